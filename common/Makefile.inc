@@ -1,0 +1,27 @@
+noinst_LTLIBRARIES += libcommon.la libsymbols.la
+
+libcommon_la_SOURCES = \
+	common/array.c \
+	common/array.h \
+	common/funcspec.c \
+	common/funcspec.h \
+	common/map.c \
+	common/map.h \
+	common/options.c \
+	common/options.h \
+	common/outfile.c \
+	common/outfile.h \
+	common/pool.c \
+	common/pool.h \
+	common/program.c \
+	common/program.h \
+	common/text.c \
+	common/text.h \
+	common/textfile.c \
+	common/textfile.h \
+	common/units.c \
+	common/units.h
+
+libsymbols_la_SOURCES = common/symbols.c common/symbols.h
+libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
+libsymbols_la_LIBADD = $(LIBDW_LIBS) -liberty

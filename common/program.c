@@ -1,0 +1,97 @@
+/* Messages and exits. */
+#include "common/program.h"
+
+#include "common/text.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *name = "vsperf";
+static int failure = EXIT_COULD_NOT;
+
+void program_init(const char *program, int failure_code)
+{
+	name = program;
+	failure = failure_code;
+	/* Only the character set: numbers are written the same way in every locale. */
+	setlocale(LC_CTYPE, "");
+}
+
+const char *program_name(void)
+{
+	return name;
+}
+
+int program_finish(int code)
+{
+	if (fflush(stdout) || ferror(stdout)) {
+		say("cannot write to standard output: %m");
+		return EXIT_COULD_NOT;
+	}
+	return code;
+}
+
+static PRINTF(1, 0) void vsay(const char *format, va_list args)
+{
+	char *message = must_vformat(format, args);
+	char *safe = must(text_clean(message, TEXT_TERMINAL));
+
+	fprintf(stderr, "%s: %s\n", name, safe);
+	free(safe);
+	free(message);
+}
+
+void say(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsay(format, args);
+	va_end(args);
+}
+
+void die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsay(format, args);
+	va_end(args);
+	exit(failure);
+}
+
+void out_of_memory(void)
+{
+	fprintf(stderr, "%s: out of memory\n", name);
+	exit(failure);
+}
+
+void *must_calloc(size_t count, size_t size)
+{
+	return must(calloc(count ? count : 1, size));
+}
+
+char *must_strdup(const char *text)
+{
+	return must(strdup(text));
+}
+
+char *must_vformat(const char *format, va_list args)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *must_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = must_vformat(format, args);
+	va_end(args);
+	return text;
+}

@@ -1,0 +1,292 @@
+/*
+ * libdwfl finds the best symbol table and any separate debug file. Tables are read at first use,
+ * since most modules of a process never have a call recorded.
+ */
+#include "common/symbols.h"
+
+#include "common/array.h"
+#include "common/program.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct unit_range {
+	uint64_t low, high;
+	Dwarf_Die unit;
+};
+
+struct symbols {
+	Dwfl *session;
+	Dwfl_Module *module;
+	Elf *elf;
+	GElf_Addr bias;	       /* from link-time addresses to libdwfl's */
+	Dwarf_Addr dwarf_bias; /* from the debug file's to libdwfl's */
+	ARRAY(struct symbol) functions;
+	ARRAY(struct unit_range) ranges;
+	bool have_functions, have_ranges;
+};
+
+struct symbols *symbols_open(int fd, const char *path)
+{
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
+	struct symbols *symbols = must_calloc(1, sizeof(*symbols));
+
+	/* A download would hold up the profiled program, and tell a server what is being run. */
+	unsetenv("DEBUGINFOD_URLS");
+	symbols->session = must(dwfl_begin(&callbacks));
+	symbols->module = dwfl_report_elf(symbols->session, path, path, fd, 0, true);
+	dwfl_report_end(symbols->session, NULL, NULL);
+	if (symbols->module)
+		symbols->elf = dwfl_module_getelf(symbols->module, &symbols->bias);
+	else
+		close(fd);
+	if (symbols->elf)
+		return symbols;
+	symbols_close(symbols);
+	return NULL;
+}
+
+void symbols_close(struct symbols *symbols)
+{
+	if (!symbols)
+		return;
+	dwfl_end(symbols->session);
+	free(symbols->functions.items);
+	free(symbols->ranges.items);
+	free(symbols);
+}
+
+size_t symbols_build_id(struct symbols *symbols, const uint8_t **id)
+{
+	GElf_Addr address;
+	int size = dwfl_module_build_id(symbols->module, id, &address);
+
+	return size > 0 ? (size_t)size : 0;
+}
+
+/* Call visit for each symbol that the dynamic table leaves undefined, until it returns true. */
+static bool each_import(struct symbols *symbols,
+			bool (*visit)(void *context, const GElf_Sym *symbol, const char *name),
+			void *context)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->elf, section));) {
+		GElf_Shdr header;
+		GElf_Sym symbol;
+		Elf_Data *data;
+
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+			continue;
+		data = elf_getdata(section, NULL);
+		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+			const char *name = elf_strptr(symbols->elf, header.sh_link, symbol.st_name);
+
+			if (name && symbol.st_shndx == SHN_UNDEF && visit(context, &symbol, name))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_named(void *wanted, const GElf_Sym *symbol, const char *name)
+{
+	(void)symbol;
+	return !strcmp(wanted, name);
+}
+
+bool symbols_imports(struct symbols *symbols, const char *name)
+{
+	return each_import(symbols, is_named, (void *)name);
+}
+
+static void add_function(struct symbols *symbols, const GElf_Sym *symbol, uint64_t address,
+			 const char *name)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+	int rank = 8 * (strchr(name, '.') != NULL) + 4 * (type == STT_GNU_IFUNC) +
+		   2 * (name[0] == '_' && name[1] != 'Z') +
+		   (GELF_ST_BIND(symbol->st_info) == STB_LOCAL);
+
+	if (*name && (type == STT_FUNC || type == STT_GNU_IFUNC))
+		array_push(symbols->functions,
+			   (struct symbol){ address, symbol->st_size, name, rank });
+}
+
+/* In a program that is not position-independent, a library function's address is its stub's. */
+static bool add_stub(void *symbols, const GElf_Sym *symbol, const char *name)
+{
+	if (symbol->st_value)
+		add_function(symbols, symbol, symbol->st_value, name);
+	return false;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	if (a->address != b->address)
+		return COMPARE(a->address, b->address);
+	return a->rank != b->rank ? a->rank - b->rank : strcmp(a->name, b->name);
+}
+
+const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
+{
+	if (!symbols->have_functions) {
+		int total = dwfl_module_getsymtab(symbols->module);
+
+		for (int i = 0; i < total; i++) {
+			GElf_Addr address;
+			GElf_Word section;
+			GElf_Sym symbol;
+			const char *name = dwfl_module_getsym_info(symbols->module, i, &symbol,
+								   &address, &section, NULL, NULL);
+
+			if (name && section != SHN_UNDEF)
+				add_function(symbols, &symbol, address - symbols->bias, name);
+		}
+		each_import(symbols, add_stub, symbols);
+		array_sort(symbols->functions, compare_symbols);
+		symbols->have_functions = true;
+	}
+	*count = symbols->functions.count;
+	return symbols->functions.items;
+}
+
+const struct symbol *symbols_at(struct symbols *symbols, uint64_t address, size_t *count)
+{
+	size_t total, low = 0;
+	const struct symbol *all = symbols_all(symbols, &total);
+
+	for (size_t high = total; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (all[middle].address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (*count = 0; low + *count < total && all[low + *count].address == address;)
+		++*count;
+	return *count ? &all[low] : NULL;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct unit_range *a = left, *b = right;
+
+	return COMPARE(a->low, b->low);
+}
+
+/* libdw looks units up in .debug_aranges, which clang does not write. */
+static void load_ranges(struct symbols *symbols)
+{
+	Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &symbols->dwarf_bias);
+	struct unit_range range;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Addr base;
+
+	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL))
+		for (ptrdiff_t next = 0;
+		     (next = dwarf_ranges(&range.unit, next, &base, &range.low, &range.high)) > 0;)
+			if (range.low && range.low < range.high)
+				array_push(symbols->ranges, range);
+	array_sort(symbols->ranges, compare_ranges);
+	symbols->have_ranges = true;
+}
+
+static int compare_with_range(const void *key, const void *item)
+{
+	const struct unit_range *range = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < range->low ? -1 : address >= range->high;
+}
+
+/* The first row for the address: later ones belong to what was inlined at the function's start. */
+static Dwarf_Line *first_row(Dwarf_Die *unit, uint64_t address)
+{
+	Dwarf_Lines *lines;
+	Dwarf_Addr at = 0;
+	size_t count, low = 0;
+	bool ends = false;
+
+	if (dwarf_getsrclines(unit, &lines, &count))
+		return NULL;
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		dwarf_lineaddr(dwarf_onesrcline(lines, middle), &at);
+		if (at < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < count; low++) {
+		Dwarf_Line *row = dwarf_onesrcline(lines, low);
+
+		if (dwarf_lineaddr(row, &at) || at != address)
+			break;
+		if (!dwarf_lineendsequence(row, &ends) && !ends)
+			return row;
+	}
+	return NULL;
+}
+
+char *symbols_source(struct symbols *symbols, uint64_t address, uint64_t *line)
+{
+	const char *path, *directory;
+	struct unit_range *range;
+	Dwarf_Attribute attribute;
+	Dwarf_Line *row;
+	int number;
+
+	if (!symbols->have_ranges)
+		load_ranges(symbols);
+	if (!symbols->ranges.count)
+		return NULL;
+	address += symbols->bias - symbols->dwarf_bias;
+	range = bsearch(&address, symbols->ranges.items, symbols->ranges.count, sizeof(*range),
+			compare_with_range);
+	row = range ? first_row(&range->unit, address) : NULL;
+	path = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+	if (!path || dwarf_lineno(row, &number))
+		return NULL;
+	*line = (uint64_t)number;
+	directory = dwarf_formstring(dwarf_attr(&range->unit, DW_AT_comp_dir, &attribute));
+	if (path[0] == '/' || !directory || directory[0] != '/')
+		return must_strdup(path);
+	return must_format("%s/%s", directory, path);
+}
+
+/* Where the suffixes that compilers give to clones begin, or a symbol version does. */
+static size_t plain_bytes(const char *name)
+{
+	static const char *const clones[] = { ".cold",	    ".part.",	   ".isra.", ".constprop.",
+					      ".lto_priv.", ".localalias", ".llvm.", ".__uniq." };
+	size_t size = strcspn(name, "@");
+
+	for (size_t i = 0; i < COUNT_OF(clones); i++) {
+		const char *suffix = strstr(name, clones[i]);
+
+		if (suffix && suffix > name && (size_t)(suffix - name) < size)
+			size = suffix - name;
+	}
+	return size;
+}
+
+char *symbol_display_name(const char *name)
+{
+	char *plain = must(strndup(name, plain_bytes(name))), *demangled = NULL;
+
+	/* Without the prefix test, a C function named f or i would come out as a type. */
+	if (plain[0] == '_' && (plain[1] == 'Z' || plain[1] == 'R'))
+		demangled =
+			cplus_demangle(plain, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+	if (!demangled)
+		return plain;
+	free(plain);
+	return demangled;
+}

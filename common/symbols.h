@@ -1,0 +1,39 @@
+/* The functions of an ELF file: names, aliases and source lines, by link-time address. */
+#ifndef COMMON_SYMBOLS_H
+#define COMMON_SYMBOLS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct symbol {
+	uint64_t address, size;
+	const char *name; /* as the linker has it */
+	int rank;	  /* among the names of one address, the lowest is shown */
+};
+
+struct symbols;
+
+/* Takes over fd. NULL if it is not an ELF file. */
+struct symbols *symbols_open(int fd, const char *path);
+void symbols_close(struct symbols *symbols);
+
+/* Returns its length, 0 if there is none. */
+size_t symbols_build_id(struct symbols *symbols, const uint8_t **id);
+
+/* Whether the file leaves name for another to define. */
+bool symbols_imports(struct symbols *symbols, const char *name);
+
+/* Every function, ordered by address and then by rank. */
+const struct symbol *symbols_all(struct symbols *symbols, size_t *count);
+
+/* The names of the function that starts at address, or NULL. */
+const struct symbol *symbols_at(struct symbols *symbols, uint64_t address, size_t *count);
+
+/* Where the function at address is written. The caller frees the path; NULL if it is unknown. */
+char *symbols_source(struct symbols *symbols, uint64_t address, uint64_t *line);
+
+/* A name as reports show it: demangled, and without the suffix of a compiler's clone. */
+char *symbol_display_name(const char *name);
+
+#endif

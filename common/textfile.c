@@ -1,0 +1,61 @@
+/* A byte-order mark selects UTF-16; anything else is taken for UTF-8. */
+#include "common/textfile.h"
+
+#include "common/program.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_BYTES = 1 << 24 };
+
+static char *from_utf16(char *bytes, size_t *size)
+{
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	size_t room = 2 * *size;
+	char *text, *out;
+
+	if (converter == (iconv_t)-1)
+		return NULL;
+	text = out = must_calloc(room + 1, 1);
+	if (iconv(converter, &bytes, size, &out, &room) == (size_t)-1) {
+		free(text);
+		text = NULL;
+	} else {
+		*size = out - text;
+	}
+	iconv_close(converter);
+	return text;
+}
+
+char *textfile_read(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *bytes, *text;
+	size_t size;
+	int error;
+
+	if (!file)
+		return NULL;
+	bytes = must_calloc(MAX_BYTES + 1, 1);
+	size = fread(bytes, 1, MAX_BYTES, file);
+	error = ferror(file) ? errno : size == MAX_BYTES ? EFBIG : 0;
+	fclose(file);
+
+	if (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2)) {
+		text = from_utf16(bytes, &size);
+	} else {
+		size_t mark = memcmp(bytes, "\xef\xbb\xbf", 3) ? 0 : 3;
+
+		text = must_strdup(bytes + mark);
+		size -= mark;
+	}
+	free(bytes);
+	if (!error && text && strlen(text) == size)
+		return text;
+	free(text);
+	errno = error ? error : EILSEQ;
+	return NULL;
+}

@@ -1,0 +1,22 @@
+/* Numbers for people to read. Each result lives until the end of the expression that made it. */
+#ifndef COMMON_UNITS_H
+#define COMMON_UNITS_H
+
+#include <stdint.h>
+
+struct figure {
+	char text[32];
+};
+
+/* Three significant digits and a unit: "1.25 ms". */
+struct figure figure_time(uint64_t ns);
+struct figure figure_bytes(uint64_t bytes);
+/* "1,234,567" */
+struct figure figure_count(uint64_t count);
+
+static inline const char *plural(uint64_t count, const char *one, const char *many)
+{
+	return count == 1 ? one : many;
+}
+
+#endif

@@ -1,0 +1,363 @@
+/* The text form to a file. It goes through the writer, so what it produces is valid. */
+#include "libvsp/error.h"
+#include "libvsp/record.h"
+#include "libvsp/text.h"
+#include "libvsp/writer.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_WORDS = 24 };
+
+/* One word of a line: a bare value, or key=value. Quotes and escapes are undone in place. */
+struct word {
+	const char *key; /* NULL for a bare value */
+	char *value;	 /* terminated, though it may hold zero bytes too */
+	size_t size;
+	bool used;
+};
+
+struct assembler {
+	int fd;
+	struct vsp_writer *writer;
+	uint32_t thread;
+	bool finished;
+	struct word words[MAX_WORDS];
+	size_t count;
+	struct vsp_error error; /* the first on this line */
+};
+
+#define syntax_error(assembler, ...)                                                       \
+	do {                                                                               \
+		if (!(assembler)->error.status)                                            \
+			error_set(&(assembler)->error, VSP_CORRUPT, 0, NULL, __VA_ARGS__); \
+	} while (0)
+
+/* The byte that two hexadecimal digits stand for, or -1. */
+static int hex_pair(const char *at)
+{
+	if (!isxdigit((uint8_t)at[0]) || !isxdigit((uint8_t)at[1]))
+		return -1;
+	return (int)strtol((char[]){ at[0], at[1], 0 }, NULL, 16);
+}
+
+/* Returns the place after the closing quote. */
+static char *unquote(struct assembler *assembler, struct word *word, char *at)
+{
+	char *out = word->value;
+
+	for (at++; *at != '"'; at++) {
+		if (!*at) {
+			syntax_error(assembler, "a closing quote is missing");
+			return at;
+		}
+		if (*at != '\\') {
+			*out++ = *at;
+		} else if (at[1] == '"' || at[1] == '\\') {
+			*out++ = *++at;
+		} else if (at[1] == 'x' && hex_pair(at + 2) >= 0) {
+			*out++ = (char)hex_pair(at + 2);
+			at += 3;
+		} else {
+			syntax_error(assembler, "only \\\", \\\\ and \\xNN may follow a backslash");
+		}
+	}
+	*out = 0;
+	word->size = out - word->value;
+	return at + 1;
+}
+
+static void split(struct assembler *assembler, char *at)
+{
+	static const char spaces[] = " \t\r\n";
+
+	assembler->count = 0;
+	while (*(at += strspn(at, spaces)) && *at != '#' && !assembler->error.status) {
+		struct word *word = &assembler->words[assembler->count];
+		size_t length = strcspn(at, " \t\r\n=\"");
+
+		if (assembler->count++ == MAX_WORDS) {
+			syntax_error(assembler, "the line has too many words");
+			return;
+		}
+		*word = (struct word){ 0 };
+		if (at[length] == '=') {
+			at[length] = 0;
+			word->key = at;
+			at += length + 1;
+		}
+		word->value = at;
+		if (*at == '"') {
+			at = unquote(assembler, word, at);
+		} else {
+			word->size = strcspn(at, spaces);
+			at += word->size;
+			if (*at)
+				*at++ = 0;
+		}
+	}
+}
+
+/* The word with this key or, for NULL, the next bare one. */
+static struct word *take(struct assembler *assembler, const char *key)
+{
+	for (struct word *word = assembler->words; word < assembler->words + assembler->count;
+	     word++) {
+		if (!word->used && (key ? word->key && !strcmp(word->key, key) : !word->key)) {
+			word->used = true;
+			return word;
+		}
+	}
+	return NULL;
+}
+
+static int find_word(const char *const *words, const struct word *word)
+{
+	for (int i = 0; word && words && words[i]; i++)
+		if (!strcmp(words[i], word->value))
+			return i;
+	return -1;
+}
+
+static uint64_t as_number(struct assembler *assembler, const struct word *word, uint64_t most)
+{
+	uint64_t value;
+	char *end;
+
+	if (!word)
+		return 0;
+	errno = 0;
+	value = strtoull(word->value, &end, strncmp(word->value, "0x", 2) ? 10 : 16);
+	if (!isdigit((uint8_t)word->value[0]) || *end || errno || value > most)
+		syntax_error(assembler, "'%.40s' is not a valid %s", word->value,
+			     word->key ? word->key : "number");
+	return value;
+}
+
+static uint64_t as_signed(struct assembler *assembler, struct word *word)
+{
+	if (word->value[0] != '-')
+		return as_number(assembler, word, INT64_MAX);
+	word->value++;
+	return -as_number(assembler, word, (uint64_t)INT64_MAX + 1);
+}
+
+static struct vsp_text as_bytes(struct assembler *assembler, struct word *word)
+{
+	if (!word)
+		return (struct vsp_text){ 0 };
+	for (size_t i = 0; i < word->size; i += 2) {
+		int byte = hex_pair(word->value + i);
+
+		if (byte < 0)
+			syntax_error(assembler, "%s takes pairs of hexadecimal digits",
+				     word->key ? word->key : "an escape");
+		word->value[i / 2] = (char)byte;
+	}
+	return (struct vsp_text){ word->value, word->size / 2 };
+}
+
+static size_t copy_bytes(struct assembler *assembler, const char *key, uint8_t *out, size_t most)
+{
+	struct vsp_text bytes = as_bytes(assembler, take(assembler, key));
+
+	if (bytes.size > most)
+		syntax_error(assembler, "%s is longer than %zu bytes", key, most);
+	else if (bytes.size)
+		memcpy(out, bytes.data, bytes.size);
+	return bytes.size;
+}
+
+/* Whether the whole line has been understood, so that it can be acted on. */
+static bool understood(struct assembler *assembler)
+{
+	for (struct word *word = assembler->words; word < assembler->words + assembler->count;
+	     word++)
+		if (!word->used)
+			syntax_error(assembler, "'%.40s' is unknown or repeated here",
+				     word->key ? word->key : word->value);
+	return !assembler->error.status;
+}
+
+static void do_header(struct assembler *assembler)
+{
+	struct vsp_header header = {
+		.content = (uint32_t)as_number(assembler, take(assembler, "content"), UINT32_MAX),
+		.origin_ns = as_number(assembler, take(assembler, "origin"), UINT64_MAX),
+	};
+
+	as_number(assembler, take(assembler, "version"), FORMAT_VERSION);
+	copy_bytes(assembler, "session", header.session_id, sizeof(header.session_id));
+	copy_bytes(assembler, "boot", header.boot_id, sizeof(header.boot_id));
+	if (understood(assembler))
+		vsp_writer_new(&assembler->writer, assembler->fd, &header, &assembler->error);
+}
+
+static void do_event(struct assembler *assembler, const struct word *time)
+{
+	struct vsp_event event = { .time_ns = as_number(assembler, time, UINT64_MAX) };
+	int kind = find_word(event_words, take(assembler, NULL));
+
+	event.kind = (uint32_t)kind;
+	if (kind < 0) {
+		syntax_error(assembler, "a time must be followed by enter, exit, resume, leave, "
+					"offcpu, stall or escape");
+	} else if (kind == VSP_EVENT_ESCAPE) {
+		struct vsp_text bytes = as_bytes(assembler, take(assembler, NULL));
+
+		event.as.data = bytes.data;
+		event.size = bytes.size > UINT32_MAX ? UINT32_MAX : (uint32_t)bytes.size;
+	} else if (kind != VSP_EVENT_EXIT && kind != VSP_EVENT_LEAVE) {
+		const struct word *value = take(assembler, NULL);
+
+		if (!value)
+			syntax_error(assembler, "%s needs a number", event_words[kind]);
+		event.as.value = as_number(assembler, value, UINT64_MAX);
+	}
+	if (!assembler->thread)
+		syntax_error(assembler, "an event must follow a line 'events thread=N'");
+	if (understood(assembler))
+		vsp_writer_events(assembler->writer, assembler->thread, &event, 1,
+				  &assembler->error);
+}
+
+static void do_events(struct assembler *assembler)
+{
+	uint32_t previous = assembler->thread;
+
+	assembler->thread = (uint32_t)as_number(assembler, take(assembler, "thread"), UINT32_MAX);
+	if (understood(assembler) &&
+	    !vsp_writer_flush(assembler->writer, previous, &assembler->error))
+		vsp_writer_events(assembler->writer, assembler->thread, NULL, 0, &assembler->error);
+}
+
+static void do_chunk(struct assembler *assembler)
+{
+	struct vsp_text payload = as_bytes(assembler, take(assembler, "payload"));
+	struct frame frame = {
+		.type = (uint16_t)as_number(assembler, take(assembler, "type"), UINT16_MAX),
+		.flags = (uint16_t)as_number(assembler, take(assembler, "flags"), UINT16_MAX),
+	};
+
+	frame.summary_bytes =
+		(uint32_t)copy_bytes(assembler, "summary", frame.summary, sizeof(frame.summary));
+	if (frame.type >= VSP_CHUNK_RECORDS && frame.type <= VSP_CHUNK_END)
+		syntax_error(assembler, "chunks of type %u cannot be given as bytes", frame.type);
+	if (understood(assembler) &&
+	    !vsp_writer_flush(assembler->writer, assembler->thread, &assembler->error))
+		writer_foreign_chunk(assembler->writer, &frame, payload, &assembler->error);
+}
+
+static void do_end(struct assembler *assembler)
+{
+	uint64_t time_ns = as_number(assembler, take(assembler, "time"), UINT64_MAX);
+
+	assembler->finished = true;
+	if (understood(assembler) &&
+	    !vsp_writer_flush(assembler->writer, assembler->thread, &assembler->error))
+		vsp_writer_finish(assembler->writer, time_ns, &assembler->error);
+}
+
+static void take_field(struct assembler *assembler, struct vsp_record *record,
+		       const struct field *field)
+{
+	struct word *word = take(assembler, field->name);
+	int named = find_word(field->words, word);
+
+	if (!word)
+		return;
+	if (field->kind == FIELD_TEXT)
+		field_set_text(record, field, (struct vsp_text){ word->value, word->size });
+	else if (field->kind == FIELD_BYTES)
+		field_set_text(record, field, as_bytes(assembler, word));
+	else if (field->kind == FIELD_SIGNED)
+		field_set_number(record, field, as_signed(assembler, word));
+	else
+		field_set_number(record, field,
+				 named >= 0 ? (uint64_t)named :
+					      as_number(assembler, word, UINT64_MAX));
+}
+
+static void do_record(struct assembler *assembler, const char *name)
+{
+	struct vsp_record record = { 0 };
+
+	while (strcmp(record_layout(record.type)->name, name) != 0) {
+		if (++record.type == RECORD_TYPE_END) {
+			syntax_error(assembler, "no line begins with '%.40s'", name);
+			return;
+		}
+	}
+	if (!record.type) {
+		record.type = as_number(assembler, take(assembler, "type"), UINT64_MAX);
+		if (record_layout(record.type) != record_layout(0))
+			syntax_error(assembler, "write this record as '%s'",
+				     record_layout(record.type)->name);
+	}
+	for (const struct field *field = record_layout(record.type)->fields; field->name; field++)
+		take_field(assembler, &record, field);
+	record.extra = as_bytes(assembler, take(assembler, "extra"));
+	if (understood(assembler) &&
+	    (!assembler->thread ||
+	     !vsp_writer_flush(assembler->writer, assembler->thread, &assembler->error)))
+		vsp_writer_record(assembler->writer, &record, &assembler->error);
+	assembler->thread = 0;
+}
+
+static void do_line(struct assembler *assembler, char *line, size_t size)
+{
+	const struct word *first;
+
+	if (strlen(line) != size)
+		syntax_error(assembler, "this is not UTF-8 text");
+	split(assembler, line);
+	if (assembler->error.status || !assembler->count)
+		return;
+	first = &assembler->words[0];
+	assembler->words[0].used = true;
+	if (first->key)
+		syntax_error(assembler, "a line cannot begin with a field");
+	else if (assembler->finished)
+		syntax_error(assembler, "nothing may follow 'end'");
+	else if (!assembler->writer != !strcmp(first->value, "vsp"))
+		syntax_error(assembler, "the first line, and no other, must begin with 'vsp'");
+	else if (!assembler->writer)
+		do_header(assembler);
+	else if (isdigit((uint8_t)first->value[0]))
+		do_event(assembler, first);
+	else if (!strcmp(first->value, "events"))
+		do_events(assembler);
+	else if (!strcmp(first->value, "chunk"))
+		do_chunk(assembler);
+	else if (!strcmp(first->value, "end"))
+		do_end(assembler);
+	else
+		do_record(assembler, first->value);
+}
+
+enum vsp_status vsp_assemble(FILE *text, int fd, struct vsp_error *error)
+{
+	struct assembler assembler = { .fd = fd };
+	uint64_t number = 0;
+	size_t capacity = 0;
+	char *line = NULL;
+	ssize_t size;
+
+	while (!assembler.error.status && (size = getline(&line, &capacity, text)) >= 0) {
+		size_t byte_order_mark = !number++ && !strncmp(line, "\xef\xbb\xbf", 3) ? 3 : 0;
+
+		do_line(&assembler, line + byte_order_mark, (size_t)size - byte_order_mark);
+	}
+	if (!assembler.error.status && !feof(text))
+		error_set_errno(&assembler.error, 0);
+	if (!assembler.finished)
+		syntax_error(&assembler, "the text stops before a line 'end'");
+	free(line);
+	vsp_writer_free(assembler.writer);
+	assembler.error.offset = number;
+	if (error)
+		*error = assembler.error;
+	return assembler.error.status;
+}

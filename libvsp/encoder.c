@@ -1,0 +1,263 @@
+/*
+ * add_event handles any event and checks every rule. add_plain is the same for the common entries
+ * and exits, without a branch on which of the two it has, and stops at anything else.
+ */
+#include "libvsp/encoder.h"
+
+#include "libvsp/error.h"
+#include "libvsp/format.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+	CHUNK_EVENTS = 1 << 17,
+	CHUNK_FUNCTION_BYTES = 1 << 22,
+	ALWAYS_KEY_DEPTH = 1024,
+	EVENTS_PER_KEY_FRAME = 8,
+	TWO_BYTE_END = 1 << 14,
+};
+
+struct encoder *encoder_new(uint32_t thread, uint64_t time_ns, uint32_t step_ns)
+{
+	struct encoder *encoder = calloc(1, sizeof(*encoder));
+
+	if (!encoder)
+		return NULL;
+	encoder->chunk = (struct vsp_chunk){
+		.thread = thread, .start_ns = time_ns, .end_ns = time_ns, .key = 1
+	};
+	encoder->step_ns = step_ns;
+	return encoder;
+}
+
+void encoder_free(struct encoder *encoder)
+{
+	if (!encoder)
+		return;
+	buffer_release(&encoder->opening);
+	buffer_release(&encoder->functions);
+	buffer_release(&encoder->times);
+	free(encoder->stack);
+	free(encoder);
+}
+
+static enum vsp_status check_event(const struct encoder *encoder, const struct vsp_event *event,
+				   uint32_t functions_defined, struct vsp_error *error)
+{
+	uint64_t value = event->as.value;
+
+	if (event->time_ns > LIMIT_TIME_NS)
+		return fail_limit(error, 0, "an event's time is over the limit");
+	if (event->time_ns < encoder->chunk.end_ns)
+		return fail_rule(error, 0, "time-order",
+				 "time goes back from %" PRIu64 " to %" PRIu64 " in thread %u",
+				 encoder->chunk.end_ns, event->time_ns, encoder->chunk.thread);
+	switch (event->kind) {
+	case VSP_EVENT_ENTER:
+	case VSP_EVENT_RESUME:
+		if (!value || value > functions_defined)
+			return fail_rule(error, 0, "id-defined",
+					 "function %" PRIu64 " is not defined", value);
+		if (encoder->depth == LIMIT_DEPTH)
+			return fail_limit(error, 0, "the stack's depth is over the limit");
+		return VSP_OK;
+	case VSP_EVENT_EXIT:
+	case VSP_EVENT_LEAVE:
+		if (!encoder->depth)
+			return fail_rule(error, 0, "balance", "no frame is open in thread %u",
+					 encoder->chunk.thread);
+		return VSP_OK;
+	case VSP_EVENT_OFF_CPU:
+	case VSP_EVENT_STALL:
+		if (value > event->time_ns - encoder->chunk.end_ns)
+			return fail_rule(error, 0, "amount",
+					 "%" PRIu64 " ns is more than has passed since the "
+					 "previous event",
+					 value);
+		return VSP_OK;
+	case VSP_EVENT_ESCAPE:
+		if (event->size > LIMIT_TEXT_BYTES)
+			return fail_limit(error, 0, "an escape's size is over the limit");
+		return VSP_OK;
+	default:
+		return fail_rule(error, 0, "event", "there is no event of kind %u", event->kind);
+	}
+}
+
+static bool push(struct encoder *encoder, uint64_t function)
+{
+	if (encoder->depth + 1 >= encoder->stack_capacity) {
+		uint32_t capacity = encoder->stack_capacity ? 2 * encoder->stack_capacity : 32;
+		uint32_t *stack = realloc(encoder->stack, capacity * sizeof(*stack));
+
+		if (!stack)
+			return false;
+		encoder->stack = stack;
+		encoder->stack_capacity = capacity;
+	}
+	encoder->stack[encoder->depth++] = (uint32_t)function;
+	return true;
+}
+
+static bool add_event(struct encoder *encoder, const struct vsp_event *event)
+{
+	uint64_t delta_ns = event->time_ns - encoder->chunk.end_ns;
+	struct buffer *functions = &encoder->functions;
+	bool stored = true;
+
+	if (!encoder->chunk.count++)
+		encoder->first_ns = event->time_ns;
+	encoder->chunk.end_ns = event->time_ns;
+	buffer_varint(&encoder->times, delta_ns / encoder->step_ns);
+	if (!encoder->depth)
+		encoder->idle_ns += delta_ns;
+
+	switch (event->kind) {
+	case VSP_EVENT_ENTER:
+		buffer_varint(functions, CODE_RESERVED + event->as.value);
+		encoder->chunk.calls++;
+		stored = push(encoder, event->as.value);
+		break;
+	case VSP_EVENT_RESUME:
+		buffer_varint(functions, CODE_RESUME);
+		buffer_varint(functions, event->as.value);
+		stored = push(encoder, event->as.value);
+		break;
+	case VSP_EVENT_EXIT:
+	case VSP_EVENT_LEAVE:
+		buffer_varint(functions, event->kind == VSP_EVENT_EXIT ? CODE_EXIT : CODE_LEAVE);
+		encoder->depth--;
+		break;
+	case VSP_EVENT_ESCAPE:
+		buffer_varint(functions, CODE_ESCAPE);
+		buffer_varint(functions, event->size);
+		buffer_append(functions, event->as.data, event->size);
+		break;
+	default:
+		buffer_varint(functions,
+			      event->kind == VSP_EVENT_STALL ? CODE_STALL : CODE_OFF_CPU);
+		buffer_varint(&encoder->times, event->as.value);
+		if (encoder->depth)
+			encoder->idle_ns += event->as.value;
+	}
+	return stored && !functions->failed && !encoder->times.failed;
+}
+
+/* Store a varint below TWO_BYTE_END. The second byte is written even when it is not kept. */
+static inline uint8_t *store_short(uint8_t *at, uint64_t value)
+{
+	uint64_t wide = value > 0x7f;
+
+	at[0] = (uint8_t)(value | wide << 7);
+	at[1] = (uint8_t)(value >> 7);
+	return at + 1 + wide;
+}
+
+static size_t add_plain(struct encoder *encoder, const struct vsp_event *events, size_t count,
+			uint32_t functions_defined)
+{
+	const uint64_t step_ns = encoder->step_ns, inverse = (UINT64_C(1) << 32) / step_ns + 1;
+	const uint64_t last_ns = encoder->first_ns + CHUNK_SPAN_NS;
+	const uint64_t last_code = (uint64_t)functions_defined + CODE_RESERVED;
+	uint64_t time_ns = encoder->chunk.end_ns, depth = encoder->depth, depth_end;
+	uint32_t *stack = encoder->stack;
+	uint8_t *functions, *times;
+	size_t i;
+
+	if (count > CHUNK_EVENTS - encoder->chunk.count)
+		count = CHUNK_EVENTS - encoder->chunk.count;
+	if (last_ns > LIMIT_TIME_NS || !depth || !buffer_reserve(&encoder->functions, 5 * count) ||
+	    !buffer_reserve(&encoder->times, 2 * count))
+		return 0;
+	functions = encoder->functions.data + encoder->functions.size;
+	times = encoder->times.data + encoder->times.size;
+	depth_end = encoder->stack_capacity < LIMIT_DEPTH ? encoder->stack_capacity : LIMIT_DEPTH;
+
+	for (i = 0; i < count; i++) {
+		uint64_t enter = events[i].kind, next_ns = events[i].time_ns;
+		uint64_t function = events[i].as.value & -enter;
+		uint64_t code = (function + CODE_RESERVED) & -enter;
+		uint64_t steps = ((next_ns - time_ns) * inverse >> 32) & (TWO_BYTE_END - 1);
+
+		if (enter > VSP_EVENT_ENTER || steps * step_ns != next_ns - time_ns ||
+		    next_ns > last_ns || function < enter || code > last_code || code < function ||
+		    depth - 1 >= depth_end - 1)
+			break;
+		if (code < TWO_BYTE_END)
+			functions = store_short(functions, code);
+		else
+			functions = store_varint(functions, code);
+		times = store_short(times, steps);
+		stack[depth] = (uint32_t)function;
+		depth += 2 * enter - 1;
+		time_ns = next_ns;
+	}
+
+	/* Entries less exits is the change in depth; entries plus exits is i. */
+	encoder->chunk.calls += (i + depth - encoder->depth) / 2;
+	encoder->chunk.count += i;
+	encoder->chunk.end_ns = time_ns;
+	encoder->depth = (uint32_t)depth;
+	encoder->functions.size = functions - encoder->functions.data;
+	encoder->times.size = times - encoder->times.data;
+	return i;
+}
+
+static bool fits(const struct encoder *encoder, const struct vsp_event *event)
+{
+	return encoder->chunk.count < CHUNK_EVENTS &&
+	       encoder->functions.size < CHUNK_FUNCTION_BYTES &&
+	       event->time_ns - encoder->first_ns <= CHUNK_SPAN_NS;
+}
+
+enum vsp_status encoder_add(struct encoder *encoder, const struct vsp_event *events, size_t count,
+			    uint32_t functions_defined, size_t *taken, struct vsp_error *error)
+{
+	for (*taken = 0; *taken < count;) {
+		const struct vsp_event *event = &events[*taken];
+		enum vsp_status status = check_event(encoder, event, functions_defined, error);
+		bool on_step = (event->time_ns - encoder->chunk.end_ns) % encoder->step_ns == 0;
+
+		if (status)
+			return status;
+		if (encoder->chunk.count && (!on_step || !fits(encoder, event)))
+			break;
+		if (!on_step)
+			encoder->step_ns = 1;
+		if (!add_event(encoder, event))
+			return fail_memory(error);
+		++*taken;
+		*taken += add_plain(encoder, event + 1, count - *taken, functions_defined);
+	}
+	return VSP_OK;
+}
+
+static void begin_chunk(struct encoder *encoder)
+{
+	struct vsp_chunk *chunk = &encoder->chunk;
+
+	encoder->events_since_key = (chunk->key ? 0 : encoder->events_since_key) + chunk->count;
+	chunk->key = encoder->depth <= ALWAYS_KEY_DEPTH ||
+		     encoder->events_since_key >= (uint64_t)EVENTS_PER_KEY_FRAME * encoder->depth;
+	chunk->ordinal++;
+	chunk->start_ns = chunk->end_ns;
+	chunk->depth = encoder->depth;
+	chunk->count = chunk->calls = encoder->idle_ns = 0;
+	encoder->opening.size = encoder->functions.size = encoder->times.size = 0;
+	for (uint32_t i = 0; chunk->key && i < encoder->depth; i++)
+		buffer_varint(&encoder->opening, encoder->stack[i]);
+}
+
+void encoder_seal(struct encoder *encoder, struct codec *codec, bool hurry, struct buffer *out,
+		  struct vsp_chunk *chunk)
+{
+	*chunk = encoder->chunk;
+	chunk->cpu_ns = chunk->end_ns - chunk->start_ns - encoder->idle_ns;
+	buffer_varint(out, encoder->step_ns);
+	if (chunk->key)
+		block_encode(codec, out, &encoder->opening, true);
+	block_encode(codec, out, &encoder->functions, true);
+	block_encode(codec, out, &encoder->times, !hurry);
+	begin_chunk(encoder);
+}

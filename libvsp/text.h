@@ -1,0 +1,9 @@
+/* The words of the text form that dumping and assembling share. */
+#ifndef VSP_TEXT_H
+#define VSP_TEXT_H
+
+/* Indexed by enum vsp_event_kind. */
+static const char *const event_words[] = { "exit",   "enter", "leave",	"resume",
+					   "offcpu", "stall", "escape", NULL };
+
+#endif
