@@ -1,0 +1,126 @@
+lib_LTLIBRARIES += libvsperf.la
+noinst_LTLIBRARIES += libmonitor.la
+include_HEADERS += collector/runtime/VSPerf.h collector/runtime/VSPerfWin32.h
+pkgconfig_DATA += vsperf.pc
+bin_PROGRAMS += vsperf vsperfcmd
+
+shared_sources = \
+	collector/shared/arena.c \
+	collector/shared/arena.h \
+	collector/shared/cells.h \
+	collector/shared/system.h \
+	collector/runtime/portable/machine.h \
+	collector/runtime/x86_64/machine.h
+
+libvsperf_la_SOURCES = \
+	$(shared_sources) \
+	collector/runtime/calibrate.c \
+	collector/runtime/control.c \
+	collector/runtime/dynamic.c \
+	collector/runtime/functions.c \
+	collector/runtime/hooks.c \
+	collector/runtime/hooks.h \
+	collector/runtime/modules.c \
+	collector/runtime/probe.c \
+	collector/runtime/probe.h \
+	collector/runtime/process.c \
+	collector/runtime/ring.c \
+	collector/runtime/runtime.h \
+	collector/runtime/session.c \
+	collector/runtime/text.c \
+	collector/runtime/text.h \
+	collector/runtime/thread.c \
+	collector/runtime/tokens.c
+if X86_64
+libvsperf_la_SOURCES += \
+	collector/runtime/x86_64/imports.c \
+	collector/runtime/x86_64/jumps.c \
+	collector/runtime/x86_64/thunks.S \
+	collector/runtime/x86_64/thunks.h \
+	collector/runtime/x86_64/wrap_jumps.S \
+	collector/runtime/x86_64/wrap_unwind.c
+wrapped = setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk \
+	getcontext setcontext swapcontext vfork sigaltstack _Unwind_SetIP
+else
+libvsperf_la_SOURCES += collector/runtime/portable/machine.c
+endif
+# -ffreestanding keeps the compiler from calling memcpy, which the program may have replaced.
+libvsperf_la_CFLAGS = $(BASE_CFLAGS) $(RUNTIME_SANITIZER_CFLAGS) -ffreestanding
+libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete
+
+libmonitor_la_SOURCES = \
+	$(shared_sources) \
+	collector/instrument/selection.c \
+	collector/instrument/selection.h \
+	collector/monitor/catalog.c \
+	collector/monitor/catalog.h \
+	collector/monitor/client.c \
+	collector/monitor/client.h \
+	collector/monitor/clock.c \
+	collector/monitor/clock.h \
+	collector/monitor/commands.c \
+	collector/monitor/controls.c \
+	collector/monitor/daemon.c \
+	collector/monitor/daemon.h \
+	collector/monitor/drain.c \
+	collector/monitor/fibers.c \
+	collector/monitor/launch.c \
+	collector/monitor/launch.h \
+	collector/monitor/messages.c \
+	collector/monitor/output.c \
+	collector/monitor/output.h \
+	collector/monitor/processes.c \
+	collector/monitor/procfs.c \
+	collector/monitor/procfs.h \
+	collector/monitor/recorder.c \
+	collector/monitor/recorder.h \
+	collector/monitor/requests.h \
+	collector/monitor/server.c \
+	collector/monitor/server.h \
+	collector/monitor/session.c \
+	collector/monitor/session.h \
+	collector/monitor/settings.c \
+	collector/monitor/settings.h \
+	collector/monitor/space.c \
+	collector/monitor/stacks.c \
+	collector/monitor/stacks.h \
+	collector/monitor/threads.c \
+	collector/monitor/timeline.c \
+	collector/monitor/timeline.h \
+	collector/monitor/tokens.c \
+	collector/monitor/tokens.h \
+	collector/monitor/words.c \
+	collector/monitor/words.h
+libmonitor_la_CPPFLAGS = $(AM_CPPFLAGS)
+
+monitor_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la
+vsperf_SOURCES = collector/monitor/vsperf.c
+vsperf_LDADD = $(monitor_libraries)
+vsperfcmd_SOURCES = collector/monitor/vsperfcmd.c
+vsperfcmd_LDADD = $(monitor_libraries)
+
+# These two hold installation paths, so they are rewritten whenever those change.
+BUILT_SOURCES = paths.h
+CLEANFILES += paths.h vsperf.pc
+EXTRA_DIST += collector/runtime/vsperf.pc.in
+replace_if_changed = { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
+
+paths.h: FORCE
+	@printf '#define LIBDIR "%s"\n#define LIBDIR_FROM_BINDIR "%s"\n' '$(libdir)' \
+		"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')" >$@.new && $(replace_if_changed)
+
+vsperf.pc: collector/runtime/vsperf.pc.in FORCE
+	@wraps=; for name in $(wrapped); do wraps="$$wraps,--wrap=$$name"; done; \
+	rpath=' -Wl,-rpath,$${libdir}'; case '$(libdir)' in /lib* | /usr/lib*) rpath= ;; esac; \
+	sed -e 's|[@]includedir@|$(includedir)|; s|[@]libdir@|$(libdir)|; s|[@]VERSION@|$(VERSION)|' \
+		-e "s|[@]wraps@|$${wraps:+ -Wl$$wraps}|; s|[@]rpath@|$$rpath|" \
+		$(srcdir)/collector/runtime/vsperf.pc.in >$@.new && $(replace_if_changed)
+
+FORCE:
+
+# On a file system that ignores case, the two names are one file already.
+install-data-hook:
+	cd '$(DESTDIR)$(includedir)' && { test -e vsperf.h || $(LN_S) VSPerf.h vsperf.h; }
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(includedir)/vsperf.h'

@@ -1,0 +1,264 @@
+/* A module's file is opened while the program waits, and kept open, so a rebuild cannot fool us. */
+#include "collector/monitor/catalog.h"
+
+#include "collector/monitor/procfs.h"
+#include "common/symbols.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The names of one address as reports show them, without repeats. */
+struct names {
+	ARRAY(char *) shown;
+};
+
+void catalog_init(struct catalog *catalog, struct recorder *recorder, struct selection *selection,
+		  const struct arena *arena)
+{
+	*catalog = (struct catalog){
+		.recorder = recorder,
+		.selection = selection,
+		.arena = arena,
+		.file_ids = must_calloc(1 << CELL_FUNCTION_BITS, sizeof(uint32_t)),
+	};
+}
+
+void catalog_release(struct catalog *catalog)
+{
+	array_each(module, catalog->modules) {
+		symbols_close(module->symbols);
+		free(module->path);
+		free(module->build_id);
+	}
+	free(catalog->modules.items);
+	pool_release(&catalog->module_keys);
+	free(catalog->file_ids);
+}
+
+static void names_init(struct names *names, const struct symbol *symbols, size_t count)
+{
+	*names = (struct names){ 0 };
+	for (size_t i = 0; i < count; i++) {
+		char *name = symbol_display_name(symbols[i].name);
+		bool known = false;
+
+		array_each(other, names->shown)
+			known |= !strcmp(*other, name);
+		if (known)
+			free(name);
+		else
+			array_push(names->shown, name);
+	}
+}
+
+static void names_release(struct names *names)
+{
+	array_each(name, names->shown)
+		free(*name);
+	free(names->shown.items);
+}
+
+static bool is_selected(struct catalog *catalog, const char *module, const struct names *names)
+{
+	return selection_takes(catalog->selection, module, (const char *const *)names->shown.items,
+			       names->shown.count);
+}
+
+static void put_module(struct catalog *catalog, const struct module *module)
+{
+	recorder_record(catalog->recorder, &(struct vsp_record){ .type = VSP_RECORD_MODULE,
+								 .as.module = module->record });
+}
+
+static void note_hooks(struct catalog *catalog, struct module *module)
+{
+	size_t total = 0, count;
+	const struct symbol *all = module->symbols ? symbols_all(module->symbols, &total) : NULL;
+
+	module->record.source = VSP_SOURCE_HOOKS;
+	for (size_t i = 0; i < total; i += count) {
+		struct names names;
+
+		symbols_at(module->symbols, all[i].address, &count);
+		names_init(&names, &all[i], catalog->selection->rules.count ? count : 0);
+		module->record.functions++;
+		module->record.selected += is_selected(catalog, module->path, &names);
+		names_release(&names);
+	}
+	catalog->probed_modules++;
+	catalog->functions += module->record.functions;
+	catalog->selected += module->record.selected;
+}
+
+static struct symbols *open_matching(int fd, const char *path, const struct message_module *loaded)
+{
+	struct symbols *symbols = fd < 0 ? NULL : symbols_open(fd, path);
+	const uint8_t *id = NULL;
+
+	if (!symbols || !loaded->build_id_bytes ||
+	    (symbols_build_id(symbols, &id) == loaded->build_id_bytes &&
+	     !memcmp(id, loaded->build_id, loaded->build_id_bytes)))
+		return symbols;
+	symbols_close(symbols);
+	return NULL;
+}
+
+static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd,
+		       const struct message_module *loaded)
+{
+	char *executable = procfs_executable(pid);
+	struct module module = {
+		.path = path,
+		.build_id = must_calloc(BUILD_ID_MAX_BYTES, 1),
+		.symbols = open_matching(fd, path, loaded),
+		.is_program = executable && !strcmp(executable, path),
+	};
+
+	memcpy(module.build_id, loaded->build_id, loaded->build_id_bytes);
+	module.record = (struct vsp_module){
+		.id = ++catalog->recorder->modules,
+		.path = text_of(path),
+		.build_id = { (const char *)module.build_id, loaded->build_id_bytes },
+	};
+	if (module.symbols && symbols_imports(module.symbols, "__cyg_profile_func_enter"))
+		note_hooks(catalog, &module);
+	put_module(catalog, &module);
+	array_push(catalog->modules, module);
+	free(executable);
+}
+
+/* Without a build id, only the file's identity and age can tell one build from the next. */
+static uint32_t number_module(struct catalog *catalog, const char *path, int fd,
+			      const struct message_module *loaded)
+{
+	struct stat info = { 0 };
+	uint32_t number;
+	char *key = NULL;
+	size_t size;
+	FILE *out = must(open_memstream(&key, &size));
+
+	for (size_t i = 0; i < loaded->build_id_bytes; i++)
+		fprintf(out, "%02x", loaded->build_id[i]);
+	if (!loaded->build_id_bytes && fd >= 0 && !fstat(fd, &info))
+		fprintf(out, "%ju %jd.%ld", (uintmax_t)info.st_ino, (intmax_t)info.st_ctim.tv_sec,
+			info.st_ctim.tv_nsec);
+	fputs(path, out);
+	fclose(out);
+	number = pool_add(&catalog->module_keys, must(key), size);
+	free(key);
+	must_succeed(number);
+	return number;
+}
+
+uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct message_module *loaded)
+{
+	int fd;
+	char *path = procfs_mapped_file(pid, loaded->address, &fd);
+	uint32_t number = path ? number_module(catalog, path, fd, loaded) : 0;
+
+	if (number > catalog->modules.count) {
+		add_module(catalog, pid, path, fd, loaded);
+	} else {
+		if (fd >= 0)
+			close(fd);
+		free(path);
+	}
+	return number;
+}
+
+static void name_by_address(struct catalog *catalog, struct module *module, struct names *names,
+			    uint64_t address)
+{
+	array_push(names->shown,
+		   must_format("%s+0x%" PRIx64, module ? path_base_name(module->path) : "unknown",
+			       address));
+	if (!module || module->warned)
+		return;
+	module->warned = true;
+	recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
+			"%s %s, so some functions are shown by address", module->path,
+			module->symbols ? "is stripped" : "could not be read");
+}
+
+static uint32_t define_function(struct catalog *catalog, const struct module *module,
+				uint64_t address, const struct names *names, const char *symbol)
+{
+	uint32_t id = ++catalog->recorder->functions;
+	uint64_t line = 0;
+	char *file =
+		module && module->symbols ? symbols_source(module->symbols, address, &line) : NULL;
+
+	if (symbol && !strcmp(symbol, names->shown.items[0]))
+		symbol = NULL;
+	recorder_put(catalog->recorder, FUNCTION, function, .id = id,
+		     .module = module ? module->record.id : 0, .address = address,
+		     .source = VSP_SOURCE_HOOKS, .name = text_of(names->shown.items[0]),
+		     .symbol = text_of(symbol), .file = text_of(file), .line = line);
+	for (size_t i = 1; i < names->shown.count; i++)
+		recorder_put(catalog->recorder, ALIAS, alias, id, text_of(names->shown.items[i]));
+	free(file);
+	return id;
+}
+
+uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct function_entry *entry)
+{
+	struct module *module = entry->module - 1 < catalog->modules.count ?
+					&catalog->modules.items[entry->module - 1] :
+					NULL;
+	const struct symbol *symbols = NULL;
+	struct names names;
+	size_t count = 0;
+
+	if (catalog->file_ids[id])
+		return catalog->file_ids[id];
+	/* A program with the runtime linked in has hooks, though it does not import them. */
+	if (module && module->is_program && !module->record.source) {
+		note_hooks(catalog, module);
+		put_module(catalog, module);
+	}
+	if (module && module->symbols)
+		symbols = symbols_at(module->symbols, entry->address, &count);
+	names_init(&names, symbols, count);
+	if (!names.shown.count)
+		name_by_address(catalog, module, &names, entry->address);
+
+	if (is_selected(catalog, module ? module->path : "", &names)) {
+		catalog->file_ids[id] = define_function(catalog, module, entry->address, &names,
+							symbols ? symbols->name : NULL);
+	} else {
+		catalog->file_ids[id] = FUNCTION_EXCLUDED;
+		catalog->arena->excluded[id] = 1;
+	}
+	names_release(&names);
+	return catalog->file_ids[id];
+}
+
+void catalog_check_selection(struct catalog *catalog)
+{
+	if (!selection_has_unmatched(catalog->selection))
+		return;
+	array_each(module, catalog->modules) {
+		size_t count = 0;
+		const struct symbol *all = module->symbols && module->record.source ?
+						   symbols_all(module->symbols, &count) :
+						   NULL;
+
+		for (size_t i = 0; i < count; i++) {
+			char *name = symbol_display_name(all[i].name);
+
+			selection_suggest(catalog->selection, name);
+			free(name);
+		}
+	}
+	array_each(rule, catalog->selection->rules) {
+		char *warning = rule->matched ? NULL : selection_warning(rule);
+
+		if (warning)
+			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0, "%s", warning);
+		free(warning);
+	}
+}

@@ -1,0 +1,23 @@
+/* Starting a program in a session. The child is held back until the session knows its pid. */
+#ifndef MONITOR_LAUNCH_H
+#define MONITOR_LAUNCH_H
+
+#include <sys/types.h>
+
+struct launch {
+	char *path, *command;
+	pid_t pid;
+	int channel;
+};
+
+/* Find the program as a shell would. Returns 0, or after a message 126 or 127. */
+int launch_find(struct launch *launch, char *const *words);
+
+/* Fork. If the caller ends without launch_go, so does the child. */
+void launch_hold(struct launch *launch, char *const *words, const char *session);
+
+/* Let the child exec. Returns 0, or after a message 126 or 127. */
+int launch_go(struct launch *launch);
+void launch_release(struct launch *launch);
+
+#endif

@@ -1,0 +1,238 @@
+/* The messages in a ring: everything that is not a probe. */
+#include "collector/monitor/session.h"
+
+enum { MAX_CALIBRATION = 1 << 30 };
+
+union body {
+	char bytes[MESSAGE_MAX_BYTES + CELL_BODY_BYTES + 1];
+	struct message_sync sync;
+	struct message_range range;
+	struct message_mark mark;
+	struct message_token token;
+	struct message_calibration calibration;
+	struct message_fork fork;
+	struct message_module module;
+	struct message_process process;
+};
+
+/* The least size of each body. Only texts may follow. */
+static const size_t body_bytes[MESSAGE_TYPES] = {
+	[MESSAGE_SYNC] = sizeof(struct message_sync),
+	[MESSAGE_STACK] = sizeof(struct message_range),
+	[MESSAGE_SIGNAL_STACK] = sizeof(struct message_range),
+	[MESSAGE_MARK] = sizeof(struct message_mark),
+	[MESSAGE_TOKEN_NAME] = sizeof(uint64_t),
+	[MESSAGE_TOKEN_LINE] = sizeof(struct message_token),
+	[MESSAGE_CALIBRATION] = sizeof(struct message_calibration),
+	[MESSAGE_FORK] = sizeof(struct message_fork),
+	[MESSAGE_MODULE] = sizeof(struct message_module),
+	[MESSAGE_SPAWNED] = sizeof(struct message_process),
+	[MESSAGE_LEAVING] = sizeof(struct message_process),
+};
+
+static bool read_body(const struct ring_reader *ring, union body *body, uint64_t size)
+{
+	const uint64_t mask = (UINT64_C(1) << ring->shift) - 1;
+
+	for (uint64_t i = 0; i < body_cells(size); i++) {
+		uint64_t position = ring->position + 1 + i;
+		uint64_t cell = __atomic_load_n(&ring->cells[position & mask], __ATOMIC_RELAXED);
+
+		if (!cell_is_filled(cell, cell_lap(position, ring->shift)))
+			return false;
+		for (uint64_t byte = 0; byte < CELL_BODY_BYTES; byte++)
+			body->bytes[i * CELL_BODY_BYTES + byte] = (char)(cell >> 8 * byte);
+	}
+	body->bytes[size] = 0;
+	return true;
+}
+
+/* Two CPUs' counters may differ a little, so a time is only false when it is far ahead. */
+static bool is_past(const struct session *session, uint64_t ticks)
+{
+	return ticks >= session->clock.origin_ticks &&
+	       ticks <= session->clock.ticks() + 100 * session->arena.layout.window_ticks;
+}
+
+static void take_sync(struct thread *thread, const struct message_sync *sync)
+{
+	const struct session_clock *clock = &thread->session->clock;
+	struct process *process = thread->process;
+	uint64_t begin_ns = clock_ns(clock, sync->begin_ticks);
+	uint64_t end_ns = clock_ns(clock, sync->end_ticks);
+
+	/* A fiber may have been taken over by another thread while this one was away. */
+	if (thread->stacks.current->runner)
+		thread_catch_up(thread, sync->begin_ticks);
+	if (!thread->started)
+		thread_start(thread, begin_ns);
+	if (sync->begin_cpu_ns)
+		timeline_read(&thread->timeline,
+			      (struct cpu_reading){ begin_ns, sync->begin_cpu_ns },
+			      thread->recording);
+	else if (thread->recording)
+		timeline_add(&thread->timeline, VSP_EVENT_OFF_CPU, begin_ns, 0);
+
+	if (thread->recording && !sync->off)
+		timeline_stall(&thread->timeline, end_ns);
+	thread_set_off(thread, (uint32_t)sync->off, sync->off ? begin_ns : end_ns);
+	if (sync->end_cpu_ns)
+		timeline_restart(&thread->timeline,
+				 (struct cpu_reading){ end_ns, sync->end_cpu_ns });
+
+	thread->seen_ns = end_ns;
+	thread->ring.window_ticks = sync->end_ticks;
+	thread->ring.stack_base = sync->stack_base;
+	thread->ring.timed = !sync->off;
+	/* The thread is still here after its exec, so that failed. */
+	if (process->in_exec && process->leaving_thread == thread->record.id &&
+	    begin_ns > process->leaving_ns) {
+		process->in_exec = false;
+		process->leaving_ns = 0;
+	}
+}
+
+static void take_calibration(struct thread *thread, const struct message_calibration *measured)
+{
+	struct session *session = thread->session;
+	double ps = session->clock.tick_ns * 1000 / 1024;
+
+	if ((measured->inner | measured->outer | measured->spread) >= MAX_CALIBRATION)
+		return;
+	recorder_put(&session->recorder, CALIBRATION, calibration, .time_ns = thread->seen_ns,
+		     .source = measured->is_token ? VSP_SOURCE_TOKENS : VSP_SOURCE_HOOKS,
+		     .inner_ps = (uint64_t)((double)measured->inner * ps),
+		     .outer_ps = (uint64_t)((double)measured->outer * ps),
+		     .error_ps = (uint64_t)((double)measured->spread * ps));
+}
+
+static void take_mark(struct thread *thread, const union body *body)
+{
+	struct session *session = thread->session;
+
+	recorder_put(&session->recorder, MARK, mark,
+		     .time_ns = clock_ns(&session->clock, body->mark.ticks),
+		     .marker = body->mark.marker, .text = text_of(body->bytes + sizeof(body->mark)),
+		     .thread = thread->record.id,
+		     .origin = body->mark.has_external ? VSP_MARK_PROGRAM_AT : VSP_MARK_PROGRAM,
+		     .external = body->mark.external);
+}
+
+static bool is_sound(const struct session *session, enum message_type type, const union body *body)
+{
+	switch (type) {
+	case MESSAGE_SYNC:
+		return is_past(session, body->sync.begin_ticks) &&
+		       is_past(session, body->sync.end_ticks) &&
+		       body->sync.off <= (OFF_RUN | OFF_PROCESS | OFF_THREAD);
+	case MESSAGE_MARK:
+		return is_past(session, body->mark.ticks);
+	case MESSAGE_FORK:
+		return body->fork.slot < session->arena.layout.processes;
+	case MESSAGE_MODULE:
+		return body->module.build_id_bytes <= BUILD_ID_MAX_BYTES;
+	case MESSAGE_SPAWNED:
+	case MESSAGE_LEAVING:
+		return is_past(session, body->process.ticks);
+	default:
+		return true;
+	}
+}
+
+static void take_body(struct thread *thread, enum message_type type, const union body *body)
+{
+	struct session *session = thread->session;
+	struct process *process = thread->process;
+
+	switch (type) {
+	case MESSAGE_SYNC:
+		take_sync(thread, &body->sync);
+		break;
+	case MESSAGE_STACK:
+		thread->stacks.own.low = body->range.low;
+		thread->stacks.own.high = body->range.high;
+		break;
+	case MESSAGE_SIGNAL_STACK:
+		thread->stacks.signal = body->range;
+		break;
+	case MESSAGE_MARK:
+		take_mark(thread, body);
+		break;
+	case MESSAGE_TOKEN_NAME:
+		tokens_name(&process->tokens, &session->catalog, body->token.token,
+			    body->bytes + sizeof(uint64_t));
+		break;
+	case MESSAGE_TOKEN_LINE:
+		tokens_line(&process->tokens, &session->catalog, &body->token);
+		break;
+	case MESSAGE_CALIBRATION:
+		take_calibration(thread, &body->calibration);
+		break;
+	case MESSAGE_FORK:
+		process_fork(thread, &body->fork);
+		break;
+	case MESSAGE_MODULE:
+		session->arena.threads[thread->slot].answer = catalog_module(
+			&session->catalog, (uint32_t)process->record.pid, &body->module);
+		break;
+	case MESSAGE_SPAWNED:
+		process_spawned(thread, &body->process);
+		break;
+	default:
+		process_leaving(thread, &body->process);
+	}
+}
+
+static enum message_result take_large_ring(struct thread *thread, uint64_t index)
+{
+	const struct arena *arena = &thread->session->arena;
+	struct ring_reader *ring = &thread->ring;
+
+	if (index >= arena->layout.large_rings || ring->shift != SMALL_RING_SHIFT)
+		return MESSAGE_INVALID;
+	ring->shift = arena->layout.large_shift;
+	ring->cells = arena->large_rings + (index << ring->shift);
+	ring->position = LARGE_RING_START(ring->shift);
+	return MESSAGE_DONE;
+}
+
+static enum message_result take_short(struct thread *thread, enum message_type type,
+				      uint64_t argument)
+{
+	uint64_t address = argument << STACK_WORD_SHIFT;
+
+	if (type == MESSAGE_LARGE_RING)
+		return take_large_ring(thread, argument);
+	if (type == MESSAGE_STACK_BASE)
+		thread->ring.stack_base = address;
+	else if (type == MESSAGE_SAVE_CONTEXT)
+		thread->stacks.current->context = address;
+	else if (type == MESSAGE_LOAD_CONTEXT)
+		thread->ring.context = address;
+	else if (type == MESSAGE_FIBER_LOW)
+		thread->ring.fiber_low = address;
+	else
+		thread->ending = true;
+	thread->ring.position++;
+	return MESSAGE_DONE;
+}
+
+enum message_result message_take(struct thread *thread, uint64_t cell, uint64_t until_ticks)
+{
+	enum message_type type = cell_field(cell, CELL_TYPE_SHIFT, CELL_TYPE_BITS);
+	uint64_t argument = cell_field(cell, 0, CELL_TYPE_SHIFT);
+	union body body;
+
+	if (cell_field(cell, CELL_KIND_SHIFT, 2) != CELL_MESSAGE || type >= MESSAGE_TYPES)
+		return MESSAGE_INVALID;
+	if (type < MESSAGE_FIRST_WITH_BODY)
+		return take_short(thread, type, argument);
+	if (argument < body_bytes[type] || argument > MESSAGE_MAX_BYTES ||
+	    !read_body(&thread->ring, &body, argument) || !is_sound(thread->session, type, &body))
+		return MESSAGE_INVALID;
+	if (type == MESSAGE_SYNC && body.sync.begin_ticks > until_ticks)
+		return MESSAGE_LATER;
+	take_body(thread, type, &body);
+	thread->ring.position += 1 + body_cells(argument);
+	return MESSAGE_DONE;
+}

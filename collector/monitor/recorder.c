@@ -1,0 +1,133 @@
+/* A thin layer over libvsp's writer. */
+#include "collector/monitor/recorder.h"
+
+#include "collector/monitor/procfs.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+
+enum {
+	MAX_MESSAGES = 10,
+	MAX_TEXT_BYTES = 1 << 20,
+	/* Events are clipped to the on periods already, so these records are only for reading. */
+	MAX_CONTROL_RECORDS = 100000,
+};
+
+struct vsp_text text_of(const char *string)
+{
+	return (struct vsp_text){ string, string ? strnlen(string, MAX_TEXT_BYTES) : 0 };
+}
+
+static void read_boot_id(uint8_t id[16])
+{
+	char text[64];
+	size_t count = 0;
+
+	read_small_file(text, sizeof(text), "/proc/sys/kernel/random/boot_id");
+	for (const char *at = text; at[0] && at[1] && count < 16;) {
+		if (isxdigit((uint8_t)at[0]))
+			id[count++] = (uint8_t)strtoul((char[]){ at[0], at[1], 0 }, NULL, 16);
+		at += isxdigit((uint8_t)at[0]) ? 2 : 1;
+	}
+}
+
+void recorder_init(struct recorder *recorder, int fd, const struct session_clock *clock)
+{
+	struct vsp_header header = { .origin_ns = clock->origin_ns };
+	struct utsname system;
+
+	*recorder = (struct recorder){ .fd = fd, .clock = clock };
+	if (getrandom(header.session_id, sizeof(header.session_id), GRND_NONBLOCK) < 0)
+		memcpy(header.session_id, &clock->origin_ticks, sizeof(clock->origin_ticks));
+	read_boot_id(header.boot_id);
+	if (vsp_writer_new(&recorder->writer, fd, &header, &recorder->failure))
+		return;
+	vsp_writer_set(recorder->writer, VSP_WRITER_TIME_STEP_NS, clock->step_ns);
+	recorder_property(recorder, "recorder", PACKAGE_STRING);
+	if (!uname(&system)) {
+		recorder_property(recorder, "host", system.nodename);
+		recorder_property(recorder, "machine", system.machine);
+	}
+	recorder_property(recorder, "clock", clock->name);
+	recorder_clock(recorder);
+}
+
+void recorder_release(struct recorder *recorder)
+{
+	vsp_writer_free(recorder->writer);
+	array_each(message, recorder->messages)
+		free(*message);
+	free(recorder->messages.items);
+}
+
+void recorder_record(struct recorder *recorder, const struct vsp_record *record)
+{
+	if (!recorder->failure.status)
+		vsp_writer_record(recorder->writer, record, &recorder->failure);
+}
+
+void recorder_events(struct recorder *recorder, uint32_t thread, const struct vsp_event *events,
+		     size_t count)
+{
+	if (!recorder->failure.status && count)
+		vsp_writer_events(recorder->writer, thread, events, count, &recorder->failure);
+}
+
+void recorder_property(struct recorder *recorder, const char *key, const char *value)
+{
+	recorder_put(recorder, PROPERTY, property, text_of(key), text_of(value));
+}
+
+void recorder_clock(struct recorder *recorder)
+{
+	uint64_t time_ns = clock_now_ns(recorder->clock);
+	uint64_t monotonic_ns = system_clock_ns(CLOCK_MONOTONIC);
+
+	recorder_put(recorder, CLOCK, clock, time_ns, monotonic_ns,
+		     system_clock_ns(CLOCK_REALTIME));
+}
+
+void recorder_control(struct recorder *recorder, uint64_t time_ns, uint32_t process,
+		      uint32_t thread, bool on)
+{
+	if (recorder->controls++ < MAX_CONTROL_RECORDS)
+		recorder_put(recorder, CONTROL, control, time_ns, process, thread, on);
+}
+
+void recorder_notice(struct recorder *recorder, enum vsp_notice_kind kind, uint32_t process,
+		     uint64_t count, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = must_vformat(format, args);
+	va_end(args);
+	recorder_put(recorder, NOTICE, notice, clock_now_ns(recorder->clock), kind, process, count,
+		     text_of(text));
+	if (recorder->messages.count < MAX_MESSAGES)
+		array_push(recorder->messages, text);
+	else
+		free(text);
+}
+
+void recorder_hurry(struct recorder *recorder, bool hurry)
+{
+	if (recorder->writer)
+		vsp_writer_set(recorder->writer, VSP_WRITER_HURRY, hurry);
+}
+
+void recorder_flush(struct recorder *recorder, uint32_t thread)
+{
+	if (!recorder->failure.status)
+		vsp_writer_flush(recorder->writer, thread, &recorder->failure);
+}
+
+void recorder_finish(struct recorder *recorder)
+{
+	recorder_clock(recorder);
+	if (!recorder->failure.status)
+		vsp_writer_finish(recorder->writer, 0, &recorder->failure);
+}

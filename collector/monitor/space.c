@@ -1,0 +1,116 @@
+/* Makes the arena, and takes its slots back. It is sparse: only pages in use cost memory. */
+#include "collector/monitor/session.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { WINDOW_NS = 100000, SMALLEST_LARGE_SHIFT = 13, MOST_HALVINGS = 14 };
+
+static uint32_t halved(uint32_t value, int halvings, uint32_t least)
+{
+	return value >> halvings > least ? value >> halvings : least;
+}
+
+static uint32_t lowered(uint32_t shift, int by, uint32_t least)
+{
+	return (int)shift - by > (int)least ? shift - (uint32_t)by : least;
+}
+
+static void plan(struct arena_layout *layout, int halvings)
+{
+	layout->processes = halved(1 << 13, halvings, 8);
+	layout->threads = halved(1 << 14, halvings, 4);
+	layout->functions = halved(1 << CELL_FUNCTION_BITS, halvings, 1 << 10);
+	layout->large_rings = halved(1 << 7, halvings, 1);
+	layout->large_shift = lowered(18, halvings > 7 ? halvings - 7 : 0, SMALLEST_LARGE_SHIFT);
+	layout->log_shift = lowered(16, halvings, 9);
+	layout->bucket_shift = lowered(16, halvings, 9);
+}
+
+/* The arena counts as a file, and takes address space that the program may need for itself. */
+static uint64_t most_bytes(void)
+{
+	struct rlimit file = { RLIM_INFINITY, 0 }, space = file;
+
+	getrlimit(RLIMIT_FSIZE, &file);
+	getrlimit(RLIMIT_AS, &space);
+	return file.rlim_cur < space.rlim_cur / 8 ? file.rlim_cur : space.rlim_cur / 8;
+}
+
+int arena_create(struct arena *arena, const struct session_clock *clock)
+{
+	int fd = memfd_create("vsperf", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	uint64_t size = UINT64_MAX, window_ticks = (uint64_t)(WINDOW_NS / clock->tick_ns);
+	void *base = MAP_FAILED;
+
+	arena->layout.portable_clock = (uint32_t)clock->portable;
+	arena->layout.window_ticks =
+		window_ticks >> CELL_TICKS_BITS ? 1 << CELL_TICKS_BITS : window_ticks;
+	for (int halvings = 0; halvings <= MOST_HALVINGS && size > most_bytes(); halvings++) {
+		plan(&arena->layout, halvings);
+		size = vsperf_arena_place(arena, NULL);
+	}
+	/* The seals keep a process from shrinking it under the others. */
+	if (fd >= 0 && !ftruncate(fd, (off_t)size) &&
+	    !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
+		base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (base == MAP_FAILED) {
+		say("cannot make %ju kB of shared memory: %m; check ulimit -f and ulimit -v",
+		    (uintmax_t)size / 1000);
+		return -1;
+	}
+	madvise(base, size, MADV_DONTDUMP);
+	vsperf_arena_place(arena, base);
+	arena->header->log_head = arena->header->log_tail = UINT64_C(1) << arena->layout.log_shift;
+	vsperf_lifeline_take(&arena->header->monitor_alive);
+	return fd;
+}
+
+static void renew_gate(struct gate *gate)
+{
+	gate->word = (uint64_t)(gate_generation(gate) + 1) << GATE_GENERATION_SHIFT;
+	gate->name_ready = 0;
+}
+
+void arena_free_process(struct arena *arena, uint32_t index)
+{
+	struct process_slot *slot = &arena->processes[index];
+
+	slot->state = SLOT_CLAIMED;
+	renew_gate(&slot->gate);
+	slot->pid = slot->watched = slot->lock = slot->awaits_stack = 0;
+	slot->state = SLOT_FREE;
+}
+
+static void free_large_ring(struct arena *arena, uint32_t slot)
+{
+	size_t bytes = sizeof(uint64_t) << arena->layout.large_shift;
+
+	for (uint64_t i = 0; i < arena->layout.large_rings; i++) {
+		uint64_t *cells = arena->large_rings + (i << arena->layout.large_shift);
+
+		if (arena->large_owners[i] != slot + 1)
+			continue;
+		if (madvise(cells, bytes, MADV_REMOVE))
+			memset(cells, 0, bytes);
+		arena->large_owners[i] = 0;
+	}
+}
+
+/* The whole ring is cleared: a thread killed inside a message has written beyond its head. */
+void arena_free_thread(struct arena *arena, uint32_t index)
+{
+	struct thread_slot *slot = &arena->threads[index];
+
+	slot->state = SLOT_CLAIMED;
+	renew_gate(&slot->gate);
+	memset(arena->small_rings + ((uint64_t)index << SMALL_RING_SHIFT), 0,
+	       sizeof(uint64_t) << SMALL_RING_SHIFT);
+	free_large_ring(arena, index);
+	memset(slot->kernel_name, 0, sizeof(slot->kernel_name));
+	slot->tid = slot->abandoned = slot->waiting = slot->answer = 0;
+	slot->tail = slot->head = slot->begin_ticks = 0;
+	slot->state = SLOT_FREE;
+}

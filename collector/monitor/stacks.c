@@ -1,0 +1,223 @@
+/* Frames on one stack: calls, returns, and the frames that a jump or an exception passes over. */
+#include "collector/monitor/session.h"
+
+static void push(struct thread *thread, struct frame frame, uint64_t time_ns)
+{
+	struct stack *stack = thread->stacks.current;
+
+	if (stack_depth(stack) == STACK_MAX_DEPTH) {
+		thread_abandon(thread, "its calls nest deeper than a file can hold");
+		return;
+	}
+	array_push(stack->frames, frame);
+	/* A probe with no time ran before the thread had seen that collection was on. */
+	if (thread->recording)
+		timeline_add(&thread->timeline,
+			     thread->ring.timed ? VSP_EVENT_ENTER : VSP_EVENT_RESUME, time_ns,
+			     frame.function);
+}
+
+static void pop(struct thread *thread, uint64_t time_ns)
+{
+	thread->stacks.current->frames.count--;
+	if (thread->recording)
+		timeline_add(&thread->timeline,
+			     thread->ring.timed ? VSP_EVENT_EXIT : VSP_EVENT_LEAVE, time_ns, 0);
+}
+
+static void unwind_to(struct thread *thread, size_t depth, uint64_t time_ns)
+{
+	while (stack_depth(thread->stacks.current) > depth) {
+		pop(thread, time_ns);
+		thread->stacks.unwound += thread->recording;
+	}
+}
+
+static void leave_above(struct thread *thread, size_t depth, uint64_t time_ns)
+{
+	for (size_t i = stack_depth(thread->stacks.current); thread->recording && i > depth; i--)
+		timeline_add(&thread->timeline, VSP_EVENT_LEAVE, time_ns, 0);
+}
+
+static void resume_above(struct thread *thread, size_t depth, uint64_t time_ns)
+{
+	const struct stack *stack = thread->stacks.current;
+
+	for (size_t i = depth + 1; thread->recording && i < stack->frames.count; i++)
+		timeline_add(&thread->timeline, VSP_EVENT_RESUME, time_ns,
+			     stack->frames.items[i].function);
+}
+
+void stacks_leave_all(struct thread *thread, uint64_t time_ns)
+{
+	leave_above(thread, 0, time_ns);
+}
+
+void stacks_resume_all(struct thread *thread, uint64_t time_ns)
+{
+	resume_above(thread, 0, time_ns);
+}
+
+static bool is_token(const struct thread *thread, const struct frame *frame)
+{
+	return !thread->session->catalog.file_ids[frame->id];
+}
+
+static bool on_signal_stack(const struct thread *thread, uint64_t address)
+{
+	return address > thread->stacks.signal.low && address <= thread->stacks.signal.high;
+}
+
+/*
+ * Close the frames that lie below limit, down to one that is anchored at the probe's address. A
+ * handler on the signal stack is called from whatever it interrupted, wherever the two stacks lie.
+ */
+static void land(struct thread *thread, const struct probe *probe, uint64_t limit, bool anchored)
+{
+	const struct stack *stack = thread->stacks.current;
+	bool in_handler = on_signal_stack(thread, probe->address);
+	size_t depth = stack_depth(stack);
+
+	for (; depth; depth--) {
+		const struct frame *frame = &stack->frames.items[depth];
+
+		if (on_signal_stack(thread, frame->address) != in_handler) {
+			if (in_handler)
+				break;
+		} else if (!frame->address || frame->address >= limit ||
+			   (anchored && frame->anchor == probe->address)) {
+			break;
+		}
+	}
+	unwind_to(thread, depth, probe->time_ns);
+}
+
+void stacks_enter(struct thread *thread, const struct probe *probe)
+{
+	const struct stack *before = thread->stacks.current;
+	const struct frame *top;
+	uint64_t unwound = thread->stacks.unwound;
+
+	fibers_locate(thread, probe, CELL_ENTER);
+	land(thread, probe, probe->address - STACK_SLACK_BYTES, false);
+	/* After a jump that we did not see, this is a new life of the frame, not an inlined call.
+	 */
+	top = stack_top(thread->stacks.current);
+	if ((before != thread->stacks.current || unwound != thread->stacks.unwound) &&
+	    stack_depth(thread->stacks.current) && thread->stacks.current != &thread->stacks.own &&
+	    top->address == probe->address && top->id == probe->id)
+		unwind_to(thread, stack_depth(thread->stacks.current) - 1, probe->time_ns);
+	push(thread, (struct frame){ probe->address, 0, probe->id, probe->function },
+	     probe->time_ns);
+}
+
+void stacks_enter_token(struct thread *thread, const struct probe *probe)
+{
+	uint64_t address = stack_top(thread->stacks.current)->address;
+
+	push(thread, (struct frame){ address, 0, probe->id, probe->function }, probe->time_ns);
+}
+
+/*
+ * End the call at depth. Native frames and tokens need not nest in each other, so frames of the
+ * other kind above it are kept, and those of its own kind were jumped over.
+ */
+static void end_call(struct thread *thread, size_t depth, uint64_t time_ns)
+{
+	struct stack *stack = thread->stacks.current;
+	struct frame *frames = stack->frames.items;
+	bool token = is_token(thread, &frames[depth]);
+	size_t count;
+
+	while (stack_depth(stack) > depth && is_token(thread, stack_top(stack)) == token)
+		unwind_to(thread, stack_depth(stack) - 1, time_ns);
+	count = stack->frames.count;
+	leave_above(thread, depth, time_ns);
+	stack->frames.count = depth + 1;
+	pop(thread, time_ns);
+	for (size_t i = depth + 1; i < count; i++) {
+		if (is_token(thread, &frames[i]) == token)
+			continue;
+		if (!token)
+			frames[i].address = stack_top(stack)->address;
+		frames[stack->frames.count++] = frames[i];
+	}
+	resume_above(thread, depth - 1, time_ns);
+}
+
+static size_t find_frame(const struct stack *stack, uint32_t id, uint64_t lowest)
+{
+	size_t depth = stack_depth(stack);
+
+	while (depth &&
+	       (stack->frames.items[depth].id != id || stack->frames.items[depth].address < lowest))
+		depth--;
+	return depth;
+}
+
+void stacks_exit(struct thread *thread, const struct probe *probe)
+{
+	const struct stack *stack;
+	size_t depth;
+
+	fibers_locate(thread, probe, CELL_EXIT);
+	stack = thread->stacks.current;
+	depth = stack_depth(stack);
+	/* The compiler may jump to the exit hook after the function has given up its frame. */
+	if (stack_top(stack)->id != probe->id)
+		depth = find_frame(stack, probe->id,
+				   probe->address - probe->frame_bytes - STACK_SLACK_BYTES);
+	if (!depth)
+		depth = find_frame(stack, probe->id, 0);
+	if (depth)
+		end_call(thread, depth, probe->time_ns);
+	else
+		thread->stacks.unmatched++;
+}
+
+void stacks_exit_token(struct thread *thread, const struct probe *probe)
+{
+	size_t depth = find_frame(thread->stacks.current, probe->id, 0);
+
+	if (depth)
+		end_call(thread, depth, probe->time_ns);
+}
+
+/* Functions inlined into the one that calls setjmp share its address, yet a jump back ends them. */
+static void anchor(struct thread *thread, const struct probe *probe)
+{
+	struct frame *frame = stack_top(thread->stacks.current);
+
+	for (; frame->id && probe->address >= frame->address; frame--) {
+		frame->anchor = probe->address;
+		if (!is_token(thread, frame))
+			break;
+	}
+}
+
+void stacks_hidden(struct thread *thread, const struct probe *probe)
+{
+	switch (probe->id) {
+	case HIDDEN_STALL_END:
+		if (thread->recording && thread->ring.timed)
+			timeline_stall(&thread->timeline, probe->time_ns);
+		break;
+	case HIDDEN_ANCHOR:
+		fibers_locate(thread, probe, CELL_ENTER);
+		anchor(thread, probe);
+		break;
+	case HIDDEN_JUMP:
+	case HIDDEN_CATCH:
+		fibers_locate(thread, probe, CELL_MESSAGE);
+		land(thread, probe, probe->address + (probe->id == HIDDEN_JUMP),
+		     probe->id == HIDDEN_JUMP);
+		break;
+	case HIDDEN_SWITCH:
+	case HIDDEN_SWITCH_NEW:
+		fibers_switch(thread, probe, probe->id == HIDDEN_SWITCH_NEW);
+		land(thread, probe, probe->address + 1, true);
+		break;
+	default:
+		thread_abandon(thread, "the program wrote over its buffer");
+	}
+}

@@ -1,0 +1,202 @@
+/* An event's size field, which these kinds do not use, marks the end of a period that was off. */
+#include "collector/monitor/timeline.h"
+
+#include <stdlib.h>
+
+enum {
+	/* The two clocks are not read at one instant, so differences below this mean nothing. */
+	NOISE_NS = 2000,
+	MAX_WAITS = 32,
+	/* Probes are never further apart than this without a reading, unless the thread is away. */
+	LONG_NS = 100000,
+};
+
+struct wait {
+	size_t index; /* of the event that ends the interval */
+	uint64_t rank, amount_ns;
+};
+
+void timeline_init(struct timeline *timeline, struct recorder *recorder, uint32_t thread,
+		   uint64_t time_ns)
+{
+	*timeline = (struct timeline){
+		.recorder = recorder, .thread = thread, .last_ns = time_ns, .written_ns = time_ns
+	};
+}
+
+void timeline_release(struct timeline *timeline)
+{
+	free(timeline->held.items);
+	timeline->held.items = NULL;
+	timeline->held.count = timeline->held.capacity = 0;
+}
+
+void timeline_add(struct timeline *timeline, enum vsp_event_kind kind, uint64_t time_ns,
+		  uint32_t function)
+{
+	if (time_ns > timeline->last_ns)
+		timeline->last_ns = time_ns;
+	array_push(timeline->held, (struct vsp_event){ .time_ns = timeline->last_ns,
+						       .as.value = function,
+						       .kind = kind,
+						       .size = timeline->after_gap });
+	timeline->after_gap = false;
+	timeline->recorder->calls += kind == VSP_EVENT_ENTER;
+}
+
+void timeline_stall(struct timeline *timeline, uint64_t time_ns)
+{
+	uint64_t from_ns = timeline->last_ns;
+	struct vsp_event *stall;
+
+	if (time_ns <= from_ns)
+		return;
+	if (!timeline->held.count ||
+	    timeline->held.items[timeline->held.count - 1].kind != VSP_EVENT_STALL)
+		timeline_add(timeline, VSP_EVENT_STALL, time_ns, 0);
+	stall = &timeline->held.items[timeline->held.count - 1];
+	stall->time_ns = timeline->last_ns = time_ns;
+	stall->as.value += time_ns - from_ns;
+}
+
+static uint64_t time_before(const struct timeline *timeline, size_t index)
+{
+	return index ? timeline->held.items[index - 1].time_ns : timeline->written_ns;
+}
+
+/*
+ * The longest interval after previous, in order of falling length. Little is known of a period that
+ * was off, so a long interval that was recorded comes before it.
+ */
+static struct wait next_longest(const struct timeline *timeline, struct wait previous)
+{
+	uint64_t from_ns = timeline->written_ns;
+	struct wait best = { 0 };
+
+	if (from_ns < timeline->reading.time_ns)
+		from_ns = timeline->reading.time_ns;
+	for (size_t i = 0; i < timeline->held.count; i++) {
+		const struct vsp_event *event = &timeline->held.items[i];
+		uint64_t length = event->time_ns > from_ns ? event->time_ns - from_ns : 0;
+		uint64_t rank = event->size && length > LONG_NS ? LONG_NS : length;
+
+		from_ns += length;
+		if (rank > best.rank &&
+		    (rank < previous.rank || (rank == previous.rank && i > previous.index)))
+			best = (struct wait){ i, rank, length };
+	}
+	return best;
+}
+
+static int compare_waits(const void *left, const void *right)
+{
+	return COMPARE(((const struct wait *)left)->index, ((const struct wait *)right)->index);
+}
+
+static size_t choose_waits(struct timeline *timeline, struct wait waits[MAX_WAITS])
+{
+	struct wait wait = { .rank = UINT64_MAX };
+	uint64_t left_ns = (uint64_t)timeline->owed_ns;
+	size_t count = 0;
+
+	left_ns -= left_ns % timeline->recorder->clock->step_ns;
+	while (left_ns > NOISE_NS / 4 && count < MAX_WAITS &&
+	       (wait = next_longest(timeline, wait)).rank) {
+		if (wait.amount_ns > left_ns)
+			wait.amount_ns = left_ns;
+		left_ns -= wait.amount_ns;
+		waits[count++] = wait;
+	}
+	timeline->owed_ns = 0;
+	array_sort_items(waits, count, sizeof(*waits), compare_waits);
+	return count;
+}
+
+static void write_held(struct timeline *timeline, const struct wait *waits, size_t count)
+{
+	struct vsp_event *events = timeline->held.items;
+	size_t done = 0;
+
+	if (!timeline->held.count)
+		return;
+	for (const struct wait *wait = waits; wait < waits + count; wait++) {
+		struct vsp_event *end = &events[wait->index];
+		struct vsp_event off = { .time_ns = end->time_ns,
+					 .as.value = wait->amount_ns,
+					 .kind = VSP_EVENT_OFF_CPU };
+
+		/* Reading the CPU clock lets the scheduler in, so a stall often holds the wait. */
+		if (end->kind == VSP_EVENT_STALL) {
+			off.time_ns = time_before(timeline, wait->index) + wait->amount_ns;
+			if (end->as.value > end->time_ns - off.time_ns)
+				end->as.value = end->time_ns - off.time_ns;
+		}
+		recorder_events(timeline->recorder, timeline->thread, events + done,
+				wait->index - done);
+		recorder_events(timeline->recorder, timeline->thread, &off, 1);
+		done = wait->index + (end->kind == VSP_EVENT_OFF_CPU);
+	}
+	recorder_events(timeline->recorder, timeline->thread, events + done,
+			timeline->held.count - done);
+	timeline->held.count = 0;
+	timeline->written_ns = timeline->last_ns;
+	timeline->unflushed = true;
+}
+
+void timeline_restart(struct timeline *timeline, struct cpu_reading reading)
+{
+	write_held(timeline, NULL, 0);
+	timeline->reading = reading;
+}
+
+void timeline_read(struct timeline *timeline, struct cpu_reading reading, bool recording)
+{
+	struct wait waits[MAX_WAITS];
+	size_t count = 0;
+
+	/* An event with no amount closes the last interval. */
+	if (recording || timeline->held.count) {
+		timeline_add(timeline, VSP_EVENT_OFF_CPU, reading.time_ns, 0);
+		timeline->after_gap = !recording;
+	}
+	if (timeline->reading.cpu_ns && reading.time_ns >= timeline->reading.time_ns)
+		timeline->owed_ns += (int64_t)(reading.time_ns - timeline->reading.time_ns -
+					       (reading.cpu_ns - timeline->reading.cpu_ns));
+	if (timeline->owed_ns < -NOISE_NS)
+		timeline->owed_ns = -NOISE_NS;
+	if (timeline->owed_ns >= NOISE_NS)
+		count = choose_waits(timeline, waits);
+	write_held(timeline, waits, count);
+	timeline->reading = reading;
+}
+
+void timeline_estimate(struct timeline *timeline, uint64_t time_ns, bool recording)
+{
+	const struct cpu_reading from = timeline->reading, sample = timeline->sample;
+	double share = 1;
+
+	if (time_ns < from.time_ns)
+		time_ns = from.time_ns;
+	if (sample.time_ns > from.time_ns && sample.cpu_ns >= from.cpu_ns)
+		share = (double)(sample.cpu_ns - from.cpu_ns) /
+			(double)(sample.time_ns - from.time_ns);
+	if (share > 1)
+		share = 1;
+	timeline_read(timeline,
+		      (struct cpu_reading){
+			      time_ns,
+			      from.cpu_ns + (uint64_t)((double)(time_ns - from.time_ns) * share) },
+		      recording);
+}
+
+void timeline_flush(struct timeline *timeline)
+{
+	/* A long interval ended by a control change must wait for its reading. */
+	if (next_longest(timeline, (struct wait){ .rank = UINT64_MAX }).rank < LONG_NS) {
+		write_held(timeline, NULL, 0);
+		timeline_release(timeline);
+	}
+	if (timeline->unflushed)
+		recorder_flush(timeline->recorder, timeline->thread);
+	timeline->unflushed = false;
+}

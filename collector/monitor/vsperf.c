@@ -1,0 +1,218 @@
+/* vsperf: records one command. This process is the monitor, and the program is its child. */
+#include "collector/monitor/launch.h"
+#include "collector/monitor/output.h"
+#include "collector/monitor/server.h"
+#include "collector/monitor/settings.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Children that end along with the program are not worth a message. */
+#define GRACE_NS (200 * NS_PER_MS)
+
+enum { OPTION_NOWAIT = OPTION_FIRST_OWN, OPTION_SESSION };
+
+static const struct option_spec options[] = {
+	{ "nowait", OPTION_NOWAIT, "",
+	  "close the file when the program ends, though others run on" },
+	{ "session", OPTION_SESSION, ":name",
+	  "name the session, for vsperfcmd /session:name; by default it is vsperf's pid" },
+	{ "launch", OPTION_REFUSED, "", "write the program after the options: vsperf ./app" },
+	{ "start", OPTION_REFUSED, "", "write vsperf ./app, or use vsperfcmd /start:trace" },
+	{ 0 },
+};
+
+static const struct command command = {
+	.usage = "vsperf [options] [--] program [args...]",
+	.description =
+		"Runs a program and records its calls in program.vsp. An earlier file is kept\n"
+		"as program.vsp.old. Compile the program with -finstrument-functions, and read\n"
+		"the result with vsperfreport. The exit status is the program's, or 125 if\n"
+		"recording failed.",
+	.tables = { recording_options, options },
+	.stops_at_first_word = true,
+};
+
+struct run {
+	struct watch signals; /* first, so that a watch can be cast to its run */
+	struct launch launch;
+	struct session session;
+	int status; /* as from waitpid */
+	uint64_t ended_ns;
+	bool ended, terminated, interrupted;
+};
+
+static void signal_ready(struct session *session, struct watch *watch)
+{
+	struct run *run = (struct run *)watch;
+	struct signalfd_siginfo info;
+
+	(void)session;
+	if (read(watch->fd, &info, sizeof(info)) != sizeof(info) || info.ssi_signo == SIGCHLD)
+		return;
+	if (run->ended) {
+		run->interrupted = true;
+	} else if (info.ssi_signo == SIGTERM || info.ssi_signo == SIGHUP) {
+		/* The terminal sends the other two to the program itself. */
+		kill(run->launch.pid, (int)info.ssi_signo);
+		run->terminated = true;
+	}
+}
+
+static int take_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGCHLD };
+	struct sigaction action;
+	sigset_t set;
+	int fd;
+
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&set);
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		if (!sigaction(numbers[i], NULL, &action) && action.sa_handler != SIG_IGN)
+			sigaddset(&set, numbers[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (fd < 0)
+		die("cannot wait for signals: %m");
+	return fd;
+}
+
+/* Containers that share a network can have equal pids. */
+static int listen_as(const char *given, char **name)
+{
+	int fd = -1;
+
+	for (int attempt = 0; fd < 0; attempt++) {
+		free(*name);
+		*name = given	? must_strdup(given) :
+			attempt ? must_format("%d-%d", getpid(), attempt) :
+				  must_format("%d", getpid());
+		settings_check_session_name(*name);
+		fd = server_listen(*name);
+		if (fd < 0 && errno == EADDRINUSE && given)
+			die("a session named %s is already running", given);
+		if (fd < 0 && errno != EADDRINUSE)
+			die("cannot open the session's socket: %m");
+	}
+	return fd;
+}
+
+/* The child is reaped only once the session has ended it, and read its status too. */
+static void check_child(struct run *run)
+{
+	if (run->ended || process_by_pid(&run->session, (uint32_t)run->launch.pid) ||
+	    waitpid(run->launch.pid, &run->status, WNOHANG) <= 0)
+		return;
+	run->ended = true;
+	run->ended_ns = clock_now_ns(&run->session.clock);
+}
+
+static void record(struct run *run, bool nowait)
+{
+	struct session *session = &run->session;
+	bool announced = false;
+
+	while (!run->ended || (session->live_processes && !run->interrupted && !nowait)) {
+		session_step(session);
+		check_child(run);
+		if (!session->live_processes && server_wants_shutdown(session))
+			session_close(session);
+		if (run->ended && session->live_processes && !announced &&
+		    clock_now_ns(&session->clock) > run->ended_ns + GRACE_NS) {
+			char *names = processes_describe(session);
+
+			if (run->terminated)
+				run->interrupted = true;
+			else if (*names)
+				say("waiting for %s; Ctrl-C closes the file now", names);
+			announced = *names;
+			free(names);
+		}
+	}
+}
+
+static int end_like(int status)
+{
+	sigset_t set;
+
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	/* A core file of ours would take the place of the program's. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	signal(WTERMSIG(status), SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, WTERMSIG(status));
+	raise(WTERMSIG(status));
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	return 128 + WTERMSIG(status);
+}
+
+/* Returns 0 if the run's own status is to be passed on. */
+static int run_in_session(struct run *run, const struct output *output, bool nowait)
+{
+	struct session *session = &run->session;
+	int code;
+
+	server_watch(session, &run->signals);
+	recorder_property(&session->recorder, "command", run->launch.command);
+	process_launch(session, (uint32_t)run->launch.pid, run->launch.path, run->launch.command);
+	code = launch_go(&run->launch);
+	if (code) {
+		session_close(session);
+		output_undo(output);
+	} else {
+		char *outcome;
+
+		record(run, nowait);
+		code = session_close(session) ? 0 : EXIT_RECORDING_FAILED;
+		outcome = session_outcome(session);
+		say_lines(outcome);
+		free(outcome);
+	}
+	session_release(session);
+	return code;
+}
+
+int main(int argc, char **argv)
+{
+	static struct run run;
+	struct session_options settings;
+	struct arguments arguments;
+	struct output output;
+	char *name = NULL;
+	int code, listener;
+
+	program_init("vsperf", EXIT_RECORDING_FAILED);
+	options_parse(&arguments, &command, argc, argv);
+	if (!arguments.words.count)
+		die("no program given; usage: %s", command.usage);
+	settings_read(&settings, &arguments);
+	code = launch_find(&run.launch, arguments.words.items);
+	if (code)
+		exit(code);
+
+	listener = listen_as(options_value(&arguments, OPTION_SESSION), &name);
+	launch_hold(&run.launch, arguments.words.items, name);
+	output_open(&output, options_value(&arguments, OPTION_OUTPUT), run.launch.path,
+		    (uint32_t)run.launch.pid);
+	run.signals = (struct watch){ take_signals(), signal_ready };
+	if (session_open(&run.session, &settings, name, listener, output.path, output.fd)) {
+		code = run_in_session(&run, &output, options_find(&arguments, OPTION_NOWAIT));
+	} else {
+		output_undo(&output);
+		code = EXIT_RECORDING_FAILED;
+	}
+
+	output_release(&output);
+	launch_release(&run.launch);
+	selection_release(&settings.selection);
+	arguments_release(&arguments);
+	free(name);
+	return code ? code : end_like(run.status);
+}

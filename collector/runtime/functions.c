@@ -1,0 +1,135 @@
+/*
+ * Gives functions their ids. The table is in the arena, so that all processes agree and the monitor
+ * can read an id's meaning whenever it meets one. Entries are only added, at the head of a chain.
+ */
+#include "collector/runtime/probe.h"
+
+#include <sys/mman.h>
+
+enum { CACHE_BYTES = sizeof(uint64_t) << CACHE_INDEX_BITS };
+
+_Atomic uint64_t *vsperf_function_cache;
+
+bool vsperf_functions_init(void)
+{
+	long memory = system_call(SYS_mmap, NULL, CACHE_BYTES, PROT_READ | PROT_WRITE,
+				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+
+	vsperf_function_cache = (_Atomic uint64_t *)memory;
+	return memory > 0;
+}
+
+void vsperf_functions_forget(void)
+{
+	for (size_t i = 0; i < CACHE_BYTES / sizeof(uint64_t); i++)
+		if (atomic_load_explicit(&vsperf_function_cache[i], memory_order_relaxed))
+			vsperf_function_cache[i] = 0;
+}
+
+static _Atomic uint32_t *bucket_of(const struct function_entry *key)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+	uint64_t hash = (key->address + (key->module << 29)) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &arena->buckets[hash >> (64 - arena->layout.bucket_shift)];
+}
+
+static uint32_t find_from(uint32_t id, const struct function_entry *key)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+
+	/* Counting the steps ends a chain that a stray write has made circular. */
+	for (uint32_t steps = 0;
+	     id && id < arena->layout.functions && steps < arena->layout.functions; steps++) {
+		const struct function_entry *entry = &arena->functions[id];
+
+		if (entry->address == key->address && entry->module == key->module &&
+		    entry->is_token == key->is_token)
+			return id;
+		id = entry->next;
+	}
+	return 0;
+}
+
+static uint32_t add(struct function_entry *key)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+	_Atomic uint32_t *bucket = bucket_of(key);
+	uint32_t id = 0, found;
+
+	for (key->next = *bucket; !(found = find_from(key->next, key));) {
+		if (!id && arena->header->functions_used < arena->layout.functions)
+			id = FIRST_FUNCTION + arena->header->functions_used++;
+		if (!id || id >= arena->layout.functions)
+			return 0;
+		arena->functions[id] = *key;
+		if (atomic_compare_exchange_strong(bucket, &key->next, id))
+			return id;
+	}
+	return found;
+}
+
+/* The distance up to the return address. It tells a large frame from a step to another fiber. */
+__attribute__((no_sanitize_address)) static uint32_t measure_frame(const uintptr_t *frame,
+								   uintptr_t return_address)
+{
+	uint32_t words = 0;
+
+	if (!MACHINE_STACKS_RETURN_ADDRESS || !frame || !return_address)
+		return 0;
+	while (words < FRAME_MAX_BYTES / sizeof(*frame) && frame[words] != return_address)
+		words++;
+	return words * (uint32_t)sizeof(*frame);
+}
+
+static bool describe(uintptr_t address, struct function_entry *key)
+{
+	uintptr_t bias = 0;
+	uint32_t module = 0;
+	bool found = vsperf_module_find(address, &module, &bias);
+
+	*key = (struct function_entry){ .address = address - bias, .module = module };
+	return found;
+}
+
+/* A function's first call touches fresh pages, which is slow enough to be counted as overhead. */
+uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t return_address)
+{
+	struct function_entry key;
+	bool in_module = describe(address, &key);
+	bool evicts = atomic_load_explicit(cache_entry(address), memory_order_relaxed);
+	uint32_t id = in_module && evicts ? find_from(*bucket_of(&key), &key) : 0;
+	struct pause pause;
+
+	if (id) {
+		*cache_entry(address) = cache_tag(address) | id;
+		return id;
+	}
+	if (!vsperf_pause(&pause))
+		return 0;
+	if (!in_module) {
+		vsperf_modules_scan(false);
+		describe(address, &key);
+	}
+	key.frame_bytes = measure_frame(frame, return_address);
+	id = add(&key);
+	if (id)
+		*cache_entry(address) = cache_tag(address) | id;
+	else if (frame)
+		vsperf_runtime.arena.header->tallies[TALLY_LOST_CALLS]++;
+	vsperf_resume(&pause, 0, 0);
+	return id;
+}
+
+uint32_t vsperf_token_id(uintptr_t function, uintptr_t module)
+{
+	struct function_entry key = { .address = function, .module = module, .is_token = 1 };
+	uint32_t id = find_from(*bucket_of(&key), &key);
+
+	return id ? id : add(&key);
+}
+
+void vsperf_function_prime(uintptr_t address)
+{
+	*cache_entry(address) = cache_tag(address) | (FIRST_FUNCTION - 1);
+}

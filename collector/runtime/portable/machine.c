@@ -1,0 +1,13 @@
+/* Without hidden probes, the monitor works out jumps from stack addresses and exits alone. */
+#include "collector/runtime/runtime.h"
+
+void vsperf_redirect_imports(const struct dl_phdr_info *module)
+{
+	(void)module;
+}
+
+uintptr_t vsperf_stack_low(uintptr_t high)
+{
+	(void)high;
+	return 0;
+}

@@ -1,0 +1,45 @@
+/* x86_64/machine.h for any other CPU: no counter of its own, and system calls through libc. */
+#ifndef COLLECTOR_MACHINE_H
+#define COLLECTOR_MACHINE_H
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <unistd.h>
+
+#define MACHINE_STACKS_RETURN_ADDRESS 0
+
+static inline bool machine_has_steady_counter(void)
+{
+	return false;
+}
+
+static inline uint64_t machine_ticks(void)
+{
+	__builtin_trap();
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
+static inline bool machine_swap(uint64_t *word, uint64_t expected, uint64_t value)
+{
+	return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_ACQ_REL,
+					   __ATOMIC_RELAXED);
+}
+
+static inline void machine_prefetch_for_write(const void *address)
+{
+	__builtin_prefetch(address, 1);
+}
+
+static inline long machine_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	int saved = errno;
+	long result = syscall(number, a, b, c, d, e, f);
+
+	if (result == -1)
+		result = -errno;
+	errno = saved;
+	return result;
+}
+
+#endif

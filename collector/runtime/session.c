@@ -1,0 +1,194 @@
+/* Joins a session, once, as early in the process's life as it can. */
+#include "collector/runtime/probe.h"
+
+#include <errno.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { JOIN_TIMEOUT_S = 30 };
+
+struct runtime vsperf_runtime;
+
+uint64_t vsperf_portable_ticks(void)
+{
+	struct timespec time = { 0 };
+
+	if (vsperf_runtime.clock)
+		vsperf_runtime.clock(CLOCK_MONOTONIC, &time);
+	else
+		system_call(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+uint64_t vsperf_ticks(void)
+{
+	return vsperf_runtime.arena.layout.portable_clock ? vsperf_portable_ticks() :
+							    machine_ticks();
+}
+
+bool vsperf_in_session(void)
+{
+	const struct arena_header *header = vsperf_runtime.arena.header;
+
+	if (runtime_mode() == MODE_NEVER)
+		return false;
+	if (!header->closed && !vsperf_lifeline_broken(&header->monitor_alive))
+		return true;
+	vsperf_runtime.mode = MODE_NEVER;
+	return false;
+}
+
+static const char *session_name(void)
+{
+	static const char prefix[] = "VSPERF_SESSION=";
+
+	for (char **variable = environ; *variable; variable++) {
+		size_t i = 0;
+
+		while (prefix[i] && prefix[i] == (*variable)[i])
+			i++;
+		if (!prefix[i])
+			return *variable + i;
+	}
+	return NULL;
+}
+
+static bool connect_to_monitor(long fd)
+{
+	struct sockaddr_un address;
+	uint32_t uid = (uint32_t)system_call(SYS_geteuid);
+	socklen_t length = vsperf_session_address(&address, uid, session_name());
+	struct timeval timeout = { .tv_sec = JOIN_TIMEOUT_S };
+	struct ucred peer = { .uid = ~uid };
+	socklen_t peer_bytes = sizeof(peer);
+
+	system_call(SYS_setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+	return length && !system_call(SYS_connect, fd, &address, length) &&
+	       !system_call(SYS_getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_bytes) &&
+	       peer.uid == uid &&
+	       !system_call(SYS_setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+}
+
+/* Returns the arena's descriptor, or -1. */
+static int ask_to_join(long fd, struct join_reply *reply)
+{
+	struct request_head request = { PROTOCOL_VERSION, REQUEST_JOIN };
+	union {
+		struct cmsghdr header;
+		int words[CMSG_SPACE(sizeof(int)) / sizeof(int)];
+	} control = { 0 };
+	struct iovec data = { reply, sizeof(*reply) };
+	struct msghdr message = { .msg_iov = &data,
+				  .msg_iovlen = 1,
+				  .msg_control = &control,
+				  .msg_controllen = sizeof(control) };
+	long size;
+
+	if (system_call(SYS_sendto, fd, &request, sizeof(request), MSG_NOSIGNAL) < 0)
+		return -1;
+	do
+		size = system_call(SYS_recvmsg, fd, &message, MSG_CMSG_CLOEXEC);
+	while (size == -EINTR);
+	if (size != sizeof(*reply) || control.header.cmsg_type != SCM_RIGHTS)
+		return -1;
+	return control.words[CMSG_LEN(0) / sizeof(int)];
+}
+
+static bool map_arena(int fd, const struct join_reply *reply)
+{
+	struct runtime *runtime = &vsperf_runtime;
+	long arena, lineage;
+	uint64_t size;
+
+	runtime->arena.layout = reply->layout;
+	runtime->process = reply->process;
+	size = vsperf_arena_place(&runtime->arena, NULL);
+	arena = system_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+	if (arena < 0)
+		return false;
+	system_call(SYS_madvise, arena, size, MADV_DONTDUMP);
+	vsperf_arena_place(&runtime->arena, (void *)arena);
+
+	lineage = system_call(SYS_mmap, NULL, 1, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	if (lineage < 0)
+		return false;
+	system_call(SYS_madvise, lineage, 1, MADV_WIPEONFORK);
+	runtime->lineage = (_Atomic uint32_t *)lineage;
+	*runtime->lineage = runtime->last_lineage = 1;
+	return vsperf_functions_init();
+}
+
+static bool join(void)
+{
+	long fd = system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC);
+	struct join_reply reply = { 0 };
+	bool joined = false;
+	int arena_fd = -1;
+
+	if (fd < 0)
+		return false;
+	if (connect_to_monitor(fd))
+		arena_fd = ask_to_join(fd, &reply);
+	if (arena_fd >= 0) {
+		joined = map_arena(arena_fd, &reply);
+		system_call(SYS_close, arena_fd);
+	}
+	system_call(SYS_close, fd);
+	return joined;
+}
+
+static void find_clock(void)
+{
+	uintptr_t clock = vsperf_dynamic_search("__vdso_clock_gettime");
+
+	if (!clock)
+		clock = vsperf_dynamic_search("__kernel_clock_gettime");
+	vsperf_runtime.clock = (int (*)(clockid_t, struct timespec *))clock;
+}
+
+static bool start(void)
+{
+	static bool tried;
+
+	if (tried || !environ)
+		return false;
+	tried = true;
+	if (getauxval(AT_SECURE) || vsperf_is_second_copy() || !join())
+		return false;
+	vsperf_runtime.pid = (uint32_t)system_call(SYS_getpid);
+	find_clock();
+	vsperf_thread_init();
+	vsperf_process_init();
+	vsperf_runtime.mode =
+		vsperf_runtime.arena.layout.portable_clock ? MODE_PORTABLE : MODE_COUNTER;
+	return true;
+}
+
+static void module_starts(void)
+{
+	int saved_errno = errno;
+	bool first = start();
+	struct pause pause;
+
+	if (vsperf_pause(&pause)) {
+		vsperf_modules_scan(true);
+		if (first)
+			vsperf_calibrate();
+		vsperf_resume(&pause, 0, 0);
+	}
+	errno = saved_errno;
+}
+
+/*
+ * Every module's start-up code calls this hook of gprof's, if it exists, before the module's
+ * constructors. That lets the runtime start before libraries that do not depend on it, and see each
+ * dlopen without wrapping it, which would change where dlopen searches.
+ */
+EXPORT void __gmon_start__(void) __attribute__((weak, alias("module_starts")));
+
+__attribute__((constructor(101))) static void runtime_starts(void)
+{
+	module_starts();
+}
