@@ -1,0 +1,74 @@
+AC_PREREQ([2.69])
+AC_INIT([vsperf], [0.1.0])
+AC_CONFIG_SRCDIR([libvsp/vsp.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([build-aux/m4])
+AM_INIT_AUTOMAKE([1.15 foreign subdir-objects -Wall -Werror tar-ustar dist-xz no-dist-gzip])
+AM_SILENT_RULES([yes])
+
+AC_CANONICAL_HOST
+AC_PROG_CC
+AM_PROG_AS
+AM_PROG_AR
+AC_PROG_LN_S
+LT_INIT
+PKG_PROG_PKG_CONFIG
+
+AS_CASE([$host_os], [linux-gnu*], [], [AC_MSG_ERROR([vsperf needs Linux with glibc])])
+AC_CHECK_SIZEOF([void *])
+AS_IF([test "$ac_cv_sizeof_void_p" != 8], [AC_MSG_ERROR([vsperf needs a 64-bit CPU])])
+
+AC_ARG_WITH([isal],
+	[AS_HELP_STRING([--without-isal], [compress with zlib, which is slower, even if ISA-L is there])],
+	[], [with_isal=check])
+AC_ARG_ENABLE([portable],
+	[AS_HELP_STRING([--enable-portable], [use no machine-specific code, as on a CPU other than x86-64])])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AC_ARG_ENABLE([sanitizers],
+	[AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan, for the tests])])
+
+dnl Everything that is missing is named at once.
+missing=
+PKG_CHECK_MODULES([LIBXML], [libxml-2.0], [], [missing="$missing libxml2-dev"])
+PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [missing="$missing libdw-dev"])
+AC_CHECK_HEADER([libiberty/demangle.h], [], [missing="$missing libiberty-dev"])
+have_isal=no
+AS_IF([test "$with_isal" != no], [PKG_CHECK_MODULES([ISAL], [libisal], [have_isal=yes], [:])])
+AS_IF([test "$have_isal" = yes],
+	[CODEC_CFLAGS="-DHAVE_ISAL $ISAL_CFLAGS" CODEC_LIBS=$ISAL_LIBS],
+	[test "$with_isal" = yes],
+	[missing="$missing libisal-dev"],
+	[PKG_CHECK_MODULES([CODEC], [zlib], [], [missing="$missing zlib1g-dev"])])
+AS_IF([test -n "$missing"],
+	[AC_MSG_ERROR([these libraries are missing, by their Debian names:$missing
+./bootstrap.sh deps installs them.])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+AC_ARG_VAR([PYTHON], [a Python 3 that has pytest, for the tests and the benchmark])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
+
+AS_IF([test "$host_cpu" = x86_64 && test "$enable_portable" != yes],
+	[machine=x86_64], [machine=portable MACHINE_CPPFLAGS=-DVSPERF_PORTABLE])
+AM_CONDITIONAL([X86_64], [test "$machine" = x86_64])
+AC_SUBST([MACHINE_CPPFLAGS])
+AC_SUBST([MACHINE], [$machine])
+
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wundef -Wpointer-arith -Wno-missing-field-initializers"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+dnl The runtime is loaded into programs that have no sanitizer library, so its checks just trap.
+AS_IF([test "$enable_sanitizers" = yes], [
+	SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
+	RUNTIME_SANITIZER_CFLAGS="-fsanitize=undefined -fsanitize-undefined-trap-on-error"
+])
+AC_SUBST([SANITIZER_CFLAGS])
+AC_SUBST([RUNTIME_SANITIZER_CFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AS_IF([test "$have_isal" = no && test "$with_isal" = check],
+	[AC_MSG_WARN([ISA-L (libisal-dev) is missing; with zlib, recording is slower])])

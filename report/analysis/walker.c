@@ -1,0 +1,241 @@
+/*
+ * The path from the current node to its root is the thread's stack. At the edge of a span, the same
+ * path is made under the root for what follows; time outside the slice has a root of its own, which
+ * is dropped later. So only that step knows about slices.
+ */
+#include "report/analysis/walker.h"
+
+#include <stdlib.h>
+
+enum vsp_status walker_init(struct walker *walker, const struct trace *trace,
+			    const struct slice *slice, bool extremes, bool raw,
+			    struct vsp_error *error)
+{
+	*walker = (struct walker){ .trace = trace, .slice = slice, .raw = raw };
+	if (!tree_init(&walker->tree, extremes))
+		return no_memory(error);
+	return vsp_decoder_new(&walker->decoder, trace->reader, error);
+}
+
+void walker_release(struct walker *walker)
+{
+	vsp_decoder_free(walker->decoder);
+	tree_release(&walker->tree);
+	free(walker->stack.all.items);
+	free(walker->path.items);
+	*walker = (struct walker){ 0 };
+}
+
+/* Move to the root for walker->time_ns, with no frame open. */
+static bool choose_root(struct walker *walker)
+{
+	const struct span *span = slice_span_after(walker->slice, walker->time_ns);
+	bool inside = span && span->start_ns <= walker->time_ns;
+
+	walker->edge_ns = inside ? span->end_ns : span ? span->start_ns : END_OF_TIME;
+	walker->node =
+		tree_child(&walker->tree, 0,
+			   walker->run->first_key + (inside ? span->piece : walker->slice->pieces));
+	return walker->node;
+}
+
+static bool descend(struct walker *walker, uint32_t function_id)
+{
+	walker->node = tree_child(&walker->tree, walker->node, function_id);
+	return walker->node;
+}
+
+static bool cross_edge(struct walker *walker)
+{
+	const struct node *nodes = walker->tree.nodes.items;
+	bool ok;
+
+	walker->path.count = 0;
+	for (uint32_t at = walker->node; nodes[at].parent; at = nodes[at].parent) {
+		if (!array_append(walker->path, nodes[at].function))
+			return false;
+	}
+	array_each(call, walker->stack.all)
+		call->whole = false;
+	for (ok = choose_root(walker); ok && walker->path.count;)
+		ok = descend(walker, walker->path.items[--walker->path.count]);
+	return ok;
+}
+
+static void spend(struct walker *walker, uint64_t until_ns, uint32_t kind, uint64_t amount_ns)
+{
+	struct node *node = &walker->tree.nodes.items[walker->node];
+	struct cost cost = { .elapsed_ns = until_ns - walker->time_ns };
+
+	if (kind == VSP_EVENT_STALL) {
+		node->stall_ns += amount_ns;
+		cost.overhead_ps = 1000 * amount_ns;
+	} else {
+		cost.off_cpu_ns = amount_ns;
+	}
+	node->elapsed_ns += cost.elapsed_ns;
+	node->off_cpu_ns += cost.off_cpu_ns;
+	walker->time_ns = until_ns;
+	if (walker->stack.all.count) {
+		struct cost *own = &walker->stack.all.items[walker->stack.all.count - 1].own;
+
+		own->elapsed_ns += cost.elapsed_ns;
+		own->off_cpu_ns += cost.off_cpu_ns;
+		own->overhead_ps += cost.overhead_ps;
+	}
+}
+
+/* A wait that straddles an edge is shared out in proportion, in a way that adds up exactly. */
+static bool advance(struct walker *walker, const struct vsp_event *event)
+{
+	bool has_amount = event->kind == VSP_EVENT_OFF_CPU || event->kind == VSP_EVENT_STALL;
+	uint64_t amount_ns = has_amount ? event->as.value : 0, given_ns = 0;
+	uint64_t from_ns = walker->time_ns;
+
+	while (walker->edge_ns <= event->time_ns) {
+		uint64_t due_ns =
+			(uint64_t)((unsigned __int128)amount_ns * (walker->edge_ns - from_ns) /
+				   (event->time_ns - from_ns));
+
+		spend(walker, walker->edge_ns, event->kind, due_ns - given_ns);
+		given_ns = due_ns;
+		if (!cross_edge(walker))
+			return false;
+	}
+	spend(walker, event->time_ns, event->kind, amount_ns - given_ns);
+	return true;
+}
+
+static bool take_event(struct walker *walker, const struct vsp_event *event)
+{
+	bool extremes = walker->tree.has_extremes, counted = event->kind == VSP_EVENT_ENTER;
+
+	if (!advance(walker, event))
+		return false;
+	if (counted || event->kind == VSP_EVENT_RESUME) {
+		if (!descend(walker, (uint32_t)event->as.value))
+			return false;
+		walker->tree.nodes.items[walker->node].calls += counted;
+		return !extremes || calls_open(walker, (uint32_t)event->as.value, counted);
+	}
+	if (event->kind == VSP_EVENT_EXIT || event->kind == VSP_EVENT_LEAVE) {
+		if (extremes && !calls_close(walker, event->kind == VSP_EVENT_EXIT))
+			return false;
+		walker->node = walker->tree.nodes.items[walker->node].parent;
+	}
+	return true;
+}
+
+/* take_event for entries and exits on known paths, with no edge and no extremes. */
+static const struct vsp_event *take_plain(struct walker *walker, const struct vsp_event *event,
+					  const struct vsp_event *end)
+{
+	const struct map children = walker->tree.children;
+	const uint64_t edge_ns = walker->edge_ns;
+	struct node *nodes = walker->tree.nodes.items;
+	uint64_t time_ns = walker->time_ns;
+	uint32_t at = walker->node;
+
+	for (; event < end && event->kind <= VSP_EVENT_ENTER && event->time_ns < edge_ns; event++) {
+		uint32_t next = nodes[at].parent;
+
+		if (event->kind == VSP_EVENT_ENTER) {
+			next = map_place(&children, map_pair(at, (uint32_t)event->as.value))->value;
+			if (!next)
+				break;
+			nodes[next].calls++;
+		}
+		nodes[at].elapsed_ns += event->time_ns - time_ns;
+		time_ns = event->time_ns;
+		at = next;
+	}
+	walker->time_ns = time_ns;
+	walker->node = at;
+	return event;
+}
+
+static bool take_events(struct walker *walker, const struct vsp_event *event, size_t count)
+{
+	const struct vsp_event *end = event + count;
+
+	while (event < end) {
+		if (!walker->tree.has_extremes)
+			event = take_plain(walker, event, end);
+		if (event < end && !take_event(walker, event++))
+			return false;
+	}
+	return true;
+}
+
+static bool begin_at(struct walker *walker, const struct vsp_chunk *chunk)
+{
+	const uint32_t *stack = vsp_decoder_stack(walker->decoder);
+	bool first = chunk == walker->run->chunks, ok;
+
+	walker->time_ns = chunk->start_ns;
+	walker->stack.all.count = 0;
+	walker->inherited = first ? chunk->depth : 0;
+	ok = choose_root(walker);
+	for (uint32_t i = 0; ok && i < chunk->depth; i++) {
+		ok = descend(walker, stack[i]) &&
+		     (!walker->tree.has_extremes || calls_open(walker, stack[i], false));
+		if (ok && walker->tree.has_extremes)
+			walker->stack.all.items[i].whole = first;
+	}
+	return ok;
+}
+
+/* The decoder trusts a chunk's own depth, so that must be the depth at which we stand. */
+static bool has_depth(const struct walker *walker, uint32_t depth)
+{
+	const struct node *nodes = walker->tree.nodes.items;
+	uint32_t at = walker->node;
+
+	for (; depth && nodes[at].parent; depth--)
+		at = nodes[at].parent;
+	return !depth && !nodes[at].parent;
+}
+
+static enum vsp_status walk_chunk(struct walker *walker, const struct vsp_chunk *chunk,
+				  bool *in_step, struct vsp_error *error)
+{
+	enum vsp_status status;
+	const struct vsp_event *events;
+	size_t count;
+
+	*in_step =
+		*in_step && chunk->start_ns == walker->time_ns && has_depth(walker, chunk->depth);
+	if (!*in_step && !chunk->key) {
+		*error = (struct vsp_error){ VSP_CORRUPT, chunk->offset, "key",
+					     "a chunk cannot be read without the one before it" };
+		return VSP_CORRUPT;
+	}
+	status = vsp_decoder_load(walker->decoder, chunk, error);
+	if (!status && !*in_step && !begin_at(walker, chunk))
+		return no_memory(error);
+	while (!status && !(status = vsp_decoder_events(walker->decoder, &events, &count, error)))
+		if (!take_events(walker, events, count))
+			return no_memory(error);
+	*in_step = status == VSP_END;
+	return *in_step ? VSP_OK : status;
+}
+
+enum vsp_status walker_walk(struct walker *walker, struct run *run, struct vsp_error *error)
+{
+	bool in_step = false;
+
+	walker->run = run;
+	walker->stack.all.count = 0;
+	run->tree = &walker->tree;
+	for (size_t i = 0; i < run->count; i++) {
+		enum vsp_status status = walk_chunk(walker, &run->chunks[i], &in_step, error);
+
+		if (vsp_status_is_damage(status)) {
+			faults_add(&walker->faults, error);
+			run->damaged = true;
+		} else if (status) {
+			return status;
+		}
+	}
+	return calls_end_run(walker) ? VSP_OK : no_memory(error);
+}

@@ -1,0 +1,171 @@
+/* Colours are the terminal's own, which read on both light and dark backgrounds. */
+#include "report/output/page.h"
+
+#include "common/funcspec.h"
+#include "common/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void page_init(struct page *page, FILE *out)
+{
+	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	*page = (struct page){
+		.out = out,
+		.colour = isatty(fileno(out)) && !(no_colour && *no_colour) && terminal &&
+			  strcmp(terminal, "dumb") != 0,
+		.unicode = text_locale_is_utf8(),
+	};
+}
+
+void page_end_line(struct page *page)
+{
+	putc('\n', page->out);
+	page->owed_spaces = 0;
+}
+
+void page_skip(struct page *page, size_t columns)
+{
+	page->owed_spaces += columns;
+}
+
+static void put(struct page *page, enum style style, const char *clean, size_t bytes)
+{
+	static const char *const codes[] = { [STYLE_STRONG] = "1",
+					     [STYLE_FAINT] = "2",
+					     [STYLE_WARNING] = "31",
+					     [STYLE_BUSY] = "32",
+					     [STYLE_WAITING] = "36" };
+	bool coloured = page->colour && style != STYLE_PLAIN;
+
+	if (!bytes)
+		return;
+	fprintf(page->out, "%*s", (int)page->owed_spaces, "");
+	page->owed_spaces = 0;
+	if (coloured)
+		fprintf(page->out, "\033[%sm", codes[style]);
+	fwrite(clean, 1, bytes, page->out);
+	if (coloured)
+		fputs("\033[0m", page->out);
+}
+
+static const char *ellipsis(const struct page *page)
+{
+	return page->unicode ? "…" : "..";
+}
+
+/* The end of a name says the most, so the cut is made before the middle. */
+static char *shorten(const struct page *page, const char *clean, size_t width)
+{
+	size_t room = width - text_width(ellipsis(page)), tail;
+
+	if (text_width(clean) <= width || width < 4)
+		return must_strdup(clean);
+	tail = text_tail_bytes(clean, room - room * 2 / 5);
+	return must_format("%.*s%s%s", (int)text_head_bytes(clean, room * 2 / 5), clean,
+			   ellipsis(page), clean + strlen(clean) - tail);
+}
+
+void page_left(struct page *page, enum style style, size_t width, const char *text)
+{
+	char *clean = must(text_clean(text, TEXT_TERMINAL)), *fitted = shorten(page, clean, width);
+	size_t used = text_width(fitted);
+
+	put(page, style, fitted, strlen(fitted));
+	page_skip(page, used < width ? width - used : 0);
+	free(fitted);
+	free(clean);
+}
+
+void page_right(struct page *page, enum style style, size_t width, const char *text)
+{
+	size_t used = text_width(text);
+
+	page_skip(page, used < width ? width - used : 1);
+	put(page, style, text, strlen(text));
+}
+
+static char *without_templates(const struct page *page, const char *name, size_t size)
+{
+	char *shorter = must_calloc(3 * size + 8, 1), *out = shorter;
+
+	for (size_t at = 0; at < size;) {
+		size_t end = function_name_group_end(name, size, at);
+
+		if (end && name[at] != '[')
+			out = stpcpy(stpcpy(stpcpy(out, "<"), ellipsis(page)), ">");
+		else if (!end)
+			*out++ = name[at];
+		at = end ? end : at + 1;
+	}
+	if (name[size])
+		stpcpy(stpcpy(stpcpy(out, "("), ellipsis(page)), ")");
+	return shorter;
+}
+
+void page_function(struct page *page, size_t width, const char *name)
+{
+	char *shorter = NULL;
+
+	if (text_width(name) > width) {
+		shorter = without_templates(page, name, strlen(name));
+		if (text_width(shorter) > width) {
+			free(shorter);
+			shorter = without_templates(page, name, function_name_bytes(name));
+		}
+	}
+	page_left(page, STYLE_PLAIN, width, shorter ? shorter : name);
+	free(shorter);
+}
+
+void page_bar(struct page *page, enum style style, size_t width, uint64_t share)
+{
+	static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
+	size_t filled = ((share < 10000 ? share : 10000) * width * 8 + 5000) / 10000;
+	char bar[4 * PAGE_WIDTH] = "", *end = bar;
+
+	if (!page->unicode)
+		filled = (filled + 4) / 8 * 8;
+	for (size_t i = 0; i < filled / 8; i++)
+		end = stpcpy(end, page->unicode ? "█" : "#");
+	stpcpy(end, eighths[filled % 8]);
+	put(page, style, bar, strlen(bar));
+	page_skip(page, width - (filled + 7) / 8);
+}
+
+static size_t line_bytes(const char *text, size_t width)
+{
+	size_t bytes = text_head_bytes(text, width);
+
+	for (size_t at = bytes; text[bytes] && at; at--)
+		if (text[at] == ' ')
+			return at;
+	return bytes;
+}
+
+void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
+{
+	size_t indent = strlen(lead), blank = strspn(lead, " ");
+	char *text, *clean;
+	va_list args;
+
+	va_start(args, format);
+	text = must_vformat(format, args);
+	va_end(args);
+	clean = must(text_clean(text, TEXT_TERMINAL));
+	for (const char *at = clean; *at; at += strspn(at, " ")) {
+		size_t bytes = line_bytes(at, PAGE_WIDTH - indent);
+
+		page_skip(page, at == clean ? blank : indent);
+		if (at == clean)
+			put(page, style == STYLE_WARNING ? style : STYLE_FAINT, lead + blank,
+			    indent - blank);
+		put(page, style == STYLE_WARNING ? STYLE_PLAIN : style, at, bytes);
+		page_end_line(page);
+		at += bytes;
+	}
+	free(clean);
+	free(text);
+}

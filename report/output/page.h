@@ -1,0 +1,37 @@
+/* Text laid out in 80 columns. Whatever is passed in may be users' text, and is cleaned here. */
+#ifndef OUTPUT_PAGE_H
+#define OUTPUT_PAGE_H
+
+#include "common/program.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+enum { PAGE_WIDTH = 80 };
+
+enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_WARNING, STYLE_BUSY, STYLE_WAITING };
+
+struct page {
+	FILE *out;
+	bool colour, unicode;
+	size_t owed_spaces; /* spaces are held back, so that no line ends in them */
+};
+
+void page_init(struct page *page, FILE *out);
+void page_end_line(struct page *page);
+void page_skip(struct page *page, size_t columns);
+
+/* Text in a field of this width, shortened if need be. A number on the right is never cut. */
+void page_left(struct page *page, enum style style, size_t width, const char *text);
+void page_right(struct page *page, enum style style, size_t width, const char *text);
+/* The same for a function's name, which first loses its template arguments and parameters. */
+void page_function(struct page *page, size_t width, const char *name);
+
+/* share is in hundredths of a percent. */
+void page_bar(struct page *page, enum style style, size_t width, uint64_t share);
+
+/* Whole lines, the first after lead and the rest indented to match. */
+void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
+	PRINTF(4, 5);
+
+#endif

@@ -1,0 +1,299 @@
+/* The text summary: what was run, what is wrong with it, the tables, and what to try next. */
+#include "report/output/summary.h"
+
+#include "common/funcspec.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "report/output/warnings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { LISTED_MODULES = 4, HINTED_FUNCTIONS = 3, COMMAND_BYTES = 200, LEAST_HINT_CALLS = 10000 };
+
+/* Collects a line that is written in pieces. */
+struct line {
+	FILE *out;
+	char *text;
+	size_t size;
+};
+
+static void line_open(struct line *line)
+{
+	line->text = NULL;
+	line->out = must(open_memstream(&line->text, &line->size));
+}
+
+static void line_print(struct line *line, struct page *page, const char *lead)
+{
+	fclose(line->out);
+	page_paragraph(page, STYLE_PLAIN, lead, "%s", (char *)must(line->text));
+	free(line->text);
+}
+
+static void put_count(FILE *out, uint64_t count, const char *one, const char *many)
+{
+	fprintf(out, "%s %s", figure_count(count).text, plural(count, one, many));
+}
+
+static void put_run(struct page *page, const struct trace *trace)
+{
+	time_t start = (time_t)(trace->start_realtime_ns / 1000000000);
+	const char *host = trace_property(trace, "host");
+	struct line line;
+	struct tm local;
+	char date[64];
+
+	line_open(&line);
+	fputs(figure_time(trace->end_ns).text, line.out);
+	if (*host)
+		fprintf(line.out, " on %s", host);
+	if (start && localtime_r(&start, &local) &&
+	    strftime(date, sizeof(date), "%Y-%m-%d %H:%M %Z", &local))
+		fprintf(line.out, ", %s", date);
+	if (trace->processes.count && trace->processes.items[0].ending) {
+		char *ending = describe_ending(&trace->processes.items[0]);
+
+		fprintf(line.out, "; %s", ending);
+		free(ending);
+	}
+	line_print(&line, page, "  Run      ");
+}
+
+static void put_slice(struct page *page, const struct profile *profile)
+{
+	const char *start = profile->query.start_mark, *end = profile->query.end_mark;
+	struct line line;
+
+	if (!start && !end)
+		return;
+	line_open(&line);
+	fprintf(line.out, "%s, from %s%s to %s%s", figure_time(profile->slice.wall_ns).text,
+		start ? "mark " : "", start ? start : "the start", end ? "mark " : "",
+		end ? end : "the end");
+	if (profile->slice.count > 1)
+		fprintf(line.out, ", in %s spans", figure_count(profile->slice.count).text);
+	line_print(&line, page, "  Slice    ");
+}
+
+static uint64_t active_members(const struct groups *groups)
+{
+	uint64_t members = 0;
+
+	array_each(group, groups->all)
+		members += group->totals.calls || group->totals.elapsed_ns ? group->members : 0;
+	return members;
+}
+
+static uint64_t count_functions(const struct profile *profile)
+{
+	bool *seen = must_calloc(profile->trace->functions.count, sizeof(*seen));
+	uint64_t count = 0;
+
+	array_each(row, profile->functions.all) {
+		count += !seen[row->function];
+		seen[row->function] = true;
+	}
+	free(seen);
+	return count;
+}
+
+static void put_calls(struct page *page, const struct profile *profile)
+{
+	uint64_t unwound = 0;
+	struct line line;
+
+	array_each(thread, profile->trace->threads)
+		unwound += thread->unwound;
+	line_open(&line);
+	fprintf(line.out, "%s of ", figure_count(profile->totals.calls).text);
+	put_count(line.out, count_functions(profile), "function, in ", "functions, in ");
+	put_count(line.out, active_members(&profile->processes), "process and ", "processes and ");
+	put_count(line.out, active_members(&profile->threads), "thread", "threads");
+	if (unwound && !profile->query.start_mark && !profile->query.end_mark)
+		fprintf(line.out, "; %s ended by a jump or an exception",
+			figure_count(unwound).text);
+	line_print(&line, page, "  Calls    ");
+}
+
+static void put_times(struct page *page, const struct profile *profile)
+{
+	const struct totals *totals = &profile->totals;
+
+	page_paragraph(page, STYLE_PLAIN, "  Time     ", "%s on the CPU and %s waiting%s",
+		       figure_time(totals->application_ns).text,
+		       figure_time(totals->elapsed_ns - totals->application_ns).text,
+		       active_members(&profile->threads) > 1 ? ", summed over threads" : "");
+	page_paragraph(page, STYLE_PLAIN, "  Probes   ", "%s of overhead %s, give or take %s",
+		       figure_time(totals->overhead_ns).text,
+		       profile->query.raw ? "is left in" : "was subtracted",
+		       figure_time(totals->uncertainty_ns).text);
+}
+
+static void put_selection(struct page *page, const struct trace *trace)
+{
+	uint64_t functions = 0, selected = 0;
+
+	array_each(module, trace->modules) {
+		functions += module->functions;
+		selected += module->selected;
+	}
+	if (selected < functions)
+		page_paragraph(page, STYLE_PLAIN, "  Selected ",
+			       "%s of %s functions; the rest count as their callers' time",
+			       figure_count(selected).text, figure_count(functions).text);
+}
+
+static bool is_worth_listing(const struct trace_module *module)
+{
+	const char *name = path_base_name(module->path);
+
+	return !module->source && strncmp(name, "libvsperf.", 10) != 0 &&
+	       strncmp(name, "ld-", 3) != 0;
+}
+
+static void put_unprobed(struct page *page, const struct trace *trace)
+{
+	struct line line;
+	size_t count = 0;
+
+	line_open(&line);
+	array_each(module, trace->modules)
+		if (is_worth_listing(module) && count++ < LISTED_MODULES)
+			fprintf(line.out, "%s%s", count > 1 ? ", " : "",
+				path_base_name(module->path));
+	if (count > LISTED_MODULES)
+		fprintf(line.out, " and %zu more", count - LISTED_MODULES);
+	line_print(&line, page, "  Unprobed ");
+}
+
+static void put_heading(struct page *page, const struct profile *profile, const char *path)
+{
+	const struct trace *trace = profile->trace;
+	const char *command = trace_property(trace, "command");
+
+	if (!*command && trace->processes.count)
+		command = trace->processes.items[0].command;
+	page_paragraph(page, STYLE_STRONG, "", "%s%s%s", path, *trace->name ? ": " : "",
+		       trace->name);
+	page_paragraph(page, STYLE_PLAIN, "  Command  ", "%.*s%s", COMMAND_BYTES, command,
+		       strlen(command) > COMMAND_BYTES ? " ..." : "");
+	put_run(page, trace);
+	put_slice(page, profile);
+	if (profile->tree.all.count) {
+		put_calls(page, profile);
+		put_times(page, profile);
+	}
+	put_selection(page, trace);
+	put_unprobed(page, trace);
+}
+
+static void put_warnings(struct page *page, const struct profile *profile)
+{
+	struct warnings warnings;
+
+	warnings_init(&warnings, profile);
+	if (warnings.lines.count) {
+		page_end_line(page);
+		page_paragraph(page, STYLE_STRONG, "", "Warnings");
+	}
+	array_each(line, warnings.lines)
+		page_paragraph(page, STYLE_WARNING, "  ! ", "%s", *line);
+	warnings_release(&warnings);
+}
+
+/* The most called function that costs less than its probes, apart from those already chosen. */
+static const struct row *next_tiny(const struct profile *profile, const uint32_t *chosen,
+				   size_t count)
+{
+	const struct row *best = NULL;
+
+	array_each(row, profile->functions.all) {
+		uint64_t overhead_ns = row->overhead_ns[INCLUSIVE];
+		bool skip = row->calls < LEAST_HINT_CALLS ||
+			    row->time_ns[ELAPSED_INCLUSIVE] >=
+				    (profile->query.raw ? 3 : 2) * overhead_ns;
+
+		for (size_t i = 0; i < count; i++)
+			skip |= chosen[i] == row->function;
+		if (!skip && (!best || row->calls > best->calls))
+			best = row;
+	}
+	return best;
+}
+
+/* A name as a FuncSpec inside single quotes, without the template arguments that it may omit. */
+static void put_spec(FILE *out, const char *name)
+{
+	size_t size = function_name_bytes(name);
+
+	for (size_t at = 0; at < size;) {
+		size_t end = function_name_group_end(name, size, at);
+
+		if (!end && (name[at] == '\'' || name[at] == ';'))
+			putc('*', out);
+		else if (!end)
+			fprintf(out, strchr("*!\\", name[at]) ? "\\%c" : "%c", name[at]);
+		at = end ? end : at + 1;
+	}
+}
+
+static void put_overhead_hint(struct page *page, const struct profile *profile)
+{
+	const struct totals *totals = &profile->totals;
+	uint64_t code_ns = totals->application_ns;
+	uint32_t chosen[HINTED_FUNCTIONS];
+	const struct row *row;
+	struct line line;
+	size_t count = 0;
+
+	if (profile->query.raw)
+		code_ns = code_ns > totals->overhead_ns ? code_ns - totals->overhead_ns : 0;
+	if (totals->overhead_ns <= code_ns || !next_tiny(profile, NULL, 0))
+		return;
+	page_end_line(page);
+	page_paragraph(page, STYLE_PLAIN, "Hint: ",
+		       "the probes cost more than the code that they measure, so short functions' "
+		       "times are rough. Leave out the smallest, and record again:");
+	line_open(&line);
+	fputs("vsperf /exclude:'", line.out);
+	while (count < HINTED_FUNCTIONS && (row = next_tiny(profile, chosen, count))) {
+		fputs(count ? ";" : "", line.out);
+		put_spec(line.out, row_name(profile, row));
+		chosen[count++] = row->function;
+	}
+	fputs("' ...", line.out);
+	fclose(line.out);
+	/* A command is never wrapped, so that it can be copied. */
+	page_skip(page, strlen("Hint: "));
+	page_left(page, STYLE_STRONG, 0, must(line.text));
+	page_end_line(page);
+	free(line.text);
+}
+
+void summary_write(FILE *out, const struct profile *profile, const char *path)
+{
+	struct summary summary = { .profile = profile };
+	struct page *page = &summary.page;
+
+	page_init(page, out);
+	put_heading(page, profile, path);
+	put_warnings(page, profile);
+	if (!profile->tree.all.count)
+		return;
+	summary_hot_path(&summary);
+	summary_functions(&summary, false);
+	summary_functions(&summary, true);
+	summary_groups(&summary, &profile->processes, "Processes");
+	summary_groups(&summary, &profile->threads, "Threads");
+	summary_phases(&summary);
+	if (summary.flagged) {
+		page_end_line(page);
+		page_paragraph(
+			page, STYLE_FAINT, "~ ",
+			"is less than the uncertainty in its probes' cost. Counts are exact.");
+	}
+	put_overhead_hint(page, profile);
+}

@@ -1,0 +1,20 @@
+/* The sections of the text summary. */
+#ifndef OUTPUT_SUMMARY_H
+#define OUTPUT_SUMMARY_H
+
+#include "report/output/formats.h"
+#include "report/output/page.h"
+
+struct summary {
+	struct page page;
+	const struct profile *profile;
+	bool flagged; /* some time was shown as uncertain */
+};
+
+/* Each prints nothing if it has nothing to say. */
+void summary_hot_path(struct summary *summary);
+void summary_functions(struct summary *summary, bool by_waiting);
+void summary_groups(struct summary *summary, const struct groups *groups, const char *title);
+void summary_phases(struct summary *summary);
+
+#endif
