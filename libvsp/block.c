@@ -197,7 +197,7 @@ enum vsp_status block_decode(struct codec *codec, struct cursor *cursor, struct 
 		return fail_rule(error, offset, "block", "a block's two sizes do not agree");
 
 	raw->size = 0;
-	if (!buffer_reserve(raw, size + BLOCK_PADDING_BYTES))
+	if (!buffer_reserve(raw, size))
 		return fail_memory(error);
 	if (method == CODEC_STORED)
 		memcpy(raw->data, stored.data, size);
@@ -207,7 +207,7 @@ enum vsp_status block_decode(struct codec *codec, struct cursor *cursor, struct 
 		return fail_memory(error);
 	if (status)
 		return fail_rule(error, offset, "block", "a block does not inflate to its size");
-	memset(raw->data + size, 0, BLOCK_PADDING_BYTES);
+
 	raw->size = size;
 	return VSP_OK;
 }

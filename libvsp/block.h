@@ -5,9 +5,6 @@
 #include "libvsp/bytes.h"
 #include "libvsp/vsp.h"
 
-/* A decoded block is followed by this many zeroes, so that a fast loop may read ahead. */
-enum { BLOCK_PADDING_BYTES = 8 };
-
 /* Working memory, allocated at first use. Start from zeroes. */
 struct codec {
 	void *deflater, *inflater;

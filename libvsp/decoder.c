@@ -270,43 +270,65 @@ static enum vsp_status next_event(struct vsp_decoder *decoder, struct vsp_event 
 	return interpret(decoder, code, delta_ns, event, error);
 }
 
-/* Read a varint of one or two bytes. For a longer one the value comes out as 1 << 14 or more. */
-static inline const uint8_t *load_short(const uint8_t *at, uint64_t *value)
-{
-	uint64_t low = at[0], wide = low >> 7;
+/* Each event takes at most this much of a column here. */
+enum { PLAIN_BYTES = 2 };
 
-	*value = (low & 0x7f) | ((uint64_t)at[1] << 7 & -wide);
-	return at + 1 + wide;
+static size_t at_most(size_t count, uint64_t most)
+{
+	return count < most ? count : (size_t)most;
 }
 
-static size_t next_plain(struct vsp_decoder *decoder, struct vsp_event *events, size_t count)
+/* How many events can be read without a check on the columns' ends or the depth's limit. */
+static size_t safe_count(const struct vsp_decoder *decoder, size_t count)
+{
+	count = at_most(count, (decoder->items.size - decoder->items.pos) / PLAIN_BYTES);
+	count = at_most(count, (decoder->times.size - decoder->times.pos) / PLAIN_BYTES);
+	return at_most(count, LIMIT_DEPTH - decoder->depth);
+}
+
+static __attribute__((noinline)) size_t next_plain(struct vsp_decoder *decoder,
+						   struct vsp_event *events, size_t count)
 {
 	const uint8_t *codes = decoder->items.data + decoder->items.pos;
 	const uint8_t *times = decoder->times.data + decoder->times.pos;
-	const uint8_t *codes_end = decoder->items.data + decoder->items.size;
-	const uint8_t *times_end = decoder->times.data + decoder->times.size;
 	const uint64_t step_ns = decoder->step_ns, end_ns = decoder->chunk.end_ns;
+	const struct vsp_event *end = events + safe_count(decoder, count);
 	uint64_t time_ns = decoder->time_ns, depth = decoder->depth;
+	struct vsp_event *event = events;
 	size_t i;
 
-	for (i = 0; i < count; i++) {
-		uint64_t code, steps, enter;
-		const uint8_t *next_code = load_short(codes, &code);
-		const uint8_t *next_time = load_short(times, &steps);
-		uint64_t next_ns = time_ns + steps * step_ns;
+	for (; event < end && depth; event++) {
+		uint64_t code = codes[0], steps = times[0], next_ns;
+		size_t code_bytes = 1, time_bytes = 1;
 
-		if ((code | steps) >> 14 || code - 1 < CODE_RESERVED || next_code > codes_end ||
-		    next_time > times_end || next_ns > end_ns || depth - 1 >= LIMIT_DEPTH - 1)
+		if (__builtin_expect(steps > 0x7f, 0)) {
+			if (times[time_bytes++] > 0x7f)
+				break;
+			steps += ((uint64_t)times[1] << 7) - 0x80;
+		}
+		next_ns = time_ns + steps * step_ns;
+		if (next_ns > end_ns)
 			break;
-		enter = code != CODE_EXIT;
-		events[i] = (struct vsp_event){ .time_ns = next_ns,
-						.as.value = (code - CODE_RESERVED) & -enter,
-						.kind = (uint32_t)enter };
-		depth += 2 * enter - 1;
+		if (code == CODE_EXIT) {
+			*event = (struct vsp_event){ .time_ns = next_ns, .kind = VSP_EVENT_EXIT };
+			depth--;
+		} else {
+			uint64_t wide = code >> 7;
+
+			code += (((uint64_t)codes[1] << 7) - 0x80) & -wide;
+			code_bytes += wide;
+			if (code - CODE_RESERVED - 1 >= (1 << 14) - CODE_RESERVED - 1)
+				break;
+			*event = (struct vsp_event){ next_ns,
+						     { code - CODE_RESERVED },
+						     VSP_EVENT_ENTER };
+			depth++;
+		}
 		time_ns = next_ns;
-		codes = next_code;
-		times = next_time;
+		codes += code_bytes;
+		times += time_bytes;
 	}
+	i = event - events;
 
 	/* Entries less exits is the change in depth; entries plus exits is i. */
 	decoder->calls += (i + depth - decoder->depth) / 2;

@@ -1,6 +1,6 @@
 /*
  * add_event handles any event and checks every rule. add_plain is the same for the common entries
- * and exits, without a branch on which of the two it has, and stops at anything else.
+ * and exits, and stops at anything else.
  */
 #include "libvsp/encoder.h"
 
@@ -16,6 +16,7 @@ enum {
 	ALWAYS_KEY_DEPTH = 1024,
 	EVENTS_PER_KEY_FRAME = 8,
 	TWO_BYTE_END = 1 << 14,
+	PLAIN_EVENTS = 4096,
 };
 
 struct encoder *encoder_new(uint32_t thread, uint64_t time_ns, uint32_t step_ns)
@@ -144,55 +145,55 @@ static bool add_event(struct encoder *encoder, const struct vsp_event *event)
 	return stored && !functions->failed && !encoder->times.failed;
 }
 
-/* Store a varint below TWO_BYTE_END. The second byte is written even when it is not kept. */
-static inline uint8_t *store_short(uint8_t *at, uint64_t value)
+static size_t at_most(size_t count, uint64_t most)
 {
-	uint64_t wide = value > 0x7f;
-
-	at[0] = (uint8_t)(value | wide << 7);
-	at[1] = (uint8_t)(value >> 7);
-	return at + 1 + wide;
+	return count < most ? count : (size_t)most;
 }
 
-static size_t add_plain(struct encoder *encoder, const struct vsp_event *events, size_t count,
-			uint32_t functions_defined)
+static __attribute__((noinline)) size_t add_plain(struct encoder *encoder,
+						  const struct vsp_event *events, size_t count,
+						  uint32_t functions_defined)
 {
 	const uint64_t step_ns = encoder->step_ns, inverse = (UINT64_C(1) << 32) / step_ns + 1;
-	const uint64_t last_ns = encoder->first_ns + CHUNK_SPAN_NS;
-	const uint64_t last_code = (uint64_t)functions_defined + CODE_RESERVED;
-	uint64_t time_ns = encoder->chunk.end_ns, depth = encoder->depth, depth_end;
-	uint32_t *stack = encoder->stack;
+	const struct vsp_event *event = events;
+	uint64_t time_ns = encoder->chunk.end_ns, depth;
+	uint32_t *const bottom = encoder->stack, *top = bottom + encoder->depth;
+	const uint32_t *const full = bottom + at_most(encoder->stack_capacity, LIMIT_DEPTH);
 	uint8_t *functions, *times;
 	size_t i;
 
-	if (count > CHUNK_EVENTS - encoder->chunk.count)
-		count = CHUNK_EVENTS - encoder->chunk.count;
-	if (last_ns > LIMIT_TIME_NS || !depth || !buffer_reserve(&encoder->functions, 5 * count) ||
+	count = at_most(at_most(count, CHUNK_EVENTS - encoder->chunk.count), PLAIN_EVENTS);
+	if (!count || !encoder->depth || time_ns > LIMIT_TIME_NS - CHUNK_SPAN_NS ||
+	    !buffer_reserve(&encoder->functions, 4 * count) ||
 	    !buffer_reserve(&encoder->times, 2 * count))
 		return 0;
+	/* Take only as many as must lie within the chunk's span. */
+	if (encoder->first_ns + CHUNK_SPAN_NS - time_ns < count * TWO_BYTE_END * step_ns)
+		count = (encoder->first_ns + CHUNK_SPAN_NS - time_ns) / (TWO_BYTE_END * step_ns);
 	functions = encoder->functions.data + encoder->functions.size;
 	times = encoder->times.data + encoder->times.size;
-	depth_end = encoder->stack_capacity < LIMIT_DEPTH ? encoder->stack_capacity : LIMIT_DEPTH;
 
-	for (i = 0; i < count; i++) {
-		uint64_t enter = events[i].kind, next_ns = events[i].time_ns;
-		uint64_t function = events[i].as.value & -enter;
-		uint64_t code = (function + CODE_RESERVED) & -enter;
-		uint64_t steps = ((next_ns - time_ns) * inverse >> 32) & (TWO_BYTE_END - 1);
+	for (const struct vsp_event *end = events + count; event < end && top > bottom; event++) {
+		uint64_t delta_ns = event->time_ns - time_ns;
+		uint64_t steps = (delta_ns * inverse >> 32) % TWO_BYTE_END;
 
-		if (enter > VSP_EVENT_ENTER || steps * step_ns != next_ns - time_ns ||
-		    next_ns > last_ns || function < enter || code > last_code || code < function ||
-		    depth - 1 >= depth_end - 1)
+		if (steps * step_ns != delta_ns)
 			break;
-		if (code < TWO_BYTE_END)
-			functions = store_short(functions, code);
-		else
-			functions = store_varint(functions, code);
-		times = store_short(times, steps);
-		stack[depth] = (uint32_t)function;
-		depth += 2 * enter - 1;
-		time_ns = next_ns;
+		if (event->kind == VSP_EVENT_EXIT) {
+			*functions++ = CODE_EXIT;
+			top--;
+		} else if (event->kind == VSP_EVENT_ENTER &&
+			   event->as.value - 1 < functions_defined && top < full) {
+			*top++ = (uint32_t)event->as.value;
+			functions = store_varint(functions, CODE_RESERVED + event->as.value);
+		} else {
+			break;
+		}
+		times = store_varint(times, steps);
+		time_ns += delta_ns;
 	}
+	i = event - events;
+	depth = top - bottom;
 
 	/* Entries less exits is the change in depth; entries plus exits is i. */
 	encoder->chunk.calls += (i + depth - encoder->depth) / 2;

@@ -1,0 +1,28 @@
+EXTRA_DIST += pyproject.toml tests/bench tests/system
+
+unit_tests = tests/unit/container tests/unit/funcspec tests/unit/text
+if HAVE_CMOCKA
+check_PROGRAMS += $(unit_tests)
+endif
+unit_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la $(CMOCKA_LIBS)
+tests_unit_container_SOURCES = tests/unit/container.c tests/unit/unit.h
+tests_unit_container_LDADD = $(unit_libraries)
+tests_unit_funcspec_LDADD = $(unit_libraries)
+tests_unit_text_LDADD = $(unit_libraries)
+
+# The tests use the programs as they are installed, under stage/. PYTEST_FLAGS goes to pytest.
+check-local: $(check_PROGRAMS)
+	@rm -rf stage && $(MAKE) -s install DESTDIR='$(abs_builddir)/stage' >stage.log 2>&1 || \
+		{ cat stage.log; exit 1; }
+	VSPERF_TEST_BUILD='$(abs_builddir)' VSPERF_TEST_BINDIR='$(bindir)' \
+	VSPERF_TEST_LIBDIR='$(libdir)' VSPERF_TEST_MACHINE=$(MACHINE) \
+	VSPERF_TEST_SANITIZERS='$(SANITIZER_CFLAGS)' PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTHON) -m pytest '$(srcdir)/tests/system' $(PYTEST_FLAGS)
+
+bench: all
+	$(PYTHON) '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)'
+
+clean-local:
+	rm -rf stage stage.log bench-work
+
+.PHONY: bench

@@ -35,6 +35,7 @@ void catalog_release(struct catalog *catalog)
 		free(module->build_id);
 	}
 	free(catalog->modules.items);
+	free(catalog->unlocated.items);
 	pool_release(&catalog->module_keys);
 	free(catalog->file_ids);
 }
@@ -170,6 +171,11 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct mess
 	return number;
 }
 
+static struct module *module_numbered(const struct catalog *catalog, uint64_t number)
+{
+	return number - 1 < catalog->modules.count ? &catalog->modules.items[number - 1] : NULL;
+}
+
 static void name_by_address(struct catalog *catalog, struct module *module, struct names *names,
 			    uint64_t address)
 {
@@ -184,31 +190,53 @@ static void name_by_address(struct catalog *catalog, struct module *module, stru
 			module->symbols ? "is stripped" : "could not be read");
 }
 
-static uint32_t define_function(struct catalog *catalog, const struct module *module,
-				uint64_t address, const struct names *names, const char *symbol)
+static void put_function(struct catalog *catalog, const struct native *native, const char *file,
+			 uint64_t line)
 {
-	uint32_t id = ++catalog->recorder->functions;
-	uint64_t line = 0;
-	char *file =
-		module && module->symbols ? symbols_source(module->symbols, address, &line) : NULL;
+	const struct module *module = module_numbered(catalog, native->module);
+	const char *symbol = native->symbol;
 
-	if (symbol && !strcmp(symbol, names->shown.items[0]))
-		symbol = NULL;
-	recorder_put(catalog->recorder, FUNCTION, function, .id = id,
-		     .module = module ? module->record.id : 0, .address = address,
-		     .source = VSP_SOURCE_HOOKS, .name = text_of(names->shown.items[0]),
-		     .symbol = text_of(symbol), .file = text_of(file), .line = line);
+	recorder_put(catalog->recorder, FUNCTION, function, .id = native->id,
+		     .module = module ? module->record.id : 0, .address = native->address,
+		     .source = VSP_SOURCE_HOOKS, .name = text_of(native->name),
+		     .symbol = text_of(symbol && strcmp(symbol, native->name) != 0 ? symbol : NULL),
+		     .file = text_of(file), .line = line);
+}
+
+static uint32_t define_function(struct catalog *catalog, const struct function_entry *entry,
+				const struct names *names, const char *symbol)
+{
+	struct native native = { ++catalog->recorder->functions, entry->module, entry->address,
+				 must_strdup(names->shown.items[0]), symbol };
+
+	put_function(catalog, &native, NULL, 0);
+	array_push(catalog->unlocated, native);
 	for (size_t i = 1; i < names->shown.count; i++)
-		recorder_put(catalog->recorder, ALIAS, alias, id, text_of(names->shown.items[i]));
-	free(file);
-	return id;
+		recorder_put(catalog->recorder, ALIAS, alias, native.id,
+			     text_of(names->shown.items[i]));
+	return native.id;
+}
+
+void catalog_locate(struct catalog *catalog)
+{
+	array_each(native, catalog->unlocated) {
+		const struct module *module = module_numbered(catalog, native->module);
+		uint64_t line = 0;
+		char *file = module && module->symbols ?
+				     symbols_source(module->symbols, native->address, &line) :
+				     NULL;
+
+		if (file)
+			put_function(catalog, native, file, line);
+		free(file);
+		free(native->name);
+	}
+	catalog->unlocated.count = 0;
 }
 
 uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct function_entry *entry)
 {
-	struct module *module = entry->module - 1 < catalog->modules.count ?
-					&catalog->modules.items[entry->module - 1] :
-					NULL;
+	struct module *module = module_numbered(catalog, entry->module);
 	const struct symbol *symbols = NULL;
 	struct names names;
 	size_t count = 0;
@@ -227,8 +255,8 @@ uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct fun
 		name_by_address(catalog, module, &names, entry->address);
 
 	if (is_selected(catalog, module ? module->path : "", &names)) {
-		catalog->file_ids[id] = define_function(catalog, module, entry->address, &names,
-							symbols ? symbols->name : NULL);
+		catalog->file_ids[id] =
+			define_function(catalog, entry, &names, symbols ? symbols->name : NULL);
 	} else {
 		catalog->file_ids[id] = FUNCTION_EXCLUDED;
 		catalog->arena->excluded[id] = 1;

@@ -17,13 +17,21 @@ struct module {
 	bool is_program, warned;
 };
 
+struct native {
+	uint32_t id; /* the file's */
+	uint64_t module, address;
+	char *name;
+	const char *symbol;
+};
+
 struct catalog {
 	struct recorder *recorder;
 	struct selection *selection;
 	const struct arena *arena;
-	ARRAY(struct module) modules; /* the runtime knows each by its index plus 1 */
-	struct pool module_keys;      /* numbered alike */
-	uint32_t *file_ids;	      /* by the runtime's id; 0 until resolved, and for tokens */
+	ARRAY(struct module) modules;	/* the runtime knows each by its index plus 1 */
+	struct pool module_keys;	/* numbered alike */
+	uint32_t *file_ids;		/* by the runtime's id; 0 until resolved, and for tokens */
+	ARRAY(struct native) unlocated; /* whose source lines have not been looked up */
 	uint64_t probed_modules, functions, selected;
 };
 
@@ -36,6 +44,9 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct mess
 
 /* The file's id for a native function, or FUNCTION_EXCLUDED. */
 uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct function_entry *entry);
+
+/* Add the source lines. Reading them is slow, so this is for when no program could be held up. */
+void catalog_locate(struct catalog *catalog);
 
 /* Warn of specs that have matched nothing. */
 void catalog_check_selection(struct catalog *catalog);

@@ -94,7 +94,7 @@ bool controls_change(struct session *session, struct gate_handle handle, enum ga
 	session_pass(session);
 	result = vsperf_gate_change(&session->arena, handle, action, session->clock.ticks, &ticks);
 	if (result >= GATE_TURNED_ON) {
-		session->arena.header->epoch += EPOCH_STEP;
+		session->arena.header->epoch++;
 		apply(session, handle.number, result == GATE_TURNED_OFF, ticks);
 	}
 	return result != GATE_GONE;

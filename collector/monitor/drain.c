@@ -1,12 +1,12 @@
 /*
- * Reads a thread's ring. drain_plain takes the entries and exits that simply nest, without a branch
- * on which of the two it has; take_probe is the general case, and message_take has the rest.
+ * Reads a thread's ring. drain_plain takes the entries and exits that simply nest;
+ * take_probe is the general case, and message_take has the rest.
  */
 #include "collector/monitor/session.h"
 
 enum {
 	BATCH_CELLS = 2048,
-	/* Held events normally go out every 100 us. */
+	/* Held events normally go out at each reading of the CPU clock. */
 	MAX_HELD_EVENTS = 1 << 16,
 	PUBLISH_CELLS = 1 << 14,
 };
@@ -39,57 +39,59 @@ static size_t make_room(struct thread *thread)
 	return count < BATCH_CELLS ? count : BATCH_CELLS;
 }
 
-static void drain_plain(struct thread *thread, uint64_t last_ticks)
+/* Takes only a window that has wholly passed, so that no cell needs its time compared. */
+static __attribute__((noinline)) void drain_plain(struct thread *thread)
 {
-	const size_t count = make_room(thread), recording = thread->recording;
+	const size_t count = make_room(thread);
 	const struct session_clock *clock = &thread->session->clock;
 	const uint32_t *file_ids = thread->session->catalog.file_ids;
 	const struct ring_reader ring = thread->ring;
 	struct timeline *timeline = &thread->timeline;
 	struct stack *stack = thread->stacks.current;
 
-	const uint64_t *cells = &ring.cells[ring.position & ((UINT64_C(1) << ring.shift) - 1)];
+	const uint64_t *cell = &ring.cells[ring.position & ((UINT64_C(1) << ring.shift) - 1)];
 	const uint64_t lap = cell_lap(ring.position, ring.shift);
-	const unsigned __int128 window = clock_fixed_steps(clock, ring.window_ticks);
 	const uint64_t window_ns = clock_ns(clock, ring.window_ticks), step_ns = clock->step_ns;
-	const uint64_t fraction = cell_field((uint64_t)window, 0, CLOCK_SCALE_BITS);
+	const uint64_t fraction = cell_field((uint64_t)clock_fixed_steps(clock, ring.window_ticks),
+					     0, CLOCK_SCALE_BITS);
 	const uint64_t scale = clock->scale;
-	struct frame *const first = stack_top(stack), *top = first;
+	const size_t most = stack->frames.capacity - 1;
 	const struct frame *const last =
-		stack->frames.items + (stack->frames.capacity <= STACK_MAX_DEPTH ?
-					       stack->frames.capacity - 1 :
-					       STACK_MAX_DEPTH);
-	struct vsp_event *out = timeline->held.items + timeline->held.count;
-	uint64_t time_ns = timeline->last_ns;
-	size_t i;
+		stack->frames.items + (most < STACK_MAX_DEPTH ? most : STACK_MAX_DEPTH);
+	struct frame *const first = stack_top(stack), *top = first;
+	struct vsp_event *const events = timeline->held.items + timeline->held.count, *out = events;
+	uint64_t time_ns = thread->recording ? timeline->last_ns : 0;
 
-	for (i = 0; i < count; i++) {
-		uint64_t cell = __atomic_load_n(&cells[i], __ATOMIC_RELAXED);
-		uint64_t enter = (cell ^ lap) >> CELL_KIND_SHIFT;
-		uint64_t ticks = cell_field(cell, 0, CELL_TICKS_BITS), next_ns;
-		uint64_t address = stack_address(&ring, cell);
-		uint32_t id = (uint32_t)cell_field(cell, CELL_FUNCTION_SHIFT, CELL_FUNCTION_BITS);
-		uint32_t function = file_ids[id];
+	for (const uint64_t *end = cell + count; cell < end; cell++, out++) {
+		uint64_t bits = __atomic_load_n(cell, __ATOMIC_RELAXED) ^ lap;
+		uint64_t address = stack_address(&ring, bits), what = bits >> CELL_FUNCTION_SHIFT;
+		uint64_t id = what - (CELL_ENTER << CELL_FUNCTION_BITS);
+		uint64_t next_ns =
+			window_ns + ((fraction + cell_field(bits, 0, CELL_TICKS_BITS) * scale) >>
+				     CLOCK_SCALE_BITS) *
+					    step_ns;
 
-		if (enter > CELL_ENTER || ticks > last_ticks || function + 1 <= 1 || top == last ||
-		    ((top->id ^ id) & (enter - 1)) ||
-		    address - top->address + STACK_REACH_BYTES >
-			    STACK_REACH_BYTES + STACK_SLACK_BYTES)
+		if (next_ns < time_ns || address - top->address + STACK_REACH_BYTES >
+						 STACK_REACH_BYTES + STACK_SLACK_BYTES)
 			break;
-		top[1] = (struct frame){ address, 0, id, function };
-		top += 2 * (ptrdiff_t)enter - 1;
-		next_ns = window_ns + ((fraction + ticks * scale) >> CLOCK_SCALE_BITS) * step_ns;
-		time_ns = next_ns > time_ns ? next_ns : time_ns;
-		*out = (struct vsp_event){ time_ns, { function }, (uint32_t)enter, 0 };
-		out += recording;
+		if (what == top->id && what) {
+			top--;
+			*out = (struct vsp_event){ next_ns, { 0 }, VSP_EVENT_EXIT };
+		} else if (!(id >> CELL_FUNCTION_BITS) && top < last && file_ids[id] + 1 > 1) {
+			*++top = (struct frame){ address, 0, (uint32_t)id, file_ids[id] };
+			*out = (struct vsp_event){ next_ns, { top->function }, VSP_EVENT_ENTER };
+		} else {
+			break;
+		}
+		time_ns = next_ns;
 	}
 
-	thread->ring.position += i;
+	thread->ring.position += out - events;
 	stack->frames.count = top - stack->frames.items + 1;
-	if (recording) {
-		timeline->held.count += i;
+	if (thread->recording) {
+		timeline->held.count += out - events;
 		timeline->last_ns = time_ns;
-		timeline->recorder->calls += (i + (size_t)(top - first)) / 2;
+		timeline->recorder->calls += ((out - events) + (top - first)) / 2;
 	}
 }
 
@@ -153,7 +155,9 @@ static void publish(struct thread *thread, struct thread_slot *slot)
 
 static bool may_go_fast(const struct thread *thread, uint64_t until_ticks)
 {
-	return thread->started && until_ticks >= thread->ring.window_ticks &&
+	return thread->started &&
+	       until_ticks >=
+		       thread->ring.window_ticks + thread->session->arena.layout.window_ticks &&
 	       stack_top(thread->stacks.current)->address &&
 	       (!thread->recording || (thread->ring.timed && !thread->timeline.after_gap));
 }
@@ -170,7 +174,7 @@ static enum message_result drain(struct thread *thread, struct thread_slot *slot
 		uint64_t cell;
 
 		if (may_go_fast(thread, until_ticks))
-			drain_plain(thread, until_ticks - ring->window_ticks);
+			drain_plain(thread);
 		cell = cell_at(ring, ring->position);
 		/* An empty cell among those that the thread says it has written has been erased. */
 		if (!cell_is_filled(cell, cell_lap(ring->position, ring->shift)))

@@ -34,6 +34,7 @@ bool session_open(struct session *session, struct session_options *options, cons
 	session->arena_fd = arena_create(&session->arena, &session->clock);
 	if (session->arena_fd < 0)
 		return false;
+	session->arena.layout.selective = options->selection.rules.count > 0;
 	recorder_init(&session->recorder, fd, &session->clock);
 	array_each(rule, options->selection.rules)
 		recorder_property(&session->recorder, rule->excludes ? "exclude" : "include",
@@ -90,6 +91,8 @@ static void keep_schedule(struct session *session, uint64_t now_ns)
 		session->clock_due_ns = now_ns + CLOCK_NS;
 	}
 	threads_tend(session, now_ns, flush);
+	if (flush && !session->live_processes)
+		catalog_locate(&session->catalog);
 	if (flush) {
 		recorder_flush(&session->recorder, 0);
 		session->flush_due_ns = now_ns + FLUSH_NS;
@@ -122,7 +125,7 @@ void session_detach(struct session *session)
 		return;
 	session_pass(session);
 	session->arena.header->closed = 1;
-	session->arena.header->epoch += EPOCH_STEP;
+	session->arena.header->epoch++;
 	session_pass(session);
 	session->detached = true;
 	for (uint32_t i = 0; i < session->process_slots; i++)
@@ -215,6 +218,7 @@ bool session_close(struct session *session)
 		return !recorder->failure.status;
 	session_detach(session);
 	session->closed = true;
+	catalog_locate(&session->catalog);
 	note_tallies(session);
 	catalog_check_selection(&session->catalog);
 	if (!recorder->calls)

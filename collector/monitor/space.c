@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { WINDOW_NS = 100000, SMALLEST_LARGE_SHIFT = 13, MOST_HALVINGS = 14 };
+enum { SMALLEST_LARGE_SHIFT = 13, MOST_HALVINGS = 14 };
 
 static uint32_t halved(uint32_t value, int halvings, uint32_t least)
 {
@@ -42,7 +42,7 @@ static uint64_t most_bytes(void)
 int arena_create(struct arena *arena, const struct session_clock *clock)
 {
 	int fd = memfd_create("vsperf", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	uint64_t size = UINT64_MAX, window_ticks = (uint64_t)(WINDOW_NS / clock->tick_ns);
+	uint64_t size = UINT64_MAX, window_ticks = (uint64_t)(CPU_WINDOW_NS / clock->tick_ns);
 	void *base = MAP_FAILED;
 
 	arena->layout.portable_clock = (uint32_t)clock->portable;

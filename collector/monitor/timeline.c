@@ -7,8 +7,7 @@ enum {
 	/* The two clocks are not read at one instant, so differences below this mean nothing. */
 	NOISE_NS = 2000,
 	MAX_WAITS = 32,
-	/* Probes are never further apart than this without a reading, unless the thread is away. */
-	LONG_NS = 100000,
+
 };
 
 struct wait {
@@ -78,7 +77,7 @@ static struct wait next_longest(const struct timeline *timeline, struct wait pre
 	for (size_t i = 0; i < timeline->held.count; i++) {
 		const struct vsp_event *event = &timeline->held.items[i];
 		uint64_t length = event->time_ns > from_ns ? event->time_ns - from_ns : 0;
-		uint64_t rank = event->size && length > LONG_NS ? LONG_NS : length;
+		uint64_t rank = event->size && length > CPU_WINDOW_NS ? CPU_WINDOW_NS : length;
 
 		from_ns += length;
 		if (rank > best.rank &&
@@ -192,7 +191,7 @@ void timeline_estimate(struct timeline *timeline, uint64_t time_ns, bool recordi
 void timeline_flush(struct timeline *timeline)
 {
 	/* A long interval ended by a control change must wait for its reading. */
-	if (next_longest(timeline, (struct wait){ .rank = UINT64_MAX }).rank < LONG_NS) {
+	if (next_longest(timeline, (struct wait){ .rank = UINT64_MAX }).rank < CPU_WINDOW_NS) {
 		write_held(timeline, NULL, 0);
 		timeline_release(timeline);
 	}

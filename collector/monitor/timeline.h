@@ -9,6 +9,9 @@
 
 #include "collector/monitor/recorder.h"
 
+/* A thread reads its CPU clock at the first probe after this long. */
+enum { CPU_WINDOW_NS = 150000 };
+
 struct cpu_reading {
 	uint64_t time_ns, cpu_ns;
 };

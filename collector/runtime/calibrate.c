@@ -42,8 +42,9 @@ static bool run_round(const struct source *source, uint64_t *inner, uint64_t *ou
 		.limit = 2 * start,
 		.cells = scratch,
 		.mask = start - 1,
+		.lap = cell_lap(start, SCRATCH_SHIFT),
 		.shift = SCRATCH_SHIFT,
-		.epoch = vsperf_runtime.arena.header->epoch + vsperf_thread.lineage,
+		.epoch = vsperf_runtime.arena.header->epoch,
 		.window_start_ticks = vsperf_ticks(),
 		.stack_base = stack_base_for(CALLER_STACK()),
 	};

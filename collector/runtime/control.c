@@ -79,7 +79,7 @@ static PROFILE_COMMAND_STATUS control(PROFILE_CONTROL_LEVEL level, unsigned int 
 	/* This thread tells of its own gate as it resumes. Others may be blocked, and cannot. */
 	if (result >= GATE_TURNED_ON && handle.number != own_gate().number) {
 		log_change(handle.number, result == GATE_TURNED_OFF, ticks);
-		arena->header->epoch += EPOCH_STEP;
+		arena->header->epoch++;
 	}
 	vsperf_resume(&pause, 0, 0);
 	return result == GATE_GONE ? PROFILE_ERROR_ID_NOEXIST : PROFILE_OK;

@@ -6,7 +6,7 @@
 
 #include <sys/mman.h>
 
-enum { CACHE_BYTES = sizeof(uint64_t) << CACHE_INDEX_BITS };
+enum { CACHE_BYTES = sizeof(uint64_t) * CACHE_ENTRIES };
 
 _Atomic uint64_t *vsperf_function_cache;
 
@@ -15,15 +15,18 @@ bool vsperf_functions_init(void)
 	long memory = system_call(SYS_mmap, NULL, CACHE_BYTES, PROT_READ | PROT_WRITE,
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 
+	/* It is used sparsely, so huge pages would waste memory. */
+	system_call(SYS_madvise, memory, CACHE_BYTES, MADV_NOHUGEPAGE);
 	vsperf_function_cache = (_Atomic uint64_t *)memory;
 	return memory > 0;
 }
 
 void vsperf_functions_forget(void)
 {
-	for (size_t i = 0; i < CACHE_BYTES / sizeof(uint64_t); i++)
-		if (atomic_load_explicit(&vsperf_function_cache[i], memory_order_relaxed))
-			vsperf_function_cache[i] = 0;
+	/* Locked memory cannot be given back. */
+	if (system_call(SYS_madvise, vsperf_function_cache, CACHE_BYTES, MADV_DONTNEED))
+		for (size_t i = 0; i < CACHE_ENTRIES; i++)
+			atomic_store_explicit(&vsperf_function_cache[i], 0, memory_order_relaxed);
 }
 
 static _Atomic uint32_t *bucket_of(const struct function_entry *key)
@@ -102,7 +105,7 @@ uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t
 	struct pause pause;
 
 	if (id) {
-		*cache_entry(address) = cache_tag(address) | id;
+		*cache_entry(address) = cache_key(address) + id;
 		return id;
 	}
 	if (!vsperf_pause(&pause))
@@ -114,7 +117,7 @@ uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t
 	key.frame_bytes = measure_frame(frame, return_address);
 	id = add(&key);
 	if (id)
-		*cache_entry(address) = cache_tag(address) | id;
+		*cache_entry(address) = cache_key(address) + id;
 	else if (frame)
 		vsperf_runtime.arena.header->tallies[TALLY_LOST_CALLS]++;
 	vsperf_resume(&pause, 0, 0);
@@ -131,5 +134,5 @@ uint32_t vsperf_token_id(uintptr_t function, uintptr_t module)
 
 void vsperf_function_prime(uintptr_t address)
 {
-	*cache_entry(address) = cache_tag(address) | (FIRST_FUNCTION - 1);
+	*cache_entry(address) = cache_key(address) + (FIRST_FUNCTION - 1);
 }

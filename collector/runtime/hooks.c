@@ -3,44 +3,48 @@
 
 #include "collector/runtime/probe.h"
 
-ALWAYS_INLINE uint32_t cached_id(uintptr_t address)
+/* CACHE_ENTRIES or more if it is not there. */
+ALWAYS_INLINE uint64_t cached_id(uintptr_t address)
 {
-	uint64_t id = atomic_load_explicit(cache_entry(address), memory_order_acquire) ^
-		      cache_tag(address);
-
-	return id >> CELL_FUNCTION_BITS ? 0 : (uint32_t)id;
+	return atomic_load_explicit(cache_entry(address), memory_order_acquire) -
+	       cache_key(address);
 }
 
-ALWAYS_INLINE bool is_excluded(uint32_t id)
+ALWAYS_INLINE bool is_excluded(uint64_t id)
 {
 	return atomic_load_explicit(&vsperf_runtime.arena.excluded[id], memory_order_relaxed);
 }
 
-static __attribute__((noinline)) void hook_slow(uintptr_t address, uintptr_t return_address,
-						uintptr_t stack, enum cell_kind kind)
+static __attribute__((noinline)) void hook_general(uintptr_t address, uintptr_t return_address,
+						   uintptr_t stack, enum cell_kind kind)
 {
-	uint32_t id = cached_id(address);
+	enum mode mode = runtime_mode();
+	uint64_t id = mode ? cached_id(address) : 0;
 
-	if (!id)
+	if (id >= CACHE_ENTRIES)
 		id = vsperf_function_id(address, kind == CELL_ENTER ? (uintptr_t *)stack : NULL,
 					return_address);
 	if (id && !is_excluded(id))
-		probe(kind, id, stack, runtime_mode());
+		probe(kind, (uint32_t)id, stack, mode);
 }
 
 ALWAYS_INLINE void hook(enum cell_kind kind, uintptr_t address, uintptr_t return_address,
 			uintptr_t stack)
 {
-	enum mode mode = runtime_mode();
-	uint32_t id;
+	enum mode mode = fast_mode();
+	uint64_t id = CACHE_ENTRIES;
 
-	if (mode == MODE_NEVER)
-		return;
-	id = cached_id(address);
-	if (unlikely(!id || mode != MODE_COUNTER))
-		hook_slow(address, return_address, stack, kind);
-	else if (likely(!is_excluded(id)))
-		probe(kind, id, stack, MODE_COUNTER);
+	if (likely(mode == MODE_COUNTER)) {
+		id = cached_id(address);
+	} else if (mode == MODE_SELECTIVE) {
+		id = cached_id(address);
+		if (id < CACHE_ENTRIES && is_excluded(id))
+			return;
+	}
+	if (likely(id < CACHE_ENTRIES))
+		probe(kind, (uint32_t)id, stack, MODE_COUNTER);
+	else if (vsperf_runtime.mode)
+		hook_general(address, return_address, stack, kind);
 }
 
 void vsperf_hook_enter(void *function, void *call_site)

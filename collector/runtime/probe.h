@@ -13,6 +13,7 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define FRESH(value) (*(const volatile __typeof__(value) *)&(value))
+#define IN_ORDER() atomic_signal_fence(memory_order_seq_cst)
 
 enum { PREFETCH_CELLS = 64 };
 
@@ -21,34 +22,37 @@ ALWAYS_INLINE bool ring_try(uint64_t value, bool is_probe, uintptr_t stack, enum
 {
 	const struct runtime *runtime = &vsperf_runtime;
 	struct ring *ring = &vsperf_thread.ring;
-	uint64_t head = FRESH(ring->head), old, lap, *cell;
+	uint64_t head = FRESH(ring->head), old, *cell;
 
-	if (unlikely(head >= FRESH(ring->limit)))
+	IN_ORDER();
+	if (unlikely(head >= ring->limit))
 		return false;
-	cell = FRESH(ring->cells);
-	cell += head & FRESH(ring->mask);
+	cell = ring->cells;
+	IN_ORDER();
+	cell += head & ring->mask;
 	old = FRESH(*cell);
+	IN_ORDER();
 	machine_prefetch_for_write(cell + PREFETCH_CELLS);
-	lap = cell_lap(head, FRESH(ring->shift));
-	if (unlikely(cell_is_filled(old, lap) ||
-		     runtime->arena.header->epoch + *runtime->lineage != FRESH(ring->epoch)))
+	if (unlikely(cell_is_filled(old, ring->lap) || runtime->arena.header->epoch != ring->epoch))
 		return false;
+	value |= ring->lap;
 
 	if (is_probe) {
-		stack -= FRESH(ring->stack_base);
+		stack -= ring->stack_base;
 		if (unlikely(stack >= STACK_WINDOW_BYTES))
 			return false;
 		value |= stack >> STACK_WORD_SHIFT << CELL_STACK_SHIFT;
 	}
-	if (is_probe && likely(!FRESH(ring->off))) {
-		uint64_t ticks = mode == MODE_COUNTER ? machine_ticks() : vsperf_portable_ticks();
+	if (is_probe && likely(!ring->off)) {
+		uint64_t ticks = mode == MODE_PORTABLE ? vsperf_portable_ticks() : machine_ticks();
 
-		ticks -= FRESH(ring->window_start_ticks);
+		ticks -= ring->window_start_ticks;
 		if (unlikely(ticks >= runtime->arena.layout.window_ticks))
 			return false;
 		value |= ticks;
 	}
-	if (unlikely(FRESH(ring->head) != head || !machine_swap(cell, old, value | lap)))
+	IN_ORDER();
+	if (unlikely(ring->head != head || !machine_swap(cell, old, value)))
 		return false;
 	machine_swap(&ring->head, head, head + 1);
 	return true;
@@ -60,10 +64,18 @@ ALWAYS_INLINE void probe(enum cell_kind kind, uint32_t function, uintptr_t stack
 		vsperf_probe_slow(cell_probe(kind, function), stack);
 }
 
-/* The mode is read first: an IFUNC resolver may be probed before thread-local storage exists. */
+/* Probes read this first: an IFUNC resolver may run before thread-local storage exists. */
+ALWAYS_INLINE enum mode fast_mode(void)
+{
+	return (enum mode)atomic_load_explicit(&vsperf_unforked.mode, memory_order_acquire);
+}
+
+/* The mode to probe in, once a new child has taken its place in the session. */
 ALWAYS_INLINE enum mode runtime_mode(void)
 {
-	return (enum mode)atomic_load_explicit(&vsperf_runtime.mode, memory_order_acquire);
+	enum mode mode = fast_mode();
+
+	return likely(mode || !vsperf_runtime.mode) ? mode : vsperf_mode_in_child();
 }
 
 ALWAYS_INLINE uint64_t stack_base_for(uintptr_t stack)
@@ -73,23 +85,22 @@ ALWAYS_INLINE uint64_t stack_base_for(uintptr_t stack)
 }
 
 /*
- * A direct-mapped cache from a function's address to its id. An entry is the address, less the bits
- * that choose the entry, above the id, so that it is read and written whole.
+ * A direct-mapped cache from a function's address to its id. An entry is the address's key plus the
+ * id, so that it is read and written whole. Less any other key that chooses the same entry, or if
+ * it is empty, it gives something too large for an id.
  */
-enum { CACHE_INDEX_BITS = 18, CACHE_ALIGN_BITS = 4 };
+enum { CACHE_ALIGN_BITS = 4, CACHE_ENTRIES = 1 << CELL_FUNCTION_BITS };
 
 extern __attribute__((visibility("hidden"))) _Atomic uint64_t *vsperf_function_cache;
 
-ALWAYS_INLINE _Atomic uint64_t *cache_entry(uintptr_t address)
+ALWAYS_INLINE uint64_t cache_key(uintptr_t address)
 {
-	return &vsperf_function_cache[cell_field(address, CACHE_ALIGN_BITS, CACHE_INDEX_BITS)];
+	return address >> CACHE_ALIGN_BITS | address << (64 - CACHE_ALIGN_BITS);
 }
 
-ALWAYS_INLINE uint64_t cache_tag(uintptr_t address)
+ALWAYS_INLINE _Atomic uint64_t *cache_entry(uintptr_t address)
 {
-	return (address >> (CACHE_INDEX_BITS + CACHE_ALIGN_BITS) << CACHE_ALIGN_BITS |
-		cell_field(address, 0, CACHE_ALIGN_BITS))
-	       << CELL_FUNCTION_BITS;
+	return &vsperf_function_cache[cache_key(address) % CACHE_ENTRIES];
 }
 
 #endif

@@ -45,15 +45,21 @@ static void in_parent(void)
 	vsperf_thread.child.slot = 0;
 }
 
-static void in_child(void)
+enum mode vsperf_mode_in_child(void)
 {
 	struct pause pause;
 
-	/* The kernel has done this already, unless it is too old. */
-	if (vsperf_runtime.pid != system_call(SYS_getpid))
-		*vsperf_runtime.lineage = 0;
 	if (vsperf_pause(&pause))
 		vsperf_resume(&pause, 0, 0);
+	return fast_mode();
+}
+
+static void in_child(void)
+{
+	/* The kernel has done this already, unless it is too old. */
+	if (vsperf_runtime.pid != system_call(SYS_getpid))
+		vsperf_unforked.mode = (int)(vsperf_unforked.lineage = 0);
+	vsperf_mode_in_child();
 }
 
 /* The monitor takes a reservation back if no child comes for it, as after a failed fork. */
@@ -105,17 +111,22 @@ bool vsperf_process_adopt(void)
 	struct runtime *runtime = &vsperf_runtime;
 	uint32_t wiped = 0;
 
-	if (!*runtime->lineage &&
-	    atomic_compare_exchange_strong(runtime->lineage, &wiped, ADOPTING)) {
+	if (!vsperf_unforked.lineage &&
+	    atomic_compare_exchange_strong(&vsperf_unforked.lineage, &wiped, ADOPTING)) {
 		if (!enter_session()) {
 			runtime->arena.header->tallies[TALLY_LOST_PROCESSES]++;
 			runtime->mode = MODE_NEVER;
 		}
-		*runtime->lineage = ++runtime->last_lineage;
+		/* If this is not the thread that forked, that one must pause too before it writes.
+		 */
+		if (!vsperf_thread.slot)
+			runtime->arena.header->epoch++;
+		vsperf_unforked.lineage = ++runtime->last_lineage;
+		vsperf_unforked.mode = runtime->mode;
 	}
-	while (*runtime->lineage == ADOPTING)
+	while (vsperf_unforked.lineage == ADOPTING)
 		vsperf_sleep(SLOT_RETRY_US);
-	return runtime_mode() != MODE_NEVER;
+	return runtime->mode != MODE_NEVER;
 }
 
 static void tell(enum message_type type, struct message_process message)

@@ -1,6 +1,6 @@
 /*
  * Writing to the ring while paused. A thread that finds it full waits for the monitor: nothing is
- * dropped. Every thread starts on a small ring, and moves to a large one if it fills that.
+ * dropped. Every thread starts on a small ring, and moves to a large one if it proves busy.
  */
 #include "collector/runtime/runtime.h"
 
@@ -59,12 +59,15 @@ static uint64_t room(void)
 	return used > vsperf_thread.ring.mask ? 0 : vsperf_thread.ring.mask + 1 - used;
 }
 
-uint64_t vsperf_ring_limit(void)
+void vsperf_ring_reopen(void)
 {
-	uint64_t free = room();
+	struct ring *ring = &vsperf_thread.ring;
+	uint64_t free = room(), lap_end = (ring->head | ring->mask) + 1;
+	uint64_t limit = ring->head + (free > SPARE_CELLS ? free - SPARE_CELLS : 0);
 
-	vsperf_thread.slot->head = vsperf_thread.ring.head;
-	return vsperf_thread.ring.head + (free > SPARE_CELLS ? free - SPARE_CELLS : 0);
+	vsperf_thread.slot->head = ring->head;
+	ring->lap = cell_lap(ring->head, ring->shift);
+	ring->limit = limit < lap_end ? limit : lap_end;
 }
 
 static bool wait_for_backlog(uint64_t most)
@@ -143,7 +146,8 @@ void vsperf_ring_prepare(void)
 
 	if (used > ring->mask / 4)
 		vsperf_ring_doorbell(&vsperf_runtime.arena);
-	if (used > ring->mask / 2 && ring->shift == SMALL_RING_SHIFT)
+	if (used > ring->mask / 4 && ring->shift == SMALL_RING_SHIFT &&
+	    ring->head > 2 * SMALL_RING_START)
 		enlarge();
 	make_room(UINT64_C(4) * SPARE_CELLS);
 }

@@ -27,13 +27,23 @@
 /* The caller's stack pointer at the call. */
 #define CALLER_STACK() ((uintptr_t)__builtin_dwarf_cfa())
 
-enum mode { MODE_NEVER, MODE_COUNTER, MODE_PORTABLE };
+enum mode {
+	MODE_NEVER,
+	MODE_COUNTER,
+	MODE_SELECTIVE, /* the same, but some functions may be excluded */
+	MODE_PORTABLE,
+};
+
+/* A page that the kernel zeroes in a child, however that was made, so probes need not check. */
+struct unforked {
+	_Alignas(MACHINE_PAGE_BYTES) _Atomic int mode;
+	_Atomic uint32_t lineage; /* this process's count of forks, from 1 */
+};
 
 struct runtime {
 	_Atomic int mode;
 	struct arena arena;
-	/* This process's count of forks. The kernel zeroes it in a child, however that was made. */
-	_Atomic uint32_t *lineage;
+
 	uint32_t last_lineage;
 	uint32_t pid, process;
 	int (*clock)(clockid_t, struct timespec *); /* the vDSO's, or NULL */
@@ -44,9 +54,9 @@ struct runtime {
 /* Where a thread writes. A probe may be interrupted anywhere, so only a write changes these. */
 struct ring {
 	uint64_t head;
-	uint64_t limit; /* 0 sends every probe to the slow path */
+	uint64_t limit; /* within the lap; 0 sends every probe to the slow path */
 	uint64_t *cells;
-	uint64_t mask;
+	uint64_t mask, lap;
 	uint32_t shift;
 	uint32_t off; /* OFF_ bits */
 	uint64_t epoch;
@@ -72,6 +82,7 @@ struct pause {
 #pragma GCC visibility push(hidden)
 
 extern struct runtime vsperf_runtime;
+extern struct unforked vsperf_unforked;
 extern __thread struct thread vsperf_thread __attribute__((tls_model("initial-exec")));
 
 /* session.c */
@@ -103,7 +114,8 @@ void vsperf_body_add(struct body *body, const void *bytes, size_t size);
 void vsperf_body_send(struct body *body, enum message_type type);
 /* Send, wait until the monitor has dealt with it, and return the answer or 0. */
 uint32_t vsperf_ring_ask(enum message_type type, const void *body, size_t size);
-uint64_t vsperf_ring_limit(void);
+/* Let probes write again. */
+void vsperf_ring_reopen(void);
 
 /* probe.c */
 void vsperf_probe_slow(uint64_t probe, uintptr_t stack);
@@ -144,6 +156,7 @@ bool vsperf_same_text(const char *a, const char *b);
 
 /* process.c */
 void vsperf_process_init(void);
+enum mode vsperf_mode_in_child(void);
 /* Called paused: take a place in the session if this is a new child. */
 bool vsperf_process_adopt(void);
 void vsperf_before_exec(void);

@@ -9,6 +9,7 @@
 enum { JOIN_TIMEOUT_S = 30 };
 
 struct runtime vsperf_runtime;
+struct unforked vsperf_unforked;
 
 uint64_t vsperf_portable_ticks(void)
 {
@@ -31,11 +32,11 @@ bool vsperf_in_session(void)
 {
 	const struct arena_header *header = vsperf_runtime.arena.header;
 
-	if (runtime_mode() == MODE_NEVER)
+	if (vsperf_runtime.mode == MODE_NEVER)
 		return false;
 	if (!header->closed && !vsperf_lifeline_broken(&header->monitor_alive))
 		return true;
-	vsperf_runtime.mode = MODE_NEVER;
+	vsperf_unforked.mode = vsperf_runtime.mode = MODE_NEVER;
 	return false;
 }
 
@@ -98,7 +99,7 @@ static int ask_to_join(long fd, struct join_reply *reply)
 static bool map_arena(int fd, const struct join_reply *reply)
 {
 	struct runtime *runtime = &vsperf_runtime;
-	long arena, lineage;
+	long arena;
 	uint64_t size;
 
 	runtime->arena.layout = reply->layout;
@@ -110,13 +111,8 @@ static bool map_arena(int fd, const struct join_reply *reply)
 	system_call(SYS_madvise, arena, size, MADV_DONTDUMP);
 	vsperf_arena_place(&runtime->arena, (void *)arena);
 
-	lineage = system_call(SYS_mmap, NULL, 1, PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS, -1);
-	if (lineage < 0)
-		return false;
-	system_call(SYS_madvise, lineage, 1, MADV_WIPEONFORK);
-	runtime->lineage = (_Atomic uint32_t *)lineage;
-	*runtime->lineage = runtime->last_lineage = 1;
+	system_call(SYS_madvise, &vsperf_unforked, sizeof(vsperf_unforked), MADV_WIPEONFORK);
+	vsperf_unforked.lineage = runtime->last_lineage = 1;
 	return vsperf_functions_init();
 }
 
@@ -150,6 +146,7 @@ static void find_clock(void)
 
 static bool start(void)
 {
+	const struct arena_layout *layout = &vsperf_runtime.arena.layout;
 	static bool tried;
 
 	if (tried || !environ)
@@ -161,8 +158,9 @@ static bool start(void)
 	find_clock();
 	vsperf_thread_init();
 	vsperf_process_init();
-	vsperf_runtime.mode =
-		vsperf_runtime.arena.layout.portable_clock ? MODE_PORTABLE : MODE_COUNTER;
+	vsperf_unforked.mode = vsperf_runtime.mode = layout->portable_clock ? MODE_PORTABLE :
+						     layout->selective	    ? MODE_SELECTIVE :
+									      MODE_COUNTER;
 	return true;
 }
 

@@ -139,8 +139,8 @@ static bool get_ready(struct thread *thread, struct pause *pause)
 {
 	if (!vsperf_in_session() || !vsperf_process_adopt())
 		return false;
-	if (thread->lineage != *vsperf_runtime.lineage)
-		*thread = (struct thread){ .lineage = *vsperf_runtime.lineage, .paused = true };
+	if (thread->lineage != vsperf_unforked.lineage)
+		*thread = (struct thread){ .lineage = vsperf_unforked.lineage, .paused = true };
 	pause->in_vfork_child = (thread->vfork_stack || !thread->slot) && !is_own_process();
 	if (!thread->slot)
 		return !thread->lost && !pause->in_vfork_child && enrol(thread, pause->begin_ticks);
@@ -153,8 +153,8 @@ bool vsperf_pause(struct pause *pause)
 {
 	struct thread *thread = &vsperf_thread;
 
-	if (runtime_mode() == MODE_NEVER || thread->paused ||
-	    (thread->lost && thread->lineage == *vsperf_runtime.lineage))
+	if (vsperf_runtime.mode == MODE_NEVER || thread->paused ||
+	    (thread->lost && thread->lineage == vsperf_unforked.lineage))
 		return false;
 	pause->begin_ticks = vsperf_ticks();
 	block_signals(pause);
@@ -205,7 +205,7 @@ static void send_sync(const struct pause *pause)
 	}
 	/* The epoch first: a change that the gates do not show yet will then cause another pause.
 	 */
-	ring->epoch = vsperf_runtime.arena.header->epoch + vsperf_thread.lineage;
+	ring->epoch = vsperf_runtime.arena.header->epoch;
 	sync.off = ring->off = vsperf_thread_off();
 	sync.stack_base = ring->stack_base = stack_base_for(CALLER_STACK());
 	sync.end_ticks = ring->window_start_ticks = vsperf_ticks();
@@ -229,9 +229,9 @@ void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
 	/* Until the parent of a vfork runs again, each probe must find out which of them it is in.
 	 */
 	if (!thread->lost && !thread->vfork_stack)
-		thread->ring.limit = vsperf_ring_limit();
+		vsperf_ring_reopen();
 	unblock_signals(pause);
 	if (!thread->ring.off)
 		ring_try(cell_probe(CELL_ENTER, HIDDEN_STALL_END), true, thread->ring.stack_base,
-			 runtime_mode() == MODE_COUNTER ? MODE_COUNTER : MODE_PORTABLE);
+			 vsperf_runtime.arena.layout.portable_clock ? MODE_PORTABLE : MODE_COUNTER);
 }

@@ -31,9 +31,6 @@ enum {
 #define SMALL_RING_START (UINT64_C(1) << SMALL_RING_SHIFT)
 #define LARGE_RING_START(shift) ((UINT64_C(1) << 56) + (UINT64_C(1) << (shift)))
 
-/* The epoch steps by this, leaving its low half for a process's count of forks. */
-#define EPOCH_STEP (UINT64_C(1) << 32)
-
 /* The counters and the name of the run, a process or a thread. */
 struct gate {
 	/* From the top: the slot's generation 30, named 1, stopped 1, Suspend/Resume 32. */
@@ -118,6 +115,7 @@ struct arena_header {
 struct arena_layout {
 	uint32_t processes, threads, functions, large_rings;
 	uint32_t large_shift, log_shift, bucket_shift;
+	uint32_t selective;	 /* the monitor may exclude functions */
 	uint32_t portable_clock; /* ticks are CLOCK_MONOTONIC's nanoseconds */
 	uint64_t window_ticks;	 /* a thread reads its CPU clock this often */
 };

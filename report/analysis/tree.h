@@ -21,6 +21,7 @@ enum time_kind {
 /* Exclusive: with this node on top of the stack. */
 struct node {
 	uint32_t parent, function;
+	uint32_t next[2]; /* the node last entered after this one's exit, and after its entry */
 	uint64_t calls, elapsed_ns, off_cpu_ns, stall_ns;
 };
 

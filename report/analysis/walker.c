@@ -126,31 +126,43 @@ static bool take_event(struct walker *walker, const struct vsp_event *event)
 	return true;
 }
 
-/* take_event for entries and exits on known paths, with no edge and no extremes. */
-static const struct vsp_event *take_plain(struct walker *walker, const struct vsp_event *event,
-					  const struct vsp_event *end)
+/*
+ * take_event for entries and exits on known paths, with no edge and no extremes. Programs repeat
+ * themselves, so the call that came next last time is tried before the map, which misses the cache.
+ */
+static __attribute__((noinline)) const struct vsp_event *
+take_plain(struct walker *walker, const struct vsp_event *event, const struct vsp_event *end)
 {
-	const struct map children = walker->tree.children;
+	struct node *nodes = walker->tree.nodes.items, *node = &nodes[walker->node];
+	uint32_t none = 0, *guess = &none;
 	const uint64_t edge_ns = walker->edge_ns;
-	struct node *nodes = walker->tree.nodes.items;
 	uint64_t time_ns = walker->time_ns;
-	uint32_t at = walker->node;
 
-	for (; event < end && event->kind <= VSP_EVENT_ENTER && event->time_ns < edge_ns; event++) {
-		uint32_t next = nodes[at].parent;
+	for (; event < end && event->time_ns < edge_ns; event++) {
+		struct node *next;
 
-		if (event->kind == VSP_EVENT_ENTER) {
-			next = map_place(&children, map_pair(at, (uint32_t)event->as.value))->value;
-			if (!next)
+		if (event->kind == VSP_EVENT_EXIT) {
+			next = &nodes[node->parent];
+			guess = &node->next[VSP_EVENT_EXIT];
+		} else if (event->kind == VSP_EVENT_ENTER) {
+			if (nodes[*guess].function != event->as.value)
+				*guess = map_get(&walker->tree.children,
+						 map_pair((uint32_t)(node - nodes),
+							  (uint32_t)event->as.value));
+			if (!*guess)
 				break;
-			nodes[next].calls++;
+			next = &nodes[*guess];
+			next->calls++;
+			guess = &next->next[VSP_EVENT_ENTER];
+		} else {
+			break;
 		}
-		nodes[at].elapsed_ns += event->time_ns - time_ns;
+		node->elapsed_ns += event->time_ns - time_ns;
 		time_ns = event->time_ns;
-		at = next;
+		node = next;
 	}
 	walker->time_ns = time_ns;
-	walker->node = at;
+	walker->node = (uint32_t)(node - nodes);
 	return event;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define MACHINE_STACKS_RETURN_ADDRESS 0
+#define MACHINE_PAGE_BYTES 65536
 
 static inline bool machine_has_steady_counter(void)
 {

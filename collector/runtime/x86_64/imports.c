@@ -10,7 +10,7 @@
 #include <spawn.h>
 #include <sys/mman.h>
 
-enum { PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = MACHINE_PAGE_BYTES };
 
 #define DECLARE(name, handler)        \
 	uintptr_t vsperf_real_##name; \

@@ -1,0 +1,169 @@
+"""make bench: vsperf beside uftrace and the floor, on Duktape, in interleaved runs.
+
+Each figure is a ratio within one round, and the median over the rounds, since a machine's speed
+drifts. The exit status is 1 if a target is missed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+PROGRAMS = SOURCE / "fixtures" / "programs"
+DUKTAPE = Path("/usr/share/duktape")
+SCRIPT_ROUNDS = 34  # a little over 20 million calls
+
+Command = Sequence[object]
+
+
+@dataclass(frozen=True)
+class Usage:
+    wall_s: float
+    peak_mb: float
+    output: str
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    values: list[float]
+    at_most: float | None = None
+    at_least: float | None = None
+
+    def is_met(self) -> bool:
+        median = statistics.median(self.values)
+        return median <= (self.at_most or median) and median >= (self.at_least or median)
+
+    def __str__(self) -> str:
+        line = f"{self.name:<50}{statistics.median(self.values):8.2f}"
+        line += f"  {min(self.values):.2f} to {max(self.values):.2f}".ljust(20)
+        if self.at_most or self.at_least:
+            line += f"<= {self.at_most}" if self.at_most else f">= {self.at_least}"
+            line += " met" if self.is_met() else " MISSED"
+        return line.rstrip()
+
+
+def measure(command: Command, work: Path) -> Usage:
+    """GNU time gives the peak, which wait4 would take from this interpreter."""
+    os.sync()
+    peak = work / "peak"
+    words = [str(word) for word in ("/usr/bin/time", "-f", "%M", "-o", peak, *command)]
+    start = time.perf_counter()
+    done = subprocess.run(words, cwd=work, capture_output=True, text=True, check=False)
+    wall_s = time.perf_counter() - start
+    if done.returncode:
+        sys.exit(f"{' '.join(words)} failed:\n{done.stderr}")
+    return Usage(wall_s, int(peak.read_text()) / 1000, done.stdout + done.stderr)
+
+
+def compile_programs(work: Path) -> None:
+    duktape = [PROGRAMS / "duktape_main.c", DUKTAPE / "duktape.c"]
+    common = ["-O2", "-fno-pie", "-no-pie", f"-I{DUKTAPE}", "-lm"]
+    wanted = {
+        "floor": ([Path(__file__).with_name("floor.c")], ["-O2"]),
+        "plain": (duktape, common),
+        "hooked": (duktape, [*common, "-finstrument-functions"]),
+    }
+    jobs = [
+        subprocess.Popen(["cc", *map(str, sources), *flags, "-o", str(work / name)])
+        for name, (sources, flags) in wanted.items()
+        if not (work / name).exists()
+        or (work / name).stat().st_mtime < max(source.stat().st_mtime for source in sources)
+    ]
+    if [job for job in jobs if job.wait()]:
+        sys.exit("cannot compile the workload")
+
+
+def workload(program: str, length: int = 1) -> Command:
+    return [f"./{program}", PROGRAMS / "duktape_work.js", SCRIPT_ROUNDS * length]
+
+
+def calls_in(recording: Usage) -> int:
+    found = re.search(r"recorded ([\d,]+) calls", recording.output)
+    assert found, recording.output
+    return int(found[1].replace(",", ""))
+
+
+def one_round(build: Path, work: Path) -> dict[str, float]:
+    trace, peer_trace = work / "hooked.vsp", work / "uftrace.data"
+    floor_ns = float(measure(["./floor"], work).output)
+    plain = measure(workload("plain"), work)
+    ours = measure([build / "vsperf", *workload("hooked")], work)
+    peer = measure(["uftrace", "record",  *workload("hooked")], work)
+    report = measure([build / "vsperfreport", trace, "/summary"], work)
+    peer_report = measure(["uftrace", "report"], work)
+    calls = calls_in(ours)
+    result = {
+        "calls": calls / 1e6,
+        "floor": floor_ns,
+        "added": (ours.wall_s - plain.wall_s) * 1e9 / calls / floor_ns,
+        "peer added": (peer.wall_s - plain.wall_s) * 1e9 / calls / floor_ns,
+        "bytes": trace.stat().st_size / calls,
+        "peer bytes": sum(file.stat().st_size for file in peer_trace.iterdir()) / calls,
+        "speed-up": peer_report.wall_s / report.wall_s,
+        "rate": calls / report.wall_s / 1e6,
+        "memory": report.peak_mb,
+    }
+    trace.unlink()
+    shutil.rmtree(peer_trace)
+    return result
+
+
+def long_run(build: Path, work: Path) -> list[Figure]:
+    recording = measure([build / "vsperf", *workload("hooked", 10)], work)
+    report = measure([build / "vsperfreport", "hooked.vsp", "/summary"], work)
+    size = (work / "hooked.vsp").stat().st_size
+    (work / "hooked.vsp").unlink()
+    return [
+        Figure("ten times as long: million calls", [calls_in(recording) / 1e6]),
+        Figure("  bytes a call", [size / calls_in(recording)], at_most=1.5),
+        Figure("  /summary, peak MB", [report.peak_mb], at_most=100),
+        Figure("  monitor, peak MB", [recording.peak_mb]),
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the directory that holds vsperf")
+    parser.add_argument("--rounds", type=int, default=7)
+    arguments = parser.parse_args()
+    if not shutil.which("uftrace") or not DUKTAPE.exists():
+        sys.exit("uftrace and duktape-dev are needed: run ./bootstrap.sh deps")
+    build = arguments.build.resolve()
+    work = build / "bench-work"
+    work.mkdir(exist_ok=True)
+    compile_programs(work)
+    rounds = [one_round(build, work) for _ in range(arguments.rounds)]
+
+    def column(key: str) -> list[float]:
+        return [result[key] for result in rounds]
+
+    figures = [
+        Figure("million calls", column("calls"), at_least=20),
+        Figure("the floor: two clock reads, ns", column("floor")),
+        Figure("added wall time a call, x the floor", column("added"), at_most=1.6),
+        Figure("  uftrace", column("peer added")),
+        Figure("bytes a call", column("bytes"), at_most=1.5),
+        Figure("  uftrace", column("peer bytes")),
+        Figure("/summary, x as fast as uftrace report", column("speed-up"), at_least=15),
+        Figure("  million calls a second", column("rate")),
+        Figure("  peak MB", column("memory"), at_most=100),
+        *long_run(build, work),
+    ]
+    print(f"{'':<50}{'median':>8}  {'range':<18}target")
+    print(*figures, sep="\n")
+    return 0 if all(figure.is_met() for figure in figures) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

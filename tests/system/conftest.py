@@ -1,0 +1,35 @@
+"""Gives each test a directory and a session name of its own, and ends on a line of totals."""
+
+import os
+import subprocess
+import uuid
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+import support  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{support.BINDIR}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("VSPERF_SESSION", f"test-{uuid.uuid4().hex}")
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+
+@pytest.fixture
+def standing():
+    """For a test that starts a standing session: ends it, whatever happens."""
+    yield
+    subprocess.run(["vsperfcmd", "/detach", "/shutdown"], capture_output=True, check=False)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter:
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + errors} failed" + f", {skipped} skipped" * bool(skipped))
