@@ -38,9 +38,10 @@ libvsperf_la_SOURCES += \
 	collector/runtime/x86_64/thunks.S \
 	collector/runtime/x86_64/thunks.h \
 	collector/runtime/x86_64/wrap_jumps.S \
-	collector/runtime/x86_64/wrap_unwind.c
+	collector/runtime/x86_64/wrap_calls.c
 wrapped = setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk \
 	getcontext setcontext swapcontext vfork sigaltstack _Unwind_SetIP
+wrap_archive = -Wl,-u,__wrap_setjmp,-u,__wrap_sigaltstack -l:libvsperf.a
 else
 libvsperf_la_SOURCES += collector/runtime/portable/machine.c
 endif
@@ -111,16 +112,16 @@ paths.h: FORCE
 
 vsperf.pc: collector/runtime/vsperf.pc.in FORCE
 	@wraps=; for name in $(wrapped); do wraps="$$wraps,--wrap=$$name"; done; \
-	rpath=' -Wl,-rpath,$${libdir}'; case '$(libdir)' in /lib* | /usr/lib*) rpath= ;; esac; \
+	rpath='-Wl,-rpath,$${libdir}'; case '$(libdir)' in /lib* | /usr/lib*) rpath= ;; esac; \
 	sed -e 's|[@]includedir@|$(includedir)|; s|[@]libdir@|$(libdir)|; s|[@]VERSION@|$(VERSION)|' \
-		-e "s|[@]wraps@|$${wraps:+ -Wl$$wraps}|; s|[@]rpath@|$$rpath|" \
+		-e "s|[@]wraps@|$${wraps:+ -Wl$$wraps $(wrap_archive)}|; s|[@]rpath@|$$rpath|" \
 		$(srcdir)/collector/runtime/vsperf.pc.in >$@.new && $(replace_if_changed)
 
 FORCE:
 
 # On a file system that ignores case, the two names are one file already.
 install-data-hook:
-	cd '$(DESTDIR)$(includedir)' && { test -e vsperf.h || $(LN_S) VSPerf.h vsperf.h; }
+	cd '$(DESTDIR)$(includedir)' && { test -e vsperf.h || echo '#include "VSPerf.h"' >vsperf.h; }
 
 uninstall-hook:
 	rm -f '$(DESTDIR)$(includedir)/vsperf.h'

@@ -9,6 +9,7 @@ enum {
 	/* Held events normally go out at each reading of the CPU clock. */
 	MAX_HELD_EVENTS = 1 << 16,
 	PUBLISH_CELLS = 1 << 14,
+	BUSY_CELLS = 1 << 12,
 };
 
 static uint64_t cell_at(const struct ring_reader *ring, uint64_t position)
@@ -153,6 +154,13 @@ static void publish(struct thread *thread, struct thread_slot *slot)
 		vsperf_futex_wake(&slot->waiting);
 }
 
+static bool is_nearly_full(const struct ring_reader *ring)
+{
+	uint64_t ahead = ring->position + (UINT64_C(3) << ring->shift) / 4;
+
+	return cell_is_filled(cell_at(ring, ahead), cell_lap(ahead, ring->shift));
+}
+
 static bool may_go_fast(const struct thread *thread, uint64_t until_ticks)
 {
 	return thread->started &&
@@ -190,9 +198,7 @@ static enum message_result drain(struct thread *thread, struct thread_slot *slot
 		if (ring->position - published >= PUBLISH_CELLS) {
 			published = ring->position;
 			publish(thread, slot);
-			recorder_hurry(&thread->session->recorder,
-				       (int64_t)(slot->head - published) >
-					       (INT64_C(3) << ring->shift) / 4);
+			recorder_hurry(&thread->session->recorder, is_nearly_full(ring));
 		}
 	}
 	return result;
@@ -211,6 +217,7 @@ bool thread_drain(struct thread *thread, uint64_t until_ticks)
 	thread->draining = false;
 	if (result == MESSAGE_INVALID)
 		thread_abandon(thread, "the program wrote over its buffer");
+	thread->session->busy |= thread->ring.position - before > BUSY_CELLS;
 	if (thread->ring.position != before || slot->waiting)
 		publish(thread, slot);
 	return result != MESSAGE_LATER;

@@ -54,42 +54,51 @@ static bool is_past(const struct session *session, uint64_t ticks)
 	       ticks <= session->clock.ticks() + 100 * session->arena.layout.window_ticks;
 }
 
-static void take_sync(struct thread *thread, const struct message_sync *sync)
+/* The thread has entered the runtime at ticks. cpu_ns is 0 if it could not read its clock. */
+static void take_reading(struct thread *thread, uint64_t ticks, uint64_t cpu_ns)
 {
-	const struct session_clock *clock = &thread->session->clock;
 	struct process *process = thread->process;
-	uint64_t begin_ns = clock_ns(clock, sync->begin_ticks);
-	uint64_t end_ns = clock_ns(clock, sync->end_ticks);
+	uint64_t time_ns = clock_ns(&thread->session->clock, ticks);
 
 	/* A fiber may have been taken over by another thread while this one was away. */
 	if (thread->stacks.current->runner)
-		thread_catch_up(thread, sync->begin_ticks);
+		thread_catch_up(thread, ticks);
 	if (!thread->started)
-		thread_start(thread, begin_ns);
-	if (sync->begin_cpu_ns)
-		timeline_read(&thread->timeline,
-			      (struct cpu_reading){ begin_ns, sync->begin_cpu_ns },
+		thread_start(thread);
+	if (cpu_ns)
+		timeline_read(&thread->timeline, (struct cpu_reading){ time_ns, cpu_ns },
 			      thread->recording);
 	else if (thread->recording)
-		timeline_add(&thread->timeline, VSP_EVENT_OFF_CPU, begin_ns, 0);
+		timeline_add(&thread->timeline, VSP_EVENT_OFF_CPU, time_ns, 0);
+	thread->seen_ns = time_ns;
+	thread->ring.window_ticks = ticks;
 
+	/* The thread is still here after its exec, so that failed. */
+	if (process->in_exec && process->leaving_thread == thread->record.id &&
+	    time_ns > process->leaving_ns) {
+		process->in_exec = false;
+		process->leaving_ns = 0;
+	}
+}
+
+static void take_sync(struct thread *thread, const struct message_sync *sync)
+{
+	uint64_t end_ns = clock_ns(&thread->session->clock, sync->end_ticks);
+	struct ring_reader *ring = &thread->ring;
+
+	take_reading(thread, sync->begin_ticks, sync->begin_cpu_ns);
 	if (thread->recording && !sync->off)
 		timeline_stall(&thread->timeline, end_ns);
-	thread_set_off(thread, (uint32_t)sync->off, sync->off ? begin_ns : end_ns);
+	thread_set_off(thread, (uint32_t)sync->off, sync->off ? thread->seen_ns : end_ns);
 	if (sync->end_cpu_ns)
 		timeline_restart(&thread->timeline,
 				 (struct cpu_reading){ end_ns, sync->end_cpu_ns });
 
 	thread->seen_ns = end_ns;
-	thread->ring.window_ticks = sync->end_ticks;
-	thread->ring.stack_base = sync->stack_base;
-	thread->ring.timed = !sync->off;
-	/* The thread is still here after its exec, so that failed. */
-	if (process->in_exec && process->leaving_thread == thread->record.id &&
-	    begin_ns > process->leaving_ns) {
-		process->in_exec = false;
-		process->leaving_ns = 0;
-	}
+	ring->window_ticks = ring->sync_ticks = sync->end_ticks;
+	ring->sync_cpu_ns = sync->end_cpu_ns ? sync->end_cpu_ns : sync->begin_cpu_ns;
+	ring->stack_base = sync->stack_base;
+	ring->timed = !sync->off;
 }
 
 static void take_calibration(struct thread *thread, const struct message_calibration *measured)
@@ -197,13 +206,18 @@ static enum message_result take_large_ring(struct thread *thread, uint64_t index
 }
 
 static enum message_result take_short(struct thread *thread, enum message_type type,
-				      uint64_t argument)
+				      uint64_t argument, uint64_t until_ticks)
 {
 	uint64_t address = argument << STACK_WORD_SHIFT;
+	uint64_t ticks = thread->ring.sync_ticks + cell_field(argument, 0, READING_BITS);
 
 	if (type == MESSAGE_LARGE_RING)
 		return take_large_ring(thread, argument);
-	if (type == MESSAGE_STACK_BASE)
+	if (type == MESSAGE_READING && ticks > until_ticks)
+		return MESSAGE_LATER;
+	if (type == MESSAGE_READING)
+		take_reading(thread, ticks, thread->ring.sync_cpu_ns + (argument >> READING_BITS));
+	else if (type == MESSAGE_STACK_BASE)
 		thread->ring.stack_base = address;
 	else if (type == MESSAGE_SAVE_CONTEXT)
 		thread->stacks.current->context = address;
@@ -226,7 +240,7 @@ enum message_result message_take(struct thread *thread, uint64_t cell, uint64_t 
 	if (cell_field(cell, CELL_KIND_SHIFT, 2) != CELL_MESSAGE || type >= MESSAGE_TYPES)
 		return MESSAGE_INVALID;
 	if (type < MESSAGE_FIRST_WITH_BODY)
-		return take_short(thread, type, argument);
+		return take_short(thread, type, argument, until_ticks);
 	if (argument < body_bytes[type] || argument > MESSAGE_MAX_BYTES ||
 	    !read_body(&thread->ring, &body, argument) || !is_sound(thread->session, type, &body))
 		return MESSAGE_INVALID;

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define BUSY_NS (NS_PER_MS / 2)
 #define IDLE_NS (20 * NS_PER_MS)
 #define FLUSH_NS (500 * NS_PER_MS)
 #define CLOCK_NS (10 * NS_PER_S)
@@ -102,7 +103,8 @@ static void keep_schedule(struct session *session, uint64_t now_ns)
 void session_step(struct session *session)
 {
 	_Atomic uint32_t *doorbell = &session->arena.header->doorbell;
-	uint64_t now_ns = clock_now_ns(&session->clock), sleep_ns = IDLE_NS;
+	uint64_t now_ns = clock_now_ns(&session->clock),
+		 sleep_ns = session->busy ? BUSY_NS : IDLE_NS;
 
 	if (session->options->automark_ns && !session->detached &&
 	    session->automark_due_ns < now_ns + sleep_ns)
@@ -111,6 +113,7 @@ void session_step(struct session *session)
 	vsperf_futex_wait(doorbell, 1, (uint32_t)(sleep_ns / 1000));
 	/* Set before the work, so that a ring during it is not missed. */
 	*doorbell = 1;
+	session->busy = false;
 	server_serve(session);
 	session_pass(session);
 	if (!session->detached)

@@ -48,6 +48,7 @@ struct ring_reader {
 	uint32_t shift;
 	uint64_t position;
 	uint64_t window_ticks, stack_base; /* what the fields of a probe count from */
+	uint64_t sync_ticks, sync_cpu_ns;  /* and those of a reading */
 	uint64_t context, fiber_low;	   /* for the switch that follows */
 	bool timed;
 };
@@ -91,6 +92,7 @@ struct session {
 	uint64_t log_position, unmatched_exits, file_bytes;
 	uint64_t flush_due_ns, clock_due_ns, automark_due_ns;
 	struct server *server;
+	bool busy; /* the last pass found a ring filling fast */
 	bool was_ever_on, detached, closed;
 };
 
@@ -145,7 +147,7 @@ void threads_drain(struct session *session, uint64_t until_ticks);
 void threads_tend(struct session *session, uint64_t now_ns, bool flush);
 /* Drain the other threads of its process, for when their order matters. */
 void thread_catch_up(struct thread *thread, uint64_t until_ticks);
-void thread_start(struct thread *thread, uint64_t time_ns);
+void thread_start(struct thread *thread);
 void thread_set_off(struct thread *thread, uint32_t off, uint64_t time_ns);
 void thread_sample(struct thread *thread);
 void thread_abandon(struct thread *thread, const char *why);

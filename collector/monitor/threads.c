@@ -62,6 +62,8 @@ static void thread_new(struct session *session, uint32_t index, struct process *
 	thread->seen_ns = clock_ns(&session->clock, arena->threads[index].begin_ticks);
 	if (thread->seen_ns > clock_now_ns(&session->clock) || !thread->seen_ns)
 		thread->seen_ns = clock_now_ns(&session->clock);
+	if (thread->seen_ns < process->record.time_ns)
+		thread->seen_ns = process->record.time_ns;
 	thread->record = (struct vsp_thread){ .id = ++session->recorder.threads,
 					      .time_ns = thread->seen_ns,
 					      .process = process->record.id,
@@ -99,11 +101,10 @@ void threads_discover(struct session *session)
 	}
 }
 
-void thread_start(struct thread *thread, uint64_t time_ns)
+void thread_start(struct thread *thread)
 {
 	thread->started = true;
 	thread->timeline.after_gap = true;
-	thread->seen_ns = time_ns;
 	if (set_kernel_name(thread, slot_of(thread)->kernel_name))
 		put_thread(thread);
 }

@@ -39,7 +39,7 @@ static bool run_round(const struct source *source, uint64_t *inner, uint64_t *ou
 		scratch[i] = 0;
 	*ring = (struct ring){
 		.head = start,
-		.limit = 2 * start,
+		.limits[FORM_TIMED] = 2 * start,
 		.cells = scratch,
 		.mask = start - 1,
 		.lap = cell_lap(start, SCRATCH_SHIFT),

@@ -2,22 +2,52 @@
 #include "collector/runtime/probe.h"
 
 /*
- * Moving to another stack is too common among fibers to pay for a pause. The base is first set to
- * a value that no address fits and no other write uses, so that it is not replaced afterwards if a
- * signal handler has sent a base of its own meanwhile.
+ * A change of the stack base or of the window is too common to pay for a pause. The member is first
+ * set to a value that no probe fits and no other write uses, so that it is not replaced afterwards
+ * if a signal handler has announced a value of its own meanwhile.
  */
-static bool move_stack_base(uintptr_t stack, enum mode mode)
+static bool announce(uint64_t head, uint64_t message, uint64_t *member, uint64_t value)
 {
-	struct ring *ring = &vsperf_thread.ring;
-	uint64_t base = stack_base_for(stack), unset = UINT64_C(1) << 63 | FRESH(ring->head);
+	uint64_t unset = UINT64_C(1) << 63 | head;
 
-	*(volatile uint64_t *)&ring->stack_base = unset;
-	return ring_try(cell_message(MESSAGE_STACK_BASE, base >> STACK_WORD_SHIFT), false, 0,
-			mode) &&
-	       machine_swap(&ring->stack_base, unset, base);
+	*(volatile uint64_t *)member = unset;
+	return ring_try_at(head, message, FORM_MESSAGE, 0, MODE_NEVER) &&
+	       machine_swap(member, unset, value);
 }
 
-void vsperf_probe_slow(uint64_t probe, uintptr_t stack)
+static bool move_stack_base(uintptr_t stack)
+{
+	struct ring *ring = &vsperf_thread.ring;
+	uint64_t base = stack_base_for(stack);
+
+	return announce(FRESH(ring->head),
+			cell_message(MESSAGE_STACK_BASE, base >> STACK_WORD_SHIFT),
+			&ring->stack_base, base);
+}
+
+static bool move_window(enum mode mode)
+{
+	struct ring *ring = &vsperf_thread.ring;
+	uint64_t head = FRESH(ring->head), now = vsperf_ticks();
+	uint64_t ticks = now - FRESH(ring->sync_ticks), cpu_ns;
+
+	if (head >= FRESH(ring->limits[FORM_TIMED]) || ticks >> READING_BITS ||
+	    vsperf_runtime.arena.header->epoch != FRESH(ring->epoch))
+		return false;
+	cpu_ns = vsperf_cpu_time_ns() - FRESH(ring->sync_cpu_ns);
+	return !(cpu_ns >> READING_BITS) &&
+	       announce(head, cell_message(MESSAGE_READING, cpu_ns << READING_BITS | ticks),
+			&ring->window_start_ticks, now) &&
+	       end_stall(mode);
+}
+
+static bool try_probe(uint64_t probe, uintptr_t stack, enum mode mode)
+{
+	return ring_try(probe, FORM_UNTIMED, stack, mode) ||
+	       ring_try(probe, FORM_TIMED, stack, mode);
+}
+
+static __attribute__((noinline)) void probe_slowest(uint64_t probe, uintptr_t stack)
 {
 	enum mode mode = runtime_mode();
 	struct pause pause;
@@ -25,10 +55,18 @@ void vsperf_probe_slow(uint64_t probe, uintptr_t stack)
 	if (mode == MODE_NEVER || vsperf_thread.paused)
 		return;
 	if (stack - FRESH(vsperf_thread.ring.stack_base) >= STACK_WINDOW_BYTES &&
-	    move_stack_base(stack, mode) && ring_try(probe, true, stack, mode))
+	    move_stack_base(stack) && try_probe(probe, stack, mode))
+		return;
+	if (move_window(mode) && try_probe(probe, stack, mode))
 		return;
 	if (vsperf_pause(&pause))
 		vsperf_resume(&pause, probe, stack);
+}
+
+void vsperf_probe_slow(uint64_t probe, uintptr_t stack)
+{
+	if (!ring_try(probe, FORM_UNTIMED, stack, MODE_NEVER))
+		probe_slowest(probe, stack);
 }
 
 void vsperf_probe_hidden(enum hidden_probe hidden, uintptr_t stack)
@@ -45,7 +83,7 @@ void vsperf_probe_address(enum message_type type, uintptr_t address)
 	enum mode mode = runtime_mode();
 	struct pause pause;
 
-	if (mode == MODE_NEVER || !vsperf_thread.slot || ring_try(cell, false, 0, mode) ||
+	if (mode == MODE_NEVER || !vsperf_thread.slot || ring_try(cell, FORM_MESSAGE, 0, mode) ||
 	    !vsperf_pause(&pause))
 		return;
 	vsperf_ring_put(cell);

@@ -17,15 +17,16 @@
 
 enum { PREFETCH_CELLS = 64 };
 
-/* With is_probe, the stack address and the time are added to the cell. */
-ALWAYS_INLINE bool ring_try(uint64_t value, bool is_probe, uintptr_t stack, enum mode mode)
+/* Write at head, which the caller has read before all else. A probe gets its address and time. */
+ALWAYS_INLINE bool ring_try_at(uint64_t head, uint64_t value, enum cell_form form, uintptr_t stack,
+			       enum mode mode)
 {
 	const struct runtime *runtime = &vsperf_runtime;
 	struct ring *ring = &vsperf_thread.ring;
-	uint64_t head = FRESH(ring->head), old, *cell;
+	uint64_t old, lap, *cell;
 
 	IN_ORDER();
-	if (unlikely(head >= ring->limit))
+	if (unlikely(head >= ring->limits[form]))
 		return false;
 	cell = ring->cells;
 	IN_ORDER();
@@ -33,17 +34,18 @@ ALWAYS_INLINE bool ring_try(uint64_t value, bool is_probe, uintptr_t stack, enum
 	old = FRESH(*cell);
 	IN_ORDER();
 	machine_prefetch_for_write(cell + PREFETCH_CELLS);
-	if (unlikely(cell_is_filled(old, ring->lap) || runtime->arena.header->epoch != ring->epoch))
+	lap = ring->lap;
+	if (unlikely(cell_is_filled(old, lap) || runtime->arena.header->epoch != ring->epoch))
 		return false;
-	value |= ring->lap;
+	value |= lap;
 
-	if (is_probe) {
+	if (form != FORM_MESSAGE) {
 		stack -= ring->stack_base;
-		if (unlikely(stack >= STACK_WINDOW_BYTES))
+		if (unlikely(stack & ~(uint64_t)(STACK_WINDOW_BYTES - (1 << STACK_WORD_SHIFT))))
 			return false;
-		value |= stack >> STACK_WORD_SHIFT << CELL_STACK_SHIFT;
+		value |= stack << (CELL_STACK_SHIFT - STACK_WORD_SHIFT);
 	}
-	if (is_probe && likely(!ring->off)) {
+	if (form == FORM_TIMED) {
 		uint64_t ticks = mode == MODE_PORTABLE ? vsperf_portable_ticks() : machine_ticks();
 
 		ticks -= ring->window_start_ticks;
@@ -58,9 +60,21 @@ ALWAYS_INLINE bool ring_try(uint64_t value, bool is_probe, uintptr_t stack, enum
 	return true;
 }
 
+ALWAYS_INLINE bool ring_try(uint64_t value, enum cell_form form, uintptr_t stack, enum mode mode)
+{
+	return ring_try_at(FRESH(vsperf_thread.ring.head), value, form, stack, mode);
+}
+
+/* Have the time since the last reading of the clocks counted as overhead. */
+ALWAYS_INLINE bool end_stall(enum mode mode)
+{
+	return ring_try(cell_probe(CELL_ENTER, HIDDEN_STALL_END), FORM_TIMED,
+			FRESH(vsperf_thread.ring.stack_base), mode);
+}
+
 ALWAYS_INLINE void probe(enum cell_kind kind, uint32_t function, uintptr_t stack, enum mode mode)
 {
-	if (unlikely(!ring_try(cell_probe(kind, function), true, stack, mode)))
+	if (unlikely(!ring_try(cell_probe(kind, function), FORM_TIMED, stack, mode)))
 		vsperf_probe_slow(cell_probe(kind, function), stack);
 }
 

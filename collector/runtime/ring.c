@@ -67,7 +67,14 @@ void vsperf_ring_reopen(void)
 
 	vsperf_thread.slot->head = ring->head;
 	ring->lap = cell_lap(ring->head, ring->shift);
-	ring->limit = limit < lap_end ? limit : lap_end;
+	ring->limits[FORM_MESSAGE] = limit < lap_end ? limit : lap_end;
+	ring->limits[ring->off ? FORM_UNTIMED : FORM_TIMED] = ring->limits[FORM_MESSAGE];
+}
+
+void vsperf_ring_close(void)
+{
+	for (int form = 0; form < CELL_FORMS; form++)
+		vsperf_thread.ring.limits[form] = 0;
 }
 
 static bool wait_for_backlog(uint64_t most)
@@ -144,7 +151,8 @@ void vsperf_ring_prepare(void)
 	const struct ring *ring = &vsperf_thread.ring;
 	uint64_t used = backlog();
 
-	if (used > ring->mask / 4)
+	/* A wake-up is slow, and the monitor looks at a busy ring often enough by itself. */
+	if (used > ring->mask / (ring->shift == SMALL_RING_SHIFT ? 4 : 2))
 		vsperf_ring_doorbell(&vsperf_runtime.arena);
 	if (used > ring->mask / 4 && ring->shift == SMALL_RING_SHIFT &&
 	    ring->head > 2 * SMALL_RING_START)
@@ -162,19 +170,23 @@ bool vsperf_body_begin(struct body *body, size_t most)
 
 void vsperf_body_add(struct body *body, const void *bytes, size_t size)
 {
-	for (size_t i = 0; i < size; i++) {
-		body->word |= (uint64_t)((const uint8_t *)bytes)[i]
-			      << 8 * (body->size % CELL_BODY_BYTES);
-		if (++body->size % CELL_BODY_BYTES == 0) {
-			store(body->position++, body->word);
-			body->word = 0;
+	struct body at = *body;
+
+	for (const uint8_t *byte = bytes; byte < (const uint8_t *)bytes + size; byte++) {
+		at.word |= (uint64_t)*byte << at.word_bits;
+		at.word_bits += 8;
+		if (at.word_bits == 8 * CELL_BODY_BYTES) {
+			store(at.position++, at.word);
+			at.word = at.word_bits = 0;
 		}
 	}
+	at.size += size;
+	*body = at;
 }
 
 void vsperf_body_send(struct body *body, enum message_type type)
 {
-	if (body->size % CELL_BODY_BYTES)
+	if (body->word_bits)
 		store(body->position++, body->word);
 	store(vsperf_thread.ring.head, cell_message(type, body->size));
 	vsperf_thread.ring.head = body->position;

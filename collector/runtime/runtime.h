@@ -51,10 +51,14 @@ struct runtime {
 	bool has_thread_end;
 };
 
+/* While collection is off, probes carry no time, and only that form has a limit. */
+enum cell_form { FORM_TIMED, FORM_UNTIMED, FORM_MESSAGE, CELL_FORMS };
+
 /* Where a thread writes. A probe may be interrupted anywhere, so only a write changes these. */
 struct ring {
 	uint64_t head;
-	uint64_t limit; /* within the lap; 0 sends every probe to the slow path */
+	uint64_t limits[CELL_FORMS]; /* within the lap; 0 sends a cell of that form to the slow path
+				      */
 	uint64_t *cells;
 	uint64_t mask, lap;
 	uint32_t shift;
@@ -62,12 +66,14 @@ struct ring {
 	uint64_t epoch;
 	uint64_t window_start_ticks;
 	uint64_t stack_base;
+	uint64_t sync_ticks, sync_cpu_ns; /* as the last pause ended */
 };
 
 struct thread {
 	struct ring ring;
 	struct thread_slot *slot;
-	uint32_t lineage, syncs;
+	uint64_t calibrated_head;
+	uint32_t lineage;
 	bool paused, lost, waited;
 	struct message_fork child; /* reserved for the fork in progress; slot is its index plus 1 */
 	uintptr_t vfork_stack;
@@ -97,6 +103,7 @@ bool vsperf_pause(struct pause *pause);
 void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack);
 void vsperf_thread_init(void);
 uint32_t vsperf_thread_off(void);
+uint64_t vsperf_cpu_time_ns(void);
 void vsperf_send_signal_stack(void);
 
 /* ring.c, paused. Once the monitor has gone, what is written is dropped. */
@@ -107,15 +114,16 @@ void vsperf_ring_put(uint64_t cell);
 void vsperf_ring_send(enum message_type type, const void *body, size_t size);
 /* A message whose body is written in pieces, for one too large for the stack. */
 struct body {
-	uint64_t position, word, size;
+	uint64_t position, word, word_bits, size;
 };
 bool vsperf_body_begin(struct body *body, size_t most);
 void vsperf_body_add(struct body *body, const void *bytes, size_t size);
 void vsperf_body_send(struct body *body, enum message_type type);
 /* Send, wait until the monitor has dealt with it, and return the answer or 0. */
 uint32_t vsperf_ring_ask(enum message_type type, const void *body, size_t size);
-/* Let probes write again. */
+/* Let probes write, or send them all to the slow path. */
 void vsperf_ring_reopen(void);
+void vsperf_ring_close(void);
 
 /* probe.c */
 void vsperf_probe_slow(uint64_t probe, uintptr_t stack);

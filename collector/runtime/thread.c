@@ -15,13 +15,12 @@ enum {
 	SLOT_RETRY_US = 1000,
 	/* Beyond this many slots in use, the monitor is woken to free those of ended threads. */
 	FEW_THREADS = 64,
-	FIRST_CALIBRATION_SYNCS = 64,
-	CALIBRATION_SYNCS = 4096,
+	CALIBRATION_CELLS = 1 << 22,
 };
 
 __thread struct thread vsperf_thread;
 
-static uint64_t cpu_time_ns(void)
+uint64_t vsperf_cpu_time_ns(void)
 {
 	struct timespec time = { 0 };
 
@@ -152,19 +151,22 @@ static bool get_ready(struct thread *thread, struct pause *pause)
 bool vsperf_pause(struct pause *pause)
 {
 	struct thread *thread = &vsperf_thread;
+	uint64_t head;
 
 	if (vsperf_runtime.mode == MODE_NEVER || thread->paused ||
 	    (thread->lost && thread->lineage == vsperf_unforked.lineage))
 		return false;
+	head = FRESH(thread->ring.head);
 	pause->begin_ticks = vsperf_ticks();
 	block_signals(pause);
 	thread->paused = true;
 	thread->waited = false;
-	thread->ring.limit = 0;
-	/* A handler that ran just now has taken its own reading, which this one must follow. */
-	if (pause->begin_ticks < thread->ring.window_start_ticks)
+	vsperf_ring_close();
+	/* A handler that ran just now may have taken its own reading, which this one must follow.
+	 */
+	if (thread->ring.head != head)
 		pause->begin_ticks = vsperf_ticks();
-	pause->begin_cpu_ns = cpu_time_ns();
+	pause->begin_cpu_ns = vsperf_cpu_time_ns();
 	if (get_ready(thread, pause))
 		return true;
 	unblock_signals(pause);
@@ -201,14 +203,15 @@ static void send_sync(const struct pause *pause)
 	/* A vfork child has a CPU clock of its own, which says nothing about this thread. */
 	if (!pause->in_vfork_child) {
 		sync.begin_cpu_ns = pause->begin_cpu_ns;
-		sync.end_cpu_ns = vsperf_thread.waited ? cpu_time_ns() : 0;
+		sync.end_cpu_ns = vsperf_thread.waited ? vsperf_cpu_time_ns() : 0;
 	}
 	/* The epoch first: a change that the gates do not show yet will then cause another pause.
 	 */
 	ring->epoch = vsperf_runtime.arena.header->epoch;
 	sync.off = ring->off = vsperf_thread_off();
 	sync.stack_base = ring->stack_base = stack_base_for(CALLER_STACK());
-	sync.end_ticks = ring->window_start_ticks = vsperf_ticks();
+	sync.end_ticks = ring->sync_ticks = ring->window_start_ticks = vsperf_ticks();
+	ring->sync_cpu_ns = sync.end_cpu_ns ? sync.end_cpu_ns : sync.begin_cpu_ns;
 	vsperf_ring_send(MESSAGE_SYNC, &sync, sizeof(sync));
 }
 
@@ -216,8 +219,10 @@ void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
 {
 	struct thread *thread = &vsperf_thread;
 
-	if (++thread->syncs % CALIBRATION_SYNCS == FIRST_CALIBRATION_SYNCS)
+	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS) {
+		thread->calibrated_head = thread->ring.head;
 		vsperf_calibrate();
+	}
 	vsperf_ring_prepare();
 	send_sync(pause);
 	if (thread->vfork_stack && !pause->in_vfork_child) {
@@ -231,7 +236,5 @@ void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
 	if (!thread->lost && !thread->vfork_stack)
 		vsperf_ring_reopen();
 	unblock_signals(pause);
-	if (!thread->ring.off)
-		ring_try(cell_probe(CELL_ENTER, HIDDEN_STALL_END), true, thread->ring.stack_base,
-			 vsperf_runtime.arena.layout.portable_clock ? MODE_PORTABLE : MODE_COUNTER);
+	end_stall(vsperf_runtime.mode);
 }

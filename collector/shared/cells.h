@@ -7,7 +7,8 @@
  *   probe    kind 2, function 22, stack address 19 (in words above the base), ticks 19
  *   message  kind 2, type 6, argument 54
  *
- * Ticks count from the end of the last MESSAGE_SYNC. A message with a body gives its size as the
+ * Ticks count from the end of the last MESSAGE_SYNC, or from a MESSAGE_READING after it.
+ * A message with a body gives its size as the
  * argument; the body follows, seven bytes to a cell, and is stored before the first cell is.
  */
 #ifndef COLLECTOR_CELLS_H
@@ -26,6 +27,7 @@ enum {
 	CELL_KIND_SHIFT = 60,
 	CELL_LAP_SHIFT = 62,
 	CELL_BODY_BYTES = 7,
+	READING_BITS = 27,
 	STACK_WORD_SHIFT = 3,
 	STACK_WINDOW_BYTES = 1 << (CELL_STACK_BITS + STACK_WORD_SHIFT),
 };
@@ -51,6 +53,7 @@ enum message_type {
 	MESSAGE_FIBER_LOW,
 	MESSAGE_LARGE_RING,
 	MESSAGE_THREAD_END,
+	MESSAGE_READING, /* CPU nanoseconds above ticks, each since the last MESSAGE_SYNC ended */
 
 	MESSAGE_FIRST_WITH_BODY,
 	MESSAGE_SYNC = MESSAGE_FIRST_WITH_BODY,

@@ -1,4 +1,4 @@
-/* The result of a query: every number that a report shows. docs/numbers.md defines them. */
+/* The result of a query: every number that a report shows. docs/reports.md defines them. */
 #ifndef ANALYSIS_PROFILE_H
 #define ANALYSIS_PROFILE_H
 

@@ -99,7 +99,7 @@ def one_round(build: Path, work: Path) -> dict[str, float]:
     floor_ns = float(measure(["./floor"], work).output)
     plain = measure(workload("plain"), work)
     ours = measure([build / "vsperf", *workload("hooked")], work)
-    peer = measure(["uftrace", "record",  *workload("hooked")], work)
+    peer = measure(["uftrace", "record", *workload("hooked")], work)
     report = measure([build / "vsperfreport", trace, "/summary"], work)
     peer_report = measure(["uftrace", "report"], work)
     calls = calls_in(ours)

@@ -26,6 +26,11 @@ def standing():
     subprocess.run(["vsperfcmd", "/detach", "/shutdown"], capture_output=True, check=False)
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("hidden_probes") and os.environ["VSPERF_TEST_MACHINE"] != "x86_64":
+        pytest.skip("hidden probes exist on x86-64 only")
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter:

@@ -26,9 +26,7 @@ TIMEOUT_S = 120
 
 COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
 every_compiler = pytest.mark.parametrize("compiler", COMPILERS)
-needs_hidden_probes = pytest.mark.skipif(
-    os.environ["VSPERF_TEST_MACHINE"] != "x86_64", reason="hidden probes exist on x86-64 only"
-)
+needs_hidden_probes = pytest.mark.hidden_probes
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user or mount")
 needs_no_sanitizers = pytest.mark.skipif(
     bool(os.environ["VSPERF_TEST_SANITIZERS"]),
@@ -78,7 +76,7 @@ def wait_until(condition):
 def link_flags(*options):
     paths = {"PKG_CONFIG_PATH": str(LIBDIR / "pkgconfig"), "PKG_CONFIG_SYSROOT_DIR": str(STAGE)}
     flags = run("pkg-config", "--cflags", "--libs", *options, "vsperf", env=paths).stdout
-    return [f"-Wl,-rpath,{LIBDIR}", *shlex.split(flags)]
+    return shlex.split(flags)
 
 
 @functools.cache
@@ -96,7 +94,10 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
     key = repr((sources, compiler, flags, link, hooks)).encode()
     product = Path(_products.name, hashlib.sha256(key).hexdigest()[:12], name or paths[0].stem)
     product.parent.mkdir(exist_ok=True)
-    libraries = {"shared": link_flags(), "static": link_flags("--static"), None: []}[link]
+    rpath = f"--define-variable=rpath=-Wl,-rpath,{LIBDIR}"
+    if "-static" in flags:
+        rpath = "--define-variable=rpath="
+    libraries = link_flags(rpath, *["--static"] * (link == "static")) if link else []
     run(*command, "-g", "-D_GNU_SOURCE", "-pthread", *paths, *flags.split(), *libraries,
         "-o", product)  # fmt: skip
     return product

@@ -19,12 +19,16 @@ def by_function(*options):
 
 def test_recursion_waits_and_overhead_add_up_as_worked_out_by_hand():
     rows = by_function()
-    times = [f"{k} {w} Time" for k in ("Elapsed", "Application") for w in ("Inclusive", "Exclusive")]
+    times = [
+        f"{k} {w} Time" for k in ("Elapsed", "Application") for w in ("Inclusive", "Exclusive")
+    ]
     # main: 100 + 470 + 100 of its own, less a stall of 40, its own probe and three callees' probes.
     assert figures(rows["main"], *times) == ("1447", "623", "1047", "623")
     # fib: 300 + 30 outermost, less three inner costs and one outer cost.
     assert figures(rows["fib"], "Number of Calls", *times) == ("3", "325", "325", "325", "325")
-    per_call = [f"{m} Elapsed {w} Time" for w in ("Inclusive", "Exclusive") for m in ("Min", "Avg", "Max")]
+    per_call = [
+        f"{m} Elapsed {w} Time" for w in ("Inclusive", "Exclusive") for m in ("Min", "Avg", "Max")
+    ]
     assert figures(rows["fib"], *per_call) == ("29", "162", "296", "29", "108", "247")
     assert figures(rows["wait"], *times) == ("499", "499", "99", "99")
     assert figures(rows["wait"], *(f"{t} %" for t in times)) == ("34.49", "34.49", "9.46", "9.46")

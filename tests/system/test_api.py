@@ -82,7 +82,9 @@ def test_marks_are_recorded_cut_or_counted():
         assert puppet("comment", 8, text="x" * 300) == MARK_OFF
         puppet("start", level, CURRENT)
     trace = stage.trace()
-    assert [(int(m["marker"]), m.get("text"), m.get("external")) for m in trace.records("mark")] == [
+    assert [
+        (int(m["marker"]), m.get("text"), m.get("external")) for m in trace.records("mark")
+    ] == [
         (2**63 - 1, None, None),
         (2, None, None),
         (3, "é" * 255, None),
@@ -234,7 +236,9 @@ def test_a_windows_style_client_builds_and_runs(compiler, unicode):
 
 def test_the_runtime_exports_its_api_alone_and_needs_only_libc():
     library = LIBDIR / "libvsperf.so"
-    exported = {line.split()[-1] for line in run("nm", "-DU", library).stdout.splitlines()}
+    exported = {
+        line.split()[-1] for line in run("nm", "-D", "--defined-only", library).stdout.splitlines()
+    }
     assert exported == {
         *(f"{verb}Profile" for verb in ("Start", "Stop", "Suspend", "Resume", "Mark")),
         *(f"{n}Profile{w}" for n in ("CommentMark", "CommentMarkAt", "Name") for w in "AW"),

@@ -18,14 +18,24 @@ def read_chunks(path):
     while at < len(data):
         _, kind, flags, _, summary, payload = struct.unpack_from("<4sHHQII", data, at)
         at += 32 + summary + payload
-        chunks.append([kind, flags, data[at - payload - summary : at - payload], data[at - payload : at]])
+        chunks.append(
+            [kind, flags, data[at - payload - summary : at - payload], data[at - payload : at]]
+        )
     return data[:64], chunks
 
 
 def write_chunks(path, header, chunks):
     data = header[:60] + struct.pack("<I", zlib.crc32(header[:60]))
     for sequence, (kind, flags, summary, payload) in enumerate(chunks):
-        fields = (b"\xc3VSC", kind, flags, sequence, len(summary), len(payload), zlib.crc32(payload))
+        fields = (
+            b"\xc3VSC",
+            kind,
+            flags,
+            sequence,
+            len(summary),
+            len(payload),
+            zlib.crc32(payload),
+        )
         head = struct.pack("<4sHHQIII", *fields)
         crc = zlib.crc32(header[16:32] + head + summary)
         data += head + struct.pack("<I", crc) + summary + payload

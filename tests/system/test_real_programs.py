@@ -10,7 +10,9 @@ DUKTAPE = Path("/usr/share/duktape")
 
 def test_duktapes_counts_equal_those_of_a_counting_hook():
     program = build(
-        f"duktape_main.c {DUKTAPE}/duktape.c", flags=f"-g0 -fno-pie -no-pie -I{DUKTAPE} -lm", link=None
+        f"duktape_main.c {DUKTAPE}/duktape.c",
+        flags=f"-g0 -fno-pie -no-pie -I{DUKTAPE} -lm",
+        link=None,
     )
     arguments = (PROGRAMS / "duktape_work.js", 34)
     hook = build("counting_hook.c", flags="-shared -fPIC", link=None, hooks=False)

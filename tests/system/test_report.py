@@ -54,7 +54,11 @@ def test_csv_is_written_byte_for_byte_as_visual_studio_lays_it_out():
 
 
 def attribute_for(heading):
-    fixed = {"Number of Calls": "NumCalls", "Function Line Number": "LineNumber", "Process ID": "PID"}
+    fixed = {
+        "Number of Calls": "NumCalls",
+        "Function Line Number": "LineNumber",
+        "Process ID": "PID",
+    }
     heading = re.sub(r"(Elapsed|Application) (\w+clusive)", r"\2 \1", fixed.get(heading, heading))
     return re.sub("^Time | ", "", heading).replace("%", "Percent")
 
@@ -83,7 +87,11 @@ def test_hostile_text_stays_text():
     path = fixture_trace("hostile")
     second = '<b>&amp;"]]>,\\x01\\x00\\xff\\xc0\\xaf\\xed\\xa0\\x80\\xef\\xbf\\xbe'
     rows = table(path, "calltree")
-    assert [row["Function Name"] for row in rows[:3]] == ["'@SUM(A1)", "'=cmd|' /C calc'!A0", second]
+    assert [row["Function Name"] for row in rows[:3]] == [
+        "'@SUM(A1)",
+        "'=cmd|' /C calc'!A0",
+        second,
+    ]
     assert rows[1]["Source File"] == "line\r\nbreak\ttab"
     assert rows[1]["Module Path"] == '/a,"b"/=lib<&>.so'
 
@@ -117,7 +125,7 @@ def test_the_summary_shows_the_run_the_hot_path_the_waits_and_the_phases():
         "Calls 5 of 3 functions, in 1 process and 1 thread",
         "1.05 us on the CPU and 400 ns waiting",
         "53 ns of overhead was subtracted",
-        "main 1 1.05 us 100.0% ██████████ fib x2 3 325 ns 31.0%",
+        "main 1 1.05 us 100.0% ██████████ fib 2 325 ns 31.0%",
         "Most time on the CPU calls own time share main 1 623 ns 59.5%",
         "Most time waiting calls own time share wait 1 400 ns 100.0%",
         "1 → 2 load 0 60 ns 300 ns wait",

@@ -18,8 +18,8 @@ def test_calls_after_each_kind_of_longjmp_get_the_right_parent(compiler, flags):
     assert "6 ended by a jump" in trace.summary()
 
 
-@pytest.mark.parametrize("flags", ["-static", "-static-pie"])
-def test_longjmp_is_followed_in_a_static_program(flags):
+@pytest.mark.parametrize("flags", ["-static", "-static-pie", ""])
+def test_longjmp_is_followed_with_the_flags_for_a_static_link(flags):
     program = build("jumps.c", flags=flags, link="static")
     assert record(program, "every_kind").paths() == EVERY_KIND
 
@@ -220,5 +220,3 @@ def test_a_handler_can_take_a_backtrace(compiler):
     assert trace.paths() == under(
         "main>traces_back>raises", {"leaf": 1, **under("handler>in_handler", {})}
     )
-
-

@@ -40,7 +40,9 @@ def test_every_call_up_to_a_sudden_end_is_in_a_valid_file(compiler, scenario, st
 
 
 def interactive(*options, **more):
-    monitor = spawn("vsperf", "/output:out.vsp", *options, build("endings.c"), "interactive", **more)
+    monitor = spawn(
+        "vsperf", "/output:out.vsp", *options, build("endings.c"), "interactive", **more
+    )
     return monitor, int(monitor.stdout.readline())
 
 

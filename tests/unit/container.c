@@ -33,7 +33,8 @@ static enum vsp_status put(struct file *file, struct vsp_record record, struct v
 static void file_begin(struct file *file, uint64_t functions, uint32_t step_ns)
 {
 	*file = (struct file){ .fd = memfd_create("test", 0) };
-	assert_int_equal(vsp_writer_new(&file->writer, file->fd, &(struct vsp_header){ 0 }, NULL), 0);
+	assert_int_equal(vsp_writer_new(&file->writer, file->fd, &(struct vsp_header){ 0 }, NULL),
+			 0);
 	vsp_writer_set(file->writer, VSP_WRITER_TIME_STEP_NS, step_ns);
 	assert_int_equal(put(file, RECORD(PROCESS, process, .id = 1), NULL), 0);
 	assert_int_equal(put(file, RECORD(THREAD, thread, .id = 1, .process = 1), NULL), 0);
@@ -80,13 +81,16 @@ static struct vsp_event *random_events(uint64_t seed, size_t count, uint64_t ste
 	uint64_t time_ns = 0, depth = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t scale = draw(&seed, 1000) ? 1 + draw(&seed, 200) : 1 + draw(&seed, 1U << 28);
+		uint64_t scale =
+			draw(&seed, 1000) ? 1 + draw(&seed, 200) : 1 + draw(&seed, 1U << 28);
 		uint64_t delta_ns = draw(&seed, scale) * step_ns, choice = draw(&seed, 100);
 		struct vsp_event *event = &events[i];
 
 		event->time_ns = time_ns += delta_ns;
 		if (depth + 2 > count - i || (depth && choice < 48)) {
-			event->kind = !depth ? VSP_EVENT_STALL : choice ? VSP_EVENT_EXIT : VSP_EVENT_LEAVE;
+			event->kind = !depth ? VSP_EVENT_STALL :
+				      choice ? VSP_EVENT_EXIT :
+					       VSP_EVENT_LEAVE;
 			depth -= depth > 0;
 		} else if (choice < 97) {
 			event->kind = choice == 96 ? VSP_EVENT_RESUME : VSP_EVENT_ENTER;
@@ -140,7 +144,8 @@ TEST(random_events_come_back_whatever_the_step_and_the_batches)
 		vsp_writer_set(file.writer, VSP_WRITER_HURRY, seed / 4);
 		for (size_t done = 0, count; done < total; done += count) {
 			count = 1 + draw(&batches, total - done < 9000 ? total - done : 9000);
-			assert_int_equal(vsp_writer_events(file.writer, 1, events + done, count, NULL), 0);
+			assert_int_equal(
+				vsp_writer_events(file.writer, 1, events + done, count, NULL), 0);
 		}
 		file_finish(&file);
 		expect_events(&file, events, total);

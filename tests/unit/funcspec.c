@@ -59,12 +59,9 @@ TEST(a_spec_matches_the_whole_name_without_parameters)
 TEST(a_module_answers_to_its_name_with_or_without_endings)
 {
 	static const struct example examples[] = {
-		{ "f", "/lib/libz.so.1", true },
-		{ "libz!f", "/lib/libz.so.1", true },
-		{ "libz.so!f", "/lib/libz.so.1", true },
-		{ "libz.so.1!f", "/lib/libz.so.1", true },
-		{ "lib*!f", "/lib/libz.so.1", true },
-		{ "/lib/*!f", "/lib/libz.so.1", true },
+		{ "f", "/lib/libz.so.1", true },	 { "libz!f", "/lib/libz.so.1", true },
+		{ "libz.so!f", "/lib/libz.so.1", true }, { "libz.so.1!f", "/lib/libz.so.1", true },
+		{ "lib*!f", "/lib/libz.so.1", true },	 { "/lib/*!f", "/lib/libz.so.1", true },
 		{ "lib!f", "/lib/libz.so.1", false },
 	};
 

@@ -89,7 +89,7 @@ void vsperf_on_vfork(void *first, void *second, uintptr_t stack)
 		return;
 	vsperf_resume(&pause, cell_probe(CELL_ENTER, HIDDEN_ANCHOR), stack);
 	vsperf_thread.vfork_stack = stack;
-	vsperf_thread.ring.limit = 0;
+	vsperf_ring_close();
 }
 
 int vsperf_after_sigaltstack(int result, const stack_t *stack)

@@ -52,7 +52,11 @@
 	.cfi_adjust_cfa_offset 8
 	.endr
 	lea 64(%rsp), %rdx
-	call \handler
+	mov \handler@GOTPCREL(%rip), %rax
+	test %rax, %rax
+	jz 1f
+	call *%rax
+1:
 	.irp register, rax, r9, r8, rcx, rdx, rsi, rdi
 	pop %\register
 	.cfi_adjust_cfa_offset -8

@@ -1,22 +1,11 @@
-/* A static program has no imports to redirect. The linker's --wrap, in vsperf.pc, leads here. */
+/*
+ * A static program has no imports to redirect, so vsperf.pc has the linker's --wrap lead here. The
+ * handlers are weak: those flags may also be used with the shared runtime, which needs no help.
+ */
 #include "collector/runtime/x86_64/thunks.h"
 
 #ifndef PIC
-#define DEFINE(name, handler) THUNK __wrap_##name, handler, __real_##name@PLT;
+#define DEFINE(name, handler) .weak handler; THUNK __wrap_##name, handler, __real_##name@PLT;
 
 JUMP_THUNKS(DEFINE)
-
-	.globl __wrap_sigaltstack
-	.hidden __wrap_sigaltstack
-__wrap_sigaltstack:
-	.cfi_startproc
-	_CET_ENDBR
-	push %rdi
-	.cfi_adjust_cfa_offset 8
-	call __real_sigaltstack@PLT
-	pop %rsi
-	.cfi_adjust_cfa_offset -8
-	mov %eax, %edi
-	jmp vsperf_after_sigaltstack
-	.cfi_endproc
 #endif

@@ -1,0 +1,87 @@
+#!/bin/sh
+# Sets up a Debian machine, builds in ./build, and runs the demo or the tests.
+set -eu
+cd "$(dirname "$0")"
+
+BUILD_PACKAGES="autoconf automake libtool make gcc libc6-dev pkg-config zlib1g-dev libisal-dev
+	libxml2-dev libdw-dev libelf-dev libiberty-dev"
+TEST_PACKAGES="g++ clang binutils libcmocka-dev libxml2-utils python3 python3-pytest duktape-dev
+	mount util-linux"
+BENCH_PACKAGES="uftrace time"
+
+usage() {
+	cat <<'END'
+Usage: ./bootstrap.sh demo|check|deps [package...]
+
+  demo   install what the build needs, build, record a sample and print its summary
+  check  install what the tests need too, build, and run the tests
+  deps   only install: all of that, what make bench needs, and any packages named
+END
+}
+
+install_missing() {
+	if ! command -v dpkg-query >/dev/null; then
+		echo "This is not Debian, so nothing is installed. Its names for what is needed: $*"
+		return
+	fi
+	missing=
+	for package; do
+		case $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) in
+		*" ok installed"*) ;;
+		*) missing="$missing $package" ;;
+		esac
+	done
+	[ -n "$missing" ] || return 0
+
+	sudo=
+	if [ "$(id -u)" != 0 ]; then
+		sudo=sudo
+		if ! command -v sudo >/dev/null; then
+			echo "bootstrap.sh: there is no sudo; as root, run: apt-get install$missing" >&2
+			exit 2
+		fi
+	fi
+	echo "Installing:$missing"
+	$sudo apt-get update -qq
+	# shellcheck disable=SC2086 # a list of words
+	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing
+	# configure may now find more.
+	rm -f build/Makefile
+}
+
+build() {
+	echo "Building in $PWD/build"
+	mkdir -p build build-aux/m4
+	if [ ! -x configure ] && ! autoreconf -fi >build/autoreconf.log 2>&1; then
+		cat build/autoreconf.log >&2
+		exit 2
+	fi
+	[ -f build/Makefile ] || (cd build && ../configure --quiet)
+	make -s -C build -j"$(nproc)" --no-print-directory V=0 >/dev/null
+}
+
+action=${1-}
+[ $# = 0 ] || shift
+# shellcheck disable=SC2086 # lists of words
+case $action in
+demo)
+	install_missing $BUILD_PACKAGES "$@"
+	build
+	make -C build --no-print-directory demo
+	;;
+check)
+	install_missing $BUILD_PACKAGES $TEST_PACKAGES "$@"
+	build
+	make -s -C build --no-print-directory check
+	;;
+deps)
+	install_missing $BUILD_PACKAGES $TEST_PACKAGES $BENCH_PACKAGES "$@"
+	;;
+-h | --help)
+	usage
+	;;
+*)
+	usage >&2
+	exit 2
+	;;
+esac
