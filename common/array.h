@@ -15,7 +15,7 @@
 /* Make room for total items. False for lack of memory. */
 #define array_reserve(array, total)     \
 	((total) <= (array).capacity || \
-	 array_grow(&(array).items, &(array).capacity, total, sizeof(*(array).items)))
+	 array_grow(&(array).items, &(array).capacity, total, sizeof(__typeof__(*(array).items))))
 
 /* The place of a new last item, not yet filled in, or NULL for lack of memory. */
 #define array_add(array) \
@@ -30,7 +30,7 @@
 #define array_push(array, ...) must_succeed(array_append(array, __VA_ARGS__))
 
 #define array_sort(array, compare) \
-	array_sort_items((array).items, (array).count, sizeof(*(array).items), compare)
+	array_sort_items((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare)
 
 #define array_each(item, array)                                \
 	for (__typeof__(*(array).items) *item = (array).items; \

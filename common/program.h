@@ -18,7 +18,7 @@ enum exit_code {
 };
 
 /* failure_code is what die() exits with. */
-void program_init(const char *name, int failure_code);
+void program_init(const char *program, int failure_code);
 const char *program_name(void);
 
 /* Fail with EXIT_COULD_NOT if standard output could not be written, and else return code. */

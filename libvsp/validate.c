@@ -79,7 +79,7 @@ static enum vsp_status check_opening(struct validator *validator, const struct v
 				 "a chunk of thread %u does not start where the last ended",
 				 chunk->thread);
 	if (chunk->depth != thread->depth || (!chunk->depth && !chunk->key) ||
-	    (chunk->key && chunk->depth &&
+	    (chunk->key && track->stack.size &&
 	     memcmp(vsp_decoder_stack(validator->decoder), track->stack.data, track->stack.size) !=
 		     0))
 		return fail_rule(error, chunk->offset, "key",

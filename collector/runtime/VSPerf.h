@@ -86,9 +86,9 @@ PROFILE_COMMAND_STATUS PROFILERAPI CommentMarkAtProfileW(int64_t timestamp, long
 							 const wchar_t *text);
 
 /* Reports merge processes, and threads, of one name. Up to 31 characters; the first name stands. */
-PROFILE_COMMAND_STATUS PROFILERAPI NameProfileA(const char *name, PROFILE_CONTROL_LEVEL level,
+PROFILE_COMMAND_STATUS PROFILERAPI NameProfileA(const char *text, PROFILE_CONTROL_LEVEL level,
 						unsigned int id);
-PROFILE_COMMAND_STATUS PROFILERAPI NameProfileW(const wchar_t *name, PROFILE_CONTROL_LEVEL level,
+PROFILE_COMMAND_STATUS PROFILERAPI NameProfileW(const wchar_t *text, PROFILE_CONTROL_LEVEL level,
 						unsigned int id);
 
 #ifdef UNICODE

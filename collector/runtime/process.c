@@ -57,8 +57,10 @@ enum mode vsperf_mode_in_child(void)
 static void in_child(void)
 {
 	/* The kernel has done this already, unless it is too old. */
-	if (vsperf_runtime.pid != system_call(SYS_getpid))
-		vsperf_unforked.mode = (int)(vsperf_unforked.lineage = 0);
+	if (vsperf_runtime.pid != system_call(SYS_getpid)) {
+		vsperf_unforked.mode = MODE_NEVER;
+		vsperf_unforked.lineage = 0;
+	}
 	vsperf_mode_in_child();
 }
 

@@ -175,7 +175,7 @@ void vsperf_body_add(struct body *body, const void *bytes, size_t size)
 	for (const uint8_t *byte = bytes; byte < (const uint8_t *)bytes + size; byte++) {
 		at.word |= (uint64_t)*byte << at.word_bits;
 		at.word_bits += 8;
-		if (at.word_bits == 8 * CELL_BODY_BYTES) {
+		if (at.word_bits == UINT64_C(8) * CELL_BODY_BYTES) {
 			store(at.position++, at.word);
 			at.word = at.word_bits = 0;
 		}

@@ -111,7 +111,7 @@ void vsperf_ring_open(uint32_t slot);
 void vsperf_ring_catch_up(void);
 void vsperf_ring_prepare(void);
 void vsperf_ring_put(uint64_t cell);
-void vsperf_ring_send(enum message_type type, const void *body, size_t size);
+void vsperf_ring_send(enum message_type type, const void *bytes, size_t size);
 /* A message whose body is written in pieces, for one too large for the stack. */
 struct body {
 	uint64_t position, word, word_bits, size;
@@ -127,7 +127,7 @@ void vsperf_ring_close(void);
 
 /* probe.c */
 void vsperf_probe_slow(uint64_t probe, uintptr_t stack);
-void vsperf_probe_hidden(enum hidden_probe probe, uintptr_t stack);
+void vsperf_probe_hidden(enum hidden_probe hidden, uintptr_t stack);
 void vsperf_probe_address(enum message_type type, uintptr_t address);
 
 /* functions.c. Ids are 0 when the table is full. */

@@ -74,7 +74,7 @@ void vsperf_lifeline_take(pthread_mutex_t *mutex)
 	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
 	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
 	pthread_mutex_init(mutex, &attributes);
-	pthread_mutex_trylock(mutex); /* NOLINT(cert-err33-c): nobody else can hold it yet */
+	pthread_mutex_lock(mutex);
 }
 
 /* Only the futex word is read: locking would follow pointers that another process wrote. */

@@ -96,13 +96,15 @@ size_t marks_picked(const struct trace *trace, const char *spec)
 /* Spans of one piece that touch become one, so that a call across the seam is seen whole. */
 static bool add_span(struct slice *slice, struct span span)
 {
-	struct span *last = slice->spans.count ? &slice->spans.items[slice->spans.count - 1] : NULL;
-
 	if (span.start_ns == span.end_ns)
 		return true;
-	if (last && last->end_ns == span.start_ns && last->piece == span.piece) {
-		last->end_ns = span.end_ns;
-		return true;
+	if (slice->spans.count) {
+		struct span *last = &slice->spans.items[slice->spans.count - 1];
+
+		if (last->end_ns == span.start_ns && last->piece == span.piece) {
+			last->end_ns = span.end_ns;
+			return true;
+		}
 	}
 	return array_append(slice->spans, span);
 }

@@ -13,7 +13,7 @@ RECORDS, EVENTS, COPY, INDEX, END = 1, 2, 3, 4, 5
 
 
 def read_chunks(path):
-    """The file's header, and [type, flags, summary, payload] of each chunk, as docs/format.md says."""
+    """The header, and each chunk's [type, flags, summary, payload], as docs/format.md says."""
     data, chunks, at = Path(path).read_bytes(), [], 64
     while at < len(data):
         _, kind, flags, _, summary, payload = struct.unpack_from("<4sHHQII", data, at)

@@ -123,7 +123,7 @@ def test_destructors_and_exit_handlers_after_ours_are_recorded(compiler):
 
 def plugins(compiler):
     for name in ("red", "tan"):
-        shutil.copy(build("plugin.c", compiler, f"-shared -fPIC -DNAME={name}"), f"lib{name}.so")
+        shutil.copy(build("plugin.c", compiler, f"-shared -fPIC -DPLUGIN_NAME={name}"), f"lib{name}.so")
     return shutil.copy(build("loader.c", compiler, "-Wl,-rpath,$ORIGIN"), "./loader")
 
 

@@ -23,8 +23,8 @@ def test_duktapes_counts_equal_those_of_a_counting_hook():
     trace = record(program, *arguments)
     rows = {int(r["Function Address"], 16) % 2**48: r for r in table(trace.path, "function")}
     assert {address: int(row["Number of Calls"]) for address, row in rows.items()} == expected
-    symbols = {(int(a, 16), name.split(".")[0]) for a, _, name in
-               map(str.split, run("nm", "--defined-only", program).stdout.splitlines())}  # fmt: skip
+    listing = map(str.split, run("nm", "--defined-only", program).stdout.splitlines())
+    symbols = {(int(address, 16), name.split(".")[0]) for address, _, name in listing}
     assert all((address, row["Function Name"]) in symbols for address, row in rows.items())
 
     # Errors are raised with longjmp, yet the stack must not grow with each.
