@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 BUILD_PACKAGES="autoconf automake libtool make gcc libc6-dev pkg-config zlib1g-dev libisal-dev
 	libxml2-dev libdw-dev libelf-dev libiberty-dev"
 TEST_PACKAGES="g++ clang binutils libcmocka-dev libxml2-utils python3 python3-pytest duktape-dev
-	mount util-linux"
+	libunwind8 mount util-linux"
 BENCH_PACKAGES="uftrace time"
 
 usage() {

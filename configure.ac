@@ -17,6 +17,9 @@ AS_CASE([$host_os], [linux-gnu*], [], [AC_MSG_ERROR([vsperf needs Linux with gli
 AC_CHECK_SIZEOF([void *])
 AS_IF([test "$ac_cv_sizeof_void_p" != 8], [AC_MSG_ERROR([vsperf needs a 64-bit CPU])])
 
+AS_CASE(["$prefix$exec_prefix$libdir"], [*" "*],
+	[AC_MSG_ERROR([libtool cannot install under a path that holds a space; choose another prefix])])
+
 AC_ARG_WITH([isal],
 	[AS_HELP_STRING([--without-isal], [compress with zlib, which is slower, even if ISA-L is there])],
 	[], [with_isal=check])

@@ -94,6 +94,19 @@ size_t function_name_group_end(const char *name, size_t size, size_t at)
 	return 0;
 }
 
+char *function_name_bare(const char *name)
+{
+	size_t size = function_name_bytes(name);
+	char *bare = must_calloc(size + 1, 1), *out = bare;
+
+	for (size_t at = 0, end; at < size; at = end ? end : at + 1) {
+		end = function_name_group_end(name, size, at);
+		if (!end)
+			*out++ = name[at];
+	}
+	return bare;
+}
+
 static void skip_groups(bool *reached, const char *text, size_t size)
 {
 	for (size_t at = 0; at < size; at++) {

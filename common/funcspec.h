@@ -30,4 +30,7 @@ size_t function_name_bytes(const char *name);
 /* The end of the template arguments or ABI tag that begin at name[at], or 0 if none do. */
 size_t function_name_group_end(const char *name, size_t size, size_t at);
 
+/* Such a name without its parameters and template arguments. The caller frees it. */
+char *function_name_bare(const char *name);
+
 #endif

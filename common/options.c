@@ -173,9 +173,9 @@ void options_parse(struct arguments *arguments, const struct command *command, i
 	struct parser parser = { .arguments = arguments, .command = command };
 
 	*arguments = (struct arguments){ 0 };
-	for (size_t i = 0; i <= COUNT_OF(command->tables); i++)
-		for (const struct option_spec *spec =
-			     i < COUNT_OF(command->tables) ? command->tables[i] : everywhere;
+	for (size_t i = 0; i <= OPTION_TABLES; i++)
+		for (const struct option_spec *spec = i < OPTION_TABLES ? command->tables[i] :
+									  everywhere;
 		     spec && spec->name; spec++)
 			array_push(parser.specs, spec);
 

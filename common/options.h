@@ -11,6 +11,8 @@ enum {
 	OPTION_REFUSED = -2, /* one that we lack; help says what to use instead */
 };
 
+enum { OPTION_TABLES = 2 };
+
 struct option_spec {
 	const char *name;
 	int id;
@@ -20,8 +22,8 @@ struct option_spec {
 
 struct command {
 	const char *usage, *description;
-	const struct option_spec *tables[3]; /* each ends in an entry with no name */
-	bool stops_at_first_word;	     /* the rest belongs to another program */
+	const struct option_spec *tables[OPTION_TABLES]; /* each ends in an entry with no name */
+	bool stops_at_first_word;			 /* the rest belongs to another program */
 };
 
 struct given_option {

@@ -105,7 +105,7 @@ static void offer(struct selection_rule *rule, const char *name)
 
 void selection_suggest(struct selection *selection, const char *name)
 {
-	char *bare = must(strndup(name, function_name_bytes(name)));
+	char *bare = function_name_bare(name);
 
 	array_each(rule, selection->rules)
 		if (!rule->matched)
@@ -115,8 +115,11 @@ void selection_suggest(struct selection *selection, const char *name)
 
 char *selection_warning(const struct selection_rule *rule)
 {
-	char *text = must_format("/%s:%s matches no function",
-				 rule->excludes ? "exclude" : "include", rule->spec.text);
+	char *text = must_format("/%s:%s matches no function%s",
+				 rule->excludes ? "exclude" : "include", rule->spec.text,
+				 rule->spec.function[function_name_bytes(rule->spec.function)] ?
+					 " (leave the parameters out)" :
+					 "");
 
 	for (int i = 0; i < NEAREST_NAMES && rule->nearest[i].name; i++) {
 		char *longer = must_format("%s%s%s", text, i ? ", " : "; the nearest names are ",

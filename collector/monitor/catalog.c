@@ -75,6 +75,12 @@ static void put_module(struct catalog *catalog, const struct module *module)
 								 .as.module = module->record });
 }
 
+/* The start-up code that the linker adds has none. */
+static bool could_have_hooks(const struct symbol *symbol)
+{
+	return symbol->size && strcmp(symbol->name, "_start") != 0;
+}
+
 static void note_hooks(struct catalog *catalog, struct module *module)
 {
 	size_t total = 0, count;
@@ -85,6 +91,8 @@ static void note_hooks(struct catalog *catalog, struct module *module)
 		struct names names;
 
 		symbols_at(module->symbols, all[i].address, &count);
+		if (!could_have_hooks(&all[i]))
+			continue;
 		names_init(&names, &all[i], catalog->selection->rules.count ? count : 0);
 		module->record.functions++;
 		module->record.selected += is_selected(catalog, module->path, &names);
@@ -278,7 +286,8 @@ void catalog_check_selection(struct catalog *catalog)
 		for (size_t i = 0; i < count; i++) {
 			char *name = symbol_display_name(all[i].name);
 
-			selection_suggest(catalog->selection, name);
+			if (could_have_hooks(&all[i]))
+				selection_suggest(catalog->selection, name);
 			free(name);
 		}
 	}

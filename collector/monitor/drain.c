@@ -136,7 +136,7 @@ static enum message_result take_probe(struct thread *thread, uint64_t cell, uint
 
 	if (!thread->started)
 		return MESSAGE_INVALID;
-	if (probe.ticks > until_ticks)
+	if (thread_must_wait(thread, probe.ticks, until_ticks))
 		return MESSAGE_LATER;
 	probe.time_ns = clock_ns(&thread->session->clock, probe.ticks);
 	if (probe.id < FIRST_FUNCTION)
@@ -215,6 +215,8 @@ bool thread_drain(struct thread *thread, uint64_t until_ticks)
 	thread->draining = true;
 	result = drain(thread, slot, until_ticks);
 	thread->draining = false;
+	if (result != MESSAGE_LATER)
+		thread->next_ticks = UINT64_MAX;
 	if (result == MESSAGE_INVALID)
 		thread_abandon(thread, "the program wrote over its buffer");
 	thread->session->busy |= thread->ring.position - before > BUSY_CELLS;

@@ -24,6 +24,26 @@ void stack_release(struct stack *stack)
 	*stack = (struct stack){ 0 };
 }
 
+static void stack_copy(struct stack *to, const struct stack *from)
+{
+	*to = (struct stack){ .low = from->low, .high = from->high, .context = from->context };
+	array_each(frame, from->frames)
+		array_push(to->frames, *frame);
+}
+
+void fibers_inherit(struct process *child, const struct thread *parent)
+{
+	stack_copy(&child->inherited, &parent->stacks.own);
+	array_each(fiber, parent->process->fibers.stacks) {
+		struct stack *copy = must_calloc(1, sizeof(*copy));
+
+		stack_copy(copy, *fiber);
+		array_push(child->fibers.stacks, copy);
+		if (*fiber == parent->stacks.current)
+			child->inherited_fiber = copy;
+	}
+}
+
 void stack_index_release(struct stack_index *index)
 {
 	array_each(stack, index->stacks) {
@@ -88,7 +108,8 @@ static void step_off(struct thread *thread, uint64_t time_ns)
 	if (stack == &thread->stacks.own || stack == &thread->stacks.none)
 		return;
 	stack->runner = NULL;
-	if (!stack_depth(stack) && !stack->context) {
+	/* A signal handler may run between the announcement of a new one and the switch to it. */
+	if (!stack_depth(stack) && !stack->context && !stack->is_new) {
 		size_t at = first_at_or_above(index, stack->high);
 
 		while (index->stacks.items[at] != stack)
@@ -250,6 +271,7 @@ void fibers_switch(struct thread *thread, const struct probe *probe, bool fresh)
 		low = low < probe->address ? low : 0;
 		forget_overwritten(index, low ? low : probe->address, probe->address, context);
 		target = add_fiber(index, low, probe->address);
+		target->is_new = true;
 	} else {
 		target = choose(thread, probe, CELL_MESSAGE, context);
 	}

@@ -87,6 +87,12 @@ static void take_sync(struct thread *thread, const struct message_sync *sync)
 	struct ring_reader *ring = &thread->ring;
 
 	take_reading(thread, sync->begin_ticks, sync->begin_cpu_ns);
+	/* Destructors may follow the thread's function, which pthread_exit has left open. */
+	if (thread->frames_end) {
+		stacks_leave_all(thread, thread->seen_ns);
+		thread->stacks.current->frames.count = 1;
+		thread->frames_end = false;
+	}
 	if (thread->recording && !sync->off)
 		timeline_stall(&thread->timeline, end_ns);
 	thread_set_off(thread, (uint32_t)sync->off, sync->off ? thread->seen_ns : end_ns);
@@ -213,7 +219,7 @@ static enum message_result take_short(struct thread *thread, enum message_type t
 
 	if (type == MESSAGE_LARGE_RING)
 		return take_large_ring(thread, argument);
-	if (type == MESSAGE_READING && ticks > until_ticks)
+	if (type == MESSAGE_READING && thread_must_wait(thread, ticks, until_ticks))
 		return MESSAGE_LATER;
 	if (type == MESSAGE_READING)
 		take_reading(thread, ticks, thread->ring.sync_cpu_ns + (argument >> READING_BITS));
@@ -226,7 +232,7 @@ static enum message_result take_short(struct thread *thread, enum message_type t
 	else if (type == MESSAGE_FIBER_LOW)
 		thread->ring.fiber_low = address;
 	else
-		thread->ending = true;
+		thread->ending = thread->frames_end = true;
 	thread->ring.position++;
 	return MESSAGE_DONE;
 }
@@ -244,7 +250,7 @@ enum message_result message_take(struct thread *thread, uint64_t cell, uint64_t 
 	if (argument < body_bytes[type] || argument > MESSAGE_MAX_BYTES ||
 	    !read_body(&thread->ring, &body, argument) || !is_sound(thread->session, type, &body))
 		return MESSAGE_INVALID;
-	if (type == MESSAGE_SYNC && body.sync.begin_ticks > until_ticks)
+	if (type == MESSAGE_SYNC && thread_must_wait(thread, body.sync.begin_ticks, until_ticks))
 		return MESSAGE_LATER;
 	take_body(thread, type, &body);
 	thread->ring.position += 1 + body_cells(argument);

@@ -1,6 +1,7 @@
 /* A file being recorded is locked, so that a second session cannot move it aside. */
 #include "collector/monitor/output.h"
 
+#include "common/outfile.h"
 #include "common/program.h"
 #include "common/text.h"
 
@@ -68,6 +69,8 @@ static char *choose_path(const char *pattern, const char *program, uint32_t pid)
 		return path;
 	if (!program)
 		die("name the file to record into with /output:name.vsp");
+	if (ends_in_slash && mkdir(path, 0777) && errno != EEXIST)
+		die("cannot make the directory %s: %m", path);
 	inside = must_format("%s%s%s.vsp", path, length && !ends_in_slash ? "/" : "",
 			     path_base_name(program));
 	free(path);
@@ -100,6 +103,8 @@ void output_open(struct output *output, const char *pattern, const char *program
 	bool exists;
 
 	*output = (struct output){ .path = choose_path(pattern, program, pid) };
+	if (program)
+		outfile_check_apart(output->path, program);
 	exists = !stat(output->path, &info);
 	if (exists && !S_ISREG(info.st_mode)) {
 		output->fd = open(output->path, O_WRONLY | O_CLOEXEC);

@@ -215,8 +215,7 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 	set_program(child, origin->path ? must_strdup(origin->path) : NULL,
 		    origin->command ? must_strdup(origin->command) : NULL);
 	tokens_copy(&child->tokens, &origin->tokens);
-	array_each(frame, parent->stacks.current->frames)
-		array_push(child->inherited.frames, *frame);
+	fibers_inherit(child, parent);
 	/* The child may be waiting already. */
 	vsperf_ring_doorbell(&session->arena);
 }
@@ -286,6 +285,7 @@ static void report_lost_exec(struct session *session, struct process *process)
 {
 	uint32_t pid = (uint32_t)process->record.pid;
 
+	session->lost_exec = true;
 	if (!process->gone) {
 		set_program(process, procfs_executable(pid), procfs_command(pid));
 		put_process(session, process);
@@ -298,11 +298,13 @@ static void report_lost_exec(struct session *session, struct process *process)
 				"recorded",
 				label(process));
 	else
-		recorder_notice(&session->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
-				0,
-				"process %u (%s) was not recorded after its exec: the new program "
-				"is static or set-uid, or has another user, root or environment",
-				pid, label(process));
+		recorder_notice(
+			&session->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id, 0,
+			"process %u (%s) was not recorded after its exec: the new program is "
+			"static or set-uid, or has another user, root or environment%s",
+			pid, label(process),
+			process->end.ending == VSP_ENDING_KILLED ? "; or else the exec failed" :
+								   "");
 }
 
 static void put_end(struct session *session, struct process *process, uint64_t now_ns)

@@ -101,6 +101,7 @@ static void serve_join(struct session *session, const struct client *client)
 	if (!process)
 		return;
 	answer.process = process->slot;
+	answer.pid = client->pid;
 	control.header = (struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
 	memcpy(CMSG_DATA(&control.header), &session->arena_fd, sizeof(int));
 	sendmsg(client->watch.fd,

@@ -175,6 +175,8 @@ static const char *why_no_calls(const struct session *session)
 {
 	const struct catalog *catalog = &session->catalog;
 
+	if (session->lost_exec && !catalog->probed_modules)
+		return "the program that was to make them did not join the session";
 	if (!session->recorder.threads)
 		return "no program joined the session; link it with `pkg-config --libs vsperf`";
 	if (!catalog->probed_modules && !catalog->functions)

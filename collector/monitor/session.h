@@ -35,12 +35,14 @@ struct process {
 	struct gate_view gate;
 	struct thread *threads;
 	struct stack_index fibers;
-	struct stack inherited; /* its parent's at the fork, until its first thread takes it */
+	struct stack
+		inherited; /* the forking thread's own, until the child's first thread takes it */
+	struct stack *inherited_fiber; /* the fiber that it forked on, if any */
 	struct tokens tokens;
 	struct vsp_process_end end;
 	uint64_t leaving_ns;
 	uint32_t leaving_thread;
-	bool has_inherited, launched, in_exec, gone;
+	bool has_inherited, launched, in_exec, merging, gone;
 };
 
 struct ring_reader {
@@ -64,9 +66,11 @@ struct thread {
 	struct timeline timeline;
 	struct thread_stacks stacks;
 	uint32_t off; /* OFF_ bits */
+	uint64_t
+		next_ticks; /* of its next event; 0 if unknown, and UINT64_MAX if it has none now */
 	uint64_t seen_ns, sample_due_ns;
 	struct gate_view gate;
-	bool started, recording, draining, ending, abandoned;
+	bool started, recording, draining, ending, frames_end, abandoned;
 };
 
 struct session_options {
@@ -93,7 +97,7 @@ struct session {
 	uint64_t flush_due_ns, clock_due_ns, automark_due_ns;
 	struct server *server;
 	bool busy; /* the last pass found a ring filling fast */
-	bool was_ever_on, detached, closed;
+	bool lost_exec, was_ever_on, detached, closed;
 };
 
 /* session.c. Opening takes over both descriptors; it returns false after a message. */
@@ -155,6 +159,13 @@ void thread_end(struct thread *thread, uint64_t time_ns);
 
 /* drain.c. Returns whether the ring was emptied. */
 bool thread_drain(struct thread *thread, uint64_t until_ticks);
+
+/* Whether an event must wait for a later drain. */
+static inline bool thread_must_wait(struct thread *thread, uint64_t ticks, uint64_t until_ticks)
+{
+	thread->next_ticks = ticks;
+	return ticks > until_ticks;
+}
 
 /* messages.c */
 enum message_result { MESSAGE_DONE, MESSAGE_LATER, MESSAGE_INVALID };

@@ -10,6 +10,7 @@ static void push(struct thread *thread, struct frame frame, uint64_t time_ns)
 		return;
 	}
 	array_push(stack->frames, frame);
+	stack->is_new = false;
 	/* A probe with no time ran before the thread had seen that collection was on. */
 	if (thread->recording)
 		timeline_add(&thread->timeline,

@@ -21,6 +21,9 @@ enum {
 	STACK_MAX_DEPTH = 1 << 24,
 };
 
+struct process;
+struct thread;
+
 struct frame {
 	uint64_t address;  /* a token has that of the frame below it */
 	uint64_t anchor;   /* where a jump back into this very frame lands, or 0 */
@@ -34,6 +37,7 @@ struct stack {
 	uint64_t context;	    /* the ucontext_t that it was last saved in */
 	uint64_t used;		    /* when it was last switched to, as a count */
 	struct thread *runner;
+	bool is_new; /* made by makecontext, and no frame has been on it yet */
 };
 
 /* A process's fibers, ordered by their high address. Start from zeroes. */
@@ -74,6 +78,8 @@ void stack_index_release(struct stack_index *index);
 void fibers_locate(struct thread *thread, const struct probe *probe, enum cell_kind kind);
 void fibers_switch(struct thread *thread, const struct probe *probe, bool fresh);
 void fibers_thread_ends(struct thread *thread);
+/* Give a forked child copies of the stacks that its parent thread could go on with. */
+void fibers_inherit(struct process *child, const struct thread *parent);
 
 /* stacks.c */
 void stacks_enter(struct thread *thread, const struct probe *probe);

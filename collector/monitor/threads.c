@@ -44,6 +44,10 @@ static void inherit_stack(struct thread *thread)
 	stack_release(&thread->stacks.own);
 	thread->stacks.own = process->inherited;
 	process->inherited = (struct stack){ 0 };
+	if (process->inherited_fiber) {
+		thread->stacks.current = process->inherited_fiber;
+		process->inherited_fiber->runner = thread;
+	}
 }
 
 static void thread_new(struct session *session, uint32_t index, struct process *process)
@@ -92,6 +96,8 @@ void threads_discover(struct session *session)
 		uint32_t state = session->threads[i] ? SLOT_FREE : arena->threads[i].state;
 		uint32_t owner = arena->threads[i].process;
 
+		if (session->threads[i])
+			session->threads[i]->next_ticks = 0;
 		if (state != SLOT_LIVE && state != SLOT_RESERVED)
 			continue;
 		if (owner >= arena->layout.processes || arena->processes[owner].state == SLOT_FREE)
@@ -131,10 +137,42 @@ void thread_set_off(struct thread *thread, uint32_t off, uint64_t time_ns)
 	}
 }
 
+/* The thread whose next event comes first, if that is by *until_ticks, which becomes the second's.
+ */
+static struct thread *earliest(const struct process *process, uint64_t *until_ticks)
+{
+	struct thread *first = NULL;
+
+	for (struct thread *thread = process->threads; thread; thread = thread->next) {
+		if (thread->draining || thread->abandoned)
+			continue;
+		if (!thread->next_ticks)
+			thread_drain(thread, 0);
+		if (thread->next_ticks > *until_ticks)
+			continue;
+		if (first && thread->next_ticks >= first->next_ticks) {
+			*until_ticks = thread->next_ticks;
+			continue;
+		}
+		if (first)
+			*until_ticks = first->next_ticks;
+		first = thread;
+	}
+	return first;
+}
+
+/* The others are merged in order of time, so none of them needs to catch up in its turn. */
 void thread_catch_up(struct thread *thread, uint64_t until_ticks)
 {
-	for (struct thread *other = thread->process->threads; other; other = other->next)
-		thread_drain(other, until_ticks);
+	struct process *process = thread->process;
+	uint64_t bound = until_ticks;
+
+	if (process->merging)
+		return;
+	process->merging = true;
+	for (struct thread *other; (other = earliest(process, &bound)); bound = until_ticks)
+		thread_drain(other, bound);
+	process->merging = false;
 }
 
 void thread_abandon(struct thread *thread, const char *why)

@@ -8,6 +8,7 @@ enum { VERSION_HIDDEN = 0x8000 };
 struct search {
 	const char *name;
 	uintptr_t address;
+	uint32_t count;
 };
 
 bool vsperf_same_text(const char *a, const char *b)
@@ -111,16 +112,21 @@ uintptr_t vsperf_dynamic_find(const struct dl_phdr_info *module, const char *nam
 static int search_module(struct dl_phdr_info *module, size_t size, void *context)
 {
 	struct search *search = context;
+	uintptr_t address = vsperf_dynamic_find(module, search->name);
 
 	(void)size;
-	search->address = vsperf_dynamic_find(module, search->name);
-	return search->address != 0;
+	if (!search->address)
+		search->address = address;
+	search->count += address != 0;
+	return 0;
 }
 
-uintptr_t vsperf_dynamic_search(const char *name)
+uintptr_t vsperf_dynamic_search(const char *name, bool *is_only)
 {
-	struct search search = { name, 0 };
+	struct search search = { .name = name };
 
 	dl_iterate_phdr(search_module, &search);
+	if (is_only)
+		*is_only = search.count == 1;
 	return search.address;
 }

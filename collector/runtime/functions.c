@@ -4,6 +4,8 @@
  */
 #include "collector/runtime/probe.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <sys/mman.h>
 
 enum { CACHE_BYTES = sizeof(uint64_t) * CACHE_ENTRIES };
@@ -72,17 +74,27 @@ static uint32_t add(struct function_entry *key)
 	return found;
 }
 
-/* The distance up to the return address. It tells a large frame from a step to another fiber. */
-__attribute__((no_sanitize_address)) static uint32_t measure_frame(const uintptr_t *frame,
-								   uintptr_t return_address)
+/* The kernel reads the set before it finds that the request is invalid. */
+static bool is_readable(const void *address)
 {
-	uint32_t words = 0;
+	return system_call(SYS_rt_sigprocmask, -1, address, NULL, _NSIG / 8) == -EINVAL;
+}
 
+/*
+ * The distance up to the return address. It tells a large frame from a step to another fiber. In a
+ * C++ coroutine, the address that the hook is given may be on no stack at all.
+ */
+static uint32_t measure_frame(const uintptr_t *frame, uintptr_t return_address)
+{
 	if (!MACHINE_STACKS_RETURN_ADDRESS || !frame || !return_address)
 		return 0;
-	while (words < FRAME_MAX_BYTES / sizeof(*frame) && frame[words] != return_address)
-		words++;
-	return words * (uint32_t)sizeof(*frame);
+	for (uint32_t bytes = 0; bytes < FRAME_MAX_BYTES; bytes += sizeof(*frame), frame++) {
+		if ((uintptr_t)frame % MACHINE_PAGE_BYTES == 0 && !is_readable(frame))
+			break;
+		if (*frame == return_address)
+			return bytes;
+	}
+	return 0;
 }
 
 static bool describe(uintptr_t address, struct function_entry *key)

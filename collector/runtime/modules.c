@@ -21,6 +21,7 @@ static struct {
 	struct module items[MAX_MODULES];
 	_Atomic uint32_t used;
 	uint64_t changes; /* the loader's count of loads and unloads, at the last scan */
+	uint64_t unloads; /* its count of unloads that we have accounted for */
 	bool redirected;
 } modules;
 
@@ -124,6 +125,7 @@ static void describe(const struct dl_phdr_info *info, struct module *module,
 static void drop(struct module *module)
 {
 	module->end = 0;
+	modules.unloads++;
 	vsperf_functions_forget();
 }
 
@@ -186,6 +188,14 @@ static int scan_locked(struct dl_phdr_info *info, size_t size, void *redirect)
 	for (uint32_t i = 0; i < modules.used; i++)
 		if (modules.items[i].end && !modules.items[i].seen)
 			drop(&modules.items[i]);
+	/* A module that came back to the same place unseen looks unchanged, but has fresh imports.
+	 */
+	if (modules.unloads < info->dlpi_subs) {
+		for (uint32_t i = 0; i < modules.used; i++)
+			modules.items[i].redirected = false;
+		dl_iterate_phdr(visit, redirect);
+	}
+	modules.unloads = info->dlpi_subs;
 	return 1;
 }
 

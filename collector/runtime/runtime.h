@@ -158,8 +158,8 @@ struct dynamic {
 bool vsperf_dynamic_read(const struct dl_phdr_info *module, struct dynamic *dynamic);
 /* The function that the module defines under this name, or 0. */
 uintptr_t vsperf_dynamic_find(const struct dl_phdr_info *module, const char *name);
-/* The same in the first module that has one. */
-uintptr_t vsperf_dynamic_search(const char *name);
+/* The same in the first module that has one. is_only may be NULL. */
+uintptr_t vsperf_dynamic_search(const char *name, bool *is_only);
 bool vsperf_same_text(const char *a, const char *b);
 
 /* process.c */

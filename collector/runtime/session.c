@@ -104,6 +104,7 @@ static bool map_arena(int fd, const struct join_reply *reply)
 
 	runtime->arena.layout = reply->layout;
 	runtime->process = reply->process;
+	runtime->pid = reply->pid;
 	size = vsperf_arena_place(&runtime->arena, NULL);
 	arena = system_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
 	if (arena < 0)
@@ -137,10 +138,10 @@ static bool join(void)
 
 static void find_clock(void)
 {
-	uintptr_t clock = vsperf_dynamic_search("__vdso_clock_gettime");
+	uintptr_t clock = vsperf_dynamic_search("__vdso_clock_gettime", NULL);
 
 	if (!clock)
-		clock = vsperf_dynamic_search("__kernel_clock_gettime");
+		clock = vsperf_dynamic_search("__kernel_clock_gettime", NULL);
 	vsperf_runtime.clock = (int (*)(clockid_t, struct timespec *))clock;
 }
 
@@ -154,7 +155,11 @@ static bool start(void)
 	tried = true;
 	if (getauxval(AT_SECURE) || vsperf_is_second_copy() || !join())
 		return false;
-	vsperf_runtime.pid = (uint32_t)system_call(SYS_getpid);
+	/* In another pid namespace, this process's ids would mean others to the monitor. */
+	if (vsperf_runtime.pid != system_call(SYS_getpid)) {
+		vsperf_runtime.arena.header->tallies[TALLY_LOST_PROCESSES]++;
+		return false;
+	}
 	find_clock();
 	vsperf_thread_init();
 	vsperf_process_init();

@@ -144,7 +144,7 @@ struct request_head {
 /* Comes with the arena's descriptor. */
 struct join_reply {
 	struct arena_layout layout;
-	uint32_t process;
+	uint32_t process, pid;
 };
 
 /* Returns the address's length, or 0 if name cannot be a session's. NULL is the default session. */

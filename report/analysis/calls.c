@@ -5,7 +5,8 @@ static void cost_add(struct cost *into, const struct cost *from)
 {
 	into->elapsed_ns += from->elapsed_ns;
 	into->off_cpu_ns += from->off_cpu_ns;
-	into->overhead_ps += from->overhead_ps;
+	into->stall_ns += from->stall_ns;
+	into->probes_ps += from->probes_ps;
 }
 
 static void note_time(struct extremes *extremes, enum time_kind kind, uint64_t raw_ns,
@@ -19,19 +20,24 @@ static void note_time(struct extremes *extremes, enum time_kind kind, uint64_t r
 		extremes->most_ns[kind] = ns;
 }
 
+static void note_cost(struct extremes *extremes, const struct cost *cost, bool raw,
+		      enum time_kind elapsed, enum time_kind application)
+{
+	uint64_t probes_ns = raw ? 0 : cost->probes_ps / 1000;
+
+	note_time(extremes, elapsed, cost->elapsed_ns, raw ? 0 : probes_ns + cost->stall_ns);
+	note_time(extremes, application, cost->elapsed_ns,
+		  probes_ns + cost->stall_ns + cost->off_cpu_ns);
+}
+
 static void note_call(struct tree *tree, const struct call *call, bool raw)
 {
 	struct extremes *extremes = &tree->extremes.items[call->node];
 	struct cost all = call->own;
-	uint64_t own_ns = raw ? 0 : call->own.overhead_ps / 1000, all_ns;
 
 	cost_add(&all, &call->callees);
-	all_ns = raw ? 0 : all.overhead_ps / 1000;
-	note_time(extremes, ELAPSED_INCLUSIVE, all.elapsed_ns, all_ns);
-	note_time(extremes, APPLICATION_INCLUSIVE, all.elapsed_ns, all_ns + all.off_cpu_ns);
-	note_time(extremes, ELAPSED_EXCLUSIVE, call->own.elapsed_ns, own_ns);
-	note_time(extremes, APPLICATION_EXCLUSIVE, call->own.elapsed_ns,
-		  own_ns + call->own.off_cpu_ns);
+	note_cost(extremes, &all, raw, ELAPSED_INCLUSIVE, APPLICATION_INCLUSIVE);
+	note_cost(extremes, &call->own, raw, ELAPSED_EXCLUSIVE, APPLICATION_EXCLUSIVE);
 }
 
 bool calls_open(struct walker *walker, uint32_t function_id, bool counted)
@@ -47,9 +53,9 @@ bool calls_open(struct walker *walker, uint32_t function_id, bool counted)
 			&trace->costs[trace->functions.items[trace_function(trace, function_id)]
 					      .source];
 
-		call->own.overhead_ps = cost->inner_ps;
+		call->own.probes_ps = cost->inner_ps;
 		if (call != walker->stack.all.items)
-			call[-1].own.overhead_ps += cost->outer_ps;
+			call[-1].own.probes_ps += cost->outer_ps;
 	}
 	return true;
 }

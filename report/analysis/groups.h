@@ -12,6 +12,7 @@ enum grouping {
 /* What was recorded in a part of the run, after overhead. */
 struct totals {
 	uint64_t calls, elapsed_ns, application_ns, overhead_ns, uncertainty_ns;
+	uint64_t stall_ns;     /* the part of the overhead that was measured, not calibrated */
 	uint32_t top_function; /* the one with the most application time, or NO_INDEX */
 };
 

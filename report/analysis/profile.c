@@ -147,6 +147,7 @@ static bool take_views(struct builder *builder)
 	sum->top_function = NO_INDEX;
 	array_each(owner, profile->owners.all) {
 		sum->calls += owner->totals.calls;
+		sum->stall_ns += owner->totals.stall_ns;
 		sum->elapsed_ns += owner->totals.elapsed_ns;
 		sum->application_ns += owner->totals.application_ns;
 		sum->overhead_ns += owner->totals.overhead_ns;

@@ -43,7 +43,8 @@ static struct row row_of(const struct node *node, struct probe_time probes, bool
 	if (overhead_ns > node->elapsed_ns)
 		overhead_ns = node->elapsed_ns;
 	elapsed_ns = node->elapsed_ns - (raw ? 0 : overhead_ns);
-	application_ns = less(elapsed_ns, node->off_cpu_ns);
+	/* A stall may be a wait for the monitor, so it is never application time. */
+	application_ns = less(elapsed_ns, node->off_cpu_ns + (raw ? node->stall_ns : 0));
 	return (struct row){
 		.function = node->function,
 		.calls = node->calls,
@@ -111,6 +112,8 @@ bool rows_total(const struct profile *profile, struct grouped_forest forest, str
 		struct totals *sum = &totals[groups[i]];
 
 		sum->calls += row.calls;
+		sum->stall_ns +=
+			row.overhead_ns[EXCLUSIVE] ? forest.tree->nodes.items[i].stall_ns : 0;
 		sum->elapsed_ns += row.time_ns[ELAPSED_EXCLUSIVE];
 		sum->application_ns += row.time_ns[APPLICATION_EXCLUSIVE];
 		sum->overhead_ns += row.overhead_ns[EXCLUSIVE];

@@ -65,23 +65,19 @@ static bool cross_edge(struct walker *walker)
 static void spend(struct walker *walker, uint64_t until_ns, uint32_t kind, uint64_t amount_ns)
 {
 	struct node *node = &walker->tree.nodes.items[walker->node];
-	struct cost cost = { .elapsed_ns = until_ns - walker->time_ns };
+	uint64_t elapsed_ns = until_ns - walker->time_ns;
+	uint64_t stall_ns = kind == VSP_EVENT_STALL ? amount_ns : 0;
 
-	if (kind == VSP_EVENT_STALL) {
-		node->stall_ns += amount_ns;
-		cost.overhead_ps = 1000 * amount_ns;
-	} else {
-		cost.off_cpu_ns = amount_ns;
-	}
-	node->elapsed_ns += cost.elapsed_ns;
-	node->off_cpu_ns += cost.off_cpu_ns;
+	node->elapsed_ns += elapsed_ns;
+	node->off_cpu_ns += amount_ns - stall_ns;
+	node->stall_ns += stall_ns;
 	walker->time_ns = until_ns;
 	if (walker->stack.all.count) {
 		struct cost *own = &walker->stack.all.items[walker->stack.all.count - 1].own;
 
-		own->elapsed_ns += cost.elapsed_ns;
-		own->off_cpu_ns += cost.off_cpu_ns;
-		own->overhead_ps += cost.overhead_ps;
+		own->elapsed_ns += elapsed_ns;
+		own->off_cpu_ns += amount_ns - stall_ns;
+		own->stall_ns += stall_ns;
 	}
 }
 

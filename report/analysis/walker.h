@@ -12,7 +12,7 @@
 #include "report/analysis/tree.h"
 
 struct cost {
-	uint64_t elapsed_ns, off_cpu_ns, overhead_ps;
+	uint64_t elapsed_ns, off_cpu_ns, stall_ns, probes_ps;
 };
 
 /* A call, or the part of it that lies in one run. */

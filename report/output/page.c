@@ -87,37 +87,35 @@ void page_right(struct page *page, enum style style, size_t width, const char *t
 	put(page, style, text, strlen(text));
 }
 
-static char *without_templates(const struct page *page, const char *name, size_t size)
+static char *with_short_templates(const struct page *page, const char *name)
 {
-	char *shorter = must_calloc(3 * size + 8, 1), *out = shorter;
+	size_t size = strlen(name);
+	char *shorter = must_calloc(3 * size + 1, 1), *out = shorter;
 
-	for (size_t at = 0; at < size;) {
-		size_t end = function_name_group_end(name, size, at);
-
-		if (end && name[at] != '[')
-			out = stpcpy(stpcpy(stpcpy(out, "<"), ellipsis(page)), ">");
-		else if (!end)
+	for (size_t at = 0, end; at < size; at = end ? end : at + 1) {
+		end = function_name_group_end(name, size, at);
+		if (!end)
 			*out++ = name[at];
-		at = end ? end : at + 1;
+		else if (name[at] != '[')
+			out += sprintf(out, "%s<%s>", name[at] == ' ' ? " " : "", ellipsis(page));
 	}
-	if (name[size])
-		stpcpy(stpcpy(stpcpy(out, "("), ellipsis(page)), ")");
 	return shorter;
 }
 
 void page_function(struct page *page, size_t width, const char *name)
 {
-	char *shorter = NULL;
+	char *shorter = with_short_templates(page, name), *bare = function_name_bare(name);
+	const char *shown = name, *scope;
 
-	if (text_width(name) > width) {
-		shorter = without_templates(page, name, strlen(name));
-		if (text_width(shorter) > width) {
-			free(shorter);
-			shorter = without_templates(page, name, function_name_bytes(name));
-		}
-	}
-	page_left(page, STYLE_PLAIN, width, shorter ? shorter : name);
+	if (text_width(shown) > width)
+		shown = shorter;
+	if (text_width(shown) > width)
+		shown = bare;
+	while (text_width(shown) > width && (scope = strstr(shown + 1, "::")))
+		shown = scope + 2;
+	page_left(page, STYLE_PLAIN, width, shown);
 	free(shorter);
+	free(bare);
 }
 
 void page_bar(struct page *page, enum style style, size_t width, uint64_t share)

@@ -24,7 +24,7 @@ void page_skip(struct page *page, size_t columns);
 /* Text in a field of this width, shortened if need be. A number on the right is never cut. */
 void page_left(struct page *page, enum style style, size_t width, const char *text);
 void page_right(struct page *page, enum style style, size_t width, const char *text);
-/* The same for a function's name, which first loses its template arguments and parameters. */
+/* The same for a function's name, which loses template arguments, parameters, then scopes. */
 void page_function(struct page *page, size_t width, const char *name);
 
 /* share is in hundredths of a percent. */

@@ -122,14 +122,18 @@ static void put_times(struct page *page, const struct profile *profile)
 {
 	const struct totals *totals = &profile->totals;
 
-	page_paragraph(page, STYLE_PLAIN, "  Time     ", "%s on the CPU and %s waiting%s",
+	page_paragraph(page, STYLE_PLAIN, "  Time     ",
+		       "%s on the CPU and %s blocked or waiting for one%s",
 		       figure_time(totals->application_ns).text,
 		       figure_time(totals->elapsed_ns - totals->application_ns).text,
-		       active_members(&profile->threads) > 1 ? ", summed over threads" : "");
-	page_paragraph(page, STYLE_PLAIN, "  Probes   ", "%s of overhead %s, give or take %s",
+		       active_members(&profile->threads) > 1 ? ", in all threads" : "");
+	page_paragraph(page, STYLE_PLAIN, "  Probes   ", "%s of overhead %s, give or take %s%s",
 		       figure_time(totals->overhead_ns).text,
 		       profile->query.raw ? "is left in" : "was subtracted",
-		       figure_time(totals->uncertainty_ns).text);
+		       figure_time(totals->uncertainty_ns).text,
+		       totals->stall_ns > totals->overhead_ns / 2 ?
+			       "; most of it is pauses, such as for the monitor" :
+			       "");
 }
 
 static void put_selection(struct page *page, const struct trace *trace)
@@ -142,7 +146,8 @@ static void put_selection(struct page *page, const struct trace *trace)
 	}
 	if (selected < functions)
 		page_paragraph(page, STYLE_PLAIN, "  Selected ",
-			       "%s of %s functions; the rest count as their callers' time",
+			       "%s of %s functions; the rest, and any hooks in them, count as "
+			       "their callers' time",
 			       figure_count(selected).text, figure_count(functions).text);
 }
 
@@ -224,53 +229,94 @@ static const struct row *next_tiny(const struct profile *profile, const uint32_t
 	return best;
 }
 
-/* A name as a FuncSpec inside single quotes, without the template arguments that it may omit. */
+/* A name as a FuncSpec inside single quotes. */
 static void put_spec(FILE *out, const char *name)
 {
-	size_t size = function_name_bytes(name);
+	char *bare = function_name_bare(name);
 
-	for (size_t at = 0; at < size;) {
-		size_t end = function_name_group_end(name, size, at);
-
-		if (!end && (name[at] == '\'' || name[at] == ';'))
-			putc('*', out);
-		else if (!end)
-			fprintf(out, strchr("*!\\", name[at]) ? "\\%c" : "%c", name[at]);
-		at = end ? end : at + 1;
+	for (const char *at = bare; *at; at++) {
+		if (strchr("*!\\", *at))
+			putc('\\', out);
+		putc(*at == '\'' || *at == ';' ? '*' : *at, out);
 	}
+	free(bare);
 }
 
-static void put_overhead_hint(struct page *page, const struct profile *profile)
+/* A command is never wrapped, so that it can be copied. */
+static void put_command(struct page *page, const char *command)
 {
-	const struct totals *totals = &profile->totals;
-	uint64_t code_ns = totals->application_ns;
+	page_skip(page, strlen("Hint: "));
+	page_left(page, STYLE_STRONG, 0, command);
+	page_end_line(page);
+}
+
+static void put_exclusions(struct page *page, const struct profile *profile)
+{
 	uint32_t chosen[HINTED_FUNCTIONS];
 	const struct row *row;
 	struct line line;
 	size_t count = 0;
 
-	if (profile->query.raw)
-		code_ns = code_ns > totals->overhead_ns ? code_ns - totals->overhead_ns : 0;
-	if (totals->overhead_ns <= code_ns || !next_tiny(profile, NULL, 0))
-		return;
-	page_end_line(page);
-	page_paragraph(page, STYLE_PLAIN, "Hint: ",
-		       "the probes cost more than the code that they measure, so short functions' "
-		       "times are rough. Leave out the smallest, and record again:");
 	line_open(&line);
-	fputs("vsperf /exclude:'", line.out);
+	fputs("/exclude:'", line.out);
 	while (count < HINTED_FUNCTIONS && (row = next_tiny(profile, chosen, count))) {
 		fputs(count ? ";" : "", line.out);
 		put_spec(line.out, row_name(profile, row));
 		chosen[count++] = row->function;
 	}
-	fputs("' ...", line.out);
+	fputs("'", line.out);
 	fclose(line.out);
-	/* A command is never wrapped, so that it can be copied. */
-	page_skip(page, strlen("Hint: "));
-	page_left(page, STYLE_STRONG, 0, must(line.text));
-	page_end_line(page);
+	put_command(page, must(line.text));
 	free(line.text);
+}
+
+static bool is_mostly_standard_library(const struct profile *profile)
+{
+	uint64_t calls = 0;
+
+	array_each(row, profile->functions.all) {
+		const struct trace_function *function =
+			&profile->trace->functions.items[row->function];
+
+		if (function->source == VSP_SOURCE_HOOKS &&
+		    (!strncmp(function->name, "std::", 5) ||
+		     !strncmp(function->name, "__gnu_cxx::", 11)))
+			calls += row->calls;
+	}
+	return calls > profile->totals.calls / 2;
+}
+
+static void put_overhead_hint(struct page *page, const struct profile *profile)
+{
+	const struct totals *totals = &profile->totals;
+	uint64_t probes_ns = totals->overhead_ns - totals->stall_ns;
+	bool library = is_mostly_standard_library(profile);
+
+	if (probes_ns * (profile->query.raw ? 2 : 1) <= totals->application_ns ||
+	    !next_tiny(profile, NULL, 0))
+		return;
+	page_end_line(page);
+	page_paragraph(page, STYLE_PLAIN, "Hint: ",
+		       "the probes cost more than the code that they measure, so short functions' "
+		       "times are rough. %s",
+		       library ? "Most calls are the standard library's. To leave it out, compile "
+				 "with (for gcc, then for clang):" :
+				 "To leave out the smallest, add this to vsperf's options:");
+	if (library) {
+		put_command(page, "-finstrument-functions-exclude-file-list=/usr/include");
+		put_command(page, "-finstrument-functions-after-inlining");
+	} else {
+		put_exclusions(page, profile);
+	}
+}
+
+/* With one unnamed thread in each process, the table of threads would repeat that of processes. */
+static bool threads_add_something(const struct profile *profile)
+{
+	array_each(thread, profile->trace->threads)
+		if (*thread->name)
+			return true;
+	return active_members(&profile->threads) > active_members(&profile->processes);
 }
 
 void summary_write(FILE *out, const struct profile *profile, const char *path)
@@ -287,7 +333,8 @@ void summary_write(FILE *out, const struct profile *profile, const char *path)
 	summary_functions(&summary, false);
 	summary_functions(&summary, true);
 	summary_groups(&summary, &profile->processes, "Processes");
-	summary_groups(&summary, &profile->threads, "Threads");
+	if (threads_add_something(profile))
+		summary_groups(&summary, &profile->threads, "Threads");
 	summary_phases(&summary);
 	if (summary.flagged) {
 		page_end_line(page);

@@ -143,8 +143,9 @@ void summary_hot_path(struct summary *summary)
 	size_t skipped, depth = 0;
 
 	for (const struct row *row = hottest_child(&profile->tree, NULL);
-	     row &&
-	     (row->level < 2 || row_share(profile, row, APPLICATION_INCLUSIVE) >= LEAST_PATH_SHARE);
+	     row && (!path.count || row->level < 2 ||
+		     path.items[path.count - 1].row->function == row->function ||
+		     row_share(profile, row, APPLICATION_INCLUSIVE) >= LEAST_PATH_SHARE);
 	     row = hottest_child(&profile->tree, row)) {
 		struct step *last = path.count ? &path.items[path.count - 1] : NULL;
 
@@ -279,8 +280,9 @@ void summary_groups(struct summary *summary, const struct groups *groups, const 
 	}
 	if (ranking.offered > ranking.count)
 		page_paragraph(&summary->page, STYLE_FAINT, "  ",
-			       "and %s more; NameProfile merges those that it gives one name",
-			       figure_count(ranking.offered - ranking.count).text);
+			       "and %s more; NameProfile at the %s level merges those of one name",
+			       figure_count(ranking.offered - ranking.count).text,
+			       groups == &summary->profile->threads ? "thread" : "process");
 }
 
 static char *phase_name(const struct page *page, const struct phase *phase)
@@ -294,8 +296,8 @@ static char *phase_name(const struct page *page, const struct phase *phase)
 		snprintf(to, sizeof(to), "%" PRId64, phase->to->marker);
 	if (phase->count > 1)
 		snprintf(count, sizeof(count), " x%s", figure_count(phase->count).text);
-	return must_format("%s%s%s%s%s%s", from, page->unicode ? " → " : " -> ", to,
-			   *text ? " " : "", text, count);
+	return must_format("%s%s%s%s %s %s%s", from, *text ? " \"" : "", text, *text ? "\"" : "",
+			   page->unicode ? "→" : "->", to, count);
 }
 
 void summary_phases(struct summary *summary)

@@ -108,7 +108,7 @@ class Sums:
         """Elapsed time, application time and overhead."""
         overhead = min(self.stall + self.probe_ps // 1000, self.elapsed)
         elapsed = self.elapsed - (0 if raw else overhead)
-        return elapsed, max(elapsed - self.offcpu, 0), overhead
+        return elapsed, max(elapsed - self.offcpu - self.stall * raw, 0), overhead
 
 
 @dataclass

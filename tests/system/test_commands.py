@@ -39,8 +39,8 @@ def test_options_stop_at_the_program_and_its_input_and_output_are_its_own():
 
 
 def test_the_output_name_expands():
-    done = run("vsperf", "-OUTPUT:%h.%q{RANK}.%p.%%", "sh", "-c", "echo $$", env={"RANK": "7"})
-    assert os.listdir() == [f"{socket.gethostname()}.7.{done.stdout.strip()}.%"]
+    done = run("vsperf", "-OUTPUT:%h.%q{RANK}.%p.%%/", "sh", "-c", "echo $$", env={"RANK": "7"})
+    assert os.listdir(f"{socket.gethostname()}.7.{done.stdout.strip()}.%") == ["sh.vsp"]
 
 
 @pytest.mark.parametrize(
@@ -58,6 +58,7 @@ def test_the_output_name_expands():
         ("/counter:x true", 125, "/counter is not supported here"),
         ("no-such-program", 127, "command not found"),
         ("/no/such/program", 127, "No such file"),
+        ("/output:script ./script", 125, "script is the input"),
         ("./plain.vsp", 126, "Permission denied"),
         ("/output:plain.vsp ./script", 127, "No such file"),
     ],
@@ -141,6 +142,11 @@ def test_a_spec_that_matches_nothing_gets_the_nearest_names():
     trace = record(build(NAMES), options=["/exclude:Fib"])
     warning = "/exclude:Fib matches no function; the nearest names are MyNS::Fib,"
     assert warning in trace.run.stderr and warning in trace.summary()
+
+
+def test_a_spec_with_parameters_is_told_to_leave_them_out():
+    errors = record(build(NAMES), options=["/include:MyNS::Box::get()"]).run.stderr
+    assert "(leave the parameters out); the nearest names are MyNS::Box::get," in errors
 
 
 def test_static_functions_of_one_name_stay_apart_even_without_lines():

@@ -107,7 +107,7 @@ def test_two_thousand_threads_at_once(compiler):
 def test_recursion_a_million_deep():
     trace = record(build("threads.c"), "deep")
     assert trace.functions() == {"main": 1, "deep": 1, "diver": 1, "descend": 1000000}
-    assert re.search(r"descend +x\d+", trace.summary())
+    assert "descend x1000000 1,000,000" in trace.summary()
 
 
 @every_compiler
@@ -123,7 +123,9 @@ def test_destructors_and_exit_handlers_after_ours_are_recorded(compiler):
 
 def plugins(compiler):
     for name in ("red", "tan"):
-        shutil.copy(build("plugin.c", compiler, f"-shared -fPIC -DPLUGIN_NAME={name}"), f"lib{name}.so")
+        shutil.copy(
+            build("plugin.c", compiler, f"-shared -fPIC -DPLUGIN_NAME={name}"), f"lib{name}.so"
+        )
     return shutil.copy(build("loader.c", compiler, "-Wl,-rpath,$ORIGIN"), "./loader")
 
 
@@ -138,6 +140,19 @@ def test_a_library_at_the_address_of_an_unloaded_one_has_its_own_names(compiler)
         "main>use>run>red": 2,
         "main>use>run>tan": 1,
     }
+
+
+@needs_hidden_probes
+def test_a_library_that_comes_back_unseen_gets_its_hidden_probes_again():
+    trace = record(plugins("gcc -O2"), "libred.so", "libred.so", env={"CLOSE_UNSEEN": "1"})
+    assert trace.paths()["main>use>run>leaf"] == 2
+
+
+@needs_root
+def test_a_program_in_another_pid_namespace_is_not_mistaken_for_other_processes():
+    trace = record("unshare", "--pid", "--fork", build("processes.c"), "threaded_fork")
+    assert "in a new pid namespace" in trace.summary()
+    assert not {"1", "2"} & {process["pid"] for process in trace.records("process")}
 
 
 def test_a_library_that_is_deleted_at_once_keeps_its_names():

@@ -39,7 +39,7 @@ def test_duktapes_counts_equal_those_of_a_counting_hook():
 def test_the_demo_merges_its_workers_and_is_sliced_by_its_marks():
     trace = record(BUILD / "wordindex")
     summary = trace.summary()
-    for group in ("worker x9", "writer x6", "indexer x6", "speller x6", "2 → 3 index"):
+    for group in ("worker x9", "writer x6", "indexer x6", "speller x6", '2 "index" → 3'):
         assert group in summary
     rows = table(trace.path, "function", "/startmark:index", "/endmark:3")
     calls = {(row["Process Name"], row["Function Name"]): row["Number of Calls"] for row in rows}

@@ -115,7 +115,7 @@ def test_the_summary_fits_in_80_columns_in_any_locale(locale):
     text = run("vsperfreport", fixture_trace("hostile"), env={"LC_ALL": locale}).stdout
     assert max(map(width, text.splitlines())) == 80
     assert text.isascii() == (locale == "C")
-    assert re.search(r"std::vector<(…|\.\.)>::push_back\((…|\.\.)\)", text)
+    assert " std::vector::push_back " in text
 
 
 def test_the_summary_shows_the_run_the_hot_path_the_waits_and_the_phases():
@@ -123,12 +123,12 @@ def test_the_summary_shows_the_run_the_hot_path_the_waits_and_the_phases():
     for phrase in (
         "Command ./app --fast Run 2.00 us; exited with status 0",
         "Calls 5 of 3 functions, in 1 process and 1 thread",
-        "1.05 us on the CPU and 400 ns waiting",
+        "1.05 us on the CPU and 400 ns blocked or waiting for one",
         "53 ns of overhead was subtracted",
-        "main 1 1.05 us 100.0% ██████████ fib 2 325 ns 31.0%",
+        "main 1 1.05 us 100.0% ██████████ fib x2 3 325 ns 31.0%",
         "Most time on the CPU calls own time share main 1 623 ns 59.5%",
         "Most time waiting calls own time share wait 1 400 ns 100.0%",
-        "1 → 2 load 0 60 ns 300 ns wait",
+        '1 "load" → 2 0 60 ns 300 ns wait',
     ):
         assert phrase in summary
 

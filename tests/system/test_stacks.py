@@ -74,9 +74,29 @@ def test_frames_close_when_their_thread_exits_or_is_cancelled(compiler):
     assert trace.paths() == {
         **under("main>thread_endings>leaf", {}),
         "doomed": 2,
+        "destructor": 2,
+        "destructor>leaf": 2,
         "doomed>leaves_thread": 1,
         "doomed>waits_for_ever": 1,
     }
+
+
+def test_a_pointer_to_longjmp_is_followed_and_still_equals_it():
+    trace = record(build("jumps.c"), "through_data")
+    assert trace.paths() == under("main>through_data", {"by_pointer": 1, **under("large>leaf", {})})
+
+
+@pytest.mark.parametrize("first", [[], ["libunwind.so.8"]])
+def test_a_library_throws_with_its_own_unwinder_whatever_else_is_loaded(first):
+    library = build("exceptions.cc", flags="-shared -fPIC")
+    trace = record(build("host.c"), *first, library)
+    assert trace.paths() == under("main", unwinding_paths())
+
+
+@every_compiler
+def test_a_coroutine_runs_unchanged(compiler):
+    program = build("coroutine.cc", compiler, "-std=c++20 -finstrument-functions", hooks=False)
+    assert record(program).functions()["leaf()"] == 5
 
 
 def unwinding_paths():
@@ -149,6 +169,35 @@ def test_fibers_that_return_through_their_link(compiler):
         **under("main>finishing", {"leaf": 100}),
         "short_lived": 100,
         "short_lived>leaf": 100,
+    }
+
+
+def test_fibers_that_moved_while_collection_was_off_have_the_right_stacks_after_it():
+    trace = record(build("fibers.c"), "moved_while_off")
+    assert {path: calls for path, calls in trace.paths().items() if calls} == {
+        **under("main>moved_while_off", {"resume": 1, "resume>leaf": 1}),
+        "red>red_round": 1,
+        "red>red_round>leaf": 1,
+        "red>red_round>yield": 1,
+    }
+
+
+def test_a_child_forked_on_a_fiber_has_all_the_stacks():
+    trace = record(build("fibers.c"), "forked_on_fiber")
+    assert trace.paths() == {**under("main>forked_on_fiber", {"leaf": 2}), "forks": 1}
+
+
+def test_thousands_of_threads_on_fibers_at_once():
+    trace = record(build("fibers.c"), "crowd")
+    assert trace.paths() == {**under("main>crowd", {}), "meets": 3000, "meets>leaf": 9000}
+
+
+def test_a_signal_during_a_switch_does_not_cost_a_new_fiber_its_bounds():
+    paths = record(build("fibers.c"), "under_signals").paths()
+    assert {path: calls for path, calls in paths.items() if "ticks" not in path} == {
+        **under("main>under_signals", {}),
+        "grows": 30000,
+        "grows>leaf": 30000,
     }
 
 

@@ -113,13 +113,15 @@ static const Elf64_Phdr *segment_at(const struct dl_phdr_info *module, uint32_t 
 
 static void store(const struct dl_phdr_info *module, _Atomic uintptr_t *slot, uintptr_t value)
 {
+	const Elf64_Phdr *segment = segment_at(module, PT_LOAD, (uintptr_t)slot);
 	const Elf64_Phdr *relro = segment_at(module, PT_GNU_RELRO, (uintptr_t)slot);
 	uintptr_t page = (uintptr_t)slot & -(uintptr_t)PAGE_BYTES;
 	/* The loader leaves the last, partial page of that segment writable. */
 	bool sealed =
 		relro && page + PAGE_BYTES <= module->dlpi_addr + relro->p_vaddr + relro->p_memsz;
 
-	if (sealed && system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE))
+	if (!segment || !(segment->p_flags & PF_W) ||
+	    (sealed && system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE)))
 		return;
 	*slot = value;
 	if (sealed)
@@ -142,7 +144,11 @@ static int find_get_cfa(struct dl_phdr_info *module, size_t size, void *set_ip)
 static void redirect(const struct dl_phdr_info *module, const struct import *import,
 		     _Atomic uintptr_t *slot, bool may_be_lazy)
 {
-	uintptr_t real = vsperf_dynamic_search(import->name);
+	bool is_only;
+	uintptr_t real = vsperf_dynamic_search(import->name, &is_only);
+
+	/* Which of two unwinders a module will be bound to depends on how each was loaded. */
+	may_be_lazy &= is_only || import->real != &real_set_ip;
 
 	if (!real || (*slot != real && !(may_be_lazy && segment_at(module, PT_LOAD, *slot))))
 		return;
@@ -168,8 +174,11 @@ void vsperf_redirect_imports(const struct dl_phdr_info *module)
 			const Elf64_Sym *symbol = &dynamic.symbols[ELF64_R_SYM(entry->r_info)];
 			const struct import *import;
 
-			if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
-			    symbol->st_shndx != SHN_UNDEF)
+			/* Pointers in data change too, so that they still equal the function's
+			 * address. */
+			if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT &&
+			     type != R_X86_64_64) ||
+			    symbol->st_shndx != SHN_UNDEF || entry->r_offset % sizeof(uintptr_t))
 				continue;
 			import = find_import(dynamic.strings + symbol->st_name);
 			if (import)

@@ -60,10 +60,14 @@ static uintptr_t fresh_context_mark(void)
 void vsperf_on_setcontext(const ucontext_t *context)
 {
 	const uintptr_t *stack = context_stack(context);
+	struct pause pause;
 	bool fresh;
 
 	if (runtime_mode() == MODE_NEVER)
 		return;
+	/* Probes carry no time while collection is off, but switches must be put in order. */
+	if (vsperf_thread.ring.off && vsperf_pause(&pause))
+		vsperf_resume(&pause, 0, 0);
 	fresh = *stack == fresh_context_mark();
 	if (fresh)
 		vsperf_probe_address(MESSAGE_FIBER_LOW, (uintptr_t)context->uc_stack.ss_sp);
