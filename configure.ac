@@ -62,9 +62,10 @@ AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
 dnl The runtime is loaded into programs that have no sanitizer library, so its checks just trap.
+dnl gcc's null check of a thread-local address fires wrongly once a static link has relaxed it.
 AS_IF([test "$enable_sanitizers" = yes], [
 	SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
-	RUNTIME_SANITIZER_CFLAGS="-fsanitize=undefined -fsanitize-undefined-trap-on-error"
+	RUNTIME_SANITIZER_CFLAGS="-fsanitize=undefined -fno-sanitize=null -fsanitize-undefined-trap-on-error"
 ])
 AC_SUBST([SANITIZER_CFLAGS])
 AC_SUBST([RUNTIME_SANITIZER_CFLAGS])

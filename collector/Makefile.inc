@@ -46,7 +46,9 @@ else
 libvsperf_la_SOURCES += collector/runtime/portable/machine.c
 endif
 # -ffreestanding keeps the compiler from calling memcpy, which the program may have replaced.
-libvsperf_la_CFLAGS = $(BASE_CFLAGS) $(RUNTIME_SANITIZER_CFLAGS) -ffreestanding
+libvsperf_la_CFLAGS = $(BASE_CFLAGS) -ffreestanding
+# These must not reach the link, where they would add a sanitizer library.
+libvsperf_la_CPPFLAGS = $(AM_CPPFLAGS) $(RUNTIME_SANITIZER_CFLAGS)
 libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete
 
 libmonitor_la_SOURCES = \
