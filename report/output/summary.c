@@ -122,18 +122,15 @@ static void put_times(struct page *page, const struct profile *profile)
 {
 	const struct totals *totals = &profile->totals;
 
-	page_paragraph(page, STYLE_PLAIN, "  Time     ",
-		       "%s on the CPU and %s blocked or waiting for one%s",
+	page_paragraph(page, STYLE_PLAIN, "  Time     ", "%s on the CPU, %s blocked or preempted%s",
 		       figure_time(totals->application_ns).text,
 		       figure_time(totals->elapsed_ns - totals->application_ns).text,
-		       active_members(&profile->threads) > 1 ? ", in all threads" : "");
+		       active_members(&profile->threads) > 1 ? ", over all threads" : "");
 	page_paragraph(page, STYLE_PLAIN, "  Probes   ", "%s of overhead %s, give or take %s%s",
 		       figure_time(totals->overhead_ns).text,
 		       profile->query.raw ? "is left in" : "was subtracted",
 		       figure_time(totals->uncertainty_ns).text,
-		       totals->stall_ns > totals->overhead_ns / 2 ?
-			       "; most of it is pauses, such as for the monitor" :
-			       "");
+		       totals->stall_ns > totals->overhead_ns / 2 ? "; mostly pauses" : "");
 }
 
 static void put_selection(struct page *page, const struct trace *trace)

@@ -123,7 +123,7 @@ def test_the_summary_shows_the_run_the_hot_path_the_waits_and_the_phases():
     for phrase in (
         "Command ./app --fast Run 2.00 us; exited with status 0",
         "Calls 5 of 3 functions, in 1 process and 1 thread",
-        "1.05 us on the CPU and 400 ns blocked or waiting for one",
+        "1.05 us on the CPU, 400 ns blocked or preempted",
         "53 ns of overhead was subtracted",
         "main 1 1.05 us 100.0% ██████████ fib x2 3 325 ns 31.0%",
         "Most time on the CPU calls own time share main 1 623 ns 59.5%",

@@ -93,7 +93,7 @@ def test_a_stopped_monitor_holds_the_program_up_and_nothing_is_dropped():
     assert trace.functions()["leaf"] == 1100000
     assert trace.functions("Time Inclusive Probe Overhead")["work"] > 400e6
     assert trace.functions("Application Inclusive Time", "/raw")["work"] < 300e6
-    assert "most of it is pauses" in trace.summary()
+    assert "mostly pauses" in trace.summary()
 
 
 def check_cut_short(done, path, reason):
