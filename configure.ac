@@ -34,6 +34,7 @@ missing=
 PKG_CHECK_MODULES([LIBXML], [libxml-2.0], [], [missing="$missing libxml2-dev"])
 PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [missing="$missing libdw-dev"])
 AC_CHECK_HEADER([libiberty/demangle.h], [], [missing="$missing libiberty-dev"])
+AC_CHECK_HEADER([Zydis/Zydis.h], [], [missing="$missing libzydis-dev"])
 have_isal=no
 AS_IF([test "$with_isal" != no], [PKG_CHECK_MODULES([ISAL], [libisal], [have_isal=yes], [:])])
 AS_IF([test "$have_isal" = yes],

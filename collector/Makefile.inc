@@ -8,6 +8,7 @@ shared_sources = \
 	collector/shared/arena.c \
 	collector/shared/arena.h \
 	collector/shared/cells.h \
+	collector/shared/plan.h \
 	collector/shared/system.h \
 	collector/runtime/portable/machine.h \
 	collector/runtime/x86_64/machine.h
@@ -33,12 +34,18 @@ libvsperf_la_SOURCES = \
 	collector/runtime/tokens.c
 if X86_64
 libvsperf_la_SOURCES += \
+	collector/runtime/x86_64/binary.h \
+	collector/runtime/x86_64/binary_probe.S \
 	collector/runtime/x86_64/imports.c \
+	collector/runtime/x86_64/patcher.c \
+	collector/runtime/x86_64/sites.c \
 	collector/runtime/x86_64/jumps.c \
 	collector/runtime/x86_64/thunks.S \
 	collector/runtime/x86_64/thunks.h \
 	collector/runtime/x86_64/wrap_jumps.S \
 	collector/runtime/x86_64/wrap_calls.c
+# A binary probe must leave the vector registers as they are.
+machine_cflags = -mgeneral-regs-only
 wrapped = setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk \
 	getcontext setcontext swapcontext vfork sigaltstack _Unwind_SetIP
 wrap_archive = -Wl,-u,__wrap_setjmp,-u,__wrap_sigaltstack -l:libvsperf.a
@@ -46,13 +53,21 @@ else
 libvsperf_la_SOURCES += collector/runtime/portable/machine.c
 endif
 # -ffreestanding keeps the compiler from calling memcpy, which the program may have replaced.
-libvsperf_la_CFLAGS = $(BASE_CFLAGS) -ffreestanding
+libvsperf_la_CFLAGS = $(BASE_CFLAGS) -ffreestanding $(machine_cflags)
 # These must not reach the link, where they would add a sanitizer library.
 libvsperf_la_CPPFLAGS = $(AM_CPPFLAGS) $(RUNTIME_SANITIZER_CFLAGS)
 libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete
 
 libmonitor_la_SOURCES = \
 	$(shared_sources) \
+	collector/instrument/binary.c \
+	collector/instrument/binary.h \
+	collector/instrument/planner.c \
+	collector/instrument/planner.h \
+	collector/instrument/scan.c \
+	collector/instrument/survey.c \
+	collector/instrument/survey.h \
+	collector/instrument/unwind.c \
 	collector/instrument/selection.c \
 	collector/instrument/selection.h \
 	collector/monitor/catalog.c \
@@ -72,6 +87,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/messages.c \
 	collector/monitor/output.c \
 	collector/monitor/output.h \
+	collector/monitor/probing.c \
+	collector/monitor/probing.h \
 	collector/monitor/processes.c \
 	collector/monitor/procfs.c \
 	collector/monitor/procfs.h \
@@ -94,7 +111,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tokens.h \
 	collector/monitor/words.c \
 	collector/monitor/words.h
-libmonitor_la_CPPFLAGS = $(AM_CPPFLAGS)
+libmonitor_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
+libmonitor_la_LIBADD = -lZydis
 
 monitor_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la
 vsperf_SOURCES = collector/monitor/vsperf.c

@@ -27,6 +27,7 @@ struct symbols {
 	Dwarf_Addr dwarf_bias; /* from the debug file's to libdwfl's */
 	ARRAY(struct symbol) functions;
 	ARRAY(struct unit_range) ranges;
+	uint32_t units;
 	bool have_functions, have_ranges;
 };
 
@@ -58,6 +59,11 @@ void symbols_close(struct symbols *symbols)
 	free(symbols->functions.items);
 	free(symbols->ranges.items);
 	free(symbols);
+}
+
+struct Elf *symbols_elf(const struct symbols *symbols)
+{
+	return symbols->elf;
 }
 
 size_t symbols_build_id(struct symbols *symbols, const uint8_t **id)
@@ -110,9 +116,13 @@ static void add_function(struct symbols *symbols, const GElf_Sym *symbol, uint64
 		   2 * (name[0] == '_' && name[1] != 'Z') +
 		   (GELF_ST_BIND(symbol->st_info) == STB_LOCAL);
 
+	symbols->units += type == STT_FILE;
 	if (*name && (type == STT_FUNC || type == STT_GNU_IFUNC))
 		array_push(symbols->functions,
-			   (struct symbol){ address, symbol->st_size, name, rank });
+			   (struct symbol){
+				   address, symbol->st_size, name,
+				   GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? symbols->units : 0,
+				   rank });
 }
 
 /* In a program that is not position-independent, a library function's address is its stub's. */
@@ -275,6 +285,32 @@ static size_t plain_bytes(const char *name)
 			size = suffix - name;
 	}
 	return size;
+}
+
+const struct symbol *symbols_origin(struct symbols *symbols, const struct symbol *symbol)
+{
+	const struct symbol *first_clone = NULL, *elsewhere = NULL;
+	size_t size = plain_bytes(symbol->name), others = 0;
+
+	if (symbol->name[size] != '.' || !strncmp(symbol->name + size, ".lto_priv.", 10) ||
+	    !strncmp(symbol->name + size, ".llvm.", 6))
+		return symbol;
+	array_each(other, symbols->functions) {
+		if (other->name[0] != symbol->name[0] ||
+		    strncmp(other->name, symbol->name, size) != 0)
+			continue;
+		if (!other->name[size] && other->unit == symbol->unit)
+			return other;
+		/* A hidden function becomes local when linked, and loses its source file. */
+		if (!other->name[size] && (!other->unit || other->unit == symbols->units)) {
+			elsewhere = other;
+			others++;
+		} else if (!first_clone && other->unit == symbol->unit &&
+			   plain_bytes(other->name) == size && !strstr(other->name, ".cold")) {
+			first_clone = other;
+		}
+	}
+	return others == 1 ? elsewhere : first_clone ? first_clone : symbol;
 }
 
 char *symbol_display_name(const char *name)

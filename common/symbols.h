@@ -9,6 +9,7 @@
 struct symbol {
 	uint64_t address, size;
 	const char *name; /* as the linker has it */
+	uint32_t unit;	  /* which source file a local symbol is from; 0 for a global one */
 	int rank;	  /* among the names of one address, the lowest is shown */
 };
 
@@ -17,6 +18,8 @@ struct symbols;
 /* Takes over fd. NULL if it is not an ELF file. */
 struct symbols *symbols_open(int fd, const char *path);
 void symbols_close(struct symbols *symbols);
+
+struct Elf *symbols_elf(const struct symbols *symbols);
 
 /* Returns its length, 0 if there is none. */
 size_t symbols_build_id(struct symbols *symbols, const uint8_t **id);
@@ -29,6 +32,9 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count);
 
 /* The names of the function that starts at address, or NULL. */
 const struct symbol *symbols_at(struct symbols *symbols, uint64_t address, size_t *count);
+
+/* The function that a compiler's clone was made from, or the first of its clones; else itself. */
+const struct symbol *symbols_origin(struct symbols *symbols, const struct symbol *symbol);
 
 /* Where the function at address is written. The caller frees the path; NULL if it is unknown. */
 char *symbols_source(struct symbols *symbols, uint64_t address, uint64_t *line);

@@ -33,6 +33,7 @@ void selection_release(struct selection *selection)
 			free(rule->nearest[i].name);
 	}
 	free(selection->rules.items);
+	free(selection->modules.items);
 }
 
 static bool matches_any(const struct funcspec *spec, const char *const *names, size_t count)

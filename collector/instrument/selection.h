@@ -18,6 +18,7 @@ struct selection_rule {
 
 struct selection {
 	ARRAY(struct selection_rule) rules;
+	ARRAY(const char *) modules; /* globs for system modules that get binary probes too */
 };
 
 /* Add the specs of one option. Ends the program if one is malformed. */

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { ORIGIN_ADDRESS_BITS = 40 };
+
 /* The names of one address as reports show them, without repeats. */
 struct names {
 	ARRAY(char *) shown;
@@ -23,7 +25,10 @@ void catalog_init(struct catalog *catalog, struct recorder *recorder, struct sel
 		.recorder = recorder,
 		.selection = selection,
 		.arena = arena,
-		.file_ids = must_calloc(1 << CELL_FUNCTION_BITS, sizeof(uint32_t)),
+		.hook_ids = must_calloc(1 << CELL_FUNCTION_BITS, sizeof(uint32_t)),
+		.binary_ids = must_calloc(1 << CELL_FUNCTION_BITS, sizeof(uint32_t)),
+		.sources = must_calloc(1 << CELL_FUNCTION_BITS, 1),
+		.plan_bytes = sizeof(uint64_t),
 	};
 }
 
@@ -37,7 +42,10 @@ void catalog_release(struct catalog *catalog)
 	free(catalog->modules.items);
 	free(catalog->unlocated.items);
 	pool_release(&catalog->module_keys);
-	free(catalog->file_ids);
+	free(catalog->hook_ids);
+	free(catalog->binary_ids);
+	free(catalog->sources);
+	map_release(&catalog->origins);
 }
 
 static void names_init(struct names *names, const struct symbol *symbols, size_t count)
@@ -75,6 +83,15 @@ static void put_module(struct catalog *catalog, const struct module *module)
 								 .as.module = module->record });
 }
 
+void catalog_note_probes(struct catalog *catalog, struct module *module, enum vsp_source source)
+{
+	module->record.source = source;
+	catalog->probed_modules++;
+	catalog->functions += module->record.functions;
+	catalog->selected += module->record.selected;
+	put_module(catalog, module);
+}
+
 /* The start-up code that the linker adds has none. */
 static bool could_have_hooks(const struct symbol *symbol)
 {
@@ -86,7 +103,6 @@ static void note_hooks(struct catalog *catalog, struct module *module)
 	size_t total = 0, count;
 	const struct symbol *all = module->symbols ? symbols_all(module->symbols, &total) : NULL;
 
-	module->record.source = VSP_SOURCE_HOOKS;
 	for (size_t i = 0; i < total; i += count) {
 		struct names names;
 
@@ -98,9 +114,7 @@ static void note_hooks(struct catalog *catalog, struct module *module)
 		module->record.selected += is_selected(catalog, module->path, &names);
 		names_release(&names);
 	}
-	catalog->probed_modules++;
-	catalog->functions += module->record.functions;
-	catalog->selected += module->record.selected;
+	catalog_note_probes(catalog, module, VSP_SOURCE_HOOKS);
 }
 
 static struct symbols *open_matching(int fd, const char *path, const struct message_module *loaded)
@@ -135,7 +149,8 @@ static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd
 	};
 	if (module.symbols && symbols_imports(module.symbols, "__cyg_profile_func_enter"))
 		note_hooks(catalog, &module);
-	put_module(catalog, &module);
+	else
+		put_module(catalog, &module);
 	array_push(catalog->modules, module);
 	free(executable);
 }
@@ -184,18 +199,61 @@ static struct module *module_numbered(const struct catalog *catalog, uint64_t nu
 	return number - 1 < catalog->modules.count ? &catalog->modules.items[number - 1] : NULL;
 }
 
-static void name_by_address(struct catalog *catalog, struct module *module, struct names *names,
-			    uint64_t address)
+/* Returns the function's first symbol, or NULL if it is named by its address. */
+static const struct symbol *find_names(struct catalog *catalog, const struct function_entry *entry,
+				       struct names *names)
 {
-	array_push(names->shown,
-		   must_format("%s+0x%" PRIx64, module ? path_base_name(module->path) : "unknown",
-			       address));
+	const struct module *module = module_numbered(catalog, entry->module);
+	const struct symbol *symbols = NULL;
+	size_t count = 0;
+
+	if (module && module->symbols)
+		symbols = symbols_at(module->symbols, entry->address, &count);
+	names_init(names, symbols, count);
+	if (!names->shown.count)
+		array_push(names->shown,
+			   must_format("%s+0x%" PRIx64,
+				       module ? path_base_name(module->path) : "unknown",
+				       entry->address));
+	return symbols;
+}
+
+static void warn_of_addresses(struct catalog *catalog, struct module *module)
+{
 	if (!module || module->warned)
 		return;
 	module->warned = true;
 	recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
 			"%s %s, so some functions are shown by address", module->path,
 			module->symbols ? "is stripped" : "could not be read");
+}
+
+bool catalog_selects(struct catalog *catalog, const struct function_entry *entry)
+{
+	const struct module *module = module_numbered(catalog, entry->module);
+	struct names names;
+	bool selected;
+
+	if (!catalog->selection->rules.count)
+		return true;
+	find_names(catalog, entry, &names);
+	selected = is_selected(catalog, module ? module->path : "", &names);
+	names_release(&names);
+	return selected;
+}
+
+void catalog_skipped(struct catalog *catalog, const struct function_entry *entry,
+		     const char *reason)
+{
+	struct names names;
+
+	find_names(catalog, entry, &names);
+	recorder_put(catalog->recorder, FUNCTION, function, .id = ++catalog->recorder->functions,
+		     .module = catalog->modules.items[entry->module - 1].record.id,
+		     .address = entry->address, .source = entry->source,
+		     .name = text_of(names.shown.items[0]), .state = VSP_FUNCTION_SKIPPED,
+		     .reason = text_of(reason));
+	names_release(&names);
 }
 
 static void put_function(struct catalog *catalog, const struct native *native, const char *file,
@@ -206,7 +264,7 @@ static void put_function(struct catalog *catalog, const struct native *native, c
 
 	recorder_put(catalog->recorder, FUNCTION, function, .id = native->id,
 		     .module = module ? module->record.id : 0, .address = native->address,
-		     .source = VSP_SOURCE_HOOKS, .name = text_of(native->name),
+		     .source = native->source, .name = text_of(native->name),
 		     .symbol = text_of(symbol && strcmp(symbol, native->name) != 0 ? symbol : NULL),
 		     .file = text_of(file), .line = line);
 }
@@ -214,8 +272,8 @@ static void put_function(struct catalog *catalog, const struct native *native, c
 static uint32_t define_function(struct catalog *catalog, const struct function_entry *entry,
 				const struct names *names, const char *symbol)
 {
-	struct native native = { ++catalog->recorder->functions, entry->module, entry->address,
-				 must_strdup(names->shown.items[0]), symbol };
+	struct native native = { ++catalog->recorder->functions,     entry->module, entry->address,
+				 must_strdup(names->shown.items[0]), symbol,	    entry->source };
 
 	put_function(catalog, &native, NULL, 0);
 	array_push(catalog->unlocated, native);
@@ -242,39 +300,61 @@ void catalog_locate(struct catalog *catalog)
 	catalog->unlocated.count = 0;
 }
 
+/* A compiler's clones of one function are that function. */
+static uint32_t resolve(struct catalog *catalog, struct function_entry entry)
+{
+	struct module *module = module_numbered(catalog, entry.module);
+	const struct symbol *symbol = NULL;
+	uint32_t id, part = 0;
+	struct names names;
+	uint64_t key;
+	size_t count;
+
+	if (module && module->symbols)
+		symbol = symbols_at(module->symbols, entry.address, &count);
+	if (symbol && entry.source == SOURCE_BINARY) {
+		part = strstr(symbol->name, ".part.") ? FUNCTION_PART : 0;
+		entry.address = symbols_origin(module->symbols, symbol)->address;
+	}
+	key = entry.module << ORIGIN_ADDRESS_BITS ^ entry.address;
+	id = module ? map_get(&catalog->origins, key) : 0;
+	if (id)
+		return id | part;
+	symbol = find_names(catalog, &entry, &names);
+	if (!symbol)
+		warn_of_addresses(catalog, module);
+	id = define_function(catalog, &entry, &names, symbol ? symbol->name : NULL);
+	names_release(&names);
+	must_succeed(!module || map_put(&catalog->origins, key, id));
+	return id | part;
+}
+
 uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct function_entry *entry)
 {
 	struct module *module = module_numbered(catalog, entry->module);
-	const struct symbol *symbols = NULL;
-	struct names names;
-	size_t count = 0;
+	bool is_binary = entry->source == SOURCE_BINARY;
+	uint32_t *file_id = &(is_binary ? catalog->binary_ids : catalog->hook_ids)[id];
 
-	if (catalog->file_ids[id])
-		return catalog->file_ids[id];
+	if (*file_id)
+		return *file_id;
 	/* A program with the runtime linked in has hooks, though it does not import them. */
-	if (module && module->is_program && !module->record.source) {
+	if (module && module->is_program && !module->record.source)
 		note_hooks(catalog, module);
-		put_module(catalog, module);
-	}
-	if (module && module->symbols)
-		symbols = symbols_at(module->symbols, entry->address, &count);
-	names_init(&names, symbols, count);
-	if (!names.shown.count)
-		name_by_address(catalog, module, &names, entry->address);
-
-	if (is_selected(catalog, module ? module->path : "", &names)) {
-		catalog->file_ids[id] =
-			define_function(catalog, entry, &names, symbols ? symbols->name : NULL);
+	if (is_binary || catalog_selects(catalog, entry)) {
+		*file_id = resolve(catalog, *entry);
 	} else {
-		catalog->file_ids[id] = FUNCTION_EXCLUDED;
+		*file_id = FUNCTION_EXCLUDED;
 		catalog->arena->excluded[id] = 1;
 	}
-	names_release(&names);
-	return catalog->file_ids[id];
+	return *file_id;
 }
 
-void catalog_check_selection(struct catalog *catalog)
+void catalog_warn(struct catalog *catalog)
 {
+	array_each(module, catalog->modules)
+		if (module->refusal && !module->record.source)
+			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
+					"%s was not probed: %s", module->path, module->refusal);
 	if (!selection_has_unmatched(catalog->selection))
 		return;
 	array_each(module, catalog->modules) {

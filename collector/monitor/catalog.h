@@ -8,13 +8,17 @@
 #include "common/pool.h"
 
 #define FUNCTION_EXCLUDED UINT32_MAX
+/* Added to the id of a function whose later part this is, which the compiler has split off. */
+#define FUNCTION_PART (UINT32_C(1) << 31)
 
 struct module {
 	struct vsp_module record;
 	char *path;
 	uint8_t *build_id;
 	struct symbols *symbols; /* NULL if the file could not be read */
-	bool is_program, warned;
+	const char *refusal;	 /* why it has no binary probes, though it was to get them */
+	uint32_t plan;
+	bool is_program, planned, warned;
 };
 
 struct native {
@@ -22,15 +26,21 @@ struct native {
 	uint64_t module, address;
 	char *name;
 	const char *symbol;
+	uint32_t source;
 };
 
 struct catalog {
 	struct recorder *recorder;
 	struct selection *selection;
 	const struct arena *arena;
-	ARRAY(struct module) modules;	/* the runtime knows each by its index plus 1 */
-	struct pool module_keys;	/* numbered alike */
-	uint32_t *file_ids;		/* by the runtime's id; 0 until resolved, and for tokens */
+	ARRAY(struct module) modules; /* the runtime knows each by its index plus 1 */
+	struct pool module_keys;      /* numbered alike */
+	/* By the runtime's id. The file's id is 0 until resolved, for tokens, and for another
+	 * source. */
+	uint32_t *hook_ids, *binary_ids;
+	uint8_t *sources;
+	struct map origins; /* from a module's number and an address to the file's id */
+	uint64_t plan_bytes;
 	ARRAY(struct native) unlocated; /* whose source lines have not been looked up */
 	uint64_t probed_modules, functions, selected;
 };
@@ -45,10 +55,16 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct mess
 /* The file's id for a native function, or FUNCTION_EXCLUDED. */
 uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct function_entry *entry);
 
+/* For a module's planner. */
+bool catalog_selects(struct catalog *catalog, const struct function_entry *entry);
+void catalog_skipped(struct catalog *catalog, const struct function_entry *entry,
+		     const char *reason);
+void catalog_note_probes(struct catalog *catalog, struct module *module, enum vsp_source source);
+
 /* Add the source lines. Reading them is slow, so this is for when no program could be held up. */
 void catalog_locate(struct catalog *catalog);
 
-/* Warn of specs that have matched nothing. */
-void catalog_check_selection(struct catalog *catalog);
+/* Warn of modules that could not be probed, and of specs that have matched nothing. */
+void catalog_warn(struct catalog *catalog);
 
 #endif

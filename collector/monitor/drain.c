@@ -41,11 +41,12 @@ static size_t make_room(struct thread *thread)
 }
 
 /* Takes only a window that has wholly passed, so that no cell needs its time compared. */
-static __attribute__((noinline)) void drain_plain(struct thread *thread)
+static inline __attribute__((always_inline)) void drain_plain(struct thread *thread, bool binary)
 {
 	const size_t count = make_room(thread);
 	const struct session_clock *clock = &thread->session->clock;
-	const uint32_t *file_ids = thread->session->catalog.file_ids;
+	const uint32_t *file_ids =
+		binary ? thread->session->catalog.binary_ids : thread->session->catalog.hook_ids;
 	const struct ring_reader ring = thread->ring;
 	struct timeline *timeline = &thread->timeline;
 	struct stack *stack = thread->stacks.current;
@@ -75,10 +76,13 @@ static __attribute__((noinline)) void drain_plain(struct thread *thread)
 		if (next_ns < time_ns || address - top->address + STACK_REACH_BYTES >
 						 STACK_REACH_BYTES + STACK_SLACK_BYTES)
 			break;
-		if (what == top->id && what) {
+		if (binary ? what == HIDDEN_RETURN && address == top->address && top->function &&
+				     top[-1].address != address :
+			     what == top->id && what) {
 			top--;
 			*out = (struct vsp_event){ next_ns, { 0 }, VSP_EVENT_EXIT };
-		} else if (!(id >> CELL_FUNCTION_BITS) && top < last && file_ids[id] + 1 > 1) {
+		} else if (!(id >> CELL_FUNCTION_BITS) && top < last && (int32_t)file_ids[id] > 0 &&
+			   (!binary || address < top->address)) {
 			*++top = (struct frame){ address, 0, (uint32_t)id, file_ids[id] };
 			*out = (struct vsp_event){ next_ns, { top->function }, VSP_EVENT_ENTER };
 		} else {
@@ -96,33 +100,47 @@ static __attribute__((noinline)) void drain_plain(struct thread *thread)
 	}
 }
 
+static __attribute__((noinline)) void drain_hooks(struct thread *thread)
+{
+	drain_plain(thread, false);
+}
+
+static __attribute__((noinline)) void drain_binary(struct thread *thread)
+{
+	drain_plain(thread, true);
+}
+
 /* Returns false if the cell names no function. */
-static bool take_call(struct thread *thread, struct probe *probe, bool enter)
+static bool take_call(struct thread *thread, struct probe *probe, enum cell_kind kind)
 {
 	struct session *session = thread->session;
 	struct tokens *tokens = &thread->process->tokens;
+	uint8_t *source = &session->catalog.sources[probe->id];
 	struct function_entry entry;
 
-	if (probe->id >= session->arena.layout.functions ||
-	    probe->id - FIRST_FUNCTION >= session->arena.header->functions_used)
+	if (probe->id >= session->arena.layout.functions)
 		return false;
 	entry = session->arena.functions[probe->id];
-	entry.is_token = entry.is_token && !session->catalog.file_ids[probe->id];
-	probe->frame_bytes = at_most(entry.frame_bytes, FRAME_MAX_BYTES);
-	if (entry.is_token && !tokens_know(tokens, probe->id))
-		thread_catch_up(thread, probe->ticks);
-	probe->function = entry.is_token ?
-				  tokens_function(tokens, &session->catalog, probe->id, &entry) :
-				  catalog_function(&session->catalog, probe->id, &entry);
-
-	if (entry.is_token && !enter)
-		stacks_exit_token(thread, probe);
-	else if (probe->function == FUNCTION_EXCLUDED)
+	if (!entry.source || entry.source > SOURCE_BINARY || (*source && *source != entry.source))
+		return false;
+	*source = (uint8_t)entry.source;
+	if (entry.source == SOURCE_TOKENS) {
+		if (!tokens_know(tokens, probe->id))
+			thread_catch_up(thread, probe->ticks);
+		probe->function = tokens_function(tokens, &session->catalog, probe->id, &entry);
+		if (kind == CELL_EXIT)
+			stacks_exit_token(thread, probe);
+		else if (probe->function != FUNCTION_EXCLUDED)
+			stacks_enter_token(thread, probe);
 		return true;
-	else if (entry.is_token)
-		stacks_enter_token(thread, probe);
-	else
-		(enter ? stacks_enter : stacks_exit)(thread, probe);
+	}
+	probe->function = catalog_function(&session->catalog, probe->id, &entry);
+	if (entry.source == SOURCE_BINARY) {
+		stacks_enter_binary(thread, probe, kind == CELL_TAIL);
+	} else if (probe->function != FUNCTION_EXCLUDED) {
+		probe->frame_bytes = at_most(entry.frame_bytes, FRAME_MAX_BYTES);
+		(kind == CELL_EXIT ? stacks_exit : stacks_enter)(thread, probe);
+	}
 	return true;
 }
 
@@ -141,7 +159,7 @@ static enum message_result take_probe(struct thread *thread, uint64_t cell, uint
 	probe.time_ns = clock_ns(&thread->session->clock, probe.ticks);
 	if (probe.id < FIRST_FUNCTION)
 		stacks_hidden(thread, &probe);
-	else if (!take_call(thread, &probe, cell_field(cell, CELL_KIND_SHIFT, 2) == CELL_ENTER))
+	else if (!take_call(thread, &probe, cell_field(cell, CELL_KIND_SHIFT, 2)))
 		return MESSAGE_INVALID;
 	thread->ring.position++;
 	return MESSAGE_DONE;
@@ -182,12 +200,14 @@ static enum message_result drain(struct thread *thread, struct thread_slot *slot
 		uint64_t cell;
 
 		if (may_go_fast(thread, until_ticks))
-			drain_plain(thread);
+			(frame_source(thread, stack_top(thread->stacks.current)) == SOURCE_BINARY ?
+				 drain_binary :
+				 drain_hooks)(thread);
 		cell = cell_at(ring, ring->position);
 		/* An empty cell among those that the thread says it has written has been erased. */
 		if (!cell_is_filled(cell, cell_lap(ring->position, ring->shift)))
 			return ring->position < written ? MESSAGE_INVALID : MESSAGE_DONE;
-		if (cell_field(cell, CELL_KIND_SHIFT, 2) <= CELL_ENTER)
+		if (cell_field(cell, CELL_KIND_SHIFT, 2) != CELL_MESSAGE)
 			result = take_probe(thread, cell, until_ticks);
 		else
 			result = message_take(thread, cell, until_ticks);

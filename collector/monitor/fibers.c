@@ -158,25 +158,40 @@ static bool within(const struct stack *stack, uint64_t address)
 	return address >= stack->low && address <= stack->high;
 }
 
-static bool is_near_top(const struct stack *stack, struct reach reach)
+static uint64_t frame_bytes(const struct thread *thread, const struct frame *frame)
 {
-	uint64_t top = stack_top(stack)->address;
-
-	return top && top >= reach.lowest && top <= reach.highest;
+	return at_most(thread->session->arena.functions[frame->id].frame_bytes, FRAME_MAX_BYTES);
 }
 
-static bool holds(const struct stack *fiber, uint64_t address, struct reach reach)
+/* A binary probe sees the high end of a frame, and a hook the low end. */
+static uint64_t frame_low(const struct thread *thread, const struct frame *frame)
+{
+	return frame->address -
+	       (frame_source(thread, frame) == SOURCE_BINARY ? frame_bytes(thread, frame) : 0);
+}
+
+static bool is_near_top(const struct thread *thread, const struct stack *stack, struct reach reach)
+{
+	const struct frame *top = stack_top(stack);
+
+	return top->address && top->address >= reach.lowest &&
+	       frame_low(thread, top) <= reach.highest;
+}
+
+static bool holds(const struct thread *thread, const struct stack *fiber, uint64_t address,
+		  struct reach reach)
 {
 	if (fiber->low)
 		return address >= fiber->low && reach.lowest <= fiber->high;
 	return stack_depth(fiber) && reach.lowest <= fiber->high &&
-	       reach.highest >= stack_top(fiber)->address;
+	       reach.highest >= frame_low(thread, stack_top(fiber));
 }
 
 /* Fibers that are copied in and out of one stack differ only in the context they were saved in. */
-static struct stack *find_fiber(const struct stack_index *index, uint64_t address,
-				struct reach reach, uint64_t context)
+static struct stack *find_fiber(const struct thread *thread, uint64_t address, struct reach reach,
+				uint64_t context)
 {
+	const struct stack_index *index = &thread->process->fibers;
 	struct stack *best = NULL;
 
 	for (size_t at = first_at_or_above(index, reach.lowest); at < index->stacks.count; at++) {
@@ -186,7 +201,7 @@ static struct stack *find_fiber(const struct stack_index *index, uint64_t addres
 
 		if (beyond || (best && best->high != fiber->high))
 			break;
-		if (!holds(fiber, address, reach))
+		if (!holds(thread, fiber, address, reach))
 			continue;
 		if (context && fiber->context == context)
 			return fiber;
@@ -199,11 +214,9 @@ static struct stack *find_fiber(const struct stack_index *index, uint64_t addres
 /* Whether address lies among the local variables of a live frame, as a fiber's stack may. */
 static bool is_carved(const struct thread *thread, uint64_t address)
 {
-	const struct arena *arena = &thread->session->arena;
-
 	for (const struct frame *frame = stack_top(&thread->stacks.own);
-	     frame->id && frame->address + CARVED_MIN_BYTES < address; frame--)
-		if (address - frame->address < arena->functions[frame->id].frame_bytes)
+	     frame->id && frame_low(thread, frame) + CARVED_MIN_BYTES < address; frame--)
+		if (address - frame_low(thread, frame) < frame_bytes(thread, frame))
 			return true;
 	return false;
 }
@@ -216,15 +229,15 @@ static struct stack *choose(struct thread *thread, const struct probe *probe, en
 	struct reach reach = reach_of(probe, kind);
 	bool in_own = within(own, probe->address);
 
-	if (context ? own->context == context && in_own : is_near_top(own, reach))
+	if (context ? own->context == context && in_own : is_near_top(thread, own, reach))
 		return own;
 	if (!in_own || index->stacks.count)
 		thread_catch_up(thread, probe->ticks);
-	fiber = find_fiber(index, probe->address, reach, context);
+	fiber = find_fiber(thread, probe->address, reach, context);
 	if (fiber)
 		return fiber;
 	if (in_own ? kind != CELL_ENTER || !is_carved(thread, probe->address) :
-		     is_near_top(own, reach))
+		     is_near_top(thread, own, reach))
 		return own;
 	return add_fiber(index, 0, probe->address);
 }
@@ -238,7 +251,7 @@ void fibers_locate(struct thread *thread, const struct probe *probe, enum cell_k
 	if (probe->address > signal->low && probe->address <= signal->high)
 		return;
 	if (!(top > signal->low && top <= signal->high) &&
-	    is_near_top(current, reach_of(probe, kind)))
+	    is_near_top(thread, current, reach_of(probe, kind)))
 		return;
 	if (current->runner && current->low && within(current, probe->address))
 		return;

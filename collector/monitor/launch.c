@@ -136,6 +136,10 @@ void launch_hold(struct launch *launch, char *const *words, const char *session)
 	char *directory = find_runtime();
 	int ends[2];
 
+	launch->real_path = realpath(launch->path, NULL);
+	if (!launch->real_path)
+		launch->real_path = must_strdup(launch->path);
+
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) || (launch->pid = fork()) < 0)
 		die("cannot start %s: %m", words[0]);
 	launch->channel = ends[!launch->pid];
@@ -159,5 +163,6 @@ int launch_go(struct launch *launch)
 void launch_release(struct launch *launch)
 {
 	free(launch->path);
+	free(launch->real_path);
 	free(launch->command);
 }

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 struct launch {
-	char *path, *command;
+	char *path, *real_path, *command;
 	pid_t pid;
 	int channel;
 };

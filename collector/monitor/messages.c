@@ -115,7 +115,7 @@ static void take_calibration(struct thread *thread, const struct message_calibra
 	if ((measured->inner | measured->outer | measured->spread) >= MAX_CALIBRATION)
 		return;
 	recorder_put(&session->recorder, CALIBRATION, calibration, .time_ns = thread->seen_ns,
-		     .source = measured->is_token ? VSP_SOURCE_TOKENS : VSP_SOURCE_HOOKS,
+		     .source = measured->source,
 		     .inner_ps = (uint64_t)((double)measured->inner * ps),
 		     .outer_ps = (uint64_t)((double)measured->outer * ps),
 		     .error_ps = (uint64_t)((double)measured->spread * ps));
@@ -187,8 +187,7 @@ static void take_body(struct thread *thread, enum message_type type, const union
 		process_fork(thread, &body->fork);
 		break;
 	case MESSAGE_MODULE:
-		session->arena.threads[thread->slot].answer = catalog_module(
-			&session->catalog, (uint32_t)process->record.pid, &body->module);
+		process_loads(thread, &body->module);
 		break;
 	case MESSAGE_SPAWNED:
 		process_spawned(thread, &body->process);

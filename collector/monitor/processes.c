@@ -1,4 +1,5 @@
 /* A process's life, as the monitor sees it. One process keeps its slot and its id over exec. */
+#include "collector/monitor/probing.h"
 #include "collector/monitor/procfs.h"
 #include "collector/monitor/server.h"
 #include "common/text.h"
@@ -80,6 +81,12 @@ static void process_gone(struct session *session, struct watch *watch)
 	server_unwatch(session, watch);
 }
 
+static void set_parent(struct process *process, const struct process *parent)
+{
+	process->record.parent = parent->record.id;
+	process->gets_probes |= parent->gets_probes;
+}
+
 static void admit(struct session *session, struct process *process, uint32_t pid)
 {
 	struct process_slot *slot = &session->arena.processes[process->slot];
@@ -87,7 +94,7 @@ static void admit(struct session *session, struct process *process, uint32_t pid
 		process->record.parent ? NULL : process_by_pid(session, procfs_parent(pid));
 
 	if (parent)
-		process->record.parent = parent->record.id;
+		set_parent(process, parent);
 	if (!process->path)
 		set_program(process, procfs_executable(pid), procfs_command(pid));
 	process->record.id = ++session->recorder.processes;
@@ -191,11 +198,29 @@ struct process *process_launch(struct session *session, uint32_t pid, const char
 		process = process_new(session, pid);
 	if (!process)
 		return NULL;
-	process->launched = process->in_exec = true;
+	process->launched = process->gets_probes = process->in_exec = true;
+	array_push(session->named, must_strdup(path));
 	set_program(process, must_strdup(path), must_strdup(command));
 	if (!known)
 		admit(session, process, pid);
 	return process;
+}
+
+void process_loads(struct thread *thread, const struct message_module *loaded)
+{
+	struct session *session = thread->session;
+	struct thread_slot *slot = &session->arena.threads[thread->slot];
+	uint32_t number =
+		catalog_module(&session->catalog, (uint32_t)thread->process->record.pid, loaded);
+	bool is_named = false;
+
+	slot->answer = number;
+	slot->plan = 0;
+	if (!number || !(thread->process->gets_probes || session->options->probes_all))
+		return;
+	array_each(path, session->named)
+		is_named |= !strcmp(*path, session->catalog.modules.items[number - 1].path);
+	slot->plan = probing_plan(&session->catalog, number, is_named);
 }
 
 void process_fork(struct thread *parent, const struct message_fork *fork)
@@ -211,7 +236,7 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 	if (child->record.id || child->has_inherited)
 		return;
 	child->has_inherited = true;
-	child->record.parent = origin->record.id;
+	set_parent(child, origin);
 	set_program(child, origin->path ? must_strdup(origin->path) : NULL,
 		    origin->command ? must_strdup(origin->command) : NULL);
 	tokens_copy(&child->tokens, &origin->tokens);
@@ -227,7 +252,7 @@ static struct process *expect(struct thread *parent, uint32_t pid)
 
 	if (!child)
 		return NULL;
-	child->record.parent = parent->process->record.id;
+	set_parent(child, parent->process);
 	child->in_exec = true;
 	admit(parent->session, child, pid);
 	child->leaving_ns = child->found_ns;

@@ -151,8 +151,11 @@ static void note_tallies(struct session *session)
 					 "too many threads ran at once" },
 		[TALLY_LOST_PROCESSES] = { VSP_NOTICE_LOSS, "process was", "processes were",
 					   "too many ran at once, or in a new pid namespace" },
+		[TALLY_LOST_PROBES] = { VSP_NOTICE_LOSS, "function was", "functions were",
+					"the loaded code differs from the file, as under a "
+					"debugger, or cannot be changed" },
 		[TALLY_LOST_CALLS] = { VSP_NOTICE_LOSS, "call was", "calls were",
-				       "too many different functions were called" },
+				       "there were too many different functions or callers" },
 	};
 
 	for (int i = 0; i < TALLIES; i++) {
@@ -180,7 +183,8 @@ static const char *why_no_calls(const struct session *session)
 	if (!session->recorder.threads)
 		return "no program joined the session; link it with `pkg-config --libs vsperf`";
 	if (!catalog->probed_modules && !catalog->functions)
-		return "no function was probed; compile the program with -finstrument-functions";
+		return "no function was probed; name a system program or library with /module:, or "
+		       "compile with -finstrument-functions";
 	if (catalog->functions && !catalog->selected)
 		return "/include and /exclude left no function selected";
 	if (!session->was_ever_on)
@@ -225,7 +229,7 @@ bool session_close(struct session *session)
 	session->closed = true;
 	catalog_locate(&session->catalog);
 	note_tallies(session);
-	catalog_check_selection(&session->catalog);
+	catalog_warn(&session->catalog);
 	if (!recorder->calls)
 		recorder_notice(recorder, VSP_NOTICE_WARNING, 0, 0, "no calls were recorded: %s",
 				why_no_calls(session));
@@ -250,6 +254,9 @@ void session_release(struct session *session)
 	catalog_release(&session->catalog);
 	recorder_release(&session->recorder);
 	map_release(&session->ended_pids);
+	array_each(path, session->named)
+		free(*path);
+	free(session->named.items);
 	free(session->processes);
 	free(session->threads);
 	close(session->arena_fd);

@@ -42,7 +42,7 @@ struct process {
 	struct vsp_process_end end;
 	uint64_t leaving_ns;
 	uint32_t leaving_thread;
-	bool has_inherited, launched, in_exec, merging, gone;
+	bool has_inherited, launched, gets_probes, in_exec, merging, gone;
 };
 
 struct ring_reader {
@@ -77,6 +77,7 @@ struct session_options {
 	struct selection selection;
 	uint64_t automark_ns;
 	bool begins_off;
+	bool probes_all; /* every process gets binary probes, not only those that were launched */
 };
 
 struct session {
@@ -95,6 +96,7 @@ struct session {
 	struct map ended_pids; /* to the time of the end, in milliseconds plus 1 */
 	uint64_t log_position, unmatched_exits, file_bytes;
 	uint64_t flush_due_ns, clock_due_ns, automark_due_ns;
+	ARRAY(char *) named; /* the programs that were launched */
 	struct server *server;
 	bool busy; /* the last pass found a ring filling fast */
 	bool lost_exec, was_ever_on, detached, closed;
@@ -142,6 +144,8 @@ void process_fork(struct thread *parent, const struct message_fork *fork);
 void process_spawned(struct thread *parent, const struct message_process *child);
 void process_leaving(struct thread *thread, const struct message_process *leaving);
 void process_end(struct session *session, struct process *process);
+/* Answer MESSAGE_MODULE. */
+void process_loads(struct thread *thread, const struct message_module *loaded);
 /* "app (pid 12), app (pid 13)", for the first few that are live. The caller frees it. */
 char *processes_describe(const struct session *session);
 
@@ -159,6 +163,11 @@ void thread_end(struct thread *thread, uint64_t time_ns);
 
 /* drain.c. Returns whether the ring was emptied. */
 bool thread_drain(struct thread *thread, uint64_t until_ticks);
+
+static inline enum call_source frame_source(const struct thread *thread, const struct frame *frame)
+{
+	return thread->session->catalog.sources[frame->id];
+}
 
 /* Whether an event must wait for a later drain. */
 static inline bool thread_must_wait(struct thread *thread, uint64_t ticks, uint64_t until_ticks)

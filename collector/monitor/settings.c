@@ -8,6 +8,8 @@
 const struct option_spec recording_options[] = {
 	{ "output", OPTION_OUTPUT, ":file",
 	  "the file to write; %p is the pid, %h the host, %q{VAR} a variable" },
+	{ "module", OPTION_MODULE, ":'glob'",
+	  "also probe these system libraries and programs, as in 'libz.*'" },
 	{ "include", OPTION_INCLUDE, ":'FuncSpec[;FuncSpec]...'",
 	  "record only these functions, as in 'MyNS::*;parse_*'" },
 	{ "exclude", OPTION_EXCLUDE, ":'FuncSpec[;FuncSpec]...'",
@@ -46,6 +48,8 @@ void settings_read(struct session_options *options, const struct arguments *argu
 
 		if (id == OPTION_INCLUDE || id == OPTION_EXCLUDE)
 			selection_add(&options->selection, option, id == OPTION_EXCLUDE);
+		else if (id == OPTION_MODULE)
+			array_push(options->selection.modules, option->value);
 		else if (id == OPTION_GLOBALOFF)
 			options->begins_off = true;
 		else if (id == OPTION_AUTOMARK)

@@ -25,6 +25,7 @@ static void plan(struct arena_layout *layout, int halvings)
 	layout->functions = halved(1 << CELL_FUNCTION_BITS, halvings, 1 << 10);
 	layout->large_rings = halved(1 << 7, halvings, 1);
 	layout->large_shift = lowered(18, halvings > 7 ? halvings - 7 : 0, SMALLEST_LARGE_SHIFT);
+	layout->plan_bytes = halved(1 << 27, halvings, 1 << 12);
 	layout->log_shift = lowered(16, halvings, 9);
 	layout->bucket_shift = lowered(16, halvings, 9);
 }

@@ -12,7 +12,7 @@ static void push(struct thread *thread, struct frame frame, uint64_t time_ns)
 	array_push(stack->frames, frame);
 	stack->is_new = false;
 	/* A probe with no time ran before the thread had seen that collection was on. */
-	if (thread->recording)
+	if (thread->recording && frame.function)
 		timeline_add(&thread->timeline,
 			     thread->ring.timed ? VSP_EVENT_ENTER : VSP_EVENT_RESUME, time_ns,
 			     frame.function);
@@ -20,8 +20,10 @@ static void push(struct thread *thread, struct frame frame, uint64_t time_ns)
 
 static void pop(struct thread *thread, uint64_t time_ns)
 {
+	bool shown = stack_top(thread->stacks.current)->function;
+
 	thread->stacks.current->frames.count--;
-	if (thread->recording)
+	if (thread->recording && shown)
 		timeline_add(&thread->timeline,
 			     thread->ring.timed ? VSP_EVENT_EXIT : VSP_EVENT_LEAVE, time_ns, 0);
 }
@@ -37,7 +39,8 @@ static void unwind_to(struct thread *thread, size_t depth, uint64_t time_ns)
 static void leave_above(struct thread *thread, size_t depth, uint64_t time_ns)
 {
 	for (size_t i = stack_depth(thread->stacks.current); thread->recording && i > depth; i--)
-		timeline_add(&thread->timeline, VSP_EVENT_LEAVE, time_ns, 0);
+		if (thread->stacks.current->frames.items[i].function)
+			timeline_add(&thread->timeline, VSP_EVENT_LEAVE, time_ns, 0);
 }
 
 static void resume_above(struct thread *thread, size_t depth, uint64_t time_ns)
@@ -45,8 +48,9 @@ static void resume_above(struct thread *thread, size_t depth, uint64_t time_ns)
 	const struct stack *stack = thread->stacks.current;
 
 	for (size_t i = depth + 1; thread->recording && i < stack->frames.count; i++)
-		timeline_add(&thread->timeline, VSP_EVENT_RESUME, time_ns,
-			     stack->frames.items[i].function);
+		if (stack->frames.items[i].function)
+			timeline_add(&thread->timeline, VSP_EVENT_RESUME, time_ns,
+				     stack->frames.items[i].function);
 }
 
 void stacks_leave_all(struct thread *thread, uint64_t time_ns)
@@ -61,7 +65,7 @@ void stacks_resume_all(struct thread *thread, uint64_t time_ns)
 
 static bool is_token(const struct thread *thread, const struct frame *frame)
 {
-	return !thread->session->catalog.file_ids[frame->id];
+	return frame_source(thread, frame) == SOURCE_TOKENS;
 }
 
 static bool on_signal_stack(const struct thread *thread, uint64_t address)
@@ -112,6 +116,36 @@ void stacks_enter(struct thread *thread, const struct probe *probe)
 	     probe->time_ns);
 }
 
+static size_t tail_calls(const struct stack *stack)
+{
+	const struct frame *top = stack_top(stack);
+	size_t count = 0;
+
+	while (count < MAX_TAIL_CALLS && count < stack_depth(stack) &&
+	       (top - count - 1)->address == top->address)
+		count++;
+	return count;
+}
+
+/* A frame's return address lies above its callees', and is shared by those that it tail-calls. */
+void stacks_enter_binary(struct thread *thread, const struct probe *probe, bool is_tail_call)
+{
+	uint32_t function = probe->function & ~FUNCTION_PART;
+	const struct stack *stack;
+
+	fibers_locate(thread, probe, CELL_ENTER);
+	land(thread, probe, probe->address + !is_tail_call, false);
+	stack = thread->stacks.current;
+	if (is_tail_call && stack_top(stack)->address == probe->address &&
+	    tail_calls(stack) == MAX_TAIL_CALLS)
+		pop(thread, probe->time_ns);
+	/* A function that goes on into its own part makes no call. */
+	if (probe->function & FUNCTION_PART && stack_top(stack)->function == function &&
+	    !(thread->session->catalog.binary_ids[stack_top(stack)->id] & FUNCTION_PART))
+		function = 0;
+	push(thread, (struct frame){ probe->address, 0, probe->id, function }, probe->time_ns);
+}
+
 void stacks_enter_token(struct thread *thread, const struct probe *probe)
 {
 	uint64_t address = stack_top(thread->stacks.current)->address;
@@ -146,6 +180,12 @@ static void end_call(struct thread *thread, size_t depth, uint64_t time_ns)
 	resume_above(thread, depth - 1, time_ns);
 }
 
+/* A landing is announced from inside the personality routine, whose frames then still return. */
+static void note_unmatched(struct thread *thread, const struct probe *probe)
+{
+	thread->stacks.unmatched += probe->address >= thread->stacks.catch_address;
+}
+
 static size_t find_frame(const struct stack *stack, uint32_t id, uint64_t lowest)
 {
 	size_t depth = stack_depth(stack);
@@ -173,7 +213,37 @@ void stacks_exit(struct thread *thread, const struct probe *probe)
 	if (depth)
 		end_call(thread, depth, probe->time_ns);
 	else
-		thread->stacks.unmatched++;
+		note_unmatched(thread, probe);
+}
+
+static size_t find_returning(const struct thread *thread, uint64_t address)
+{
+	const struct stack *stack = thread->stacks.current;
+
+	for (size_t depth = stack_depth(stack); depth; depth--) {
+		const struct frame *frame = &stack->frames.items[depth];
+
+		if (frame->address == address && frame_source(thread, frame) == SOURCE_BINARY)
+			return depth;
+		if (frame->address > address && !on_signal_stack(thread, frame->address))
+			break;
+	}
+	return 0;
+}
+
+/* One return ends a whole chain of tail calls. */
+static void take_return(struct thread *thread, const struct probe *probe)
+{
+	size_t depth;
+
+	fibers_locate(thread, probe, CELL_EXIT);
+	depth = find_returning(thread, probe->address);
+	if (!depth)
+		note_unmatched(thread, probe);
+	else
+		thread->stacks.catch_address = 0;
+	for (; depth; depth = find_returning(thread, probe->address))
+		end_call(thread, depth, probe->time_ns);
 }
 
 void stacks_exit_token(struct thread *thread, const struct probe *probe)
@@ -184,14 +254,15 @@ void stacks_exit_token(struct thread *thread, const struct probe *probe)
 		end_call(thread, depth, probe->time_ns);
 }
 
-/* Functions inlined into the one that calls setjmp share its address, yet a jump back ends them. */
+/* Functions inlined into the one that calls setjmp share its address, yet a jump back ends them.
+ * One that tail-calls it has no frame left, yet is not ended. */
 static void anchor(struct thread *thread, const struct probe *probe)
 {
 	struct frame *frame = stack_top(thread->stacks.current);
 
 	for (; frame->id && probe->address >= frame->address; frame--) {
 		frame->anchor = probe->address;
-		if (!is_token(thread, frame))
+		if (frame_source(thread, frame) == SOURCE_HOOKS)
 			break;
 	}
 }
@@ -203,12 +274,16 @@ void stacks_hidden(struct thread *thread, const struct probe *probe)
 		if (thread->recording && thread->ring.timed)
 			timeline_stall(&thread->timeline, probe->time_ns);
 		break;
+	case HIDDEN_RETURN:
+		take_return(thread, probe);
+		break;
 	case HIDDEN_ANCHOR:
 		fibers_locate(thread, probe, CELL_ENTER);
 		anchor(thread, probe);
 		break;
 	case HIDDEN_JUMP:
 	case HIDDEN_CATCH:
+		thread->stacks.catch_address = probe->id == HIDDEN_CATCH ? probe->address : 0;
 		fibers_locate(thread, probe, CELL_MESSAGE);
 		land(thread, probe, probe->address + (probe->id == HIDDEN_JUMP),
 		     probe->id == HIDDEN_JUMP);

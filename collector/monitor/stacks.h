@@ -19,16 +19,19 @@ enum {
 	 */
 	STACK_REACH_BYTES = 8192,
 	STACK_MAX_DEPTH = 1 << 24,
+	/* In a longer chain of tail calls, each takes the place of the one before. */
+	MAX_TAIL_CALLS = 32,
 };
 
 struct process;
 struct thread;
 
 struct frame {
-	uint64_t address;  /* a token has that of the frame below it */
+	uint64_t address;  /* hooks: its stack pointer; binary: its return address's; token: its
+			      caller's */
 	uint64_t anchor;   /* where a jump back into this very frame lands, or 0 */
 	uint32_t id;	   /* the runtime's */
-	uint32_t function; /* the file's */
+	uint32_t function; /* the file's; 0 for one that is not shown */
 };
 
 struct stack {
@@ -52,6 +55,7 @@ struct thread_stacks {
 	struct stack none; /* empty; current after another thread has taken over the fiber */
 	struct message_range signal;
 	uint64_t unwound, unmatched;
+	uint64_t catch_address; /* of the last exception's landing, until control is seen there */
 };
 
 /* A probe that the fast loop could not handle. */
@@ -84,6 +88,7 @@ void fibers_inherit(struct process *child, const struct thread *parent);
 /* stacks.c */
 void stacks_enter(struct thread *thread, const struct probe *probe);
 void stacks_exit(struct thread *thread, const struct probe *probe);
+void stacks_enter_binary(struct thread *thread, const struct probe *probe, bool is_tail_call);
 void stacks_enter_token(struct thread *thread, const struct probe *probe);
 void stacks_exit_token(struct thread *thread, const struct probe *probe);
 void stacks_hidden(struct thread *thread, const struct probe *probe);

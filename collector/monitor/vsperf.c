@@ -30,10 +30,9 @@ static const struct option_spec options[] = {
 static const struct command command = {
 	.usage = "vsperf [options] [--] program [args...]",
 	.description =
-		"Runs a program and records its calls in program.vsp. An earlier file is kept\n"
-		"as program.vsp.old. Compile the program with -finstrument-functions, and read\n"
-		"the result with vsperfreport. The exit status is the program's, or 125 if\n"
-		"recording failed.",
+		"Runs a program and records its calls in program.vsp, to be read with\n"
+		"vsperfreport. An earlier file is kept as program.vsp.old. The exit status is\n"
+		"the program's, or 125 if recording failed.",
 	.tables = { recording_options, options },
 	.stops_at_first_word = true,
 };
@@ -161,7 +160,8 @@ static int run_in_session(struct run *run, const struct output *output, bool now
 
 	server_watch(session, &run->signals);
 	recorder_property(&session->recorder, "command", run->launch.command);
-	process_launch(session, (uint32_t)run->launch.pid, run->launch.path, run->launch.command);
+	process_launch(session, (uint32_t)run->launch.pid, run->launch.real_path,
+		       run->launch.command);
 	code = launch_go(&run->launch);
 	if (code) {
 		session_close(session);
@@ -193,6 +193,7 @@ int main(int argc, char **argv)
 	if (!arguments.words.count)
 		die("no program given; usage: %s", command.usage);
 	settings_read(&settings, &arguments);
+	settings.probes_all = true;
 	code = launch_find(&run.launch, arguments.words.items);
 	if (code)
 		exit(code);

@@ -200,7 +200,7 @@ static void launch(struct plan *plan, int fd)
 
 	launch_hold(&plan->launch, plan->words.list.items, plan->session);
 	request.number = (uint64_t)plan->launch.pid;
-	snprintf(request.text, sizeof(request.text), "%s", plan->launch.path);
+	snprintf(request.text, sizeof(request.text), "%s", plan->launch.real_path);
 	snprintf(request.command, sizeof(request.command), "%s", plan->launch.command);
 	free(client_ask(fd, &request));
 	if (launch_go(&plan->launch))

@@ -30,7 +30,8 @@ static uint64_t ticks_of(size_t cell)
 }
 
 /* Returns false if the round was disturbed enough to send a probe to the slow path. */
-static bool run_round(const struct source *source, uint64_t *inner, uint64_t *outer)
+static bool run_round(const struct source *source, enum call_source kind, uint64_t *inner,
+		      uint64_t *outer)
 {
 	const uint64_t start = UINT64_C(1) << SCRATCH_SHIFT;
 	struct ring *ring = &vsperf_thread.ring;
@@ -50,7 +51,8 @@ static bool run_round(const struct source *source, uint64_t *inner, uint64_t *ou
 	};
 	for (int i = 0; i < CALLS; i++) {
 		source->enter(PRETEND_FUNCTION, NULL);
-		source->exit(PRETEND_FUNCTION, NULL);
+		if (kind != SOURCE_BINARY)
+			source->exit(PRETEND_FUNCTION, NULL);
 	}
 	*inner = *outer = 0;
 	for (size_t i = 0; i + 2 < start; i += 2) {
@@ -60,7 +62,7 @@ static bool run_round(const struct source *source, uint64_t *inner, uint64_t *ou
 	return ring->head == 2 * start;
 }
 
-static void calibrate_source(const struct source *source, bool is_token)
+static void calibrate_source(const struct source *source, enum call_source kind)
 {
 	uint32_t inner[ROUNDS], total[ROUNDS], count = 0;
 	struct ring saved = vsperf_thread.ring;
@@ -68,7 +70,7 @@ static void calibrate_source(const struct source *source, bool is_token)
 	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t inside, outside;
 
-		if (!run_round(source, &inside, &outside))
+		if (!run_round(source, kind, &inside, &outside))
 			continue;
 		insert_sorted(inner, count, inside * SCALE / (CALLS - 1));
 		insert_sorted(total, count++, (inside + outside) * SCALE / (CALLS - 1));
@@ -76,7 +78,7 @@ static void calibrate_source(const struct source *source, bool is_token)
 	vsperf_thread.ring = saved;
 	if (count > ROUNDS / 2) {
 		struct message_calibration result = {
-			.is_token = is_token,
+			.source = kind,
 			.inner = inner[count / 2],
 			.outer = total[count / 2] - inner[count / 2],
 			.spread = total[3 * count / 4] - total[count / 4],
@@ -91,7 +93,11 @@ void vsperf_calibrate(void)
 	if (atomic_flag_test_and_set(&scratch_in_use))
 		return;
 	vsperf_function_prime((uintptr_t)PRETEND_FUNCTION);
-	calibrate_source(&(struct source){ vsperf_hook_enter, vsperf_hook_exit }, false);
-	calibrate_source(&(struct source){ vsperf_token_enter, vsperf_token_exit }, true);
+	calibrate_source(&(struct source){ vsperf_hook_enter, vsperf_hook_exit }, SOURCE_HOOKS);
+	calibrate_source(&(struct source){ vsperf_token_enter, vsperf_token_exit }, SOURCE_TOKENS);
+#if MACHINE_HAS_BINARY_PROBES
+	if (vsperf_runtime.has_binary_probes)
+		calibrate_source(&(struct source){ vsperf_binary_pretend }, SOURCE_BINARY);
+#endif
 	atomic_flag_clear(&scratch_in_use);
 }

@@ -49,7 +49,7 @@ static uint32_t find_from(uint32_t id, const struct function_entry *key)
 		const struct function_entry *entry = &arena->functions[id];
 
 		if (entry->address == key->address && entry->module == key->module &&
-		    entry->is_token == key->is_token)
+		    entry->source == key->source)
 			return id;
 		id = entry->next;
 	}
@@ -103,7 +103,9 @@ static bool describe(uintptr_t address, struct function_entry *key)
 	uint32_t module = 0;
 	bool found = vsperf_module_find(address, &module, &bias);
 
-	*key = (struct function_entry){ .address = address - bias, .module = module };
+	*key = (struct function_entry){ .address = address - bias,
+					.module = module,
+					.source = SOURCE_HOOKS };
 	return found;
 }
 
@@ -138,7 +140,9 @@ uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t
 
 uint32_t vsperf_token_id(uintptr_t function, uintptr_t module)
 {
-	struct function_entry key = { .address = function, .module = module, .is_token = 1 };
+	struct function_entry key = { .address = function,
+				      .module = module,
+				      .source = SOURCE_TOKENS };
 	uint32_t id = find_from(*bucket_of(&key), &key);
 
 	return id ? id : add(&key);

@@ -13,7 +13,8 @@ struct module {
 	uintptr_t start, bias;
 	_Atomic uintptr_t end;
 	uint64_t fingerprint;
-	uint32_t id;
+	struct mapping stubs;
+	uint32_t id, plan;
 	bool seen, redirected;
 };
 
@@ -126,6 +127,9 @@ static void drop(struct module *module)
 {
 	module->end = 0;
 	modules.unloads++;
+	if (module->stubs.size)
+		system_call(SYS_munmap, module->stubs.start, module->stubs.size);
+	module->stubs.size = 0;
 	vsperf_functions_forget();
 }
 
@@ -147,6 +151,20 @@ static struct module *find_entry(const struct module *wanted)
 	return vacant || modules.used == MAX_MODULES ? vacant : &modules.items[modules.used++];
 }
 
+static void put_probes(const struct dl_phdr_info *info, struct module *module)
+{
+	const struct plan *plan = (const struct plan *)(vsperf_runtime.arena.plans + module->plan);
+	const struct patch *first = plan_patches(plan);
+	const uint8_t *code = (const uint8_t *)(module->bias + first->address);
+	bool unpatched = true;
+
+	for (int i = 0; i < PATCH_BYTES; i++)
+		unpatched &= code[i] == first->original[i];
+	if (!module->stubs.size || unpatched)
+		module->stubs = vsperf_apply_plan(
+			info, (struct mapping){ module->start, module->end - module->start }, plan);
+}
+
 static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
 {
 	struct message_module message = { 0 };
@@ -159,6 +177,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
 		return 0;
 	if (!module->end) {
 		module->id = vsperf_ring_ask(MESSAGE_MODULE, &message, sizeof(message));
+		module->plan = module->id ? vsperf_thread.slot->plan : 0;
 		module->start = found.start;
 		module->bias = found.bias;
 		module->fingerprint = found.fingerprint;
@@ -167,6 +186,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
 	}
 	if (*(bool *)redirect && !module->redirected) {
 		vsperf_redirect_imports(info);
+		if (module->plan)
+			put_probes(info, module);
 		module->redirected = true;
 	}
 	module->seen = true;

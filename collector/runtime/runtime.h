@@ -14,6 +14,7 @@
 #define VSPERF_RUNTIME_H
 
 #include "collector/shared/arena.h"
+#include "collector/shared/plan.h"
 #include "collector/shared/system.h"
 
 #include <link.h>
@@ -38,6 +39,7 @@ enum mode {
 struct unforked {
 	_Alignas(MACHINE_PAGE_BYTES) _Atomic int mode;
 	_Atomic uint32_t lineage; /* this process's count of forks, from 1 */
+	_Atomic uint32_t site_lock;
 };
 
 struct runtime {
@@ -48,7 +50,7 @@ struct runtime {
 	uint32_t pid, process;
 	int (*clock)(clockid_t, struct timespec *); /* the vDSO's, or NULL */
 	pthread_key_t thread_end;
-	bool has_thread_end;
+	bool has_thread_end, has_binary_probes;
 };
 
 /* While collection is off, probes carry no time, and only that form has a limit. */
@@ -77,6 +79,11 @@ struct thread {
 	bool paused, lost, waited;
 	struct message_fork child; /* reserved for the fork in progress; slot is its index plus 1 */
 	uintptr_t vfork_stack;
+};
+
+struct mapping {
+	uintptr_t start;
+	size_t size;
 };
 
 struct pause {
@@ -176,6 +183,9 @@ void vsperf_calibrate(void);
 
 /* Each CPU's directory. Paused. */
 void vsperf_redirect_imports(const struct dl_phdr_info *module);
+/* Returns where the stubs are. */
+struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
+				 const struct plan *plan);
 /* The lowest address of the calling thread's stack, or 0 if it cannot be told. */
 uintptr_t vsperf_stack_low(uintptr_t high);
 

@@ -172,12 +172,12 @@ static bool start(void)
 static void module_starts(void)
 {
 	int saved_errno = errno;
-	bool first = start();
+	bool first = start(), had_probes = vsperf_runtime.has_binary_probes;
 	struct pause pause;
 
 	if (vsperf_pause(&pause)) {
 		vsperf_modules_scan(true);
-		if (first)
+		if (first || had_probes != vsperf_runtime.has_binary_probes)
 			vsperf_calibrate();
 		vsperf_resume(&pause, 0, 0);
 	}

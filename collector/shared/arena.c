@@ -58,6 +58,7 @@ uint64_t vsperf_arena_place(struct arena *arena, void *base)
 	arena->processes = place(base, &size, sizeof(struct process_slot) * layout->processes);
 	arena->threads = place(base, &size, sizeof(struct thread_slot) * threads);
 	arena->functions = place(base, &size, sizeof(struct function_entry) * layout->functions);
+	arena->plans = place(base, &size, layout->plan_bytes);
 	/* An interrupted probe may apply a large ring's mask to a small one, and stay in the arena.
 	 */
 	arena->small_rings = place(base, &size, sizeof(uint64_t) * threads << SMALL_RING_SHIFT);

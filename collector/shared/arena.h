@@ -74,7 +74,7 @@ struct thread_slot {
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint64_t tail; /* the monitor has read up to here */
 	_Atomic uint64_t head;				  /* the thread has written at least this */
 	_Atomic uint32_t waiting;			  /* futex: the thread waits for the tail */
-	_Atomic uint32_t answer;
+	_Atomic uint32_t answer, plan;			  /* plan: an offset into plans, or 0 */
 };
 
 /* Gives an id to a place in a module, or to a pair of tokens. Never changed once in a chain. */
@@ -82,7 +82,7 @@ struct function_entry {
 	uint64_t address, module;
 	uint32_t next;
 	uint32_t frame_bytes; /* an estimate */
-	uint32_t is_token;
+	uint32_t source;
 };
 
 enum { FRAME_MAX_BYTES = 1 << 20 };
@@ -96,6 +96,7 @@ enum tally {
 	TALLY_LOST_THREADS,
 	TALLY_LOST_PROCESSES,
 	TALLY_LOST_CALLS,
+	TALLY_LOST_PROBES,
 	TALLIES
 };
 
@@ -115,6 +116,7 @@ struct arena_header {
 struct arena_layout {
 	uint32_t processes, threads, functions, large_rings;
 	uint32_t large_shift, log_shift, bucket_shift;
+	uint32_t plan_bytes;
 	uint32_t selective;	 /* the monitor may exclude functions */
 	uint32_t portable_clock; /* ticks are CLOCK_MONOTONIC's nanoseconds */
 	uint64_t window_ticks;	 /* a thread reads its CPU clock this often */
@@ -131,6 +133,7 @@ struct arena {
 	struct process_slot *processes;
 	struct thread_slot *threads;
 	struct function_entry *functions;
+	uint8_t *plans;
 	uint64_t *small_rings, *large_rings;
 };
 

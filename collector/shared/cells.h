@@ -32,7 +32,10 @@ enum {
 	STACK_WINDOW_BYTES = 1 << (CELL_STACK_BITS + STACK_WORD_SHIFT),
 };
 
-enum cell_kind { CELL_EXIT, CELL_ENTER, CELL_MESSAGE };
+enum cell_kind { CELL_EXIT, CELL_ENTER, CELL_MESSAGE, CELL_TAIL };
+
+/* As libvsp numbers them. */
+enum call_source { SOURCE_HOOKS = 1, SOURCE_TOKENS, SOURCE_BINARY };
 
 /* Function ids that tell of something other than a call. */
 enum hidden_probe {
@@ -42,6 +45,7 @@ enum hidden_probe {
 	HIDDEN_CATCH,	      /* an exception lands at this address */
 	HIDDEN_SWITCH,	      /* the context of the last MESSAGE_LOAD_CONTEXT goes on */
 	HIDDEN_SWITCH_NEW,    /* the same, for one that has not run before */
+	HIDDEN_RETURN,	      /* a binary probe's exit, which names its frame by address alone */
 	FIRST_FUNCTION = 16,
 };
 
@@ -107,7 +111,7 @@ struct message_token {
 
 /* Per call, in 1024ths of a tick. */
 struct message_calibration {
-	uint64_t is_token, inner, outer, spread;
+	uint64_t source, inner, outer, spread;
 };
 
 struct message_fork {

@@ -139,6 +139,7 @@ static void take_function(struct loader *loader, const struct vsp_function *func
 		.module = module_index(loader, function->module),
 		.source = function->source < SOURCES ? (uint32_t)function->source : VSP_SOURCE_NONE,
 		.id = (uint32_t)function->id,
+		.skipped = function->state == VSP_FUNCTION_SKIPPED,
 	};
 }
 
@@ -254,6 +255,8 @@ static void merge_functions(struct loader *loader)
 	array_sort_items(all + 1, trace->functions.count - 1, sizeof(*all), compare_functions);
 	for (size_t i = 1; i < trace->functions.count; i++) {
 		struct trace_function function = all[i];
+
+		trace->skipped_functions += function.skipped;
 
 		if (i == 1 || compare_identities(&previous, &function))
 			target = first = kept;

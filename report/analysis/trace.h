@@ -37,6 +37,7 @@ struct trace_function {
 	uint64_t line, address;
 	uint32_t module, source; /* module may be NO_INDEX */
 	uint32_t id;		 /* the file's */
+	bool skipped;		 /* it could not be given a probe */
 };
 
 struct trace_mark {
@@ -81,7 +82,7 @@ struct trace {
 	struct map function_of_id;	/* to an index plus 1 */
 	struct probe_cost costs[SOURCES];
 	const char *name; /* of the run */
-	uint64_t end_ns, start_realtime_ns;
+	uint64_t end_ns, start_realtime_ns, skipped_functions;
 	struct faults faults;
 };
 

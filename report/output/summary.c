@@ -146,6 +146,11 @@ static void put_selection(struct page *page, const struct trace *trace)
 			       "%s of %s functions; the rest, and any hooks in them, count as "
 			       "their callers' time",
 			       figure_count(selected).text, figure_count(functions).text);
+	if (trace->skipped_functions)
+		page_paragraph(page, STYLE_PLAIN, "  Skipped  ",
+			       "%s of %s functions could not be probed safely",
+			       figure_count(trace->skipped_functions).text,
+			       figure_count(selected).text);
 }
 
 static bool is_worth_listing(const struct trace_module *module)

@@ -25,7 +25,9 @@ LIBDIR = STAGE / os.environ["VSPERF_TEST_LIBDIR"].lstrip("/")
 TIMEOUT_S = 120
 
 COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
-every_compiler = pytest.mark.parametrize("compiler", COMPILERS)
+WITHOUT_HOOKS = [pytest.param(f"{c} binary", marks=pytest.mark.hidden_probes) for c in COMPILERS]
+every_compiler = pytest.mark.parametrize("compiler", COMPILERS + WITHOUT_HOOKS)
+every_compiler_without_hooks = pytest.mark.parametrize("compiler", WITHOUT_HOOKS)
 needs_hidden_probes = pytest.mark.hidden_probes
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user or mount")
 needs_no_sanitizers = pytest.mark.skipif(
@@ -34,6 +36,9 @@ needs_no_sanitizers = pytest.mark.skipif(
 )
 
 _products = tempfile.TemporaryDirectory(prefix="vsperf-programs-")
+
+
+_unprobed = {}
 
 
 def words_of(command):
@@ -81,9 +86,13 @@ def link_flags(*options):
 
 @functools.cache
 def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks=True):
-    """Compile programs of fixtures/programs, once. link is "shared", "static" or None."""
+    """Compile programs of fixtures/programs, once. link is "shared", "static" or None.
+
+    A compiler that ends in " binary" adds no hooks, which leaves the program to binary probes.
+    """
     paths = [PROGRAMS / source for source in sources.split()]
-    command = compiler.split()
+    command = compiler.removesuffix(" binary").split()
+    hooks = hooks and not compiler.endswith(" binary")
     is_cxx = paths[0].suffix == ".cc"
     if is_cxx:
         command[0] = {"gcc": "g++", "clang": "clang++"}[command[0]]
@@ -100,6 +109,9 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
     libraries = link_flags(rpath, *["--static"] * (link == "static")) if link else []
     run(*command, "-g", "-D_GNU_SOURCE", "-pthread", *paths, *flags.split(), *libraries,
         "-o", product)  # fmt: skip
+    if compiler.endswith(" binary"):
+        text = "".join(path.read_text() for path in [*paths, PROGRAMS / "scenario.h"])
+        _unprobed[product.name] = re.findall(r"^UNPROBED [^(]*?(\w+)\(", text, re.MULTILINE)
     return product
 
 
@@ -155,8 +167,18 @@ def unescape(text):
     return data.decode(errors="surrogateescape")
 
 
+def unprobed_in(program):
+    """Leave out of binary probes what a sample's source leaves out of its hooks."""
+    names = _unprobed.get(Path(program).name, [])
+    if not names or "__cyg_profile_func_enter" in run("nm", program).stdout:
+        return []
+    present = run("nm", "--demangle", program).stdout
+    return [f"/exclude:{n}" for n in (*names, "atexit") if re.search(rf" t {n}\b", present)]
+
+
 def record(program, *arguments, options=(), status=0, same_output=True, env=None):
     """Record a program, and check that it behaves as it does on its own."""
+    options = [*options, *unprobed_in(program)]
     done = run("vsperf", "/output:out.vsp", *options, program, *arguments, status=status, env=env)
     if same_output:
         assert run(program, *arguments, status=status).stdout == done.stdout

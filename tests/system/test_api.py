@@ -139,7 +139,7 @@ def test_a_child_starts_afresh_but_an_exec_keeps_counters_and_name():
 
 def test_a_thread_that_finds_no_room_is_told_and_counted():
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200000, 200000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (220000, 220000))
 
     stage = Stage((8,), preexec_fn=limit)
     statuses = [puppet("mark", 1) for puppet in stage.puppets]

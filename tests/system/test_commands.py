@@ -99,7 +99,6 @@ def test_the_wait_for_remaining_processes_can_be_cut_short(how):
 @pytest.mark.parametrize(
     "how, options, cause",
     [
-        ({"hooks": False}, [], "compile the program with -finstrument-functions"),
         ({}, ["/globaloff"], "collection was never on"),
         ({}, ["/exclude:*"], "left no function selected"),
         ({}, ["/include:busy"], "no selected function was called"),
@@ -110,6 +109,12 @@ def test_a_run_with_no_calls_names_the_cause(how, options, cause):
     trace = record(build("processes.c", **how), "again", options=options)
     assert cause in trace.run.stderr and cause in trace.summary()
     assert "Hot path" not in trace.summary()
+
+
+def test_a_run_of_system_programs_alone_names_the_cause():
+    Path("script").write_text("#!/bin/sh\ntrue\n")
+    Path("script").chmod(0o755)
+    assert "no function was probed; name a system program" in record("./script").summary()
 
 
 NAMES = "names.cc names_other.cc"

@@ -1,7 +1,7 @@
 """Counts and parents stay exact through jumps, exceptions, fibers and signals."""
 
 import pytest
-from support import build, every_compiler, needs_hidden_probes, record, under
+from support import COMPILERS, build, every_compiler, needs_hidden_probes, record, under
 
 pytestmark = needs_hidden_probes
 
@@ -39,7 +39,7 @@ def test_a_jump_into_the_middle_of_a_recursion(compiler):
     )
 
 
-@every_compiler
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_a_jump_ends_inlined_calls_that_share_the_frame_it_lands_in(compiler):
     trace = record(build("jumps.c", compiler), "over_inlined")
     assert trace.paths() == under(
@@ -61,7 +61,7 @@ def test_stack_arguments_and_alloca_are_not_taken_for_jumps(compiler):
         "main>moving_stack_pointer",
         {
             "many": 1,
-            **under("after_arguments", {"leaf": 3}),
+            **({"leaf": 3} if "binary" in compiler else under("after_arguments", {"leaf": 3})),
             **under("grows>leaf", {}),
             **under("large>leaf", {}),
         },
@@ -95,7 +95,8 @@ def test_a_library_throws_with_its_own_unwinder_whatever_else_is_loaded(first):
 
 @every_compiler
 def test_a_coroutine_runs_unchanged(compiler):
-    program = build("coroutine.cc", compiler, "-std=c++20 -finstrument-functions", hooks=False)
+    flags = "-std=c++20" + " -finstrument-functions" * ("binary" not in compiler)
+    program = build("coroutine.cc", compiler, flags, hooks=False)
     assert record(program).functions()["leaf()"] == 5
 
 

@@ -6,6 +6,15 @@ void vsperf_redirect_imports(const struct dl_phdr_info *module)
 	(void)module;
 }
 
+struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
+				 const struct plan *plan)
+{
+	(void)module;
+	(void)extent;
+	(void)plan;
+	return (struct mapping){ 0 };
+}
+
 uintptr_t vsperf_stack_low(uintptr_t high)
 {
 	(void)high;

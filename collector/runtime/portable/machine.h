@@ -9,6 +9,7 @@
 
 #define MACHINE_STACKS_RETURN_ADDRESS 0
 #define MACHINE_PAGE_BYTES 65536
+#define MACHINE_HAS_BINARY_PROBES 0
 
 static inline bool machine_has_steady_counter(void)
 {

@@ -9,6 +9,7 @@
 /* Whether a function's return address is on the stack, just above its frame. */
 #define MACHINE_STACKS_RETURN_ADDRESS 1
 #define MACHINE_PAGE_BYTES 4096
+#define MACHINE_HAS_BINARY_PROBES 1
 
 static inline bool machine_has_steady_counter(void)
 {

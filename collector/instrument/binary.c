@@ -1,0 +1,122 @@
+/* Reads sections and relocations. The file may hold anything, so every size is checked. */
+#include "collector/instrument/binary.h"
+
+#include "common/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A stub must reach all of its module with 32 bits, and lie outside it. */
+#define MAX_MODULE_BYTES (UINT64_C(1) << 30)
+
+/* These decide where to search by their return address, which a probe changes. */
+static bool looks_at_caller(const char *name)
+{
+	static const char *const names[] = { "dlopen", "dlmopen", "dlsym", "dlvsym" };
+
+	for (size_t i = 0; name && i < COUNT_OF(names); i++)
+		if (!strcmp(name, names[i]))
+			return true;
+	return false;
+}
+
+static void read_relocations(struct binary *binary, Elf_Data *data, const GElf_Shdr *header)
+{
+	Elf_Scn *table = elf_getscn(binary->elf, header->sh_link);
+	Elf_Data *symbols = table ? elf_getdata(table, NULL) : NULL;
+	GElf_Shdr table_header = { 0 };
+	GElf_Rela entry;
+	GElf_Sym symbol;
+
+	gelf_getshdr(table, &table_header);
+	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+		if (!GELF_R_SYM(entry.r_info))
+			array_push(binary->relocated, (uint64_t)entry.r_addend);
+		else if (symbols && gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) &&
+			 looks_at_caller(
+				 elf_strptr(binary->elf, table_header.sh_link, symbol.st_name)))
+			array_push(binary->caller_slots, entry.r_offset);
+	}
+}
+
+static void add_section(struct binary *binary, const Elf_Data *data, const GElf_Shdr *header,
+			const char *name)
+{
+	struct section section = { header->sh_addr, data->d_size, data->d_buf,
+				   header->sh_flags & SHF_EXECINSTR, !strncmp(name, ".plt", 4) };
+
+	array_push(binary->sections, section);
+	if (section.is_code && section.address < binary->code_start)
+		binary->code_start = section.address;
+	if (section.is_code && section.address + section.size > binary->code_end)
+		binary->code_end = section.address + section.size;
+}
+
+static const char *read_section(struct binary *binary, Elf_Scn *section, const GElf_Shdr *header,
+				const char *name)
+{
+	Elf_Data *data = header->sh_type == SHT_NOBITS ? NULL : elf_getdata(section, NULL);
+
+	if (!strcmp(name, ".gopclntab") || !strcmp(name, ".go.buildinfo"))
+		return "it is written in Go, whose runtime reads return addresses; use Go's own "
+		       "profiler";
+	if (!strcmp(name, ".note.vsperf"))
+		return "the runtime is linked into it; link with the shared libvsperf instead";
+	if (!data || !data->d_buf)
+		return NULL;
+	if (header->sh_addr > INT64_MAX || data->d_size > MAX_MODULE_BYTES)
+		return "it is too large";
+	if (header->sh_type == SHT_RELA)
+		read_relocations(binary, data, header);
+	else if (!strcmp(name, ".eh_frame"))
+		unwind_read(binary, data, header->sh_addr);
+	else if (header->sh_type == SHT_PROGBITS || header->sh_type == SHT_INIT_ARRAY ||
+		 header->sh_type == SHT_FINI_ARRAY)
+		add_section(binary, data, header, name);
+	return NULL;
+}
+
+const char *binary_init(struct binary *binary, Elf *elf)
+{
+	const char *refusal = NULL;
+	GElf_Ehdr file;
+	size_t names;
+
+	*binary = (struct binary){ .elf = elf, .code_start = UINT64_MAX };
+	if (!gelf_getehdr(elf, &file) || elf_getshdrstrndx(elf, &names))
+		return "it is not a usable ELF file";
+	if (file.e_machine != EM_X86_64 || file.e_ident[EI_CLASS] != ELFCLASS64)
+		return "binary probes are for x86-64 only; compile it with -finstrument-functions";
+	binary->is_fixed = file.e_type == ET_EXEC;
+	for (Elf_Scn *section = NULL; !refusal && (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
+
+		if (name && header.sh_flags & SHF_ALLOC)
+			refusal = read_section(binary, section, &header, name);
+	}
+	if (refusal)
+		return refusal;
+	if (binary->code_start >= binary->code_end || !binary->ranges.count)
+		return "it has no code with unwind tables";
+	return binary->code_end - binary->code_start > MAX_MODULE_BYTES ? "it is too large" : NULL;
+}
+
+void binary_release(struct binary *binary)
+{
+	free(binary->sections.items);
+	free(binary->ranges.items);
+	free(binary->rows.items);
+	free(binary->caller_slots.items);
+	free(binary->relocated.items);
+}
+
+const struct section *binary_section(const struct binary *binary, uint64_t address)
+{
+	array_each(section, binary->sections)
+		if (address - section->address < section->size)
+			return section;
+	return NULL;
+}

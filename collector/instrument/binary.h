@@ -1,0 +1,51 @@
+/* An ELF file's contents by link-time address, and what its unwind tables say. */
+#ifndef INSTRUMENT_BINARY_H
+#define INSTRUMENT_BINARY_H
+
+#include "common/array.h"
+
+#include <gelf.h>
+
+struct section {
+	uint64_t address, size;
+	const uint8_t *bytes;
+	bool is_code, is_stubs; /* stubs: the procedure linkage table */
+};
+
+/* From address on, the caller's stack pointer is this register plus offset. */
+struct cfa_row {
+	uint64_t address;
+	int64_t offset;
+	int reg; /* by DWARF's numbers, or CFA_OTHER */
+};
+
+enum { CFA_RBP = 6, CFA_RSP = 7, CFA_OTHER = -1 };
+
+/* The code that one entry of .eh_frame describes. */
+struct unwind_range {
+	uint64_t address, size;
+	size_t first_row, rows;
+	bool begins_as_call; /* only a return address is on the stack at its start */
+};
+
+struct binary {
+	Elf *elf;
+	ARRAY(struct section) sections;	   /* those that are loaded */
+	ARRAY(struct unwind_range) ranges; /* by address */
+	ARRAY(struct cfa_row) rows;
+	ARRAY(uint64_t) caller_slots; /* imports of functions that look at who calls them */
+	ARRAY(uint64_t) relocated;    /* the addresses that relocations store */
+	uint64_t code_start, code_end;
+	bool is_fixed; /* not position-independent */
+};
+
+/* Returns NULL, or why the file cannot have binary probes. Release it either way. */
+const char *binary_init(struct binary *binary, Elf *elf);
+void binary_release(struct binary *binary);
+
+const struct section *binary_section(const struct binary *binary, uint64_t address);
+
+/* unwind.c */
+void unwind_read(struct binary *binary, Elf_Data *eh_frame, uint64_t address);
+
+#endif

@@ -1,0 +1,24 @@
+/* Builds a plan, a function at a time. */
+#ifndef INSTRUMENT_PLANNER_H
+#define INSTRUMENT_PLANNER_H
+
+#include "collector/instrument/survey.h"
+#include "collector/shared/plan.h"
+
+struct planner {
+	const struct survey *survey;
+	ARRAY(struct patch) patches;
+	ARRAY(uint32_t) fixups;
+	ARRAY(uint8_t) image;
+};
+
+void planner_init(struct planner *planner, const struct survey *survey);
+void planner_release(struct planner *planner);
+
+/* Routines come in order of address, and none is skipped. id is what its probe will write. */
+void planner_add(struct planner *planner, const struct routine *routine, uint32_t id);
+
+/* Returns the plan's size, and writes it only if it fits. */
+uint64_t planner_write(const struct planner *planner, struct plan *plan, uint64_t capacity);
+
+#endif

@@ -1,0 +1,248 @@
+/* Finds the routines, has them scanned, and judges each by what the whole binary does. */
+#include "collector/instrument/survey.h"
+
+#include "collector/shared/plan.h"
+#include "common/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FUNCTION_ALIGNMENT = 16 };
+
+bool survey_decode(const struct survey *survey, const uint8_t *code, size_t size,
+		   ZydisDecodedInstruction *instruction)
+{
+	return ZYAN_SUCCESS(
+		ZydisDecoderDecodeInstruction(&survey->decoder, NULL, code, size, instruction));
+}
+
+void survey_mark(struct survey *survey, uint64_t address, int mark)
+{
+	if (address >= survey->binary->code_start && address < survey->binary->code_end)
+		survey->marks[address - survey->binary->code_start] |= (uint8_t)mark;
+}
+
+static int marks_at(const struct survey *survey, uint64_t address)
+{
+	return survey->marks[address - survey->binary->code_start];
+}
+
+static int compare_with_routine(const void *key, const void *item)
+{
+	const struct routine *routine = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < routine->address ? -1 : address - routine->address >= routine->size;
+}
+
+struct routine *survey_find(const struct survey *survey, uint64_t address)
+{
+	return bsearch(&address, survey->routines.items, survey->routines.count,
+		       sizeof(struct routine), compare_with_routine);
+}
+
+static void add_routine(struct survey *survey, struct routine routine)
+{
+	const struct section *section = binary_section(survey->binary, routine.address);
+
+	if (!section || !section->is_code || section->is_stubs ||
+	    routine.size > section->size - (routine.address - section->address))
+		return;
+	survey_mark(survey, routine.address, MARK_START);
+	routine.code = section->bytes + (routine.address - section->address);
+	if (routine.size)
+		array_push(survey->routines, routine);
+}
+
+static int compare_routines(const void *left, const void *right)
+{
+	return COMPARE(((const struct routine *)left)->address,
+		       ((const struct routine *)right)->address);
+}
+
+static void find_routines(struct survey *survey, struct symbols *symbols)
+{
+	size_t total, count;
+	const struct symbol *all = symbols_all(symbols, &total);
+
+	array_each(range, survey->binary->ranges)
+		add_routine(survey,
+			    (struct routine){ .address = range->address,
+					      .size = range->size,
+					      .symbol = symbols_at(symbols, range->address, &count),
+					      .unwind = range });
+	for (size_t i = 0; i < total; i++) {
+		uint64_t address = all[i].address;
+
+		if (address >= survey->binary->code_start && address < survey->binary->code_end &&
+		    !(marks_at(survey, address) & MARK_START))
+			add_routine(survey, (struct routine){ .address = address,
+							      .size = all[i].size,
+							      .symbol = &all[i] });
+	}
+	array_sort(survey->routines, compare_routines);
+}
+
+/* Any word of data may be the address of code. */
+static void scan_data(struct survey *survey)
+{
+	array_each(address, survey->binary->relocated)
+		survey_mark(survey, *address, MARK_POINTED_AT);
+	array_each(section, survey->binary->sections) {
+		for (uint64_t at = -section->address % 8, word;
+		     !section->is_code && at + 8 <= section->size; at += 8) {
+			memcpy(&word, section->bytes + at, sizeof(word));
+			survey_mark(survey, word, MARK_POINTED_AT);
+		}
+	}
+}
+
+/* A function that jumps to one that looks at its return address passes its own on. */
+static void spread_sees_caller(struct survey *survey)
+{
+	for (bool changed = true; changed;) {
+		changed = false;
+		array_each(call, survey->tail_calls) {
+			struct routine *from = &survey->routines.items[call->from];
+
+			if (!from->sees_caller && survey_find(survey, call->to)->sees_caller)
+				changed = from->sees_caller = true;
+		}
+	}
+}
+
+/* The cold part of a function with no frame looks just like a function, but for how it is reached.
+ */
+static bool is_function(const struct survey *survey, const struct routine *routine)
+{
+	int marks = marks_at(survey, routine->address);
+
+	if (routine->symbol)
+		return !strstr(routine->symbol->name, ".cold");
+	return routine->unwind->begins_as_call &&
+	       (marks & MARK_CALLED || (marks & MARK_POINTED_AT && !routine->joins_another &&
+					routine->address % FUNCTION_ALIGNMENT == 0));
+}
+
+static bool ends_flow(const ZydisDecodedInstruction *instruction)
+{
+	return instruction->mnemonic == ZYDIS_MNEMONIC_RET ||
+	       instruction->mnemonic == ZYDIS_MNEMONIC_JMP ||
+	       instruction->mnemonic == ZYDIS_MNEMONIC_UD2;
+}
+
+static bool can_move(const ZydisDecodedInstruction *instruction, bool is_last)
+{
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_CALL)
+		return is_last &&
+		       (is_relative_branch(instruction) ||
+			(instruction->raw.modrm.reg == 2 && instruction->raw.modrm.rm != 4));
+	if (!is_relative_branch(instruction))
+		return true;
+	return instruction->mnemonic == ZYDIS_MNEMONIC_JMP ||
+	       (instruction->opcode & 0xf0) ==
+		       (instruction->opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70);
+}
+
+/* The jump may reach into the padding after a function that does not run on into it. */
+static const char *measure_patch(const struct survey *survey, struct routine *routine,
+				 size_t *instructions)
+{
+	const struct section *section = binary_section(survey->binary, routine->address);
+	size_t available = section->size - (routine->address - section->address), at = 0;
+	ZydisDecodedInstruction instruction;
+	bool flows_on = true;
+
+	for (*instructions = 0; at < (size_t)routine->patch_offset + PATCH_BYTES;
+	     at += instruction.length) {
+		if (!survey_decode(survey, routine->code + at, available - at, &instruction))
+			return "it is too short";
+		if (!at && instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64) {
+			routine->patch_offset = instruction.length;
+		} else if (at >= routine->size) {
+			if (flows_on || (instruction.mnemonic != ZYDIS_MNEMONIC_NOP &&
+					 instruction.mnemonic != ZYDIS_MNEMONIC_INT3))
+				return "it is too short";
+		} else {
+			if (!can_move(&instruction,
+				      at + instruction.length >=
+					      (size_t)routine->patch_offset + PATCH_BYTES))
+				return "its first instructions cannot be moved";
+			flows_on = !ends_flow(&instruction);
+			++*instructions;
+		}
+	}
+	routine->patch_size = (uint8_t)(at - routine->patch_offset);
+	return NULL;
+}
+
+static const char *check_entries(const struct survey *survey, const struct routine *routine)
+{
+	uint64_t patch = routine->address + routine->patch_offset;
+
+	if ((marks_at(survey, routine->address) | marks_at(survey, patch)) & MARK_LOOPED_TO)
+		return "it loops back to its first instruction";
+	for (uint64_t at = patch + 1; at < patch + PATCH_BYTES; at++)
+		if (marks_at(survey, at))
+			return at < routine->address + routine->size ?
+				       "a branch or a pointer leads into its first bytes" :
+				       "it is too short";
+	return NULL;
+}
+
+/* A sanitizer's own code runs in tasks that share another thread's thread-local storage. */
+static bool is_sanitizer(const struct routine *routine)
+{
+	static const char *const marks[] = { "__sanitizer", "__asan", "__lsan",
+					     "__tsan",	    "__msan", "__intercept" };
+
+	for (size_t i = 0; routine->symbol && i < COUNT_OF(marks); i++)
+		if (strstr(routine->symbol->name, marks[i]))
+			return true;
+	return false;
+}
+
+static const char *judge(const struct survey *survey, struct routine *routine)
+{
+	const char *reason;
+	size_t instructions;
+
+	if (!routine->unwind)
+		return "it has no unwind information";
+	if (!routine->unwind->begins_as_call)
+		return "it is not entered by an ordinary call";
+	if (routine->sees_caller)
+		return "it depends on its return address";
+	if (is_sanitizer(routine))
+		return "it belongs to a sanitizer";
+	reason = measure_patch(survey, routine, &instructions);
+	if (!reason)
+		reason = check_entries(survey, routine);
+	if (!reason && routine->has_computed_labels && instructions > 1)
+		reason = "it jumps to addresses that it computes";
+	return reason;
+}
+
+void survey_init(struct survey *survey, const struct binary *binary, struct symbols *symbols)
+{
+	*survey = (struct survey){ .binary = binary,
+				   .marks = must_calloc(binary->code_end - binary->code_start, 1) };
+	ZydisDecoderInit(&survey->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	find_routines(survey, symbols);
+	scan_data(survey);
+	array_each(routine, survey->routines)
+		scan_routine(survey, routine);
+	spread_sees_caller(survey);
+	array_each(routine, survey->routines) {
+		routine->is_function = is_function(survey, routine);
+		if (!routine->skipped)
+			routine->skipped = judge(survey, routine);
+	}
+}
+
+void survey_release(struct survey *survey)
+{
+	free(survey->routines.items);
+	free(survey->tail_calls.items);
+	free(survey->marks);
+}

@@ -1,0 +1,75 @@
+/*
+ * Decodes all of a binary's code, and decides for each function whether its first bytes can be
+ * replaced by a jump. What cannot be shown to be safe is skipped, with the reason.
+ */
+#ifndef INSTRUMENT_SURVEY_H
+#define INSTRUMENT_SURVEY_H
+
+#include "collector/instrument/binary.h"
+#include "common/symbols.h"
+
+#include <Zydis/Zydis.h>
+
+/* A function, or a piece of code that is not entered as one. */
+struct routine {
+	uint64_t address, size;
+	const uint8_t *code;
+	const struct symbol *symbol; /* NULL if the binary is stripped of it */
+	const struct unwind_range *unwind;
+	const char *skipped; /* why it gets no probe, or NULL */
+	uint32_t frame_bytes;
+	uint8_t patch_offset, patch_size; /* the whole instructions that the jump displaces */
+	bool is_function;
+	bool sees_caller, joins_another, has_computed_labels;
+};
+
+struct survey {
+	const struct binary *binary;
+	ZydisDecoder decoder;
+	ARRAY(struct routine) routines; /* by address */
+	uint8_t *marks;			/* MARK_ bits, for each byte of code */
+	ARRAY(struct tail_call {
+		size_t from;
+		uint64_t to;
+	}) tail_calls;
+};
+
+enum {
+	MARK_CALLED = 1,
+	MARK_JUMPED_TO = 2,
+	MARK_POINTED_AT = 4,
+	MARK_START = 8,
+	MARK_LOOPED_TO = 16
+};
+
+void survey_init(struct survey *survey, const struct binary *binary, struct symbols *symbols);
+void survey_release(struct survey *survey);
+
+bool survey_decode(const struct survey *survey, const uint8_t *code, size_t size,
+		   ZydisDecodedInstruction *instruction);
+
+static inline bool is_relative_branch(const ZydisDecodedInstruction *instruction)
+{
+	return instruction->raw.imm[0].is_relative;
+}
+
+static inline bool is_rip_relative(const ZydisDecodedInstruction *instruction)
+{
+	return instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM && !instruction->raw.modrm.mod &&
+	       instruction->raw.modrm.rm == 5;
+}
+
+/* The address that an instruction of either kind refers to. */
+static inline uint64_t relative_target(const ZydisDecodedInstruction *instruction, uint64_t address)
+{
+	return address + instruction->length +
+	       (uint64_t)(is_relative_branch(instruction) ? instruction->raw.imm[0].value.s :
+							    instruction->raw.disp.value);
+}
+
+/* scan.c. Notes what a routine's instructions refer to, and what they need. */
+void scan_routine(struct survey *survey, struct routine *routine);
+void survey_mark(struct survey *survey, uint64_t address, int mark);
+struct routine *survey_find(const struct survey *survey, uint64_t address);
+
+#endif

@@ -1,0 +1,113 @@
+/* Makes return sites. Their code is written a block at a time, before any of the block is in use.
+ */
+#include "collector/runtime/probe.h"
+#include "collector/runtime/x86_64/binary.h"
+
+#include <sys/mman.h>
+
+enum { BLOCK_BYTES = 1 << 14, LOCK_RETRY_US = 50 };
+
+#define AT(type, member, offset) _Static_assert(offsetof(struct type, member) == (offset), #member)
+AT(thread, ring.head, RING_HEAD);
+AT(thread, ring.limits[FORM_TIMED], RING_TIMED_LIMIT);
+AT(thread, ring.limits[FORM_UNTIMED], RING_UNTIMED_LIMIT);
+AT(thread, ring.cells, RING_CELLS);
+AT(thread, ring.mask, RING_MASK);
+AT(thread, ring.lap, RING_LAP);
+AT(thread, ring.epoch, RING_EPOCH);
+AT(thread, ring.window_start_ticks, RING_WINDOW_START);
+AT(thread, ring.stack_base, RING_STACK_BASE);
+AT(runtime, arena.layout.window_ticks, RUNTIME_WINDOW_TICKS);
+AT(runtime, arena.header, RUNTIME_HEADER);
+AT(arena_header, epoch, 0);
+AT(unforked, mode, 0);
+_Static_assert(PROBE_FUNCTION_SHIFT == CELL_FUNCTION_SHIFT &&
+		       PROBE_STACK_SHIFT == CELL_STACK_SHIFT - STACK_WORD_SHIFT &&
+		       PROBE_STACK_MASK == STACK_WINDOW_BYTES - 8 &&
+		       PROBE_ENTER == CELL_ENTER << CELL_FUNCTION_BITS &&
+		       PROBE_TAIL == CELL_TAIL << CELL_FUNCTION_BITS &&
+		       PROBE_RETURN == HIDDEN_RETURN && PROBE_PRETEND == FIRST_FUNCTION - 1 &&
+		       PROBE_MODE_PORTABLE == MODE_PORTABLE,
+	       "cells");
+
+_Atomic uint32_t vsperf_site_table[SITE_TABLE_ENTRIES];
+
+/* Offset 0 means none, so the first site is not used. */
+static uint32_t used_bytes = SITE_BYTES, written_bytes;
+
+void vsperf_binary_slow(uint64_t what, uintptr_t stack)
+{
+	enum mode mode = runtime_mode();
+
+	if (mode != MODE_NEVER)
+		probe((enum cell_kind)(what >> CELL_FUNCTION_BITS),
+		      (uint32_t)cell_field(what, 0, CELL_FUNCTION_BITS), stack, mode);
+}
+
+/* A site names itself, since longjmp may reach it without a return. It never moves rsp. */
+static void write_site(uint32_t offset)
+{
+	/* call *-24(%rsp); movl $offset, -16(%rsp); jmp vsperf_binary_return */
+	uint8_t *site = vsperf_sites + offset;
+
+	store_word(site, 0xe82454ff);
+	store_word(site + 4, 0xf02444c7);
+	store_word(site + 8, offset);
+	store_jump(site + 12, (uintptr_t)vsperf_binary_return);
+}
+
+static bool write_block(void)
+{
+	if (written_bytes == SITE_AREA_BYTES ||
+	    system_call(SYS_mprotect, vsperf_sites + written_bytes, BLOCK_BYTES,
+			PROT_READ | PROT_WRITE))
+		return false;
+	for (uint32_t at = 0; at < BLOCK_BYTES; at += SITE_BYTES)
+		write_site(written_bytes + at);
+	if (system_call(SYS_mprotect, vsperf_sites + written_bytes, BLOCK_BYTES,
+			PROT_READ | PROT_EXEC))
+		return false;
+	written_bytes += BLOCK_BYTES;
+	return true;
+}
+
+static uintptr_t *return_address_of(uint32_t offset)
+{
+	return (uintptr_t *)(vsperf_sites + SITE_AREA_BYTES + offset);
+}
+
+static uint32_t find_or_add(uintptr_t return_address)
+{
+	_Atomic uint32_t *entry;
+	uint32_t offset = used_bytes;
+
+	for (uintptr_t i = return_address; *(entry = &vsperf_site_table[i % SITE_TABLE_ENTRIES]);
+	     i++)
+		if (*return_address_of(*entry) == return_address)
+			return *entry;
+	if (offset >= written_bytes && !write_block())
+		return 0;
+	used_bytes += SITE_BYTES;
+	*return_address_of(offset) = return_address;
+	*entry = offset;
+	return offset;
+}
+
+uintptr_t vsperf_site_make(uintptr_t return_address)
+{
+	bool calibrating = vsperf_thread.paused;
+	struct pause pause;
+	uint32_t offset;
+
+	if (!calibrating && !vsperf_pause(&pause))
+		return 0;
+	while (atomic_exchange(&vsperf_unforked.site_lock, 1))
+		vsperf_sleep(LOCK_RETRY_US);
+	offset = find_or_add(return_address);
+	vsperf_unforked.site_lock = 0;
+	if (!offset)
+		vsperf_runtime.arena.header->tallies[TALLY_LOST_CALLS]++;
+	if (!calibrating)
+		vsperf_resume(&pause, 0, 0);
+	return offset ? (uintptr_t)vsperf_sites + offset : 0;
+}
