@@ -2,7 +2,7 @@ lib_LTLIBRARIES += libvsperf.la
 noinst_LTLIBRARIES += libmonitor.la
 include_HEADERS += collector/runtime/VSPerf.h collector/runtime/VSPerfWin32.h
 pkgconfig_DATA += vsperf.pc
-bin_PROGRAMS += vsperf vsperfcmd
+bin_PROGRAMS += vsperf vsperfcmd vsinstr
 
 shared_sources = \
 	collector/shared/arena.c \
@@ -68,6 +68,12 @@ libmonitor_la_SOURCES = \
 	collector/instrument/survey.c \
 	collector/instrument/survey.h \
 	collector/instrument/unwind.c \
+	collector/instrument/carried.c \
+	collector/instrument/carried.h \
+	collector/instrument/libcalls.c \
+	collector/instrument/libcalls.h \
+	collector/instrument/names.c \
+	collector/instrument/names.h \
 	collector/instrument/selection.c \
 	collector/instrument/selection.h \
 	collector/monitor/catalog.c \
@@ -119,6 +125,9 @@ vsperf_SOURCES = collector/monitor/vsperf.c
 vsperf_LDADD = $(monitor_libraries)
 vsperfcmd_SOURCES = collector/monitor/vsperfcmd.c
 vsperfcmd_LDADD = $(monitor_libraries)
+vsinstr_SOURCES = collector/instrument/rewrite.c collector/instrument/rewrite.h \
+	collector/instrument/vsinstr.c
+vsinstr_LDADD = $(monitor_libraries)
 
 # These two hold installation paths, so they are rewritten whenever those change.
 BUILT_SOURCES = paths.h

@@ -9,15 +9,17 @@
 /* A stub must reach all of its module with 32 bits, and lie outside it. */
 #define MAX_MODULE_BYTES (UINT64_C(1) << 30)
 
-/* These decide where to search by their return address, which a probe changes. */
-static bool looks_at_caller(const char *name)
+static void add_import(struct binary *binary, uint64_t slot, const char *name)
 {
-	static const char *const names[] = { "dlopen", "dlmopen", "dlsym", "dlvsym" };
+	array_push(binary->imports, name);
+	must_succeed(map_put(&binary->import_at, slot, (uint32_t)binary->imports.count));
+}
 
-	for (size_t i = 0; name && i < COUNT_OF(names); i++)
-		if (!strcmp(name, names[i]))
-			return true;
-	return false;
+const char *binary_import(const struct binary *binary, uint64_t slot)
+{
+	uint32_t number = map_get(&binary->import_at, slot);
+
+	return number ? binary->imports.items[number - 1] : NULL;
 }
 
 static void read_relocations(struct binary *binary, Elf_Data *data, const GElf_Shdr *header)
@@ -32,10 +34,9 @@ static void read_relocations(struct binary *binary, Elf_Data *data, const GElf_S
 	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
 		if (!GELF_R_SYM(entry.r_info))
 			array_push(binary->relocated, (uint64_t)entry.r_addend);
-		else if (symbols && gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) &&
-			 looks_at_caller(
-				 elf_strptr(binary->elf, table_header.sh_link, symbol.st_name)))
-			array_push(binary->caller_slots, entry.r_offset);
+		else if (symbols && gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol))
+			add_import(binary, entry.r_offset,
+				   elf_strptr(binary->elf, table_header.sh_link, symbol.st_name));
 	}
 }
 
@@ -76,8 +77,20 @@ static const char *read_section(struct binary *binary, Elf_Scn *section, const G
 	return NULL;
 }
 
-const char *binary_init(struct binary *binary, Elf *elf)
+static bool holds_ocaml(struct symbols *symbols)
 {
+	size_t count;
+	const struct symbol *all = symbols_all(symbols, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(all[i].name, "caml_start_program"))
+			return true;
+	return false;
+}
+
+const char *binary_init(struct binary *binary, struct symbols *symbols)
+{
+	Elf *elf = symbols_elf(symbols);
 	const char *refusal = NULL;
 	GElf_Ehdr file;
 	size_t names;
@@ -99,6 +112,8 @@ const char *binary_init(struct binary *binary, Elf *elf)
 	}
 	if (refusal)
 		return refusal;
+	if (holds_ocaml(symbols))
+		return "it holds OCaml code, whose runtime reads return addresses";
 	if (binary->code_start >= binary->code_end || !binary->ranges.count)
 		return "it has no code with unwind tables";
 	return binary->code_end - binary->code_start > MAX_MODULE_BYTES ? "it is too large" : NULL;
@@ -109,7 +124,8 @@ void binary_release(struct binary *binary)
 	free(binary->sections.items);
 	free(binary->ranges.items);
 	free(binary->rows.items);
-	free(binary->caller_slots.items);
+	free(binary->imports.items);
+	map_release(&binary->import_at);
 	free(binary->relocated.items);
 }
 

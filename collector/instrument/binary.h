@@ -3,6 +3,8 @@
 #define INSTRUMENT_BINARY_H
 
 #include "common/array.h"
+#include "common/map.h"
+#include "common/symbols.h"
 
 #include <gelf.h>
 
@@ -33,17 +35,21 @@ struct binary {
 	ARRAY(struct section) sections;	   /* those that are loaded */
 	ARRAY(struct unwind_range) ranges; /* by address */
 	ARRAY(struct cfa_row) rows;
-	ARRAY(uint64_t) caller_slots; /* imports of functions that look at who calls them */
-	ARRAY(uint64_t) relocated;    /* the addresses that relocations store */
+	ARRAY(const char *) imports;
+	struct map import_at;	   /* from a slot's address to an index plus 1 */
+	ARRAY(uint64_t) relocated; /* the addresses that relocations store */
 	uint64_t code_start, code_end;
 	bool is_fixed; /* not position-independent */
 };
 
 /* Returns NULL, or why the file cannot have binary probes. Release it either way. */
-const char *binary_init(struct binary *binary, Elf *elf);
+const char *binary_init(struct binary *binary, struct symbols *symbols);
 void binary_release(struct binary *binary);
 
 const struct section *binary_section(const struct binary *binary, uint64_t address);
+
+/* The name of the function whose address the loader puts in a slot, or NULL. */
+const char *binary_import(const struct binary *binary, uint64_t slot);
 
 /* unwind.c */
 void unwind_read(struct binary *binary, Elf_Data *eh_frame, uint64_t address);

@@ -15,7 +15,7 @@ struct planner {
 void planner_init(struct planner *planner, const struct survey *survey);
 void planner_release(struct planner *planner);
 
-/* Routines come in order of address, and none is skipped. id is what its probe will write. */
+/* The routine is not one that is skipped. id is what its probe will write. */
 void planner_add(struct planner *planner, const struct routine *routine, uint32_t id);
 
 /* Returns the plan's size, and writes it only if it fits. */

@@ -22,10 +22,14 @@ static bool is_inside(const struct routine *routine, uint64_t address)
 	return address - routine->address < routine->size;
 }
 
+/* These functions decide where to search by their return address, which a probe changes. */
 static bool is_caller_slot(const struct binary *binary, uint64_t address)
 {
-	array_each(slot, binary->caller_slots)
-		if (*slot == address)
+	static const char *const names[] = { "dlopen", "dlmopen", "dlsym", "dlvsym" };
+	const char *name = binary_import(binary, address);
+
+	for (size_t i = 0; name && i < COUNT_OF(names); i++)
+		if (!strcmp(name, names[i]))
 			return true;
 	return false;
 }
@@ -58,6 +62,7 @@ static void take_branch(struct scan *scan, uint64_t target, bool is_call)
 		survey_mark(survey, target, is_call ? MARK_CALLED : MARK_LOOPED_TO);
 		return;
 	}
+	routine->calls_out = true;
 	other = survey_find(survey, target);
 	if (other && other->address != target) {
 		survey_mark(survey, target, MARK_LOOPED_TO);
@@ -135,6 +140,8 @@ static void take_instruction(struct scan *scan, const ZydisDecodedInstruction *i
 	struct routine *routine = scan->routine;
 	bool is_jump = instruction->mnemonic == ZYDIS_MNEMONIC_JMP;
 
+	routine->calls_out |= instruction->mnemonic == ZYDIS_MNEMONIC_CALL ||
+			      (is_jump && !is_relative_branch(instruction));
 	if (is_relative_branch(instruction)) {
 		take_branch(scan, relative_target(instruction, address),
 			    instruction->mnemonic == ZYDIS_MNEMONIC_CALL);

@@ -7,13 +7,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-void selection_add(struct selection *selection, const struct given_option *option, bool excludes)
+const struct option_spec selection_options[] = {
+	{ "include", OPTION_INCLUDE, ":'FuncSpec[;FuncSpec]...'",
+	  "record only these functions, as in 'MyNS::*;parse_*'" },
+	{ "exclude", OPTION_EXCLUDE, ":'FuncSpec[;FuncSpec]...'",
+	  "leave these functions out; their time goes to their callers" },
+	{ "excludesmallfuncs", OPTION_SMALL, "",
+	  "give no binary probe to short functions that call nothing" },
+	{ "libcalls", OPTION_LIBCALLS, "", "record calls into libraries that are not probed" },
+	{ 0 },
+};
+
+static void add_specs(struct selection *selection, const struct given_option *option, bool excludes)
 {
 	size_t before = selection->rules.count;
 
-	for (const char *at = option->value; *(at += strspn(at, "; \t"));) {
+	for (const char *at = option->value; *(at += strspn(at, "; \t\n"));) {
 		struct selection_rule rule = { .excludes = excludes };
-		size_t size = strcspn(at, ";");
+		size_t size = strcspn(at, ";\n");
 		const char *fault = funcspec_init(&rule.spec, at, size);
 
 		array_push(selection->rules, rule);
@@ -23,6 +34,15 @@ void selection_add(struct selection *selection, const struct given_option *optio
 	}
 	if (selection->rules.count == before)
 		option_reject(option, "it names no function");
+}
+
+void selection_read(struct selection *selection, const struct arguments *arguments)
+{
+	array_each(option, arguments->options)
+		if (option->spec->id == OPTION_INCLUDE || option->spec->id == OPTION_EXCLUDE)
+			add_specs(selection, option, option->spec->id == OPTION_EXCLUDE);
+	selection->choices.no_small_functions = options_find(arguments, OPTION_SMALL);
+	selection->choices.library_calls = options_find(arguments, OPTION_LIBCALLS);
 }
 
 void selection_release(struct selection *selection)
@@ -36,16 +56,15 @@ void selection_release(struct selection *selection)
 	free(selection->modules.items);
 }
 
-static bool matches_any(const struct funcspec *spec, const char *const *names, size_t count)
+static bool matches_any(const struct funcspec *spec, const struct names *names)
 {
-	for (size_t i = 0; i < count; i++)
-		if (funcspec_matches_function(spec, names[i]))
+	array_each(name, names->shown)
+		if (funcspec_matches_function(spec, *name))
 			return true;
 	return false;
 }
 
-bool selection_takes(struct selection *selection, const char *module, const char *const *names,
-		     size_t count)
+bool selection_takes(struct selection *selection, const char *module, const struct names *names)
 {
 	enum { SESSION, OWN };
 	bool listed[2] = { false }, included[2] = { false }, excluded = false;
@@ -56,7 +75,7 @@ bool selection_takes(struct selection *selection, const char *module, const char
 
 		if (!funcspec_matches_module(&rule->spec, module))
 			continue;
-		matches = matches_any(&rule->spec, names, count);
+		matches = matches_any(&rule->spec, names);
 		rule->matched |= matches;
 		excluded |= rule->excludes && matches;
 		listed[scope] |= !rule->excludes;
@@ -106,8 +125,11 @@ static void offer(struct selection_rule *rule, const char *name)
 
 void selection_suggest(struct selection *selection, const char *name)
 {
-	char *bare = function_name_bare(name);
+	char *bare;
 
+	if (!selection_has_unmatched(selection))
+		return;
+	bare = function_name_bare(name);
 	array_each(rule, selection->rules)
 		if (!rule->matched)
 			offer(rule, bare);

@@ -2,10 +2,15 @@
 #ifndef INSTRUMENT_SELECTION_H
 #define INSTRUMENT_SELECTION_H
 
+#include "collector/instrument/names.h"
 #include "common/funcspec.h"
 #include "common/options.h"
 
 enum { NEAREST_NAMES = 3 };
+
+enum { OPTION_INCLUDE, OPTION_EXCLUDE, OPTION_SMALL, OPTION_LIBCALLS, OPTION_AFTER_SELECTION };
+
+extern const struct option_spec selection_options[];
 
 struct selection_rule {
 	struct funcspec spec;
@@ -16,18 +21,22 @@ struct selection_rule {
 	} nearest[NEAREST_NAMES];
 };
 
+struct probe_choices {
+	bool no_small_functions, library_calls;
+};
+
 struct selection {
+	struct probe_choices choices;
 	ARRAY(struct selection_rule) rules;
 	ARRAY(const char *) modules; /* globs for system modules that get binary probes too */
 };
 
-/* Add the specs of one option. Ends the program if one is malformed. */
-void selection_add(struct selection *selection, const struct given_option *option, bool excludes);
+/* Take those options. Ends the program if a spec is malformed. */
+void selection_read(struct selection *selection, const struct arguments *arguments);
 void selection_release(struct selection *selection);
 
 /* Whether the function with these names, its own and its aliases, is recorded. */
-bool selection_takes(struct selection *selection, const char *module, const char *const *names,
-		     size_t count);
+bool selection_takes(struct selection *selection, const char *module, const struct names *names);
 
 bool selection_has_unmatched(const struct selection *selection);
 /* Offer a name as a suggestion to the specs that have matched nothing. */

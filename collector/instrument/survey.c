@@ -27,6 +27,11 @@ static int marks_at(const struct survey *survey, uint64_t address)
 	return survey->marks[address - survey->binary->code_start];
 }
 
+bool survey_is_entered(const struct survey *survey, uint64_t address)
+{
+	return marks_at(survey, address) & (MARK_CALLED | MARK_JUMPED_TO);
+}
+
 static int compare_with_routine(const void *key, const void *item)
 {
 	const struct routine *routine = item;

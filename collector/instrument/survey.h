@@ -10,6 +10,8 @@
 
 #include <Zydis/Zydis.h>
 
+enum { SMALL_FUNCTION_BYTES = 128 };
+
 /* A function, or a piece of code that is not entered as one. */
 struct routine {
 	uint64_t address, size;
@@ -20,7 +22,7 @@ struct routine {
 	uint32_t frame_bytes;
 	uint8_t patch_offset, patch_size; /* the whole instructions that the jump displaces */
 	bool is_function;
-	bool sees_caller, joins_another, has_computed_labels;
+	bool calls_out, sees_caller, joins_another, has_computed_labels;
 };
 
 struct survey {
@@ -44,6 +46,15 @@ enum {
 
 void survey_init(struct survey *survey, const struct binary *binary, struct symbols *symbols);
 void survey_release(struct survey *survey);
+
+/* Whether some instruction calls address, or jumps to it from another function. */
+bool survey_is_entered(const struct survey *survey, uint64_t address);
+
+/* What /excludesmallfuncs leaves out. */
+static inline bool routine_is_small(const struct routine *routine)
+{
+	return !routine->calls_out && routine->size <= SMALL_FUNCTION_BYTES;
+}
 
 bool survey_decode(const struct survey *survey, const uint8_t *code, size_t size,
 		   ZydisDecodedInstruction *instruction);

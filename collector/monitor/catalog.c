@@ -1,6 +1,7 @@
 /* A module's file is opened while the program waits, and kept open, so a rebuild cannot fool us. */
 #include "collector/monitor/catalog.h"
 
+#include "collector/instrument/carried.h"
 #include "collector/monitor/procfs.h"
 #include "common/symbols.h"
 #include "common/text.h"
@@ -12,11 +13,6 @@
 #include <unistd.h>
 
 enum { ORIGIN_ADDRESS_BITS = 40 };
-
-/* The names of one address as reports show them, without repeats. */
-struct names {
-	ARRAY(char *) shown;
-};
 
 void catalog_init(struct catalog *catalog, struct recorder *recorder, struct selection *selection,
 		  const struct arena *arena)
@@ -38,6 +34,8 @@ void catalog_release(struct catalog *catalog)
 		symbols_close(module->symbols);
 		free(module->path);
 		free(module->build_id);
+		pool_release(&module->exports);
+		free(module->export_addresses.items);
 	}
 	free(catalog->modules.items);
 	free(catalog->unlocated.items);
@@ -48,33 +46,28 @@ void catalog_release(struct catalog *catalog)
 	map_release(&catalog->origins);
 }
 
-static void names_init(struct names *names, const struct symbol *symbols, size_t count)
+static struct module *module_numbered(const struct catalog *catalog, uint64_t number)
 {
-	*names = (struct names){ 0 };
-	for (size_t i = 0; i < count; i++) {
-		char *name = symbol_display_name(symbols[i].name);
-		bool known = false;
-
-		array_each(other, names->shown)
-			known |= !strcmp(*other, name);
-		if (known)
-			free(name);
-		else
-			array_push(names->shown, name);
-	}
+	return number - 1 < catalog->modules.count ? &catalog->modules.items[number - 1] : NULL;
 }
 
-static void names_release(struct names *names)
+static void find_names(const struct module *module, uint64_t address, struct names *names)
 {
-	array_each(name, names->shown)
-		free(*name);
-	free(names->shown.items);
+	names_init(names, module ? module->symbols : NULL, module ? module->path : "unknown",
+		   address);
 }
 
-static bool is_selected(struct catalog *catalog, const char *module, const struct names *names)
+bool catalog_selects(struct catalog *catalog, const struct module *module, uint64_t address)
 {
-	return selection_takes(catalog->selection, module, (const char *const *)names->shown.items,
-			       names->shown.count);
+	struct names names;
+	bool selected;
+
+	if (!catalog->selection->rules.count)
+		return true;
+	find_names(module, address, &names);
+	selected = selection_takes(catalog->selection, module ? module->path : "", &names);
+	names_release(&names);
+	return selected;
 }
 
 static void put_module(struct catalog *catalog, const struct module *module)
@@ -104,15 +97,11 @@ static void note_hooks(struct catalog *catalog, struct module *module)
 	const struct symbol *all = module->symbols ? symbols_all(module->symbols, &total) : NULL;
 
 	for (size_t i = 0; i < total; i += count) {
-		struct names names;
-
 		symbols_at(module->symbols, all[i].address, &count);
 		if (!could_have_hooks(&all[i]))
 			continue;
-		names_init(&names, &all[i], catalog->selection->rules.count ? count : 0);
 		module->record.functions++;
-		module->record.selected += is_selected(catalog, module->path, &names);
-		names_release(&names);
+		module->record.selected += catalog_selects(catalog, module, all[i].address);
 	}
 	catalog_note_probes(catalog, module, VSP_SOURCE_HOOKS);
 }
@@ -133,7 +122,7 @@ static struct symbols *open_matching(int fd, const char *path, const struct mess
 static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd,
 		       const struct message_module *loaded)
 {
-	char *executable = procfs_executable(pid);
+	char *executable = procfs_executable(pid), *carried;
 	struct module module = {
 		.path = path,
 		.build_id = must_calloc(BUILD_ID_MAX_BYTES, 1),
@@ -147,6 +136,12 @@ static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd
 		.path = text_of(path),
 		.build_id = { (const char *)module.build_id, loaded->build_id_bytes },
 	};
+	carried = module.symbols ? carried_read(symbols_elf(module.symbols)) : NULL;
+	module.choices = catalog->selection->choices;
+	module.is_instrumented = carried;
+	if (carried)
+		carried_apply(carried, path, catalog->selection, &module.choices);
+	free(carried);
 	if (module.symbols && symbols_imports(module.symbols, "__cyg_profile_func_enter"))
 		note_hooks(catalog, &module);
 	else
@@ -155,7 +150,7 @@ static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd
 	free(executable);
 }
 
-/* Without a build id, only the file's identity and age can tell one build from the next. */
+/* The size tells an instrumented file from its original, and the age builds that have no id. */
 static uint32_t number_module(struct catalog *catalog, const char *path, int fd,
 			      const struct message_module *loaded)
 {
@@ -167,7 +162,9 @@ static uint32_t number_module(struct catalog *catalog, const char *path, int fd,
 
 	for (size_t i = 0; i < loaded->build_id_bytes; i++)
 		fprintf(out, "%02x", loaded->build_id[i]);
-	if (!loaded->build_id_bytes && fd >= 0 && !fstat(fd, &info))
+	if (fd >= 0 && !fstat(fd, &info))
+		fprintf(out, " %jd ", (intmax_t)info.st_size);
+	if (!loaded->build_id_bytes)
 		fprintf(out, "%ju %jd.%ld", (uintmax_t)info.st_ino, (intmax_t)info.st_ctim.tv_sec,
 			info.st_ctim.tv_nsec);
 	fputs(path, out);
@@ -194,30 +191,6 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct mess
 	return number;
 }
 
-static struct module *module_numbered(const struct catalog *catalog, uint64_t number)
-{
-	return number - 1 < catalog->modules.count ? &catalog->modules.items[number - 1] : NULL;
-}
-
-/* Returns the function's first symbol, or NULL if it is named by its address. */
-static const struct symbol *find_names(struct catalog *catalog, const struct function_entry *entry,
-				       struct names *names)
-{
-	const struct module *module = module_numbered(catalog, entry->module);
-	const struct symbol *symbols = NULL;
-	size_t count = 0;
-
-	if (module && module->symbols)
-		symbols = symbols_at(module->symbols, entry->address, &count);
-	names_init(names, symbols, count);
-	if (!names->shown.count)
-		array_push(names->shown,
-			   must_format("%s+0x%" PRIx64,
-				       module ? path_base_name(module->path) : "unknown",
-				       entry->address));
-	return symbols;
-}
-
 static void warn_of_addresses(struct catalog *catalog, struct module *module)
 {
 	if (!module || module->warned)
@@ -228,26 +201,12 @@ static void warn_of_addresses(struct catalog *catalog, struct module *module)
 			module->symbols ? "is stripped" : "could not be read");
 }
 
-bool catalog_selects(struct catalog *catalog, const struct function_entry *entry)
-{
-	const struct module *module = module_numbered(catalog, entry->module);
-	struct names names;
-	bool selected;
-
-	if (!catalog->selection->rules.count)
-		return true;
-	find_names(catalog, entry, &names);
-	selected = is_selected(catalog, module ? module->path : "", &names);
-	names_release(&names);
-	return selected;
-}
-
 void catalog_skipped(struct catalog *catalog, const struct function_entry *entry,
 		     const char *reason)
 {
 	struct names names;
 
-	find_names(catalog, entry, &names);
+	find_names(module_numbered(catalog, entry->module), entry->address, &names);
 	recorder_put(catalog->recorder, FUNCTION, function, .id = ++catalog->recorder->functions,
 		     .module = catalog->modules.items[entry->module - 1].record.id,
 		     .address = entry->address, .source = entry->source,
@@ -270,10 +229,14 @@ static void put_function(struct catalog *catalog, const struct native *native, c
 }
 
 static uint32_t define_function(struct catalog *catalog, const struct function_entry *entry,
-				const struct names *names, const char *symbol)
+				const struct names *names)
 {
-	struct native native = { ++catalog->recorder->functions,     entry->module, entry->address,
-				 must_strdup(names->shown.items[0]), symbol,	    entry->source };
+	struct native native = { ++catalog->recorder->functions,
+				 entry->module,
+				 entry->address,
+				 must_strdup(names->shown.items[0]),
+				 names->symbol ? names->symbol->name : NULL,
+				 entry->source };
 
 	put_function(catalog, &native, NULL, 0);
 	array_push(catalog->unlocated, native);
@@ -320,10 +283,10 @@ static uint32_t resolve(struct catalog *catalog, struct function_entry entry)
 	id = module ? map_get(&catalog->origins, key) : 0;
 	if (id)
 		return id | part;
-	symbol = find_names(catalog, &entry, &names);
-	if (!symbol)
+	find_names(module, entry.address, &names);
+	if (!names.symbol)
 		warn_of_addresses(catalog, module);
-	id = define_function(catalog, &entry, &names, symbol ? symbol->name : NULL);
+	id = define_function(catalog, &entry, &names);
 	names_release(&names);
 	must_succeed(!module || map_put(&catalog->origins, key, id));
 	return id | part;
@@ -340,7 +303,7 @@ uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct fun
 	/* A program with the runtime linked in has hooks, though it does not import them. */
 	if (module && module->is_program && !module->record.source)
 		note_hooks(catalog, module);
-	if (is_binary || catalog_selects(catalog, entry)) {
+	if (is_binary || catalog_selects(catalog, module, entry->address)) {
 		*file_id = resolve(catalog, *entry);
 	} else {
 		*file_id = FUNCTION_EXCLUDED;

@@ -18,7 +18,10 @@ struct module {
 	struct symbols *symbols; /* NULL if the file could not be read */
 	const char *refusal;	 /* why it has no binary probes, though it was to get them */
 	uint32_t plan;
-	bool is_program, planned, warned;
+	struct probe_choices choices;
+	struct pool exports; /* the names of its global functions, once they have been needed */
+	ARRAY(uint64_t) export_addresses;
+	bool is_program, is_instrumented, planned, warned;
 };
 
 struct native {
@@ -56,7 +59,7 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct mess
 uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct function_entry *entry);
 
 /* For a module's planner. */
-bool catalog_selects(struct catalog *catalog, const struct function_entry *entry);
+bool catalog_selects(struct catalog *catalog, const struct module *module, uint64_t address);
 void catalog_skipped(struct catalog *catalog, const struct function_entry *entry,
 		     const char *reason);
 void catalog_note_probes(struct catalog *catalog, struct module *module, enum vsp_source source);

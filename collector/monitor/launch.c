@@ -93,6 +93,14 @@ static char *find_runtime(void)
 	return found;
 }
 
+char *launch_runtime_path(void)
+{
+	char *directory = find_runtime(), *path = must_format("%s/" RUNTIME_NAME, directory);
+
+	free(directory);
+	return path;
+}
+
 static void append_variable(const char *name, const char *value)
 {
 	const char *old = getenv(name);

@@ -20,4 +20,7 @@ void launch_hold(struct launch *launch, char *const *words, const char *session)
 int launch_go(struct launch *launch);
 void launch_release(struct launch *launch);
 
+/* Where libvsperf is. The caller frees it. */
+char *launch_runtime_path(void);
+
 #endif

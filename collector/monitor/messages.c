@@ -1,5 +1,5 @@
 /* The messages in a ring: everything that is not a probe. */
-#include "collector/monitor/session.h"
+#include "collector/monitor/probing.h"
 
 enum { MAX_CALIBRATION = 1 << 30 };
 
@@ -13,6 +13,7 @@ union body {
 	struct message_fork fork;
 	struct message_module module;
 	struct message_process process;
+	uint32_t number;
 };
 
 /* The least size of each body. Only texts may follow. */
@@ -26,6 +27,7 @@ static const size_t body_bytes[MESSAGE_TYPES] = {
 	[MESSAGE_CALIBRATION] = sizeof(struct message_calibration),
 	[MESSAGE_FORK] = sizeof(struct message_fork),
 	[MESSAGE_MODULE] = sizeof(struct message_module),
+	[MESSAGE_PLAN] = sizeof(uint32_t),
 	[MESSAGE_SPAWNED] = sizeof(struct message_process),
 	[MESSAGE_LEAVING] = sizeof(struct message_process),
 };
@@ -187,7 +189,12 @@ static void take_body(struct thread *thread, enum message_type type, const union
 		process_fork(thread, &body->fork);
 		break;
 	case MESSAGE_MODULE:
-		process_loads(thread, &body->module);
+		session->arena.threads[thread->slot].answer =
+			process_loads(session, process, &body->module);
+		break;
+	case MESSAGE_PLAN:
+		session->arena.threads[thread->slot].answer =
+			probing_plan(session, process, body->number);
 		break;
 	case MESSAGE_SPAWNED:
 		process_spawned(thread, &body->process);

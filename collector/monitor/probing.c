@@ -1,6 +1,7 @@
 /* Functions that the selection leaves out are not patched, and so cost nothing. */
 #include "collector/monitor/probing.h"
 
+#include "collector/instrument/libcalls.h"
 #include "collector/instrument/planner.h"
 #include "collector/shared/system.h"
 #include "common/text.h"
@@ -26,74 +27,141 @@ static bool is_asked_for(const struct selection *selection, const char *path)
 	return false;
 }
 
-static bool is_foundation(struct module *module)
+static bool is_runtime(const struct module *module)
+{
+	return begins(path_base_name(module->path), "libvsperf.");
+}
+
+/* The probes themselves rest on these. */
+static bool is_foundation(const struct module *module)
 {
 	const char *name = path_base_name(module->path);
 
-	return begins(name, "libvsperf.") || begins(name, "ld-linux") || begins(name, "libc.so") ||
+	return is_runtime(module) || begins(name, "ld-linux") || begins(name, "libc.so") ||
 	       begins(name, "libc-2") || begins(name, "libpthread");
 }
 
-static const char *check_module(const struct module *module)
+struct planning {
+	struct session *session;
+	struct catalog *catalog;
+	const struct process *process;
+	struct module *module;
+	uint32_t number;
+	struct planner planner;
+};
+
+static bool is_wanted(const struct planning *planning, const struct module *module)
 {
-	size_t count;
-	const struct symbol *all = symbols_all(module->symbols, &count);
+	const struct session *session = planning->session;
+	bool wanted = !is_system_module(module->path) ||
+		      is_asked_for(planning->catalog->selection, module->path);
 
-	/* That is how the runtime hears of a library before any of its code can run. */
-	if (!module->is_program && !symbols_imports(module->symbols, "__gmon_start__"))
-		return "it was linked without the usual start-up files";
-
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(all[i].name, "caml_start_program"))
-			return "it holds OCaml code, whose runtime reads return addresses";
-	return NULL;
+	array_each(path, session->named)
+		wanted |= !strcmp(*path, module->path);
+	wanted &= planning->process->gets_probes || session->options->probes_all;
+	return MACHINE_HAS_BINARY_PROBES && !is_foundation(module) &&
+	       (wanted || module->is_instrumented);
 }
 
-static void plan_routine(struct catalog *catalog, uint32_t number, struct planner *planner,
-			 const struct routine *routine)
+static void add_probe(struct planning *planning, const struct routine *routine,
+		      struct function_entry entry)
 {
-	struct module *module = &catalog->modules.items[number - 1];
-	struct function_entry entry = { .address = routine->address,
-					.module = number,
-					.frame_bytes = routine->frame_bytes,
-					.source = SOURCE_BINARY };
-	const struct arena *arena = catalog->arena;
-	uint32_t id;
+	const struct arena *arena = planning->catalog->arena;
+	uint32_t id = routine->skipped ? 0 : FIRST_FUNCTION + arena->header->functions_used++;
 
-	module->record.functions++;
-	if (!catalog_selects(catalog, &entry))
-		return;
-	module->record.selected++;
-	id = routine->skipped ? 0 : FIRST_FUNCTION + arena->header->functions_used++;
+	entry.source = SOURCE_BINARY;
 	if (id < FIRST_FUNCTION || id >= arena->layout.functions) {
-		catalog_skipped(catalog, &entry,
+		catalog_skipped(planning->catalog, &entry,
 				routine->skipped ? routine->skipped :
 						   "the session has too many functions");
 		return;
 	}
 	arena->functions[id] = entry;
-	planner_add(planner, routine, id);
+	planner_add(&planning->planner, routine, id);
 }
 
-static const char *make_plan(struct catalog *catalog, uint32_t number, const struct binary *binary)
+static void plan_function(struct planning *planning, const struct routine *routine)
 {
-	struct module *module = &catalog->modules.items[number - 1];
+	struct module *module = planning->module;
+
+	module->record.functions++;
+	if (!catalog_selects(planning->catalog, module, routine->address) ||
+	    (module->choices.no_small_functions && routine_is_small(routine)))
+		return;
+	module->record.selected++;
+	add_probe(planning, routine,
+		  (struct function_entry){ .address = routine->address,
+					   .module = planning->number,
+					   .frame_bytes = routine->frame_bytes });
+}
+
+/* The first address given for a name stands, and is returned. */
+static uint64_t note_export(struct module *module, const char *name, uint64_t address)
+{
+	uint32_t number = pool_add(&module->exports, name, strcspn(name, "@"));
+
+	must_succeed(number);
+	if (number > module->export_addresses.count)
+		array_push(module->export_addresses, address);
+	return module->export_addresses.items[number - 1];
+}
+
+/* 0 if the module does not define it. */
+static uint64_t find_export(struct module *module, const char *name)
+{
+	if (module->symbols && !module->exports.strings.count) {
+		size_t count;
+		const struct symbol *all = symbols_all(module->symbols, &count);
+
+		for (size_t i = 0; i < count; i++)
+			if (!all[i].unit && all[i].size)
+				note_export(module, all[i].name, all[i].address);
+	}
+	return note_export(module, name, 0);
+}
+
+/* The call is shown as the function that it reaches, unless that has a probe of its own. */
+static void plan_library_call(void *context, const struct routine *stub, const char *name)
+{
+	struct planning *planning = context;
+
+	array_each(number, planning->process->modules) {
+		struct module *library = &planning->catalog->modules.items[*number - 1];
+		uint64_t address = find_export(library, name);
+
+		if (!address)
+			continue;
+		if (!library->record.source && !is_wanted(planning, library) &&
+		    !is_runtime(library) && catalog_selects(planning->catalog, library, address))
+			add_probe(planning, stub,
+				  (struct function_entry){ .address = address, .module = *number });
+		return;
+	}
+}
+
+static const char *make_plan(struct planning *planning, const struct binary *binary)
+{
+	struct catalog *catalog = planning->catalog;
+	struct module *module = planning->module;
 	uint64_t room = catalog->arena->layout.plan_bytes - catalog->plan_bytes, size;
-	struct planner planner;
 	struct survey survey;
 
 	survey_init(&survey, binary, module->symbols);
-	planner_init(&planner, &survey);
+	planner_init(&planning->planner, &survey);
 	array_each(routine, survey.routines)
 		if (routine->is_function)
-			plan_routine(catalog, number, &planner, routine);
-	size = planner_write(&planner, (struct plan *)(catalog->arena->plans + catalog->plan_bytes),
-			     room);
-	if (size <= room && planner.patches.count) {
+			plan_function(planning, routine);
+	if (module->choices.library_calls) {
+		recorder_property(catalog->recorder, "libcalls", module->path);
+		libcalls_each(&survey, plan_library_call, planning);
+	}
+	size = planner_write(&planning->planner,
+			     (struct plan *)(catalog->arena->plans + catalog->plan_bytes), room);
+	if (size <= room && planning->planner.patches.count) {
 		module->plan = (uint32_t)catalog->plan_bytes;
 		catalog->plan_bytes += (size + 7) & -UINT64_C(8);
 	}
-	planner_release(&planner);
+	planner_release(&planning->planner);
 	survey_release(&survey);
 	if (size > room)
 		return "the shared memory has no room for its probes; check ulimit -f and ulimit "
@@ -102,26 +170,28 @@ static const char *make_plan(struct catalog *catalog, uint32_t number, const str
 	return NULL;
 }
 
-uint32_t probing_plan(struct catalog *catalog, uint32_t number, bool is_named)
+uint32_t probing_plan(struct session *session, const struct process *process, uint32_t number)
 {
-	struct module *module = &catalog->modules.items[number - 1];
-	const char *refusal = "it could not be read";
+	struct planning planning = { session, &session->catalog, process, .number = number };
 	struct binary binary = { 0 };
+	struct module *module;
 
-	if (!MACHINE_HAS_BINARY_PROBES || is_foundation(module) ||
-	    (!is_named && is_system_module(module->path) &&
-	     !is_asked_for(catalog->selection, module->path)))
+	if (!number || number > session->catalog.modules.count)
+		return 0;
+	module = planning.module = &session->catalog.modules.items[number - 1];
+	if (!is_wanted(&planning, module))
 		return 0;
 	if (module->planned || module->record.source)
 		return module->plan;
 	module->planned = true;
-	if (module->symbols)
-		refusal = binary_init(&binary, symbols_elf(module->symbols));
-	if (!refusal)
-		refusal = check_module(module);
-	if (!refusal)
-		refusal = make_plan(catalog, number, &binary);
+	module->refusal =
+		module->symbols ? binary_init(&binary, module->symbols) : "it could not be read";
+	/* That is how the runtime hears of a library before any of its code can run. */
+	if (!module->refusal && !module->is_program &&
+	    !symbols_imports(module->symbols, "__gmon_start__"))
+		module->refusal = "it was linked without the usual start-up files";
+	if (!module->refusal)
+		module->refusal = make_plan(&planning, &binary);
 	binary_release(&binary);
-	module->refusal = refusal;
 	return module->plan;
 }

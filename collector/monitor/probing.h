@@ -2,12 +2,12 @@
 #ifndef MONITOR_PROBING_H
 #define MONITOR_PROBING_H
 
-#include "collector/monitor/catalog.h"
+#include "collector/monitor/session.h"
 
 /*
- * Where in the arena the plan for a module is, or 0 if it gets no probes. is_named: the module is
- * the program that the user named. A plan is made once, and serves every process.
+ * Where in the arena the plan for one of a process's modules is, or 0 if it gets no probes. A plan
+ * is made once, and serves every process.
  */
-uint32_t probing_plan(struct catalog *catalog, uint32_t number, bool is_named);
+uint32_t probing_plan(struct session *session, const struct process *process, uint32_t number);
 
 #endif

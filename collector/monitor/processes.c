@@ -1,5 +1,5 @@
 /* A process's life, as the monitor sees it. One process keeps its slot and its id over exec. */
-#include "collector/monitor/probing.h"
+
 #include "collector/monitor/procfs.h"
 #include "collector/monitor/server.h"
 #include "common/text.h"
@@ -157,6 +157,7 @@ static void forget_image(struct process *process)
 	stack_index_release(&process->fibers);
 	stack_release(&process->inherited);
 	tokens_release(&process->tokens);
+	process->modules.count = 0;
 }
 
 static void end_threads(struct process *process, uint64_t time_ns, bool keep_reserved)
@@ -206,21 +207,17 @@ struct process *process_launch(struct session *session, uint32_t pid, const char
 	return process;
 }
 
-void process_loads(struct thread *thread, const struct message_module *loaded)
+uint32_t process_loads(struct session *session, struct process *process,
+		       const struct message_module *loaded)
 {
-	struct session *session = thread->session;
-	struct thread_slot *slot = &session->arena.threads[thread->slot];
-	uint32_t number =
-		catalog_module(&session->catalog, (uint32_t)thread->process->record.pid, loaded);
-	bool is_named = false;
+	uint32_t number = catalog_module(&session->catalog, (uint32_t)process->record.pid, loaded);
+	bool known = !number;
 
-	slot->answer = number;
-	slot->plan = 0;
-	if (!number || !(thread->process->gets_probes || session->options->probes_all))
-		return;
-	array_each(path, session->named)
-		is_named |= !strcmp(*path, session->catalog.modules.items[number - 1].path);
-	slot->plan = probing_plan(&session->catalog, number, is_named);
+	array_each(other, process->modules)
+		known |= *other == number;
+	if (!known)
+		array_push(process->modules, number);
+	return number;
 }
 
 void process_fork(struct thread *parent, const struct message_fork *fork)
@@ -241,6 +238,8 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 		    origin->command ? must_strdup(origin->command) : NULL);
 	tokens_copy(&child->tokens, &origin->tokens);
 	fibers_inherit(child, parent);
+	array_each(number, origin->modules)
+		array_push(child->modules, *number);
 	/* The child may be waiting already. */
 	vsperf_ring_doorbell(&session->arena);
 }
@@ -362,6 +361,7 @@ void process_end(struct session *session, struct process *process)
 	forget_image(process);
 	free(process->path);
 	free(process->command);
+	free(process->modules.items);
 	free(process);
 }
 

@@ -181,10 +181,11 @@ static const char *why_no_calls(const struct session *session)
 	if (session->lost_exec && !catalog->probed_modules)
 		return "the program that was to make them did not join the session";
 	if (!session->recorder.threads)
-		return "no program joined the session; link it with `pkg-config --libs vsperf`";
+		return "no program joined the session; prepare it with vsinstr, or start it with "
+		       "/launch";
 	if (!catalog->probed_modules && !catalog->functions)
-		return "no function was probed; name a system program or library with /module:, or "
-		       "compile with -finstrument-functions";
+		return "no function was probed; name a system program with /module:, use vsinstr, "
+		       "or compile with -finstrument-functions";
 	if (catalog->functions && !catalog->selected)
 		return "/include and /exclude left no function selected";
 	if (!session->was_ever_on)

@@ -39,6 +39,7 @@ struct process {
 		inherited; /* the forking thread's own, until the child's first thread takes it */
 	struct stack *inherited_fiber; /* the fiber that it forked on, if any */
 	struct tokens tokens;
+	ARRAY(uint32_t) modules; /* their numbers, in the order of loading */
 	struct vsp_process_end end;
 	uint64_t leaving_ns;
 	uint32_t leaving_thread;
@@ -144,8 +145,9 @@ void process_fork(struct thread *parent, const struct message_fork *fork);
 void process_spawned(struct thread *parent, const struct message_process *child);
 void process_leaving(struct thread *thread, const struct message_process *leaving);
 void process_end(struct session *session, struct process *process);
-/* Answer MESSAGE_MODULE. */
-void process_loads(struct thread *thread, const struct message_module *loaded);
+/* Returns the module's number. */
+uint32_t process_loads(struct session *session, struct process *process,
+		       const struct message_module *loaded);
 /* "app (pid 12), app (pid 13)", for the first few that are live. The caller frees it. */
 char *processes_describe(const struct session *session);
 

@@ -10,10 +10,6 @@ const struct option_spec recording_options[] = {
 	  "the file to write; %p is the pid, %h the host, %q{VAR} a variable" },
 	{ "module", OPTION_MODULE, ":'glob'",
 	  "also probe these system libraries and programs, as in 'libz.*'" },
-	{ "include", OPTION_INCLUDE, ":'FuncSpec[;FuncSpec]...'",
-	  "record only these functions, as in 'MyNS::*;parse_*'" },
-	{ "exclude", OPTION_EXCLUDE, ":'FuncSpec[;FuncSpec]...'",
-	  "leave these functions out; their time goes to their callers" },
 	{ "globaloff", OPTION_GLOBALOFF, "", "turn collection off until it is started again" },
 	{ "automark", OPTION_AUTOMARK, ":ms", "set a mark named automark this often" },
 	{ "console", OPTION_IGNORED, "", NULL },
@@ -43,12 +39,11 @@ uint64_t settings_automark_ms(const struct given_option *option)
 void settings_read(struct session_options *options, const struct arguments *arguments)
 {
 	*options = (struct session_options){ 0 };
+	selection_read(&options->selection, arguments);
 	array_each(option, arguments->options) {
 		int id = option->spec->id;
 
-		if (id == OPTION_INCLUDE || id == OPTION_EXCLUDE)
-			selection_add(&options->selection, option, id == OPTION_EXCLUDE);
-		else if (id == OPTION_MODULE)
+		if (id == OPTION_MODULE)
 			array_push(options->selection.modules, option->value);
 		else if (id == OPTION_GLOBALOFF)
 			options->begins_off = true;

@@ -146,7 +146,8 @@ static void define(struct tokens *tokens, struct catalog *catalog, struct token_
 
 	use->file_id = FUNCTION_EXCLUDED;
 	catalog->functions++;
-	if (selection_takes(catalog->selection, module, (const char *const[]){ name }, 1)) {
+	if (selection_takes(catalog->selection, module,
+			    &(struct names){ .shown = { &name, 1, 1 } })) {
 		use->file_id = ++catalog->recorder->functions;
 		catalog->selected++;
 		put_function(tokens, catalog, use);

@@ -33,7 +33,7 @@ static const struct command command = {
 		"Runs a program and records its calls in program.vsp, to be read with\n"
 		"vsperfreport. An earlier file is kept as program.vsp.old. The exit status is\n"
 		"the program's, or 125 if recording failed.",
-	.tables = { recording_options, options },
+	.tables = { recording_options, selection_options, options },
 	.stops_at_first_word = true,
 };
 

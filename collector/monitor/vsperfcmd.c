@@ -60,7 +60,7 @@ static const struct command command = {
 		       "  vsperfcmd /start:trace /output:app.vsp\n"
 		       "  ./app\n"
 		       "  vsperfcmd /shutdown",
-	.tables = { options, recording_options },
+	.tables = { options, recording_options, selection_options },
 };
 
 struct plan {
@@ -163,7 +163,7 @@ static void make_plan(struct plan *plan)
 	if (start && strcasecmp(start->value, "trace") != 0)
 		option_reject(start, "vsperf traces every call, and has no other mode");
 	array_each(option, arguments->options) {
-		if (!start && option->spec->id <= OPTION_EXCLUDE)
+		if (!start && option->spec->id <= OPTION_MODULE)
 			die("/%s goes with /start:trace", option->spec->name);
 		plan_request(plan, option);
 	}

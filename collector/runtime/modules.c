@@ -14,7 +14,7 @@ struct module {
 	_Atomic uintptr_t end;
 	uint64_t fingerprint;
 	struct mapping stubs;
-	uint32_t id, plan;
+	uint32_t id;
 	bool seen, redirected;
 };
 
@@ -153,10 +153,14 @@ static struct module *find_entry(const struct module *wanted)
 
 static void put_probes(const struct dl_phdr_info *info, struct module *module)
 {
-	const struct plan *plan = (const struct plan *)(vsperf_runtime.arena.plans + module->plan);
+	uint32_t offset = vsperf_ring_ask(MESSAGE_PLAN, &module->id, sizeof(module->id));
+	const struct plan *plan = (const struct plan *)(vsperf_runtime.arena.plans + offset);
 	const struct patch *first = plan_patches(plan);
 	const uint8_t *code = (const uint8_t *)(module->bias + first->address);
 	bool unpatched = true;
+
+	if (!offset)
+		return;
 
 	for (int i = 0; i < PATCH_BYTES; i++)
 		unpatched &= code[i] == first->original[i];
@@ -177,7 +181,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
 		return 0;
 	if (!module->end) {
 		module->id = vsperf_ring_ask(MESSAGE_MODULE, &message, sizeof(message));
-		module->plan = module->id ? vsperf_thread.slot->plan : 0;
+
 		module->start = found.start;
 		module->bias = found.bias;
 		module->fingerprint = found.fingerprint;
@@ -186,7 +190,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
 	}
 	if (*(bool *)redirect && !module->redirected) {
 		vsperf_redirect_imports(info);
-		if (module->plan)
+		if (module->id)
 			put_probes(info, module);
 		module->redirected = true;
 	}
@@ -205,18 +209,17 @@ static int scan_locked(struct dl_phdr_info *info, size_t size, void *redirect)
 	modules.redirected = *(bool *)redirect;
 	for (uint32_t i = 0; i < modules.used; i++)
 		modules.items[i].seen = false;
-	dl_iterate_phdr(visit, redirect);
+	/* A plan may depend on the other modules, so the monitor hears of them all first. */
+	dl_iterate_phdr(visit, &(bool){ false });
 	for (uint32_t i = 0; i < modules.used; i++)
 		if (modules.items[i].end && !modules.items[i].seen)
 			drop(&modules.items[i]);
-	/* A module that came back to the same place unseen looks unchanged, but has fresh imports.
-	 */
-	if (modules.unloads < info->dlpi_subs) {
-		for (uint32_t i = 0; i < modules.used; i++)
-			modules.items[i].redirected = false;
-		dl_iterate_phdr(visit, redirect);
-	}
+	/* A module that came back to the same place unseen looks unchanged, but is fresh. */
+	for (uint32_t i = 0; modules.unloads < info->dlpi_subs && i < modules.used; i++)
+		modules.items[i].redirected = false;
 	modules.unloads = info->dlpi_subs;
+	if (modules.redirected)
+		dl_iterate_phdr(visit, redirect);
 	return 1;
 }
 

@@ -74,7 +74,7 @@ struct thread_slot {
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint64_t tail; /* the monitor has read up to here */
 	_Atomic uint64_t head;				  /* the thread has written at least this */
 	_Atomic uint32_t waiting;			  /* futex: the thread waits for the tail */
-	_Atomic uint32_t answer, plan;			  /* plan: an offset into plans, or 0 */
+	_Atomic uint32_t answer;
 };
 
 /* Gives an id to a place in a module, or to a pair of tokens. Never changed once in a chain. */

@@ -71,6 +71,7 @@ enum message_type {
 
 	/* The thread waits for the monitor's answer. */
 	MESSAGE_MODULE,
+	MESSAGE_PLAN, /* for a module's id; the answer is an offset into the plans, or 0 */
 	MESSAGE_SPAWNED,
 	MESSAGE_LEAVING,
 	MESSAGE_TYPES,

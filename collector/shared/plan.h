@@ -18,7 +18,6 @@ struct plan {
 	uint64_t patches, fixups, image_bytes;
 };
 
-/* Patches are in order of address. */
 struct patch {
 	uint64_t address;
 	uint32_t stub; /* its offset in the image */

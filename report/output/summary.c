@@ -312,6 +312,20 @@ static void put_overhead_hint(struct page *page, const struct profile *profile)
 	}
 }
 
+/* A function that seems to wait a lot is in fact inside a library's. */
+static void put_waiting_hint(struct page *page, const struct profile *profile)
+{
+	const struct trace *trace = profile->trace;
+
+	if (profile->totals.application_ns < profile->totals.elapsed_ns / 4 &&
+	    trace->costs[VSP_SOURCE_BINARY].inner_ps && !*trace_property(trace, "libcalls")) {
+		page_end_line(page);
+		page_paragraph(page, STYLE_PLAIN, "Hint: ",
+			       "most of the time is waiting. To see in which library calls, record "
+			       "with /libcalls.");
+	}
+}
+
 /* With one unnamed thread in each process, the table of threads would repeat that of processes. */
 static bool threads_add_something(const struct profile *profile)
 {
@@ -345,4 +359,5 @@ void summary_write(FILE *out, const struct profile *profile, const char *path)
 			"is less than the uncertainty in its probes' cost. Counts are exact.");
 	}
 	put_overhead_hint(page, profile);
+	put_waiting_hint(page, profile);
 }

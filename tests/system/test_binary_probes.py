@@ -153,6 +153,36 @@ def test_functions_that_are_left_out_are_not_patched():
     assert trace.paths() == under("main>exits", {"leaf": 100000})
 
 
+@pytest.mark.parametrize("flags", ["", "-Wl,-z,now", "-fcf-protection -Wl,-z,ibtplt"])
+def test_library_calls_get_rows_of_their_own(flags):
+    program = build("threads.c", "gcc -O2 binary", flags)
+    assert "record with /libcalls" in record(program, "waits").summary()
+    trace = record(program, "waits", options=["/libcalls"])
+    assert trace.paths()["main>waits>sleeps>usleep"] == 1
+    rows = {row["Function Name"]: row for row in table(trace.path, "function")}
+    assert rows["usleep"]["Module Name"].startswith("libc")
+    assert int(rows["usleep"]["Elapsed Exclusive Time"]) > 199e6
+    assert "/libcalls." not in trace.summary() and "Warnings" not in trace.summary()
+
+
+@pytest.mark.parametrize(
+    "source, scenario",
+    [
+        ("jumps.c", "every_kind"),
+        ("exceptions.cc", "unwinding"),
+        ("fibers.c", "on_heap"),
+        ("processes.c", "every_way"),
+    ],
+)
+def test_library_calls_only_add_to_the_tree(source, scenario):
+    program = build(source, "gcc -O2 binary")
+    without, trace = (
+        record(program, scenario).paths(),
+        record(program, scenario, options=["/libcalls"]),
+    )
+    assert trace.paths().items() > without.items() and "Warnings" not in trace.summary()
+
+
 def probed_share(trace, program):
     (module,) = [
         m for m in trace.records("module")[::-1] if m.get("source") and m["path"] == str(program)

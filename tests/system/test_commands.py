@@ -13,7 +13,7 @@ from puppets import Stage
 from support import Trace, build, needs_root, record, run, spawn, table, under
 
 AGAIN = under("main>again>leaf", {})
-PROGRAMS = ["vsperf", "vsperfcmd", "vsperfreport", "vsptool"]
+PROGRAMS = ["vsinstr", "vsperf", "vsperfcmd", "vsperfreport", "vsptool"]
 
 
 @pytest.mark.parametrize("program", PROGRAMS)

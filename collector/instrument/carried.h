@@ -1,0 +1,21 @@
+/* What vsinstr leaves in a binary for the monitor: a note with its options, one a line. */
+#ifndef INSTRUMENT_CARRIED_H
+#define INSTRUMENT_CARRIED_H
+
+#include "collector/instrument/selection.h"
+
+#include <libelf.h>
+
+#define CARRIED_NOTE_NAME "vsinstr"
+
+/* The note's text, which the caller frees, or NULL if the file has not been through vsinstr. */
+char *carried_read(Elf *elf);
+
+/* The text for this selection. The caller frees it. */
+char *carried_write(const struct selection *selection);
+
+/* Add what a binary carries to a session's selection, for that binary alone. */
+void carried_apply(const char *text, const char *path, struct selection *selection,
+		   struct probe_choices *choices);
+
+#endif

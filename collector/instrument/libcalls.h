@@ -1,0 +1,12 @@
+/* Calls into other modules, probed at the linker's stubs for them. */
+#ifndef INSTRUMENT_LIBCALLS_H
+#define INSTRUMENT_LIBCALLS_H
+
+#include "collector/instrument/survey.h"
+
+/* Call visit for each stub that may be probed, with the name of the function that it leads to. */
+void libcalls_each(const struct survey *survey,
+		   void (*visit)(void *context, const struct routine *stub, const char *name),
+		   void *context);
+
+#endif
