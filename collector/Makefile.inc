@@ -39,6 +39,7 @@ libvsperf_la_SOURCES += \
 	collector/runtime/x86_64/imports.c \
 	collector/runtime/x86_64/patcher.c \
 	collector/runtime/x86_64/sites.c \
+	collector/runtime/x86_64/stub_frames.c \
 	collector/runtime/x86_64/jumps.c \
 	collector/runtime/x86_64/thunks.S \
 	collector/runtime/x86_64/thunks.h \

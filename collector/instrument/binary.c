@@ -77,14 +77,19 @@ static const char *read_section(struct binary *binary, Elf_Scn *section, const G
 	return NULL;
 }
 
-static bool holds_ocaml(struct symbols *symbols)
+/* These language runtimes find their own frames by the return addresses of native functions. */
+static bool walks_stacks(struct symbols *symbols)
 {
+	static const char *const signs[] = { "caml_start_program", "_ZN2v8",	   "JNI_", "Java_",
+					     "coreclr_initialize", "mono_jit_init" };
 	size_t count;
 	const struct symbol *all = symbols_all(symbols, &count);
 
 	for (size_t i = 0; i < count; i++)
-		if (!strcmp(all[i].name, "caml_start_program"))
-			return true;
+		for (size_t j = 0; j < COUNT_OF(signs); j++)
+			if (all[i].name[0] == signs[j][0] &&
+			    !strncmp(all[i].name, signs[j], strlen(signs[j])))
+				return true;
 	return false;
 }
 
@@ -112,8 +117,9 @@ const char *binary_init(struct binary *binary, struct symbols *symbols)
 	}
 	if (refusal)
 		return refusal;
-	if (holds_ocaml(symbols))
-		return "it holds OCaml code, whose runtime reads return addresses";
+	if (walks_stacks(symbols))
+		return "it is part of OCaml, V8, Java or .NET, whose runtimes read return "
+		       "addresses";
 	if (binary->code_start >= binary->code_end || !binary->ranges.count)
 		return "it has no code with unwind tables";
 	return binary->code_end - binary->code_start > MAX_MODULE_BYTES ? "it is too large" : NULL;

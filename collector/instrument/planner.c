@@ -18,7 +18,9 @@ enum { STUB_ALIGNMENT = 16, INT3 = 0xcc };
 
 static void emit(struct planner *planner, const void *bytes, size_t size)
 {
-	must_succeed(array_reserve(planner->image, planner->image.count + size));
+	must_succeed(array_reserve(planner->image, planner->image.count + size) &&
+		     array_reserve(planner->origins, planner->image.count + size));
+	memset(planner->origins.items + planner->image.count, (int)planner->origin, size);
 	memcpy(planner->image.items + planner->image.count, bytes, size);
 	planner->image.count += size;
 }
@@ -48,9 +50,13 @@ static void emit_jump(struct planner *planner, uint64_t target)
 static void emit_return_address(struct planner *planner, uint64_t address)
 {
 	EMIT(planner, 0xe8, 1, 0, 0, 0, INT3); /* call over one byte */
-	EMIT(planner, 0x50, 0x48, 0x8d, 0x05); /* push %rax; lea address(%rip), %rax */
+	planner->origin += ORIGIN_PUSH;
+	EMIT(planner, 0x50); /* push %rax */
+	planner->origin += ORIGIN_PUSH;
+	EMIT(planner, 0x48, 0x8d, 0x05); /* lea address(%rip), %rax */
 	emit_distance(planner, address, 0);
 	EMIT(planner, 0x48, 0x89, 0x44, 0x24, 0x08, 0x58); /* mov %rax, 8(%rsp); pop %rax */
+	planner->origin -= ORIGIN_PUSH;
 }
 
 static void emit_moved(struct planner *planner, const ZydisDecodedInstruction *instruction,
@@ -84,7 +90,7 @@ static void emit_moved(struct planner *planner, const ZydisDecodedInstruction *i
 	}
 	/* An indirect call and an indirect jump differ in one field. */
 	if (is_call)
-		planner->image.items[start + instruction->raw.modrm.offset] ^= (2 ^ 4) << 3;
+		planner->image.items[start + instruction->raw.modrm.offset] ^= (0x2 ^ 0x4) << 3;
 }
 
 void planner_add(struct planner *planner, const struct routine *routine, uint32_t id)
@@ -99,14 +105,21 @@ void planner_add(struct planner *planner, const struct routine *routine, uint32_
 	memcpy(patch.original, routine->code + at, patch.size);
 	array_push(planner->patches, patch);
 
+	planner->origin = 0;
 	EMIT(planner, 0x68);
 	emit_word(planner, id);
-	EMIT(planner, 0x50, 0x48, 0x8d, 0x05, 6, 0, 0, 0, 0xff, 0x25);
+	planner->origin += ORIGIN_PUSH;
+	EMIT(planner, 0x50);
+	planner->origin += ORIGIN_PUSH;
+	EMIT(planner, 0x48, 0x8d, 0x05, 6, 0, 0, 0, 0xff, 0x25);
 	emit_word(planner, -(planner->image.count + sizeof(uint32_t)));
 	for (; at < end && at < routine->size &&
 	       survey_decode(planner->survey, routine->code + at, end - at, &instruction);
-	     at += instruction.length)
+	     at += instruction.length) {
+		planner->origin = at - routine->patch_offset;
 		emit_moved(planner, &instruction, routine->code + at, routine->address + at);
+	}
+	planner->origin = at - routine->patch_offset;
 	emit_jump(planner, routine->address + at);
 }
 
@@ -121,6 +134,7 @@ void planner_release(struct planner *planner)
 	free(planner->patches.items);
 	free(planner->fixups.items);
 	free(planner->image.items);
+	free(planner->origins.items);
 }
 
 uint64_t planner_write(const struct planner *planner, struct plan *plan, uint64_t capacity)
@@ -133,7 +147,8 @@ uint64_t planner_write(const struct planner *planner, struct plan *plan, uint64_
 		at = mempcpy(at, &sizes, sizeof(sizes));
 		at = mempcpy(at, planner->patches.items, sizes.patches * sizeof(struct patch));
 		at = mempcpy(at, planner->fixups.items, sizes.fixups * sizeof(uint32_t));
-		memcpy(at, planner->image.items, sizes.image_bytes);
+		at = mempcpy(at, planner->image.items, sizes.image_bytes);
+		memcpy(at, planner->origins.items, sizes.image_bytes);
 	}
 	return plan_bytes(&sizes);
 }

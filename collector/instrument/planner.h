@@ -9,7 +9,8 @@ struct planner {
 	const struct survey *survey;
 	ARRAY(struct patch) patches;
 	ARRAY(uint32_t) fixups;
-	ARRAY(uint8_t) image;
+	ARRAY(uint8_t) image, origins;
+	size_t origin; /* of the bytes being written */
 };
 
 void planner_init(struct planner *planner, const struct survey *survey);

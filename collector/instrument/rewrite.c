@@ -75,7 +75,7 @@ static void find_strings(struct rewriting *rewriting, size_t most)
 
 static bool needs_a_library(const struct rewriting *rewriting)
 {
-	for (size_t i = 0; i < rewriting->entries; i++)
+	for (size_t i = 0; rewriting->dynamic && i < rewriting->entries; i++)
 		if (rewriting->dynamic[i].d_tag == DT_NEEDED)
 			return true;
 	return false;

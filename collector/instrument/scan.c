@@ -81,6 +81,8 @@ static void take_branch(struct scan *scan, uint64_t target, bool is_call)
 static void take_address(struct scan *scan, uint64_t address)
 {
 	survey_mark(scan->survey, address, MARK_POINTED_AT);
+	scan->survey->has_pointer_to_loader |=
+		scan->survey->binary->is_fixed && leads_to_caller_slot(scan->survey, address);
 	if (is_inside(scan->routine, address))
 		scan->takes_own_label |= address != scan->routine->address;
 	else if (scan->table_count < MAX_TABLES)
@@ -154,13 +156,18 @@ static void take_instruction(struct scan *scan, const ZydisDecodedInstruction *i
 		take_address(scan, relative_target(instruction, address));
 	else if (is_rip_relative(instruction))
 		survey_mark(scan->survey, relative_target(instruction, address), MARK_LOOPED_TO);
-	else if (binary->is_fixed && instruction->raw.imm[0].size >= 32)
+	if (binary->is_fixed && instruction->raw.imm[0].size >= 32)
 		take_address(scan, instruction->raw.imm[0].value.u);
+	if (is_rip_relative(instruction) && instruction->mnemonic == ZYDIS_MNEMONIC_MOV)
+		scan->survey->has_pointer_to_loader |=
+			is_caller_slot(binary, relative_target(instruction, address));
 	scan->jumps_indirectly |= is_jump && !is_rip_relative(instruction);
 
 	while (scan->row && scan->row < scan->last_row && scan->row[1].address <= address)
 		scan->row++;
 	routine->sees_caller |= scan->row && touches_return_address(scan->row, instruction);
+	routine->may_tail_call_pointer |=
+		is_jump && scan->row && scan->row->reg == CFA_RSP && scan->row->offset == 8;
 	note_frame(routine, instruction);
 }
 

@@ -105,6 +105,9 @@ static void scan_data(struct survey *survey)
 /* A function that jumps to one that looks at its return address passes its own on. */
 static void spread_sees_caller(struct survey *survey)
 {
+	array_each(routine, survey->routines)
+		routine->sees_caller |=
+			survey->has_pointer_to_loader && routine->may_tail_call_pointer;
 	for (bool changed = true; changed;) {
 		changed = false;
 		array_each(call, survey->tail_calls) {

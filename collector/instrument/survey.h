@@ -22,12 +22,14 @@ struct routine {
 	uint32_t frame_bytes;
 	uint8_t patch_offset, patch_size; /* the whole instructions that the jump displaces */
 	bool is_function;
+	bool may_tail_call_pointer;
 	bool calls_out, sees_caller, joins_another, has_computed_labels;
 };
 
 struct survey {
 	const struct binary *binary;
 	ZydisDecoder decoder;
+	bool has_pointer_to_loader;	/* some code takes the address of dlopen or its like */
 	ARRAY(struct routine) routines; /* by address */
 	uint8_t *marks;			/* MARK_ bits, for each byte of code */
 	ARRAY(struct tail_call {

@@ -14,6 +14,7 @@ struct module {
 	_Atomic uintptr_t end;
 	uint64_t fingerprint;
 	struct mapping stubs;
+	const struct plan *plan;
 	uint32_t id;
 	bool seen, redirected;
 };
@@ -47,6 +48,19 @@ bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias)
 		}
 	}
 	return false;
+}
+
+const struct plan *vsperf_stub_find(uintptr_t address, uintptr_t *bias, uintptr_t *offset)
+{
+	for (uint32_t i = 0, used = modules.used; i < used; i++) {
+		const struct module *module = &modules.items[i];
+
+		*bias = module->bias;
+		*offset = address - module->stubs.start;
+		if (*offset < module->stubs.size)
+			return module->plan;
+	}
+	return NULL;
 }
 
 static const uint8_t *find_note(const struct dl_phdr_info *info, const char *name, uint32_t type,
@@ -161,6 +175,7 @@ static void put_probes(const struct dl_phdr_info *info, struct module *module)
 
 	if (!offset)
 		return;
+	module->plan = plan;
 
 	for (int i = 0; i < PATCH_BYTES; i++)
 		unpatched &= code[i] == first->original[i];

@@ -147,6 +147,8 @@ void vsperf_function_prime(uintptr_t address);
 
 /* modules.c */
 bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias);
+/* The plan whose stubs hold address, or NULL. */
+const struct plan *vsperf_stub_find(uintptr_t address, uintptr_t *bias, uintptr_t *offset);
 /* Paused. Imports are redirected only if every module is known to be fully relocated. */
 void vsperf_modules_scan(bool redirect);
 /* Whether another copy of the runtime is the one that this process's code calls. */

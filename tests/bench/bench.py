@@ -1,4 +1,4 @@
-"""make bench: vsperf beside uftrace and the floor, on Duktape, in interleaved runs.
+"""make bench: vsperf beside uftrace and the floor, in interleaved runs.
 
 Each figure is a ratio within one round, and the median over the rounds, since a machine's speed
 drifts. The exit status is 1 if a target is missed.
@@ -22,6 +22,10 @@ SOURCE = Path(__file__).resolve().parents[2]
 PROGRAMS = SOURCE / "fixtures" / "programs"
 DUKTAPE = Path("/usr/share/duktape")
 SCRIPT_ROUNDS = 34  # a little over 20 million calls
+
+# Each with its library, and the argument that gives about 20 million calls.
+UNMODIFIED = {"lua": ("-l:liblua5.4.a", 370), "sqlite": ("-l:libsqlite3.a", 70000)}
+MANY_FUNCTIONS = 50000
 
 Command = Sequence[object]
 
@@ -66,13 +70,30 @@ def measure(command: Command, work: Path) -> Usage:
     return Usage(wall_s, int(peak.read_text()) / 1000, done.stdout + done.stderr)
 
 
+def write_many_functions(work: Path) -> Path:
+    path = work / "many.s"
+    body = "push %rbx; .cfi_def_cfa_offset 16\n" + "lea 1(%rdi), %rbx; xor %eax, %eax\n" * 20
+    body += "pop %rbx; .cfi_def_cfa_offset 8; ret"
+    with path.open("w") as out:
+        for name in ("main", *(f"f{number}" for number in range(MANY_FUNCTIONS))):
+            out.write(f".p2align 4; .globl {name}; .type {name}, @function\n")
+            out.write(f"{name}: .cfi_startproc; {body}; .cfi_endproc; .size {name}, . - {name}\n")
+        out.write('.section .note.GNU-stack, "", @progbits\n')
+    return path
+
+
 def compile_programs(work: Path) -> None:
     duktape = [PROGRAMS / "duktape_main.c", DUKTAPE / "duktape.c"]
     common = ["-O2", "-fno-pie", "-no-pie", f"-I{DUKTAPE}", "-lm"]
-    wanted = {
+    wanted: dict[str, tuple[list[Path], list[str]]] = {
         "floor": ([Path(__file__).with_name("floor.c")], ["-O2"]),
         "plain": (duktape, common),
         "hooked": (duktape, [*common, "-finstrument-functions"]),
+        "many": ([write_many_functions(work)], []),
+        **{
+            name: ([PROGRAMS / f"{name}_main.c"], ["-O2", library, "-lm"])
+            for name, (library, _) in UNMODIFIED.items()
+        },
     }
     jobs = [
         subprocess.Popen(["cc", *map(str, sources), *flags, "-o", str(work / name)])
@@ -132,24 +153,14 @@ def long_run(build: Path, work: Path) -> list[Figure]:
     ]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the directory that holds vsperf")
-    parser.add_argument("--rounds", type=int, default=7)
-    arguments = parser.parse_args()
-    if not shutil.which("uftrace") or not DUKTAPE.exists():
-        sys.exit("uftrace and duktape-dev are needed: run ./bootstrap.sh deps")
-    build = arguments.build.resolve()
-    work = build / "bench-work"
-    work.mkdir(exist_ok=True)
-    compile_programs(work)
-    rounds = [one_round(build, work) for _ in range(arguments.rounds)]
+def hook_figures(build: Path, work: Path, count: int) -> list[Figure]:
+    rounds = [one_round(build, work) for _ in range(count)]
 
     def column(key: str) -> list[float]:
         return [result[key] for result in rounds]
 
-    figures = [
-        Figure("million calls", column("calls"), at_least=20),
+    return [
+        Figure("hooks, Duktape: million calls", column("calls"), at_least=20),
         Figure("the floor: two clock reads, ns", column("floor")),
         Figure("added wall time a call, x the floor", column("added"), at_most=1.6),
         Figure("  uftrace", column("peer added")),
@@ -159,6 +170,57 @@ def main() -> int:
         Figure("  million calls a second", column("rate")),
         Figure("  peak MB", column("memory"), at_most=100),
         *long_run(build, work),
+    ]
+
+
+def record_with_both(build: Path, work: Path, command: Command) -> tuple[Usage, Usage]:
+    ours = measure([build / "vsperf", "/output:out.vsp", *command], work)
+    (work / "out.vsp").unlink()
+    peer = measure(["uftrace", "record", "-P.", *command], work)
+    shutil.rmtree(work / "uftrace.data")
+    return ours, peer
+
+
+def binary_figures(build: Path, work: Path, count: int) -> list[Figure]:
+    figures = []
+    for name, (_, argument) in UNMODIFIED.items():
+        calls, added, peer_added = [], [], []
+        for _ in range(count):
+            floor_ns = float(measure(["./floor"], work).output)
+            plain = measure([f"./{name}", argument], work)
+            ours, peer = record_with_both(build, work, [f"./{name}", argument])
+            floors_s = calls_in(ours) * floor_ns / 1e9
+            calls.append(calls_in(ours) / 1e6)
+            added.append((ours.wall_s - plain.wall_s) / floors_s)
+            peer_added.append((peer.wall_s - plain.wall_s) / floors_s)
+        figures += [
+            Figure(f"binary probes, {name}: million calls", calls),
+            Figure("added wall time a call, x the floor", added, at_most=1.4),
+            Figure("  uftrace -P.", peer_added),
+        ]
+    starts = [record_with_both(build, work, ["./many"]) for _ in range(count)]
+    ratios = [ours.wall_s / peer.wall_s for ours, peer in starts]
+    return [*figures, Figure("starting 50,000 functions, x uftrace's time", ratios, at_most=1)]
+
+
+def main() -> int:
+    parts = {"hooks": hook_figures, "binary": binary_figures}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the directory that holds vsperf")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--only", choices=parts)
+    arguments = parser.parse_args()
+    if not shutil.which("uftrace") or not DUKTAPE.exists():
+        sys.exit("uftrace and duktape-dev are needed: run ./bootstrap.sh deps")
+    build = arguments.build.resolve()
+    work = build / "bench-work"
+    work.mkdir(exist_ok=True)
+    compile_programs(work)
+    figures = [
+        figure
+        for name, part in parts.items()
+        if arguments.only in (None, name)
+        for figure in part(build, work, arguments.rounds)
     ]
     print(f"{'':<50}{'median':>8}  {'range':<18}target")
     print(*figures, sep="\n")

@@ -117,6 +117,27 @@ def test_folded_functions_are_one_with_aliases():
     assert {alias["name"] for alias in trace.records("alias")} >= {"i", "leaf"}
 
 
+@pytest.mark.parametrize("flags", ["", "-static-libstdc++ -static-libgcc"])
+def test_a_handler_can_unwind_from_a_fault_in_a_moved_instruction(flags):
+    trace = record(
+        build("faults.cc", "gcc -O2 binary", f"-fnon-call-exceptions {flags}", link=None)
+    )
+    assert trace.run.stdout == "caught 11\n"
+    assert trace.paths()["main>load(int const*)>handler(int)"] == trace.paths()["main>leaf()"] == 1
+
+
+@pytest.mark.parametrize("flags", ["", "-fno-pie -no-pie"])
+def test_dlopen_sees_its_caller_through_a_tail_call_by_pointer(flags):
+    library = build("plugin.c", flags="-shared -fPIC -DPLUGIN_NAME=red", name="libred.so")
+    trace = record(build("opener.c", "gcc -O2 binary", f"{flags} -Wl,-rpath,{library.parent}"))
+    assert "opens" in skipped(trace)
+
+
+def test_a_runtime_that_walks_return_addresses_is_left_alone():
+    trace = record(build("processes.c", "gcc -O2 binary", "-Wl,--defsym,JNI_OnLoad=main"), "again")
+    assert not trace.functions() and "whose runtimes read return addresses" in trace.summary()
+
+
 def test_gdb_can_unwind_through_probes():
     program = build("endings.c", "gcc -O0 binary", link=None)
     commands = ["-ex", "set startup-with-shell off", "-ex", "run", "-ex", "backtrace"]

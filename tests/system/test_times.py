@@ -1,7 +1,7 @@
 """Recorded times, against work whose length the program itself sets or measures."""
 
 import pytest
-from support import build, record, under
+from support import build, needs_hidden_probes, record, under
 
 MS = 1e6
 
@@ -53,3 +53,13 @@ def test_overhead_is_calibrated_and_is_what_raw_leaves_in():
     assert trace.functions("Elapsed Inclusive Time", "/raw")["main"] == net + overhead
     assert overhead > 4000000, "less than 1 ns a call"
     assert {record["source"] for record in trace.records("calibration")} == {"hooks", "tokens"}
+
+
+@pytest.mark.parametrize(
+    "compiler", ["gcc -O2", pytest.param("gcc -O2 binary", marks=needs_hidden_probes)]
+)
+def test_an_openmp_teams_wait_is_not_application_time(compiler):
+    trace = record(build("openmp.c", compiler, "-fopenmp"), env={"OMP_WAIT_POLICY": "passive"})
+    assert trace.functions()["counts"] == 400000
+    assert trace.functions("Elapsed Exclusive Time")["waits_for_team"] > 500 * MS
+    assert trace.functions("Application Exclusive Time")["waits_for_team"] < 30 * MS

@@ -68,6 +68,10 @@ extern uint8_t vsperf_sites[];
 /* Offsets of sites, by the low bits of their return address, or in the next entry that is free. */
 extern _Atomic uint32_t vsperf_site_table[];
 
+/* An .eh_frame_hdr that covers an address in a stub, or NULL. Valid until the thread's next call.
+ */
+void *vsperf_stub_frames(uintptr_t address);
+
 void vsperf_binary_entry(void);
 void vsperf_binary_return(void);
 

@@ -2,6 +2,7 @@
  * Points modules' imports of a few library functions at the runtime. Exporting those names instead
  * would change how programs link, and would cost them time with no session.
  */
+#include "collector/runtime/x86_64/binary.h"
 #include "collector/runtime/x86_64/thunks.h"
 
 #include <elf.h>
@@ -76,6 +77,28 @@ static void on_set_ip(void *context, uintptr_t address)
 	((void (*)(void *, uintptr_t))real_set_ip)(context, address);
 }
 
+/* The start of glibc's struct dl_find_object, which older headers lack. */
+struct found_object {
+	uint64_t flags;
+	void *start, *end, *link_map, *eh_frame;
+};
+
+static uintptr_t real_find_object;
+
+static int on_find_object(void *address, struct found_object *found)
+{
+	void *frames;
+
+	if (!((int (*)(void *, struct found_object *))real_find_object)(address, found))
+		return 0;
+	frames = vsperf_stub_frames((uintptr_t)address);
+	if (frames)
+		*found = (struct found_object){ .start = address,
+						.end = (char *)address + 1,
+						.eh_frame = frames };
+	return frames ? 0 : -1;
+}
+
 struct import {
 	const char *name;
 	void (*replacement)(void);
@@ -85,6 +108,7 @@ struct import {
 #define ENTRY(name, handler) { #name, vsperf_thunk_##name, &vsperf_real_##name },
 static const struct import imports[] = {
 	{ "sigaltstack", (void (*)(void))on_sigaltstack, &real_sigaltstack },
+	{ "_dl_find_object", (void (*)(void))on_find_object, &real_find_object },
 	{ "dlclose", (void (*)(void))on_dlclose, &real_dlclose },
 	{ "posix_spawn", (void (*)(void))on_spawn, &real_spawn },
 	{ "posix_spawnp", (void (*)(void))on_spawnp, &real_spawnp },
