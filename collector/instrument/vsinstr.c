@@ -40,7 +40,7 @@ struct job {
 	struct arguments arguments;
 	struct selection selection;
 	const char *path;
-	char *real_path, *original_path;
+	char *real_path, *original_path, *target, *runtime;
 	struct symbols *symbols;
 	mode_t mode;
 	bool from_original; /* the file has been instrumented before */
@@ -164,11 +164,12 @@ static void write_copy(const struct job *job, const char *path, const char *runt
 static void instrument(struct job *job)
 {
 	const char *directory = options_value(&job->arguments, OPTION_OUTPUTPATH);
-	char *target = directory ? must_format("%s/%s", directory, path_base_name(job->path)) :
-				   must_strdup(job->real_path);
-	char *runtime = launch_runtime_path();
-	const char *refusal = rewrite_binary(symbols_elf(job->symbols), runtime, "", NULL);
+	const char *refusal;
 
+	job->target = directory ? must_format("%s/%s", directory, path_base_name(job->path)) :
+				  must_strdup(job->real_path);
+	job->runtime = launch_runtime_path();
+	refusal = rewrite_binary(symbols_elf(job->symbols), job->runtime, "", NULL);
 	if (refusal)
 		die("%s cannot be instrumented: %s", job->path, refusal);
 	if (job->mode & (S_ISUID | S_ISGID))
@@ -177,15 +178,15 @@ static void instrument(struct job *job)
 	if (directory && mkdir(directory, 0777) && errno != EEXIST)
 		die("cannot make the directory %s: %m", directory);
 	if (directory)
-		outfile_check_apart(target, job->path);
+		outfile_check_apart(job->target, job->path);
 	else if (!job->from_original)
 		write_copy(job, job->original_path, NULL);
-	write_copy(job, target, runtime);
+	write_copy(job, job->target, job->runtime);
 	say("%s: %s of %s functions are selected; %s of those cannot be probed safely",
-	    directory ? target : job->path, figure_count(job->selected).text,
+	    directory ? job->target : job->path, figure_count(job->selected).text,
 	    figure_count(job->functions).text, figure_count(job->skipped).text);
-	free(runtime);
-	free(target);
+	free(job->runtime);
+	free(job->target);
 }
 
 static void take_file(struct job *job, const char *path)
