@@ -92,6 +92,7 @@ libmonitor_la_SOURCES = \
 	collector/monitor/launch.c \
 	collector/monitor/launch.h \
 	collector/monitor/messages.c \
+	collector/monitor/nesting.c \
 	collector/monitor/output.c \
 	collector/monitor/output.h \
 	collector/monitor/probing.c \

@@ -29,6 +29,9 @@
 /* The same in a program, which ends for lack of memory. */
 #define array_push(array, ...) must_succeed(array_append(array, __VA_ARGS__))
 
+#define array_release(array) \
+	(free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
+
 #define array_sort(array, compare) \
 	array_sort_items((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare)
 

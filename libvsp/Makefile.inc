@@ -11,6 +11,7 @@ libvsp_internal_la_SOURCES = \
 	libvsp/block.h \
 	libvsp/bytes.c \
 	libvsp/bytes.h \
+	libvsp/codes.h \
 	libvsp/decoder.c \
 	libvsp/dump.c \
 	libvsp/encoder.c \
@@ -25,6 +26,7 @@ libvsp_internal_la_SOURCES = \
 	libvsp/record.h \
 	libvsp/rules.c \
 	libvsp/rules.h \
+	libvsp/run.h \
 	libvsp/text.h \
 	libvsp/validate.c \
 	libvsp/writer.c \

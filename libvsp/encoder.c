@@ -234,6 +234,41 @@ enum vsp_status encoder_add(struct encoder *encoder, const struct vsp_event *eve
 	return VSP_OK;
 }
 
+static uint64_t run_events(const struct event_run *run)
+{
+	return 2 * (uint64_t)run->calls - run->opened + run->closed;
+}
+
+bool encoder_fits_run(const struct encoder *encoder, const struct event_run *run)
+{
+	return encoder->step_ns == run->step_ns &&
+	       encoder->chunk.count + run_events(run) <= CHUNK_EVENTS &&
+	       fits(encoder, &(struct vsp_event){ .time_ns = run->end_ns });
+}
+
+enum vsp_status encoder_add_run(struct encoder *encoder, const struct event_run *run,
+				struct vsp_error *error)
+{
+	bool stored = true;
+
+	if (run->start_ns != encoder->chunk.end_ns || run->closed >= encoder->depth)
+		return fail_rule(error, 0, "balance", "a run does not continue thread %u",
+				 encoder->chunk.thread);
+	if (!encoder->chunk.count)
+		encoder->first_ns = run->start_ns;
+	encoder->step_ns = run->step_ns;
+	encoder->chunk.count += run_events(run);
+	encoder->chunk.calls += run->calls;
+	encoder->chunk.end_ns = run->end_ns;
+	encoder->depth -= run->closed;
+	for (uint32_t i = 0; i < run->opened; i++)
+		stored &= push(encoder, run->frames[i]);
+	buffer_append(&encoder->functions, run->from.codes, run->to.codes - run->from.codes);
+	buffer_append(&encoder->times, run->from.times, run->to.times - run->from.times);
+	return stored && !encoder->functions.failed && !encoder->times.failed ? VSP_OK :
+										fail_memory(error);
+}
+
 static void begin_chunk(struct encoder *encoder)
 {
 	struct vsp_chunk *chunk = &encoder->chunk;

@@ -3,6 +3,7 @@
 #define VSP_ENCODER_H
 
 #include "libvsp/block.h"
+#include "libvsp/run.h"
 
 struct encoder {
 	struct vsp_chunk chunk; /* the one being filled; end_ns is the time of the latest event */
@@ -22,6 +23,11 @@ void encoder_free(struct encoder *encoder);
  */
 enum vsp_status encoder_add(struct encoder *encoder, const struct vsp_event *events, size_t count,
 			    uint32_t functions_defined, size_t *taken, struct vsp_error *error);
+
+/* Unless the run fits, the caller first writes the chunk out. */
+bool encoder_fits_run(const struct encoder *encoder, const struct event_run *run);
+enum vsp_status encoder_add_run(struct encoder *encoder, const struct event_run *run,
+				struct vsp_error *error);
 
 /* Append the payload to out, describe the chunk, and begin the next one. */
 void encoder_seal(struct encoder *encoder, struct codec *codec, bool hurry, struct buffer *out,

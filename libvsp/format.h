@@ -3,6 +3,7 @@
 #define VSP_FORMAT_H
 
 #include "libvsp/bytes.h"
+#include "libvsp/codes.h"
 #include "libvsp/vsp.h"
 
 #define FILE_MAGIC "\x89VSP\r\n\x1a\n"
@@ -30,9 +31,6 @@ enum {
 };
 
 #define LIMIT_TIME_NS (UINT64_C(1) << 60)
-
-/* Values in the function column. An entry is CODE_RESERVED plus the function's id. */
-enum { CODE_EXIT, CODE_LEAVE, CODE_RESUME, CODE_OFF_CPU, CODE_STALL, CODE_ESCAPE, CODE_RESERVED };
 
 /* A chunk as it stands in the file, before its summary is interpreted. */
 struct frame {

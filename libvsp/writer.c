@@ -257,39 +257,67 @@ enum vsp_status vsp_writer_record(struct vsp_writer *writer, const struct vsp_re
 	return settle(writer, error);
 }
 
-enum vsp_status vsp_writer_events(struct vsp_writer *writer, uint32_t thread,
-				  const struct vsp_event *events, size_t count,
-				  struct vsp_error *error)
+static enum vsp_status begin_events(struct vsp_writer *writer, uint32_t thread,
+				    struct thread_state **state, struct vsp_error *error)
 {
 	enum vsp_status status = settle(writer, error);
-	struct thread_state *state = NULL;
-	struct encoder *encoder;
 
 	if (!status)
-		status = rules_live_thread(&writer->rules, thread, &state, writer->offset, error);
+		status = rules_live_thread(&writer->rules, thread, state, writer->offset, error);
 	if (status)
 		return status;
-	if (!state->owner_data)
-		state->owner_data = encoder_new(thread, state->time_ns, writer->step_ns);
-	encoder = state->owner_data;
-	if (!encoder)
-		return fail_memory(error);
+	if (!(*state)->owner_data)
+		(*state)->owner_data = encoder_new(thread, (*state)->time_ns, writer->step_ns);
+	return (*state)->owner_data ? VSP_OK : fail_memory(error);
+}
 
-	for (size_t done = 0, taken; !status && done < count; done += taken) {
-		status = encoder_add(encoder, events + done, count - done,
-				     writer->rules.defined[SPACE_FUNCTION], &taken, error);
-		if (status == VSP_NO_MEMORY)
-			(void)fail_memory(&writer->failure);
-		if (!status && done + taken < count) {
-			flush_events(writer, encoder);
-			status = settle(writer, error);
-		}
-	}
+static enum vsp_status end_events(struct vsp_writer *writer, struct thread_state *state,
+				  enum vsp_status status)
+{
+	const struct encoder *encoder = state->owner_data;
+
+	if (status == VSP_NO_MEMORY)
+		(void)fail_memory(&writer->failure);
 	state->time_ns = encoder->chunk.end_ns;
 	state->depth = encoder->depth;
 	if (state->time_ns > writer->rules.latest_ns)
 		writer->rules.latest_ns = state->time_ns;
 	return status;
+}
+
+enum vsp_status vsp_writer_events(struct vsp_writer *writer, uint32_t thread,
+				  const struct vsp_event *events, size_t count,
+				  struct vsp_error *error)
+{
+	struct thread_state *state = NULL;
+	enum vsp_status status = begin_events(writer, thread, &state, error);
+
+	if (status)
+		return status;
+	for (size_t done = 0, taken; !status && done < count; done += taken) {
+		status = encoder_add(state->owner_data, events + done, count - done,
+				     writer->rules.defined[SPACE_FUNCTION], &taken, error);
+		if (!status && done + taken < count) {
+			flush_events(writer, state->owner_data);
+			status = settle(writer, error);
+		}
+	}
+	return end_events(writer, state, status);
+}
+
+enum vsp_status writer_run(struct vsp_writer *writer, uint32_t thread, const struct event_run *run,
+			   struct vsp_error *error)
+{
+	struct thread_state *state = NULL;
+	enum vsp_status status = begin_events(writer, thread, &state, error);
+
+	if (status)
+		return status;
+	if (!encoder_fits_run(state->owner_data, run))
+		flush_events(writer, state->owner_data);
+	status = settle(writer, error);
+	return end_events(writer, state,
+			  status ? status : encoder_add_run(state->owner_data, run, error));
 }
 
 enum vsp_status vsp_writer_flush(struct vsp_writer *writer, uint32_t thread,

@@ -1,11 +1,12 @@
 /*
- * Writes stubs. A stub hands the probe its id and the address of its body:
+ * Writes stubs. A stub hands the probe its cell's kind and id, and the address of its body:
  *
  *	push $id; push %rax; lea body(%rip), %rax; jmp *probe(%rip)
  *	body: the displaced instructions; jmp to the rest of the function
  */
 #include "collector/instrument/planner.h"
 
+#include "collector/shared/cells.h"
 #include "common/program.h"
 
 #include <stdlib.h>
@@ -107,7 +108,7 @@ void planner_add(struct planner *planner, const struct routine *routine, uint32_
 
 	planner->origin = 0;
 	EMIT(planner, 0x68);
-	emit_word(planner, id);
+	emit_word(planner, CELL_ENTER << CELL_FUNCTION_BITS | id);
 	planner->origin += ORIGIN_PUSH;
 	EMIT(planner, 0x50);
 	planner->origin += ORIGIN_PUSH;

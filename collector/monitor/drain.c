@@ -1,11 +1,10 @@
 /*
- * Reads a thread's ring. drain_plain takes the entries and exits that simply nest;
- * take_probe is the general case, and message_take has the rest.
+ * Reads a thread's ring. nesting.c takes the entries and exits that simply nest; take_probe is the
+ * general case, and message_take has the rest.
  */
 #include "collector/monitor/session.h"
 
 enum {
-	BATCH_CELLS = 2048,
 	/* Held events normally go out at each reading of the CPU clock. */
 	MAX_HELD_EVENTS = 1 << 16,
 	PUBLISH_CELLS = 1 << 14,
@@ -22,92 +21,6 @@ static uint64_t stack_address(const struct ring_reader *ring, uint64_t cell)
 {
 	return ring->stack_base +
 	       (cell_field(cell, CELL_STACK_SHIFT, CELL_STACK_BITS) << STACK_WORD_SHIFT);
-}
-
-/* How many cells can be read without wrapping or running out of room for their results. */
-static size_t make_room(struct thread *thread)
-{
-	const struct ring_reader *ring = &thread->ring;
-	struct timeline *timeline = &thread->timeline;
-	struct stack *stack = thread->stacks.current;
-	uint64_t size = UINT64_C(1) << ring->shift, count = size - (ring->position & (size - 1));
-	size_t room;
-
-	must_succeed(array_reserve(timeline->held, timeline->held.count + 16) &&
-		     array_reserve(stack->frames, stack->frames.count + 2));
-	room = timeline->held.capacity - timeline->held.count;
-	count = count < room ? count : room;
-	return count < BATCH_CELLS ? count : BATCH_CELLS;
-}
-
-/* Takes only a window that has wholly passed, so that no cell needs its time compared. */
-static inline __attribute__((always_inline)) void drain_plain(struct thread *thread, bool binary)
-{
-	const size_t count = make_room(thread);
-	const struct session_clock *clock = &thread->session->clock;
-	const uint32_t *file_ids =
-		binary ? thread->session->catalog.binary_ids : thread->session->catalog.hook_ids;
-	const struct ring_reader ring = thread->ring;
-	struct timeline *timeline = &thread->timeline;
-	struct stack *stack = thread->stacks.current;
-
-	const uint64_t *cell = &ring.cells[ring.position & ((UINT64_C(1) << ring.shift) - 1)];
-	const uint64_t lap = cell_lap(ring.position, ring.shift);
-	const uint64_t window_ns = clock_ns(clock, ring.window_ticks), step_ns = clock->step_ns;
-	const uint64_t fraction = cell_field((uint64_t)clock_fixed_steps(clock, ring.window_ticks),
-					     0, CLOCK_SCALE_BITS);
-	const uint64_t scale = clock->scale;
-	const size_t most = stack->frames.capacity - 1;
-	const struct frame *const last =
-		stack->frames.items + (most < STACK_MAX_DEPTH ? most : STACK_MAX_DEPTH);
-	struct frame *const first = stack_top(stack), *top = first;
-	struct vsp_event *const events = timeline->held.items + timeline->held.count, *out = events;
-	uint64_t time_ns = thread->recording ? timeline->last_ns : 0;
-
-	for (const uint64_t *end = cell + count; cell < end; cell++, out++) {
-		uint64_t bits = __atomic_load_n(cell, __ATOMIC_RELAXED) ^ lap;
-		uint64_t address = stack_address(&ring, bits), what = bits >> CELL_FUNCTION_SHIFT;
-		uint64_t id = what - (CELL_ENTER << CELL_FUNCTION_BITS);
-		uint64_t next_ns =
-			window_ns + ((fraction + cell_field(bits, 0, CELL_TICKS_BITS) * scale) >>
-				     CLOCK_SCALE_BITS) *
-					    step_ns;
-
-		if (next_ns < time_ns || address - top->address + STACK_REACH_BYTES >
-						 STACK_REACH_BYTES + STACK_SLACK_BYTES)
-			break;
-		if (binary ? what == HIDDEN_RETURN && address == top->address && top->function &&
-				     top[-1].address != address :
-			     what == top->id && what) {
-			top--;
-			*out = (struct vsp_event){ next_ns, { 0 }, VSP_EVENT_EXIT };
-		} else if (!(id >> CELL_FUNCTION_BITS) && top < last && (int32_t)file_ids[id] > 0 &&
-			   (!binary || address < top->address)) {
-			*++top = (struct frame){ address, 0, (uint32_t)id, file_ids[id] };
-			*out = (struct vsp_event){ next_ns, { top->function }, VSP_EVENT_ENTER };
-		} else {
-			break;
-		}
-		time_ns = next_ns;
-	}
-
-	thread->ring.position += out - events;
-	stack->frames.count = top - stack->frames.items + 1;
-	if (thread->recording) {
-		timeline->held.count += out - events;
-		timeline->last_ns = time_ns;
-		timeline->recorder->calls += ((out - events) + (top - first)) / 2;
-	}
-}
-
-static __attribute__((noinline)) void drain_hooks(struct thread *thread)
-{
-	drain_plain(thread, false);
-}
-
-static __attribute__((noinline)) void drain_binary(struct thread *thread)
-{
-	drain_plain(thread, true);
 }
 
 /* Returns false if the cell names no function. */
@@ -185,7 +98,9 @@ static bool may_go_fast(const struct thread *thread, uint64_t until_ticks)
 	       until_ticks >=
 		       thread->ring.window_ticks + thread->session->arena.layout.window_ticks &&
 	       stack_top(thread->stacks.current)->address &&
-	       (!thread->recording || (thread->ring.timed && !thread->timeline.after_gap));
+	       (!thread->recording ||
+		(thread->ring.timed && !thread->timeline.after_gap &&
+		 thread->timeline.last_ns % thread->session->clock.step_ns == 0));
 }
 
 /* Returns MESSAGE_DONE once the ring is empty. */
@@ -200,9 +115,7 @@ static enum message_result drain(struct thread *thread, struct thread_slot *slot
 		uint64_t cell;
 
 		if (may_go_fast(thread, until_ticks))
-			(frame_source(thread, stack_top(thread->stacks.current)) == SOURCE_BINARY ?
-				 drain_binary :
-				 drain_hooks)(thread);
+			thread_drain_nesting(thread);
 		cell = cell_at(ring, ring->position);
 		/* An empty cell among those that the thread says it has written has been erased. */
 		if (!cell_is_filled(cell, cell_lap(ring->position, ring->shift)))
@@ -212,7 +125,8 @@ static enum message_result drain(struct thread *thread, struct thread_slot *slot
 		else
 			result = message_take(thread, cell, until_ticks);
 
-		if (thread->timeline.held.count > MAX_HELD_EVENTS)
+		if (thread->timeline.held.count + thread->timeline.run_times.count >
+		    MAX_HELD_EVENTS)
 			timeline_estimate(&thread->timeline, thread->timeline.last_ns,
 					  thread->recording);
 		if (ring->position - published >= PUBLISH_CELLS) {

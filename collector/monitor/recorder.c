@@ -75,6 +75,12 @@ void recorder_events(struct recorder *recorder, uint32_t thread, const struct vs
 		vsp_writer_events(recorder->writer, thread, events, count, &recorder->failure);
 }
 
+void recorder_run(struct recorder *recorder, uint32_t thread, const struct event_run *run)
+{
+	if (!recorder->failure.status)
+		writer_run(recorder->writer, thread, run, &recorder->failure);
+}
+
 void recorder_property(struct recorder *recorder, const char *key, const char *value)
 {
 	recorder_put(recorder, PROPERTY, property, text_of(key), text_of(value));

@@ -5,7 +5,7 @@
 #include "collector/monitor/clock.h"
 #include "common/array.h"
 #include "common/program.h"
-#include "libvsp/vsp.h"
+#include "libvsp/run.h"
 
 #include <string.h>
 
@@ -32,6 +32,7 @@ void recorder_release(struct recorder *recorder);
 void recorder_record(struct recorder *recorder, const struct vsp_record *record);
 void recorder_events(struct recorder *recorder, uint32_t thread, const struct vsp_event *events,
 		     size_t count);
+void recorder_run(struct recorder *recorder, uint32_t thread, const struct event_run *run);
 void recorder_property(struct recorder *recorder, const char *key, const char *value);
 void recorder_clock(struct recorder *recorder);
 void recorder_control(struct recorder *recorder, uint64_t time_ns, uint32_t process,

@@ -166,6 +166,23 @@ void thread_end(struct thread *thread, uint64_t time_ns);
 /* drain.c. Returns whether the ring was emptied. */
 bool thread_drain(struct thread *thread, uint64_t until_ticks);
 
+/* nesting.c */
+void thread_drain_nesting(struct thread *thread);
+
+/* A function that goes on into its own part makes no call, and the part's frame is not shown. */
+static inline uint32_t function_shown(const uint32_t *binary_ids, const struct frame *caller,
+				      uint32_t function)
+{
+	uint32_t whole = function & ~FUNCTION_PART;
+
+	if (function == FUNCTION_EXCLUDED)
+		return 0;
+	return function != whole && caller->function == whole &&
+			       !(binary_ids[caller->id] & FUNCTION_PART) ?
+		       0 :
+		       whole;
+}
+
 static inline enum call_source frame_source(const struct thread *thread, const struct frame *frame)
 {
 	return thread->session->catalog.sources[frame->id];

@@ -130,8 +130,8 @@ static size_t tail_calls(const struct stack *stack)
 /* A frame's return address lies above its callees', and is shared by those that it tail-calls. */
 void stacks_enter_binary(struct thread *thread, const struct probe *probe, bool is_tail_call)
 {
-	uint32_t function = probe->function & ~FUNCTION_PART;
 	const struct stack *stack;
+	uint32_t function;
 
 	fibers_locate(thread, probe, CELL_ENTER);
 	land(thread, probe, probe->address + !is_tail_call, false);
@@ -139,10 +139,8 @@ void stacks_enter_binary(struct thread *thread, const struct probe *probe, bool 
 	if (is_tail_call && stack_top(stack)->address == probe->address &&
 	    tail_calls(stack) == MAX_TAIL_CALLS)
 		pop(thread, probe->time_ns);
-	/* A function that goes on into its own part makes no call. */
-	if (probe->function & FUNCTION_PART && stack_top(stack)->function == function &&
-	    !(thread->session->catalog.binary_ids[stack_top(stack)->id] & FUNCTION_PART))
-		function = 0;
+	function = function_shown(thread->session->catalog.binary_ids, stack_top(stack),
+				  probe->function);
 	push(thread, (struct frame){ probe->address, 0, probe->id, function }, probe->time_ns);
 }
 

@@ -7,7 +7,8 @@ enum {
 	/* The two clocks are not read at one instant, so differences below this mean nothing. */
 	NOISE_NS = 2000,
 	MAX_WAITS = 32,
-
+	/* A kind of held event. Its value is an index of runs. */
+	EVENT_RUN = VSP_EVENT_ESCAPE + 1,
 };
 
 struct wait {
@@ -25,9 +26,11 @@ void timeline_init(struct timeline *timeline, struct recorder *recorder, uint32_
 
 void timeline_release(struct timeline *timeline)
 {
-	free(timeline->held.items);
-	timeline->held.items = NULL;
-	timeline->held.count = timeline->held.capacity = 0;
+	array_release(timeline->held);
+	array_release(timeline->runs);
+	array_release(timeline->run_codes);
+	array_release(timeline->run_times);
+	array_release(timeline->run_frames);
 }
 
 void timeline_add(struct timeline *timeline, enum vsp_event_kind kind, uint64_t time_ns,
@@ -41,6 +44,29 @@ void timeline_add(struct timeline *timeline, enum vsp_event_kind kind, uint64_t 
 						       .size = timeline->after_gap });
 	timeline->after_gap = false;
 	timeline->recorder->calls += kind == VSP_EVENT_ENTER;
+}
+
+struct run_cursor timeline_run_room(struct timeline *timeline, size_t events)
+{
+	must_succeed(array_reserve(timeline->run_codes,
+				   timeline->run_codes.count + events * RUN_CODE_MAX_BYTES) &&
+		     array_reserve(timeline->run_times,
+				   timeline->run_times.count + events * RUN_TIME_MAX_BYTES));
+	return (struct run_cursor){ timeline->run_codes.items + timeline->run_codes.count,
+				    timeline->run_times.items + timeline->run_times.count };
+}
+
+void timeline_add_run(struct timeline *timeline, struct run_cursor end, uint64_t end_ns,
+		      uint32_t calls, uint32_t closed)
+{
+	timeline->run_codes.count = end.codes - timeline->run_codes.items;
+	timeline->run_times.count = end.times - timeline->run_times.items;
+	timeline_add(timeline, (enum vsp_event_kind)EVENT_RUN, end_ns,
+		     (uint32_t)timeline->runs.count);
+	array_push(timeline->runs,
+		   (struct held_run){ timeline->run_codes.count, timeline->run_times.count,
+				      timeline->run_frames.count, calls, closed });
+	timeline->recorder->calls += calls;
 }
 
 void timeline_stall(struct timeline *timeline, uint64_t time_ns)
@@ -80,7 +106,7 @@ static struct wait next_longest(const struct timeline *timeline, struct wait pre
 		uint64_t rank = event->size && length > CPU_WINDOW_NS ? CPU_WINDOW_NS : length;
 
 		from_ns += length;
-		if (rank > best.rank &&
+		if (rank > best.rank && event->kind != EVENT_RUN &&
 		    (rank < previous.rank || (rank == previous.rank && i > previous.index)))
 			best = (struct wait){ i, rank, length };
 	}
@@ -111,6 +137,41 @@ static size_t choose_waits(struct timeline *timeline, struct wait waits[MAX_WAIT
 	return count;
 }
 
+static void write_run(const struct timeline *timeline, size_t index)
+{
+	const struct vsp_event *event = &timeline->held.items[index];
+	const struct held_run *to = &timeline->runs.items[event->as.value];
+	const struct held_run from = event->as.value ? to[-1] : (struct held_run){ 0 };
+	uint8_t *codes = timeline->run_codes.items, *times = timeline->run_times.items;
+
+	recorder_run(timeline->recorder, timeline->thread,
+		     &(struct event_run){ .from = { codes + from.codes, times + from.times },
+					  .to = { codes + to->codes, times + to->times },
+					  .start_ns = time_before(timeline, index),
+					  .end_ns = event->time_ns,
+					  .step_ns = timeline->recorder->clock->step_ns,
+					  .calls = to->calls,
+					  .closed = to->closed,
+					  .opened = (uint32_t)(to->frames - from.frames),
+					  .frames = to->frames ? timeline->run_frames.items +
+									 from.frames :
+								 NULL });
+}
+
+static void write_range(const struct timeline *timeline, size_t first, size_t end)
+{
+	const struct vsp_event *events = timeline->held.items;
+
+	for (size_t i = first; i <= end; i++) {
+		if (i < end && events[i].kind != EVENT_RUN)
+			continue;
+		recorder_events(timeline->recorder, timeline->thread, events + first, i - first);
+		if (i < end)
+			write_run(timeline, i);
+		first = i + 1;
+	}
+}
+
 static void write_held(struct timeline *timeline, const struct wait *waits, size_t count)
 {
 	struct vsp_event *events = timeline->held.items;
@@ -130,14 +191,13 @@ static void write_held(struct timeline *timeline, const struct wait *waits, size
 			if (end->as.value > end->time_ns - off.time_ns)
 				end->as.value = end->time_ns - off.time_ns;
 		}
-		recorder_events(timeline->recorder, timeline->thread, events + done,
-				wait->index - done);
+		write_range(timeline, done, wait->index);
 		recorder_events(timeline->recorder, timeline->thread, &off, 1);
 		done = wait->index + (end->kind == VSP_EVENT_OFF_CPU);
 	}
-	recorder_events(timeline->recorder, timeline->thread, events + done,
-			timeline->held.count - done);
-	timeline->held.count = 0;
+	write_range(timeline, done, timeline->held.count);
+	timeline->held.count = timeline->runs.count = 0;
+	timeline->run_codes.count = timeline->run_times.count = timeline->run_frames.count = 0;
 	timeline->written_ns = timeline->last_ns;
 	timeline->unflushed = true;
 }

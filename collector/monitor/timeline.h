@@ -2,15 +2,26 @@
  * One thread's events on their way to the file.
  *
  * Events are held from one reading of the thread's CPU clock to the next. Wall time less CPU time
- * was spent off the CPU, and is given to the longest intervals between the events held.
+ * was spent off the CPU, and is given to the longest intervals between the events held. Those
+ * within a run are too short for that, so a run is held encoded, and stands as one event.
  */
 #ifndef MONITOR_TIMELINE_H
 #define MONITOR_TIMELINE_H
 
 #include "collector/monitor/recorder.h"
+#include "libvsp/run.h"
 
-/* A thread reads its CPU clock at the first probe after this long. */
-enum { CPU_WINDOW_NS = 150000 };
+enum {
+	/* A thread reads its CPU clock at the first probe after this long. */
+	CPU_WINDOW_NS = 150000,
+	SHORTEST_WAIT_NS = 1200,
+};
+
+/* Where a run ends in each of the timeline's arrays. */
+struct held_run {
+	size_t codes, times, frames;
+	uint32_t calls, closed;
+};
 
 struct cpu_reading {
 	uint64_t time_ns, cpu_ns;
@@ -20,6 +31,9 @@ struct timeline {
 	struct recorder *recorder;
 	uint32_t thread;
 	ARRAY(struct vsp_event) held;
+	ARRAY(struct held_run) runs;
+	ARRAY(uint8_t) run_codes, run_times;
+	ARRAY(uint32_t) run_frames;	    /* the functions that each run leaves open */
 	uint64_t last_ns;		    /* of the latest event; none may be earlier */
 	uint64_t written_ns;		    /* of the latest event that is no longer held */
 	struct cpu_reading reading, sample; /* the thread's own, and the monitor's from outside */
@@ -33,6 +47,12 @@ void timeline_init(struct timeline *timeline, struct recorder *recorder, uint32_
 void timeline_release(struct timeline *timeline);
 void timeline_add(struct timeline *timeline, enum vsp_event_kind kind, uint64_t time_ns,
 		  uint32_t function);
+
+/* Where a run of at most this many events may be written. */
+struct run_cursor timeline_run_room(struct timeline *timeline, size_t events);
+/* Hold the run that was written there, up to end. Its frames are in run_frames already. */
+void timeline_add_run(struct timeline *timeline, struct run_cursor end, uint64_t end_ns,
+		      uint32_t calls, uint32_t closed);
 
 /* Everything since the latest event, up to time_ns, was spent in the runtime. */
 void timeline_stall(struct timeline *timeline, uint64_t time_ns);

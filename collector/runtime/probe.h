@@ -35,7 +35,9 @@ ALWAYS_INLINE bool ring_try_at(uint64_t head, uint64_t value, enum cell_form for
 	IN_ORDER();
 	machine_prefetch_for_write(cell + PREFETCH_CELLS);
 	lap = ring->lap;
-	if (unlikely(cell_is_filled(old, lap) || runtime->arena.header->epoch != ring->epoch))
+	/* A timed probe may overlook a change until its window ends: the monitor clips it. */
+	if (unlikely(cell_is_filled(old, lap) ||
+		     (form != FORM_TIMED && runtime->arena.header->epoch != ring->epoch)))
 		return false;
 	value |= lap;
 

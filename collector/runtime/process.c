@@ -58,7 +58,7 @@ static void in_child(void)
 {
 	/* The kernel has done this already, unless it is too old. */
 	if (vsperf_runtime.pid != system_call(SYS_getpid)) {
-		vsperf_unforked.mode = MODE_NEVER;
+		vsperf_set_probe_mode(MODE_NEVER);
 		vsperf_unforked.lineage = 0;
 	}
 	vsperf_mode_in_child();
@@ -119,12 +119,19 @@ bool vsperf_process_adopt(void)
 			runtime->arena.header->tallies[TALLY_LOST_PROCESSES]++;
 			runtime->mode = MODE_NEVER;
 		}
-		/* If this is not the thread that forked, that one must pause too before it writes.
+		/*
+		 * If this is not the thread that forked, that one must pause too before it writes.
+		 * It looks at the epoch once its window has passed.
 		 */
-		if (!vsperf_thread.slot)
+		if (!vsperf_thread.slot) {
+			uint64_t end_ticks = vsperf_ticks() + runtime->arena.layout.window_ticks;
+
 			runtime->arena.header->epoch++;
+			while (vsperf_ticks() <= end_ticks)
+				vsperf_sleep(SLOT_RETRY_US);
+		}
 		vsperf_unforked.lineage = ++runtime->last_lineage;
-		vsperf_unforked.mode = runtime->mode;
+		vsperf_set_probe_mode(runtime->mode);
 	}
 	while (vsperf_unforked.lineage == ADOPTING)
 		vsperf_sleep(SLOT_RETRY_US);

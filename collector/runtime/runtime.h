@@ -38,7 +38,8 @@ enum mode {
 /* A page that the kernel zeroes in a child, however that was made, so probes need not check. */
 struct unforked {
 	_Alignas(MACHINE_PAGE_BYTES) _Atomic int mode;
-	_Atomic uint32_t lineage; /* this process's count of forks, from 1 */
+	_Atomic uint32_t lineage;	       /* this process's count of forks, from 1 */
+	_Atomic uint64_t counter_window_ticks; /* 0 sends every binary probe to the slow path */
 	_Atomic uint32_t site_lock;
 };
 
@@ -101,6 +102,8 @@ extern __thread struct thread vsperf_thread __attribute__((tls_model("initial-ex
 /* session.c */
 uint64_t vsperf_portable_ticks(void);
 uint64_t vsperf_ticks(void);
+/* Tell the probes. */
+void vsperf_set_probe_mode(enum mode mode);
 /* Also notices that the session has ended. */
 bool vsperf_in_session(void);
 

@@ -28,6 +28,14 @@ uint64_t vsperf_ticks(void)
 							    machine_ticks();
 }
 
+void vsperf_set_probe_mode(enum mode mode)
+{
+	vsperf_unforked.counter_window_ticks = mode == MODE_COUNTER || mode == MODE_SELECTIVE ?
+						       vsperf_runtime.arena.layout.window_ticks :
+						       0;
+	vsperf_unforked.mode = mode;
+}
+
 bool vsperf_in_session(void)
 {
 	const struct arena_header *header = vsperf_runtime.arena.header;
@@ -36,7 +44,8 @@ bool vsperf_in_session(void)
 		return false;
 	if (!header->closed && !vsperf_lifeline_broken(&header->monitor_alive))
 		return true;
-	vsperf_unforked.mode = vsperf_runtime.mode = MODE_NEVER;
+	vsperf_runtime.mode = MODE_NEVER;
+	vsperf_set_probe_mode(MODE_NEVER);
 	return false;
 }
 
@@ -163,9 +172,10 @@ static bool start(void)
 	find_clock();
 	vsperf_thread_init();
 	vsperf_process_init();
-	vsperf_unforked.mode = vsperf_runtime.mode = layout->portable_clock ? MODE_PORTABLE :
-						     layout->selective	    ? MODE_SELECTIVE :
-									      MODE_COUNTER;
+	vsperf_runtime.mode = layout->portable_clock ? MODE_PORTABLE :
+			      layout->selective	     ? MODE_SELECTIVE :
+						       MODE_COUNTER;
+	vsperf_set_probe_mode(vsperf_runtime.mode);
 	return true;
 }
 

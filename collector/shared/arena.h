@@ -18,7 +18,7 @@
 
 enum {
 	/* Raise this with any change to this directory's layouts or messages. */
-	PROTOCOL_VERSION = 1,
+	PROTOCOL_VERSION = 2,
 	SMALL_RING_SHIFT = 11,
 	NAME_MAX_CHARACTERS = 31,
 	NAME_MAX_BYTES = 4 * NAME_MAX_CHARACTERS + 4,
@@ -101,7 +101,7 @@ enum tally {
 };
 
 struct arena_header {
-	/* Every probe reads this. It changes when threads must look at their gates again. */
+	/* Changes when threads must look at their gates again. */
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint64_t epoch;
 	_Alignas(
 		CACHE_LINE_BYTES) _Atomic uint32_t doorbell; /* futex: 1 while the monitor sleeps */

@@ -26,7 +26,8 @@
 #define RING_EPOCH 64
 #define RING_WINDOW_START 72
 #define RING_STACK_BASE 80
-#define RUNTIME_WINDOW_TICKS 48
+#define UNFORKED_MODE 0
+#define UNFORKED_COUNTER_WINDOW 8
 #define RUNTIME_HEADER 56
 
 #define PROBE_FUNCTION_SHIFT 38
@@ -36,7 +37,7 @@
 #define PROBE_TAIL (3 << 22)
 #define PROBE_RETURN 7
 #define PROBE_PRETEND 15
-#define PROBE_MODE_PORTABLE 3
+#define PROBE_LAP_SHIFT 62
 
 #ifndef __ASSEMBLER__
 
@@ -65,7 +66,7 @@ static inline void store_jump(uint8_t *at, uintptr_t target)
 
 /* The sites' code, and SITE_AREA_BYTES after each, its return address. */
 extern uint8_t vsperf_sites[];
-/* Offsets of sites, by the low bits of their return address, or in the next entry that is free. */
+/* Offsets of sites, by a quarter of their return address, or in the next entry that is free. */
 extern _Atomic uint32_t vsperf_site_table[];
 
 /* An .eh_frame_hdr that covers an address in a stub, or NULL. Valid until the thread's next call.
@@ -77,7 +78,7 @@ void vsperf_binary_return(void);
 
 /* These two are called with every register saved. A site of 0 leaves the call unrecorded. */
 uintptr_t vsperf_site_make(uintptr_t return_address);
-void vsperf_binary_slow(uint64_t what, uintptr_t stack);
+void vsperf_binary_slow(uint64_t cell, uintptr_t stack);
 
 #pragma GCC visibility pop
 

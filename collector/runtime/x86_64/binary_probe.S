@@ -43,6 +43,11 @@ vsperf_site_returns:
 	.skip SITE_AREA_BYTES
 	.cfi_endproc
 
+	.globl vsperf_site_table
+	.hidden vsperf_site_table
+vsperf_site_table:
+	.skip 4 * SITE_TABLE_ENTRIES
+
 .macro SAVE registers:vararg
 	.irp register, \registers
 	push %\register
@@ -58,181 +63,167 @@ vsperf_site_returns:
 .endm
 
 /*
- * Write the cell whose kind and function are in the low bits of \what, for the return address at
- * \word. Uses rax, rcx, rdx, rsi, rdi and r8. Its rare paths are in LOG_REST, with the same name.
+ * Write a cell for the return address at \word. The macro \what adds the kind and the function to
+ * rdx. Uses rax, rcx, rdx, rsi and rdi. The rare paths are in LOG_REST, with the same arguments.
  */
 .macro LOG name, what, word
 	mov vsperf_thread@gottpoff(%rip), %rcx
 	mov %fs:RING_HEAD(%rcx), %rsi
 	cmp %fs:RING_TIMED_LIMIT(%rcx), %rsi
-	jae \name\()_untimed
-	PREPARE \name, \what, \word
+	jae .L\name\()_untimed
 	rdtsc
 	shl $32, %rdx
-	or %rdx, %rax
 	sub %fs:RING_WINDOW_START(%rcx), %rax
-	cmp vsperf_runtime + RUNTIME_WINDOW_TICKS(%rip), %rax
-	jae \name\()_slow
-	or %rax, %r8
-\name\()_commit:
-	mov -8(%rsp), %rax
-	cmp %fs:RING_HEAD(%rcx), %rsi
-	jne \name\()_slow
-	cmpxchg %r8, (%rdi)
-	jne \name\()_slow
-	mov %rsi, %rax
-	inc %rsi
-	cmpxchg %rsi, %fs:RING_HEAD(%rcx)
-\name\()_done:
-.endm
-
-/* rdi is the cell, r8 its new value without the time, and the red zone has its old one. */
-.macro PREPARE name, what, word
+	add %rdx, %rax
+	cmp vsperf_unforked + UNFORKED_COUNTER_WINDOW(%rip), %rax
+	jae .L\name\()_slow
+.L\name\()_write:
+	lea \word, %rdx
+	sub %fs:RING_STACK_BASE(%rcx), %rdx
+	test $~PROBE_STACK_MASK, %rdx
+	jnz .L\name\()_slow
+	shl $PROBE_STACK_SHIFT, %rdx
+	\what
+	or %fs:RING_LAP(%rcx), %rdx
+	or %rax, %rdx
 	mov %fs:RING_CELLS(%rcx), %rdi
 	mov %fs:RING_MASK(%rcx), %rax
 	and %rsi, %rax
 	lea (%rdi, %rax, 8), %rdi
-	mov (%rdi), %rax
-	mov %rax, -8(%rsp)
 	prefetchw 512(%rdi)
-	mov %fs:RING_LAP(%rcx), %r8
-	xor %r8, %rax
-	shr $62, %rax
-	jz \name\()_slow
-	mov vsperf_runtime + RUNTIME_HEADER(%rip), %rax
-	mov (%rax), %rax
-	cmp %fs:RING_EPOCH(%rcx), %rax
-	jne \name\()_slow
-	lea \word, %rax
-	sub %fs:RING_STACK_BASE(%rcx), %rax
-	test $~PROBE_STACK_MASK, %rax
-	jnz \name\()_slow
-	shl $PROBE_STACK_SHIFT, %rax
-	or %rax, %r8
-	mov \what, %rax
-	shl $PROBE_FUNCTION_SHIFT, %rax
-	or %rax, %r8
+	mov (%rdi), %rax
+	xor %rdx, %rax
+	test %rax, lap_bits(%rip)
+	jz .L\name\()_slow
+	xor %rdx, %rax
+	cmp %fs:RING_HEAD(%rcx), %rsi
+	jne .L\name\()_slow
+	cmpxchg %rdx, (%rdi)
+	jne .L\name\()_slow
+	mov %rsi, %rax
+	inc %rsi
+	cmpxchg %rsi, %fs:RING_HEAD(%rcx)
+.L\name\()_done:
 .endm
 
 .macro LOG_REST name, what, word
-\name\()_untimed:
+.L\name\()_untimed:
 	cmp %fs:RING_UNTIMED_LIMIT(%rcx), %rsi
-	jae \name\()_slow
-	PREPARE \name, \what, \word
-	jmp \name\()_commit
-\name\()_slow:
-	mov \what, %rdi
+	jae .L\name\()_slow
+	cmpl $0, vsperf_unforked + UNFORKED_MODE(%rip)
+	je .L\name\()_slow
+	mov vsperf_runtime + RUNTIME_HEADER(%rip), %rax
+	mov (%rax), %rax
+	sub %fs:RING_EPOCH(%rcx), %rax
+	jz .L\name\()_write
+.L\name\()_slow:
+	xor %edx, %edx
+	\what
+	mov %rdx, %rdi
 	lea \word, %rsi
 	lea vsperf_binary_slow(%rip), %rax
 	call call_keeping_all
-	jmp \name\()_done
+	jmp .L\name\()_done
 .endm
 
-/* Without the counter, or in a new child, the C probe does the work. */
-.macro CHECK_MODE otherwise
-	mov vsperf_unforked(%rip), %ecx
-	dec %ecx
-	cmp $PROBE_MODE_PORTABLE - 1, %ecx
-	jae \otherwise
-.endm
+	.section .rodata
+	.p2align 3
+lap_bits:
+	.quad 3 << PROBE_LAP_SHIFT
+return_bits:
+	.quad PROBE_RETURN << PROBE_FUNCTION_SHIFT
 
 	.text
 
-/* On the stack: the caller's rax, the id, the return address. rax is the function's body. */
-	.p2align 4
+/* On the stack: the caller's rax, the cell's kind and function, the return address. rax is the body. */
+	.p2align 6
 	.globl vsperf_binary_entry
 	.hidden vsperf_binary_entry
 	.type vsperf_binary_entry, @function
 vsperf_binary_entry:
 	.cfi_startproc
 	.cfi_def_cfa_offset 24
-	SAVE rax, rdx, rcx, rsi, rdi, r8, rax
-#define NEXT 0(%rsp)
-#define BODY 48(%rsp)
-#define CALLERS_RAX 56(%rsp)
-#define WHAT 64(%rsp)
-#define RETURN_WORD 72(%rsp)
+	SAVE rax, rdx, rcx, rsi, rdi
+#define CALLERS_RAX 40(%rsp)
+#define WHAT 48(%rsp)
+#define RETURN_WORD 56(%rsp)
+.macro ADD_WHAT
+	mov WHAT, %rdi
+	shl $PROBE_FUNCTION_SHIFT, %rdi
+	or %rdi, %rdx
+.endm
 	mov RETURN_WORD, %rdi
 	lea vsperf_sites(%rip), %rsi
-	mov %rdi, %rax
-	sub %rsi, %rax
-	cmp $SITE_AREA_BYTES, %rax
-	jb .Ltail_call
-	lea vsperf_site_table(%rip), %rdx
 	mov %edi, %ecx
-1:	and $SITE_TABLE_ENTRIES - 1, %ecx
-	mov (%rdx, %rcx, 4), %eax
+1:	and $4 * (SITE_TABLE_ENTRIES - 1), %ecx
+	mov 2 * SITE_AREA_BYTES(%rsi, %rcx), %eax
 	cmp SITE_AREA_BYTES(%rsi, %rax), %rdi
 	jne .Lother_site
-	add %rsi, %rax
+	lea SITE_CALL_BYTES(%rsi, %rax), %rax
 .Lhave_site:
-	mov %rax, NEXT
-	orq $PROBE_ENTER, WHAT
-.Llog:
-	CHECK_MODE entry_slow
-	LOG entry, WHAT, RETURN_WORD
+	mov %rax, RETURN_WORD
+	LOG entry, ADD_WHAT, RETURN_WORD
 	.cfi_remember_state
-	/* A site calls the address 24 bytes below the stack pointer, and so overwrites the return word. */
-	mov BODY, %rdx
+	mov RETURN_WORD, %rdi
 	mov CALLERS_RAX, %rax
-	mov %rdx, CALLERS_RAX
-	mov NEXT, %rsi
-	cmp %rdx, %rsi
-	je .Lno_site
-	add $SITE_CALL_BYTES, %rsi
-	mov %rsi, RETURN_WORD
-	RESTORE r8, r8, rdi, rsi, rcx, rdx
+	sub $SITE_CALL_BYTES, %rdi
+	mov %rdi, WHAT
+	RESTORE rdi, rsi, rcx, rdx
+	/* The site finds the body where it was saved, and its call writes the return word again. */
 	add $32, %rsp
 	.cfi_def_cfa_offset 0
-	jmp *-80(%rsp)
+	jmp *-16(%rsp)
 	.cfi_restore_state
+.Lother_site:
+	mov %rdi, %rdx
+	sub %rsi, %rdx
+	cmp $SITE_AREA_BYTES, %rdx
+	jae .Lnext_site
+	orq $PROBE_TAIL, WHAT
+	LOG tail, ADD_WHAT, RETURN_WORD
 	.cfi_remember_state
-.Lno_site:
-	RESTORE r8, r8, rdi, rsi, rcx, rdx
+	mov CALLERS_RAX, %rax
+	RESTORE rdi, rsi, rcx, rdx
 	add $24, %rsp
 	.cfi_def_cfa_offset 8
-	jmp *-72(%rsp)
+	jmp *-24(%rsp)
 	.cfi_restore_state
-.Ltail_call:
-	orq $PROBE_TAIL, WHAT
-	jmp .Llog
-.Lother_site:
-	inc %ecx
+.Lnext_site:
+	add $4, %ecx
 	test %eax, %eax
 	jnz 1b
 	lea vsperf_site_make(%rip), %rax
 	call call_keeping_all
 	test %rax, %rax
-	jnz .Lhave_site
-	jmp entry_done
-	LOG_REST entry, WHAT, RETURN_WORD
+	jz .Ltail_done
+	add $SITE_CALL_BYTES, %rax
+	jmp .Lhave_site
+	LOG_REST entry, ADD_WHAT, RETURN_WORD
+	LOG_REST tail, ADD_WHAT, RETURN_WORD
 	.cfi_endproc
 	.size vsperf_binary_entry, . - vsperf_binary_entry
 
-/* A site jumps here with its offset 16 bytes below the stack pointer, and its own address 8 below. */
-	.p2align 4
+/* A site jumps here with the return address in rax, and rax 16 bytes below the stack pointer. */
+	.p2align 6
 	.globl vsperf_binary_return
 	.hidden vsperf_binary_return
 	.type vsperf_binary_return, @function
 vsperf_binary_return:
 	.cfi_startproc
 	.cfi_def_cfa_offset 0
+	mov %rax, -8(%rsp)
 	lea -16(%rsp), %rsp
 	.cfi_def_cfa_offset 16
-	SAVE rdx
-	mov 8(%rsp), %edx
-	mov %rax, 8(%rsp)
-	SAVE rcx, rsi, rdi, r8
-	lea vsperf_site_returns(%rip), %rax
-	mov (%rax, %rdx), %rax
-	mov %rax, 48(%rsp)
-	CHECK_MODE return_slow
-	LOG return, $PROBE_RETURN, 48(%rsp)
+	SAVE rdx, rcx, rsi, rdi
+.macro ADD_RETURN
+	or return_bits(%rip), %rdx
+.endm
+	LOG return, ADD_RETURN, 40(%rsp)
 	.cfi_remember_state
-	RESTORE r8, rdi, rsi, rcx, rdx, rax
+	RESTORE rdi, rsi, rcx, rdx, rax
 	ret
 	.cfi_restore_state
-	LOG_REST return, $PROBE_RETURN, 48(%rsp)
+	LOG_REST return, ADD_RETURN, 40(%rsp)
 	.cfi_endproc
 	.size vsperf_binary_return, . - vsperf_binary_return
 
@@ -247,7 +238,7 @@ call_keeping_all:
 	.cfi_offset %rbp, -16
 	mov %rsp, %rbp
 	.cfi_def_cfa_register %rbp
-	.irp register, r9, r10, r11
+	.irp register, r8, r9, r10, r11
 	push %\register
 	.endr
 	sub $256, %rsp
@@ -259,8 +250,8 @@ call_keeping_all:
 	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 	movaps 16 * \n(%rsp), %xmm\n
 	.endr
-	lea -24(%rbp), %rsp
-	.irp register, r11, r10, r9, rbp
+	lea -32(%rbp), %rsp
+	.irp register, r11, r10, r9, r8, rbp
 	pop %\register
 	.endr
 	.cfi_def_cfa %rsp, 8
@@ -278,7 +269,7 @@ vsperf_binary_pretend:
 	jmp 1f
 2:	ret
 	.p2align 6
-1:	push $PROBE_PRETEND
+1:	push $PROBE_ENTER + PROBE_PRETEND
 	.cfi_adjust_cfa_offset 8
 	SAVE rax
 	lea 3f(%rip), %rax

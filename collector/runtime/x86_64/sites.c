@@ -17,43 +17,42 @@ AT(thread, ring.lap, RING_LAP);
 AT(thread, ring.epoch, RING_EPOCH);
 AT(thread, ring.window_start_ticks, RING_WINDOW_START);
 AT(thread, ring.stack_base, RING_STACK_BASE);
-AT(runtime, arena.layout.window_ticks, RUNTIME_WINDOW_TICKS);
+AT(unforked, counter_window_ticks, UNFORKED_COUNTER_WINDOW);
 AT(runtime, arena.header, RUNTIME_HEADER);
 AT(arena_header, epoch, 0);
-AT(unforked, mode, 0);
+AT(unforked, mode, UNFORKED_MODE);
 _Static_assert(PROBE_FUNCTION_SHIFT == CELL_FUNCTION_SHIFT &&
 		       PROBE_STACK_SHIFT == CELL_STACK_SHIFT - STACK_WORD_SHIFT &&
 		       PROBE_STACK_MASK == STACK_WINDOW_BYTES - 8 &&
 		       PROBE_ENTER == CELL_ENTER << CELL_FUNCTION_BITS &&
 		       PROBE_TAIL == CELL_TAIL << CELL_FUNCTION_BITS &&
 		       PROBE_RETURN == HIDDEN_RETURN && PROBE_PRETEND == FIRST_FUNCTION - 1 &&
-		       PROBE_MODE_PORTABLE == MODE_PORTABLE,
+		       PROBE_LAP_SHIFT == CELL_LAP_SHIFT,
 	       "cells");
-
-_Atomic uint32_t vsperf_site_table[SITE_TABLE_ENTRIES];
 
 /* Offset 0 means none, so the first site is not used. */
 static uint32_t used_bytes = SITE_BYTES, written_bytes;
 
-void vsperf_binary_slow(uint64_t what, uintptr_t stack)
+void vsperf_binary_slow(uint64_t cell, uintptr_t stack)
 {
 	enum mode mode = runtime_mode();
 
 	if (mode != MODE_NEVER)
-		probe((enum cell_kind)(what >> CELL_FUNCTION_BITS),
-		      (uint32_t)cell_field(what, 0, CELL_FUNCTION_BITS), stack, mode);
+		probe((enum cell_kind)(cell >> CELL_KIND_SHIFT),
+		      (uint32_t)cell_field(cell, CELL_FUNCTION_SHIFT, CELL_FUNCTION_BITS), stack,
+		      mode);
 }
 
 /* A site names itself, since longjmp may reach it without a return. It never moves rsp. */
 static void write_site(uint32_t offset)
 {
-	/* call *-24(%rsp); movl $offset, -16(%rsp); jmp vsperf_binary_return */
 	uint8_t *site = vsperf_sites + offset;
 
-	store_word(site, 0xe82454ff);
-	store_word(site + 4, 0xf02444c7);
-	store_word(site + 8, offset);
-	store_jump(site + 12, (uintptr_t)vsperf_binary_return);
+	store_word(site, 0xe02454ff);	  /* call *-32(%rsp) */
+	store_word(site + 4, 0x24448948); /* mov %rax, -16(%rsp) */
+	store_word(site + 8, 0x058b48f0); /* mov its return address(%rip), %rax */
+	store_word(site + 12, SITE_AREA_BYTES - 16);
+	store_jump(site + 16, (uintptr_t)vsperf_binary_return);
 }
 
 static bool write_block(void)
@@ -81,8 +80,8 @@ static uint32_t find_or_add(uintptr_t return_address)
 	_Atomic uint32_t *entry;
 	uint32_t offset = used_bytes;
 
-	for (uintptr_t i = return_address; *(entry = &vsperf_site_table[i % SITE_TABLE_ENTRIES]);
-	     i++)
+	for (uintptr_t i = return_address / 4;
+	     *(entry = &vsperf_site_table[i % SITE_TABLE_ENTRIES]); i++)
 		if (*return_address_of(*entry) == return_address)
 			return *entry;
 	if (offset >= written_bytes && !write_block())
