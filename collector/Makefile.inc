@@ -8,8 +8,10 @@ shared_sources = \
 	collector/shared/arena.c \
 	collector/shared/arena.h \
 	collector/shared/cells.h \
+	collector/shared/function_table.c \
 	collector/shared/plan.h \
 	collector/shared/system.h \
+	collector/shared/trigger.h \
 	collector/runtime/portable/machine.h \
 	collector/runtime/x86_64/machine.h
 
@@ -31,7 +33,8 @@ libvsperf_la_SOURCES = \
 	collector/runtime/text.c \
 	collector/runtime/text.h \
 	collector/runtime/thread.c \
-	collector/runtime/tokens.c
+	collector/runtime/tokens.c \
+	collector/runtime/triggers.c
 if X86_64
 libvsperf_la_SOURCES += \
 	collector/runtime/x86_64/binary.h \
@@ -63,6 +66,8 @@ libmonitor_la_SOURCES = \
 	$(shared_sources) \
 	collector/instrument/binary.c \
 	collector/instrument/binary.h \
+	collector/instrument/cache.c \
+	collector/instrument/cache.h \
 	collector/instrument/planner.c \
 	collector/instrument/planner.h \
 	collector/instrument/scan.c \
@@ -77,6 +82,8 @@ libmonitor_la_SOURCES = \
 	collector/instrument/names.h \
 	collector/instrument/selection.c \
 	collector/instrument/selection.h \
+	collector/instrument/triggers.c \
+	collector/instrument/triggers.h \
 	collector/monitor/catalog.c \
 	collector/monitor/catalog.h \
 	collector/monitor/client.c \
@@ -131,9 +138,9 @@ vsinstr_SOURCES = collector/instrument/rewrite.c collector/instrument/rewrite.h 
 	collector/instrument/vsinstr.c
 vsinstr_LDADD = $(monitor_libraries)
 
-# These two hold installation paths, so they are rewritten whenever those change.
-BUILT_SOURCES = paths.h
-CLEANFILES += paths.h vsperf.pc
+# These hold installation paths and a checksum, so they are rewritten whenever those change.
+BUILT_SOURCES = paths.h survey_rules.h
+CLEANFILES += paths.h survey_rules.h vsperf.pc
 EXTRA_DIST += collector/runtime/vsperf.pc.in
 replace_if_changed = { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
 
@@ -147,6 +154,11 @@ vsperf.pc: collector/runtime/vsperf.pc.in FORCE
 	sed -e 's|[@]includedir@|$(includedir)|; s|[@]libdir@|$(libdir)|; s|[@]VERSION@|$(VERSION)|' \
 		-e "s|[@]wraps@|$${wraps:+ -Wl$$wraps $(wrap_archive)}|; s|[@]rpath@|$$rpath|" \
 		$(srcdir)/collector/runtime/vsperf.pc.in >$@.new && $(replace_if_changed)
+
+# A cached plan is good only for the code that made it.
+survey_rules.h: FORCE
+	@cat $(srcdir)/collector/instrument/*.[ch] | cksum | \
+		sed 's/ .*/U/; s/^/#define SURVEY_RULES_CHECKSUM /' >$@.new && $(replace_if_changed)
 
 FORCE:
 

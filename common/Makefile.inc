@@ -22,6 +22,6 @@ libcommon_la_SOURCES = \
 	common/units.c \
 	common/units.h
 
-libsymbols_la_SOURCES = common/symbols.c common/symbols.h
+libsymbols_la_SOURCES = common/debugfile.c common/debugfile.h common/symbols.c common/symbols.h
 libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
 libsymbols_la_LIBADD = $(LIBDW_LIBS) -liberty

@@ -11,7 +11,7 @@ enum {
 	OPTION_REFUSED = -2, /* one that we lack; help says what to use instead */
 };
 
-enum { OPTION_TABLES = 3 };
+enum { OPTION_TABLES = 4 };
 
 struct option_spec {
 	const char *name;

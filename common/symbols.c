@@ -1,13 +1,15 @@
 /*
- * libdwfl finds the best symbol table and any separate debug file. Tables are read at first use,
- * since most modules of a process never have a call recorded.
+ * libdwfl finds the best symbol table, in the file or in its debug file. Tables are read at first
+ * use, since most modules of a process never have a call recorded.
  */
 #include "common/symbols.h"
 
 #include "common/array.h"
+#include "common/debugfile.h"
 #include "common/program.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <libiberty/demangle.h>
 #include <stdlib.h>
@@ -31,13 +33,31 @@ struct symbols {
 	bool have_functions, have_ranges;
 };
 
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			   const char *path, const char *link, GElf_Word crc, char **found)
+{
+	struct debugfile_wanted wanted = { .module = name, .link = link };
+	GElf_Addr address;
+	GElf_Word own_crc;
+	const char *own_link =
+		dwelf_elf_gnu_debuglink(dwfl_module_getelf(module, &address), &own_crc);
+	int size = dwfl_module_build_id(module, &wanted.id, &address);
+
+	/* This asks for the file that dwz shares between modules, which libdw finds by itself. */
+	if (link && (!own_link || strcmp(link, own_link) != 0))
+		return -1;
+	if (size <= 0)
+		return dwfl_standard_find_debuginfo(module, data, name, base, path, link, crc,
+						    found);
+	wanted.id_bytes = (size_t)size;
+	return debugfile_find(&wanted, found);
+}
+
 struct symbols *symbols_open(int fd, const char *path)
 {
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debug_file };
 	struct symbols *symbols = must_calloc(1, sizeof(*symbols));
 
-	/* A download would hold up the profiled program, and tell a server what is being run. */
-	unsetenv("DEBUGINFOD_URLS");
 	symbols->session = must(dwfl_begin(&callbacks));
 	symbols->module = dwfl_report_elf(symbols->session, path, path, fd, 0, true);
 	dwfl_report_end(symbols->session, NULL, NULL);

@@ -23,6 +23,6 @@ bench: all
 	$(PYTHON) '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)' $(BENCH_FLAGS)
 
 clean-local:
-	rm -rf stage stage.log bench-work
+	rm -rf stage stage.log bench-work go-cache
 
 .PHONY: bench

@@ -2,6 +2,7 @@
 #include "collector/instrument/binary.h"
 
 #include "common/program.h"
+#include "libvsp/block.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -133,6 +134,23 @@ void binary_release(struct binary *binary)
 	free(binary->imports.items);
 	map_release(&binary->import_at);
 	free(binary->relocated.items);
+}
+
+uint32_t binary_checksum(const struct binary *binary)
+{
+	uint32_t crc = binary->is_fixed;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+		GElf_Shdr header;
+		Elf_Data *data = gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC ?
+					 elf_getdata(section, NULL) :
+					 NULL;
+
+		if (data && data->d_buf)
+			crc = checksum(checksum(crc, &header, sizeof(header)), data->d_buf,
+				       data->d_size);
+	}
+	return crc;
 }
 
 const struct section *binary_section(const struct binary *binary, uint64_t address)

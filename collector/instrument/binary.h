@@ -46,6 +46,9 @@ struct binary {
 const char *binary_init(struct binary *binary, struct symbols *symbols);
 void binary_release(struct binary *binary);
 
+/* Of everything that is loaded and that decides where a probe is safe. */
+uint32_t binary_checksum(const struct binary *binary);
+
 const struct section *binary_section(const struct binary *binary, uint64_t address);
 
 /* The name of the function whose address the loader puts in a slot, or NULL. */

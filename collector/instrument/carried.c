@@ -1,6 +1,7 @@
 /* Lines that this version does not know are passed over. */
 #include "collector/instrument/carried.h"
 
+#include "collector/instrument/triggers.h"
 #include "common/program.h"
 
 #include <gelf.h>
@@ -38,7 +39,7 @@ char *carried_write(const struct selection *selection)
 	FILE *out = must(open_memstream(&text, &size));
 
 	array_each(rule, selection->rules)
-		fprintf(out, "%s:%s\n", rule->excludes ? "exclude" : "include", rule->spec.text);
+		fprintf(out, "%s:%s\n", selection_rule_key(rule), rule->text);
 	if (selection->choices.no_small_functions)
 		fputs("excludesmallfuncs\n", out);
 	if (selection->choices.library_calls)
@@ -59,29 +60,39 @@ static char *as_literal(const char *path)
 	return pattern;
 }
 
-static void add_rule(struct selection *selection, const char *path, const char *line, size_t size)
+/* Returns false if there is no room for it. */
+static bool add_rule(struct selection *selection, const char *path, enum rule_role role, char *text)
 {
-	struct selection_rule rule = { .excludes = line[0] == 'e', .matched = true };
-	size_t lead = strlen("include:");
+	struct selection_rule rule = { .role = role };
+	const char *fault = role == RULE_TRIGGER ? trigger_parse(&rule, text) :
+						   funcspec_init(&rule.spec, text, strlen(text));
 
-	if (funcspec_init(&rule.spec, line + lead, size - lead) ||
-	    !funcspec_matches_module(&rule.spec, path)) {
-		funcspec_release(&rule.spec);
-		return;
+	if (fault || !funcspec_matches_module(&rule.spec, path)) {
+		selection_rule_release(&rule);
+		return true;
 	}
+	if (!rule.text)
+		rule.text = must_strdup(text);
+	rule.matched = true;
 	free(rule.spec.module);
 	rule.spec.module = as_literal(path);
-	array_push(selection->rules, rule);
+	return selection_add(selection, rule);
 }
 
-void carried_apply(const char *text, const char *path, struct selection *selection,
+bool carried_apply(char *text, const char *path, struct selection *selection,
 		   struct probe_choices *choices)
 {
-	for (size_t size; *(text += strspn(text, "\n")); text += size) {
-		size = strcspn(text, "\n");
-		if (!strncmp(text, "include:", 8) || !strncmp(text, "exclude:", 8))
-			add_rule(selection, path, text, size);
-		choices->no_small_functions |= !strncmp(text, "excludesmallfuncs\n", size + 1);
-		choices->library_calls |= !strncmp(text, "libcalls\n", size + 1);
+	bool fits = true;
+
+	for (char *line; (line = strsep(&text, "\n"));) {
+		const char *key = strsep(&line, ":");
+
+		for (enum rule_role role = RULE_INCLUDE; line && role <= RULE_TRIGGER; role++)
+			if (!strcmp(key,
+				    selection_rule_key(&(struct selection_rule){ .role = role })))
+				fits &= add_rule(selection, path, role, line);
+		choices->no_small_functions |= !strcmp(key, "excludesmallfuncs");
+		choices->library_calls |= !strcmp(key, "libcalls");
 	}
+	return fits;
 }

@@ -14,8 +14,11 @@ char *carried_read(Elf *elf);
 /* The text for this selection. The caller frees it. */
 char *carried_write(const struct selection *selection);
 
-/* Add what a binary carries to a session's selection, for that binary alone. */
-void carried_apply(const char *text, const char *path, struct selection *selection,
+/*
+ * Add what a binary carries to a session's selection, for that binary alone. The text is used up.
+ * False if the session has no room for all its triggers.
+ */
+bool carried_apply(char *text, const char *path, struct selection *selection,
 		   struct probe_choices *choices);
 
 #endif

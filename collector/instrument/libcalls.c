@@ -5,10 +5,7 @@
 
 #include <fnmatch.h>
 
-enum { STUB_STEP_BYTES = 8 };
-
-/* These return twice, depend on their caller, or are part of the language's own machinery. */
-static bool must_be_left_alone(const char *name)
+bool libcall_is_left_alone(const char *name)
 {
 	static const char *const patterns[] = {
 		"dl*",
@@ -63,16 +60,14 @@ void libcalls_each(const struct survey *survey,
 		   void (*visit)(void *context, const struct routine *stub, const char *name),
 		   void *context)
 {
-	array_each(section, survey->binary->sections) {
-		for (uint64_t at = 0; section->is_stubs && at < section->size;
-		     at += STUB_STEP_BYTES) {
-			struct routine stub;
-			const char *name = survey_is_entered(survey, section->address + at) ?
-						   read_stub(survey, section, at, &stub) :
-						   NULL;
+	array_each(address, survey->used_stubs) {
+		const struct section *section = binary_section(survey->binary, *address);
+		struct routine stub;
+		const char *name =
+			section ? read_stub(survey, section, *address - section->address, &stub) :
+				  NULL;
 
-			if (name && !must_be_left_alone(name))
-				visit(context, &stub, name);
-		}
+		if (name && !libcall_is_left_alone(name))
+			visit(context, &stub, name);
 	}
 }

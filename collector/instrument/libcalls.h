@@ -4,6 +4,9 @@
 
 #include "collector/instrument/survey.h"
 
+/* Some functions return twice, depend on their caller, or are part of the language's machinery. */
+bool libcall_is_left_alone(const char *name);
+
 /* Call visit for each stub that may be probed, with the name of the function that it leads to. */
 void libcalls_each(const struct survey *survey,
 		   void (*visit)(void *context, const struct routine *stub, const char *name),

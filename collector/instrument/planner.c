@@ -94,7 +94,8 @@ static void emit_moved(struct planner *planner, const ZydisDecodedInstruction *i
 		planner->image.items[start + instruction->raw.modrm.offset] ^= (0x2 ^ 0x4) << 3;
 }
 
-void planner_add(struct planner *planner, const struct routine *routine, uint32_t id)
+void planner_add(struct planner *planner, const struct routine *routine, uint32_t id,
+		 bool has_triggers)
 {
 	struct patch patch = { routine->address + routine->patch_offset, 0, routine->patch_size };
 	size_t at = routine->patch_offset, end = at + routine->patch_size;
@@ -113,7 +114,8 @@ void planner_add(struct planner *planner, const struct routine *routine, uint32_
 	EMIT(planner, 0x50);
 	planner->origin += ORIGIN_PUSH;
 	EMIT(planner, 0x48, 0x8d, 0x05, 6, 0, 0, 0, 0xff, 0x25);
-	emit_word(planner, -(planner->image.count + sizeof(uint32_t)));
+	emit_word(planner,
+		  has_triggers * sizeof(uint64_t) - (planner->image.count + sizeof(uint32_t)));
 	for (; at < end && at < routine->size &&
 	       survey_decode(planner->survey, routine->code + at, end - at, &instruction);
 	     at += instruction.length) {
@@ -127,7 +129,7 @@ void planner_add(struct planner *planner, const struct routine *routine, uint32_
 void planner_init(struct planner *planner, const struct survey *survey)
 {
 	*planner = (struct planner){ .survey = survey };
-	emit(planner, &(uint64_t){ 0 }, sizeof(uint64_t));
+	emit(planner, (uint64_t[2]){ 0 }, sizeof(uint64_t[2]));
 }
 
 void planner_release(struct planner *planner)

@@ -17,7 +17,8 @@ void planner_init(struct planner *planner, const struct survey *survey);
 void planner_release(struct planner *planner);
 
 /* The routine is not one that is skipped. id is what its probe will write. */
-void planner_add(struct planner *planner, const struct routine *routine, uint32_t id);
+void planner_add(struct planner *planner, const struct routine *routine, uint32_t id,
+		 bool has_triggers);
 
 /* Returns the plan's size, and writes it only if it fits. */
 uint64_t planner_write(const struct planner *planner, struct plan *plan, uint64_t capacity);

@@ -1,6 +1,7 @@
 /* One pass over a routine's instructions. */
 #include "collector/instrument/survey.h"
 
+#include "collector/instrument/libcalls.h"
 #include "collector/shared/plan.h"
 #include "common/program.h"
 
@@ -135,6 +136,13 @@ static void note_frame(struct routine *routine, const ZydisDecodedInstruction *i
 		routine->frame_bytes = (uint32_t)raw->imm[0].value.s;
 }
 
+static void note_direct_import(struct survey *survey, uint64_t slot)
+{
+	const char *name = binary_import(survey->binary, slot);
+
+	survey->direct_imports += name && !libcall_is_left_alone(name);
+}
+
 static void take_instruction(struct scan *scan, const ZydisDecodedInstruction *instruction,
 			     uint64_t address)
 {
@@ -149,6 +157,9 @@ static void take_instruction(struct scan *scan, const ZydisDecodedInstruction *i
 			    instruction->mnemonic == ZYDIS_MNEMONIC_CALL);
 		return;
 	}
+	if (is_rip_relative(instruction) &&
+	    (is_jump || instruction->mnemonic == ZYDIS_MNEMONIC_CALL))
+		note_direct_import(scan->survey, relative_target(instruction, address));
 	if (is_rip_relative(instruction) && is_jump)
 		routine->sees_caller |=
 			is_caller_slot(binary, relative_target(instruction, address));
@@ -207,7 +218,7 @@ void scan_routine(struct survey *survey, struct routine *routine)
 			take_instruction(&scan, &instruction, routine->address + at);
 			at += instruction.length;
 		} else {
-			routine->skipped = "it holds data, or instructions that cannot be decoded";
+			routine->skipped = SKIP_DATA;
 			at++;
 		}
 	}

@@ -18,16 +18,44 @@ const struct option_spec selection_options[] = {
 	{ 0 },
 };
 
+void selection_rule_release(struct selection_rule *rule)
+{
+	free(rule->text);
+	funcspec_release(&rule->spec);
+	for (int i = 0; i < NEAREST_NAMES; i++)
+		free(rule->nearest[i].name);
+}
+
+const char *selection_rule_key(const struct selection_rule *rule)
+{
+	static const char *const keys[] = { "include", "exclude", "trigger" };
+
+	return keys[rule->role];
+}
+
+bool selection_add(struct selection *selection, struct selection_rule rule)
+{
+	if (rule.role == RULE_TRIGGER && selection->triggers == MAX_TRIGGERS) {
+		selection_rule_release(&rule);
+		return false;
+	}
+	if (rule.role == RULE_TRIGGER)
+		rule.trigger_index = selection->triggers++;
+	array_push(selection->rules, rule);
+	return true;
+}
+
 static void add_specs(struct selection *selection, const struct given_option *option, bool excludes)
 {
 	size_t before = selection->rules.count;
 
 	for (const char *at = option->value; *(at += strspn(at, "; \t\n"));) {
-		struct selection_rule rule = { .excludes = excludes };
+		struct selection_rule rule = { .role = excludes ? RULE_EXCLUDE : RULE_INCLUDE };
 		size_t size = strcspn(at, ";\n");
 		const char *fault = funcspec_init(&rule.spec, at, size);
 
-		array_push(selection->rules, rule);
+		rule.text = must(strndup(at, size));
+		selection_add(selection, rule);
 		if (fault)
 			option_reject(option, fault);
 		at += size;
@@ -47,11 +75,8 @@ void selection_read(struct selection *selection, const struct arguments *argumen
 
 void selection_release(struct selection *selection)
 {
-	array_each(rule, selection->rules) {
-		funcspec_release(&rule->spec);
-		for (int i = 0; i < NEAREST_NAMES; i++)
-			free(rule->nearest[i].name);
-	}
+	array_each(rule, selection->rules)
+		selection_rule_release(rule);
 	free(selection->rules.items);
 	free(selection->modules.items);
 }
@@ -71,17 +96,32 @@ bool selection_takes(struct selection *selection, const char *module, const stru
 
 	array_each(rule, selection->rules) {
 		int scope = rule->spec.module ? OWN : SESSION;
-		bool matches;
+		bool excludes = rule->role == RULE_EXCLUDE, matches;
 
-		if (!funcspec_matches_module(&rule->spec, module))
+		if (rule->role == RULE_TRIGGER || !funcspec_matches_module(&rule->spec, module))
 			continue;
 		matches = matches_any(&rule->spec, names);
 		rule->matched |= matches;
-		excluded |= rule->excludes && matches;
-		listed[scope] |= !rule->excludes;
-		included[scope] |= !rule->excludes && matches;
+		excluded |= excludes && matches;
+		listed[scope] |= !excludes;
+		included[scope] |= !excludes && matches;
 	}
 	return !excluded && (listed[OWN] ? included[OWN] : !listed[SESSION] || included[SESSION]);
+}
+
+uint32_t selection_triggers(struct selection *selection, const char *module,
+			    const struct names *names)
+{
+	uint32_t triggers = 0;
+
+	array_each(rule, selection->rules) {
+		if (rule->role == RULE_TRIGGER && funcspec_matches_module(&rule->spec, module) &&
+		    matches_any(&rule->spec, names)) {
+			rule->matched = true;
+			triggers |= 1U << rule->trigger_index;
+		}
+	}
+	return triggers;
 }
 
 bool selection_has_unmatched(const struct selection *selection)
@@ -138,8 +178,10 @@ void selection_suggest(struct selection *selection, const char *name)
 
 char *selection_warning(const struct selection_rule *rule)
 {
-	char *text = must_format("/%s:%s matches no function%s",
-				 rule->excludes ? "exclude" : "include", rule->spec.text,
+	bool is_trigger = rule->role == RULE_TRIGGER;
+	char *text = must_format("/%s%s%s matches no function%s",
+				 is_trigger ? "" : selection_rule_key(rule), is_trigger ? "" : ":",
+				 is_trigger ? strchr(rule->text, ' ') + 1 : rule->spec.text,
 				 rule->spec.function[function_name_bytes(rule->spec.function)] ?
 					 " (leave the parameters out)" :
 					 "");

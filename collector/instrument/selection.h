@@ -1,20 +1,36 @@
-/* Which functions are recorded: the /include and /exclude lists. Start from zeroes. */
+/* Which functions are recorded: the /include and /exclude lists, and which have triggers.
+ * Start from zeroes. */
 #ifndef INSTRUMENT_SELECTION_H
 #define INSTRUMENT_SELECTION_H
 
 #include "collector/instrument/names.h"
+#include "collector/shared/trigger.h"
 #include "common/funcspec.h"
 #include "common/options.h"
 
 enum { NEAREST_NAMES = 3 };
 
-enum { OPTION_INCLUDE, OPTION_EXCLUDE, OPTION_SMALL, OPTION_LIBCALLS, OPTION_AFTER_SELECTION };
+enum {
+	OPTION_INCLUDE,
+	OPTION_EXCLUDE,
+	OPTION_SMALL,
+	OPTION_LIBCALLS,
+	OPTION_TRIGGER,
+	OPTION_LEVEL,
+	OPTION_AFTER_SELECTION
+};
 
 extern const struct option_spec selection_options[];
 
+enum rule_role { RULE_INCLUDE, RULE_EXCLUDE, RULE_TRIGGER };
+
 struct selection_rule {
+	enum rule_role role;
+	char *text; /* the spec as it was written, or what trigger_parse takes */
 	struct funcspec spec;
-	bool excludes, matched;
+	struct trigger trigger;
+	uint32_t trigger_index;
+	bool matched;
 	struct nearest_name {
 		char *name;
 		size_t distance;
@@ -28,12 +44,28 @@ struct probe_choices {
 struct selection {
 	struct probe_choices choices;
 	ARRAY(struct selection_rule) rules;
+	uint32_t triggers;	     /* how many of the rules are */
 	ARRAY(const char *) modules; /* globs for system modules that get binary probes too */
 };
 
 /* Take those options. Ends the program if a spec is malformed. */
 void selection_read(struct selection *selection, const struct arguments *arguments);
 void selection_release(struct selection *selection);
+
+/* Takes over the rule. False if it is one trigger too many. */
+bool selection_add(struct selection *selection, struct selection_rule rule);
+void selection_rule_release(struct selection_rule *rule);
+/* "include", "exclude" or "trigger" */
+const char *selection_rule_key(const struct selection_rule *rule);
+
+static inline bool selection_has_lists(const struct selection *selection)
+{
+	return selection->rules.count > selection->triggers;
+}
+
+/* The set of triggers that the function with these names has. */
+uint32_t selection_triggers(struct selection *selection, const char *module,
+			    const struct names *names);
 
 /* Whether the function with these names, its own and its aliases, is recorded. */
 bool selection_takes(struct selection *selection, const char *module, const struct names *names);

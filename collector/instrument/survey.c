@@ -1,13 +1,32 @@
 /* Finds the routines, has them scanned, and judges each by what the whole binary does. */
 #include "collector/instrument/survey.h"
 
+#include "collector/instrument/cache.h"
 #include "collector/shared/plan.h"
 #include "common/program.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FUNCTION_ALIGNMENT = 16 };
+enum { FUNCTION_ALIGNMENT = 16, LINKER_STUB_STEP_BYTES = 8 };
+
+const char *skip_reason(enum skip skip)
+{
+	static const char *const texts[SKIP_REASONS] = {
+		[SKIP_DATA] = "it holds data, or instructions that cannot be decoded",
+		[SKIP_NO_UNWIND] = "it has no unwind information",
+		[SKIP_ODD_ENTRY] = "it is not entered by an ordinary call",
+		[SKIP_SEES_CALLER] = "it depends on its return address",
+		[SKIP_SANITIZER] = "it belongs to a sanitizer",
+		[SKIP_SHORT] = "it is too short",
+		[SKIP_UNMOVABLE] = "its first instructions cannot be moved",
+		[SKIP_LOOPS] = "it loops back to its first instruction",
+		[SKIP_BRANCHED_INTO] = "a branch or a pointer leads into its first bytes",
+		[SKIP_COMPUTED_JUMPS] = "it jumps to addresses that it computes",
+	};
+
+	return texts[skip];
+}
 
 bool survey_decode(const struct survey *survey, const uint8_t *code, size_t size,
 		   ZydisDecodedInstruction *instruction)
@@ -27,9 +46,14 @@ static int marks_at(const struct survey *survey, uint64_t address)
 	return survey->marks[address - survey->binary->code_start];
 }
 
-bool survey_is_entered(const struct survey *survey, uint64_t address)
+static void find_used_stubs(struct survey *survey)
 {
-	return marks_at(survey, address) & (MARK_CALLED | MARK_JUMPED_TO);
+	array_each(section, survey->binary->sections)
+		for (uint64_t at = 0; section->is_stubs && section->is_code && at < section->size;
+		     at += LINKER_STUB_STEP_BYTES)
+			if (marks_at(survey, section->address + at) &
+			    (MARK_CALLED | MARK_JUMPED_TO))
+				array_push(survey->used_stubs, section->address + at);
 }
 
 static int compare_with_routine(const void *key, const void *item)
@@ -153,8 +177,8 @@ static bool can_move(const ZydisDecodedInstruction *instruction, bool is_last)
 }
 
 /* The jump may reach into the padding after a function that does not run on into it. */
-static const char *measure_patch(const struct survey *survey, struct routine *routine,
-				 size_t *instructions)
+static enum skip measure_patch(const struct survey *survey, struct routine *routine,
+			       size_t *instructions)
 {
 	const struct section *section = binary_section(survey->binary, routine->address);
 	size_t available = section->size - (routine->address - section->address), at = 0;
@@ -164,38 +188,37 @@ static const char *measure_patch(const struct survey *survey, struct routine *ro
 	for (*instructions = 0; at < (size_t)routine->patch_offset + PATCH_BYTES;
 	     at += instruction.length) {
 		if (!survey_decode(survey, routine->code + at, available - at, &instruction))
-			return "it is too short";
+			return SKIP_SHORT;
 		if (!at && instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64) {
 			routine->patch_offset = instruction.length;
 		} else if (at >= routine->size) {
 			if (flows_on || (instruction.mnemonic != ZYDIS_MNEMONIC_NOP &&
 					 instruction.mnemonic != ZYDIS_MNEMONIC_INT3))
-				return "it is too short";
+				return SKIP_SHORT;
 		} else {
 			if (!can_move(&instruction,
 				      at + instruction.length >=
 					      (size_t)routine->patch_offset + PATCH_BYTES))
-				return "its first instructions cannot be moved";
+				return SKIP_UNMOVABLE;
 			flows_on = !ends_flow(&instruction);
 			++*instructions;
 		}
 	}
 	routine->patch_size = (uint8_t)(at - routine->patch_offset);
-	return NULL;
+	return SKIP_NOT;
 }
 
-static const char *check_entries(const struct survey *survey, const struct routine *routine)
+static enum skip check_entries(const struct survey *survey, const struct routine *routine)
 {
 	uint64_t patch = routine->address + routine->patch_offset;
 
 	if ((marks_at(survey, routine->address) | marks_at(survey, patch)) & MARK_LOOPED_TO)
-		return "it loops back to its first instruction";
+		return SKIP_LOOPS;
 	for (uint64_t at = patch + 1; at < patch + PATCH_BYTES; at++)
 		if (marks_at(survey, at))
-			return at < routine->address + routine->size ?
-				       "a branch or a pointer leads into its first bytes" :
-				       "it is too short";
-	return NULL;
+			return at < routine->address + routine->size ? SKIP_BRANCHED_INTO :
+								       SKIP_SHORT;
+	return SKIP_NOT;
 }
 
 /* A sanitizer's own code runs in tasks that share another thread's thread-local storage. */
@@ -210,24 +233,24 @@ static bool is_sanitizer(const struct routine *routine)
 	return false;
 }
 
-static const char *judge(const struct survey *survey, struct routine *routine)
+static enum skip judge(const struct survey *survey, struct routine *routine)
 {
-	const char *reason;
+	enum skip reason;
 	size_t instructions;
 
 	if (!routine->unwind)
-		return "it has no unwind information";
+		return SKIP_NO_UNWIND;
 	if (!routine->unwind->begins_as_call)
-		return "it is not entered by an ordinary call";
+		return SKIP_ODD_ENTRY;
 	if (routine->sees_caller)
-		return "it depends on its return address";
+		return SKIP_SEES_CALLER;
 	if (is_sanitizer(routine))
-		return "it belongs to a sanitizer";
+		return SKIP_SANITIZER;
 	reason = measure_patch(survey, routine, &instructions);
 	if (!reason)
 		reason = check_entries(survey, routine);
 	if (!reason && routine->has_computed_labels && instructions > 1)
-		reason = "it jumps to addresses that it computes";
+		reason = SKIP_COMPUTED_JUMPS;
 	return reason;
 }
 
@@ -237,6 +260,8 @@ void survey_init(struct survey *survey, const struct binary *binary, struct symb
 				   .marks = must_calloc(binary->code_end - binary->code_start, 1) };
 	ZydisDecoderInit(&survey->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	find_routines(survey, symbols);
+	if (cache_load(survey, symbols))
+		return;
 	scan_data(survey);
 	array_each(routine, survey->routines)
 		scan_routine(survey, routine);
@@ -246,11 +271,14 @@ void survey_init(struct survey *survey, const struct binary *binary, struct symb
 		if (!routine->skipped)
 			routine->skipped = judge(survey, routine);
 	}
+	find_used_stubs(survey);
+	cache_store(survey, symbols);
 }
 
 void survey_release(struct survey *survey)
 {
 	free(survey->routines.items);
 	free(survey->tail_calls.items);
+	free(survey->used_stubs.items);
 	free(survey->marks);
 }

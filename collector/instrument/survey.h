@@ -12,13 +12,32 @@
 
 enum { SMALL_FUNCTION_BYTES = 128 };
 
+/* Why a routine gets no probe. */
+enum skip {
+	SKIP_NOT,
+	SKIP_DATA,
+	SKIP_NO_UNWIND,
+	SKIP_ODD_ENTRY,
+	SKIP_SEES_CALLER,
+	SKIP_SANITIZER,
+	SKIP_SHORT,
+	SKIP_UNMOVABLE,
+	SKIP_LOOPS,
+	SKIP_BRANCHED_INTO,
+	SKIP_COMPUTED_JUMPS,
+	SKIP_REASONS,
+};
+
+/* NULL for SKIP_NOT. */
+const char *skip_reason(enum skip skip);
+
 /* A function, or a piece of code that is not entered as one. */
 struct routine {
 	uint64_t address, size;
 	const uint8_t *code;
 	const struct symbol *symbol; /* NULL if the binary is stripped of it */
 	const struct unwind_range *unwind;
-	const char *skipped; /* why it gets no probe, or NULL */
+	enum skip skipped;
 	uint32_t frame_bytes;
 	uint8_t patch_offset, patch_size; /* the whole instructions that the jump displaces */
 	bool is_function;
@@ -31,6 +50,8 @@ struct survey {
 	ZydisDecoder decoder;
 	bool has_pointer_to_loader;	/* some code takes the address of dlopen or its like */
 	ARRAY(struct routine) routines; /* by address */
+	ARRAY(uint64_t) used_stubs;	/* the linker's stubs that some instruction leads to */
+	uint64_t direct_imports;	/* places that call another module without one */
 	uint8_t *marks;			/* MARK_ bits, for each byte of code */
 	ARRAY(struct tail_call {
 		size_t from;
@@ -48,9 +69,6 @@ enum {
 
 void survey_init(struct survey *survey, const struct binary *binary, struct symbols *symbols);
 void survey_release(struct survey *survey);
-
-/* Whether some instruction calls address, or jumps to it from another function. */
-bool survey_is_entered(const struct survey *survey, uint64_t address);
 
 /* What /excludesmallfuncs leaves out. */
 static inline bool routine_is_small(const struct routine *routine)

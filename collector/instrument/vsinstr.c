@@ -2,6 +2,7 @@
 #include "collector/instrument/carried.h"
 #include "collector/instrument/rewrite.h"
 #include "collector/instrument/survey.h"
+#include "collector/instrument/triggers.h"
 #include "collector/monitor/launch.h"
 #include "common/outfile.h"
 #include "common/program.h"
@@ -33,7 +34,7 @@ static const struct command command = {
 		"Makes a program or a shared library join vsperfcmd's session by itself, with\n"
 		"binary probes. The original is kept as file.orig. With no session, the file\n"
 		"runs as before.",
-	.tables = { options, selection_options },
+	.tables = { options, selection_options, trigger_options },
 };
 
 struct job {
@@ -110,7 +111,7 @@ static void list_function(const struct job *job, const char *name, bool selected
 
 static void take_function(struct job *job, const struct routine *routine, bool has_hooks)
 {
-	const char *skipped = has_hooks ? NULL : routine->skipped;
+	const char *skipped = has_hooks ? NULL : skip_reason(routine->skipped);
 	struct names names;
 	bool selected;
 
@@ -118,6 +119,8 @@ static void take_function(struct job *job, const struct routine *routine, bool h
 	selected = selection_takes(&job->selection, job->real_path, &names) &&
 		   (has_hooks || !job->selection.choices.no_small_functions ||
 		    !routine_is_small(routine));
+	if (selection_triggers(&job->selection, job->real_path, &names) && skipped)
+		say("warning: " TRIGGER_SKIPPED, names.shown.items[0], skipped);
 	job->functions++;
 	job->selected += selected;
 	job->skipped += selected && skipped;
@@ -223,6 +226,7 @@ int main(int argc, char **argv)
 	if (!job.arguments.words.count)
 		die("no file given; usage: %s", command.usage);
 	selection_read(&job.selection, &job.arguments);
+	triggers_read(&job.selection, &job.arguments);
 	array_each(path, job.arguments.words)
 		take_file(&job, *path);
 	array_each(rule, job.selection.rules) {

@@ -2,6 +2,7 @@
 #include "collector/monitor/catalog.h"
 
 #include "collector/instrument/carried.h"
+#include "collector/instrument/triggers.h"
 #include "collector/monitor/procfs.h"
 #include "common/symbols.h"
 #include "common/text.h"
@@ -62,12 +63,37 @@ bool catalog_selects(struct catalog *catalog, const struct module *module, uint6
 	struct names names;
 	bool selected;
 
-	if (!catalog->selection->rules.count)
+	if (!selection_has_lists(catalog->selection))
 		return true;
 	find_names(module, address, &names);
 	selected = selection_takes(catalog->selection, module ? module->path : "", &names);
 	names_release(&names);
 	return selected;
+}
+
+uint32_t catalog_triggers(struct catalog *catalog, const struct module *module, uint64_t address)
+{
+	struct names names;
+	uint32_t triggers;
+
+	if (!catalog->selection->triggers)
+		return 0;
+	find_names(module, address, &names);
+	triggers = selection_triggers(catalog->selection, module->path, &names);
+	names_release(&names);
+	return triggers;
+}
+
+void catalog_publish_triggers(struct catalog *catalog, size_t first, uint32_t *begins_off)
+{
+	for (size_t i = first; i < catalog->selection->rules.count; i++) {
+		const struct selection_rule *rule = &catalog->selection->rules.items[i];
+
+		if (rule->role != RULE_TRIGGER)
+			continue;
+		catalog->arena->header->triggers[rule->trigger_index] = rule->trigger;
+		*begins_off |= trigger_begins_off(&rule->trigger);
+	}
 }
 
 static void put_module(struct catalog *catalog, const struct module *module)
@@ -106,6 +132,47 @@ static void note_hooks(struct catalog *catalog, struct module *module)
 	catalog_note_probes(catalog, module, VSP_SOURCE_HOOKS);
 }
 
+/* The runtime finds these entries at the functions' first calls. */
+static void give_hooks_triggers(struct catalog *catalog, const struct module *module,
+				uint64_t number)
+{
+	size_t total = 0, count;
+	const struct symbol *all = module->symbols && catalog->selection->triggers ?
+					   symbols_all(module->symbols, &total) :
+					   NULL;
+	bool has_hooks = module->record.source;
+
+	for (size_t i = 0; module->is_program && i < total; i++)
+		has_hooks |= !strcmp(all[i].name, "__cyg_profile_func_enter");
+	for (size_t i = 0; has_hooks && i < total; i += count) {
+		struct function_entry entry = { .address = all[i].address,
+						.module = number,
+						.source = SOURCE_HOOKS,
+						.triggers = catalog_triggers(catalog, module,
+									     all[i].address) };
+
+		symbols_at(module->symbols, all[i].address, &count);
+		if (entry.triggers && vsperf_function_add(catalog->arena, &entry))
+			catalog->arena->header->hooks_have_triggers = 1;
+	}
+}
+
+static void take_carried(struct catalog *catalog, struct module *module)
+{
+	char *carried = module->symbols ? carried_read(symbols_elf(module->symbols)) : NULL;
+	size_t first = catalog->selection->rules.count;
+
+	module->choices = catalog->selection->choices;
+	module->is_instrumented = carried;
+	if (carried && !carried_apply(carried, module->path, catalog->selection, &module->choices))
+		recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
+				"some of the control options in %s were ignored: a session can "
+				"have %d in all",
+				module->path, MAX_TRIGGERS);
+	catalog_publish_triggers(catalog, first, &module->begins_off);
+	free(carried);
+}
+
 static struct symbols *open_matching(int fd, const char *path, const struct message_module *loaded)
 {
 	struct symbols *symbols = fd < 0 ? NULL : symbols_open(fd, path);
@@ -122,7 +189,7 @@ static struct symbols *open_matching(int fd, const char *path, const struct mess
 static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd,
 		       const struct message_module *loaded)
 {
-	char *executable = procfs_executable(pid), *carried;
+	char *executable = procfs_executable(pid);
 	struct module module = {
 		.path = path,
 		.build_id = must_calloc(BUILD_ID_MAX_BYTES, 1),
@@ -136,16 +203,12 @@ static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd
 		.path = text_of(path),
 		.build_id = { (const char *)module.build_id, loaded->build_id_bytes },
 	};
-	carried = module.symbols ? carried_read(symbols_elf(module.symbols)) : NULL;
-	module.choices = catalog->selection->choices;
-	module.is_instrumented = carried;
-	if (carried)
-		carried_apply(carried, path, catalog->selection, &module.choices);
-	free(carried);
+	take_carried(catalog, &module);
 	if (module.symbols && symbols_imports(module.symbols, "__cyg_profile_func_enter"))
 		note_hooks(catalog, &module);
 	else
 		put_module(catalog, &module);
+	give_hooks_triggers(catalog, &module, catalog->modules.count + 1);
 	array_push(catalog->modules, module);
 	free(executable);
 }
@@ -207,6 +270,9 @@ void catalog_skipped(struct catalog *catalog, const struct function_entry *entry
 	struct names names;
 
 	find_names(module_numbered(catalog, entry->module), entry->address, &names);
+	if (entry->triggers)
+		recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0, TRIGGER_SKIPPED,
+				names.shown.items[0], reason);
 	recorder_put(catalog->recorder, FUNCTION, function, .id = ++catalog->recorder->functions,
 		     .module = catalog->modules.items[entry->module - 1].record.id,
 		     .address = entry->address, .source = entry->source,

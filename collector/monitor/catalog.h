@@ -18,6 +18,7 @@ struct module {
 	struct symbols *symbols; /* NULL if the file could not be read */
 	const char *refusal;	 /* why it has no binary probes, though it was to get them */
 	uint32_t plan;
+	uint32_t begins_off; /* the levels that the triggers it carries start */
 	struct probe_choices choices;
 	struct pool exports; /* the names of its global functions, once they have been needed */
 	ARRAY(uint64_t) export_addresses;
@@ -58,7 +59,12 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct mess
 /* The file's id for a native function, or FUNCTION_EXCLUDED. */
 uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct function_entry *entry);
 
+/* Show the runtime the triggers among the rules from first on, and add the levels that they start.
+ */
+void catalog_publish_triggers(struct catalog *catalog, size_t first, uint32_t *begins_off);
+
 /* For a module's planner. */
+uint32_t catalog_triggers(struct catalog *catalog, const struct module *module, uint64_t address);
 bool catalog_selects(struct catalog *catalog, const struct module *module, uint64_t address);
 void catalog_skipped(struct catalog *catalog, const struct function_entry *entry,
 		     const char *reason);

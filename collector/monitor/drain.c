@@ -78,8 +78,22 @@ static enum message_result take_probe(struct thread *thread, uint64_t cell, uint
 	return MESSAGE_DONE;
 }
 
+static void vacate(struct ring_reader *ring)
+{
+	const uint64_t size = UINT64_C(1) << ring->shift;
+
+	for (uint64_t count; ring->vacated < ring->position; ring->vacated += count) {
+		uint64_t index = ring->vacated & (size - 1);
+
+		count = ring->position - ring->vacated;
+		count = count < size - index ? count : size - index;
+		cells_vacate(ring->cells + index, ring->vacated + size, count);
+	}
+}
+
 static void publish(struct thread *thread, struct thread_slot *slot)
 {
+	vacate(&thread->ring);
 	slot->tail = thread->ring.position;
 	if (slot->waiting && atomic_exchange(&slot->waiting, 0))
 		vsperf_futex_wake(&slot->waiting);

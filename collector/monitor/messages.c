@@ -213,7 +213,7 @@ static enum message_result take_large_ring(struct thread *thread, uint64_t index
 		return MESSAGE_INVALID;
 	ring->shift = arena->layout.large_shift;
 	ring->cells = arena->large_rings + (index << ring->shift);
-	ring->position = LARGE_RING_START(ring->shift);
+	ring->position = ring->vacated = LARGE_RING_START(ring->shift);
 	return MESSAGE_DONE;
 }
 

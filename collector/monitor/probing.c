@@ -1,10 +1,11 @@
-/* Functions that the selection leaves out are not patched, and so cost nothing. */
+/* Functions that the selection leaves out are not patched, unless they have triggers. */
 #include "collector/monitor/probing.h"
 
 #include "collector/instrument/libcalls.h"
 #include "collector/instrument/planner.h"
 #include "collector/shared/system.h"
 #include "common/text.h"
+#include "common/units.h"
 
 #include <fnmatch.h>
 
@@ -64,7 +65,7 @@ static bool is_wanted(const struct planning *planning, const struct module *modu
 }
 
 static void add_probe(struct planning *planning, const struct routine *routine,
-		      struct function_entry entry)
+		      struct function_entry entry, bool selected)
 {
 	const struct arena *arena = planning->catalog->arena;
 	uint32_t id = routine->skipped ? 0 : FIRST_FUNCTION + arena->header->functions_used++;
@@ -72,27 +73,39 @@ static void add_probe(struct planning *planning, const struct routine *routine,
 	entry.source = SOURCE_BINARY;
 	if (id < FIRST_FUNCTION || id >= arena->layout.functions) {
 		catalog_skipped(planning->catalog, &entry,
-				routine->skipped ? routine->skipped :
+				routine->skipped ? skip_reason(routine->skipped) :
 						   "the session has too many functions");
 		return;
 	}
 	arena->functions[id] = entry;
-	planner_add(&planning->planner, routine, id);
+	if (!selected)
+		planning->catalog->binary_ids[id] = FUNCTION_EXCLUDED;
+	planner_add(&planning->planner, routine, id, entry.triggers);
+}
+
+static void consider(struct planning *planning, const struct routine *routine,
+		     struct function_entry entry, bool selected)
+{
+	entry.triggers = catalog_triggers(planning->catalog,
+					  &planning->catalog->modules.items[entry.module - 1],
+					  entry.address);
+	if (selected || entry.triggers)
+		add_probe(planning, routine, entry, selected);
 }
 
 static void plan_function(struct planning *planning, const struct routine *routine)
 {
 	struct module *module = planning->module;
+	bool selected = catalog_selects(planning->catalog, module, routine->address) &&
+			!(module->choices.no_small_functions && routine_is_small(routine));
 
 	module->record.functions++;
-	if (!catalog_selects(planning->catalog, module, routine->address) ||
-	    (module->choices.no_small_functions && routine_is_small(routine)))
-		return;
-	module->record.selected++;
-	add_probe(planning, routine,
-		  (struct function_entry){ .address = routine->address,
-					   .module = planning->number,
-					   .frame_bytes = routine->frame_bytes });
+	module->record.selected += selected;
+	consider(planning, routine,
+		 (struct function_entry){ .address = routine->address,
+					  .module = planning->number,
+					  .frame_bytes = routine->frame_bytes },
+		 selected);
 }
 
 /* The first address given for a name stands, and is returned. */
@@ -132,9 +145,10 @@ static void plan_library_call(void *context, const struct routine *stub, const c
 		if (!address)
 			continue;
 		if (!library->record.source && !is_wanted(planning, library) &&
-		    !is_runtime(library) && catalog_selects(planning->catalog, library, address))
-			add_probe(planning, stub,
-				  (struct function_entry){ .address = address, .module = *number });
+		    !is_runtime(library))
+			consider(planning, stub,
+				 (struct function_entry){ .address = address, .module = *number },
+				 catalog_selects(planning->catalog, library, address));
 		return;
 	}
 }
@@ -154,6 +168,13 @@ static const char *make_plan(struct planning *planning, const struct binary *bin
 	if (module->choices.library_calls) {
 		recorder_property(catalog->recorder, "libcalls", module->path);
 		libcalls_each(&survey, plan_library_call, planning);
+		if (survey.direct_imports)
+			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
+					"/libcalls misses the calls from %s %s in %s that bypass "
+					"the linker's stubs, as with -fno-plt",
+					figure_count(survey.direct_imports).text,
+					plural(survey.direct_imports, "place", "places"),
+					module->path);
 	}
 	size = planner_write(&planning->planner,
 			     (struct plan *)(catalog->arena->plans + catalog->plan_bytes), room);

@@ -207,6 +207,18 @@ struct process *process_launch(struct session *session, uint32_t pid, const char
 	return process;
 }
 
+/* The run begins only once, however many processes bring a trigger that starts it. */
+static uint32_t levels_to_stop(struct session *session, uint32_t module)
+{
+	const uint32_t global = 1U << LEVEL_GLOBAL;
+	uint32_t levels = module ? session->catalog.modules.items[module - 1].begins_off : 0;
+
+	if (session->run_began_off || session->begins_off & global)
+		levels &= ~global;
+	session->run_began_off |= levels & global;
+	return levels | (session->begins_off & ~global);
+}
+
 uint32_t process_loads(struct session *session, struct process *process,
 		       const struct message_module *loaded)
 {
@@ -217,6 +229,7 @@ uint32_t process_loads(struct session *session, struct process *process,
 		known |= *other == number;
 	if (!known)
 		array_push(process->modules, number);
+	session->arena.processes[process->slot].begins_off |= levels_to_stop(session, number);
 	return number;
 }
 
@@ -318,14 +331,14 @@ static void report_lost_exec(struct session *session, struct process *process)
 		recorder_notice(&session->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
 				0,
 				"%s did not load the runtime: a static program must be linked with "
-				"`pkg-config --static --libs vsperf`, and a set-uid one cannot be "
-				"recorded",
+				"`pkg-config --static --libs vsperf`, and a set-uid, Go or 32-bit "
+				"one cannot be recorded",
 				label(process));
 	else
 		recorder_notice(
 			&session->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id, 0,
 			"process %u (%s) was not recorded after its exec: the new program is "
-			"static or set-uid, or has another user, root or environment%s",
+			"static, set-uid or 32-bit, or has another user, root or environment%s",
 			pid, label(process),
 			process->end.ending == VSP_ENDING_KILLED ? "; or else the exec failed" :
 								   "");

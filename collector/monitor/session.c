@@ -35,11 +35,10 @@ bool session_open(struct session *session, struct session_options *options, cons
 	session->arena_fd = arena_create(&session->arena, &session->clock);
 	if (session->arena_fd < 0)
 		return false;
-	session->arena.layout.selective = options->selection.rules.count > 0;
+	session->arena.layout.selective = selection_has_lists(&options->selection);
 	recorder_init(&session->recorder, fd, &session->clock);
 	array_each(rule, options->selection.rules)
-		recorder_property(&session->recorder, rule->excludes ? "exclude" : "include",
-				  rule->spec.text);
+		recorder_property(&session->recorder, selection_rule_key(rule), rule->text);
 	recorder_flush(&session->recorder, 0);
 
 	session->processes = must_calloc(session->arena.layout.processes, sizeof(struct process *));
@@ -49,7 +48,8 @@ bool session_open(struct session *session, struct session_options *options, cons
 	session->automark_due_ns = options->automark_ns;
 	catalog_init(&session->catalog, &session->recorder, &options->selection, &session->arena);
 	server_open(session, listener);
-	if (options->begins_off)
+	catalog_publish_triggers(&session->catalog, 0, &session->begins_off);
+	if (options->begins_off || session->begins_off >> LEVEL_GLOBAL & 1)
 		controls_change(session, (struct gate_handle){ 0 }, GATE_STOP);
 	return true;
 }
@@ -188,6 +188,8 @@ static const char *why_no_calls(const struct session *session)
 		       "or compile with -finstrument-functions";
 	if (catalog->functions && !catalog->selected)
 		return "/include and /exclude left no function selected";
+	if (!session->was_ever_on && session->options->selection.triggers)
+		return "collection was never on: no function that was to start it was called";
 	if (!session->was_ever_on)
 		return "collection was never on; turn it on with StartProfile or vsperfcmd "
 		       "/globalon";
@@ -203,7 +205,7 @@ char *session_outcome(const struct session *session)
 
 	array_each(message, recorder->messages)
 		fprintf(out, "warning: %s\n", *message);
-	if (session->options->selection.rules.count)
+	if (selection_has_lists(&session->options->selection))
 		fprintf(out, "%s of %s functions were selected\n",
 			figure_count(session->catalog.selected).text,
 			figure_count(session->catalog.functions).text);

@@ -47,9 +47,9 @@ struct process {
 };
 
 struct ring_reader {
-	const uint64_t *cells;
+	uint64_t *cells;
 	uint32_t shift;
-	uint64_t position;
+	uint64_t position, vacated;	   /* the first cell that is not yet read; not yet vacant */
 	uint64_t window_ticks, stack_base; /* what the fields of a probe count from */
 	uint64_t sync_ticks, sync_cpu_ns;  /* and those of a reading */
 	uint64_t context, fiber_low;	   /* for the switch that follows */
@@ -94,6 +94,8 @@ struct session {
 	struct thread **threads;
 	uint32_t process_slots, thread_slots; /* no later slot has been in use */
 	uint32_t live_processes;
+	uint32_t begins_off;   /* the levels that the session's own triggers start */
+	bool run_began_off;    /* for a trigger that a binary carries */
 	struct map ended_pids; /* to the time of the end, in milliseconds plus 1 */
 	uint64_t log_position, unmatched_exits, file_bytes;
 	uint64_t flush_due_ns, clock_due_ns, automark_due_ns;

@@ -81,7 +81,7 @@ void arena_free_process(struct arena *arena, uint32_t index)
 
 	slot->state = SLOT_CLAIMED;
 	renew_gate(&slot->gate);
-	slot->pid = slot->watched = slot->lock = slot->awaits_stack = 0;
+	slot->pid = slot->watched = slot->lock = slot->awaits_stack = slot->begins_off = 0;
 	slot->state = SLOT_FREE;
 }
 

@@ -62,6 +62,7 @@ static void thread_new(struct session *session, uint32_t index, struct process *
 		.cells = arena->small_rings + ((uint64_t)index << SMALL_RING_SHIFT),
 		.shift = SMALL_RING_SHIFT,
 		.position = SMALL_RING_START,
+		.vacated = SMALL_RING_START,
 	};
 	thread->seen_ns = clock_ns(&session->clock, arena->threads[index].begin_ticks);
 	if (thread->seen_ns > clock_now_ns(&session->clock) || !thread->seen_ns)

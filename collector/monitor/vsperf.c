@@ -1,4 +1,5 @@
 /* vsperf: records one command. This process is the monitor, and the program is its child. */
+#include "collector/instrument/triggers.h"
 #include "collector/monitor/launch.h"
 #include "collector/monitor/output.h"
 #include "collector/monitor/server.h"
@@ -23,7 +24,7 @@ static const struct option_spec options[] = {
 	{ "session", OPTION_SESSION, ":name",
 	  "name the session, for vsperfcmd /session:name; by default it is vsperf's pid" },
 	{ "launch", OPTION_REFUSED, "", "write the program after the options: vsperf ./app" },
-	{ "start", OPTION_REFUSED, "", "write vsperf ./app, or use vsperfcmd /start:trace" },
+
 	{ 0 },
 };
 
@@ -33,7 +34,7 @@ static const struct command command = {
 		"Runs a program and records its calls in program.vsp, to be read with\n"
 		"vsperfreport. An earlier file is kept as program.vsp.old. The exit status is\n"
 		"the program's, or 125 if recording failed.",
-	.tables = { recording_options, selection_options, options },
+	.tables = { recording_options, selection_options, trigger_options, options },
 	.stops_at_first_word = true,
 };
 
@@ -193,6 +194,7 @@ int main(int argc, char **argv)
 	if (!arguments.words.count)
 		die("no program given; usage: %s", command.usage);
 	settings_read(&settings, &arguments);
+	triggers_read(&settings.selection, &arguments);
 	settings.probes_all = true;
 	code = launch_find(&run.launch, arguments.words.items);
 	if (code)

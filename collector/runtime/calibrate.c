@@ -36,8 +36,7 @@ static bool run_round(const struct source *source, enum call_source kind, uint64
 	const uint64_t start = UINT64_C(1) << SCRATCH_SHIFT;
 	struct ring *ring = &vsperf_thread.ring;
 
-	for (size_t i = 0; i < start; i++)
-		scratch[i] = 0;
+	cells_vacate(scratch, start, start);
 	*ring = (struct ring){
 		.head = start,
 		.limits[FORM_TIMED] = 2 * start,

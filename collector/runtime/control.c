@@ -61,19 +61,14 @@ static void log_change(uint32_t gate, bool off, uint64_t ticks)
 	}
 }
 
-static PROFILE_COMMAND_STATUS control(PROFILE_CONTROL_LEVEL level, unsigned int id,
-				      enum gate_action action)
+static enum gate_result change(PROFILE_CONTROL_LEVEL level, unsigned int id,
+			       enum gate_action action)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
 	enum gate_result result = GATE_GONE;
 	struct gate_handle handle;
-	struct pause pause;
 	uint64_t ticks;
 
-	if (!level_exists(level))
-		return PROFILE_ERROR_LEVEL_NOEXIST;
-	if (!vsperf_pause(&pause))
-		return PROFILE_ERROR_MODE_NEVER;
 	if (find_gate(level, id, &handle))
 		result = vsperf_gate_change(arena, handle, action, vsperf_ticks, &ticks);
 	/* This thread tells of its own gate as it resumes. Others may be blocked, and cannot. */
@@ -81,6 +76,25 @@ static PROFILE_COMMAND_STATUS control(PROFILE_CONTROL_LEVEL level, unsigned int 
 		log_change(handle.number, result == GATE_TURNED_OFF, ticks);
 		arena->header->epoch++;
 	}
+	return result;
+}
+
+void vsperf_control(int level, enum gate_action action)
+{
+	change((PROFILE_CONTROL_LEVEL)level, PROFILE_CURRENTID, action);
+}
+
+static PROFILE_COMMAND_STATUS control(PROFILE_CONTROL_LEVEL level, unsigned int id,
+				      enum gate_action action)
+{
+	enum gate_result result;
+	struct pause pause;
+
+	if (!level_exists(level))
+		return PROFILE_ERROR_LEVEL_NOEXIST;
+	if (!vsperf_pause(&pause))
+		return PROFILE_ERROR_MODE_NEVER;
+	result = change(level, id, action);
 	vsperf_resume(&pause, 0, 0);
 	return result == GATE_GONE ? PROFILE_ERROR_ID_NOEXIST : PROFILE_OK;
 }
@@ -105,12 +119,31 @@ EXPORT PROFILE_COMMAND_STATUS ResumeProfile(PROFILE_CONTROL_LEVEL level, unsigne
 	return control(level, id, GATE_RESUME);
 }
 
-static PROFILE_COMMAND_STATUS mark(long marker, struct text text, const int64_t *external)
+static PROFILE_COMMAND_STATUS send_mark(int64_t marker, struct text text, const int64_t *external)
 {
-	struct message_mark message = { .marker = marker,
+	struct message_mark message = { .ticks = vsperf_ticks(),
+					.marker = marker,
 					.external = external ? *external : 0,
 					.has_external = external != NULL };
-	PROFILE_COMMAND_STATUS status = MARK_ERROR_MODE_OFF;
+
+	if (vsperf_thread_off()) {
+		vsperf_runtime.arena.header->tallies[TALLY_MARKS_OFF]++;
+		return MARK_ERROR_MODE_OFF;
+	}
+	return vsperf_text_send(MESSAGE_MARK, &message, sizeof(message), text,
+				MARK_MAX_CHARACTERS) ?
+		       MARK_OK :
+		       MARK_TEXTTOOLONG;
+}
+
+void vsperf_mark(int64_t marker)
+{
+	send_mark(marker, (struct text){ 0 }, NULL);
+}
+
+static PROFILE_COMMAND_STATUS mark(long marker, struct text text, const int64_t *external)
+{
+	PROFILE_COMMAND_STATUS status;
 	struct pause pause;
 
 	if (marker <= 0) {
@@ -120,14 +153,7 @@ static PROFILE_COMMAND_STATUS mark(long marker, struct text text, const int64_t 
 	}
 	if (!vsperf_pause(&pause))
 		return vsperf_in_session() ? MARK_ERROR_OUTOFMEMORY : MARK_ERROR_MODE_NEVER;
-	message.ticks = vsperf_ticks();
-	if (vsperf_thread_off())
-		vsperf_runtime.arena.header->tallies[TALLY_MARKS_OFF]++;
-	else if (vsperf_text_send(MESSAGE_MARK, &message, sizeof(message), text,
-				  MARK_MAX_CHARACTERS))
-		status = MARK_OK;
-	else
-		status = MARK_TEXTTOOLONG;
+	status = send_mark(marker, text, external);
 	vsperf_resume(&pause, 0, 0);
 	return status;
 }

@@ -1,7 +1,4 @@
-/*
- * Gives functions their ids. The table is in the arena, so that all processes agree and the monitor
- * can read an id's meaning whenever it meets one. Entries are only added, at the head of a chain.
- */
+/* Finds the ids of functions with hooks, and of tokens. */
 #include "collector/runtime/probe.h"
 
 #include <errno.h>
@@ -29,49 +26,6 @@ void vsperf_functions_forget(void)
 	if (system_call(SYS_madvise, vsperf_function_cache, CACHE_BYTES, MADV_DONTNEED))
 		for (size_t i = 0; i < CACHE_ENTRIES; i++)
 			atomic_store_explicit(&vsperf_function_cache[i], 0, memory_order_relaxed);
-}
-
-static _Atomic uint32_t *bucket_of(const struct function_entry *key)
-{
-	const struct arena *arena = &vsperf_runtime.arena;
-	uint64_t hash = (key->address + (key->module << 29)) * UINT64_C(0x9e3779b97f4a7c15);
-
-	return &arena->buckets[hash >> (64 - arena->layout.bucket_shift)];
-}
-
-static uint32_t find_from(uint32_t id, const struct function_entry *key)
-{
-	const struct arena *arena = &vsperf_runtime.arena;
-
-	/* Counting the steps ends a chain that a stray write has made circular. */
-	for (uint32_t steps = 0;
-	     id && id < arena->layout.functions && steps < arena->layout.functions; steps++) {
-		const struct function_entry *entry = &arena->functions[id];
-
-		if (entry->address == key->address && entry->module == key->module &&
-		    entry->source == key->source)
-			return id;
-		id = entry->next;
-	}
-	return 0;
-}
-
-static uint32_t add(struct function_entry *key)
-{
-	const struct arena *arena = &vsperf_runtime.arena;
-	_Atomic uint32_t *bucket = bucket_of(key);
-	uint32_t id = 0, found;
-
-	for (key->next = *bucket; !(found = find_from(key->next, key));) {
-		if (!id && arena->header->functions_used < arena->layout.functions)
-			id = FIRST_FUNCTION + arena->header->functions_used++;
-		if (!id || id >= arena->layout.functions)
-			return 0;
-		arena->functions[id] = *key;
-		if (atomic_compare_exchange_strong(bucket, &key->next, id))
-			return id;
-	}
-	return found;
 }
 
 /* The kernel reads the set before it finds that the request is invalid. */
@@ -109,17 +63,27 @@ static bool describe(uintptr_t address, struct function_entry *key)
 	return found;
 }
 
+/* A function with triggers must come this way every time. */
+static void remember(uintptr_t address, uint32_t id)
+{
+	if (!vsperf_runtime.arena.functions[id].triggers)
+		*cache_entry(address) = cache_key(address) + id;
+}
+
 /* A function's first call touches fresh pages, which is slow enough to be counted as overhead. */
 uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t return_address)
 {
 	struct function_entry key;
 	bool in_module = describe(address, &key);
 	bool evicts = atomic_load_explicit(cache_entry(address), memory_order_relaxed);
-	uint32_t id = in_module && evicts ? find_from(*bucket_of(&key), &key) : 0;
+	const struct arena *arena = &vsperf_runtime.arena;
+	uint32_t id = in_module && (evicts || arena->header->hooks_have_triggers) ?
+			      vsperf_function_find(arena, &key) :
+			      0;
 	struct pause pause;
 
-	if (id) {
-		*cache_entry(address) = cache_key(address) + id;
+	if (id && (evicts || arena->functions[id].triggers)) {
+		remember(address, id);
 		return id;
 	}
 	if (!vsperf_pause(&pause))
@@ -129,9 +93,9 @@ uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t
 		describe(address, &key);
 	}
 	key.frame_bytes = measure_frame(frame, return_address);
-	id = add(&key);
+	id = vsperf_function_add(arena, &key);
 	if (id)
-		*cache_entry(address) = cache_key(address) + id;
+		remember(address, id);
 	else if (frame)
 		vsperf_runtime.arena.header->tallies[TALLY_LOST_CALLS]++;
 	vsperf_resume(&pause, 0, 0);
@@ -143,9 +107,8 @@ uint32_t vsperf_token_id(uintptr_t function, uintptr_t module)
 	struct function_entry key = { .address = function,
 				      .module = module,
 				      .source = SOURCE_TOKENS };
-	uint32_t id = find_from(*bucket_of(&key), &key);
 
-	return id ? id : add(&key);
+	return vsperf_function_add(&vsperf_runtime.arena, &key);
 }
 
 void vsperf_function_prime(uintptr_t address)

@@ -24,7 +24,10 @@ static __attribute__((noinline)) void hook_general(uintptr_t address, uintptr_t 
 	if (id >= CACHE_ENTRIES)
 		id = vsperf_function_id(address, kind == CELL_ENTER ? (uintptr_t *)stack : NULL,
 					return_address);
-	if (id && !is_excluded(id))
+	if (id >= FIRST_FUNCTION && vsperf_runtime.arena.functions[id].triggers)
+		vsperf_triggers_call(cell_probe(kind, (uint32_t)id), stack, return_address | 1,
+				     mode);
+	else if (id && !is_excluded(id))
 		probe(kind, (uint32_t)id, stack, mode);
 }
 

@@ -54,12 +54,15 @@ static __attribute__((noinline)) void probe_slowest(uint64_t probe, uintptr_t st
 
 	if (mode == MODE_NEVER || vsperf_thread.paused)
 		return;
-	if (stack - FRESH(vsperf_thread.ring.stack_base) >= STACK_WINDOW_BYTES &&
+	if (!vsperf_thread.active_triggers &&
+	    stack - FRESH(vsperf_thread.ring.stack_base) >= STACK_WINDOW_BYTES &&
 	    move_stack_base(stack) && try_probe(probe, stack, mode))
 		return;
 	if (move_window(mode) && try_probe(probe, stack, mode))
 		return;
-	if (vsperf_pause(&pause))
+	if (vsperf_thread.active_triggers)
+		vsperf_triggers_probe(probe, stack);
+	else if (vsperf_pause(&pause))
 		vsperf_resume(&pause, probe, stack);
 }
 
@@ -73,7 +76,9 @@ void vsperf_probe_hidden(enum hidden_probe hidden, uintptr_t stack)
 {
 	enum mode mode = runtime_mode();
 
-	if (mode != MODE_NEVER && vsperf_thread.slot)
+	if (mode != MODE_NEVER && vsperf_thread.active_triggers)
+		vsperf_triggers_hidden(hidden, stack, mode);
+	else if (mode != MODE_NEVER && vsperf_thread.slot)
 		probe(CELL_ENTER, hidden, stack, mode);
 }
 

@@ -2,9 +2,10 @@
  * The probe: the one way that calls reach a ring, whatever their source.
  *
  * A signal handler may run between any two instructions here, write any amount, and never return.
- * The cell is therefore filled by one compare-and-swap against what was read from it earlier. Any
- * write in between changes that cell, so a probe that read stale state fails and takes the slow
- * path. If a handler finds the cell filled but the head not yet moved, the slow path moves it.
+ * The cell is therefore filled by one compare-and-swap, which expects it to hold its own position.
+ * Any write in between has filled that very cell, so a probe that read stale state fails, and takes
+ * the slow path. The head is only a hint, which a probe may leave behind or even move back; a pause
+ * puts it right.
  */
 #ifndef VSPERF_PROBE_H
 #define VSPERF_PROBE_H
@@ -23,23 +24,19 @@ ALWAYS_INLINE bool ring_try_at(uint64_t head, uint64_t value, enum cell_form for
 {
 	const struct runtime *runtime = &vsperf_runtime;
 	struct ring *ring = &vsperf_thread.ring;
-	uint64_t old, lap, *cell;
+	uint64_t index, *cell;
 
 	IN_ORDER();
-	if (unlikely(head >= ring->limits[form]))
-		return false;
-	cell = ring->cells;
-	IN_ORDER();
-	cell += head & ring->mask;
-	old = FRESH(*cell);
-	IN_ORDER();
-	machine_prefetch_for_write(cell + PREFETCH_CELLS);
-	lap = ring->lap;
 	/* A timed probe may overlook a change until its window ends: the monitor clips it. */
-	if (unlikely(cell_is_filled(old, lap) ||
+	if (unlikely(head >= ring->limits[form] ||
 		     (form != FORM_TIMED && runtime->arena.header->epoch != ring->epoch)))
 		return false;
-	value |= lap;
+	/* A ring only grows, so in this order the cell is the thread's own. */
+	index = head & ring->mask;
+	IN_ORDER();
+	cell = ring->cells + index;
+	machine_prefetch_for_write(cell + PREFETCH_CELLS);
+	value |= ring->lap;
 
 	if (form != FORM_MESSAGE) {
 		stack -= ring->stack_base;
@@ -56,9 +53,9 @@ ALWAYS_INLINE bool ring_try_at(uint64_t head, uint64_t value, enum cell_form for
 		value |= ticks;
 	}
 	IN_ORDER();
-	if (unlikely(ring->head != head || !machine_swap(cell, old, value)))
+	if (unlikely(!machine_swap(cell, head, value)))
 		return false;
-	machine_swap(&ring->head, head, head + 1);
+	*(volatile uint64_t *)&ring->head = head + 1;
 	return true;
 }
 

@@ -5,13 +5,24 @@
 
 enum { ADOPTING = UINT32_MAX, WAIT_US = 20000, SLOT_TRIES = 100, SLOT_RETRY_US = 1000 };
 
+static int prepare_slot(int index)
+{
+	struct process_slot *slot = &vsperf_runtime.arena.processes[index];
+
+	slot->begins_off = vsperf_runtime.begins_off;
+	if (vsperf_runtime.begins_off >> LEVEL_PROCESS & 1)
+		slot->gate.word |= UINT64_C(1) << GATE_STOPPED_SHIFT;
+	return index;
+}
+
+/* For a child of this process. */
 static int claim_slot(void)
 {
 	for (int tries = 0; tries < SLOT_TRIES; tries++) {
 		int index = vsperf_process_claim(&vsperf_runtime.arena);
 
 		if (index >= 0)
-			return index;
+			return prepare_slot(index);
 		vsperf_ring_doorbell(&vsperf_runtime.arena);
 		vsperf_sleep(SLOT_RETRY_US);
 	}

@@ -22,6 +22,7 @@ static void use_cells(uint64_t *cells, uint32_t shift, uint64_t start)
 
 	/* Take the page faults now, where they count as overhead. Older kernels refuse. */
 	system_call(SYS_madvise, cells, sizeof(*cells) << shift, MADV_POPULATE_WRITE);
+	cells_vacate(cells, start, UINT64_C(1) << shift);
 	ring->cells = cells;
 	ring->shift = shift;
 	ring->mask = (UINT64_C(1) << shift) - 1;
@@ -117,12 +118,24 @@ void vsperf_ring_put(uint64_t cell)
 		store(vsperf_thread.ring.head++, cell);
 }
 
-/* A probe that this pause interrupted may have filled its cell and not yet moved the head. */
+/* The monitor may have made the cell vacant again. */
+static bool is_written(uint64_t position)
+{
+	const struct ring *ring = &vsperf_thread.ring;
+	uint64_t cell = __atomic_load_n(&ring->cells[position & ring->mask], __ATOMIC_RELAXED);
+
+	return cell_is_filled(cell, cell_lap(position, ring->shift)) ||
+	       cell == position + ring->mask + 1;
+}
+
+/* An interrupted probe may not have moved the head yet, or may have gone on to move it back. */
 void vsperf_ring_catch_up(void)
 {
 	struct ring *ring = &vsperf_thread.ring;
 
-	if (cell_is_filled(ring->cells[ring->head & ring->mask], cell_lap(ring->head, ring->shift)))
+	if (ring->head - ring->sync_head > ring->mask)
+		ring->head = ring->sync_head;
+	while (ring->head - ring->sync_head <= ring->mask && is_written(ring->head))
 		ring->head++;
 }
 

@@ -49,6 +49,7 @@ struct runtime {
 
 	uint32_t last_lineage;
 	uint32_t pid, process;
+	uint32_t begins_off; /* the levels that have been stopped for triggers to start */
 	int (*clock)(clockid_t, struct timespec *); /* the vDSO's, or NULL */
 	pthread_key_t thread_end;
 	bool has_thread_end, has_binary_probes;
@@ -70,6 +71,7 @@ struct ring {
 	uint64_t window_start_ticks;
 	uint64_t stack_base;
 	uint64_t sync_ticks, sync_cpu_ns; /* as the last pause ended */
+	uint64_t sync_head;
 };
 
 struct thread {
@@ -80,6 +82,9 @@ struct thread {
 	bool paused, lost, waited;
 	struct message_fork child; /* reserved for the fork in progress; slot is its index plus 1 */
 	uintptr_t vfork_stack;
+	struct message_range stack, signal_stack;
+	uint32_t active_triggers;
+	bool switched; /* to another context, since the first of those began */
 };
 
 struct mapping {
@@ -139,6 +144,22 @@ void vsperf_ring_close(void);
 void vsperf_probe_slow(uint64_t probe, uintptr_t stack);
 void vsperf_probe_hidden(enum hidden_probe hidden, uintptr_t stack);
 void vsperf_probe_address(enum message_type type, uintptr_t address);
+
+/* control.c, paused. These act for the calling thread. */
+void vsperf_control(int level, enum gate_action action);
+void vsperf_mark(int64_t marker);
+
+/* triggers.c. Each of the first three writes its probe. */
+/* An entry or exit of a function that has triggers. call_site is 0 unless it is a hook's. */
+void vsperf_triggers_call(uint64_t cell, uintptr_t stack, uintptr_t call_site, enum mode mode);
+/* While triggers are active: a hidden probe, and any that has not fitted the ring. */
+void vsperf_triggers_hidden(enum hidden_probe hidden, uintptr_t stack, enum mode mode);
+void vsperf_triggers_probe(uint64_t cell, uintptr_t stack);
+/* Paused. Move the ring's window of addresses. False if there is no room for one. */
+bool vsperf_triggers_fence(uintptr_t stack);
+/* Paused. Stop the levels that newly loaded triggers start; end the thread's activations. */
+void vsperf_triggers_begin(void);
+void vsperf_triggers_end(void);
 
 /* functions.c. Ids are 0 when the table is full. */
 bool vsperf_functions_init(void);

@@ -187,6 +187,7 @@ static void module_starts(void)
 
 	if (vsperf_pause(&pause)) {
 		vsperf_modules_scan(true);
+		vsperf_triggers_begin();
 		if (first || had_probes != vsperf_runtime.has_binary_probes)
 			vsperf_calibrate();
 		vsperf_resume(&pause, 0, 0);

@@ -43,6 +43,7 @@ static void send_stack(uint32_t tid)
 			limit.rlim_cur = MAX_STACK_BYTES;
 		stack.low = stack.high > limit.rlim_cur ? stack.high - limit.rlim_cur : 0;
 	}
+	vsperf_thread.stack = stack;
 	vsperf_ring_send(MESSAGE_STACK, &stack, sizeof(stack));
 }
 
@@ -54,6 +55,7 @@ void vsperf_send_signal_stack(void)
 	if (!system_call(SYS_sigaltstack, NULL, &stack) && !(stack.ss_flags & SS_DISABLE))
 		range = (struct message_range){ (uintptr_t)stack.ss_sp,
 						(uintptr_t)stack.ss_sp + stack.ss_size };
+	vsperf_thread.signal_stack = range;
 	vsperf_ring_send(MESSAGE_SIGNAL_STACK, &range, sizeof(range));
 }
 
@@ -104,6 +106,7 @@ static void thread_ends(void *unused)
 	if (!vsperf_pause(&pause))
 		return;
 	system_call(SYS_prctl, PR_GET_NAME, vsperf_thread.slot->kernel_name);
+	vsperf_triggers_end();
 	vsperf_ring_put(cell_message(MESSAGE_THREAD_END, 0));
 	vsperf_resume(&pause, 0, 0);
 }
@@ -218,6 +221,7 @@ static void send_sync(const struct pause *pause)
 void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
 {
 	struct thread *thread = &vsperf_thread;
+	bool fits = true;
 
 	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS) {
 		thread->calibrated_head = thread->ring.head;
@@ -231,9 +235,12 @@ void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
 	}
 	if (probe)
 		put_probe(probe, stack);
+	if (thread->active_triggers)
+		fits = vsperf_triggers_fence(CALLER_STACK());
+	thread->ring.sync_head = thread->ring.head;
 	/* Until the parent of a vfork runs again, each probe must find out which of them it is in.
 	 */
-	if (!thread->lost && !thread->vfork_stack)
+	if (!thread->lost && !thread->vfork_stack && fits)
 		vsperf_ring_reopen();
 	unblock_signals(pause);
 	end_stall(vsperf_runtime.mode);

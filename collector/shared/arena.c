@@ -59,8 +59,7 @@ uint64_t vsperf_arena_place(struct arena *arena, void *base)
 	arena->threads = place(base, &size, sizeof(struct thread_slot) * threads);
 	arena->functions = place(base, &size, sizeof(struct function_entry) * layout->functions);
 	arena->plans = place(base, &size, layout->plan_bytes);
-	/* An interrupted probe may apply a large ring's mask to a small one, and stay in the arena.
-	 */
+
 	arena->small_rings = place(base, &size, sizeof(uint64_t) * threads << SMALL_RING_SHIFT);
 	arena->large_rings =
 		place(base, &size, sizeof(uint64_t) * large_rings << layout->large_shift);
@@ -176,6 +175,8 @@ static int thread_reserve(const struct arena *arena, uint32_t process, uint32_t 
 			slot->process = process;
 			slot->tid = tid;
 			slot->begin_ticks = ticks;
+			if (arena->processes[process].begins_off >> LEVEL_THREAD & 1)
+				slot->gate.word |= UINT64_C(1) << GATE_STOPPED_SHIFT;
 			slot->state = SLOT_RESERVED;
 			return (int)i;
 		}

@@ -9,6 +9,7 @@
 #define COLLECTOR_ARENA_H
 
 #include "collector/shared/cells.h"
+#include "collector/shared/trigger.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -27,7 +28,7 @@ enum {
 	CACHE_LINE_BYTES = 64,
 };
 
-/* Positions begin in lap 1, so that zeroed cells are empty, and only ever grow. */
+/* Positions only ever grow, and none is 0, so that a zeroed cell is neither filled nor vacant. */
 #define SMALL_RING_START (UINT64_C(1) << SMALL_RING_SHIFT)
 #define LARGE_RING_START(shift) ((UINT64_C(1) << 56) + (UINT64_C(1) << (shift)))
 
@@ -60,6 +61,7 @@ struct process_slot {
 	_Atomic uint32_t watched;      /* futex: the monitor knows this process */
 	_Atomic uint32_t lock;	       /* held while a thread slot is being found or made */
 	_Atomic uint32_t awaits_stack; /* its parent sends MESSAGE_FORK */
+	_Atomic uint32_t begins_off;   /* a bit for each level that a trigger here starts */
 	struct gate gate;
 };
 
@@ -75,6 +77,8 @@ struct thread_slot {
 	_Atomic uint64_t head;				  /* the thread has written at least this */
 	_Atomic uint32_t waiting;			  /* futex: the thread waits for the tail */
 	_Atomic uint32_t answer;
+	_Alignas(CACHE_LINE_BYTES) struct activation
+		activations[MAX_TRIGGERS]; /* for the thread alone */
 };
 
 /* Gives an id to a place in a module, or to a pair of tokens. Never changed once in a chain. */
@@ -83,6 +87,7 @@ struct function_entry {
 	uint32_t next;
 	uint32_t frame_bytes; /* an estimate */
 	uint32_t source;
+	uint32_t triggers;
 };
 
 enum { FRAME_MAX_BYTES = 1 << 20 };
@@ -111,6 +116,8 @@ struct arena_header {
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint32_t closed;
 	pthread_mutex_t monitor_alive;
 	struct gate run;
+	struct trigger triggers[MAX_TRIGGERS];
+	_Atomic uint32_t hooks_have_triggers;
 };
 
 struct arena_layout {
@@ -164,6 +171,11 @@ void vsperf_futex_wait(_Atomic uint32_t *word, uint32_t value, uint32_t timeout_
 void vsperf_futex_wake(_Atomic uint32_t *word);
 void vsperf_ring_doorbell(const struct arena *arena);
 void vsperf_sleep(uint32_t us);
+
+/* The id of the function with the key's address, module and source, or 0. */
+uint32_t vsperf_function_find(const struct arena *arena, const struct function_entry *key);
+/* The same, but it is added if it is new. 0 if the table is full. */
+uint32_t vsperf_function_add(const struct arena *arena, struct function_entry *key);
 
 /* These return an index, or -1. A claimed slot is SLOT_CLAIMED. */
 int vsperf_process_claim(const struct arena *arena);

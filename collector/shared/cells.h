@@ -1,7 +1,7 @@
 /*
  * What a thread writes to its ring, and the monitor reads.
  *
- * A cell is 64 bits. Its top two hold the lap, the ring position divided by the ring's length, so
+ * A cell is 64 bits. Its top two are 1, 2 or 3, by the lap of the ring that it was written in, so
  * one store both fills a cell and shows that it is filled. Then, from the top:
  *
  *   probe    kind 2, function 22, stack address 19 (in words above the base), ticks 19
@@ -10,6 +10,9 @@
  * Ticks count from the end of the last MESSAGE_SYNC, or from a MESSAGE_READING after it.
  * A message with a body gives its size as the
  * argument; the body follows, seven bytes to a cell, and is stored before the first cell is.
+ *
+ * Once it has read a cell, the monitor makes it vacant: it stores the position that the cell will
+ * next stand for. That is what a probe expects to replace. Nothing else relies on it.
  */
 #ifndef COLLECTOR_CELLS_H
 #define COLLECTOR_CELLS_H
@@ -151,12 +154,19 @@ static inline uint64_t cell_message(enum message_type type, uint64_t argument)
 
 static inline uint64_t cell_lap(uint64_t position, uint32_t ring_shift)
 {
-	return position >> ring_shift << CELL_LAP_SHIFT;
+	return (1 + (position >> ring_shift) % 3) << CELL_LAP_SHIFT;
 }
 
 static inline int cell_is_filled(uint64_t cell, uint64_t lap)
 {
 	return !((cell ^ lap) >> CELL_LAP_SHIFT);
+}
+
+/* Ready count cells, which do not wrap, for the positions from this one on. */
+static inline void cells_vacate(uint64_t *cells, uint64_t position, uint64_t count)
+{
+	for (uint64_t i = 0; i < count; i++)
+		__atomic_store_n(&cells[i], position + i, __ATOMIC_RELAXED);
 }
 
 static inline uint64_t body_cells(uint64_t bytes)

@@ -3,9 +3,9 @@
  * patches, its fix-ups, its image and its origins, and holds link-time addresses only, so that it
  * serves wherever the module is loaded.
  *
- * The image is the code of all stubs, to be placed within 2 GB of the module. Its first word is for
- * the probe's address. A fix-up is the offset of 32 bits in it to which the distance from the image
- * to the module's bias must be added.
+ * The image is the code of all stubs, to be placed within 2 GB of the module. Its first two words
+ * are for the addresses of the probe, and of that for functions with triggers. A fix-up is the
+ * offset of 32 bits in it to which the distance from the image to the module's bias must be added.
  *
  * Each byte of the image has an origin: the offset, from its patch, of the instruction that it
  * stands in for, plus ORIGIN_PUSH for each word that the stub has on the stack there.

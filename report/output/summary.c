@@ -11,7 +11,13 @@
 #include <string.h>
 #include <time.h>
 
-enum { LISTED_MODULES = 4, HINTED_FUNCTIONS = 3, COMMAND_BYTES = 200, LEAST_HINT_CALLS = 10000 };
+enum {
+	LISTED_MODULES = 4,
+	LISTED_SKIPPED = 3,
+	HINTED_FUNCTIONS = 3,
+	COMMAND_BYTES = 200,
+	LEAST_HINT_CALLS = 10000
+};
 
 /* Collects a line that is written in pieces. */
 struct line {
@@ -130,7 +136,33 @@ static void put_times(struct page *page, const struct profile *profile)
 		       figure_time(totals->overhead_ns).text,
 		       profile->query.raw ? "is left in" : "was subtracted",
 		       figure_time(totals->uncertainty_ns).text,
-		       totals->stall_ns > totals->overhead_ns / 2 ? "; mostly pauses" : "");
+		       totals->stall_ns > totals->overhead_ns / 2 ?
+			       "; most of it was start-up, or waiting for the monitor" :
+			       "");
+}
+
+static void put_skipped(struct page *page, const struct trace *trace, uint64_t selected)
+{
+	struct line line;
+	size_t count = 0;
+
+	if (!trace->skipped_functions)
+		return;
+	line_open(&line);
+	fprintf(line.out, "%s of %s functions could not be probed safely",
+		figure_count(trace->skipped_functions).text, figure_count(selected).text);
+	array_each(function, trace->functions) {
+		char *name = function->skipped && count++ < LISTED_SKIPPED ?
+				     function_name_bare(function->name) :
+				     NULL;
+
+		if (name)
+			fprintf(line.out, "%s %s", count > 1 ? "," : ":", name);
+		free(name);
+	}
+	if (count > LISTED_SKIPPED)
+		fputs(" and more; vsinstr /dumpfuncs /verbose gives the reasons", line.out);
+	line_print(&line, page, "  Skipped  ");
 }
 
 static void put_selection(struct page *page, const struct trace *trace)
@@ -146,11 +178,7 @@ static void put_selection(struct page *page, const struct trace *trace)
 			       "%s of %s functions; the rest, and any hooks in them, count as "
 			       "their callers' time",
 			       figure_count(selected).text, figure_count(functions).text);
-	if (trace->skipped_functions)
-		page_paragraph(page, STYLE_PLAIN, "  Skipped  ",
-			       "%s of %s functions could not be probed safely",
-			       figure_count(trace->skipped_functions).text,
-			       figure_count(selected).text);
+	put_skipped(page, trace, selected);
 }
 
 static bool is_worth_listing(const struct trace_module *module)

@@ -198,9 +198,12 @@ def binary_figures(build: Path, work: Path, count: int) -> list[Figure]:
             Figure("added wall time a call, x the floor", added, at_most=1.4),
             Figure("  uftrace -P.", peer_added),
         ]
-    starts = [record_with_both(build, work, ["./many"]) for _ in range(count)]
-    ratios = [ours.wall_s / peer.wall_s for ours, peer in starts]
-    return [*figures, Figure("starting 50,000 functions, x uftrace's time", ratios, at_most=1)]
+    ratios = []
+    for _ in range(count):
+        shutil.rmtree(work / "cache" / "vsperf")
+        ours, peer = record_with_both(build, work, ["./many"])
+        ratios.append(ours.wall_s / peer.wall_s)
+    return [*figures, Figure("planning 50,000 functions, x uftrace's time", ratios, at_most=1)]
 
 
 def main() -> int:
@@ -215,6 +218,7 @@ def main() -> int:
     build = arguments.build.resolve()
     work = build / "bench-work"
     work.mkdir(exist_ok=True)
+    os.environ["XDG_CACHE_HOME"] = str(work / "cache")
     compile_programs(work)
     figures = [
         figure

@@ -11,10 +11,11 @@ import support  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{support.BINDIR}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("VSPERF_SESSION", f"test-{uuid.uuid4().hex}")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.delenv("NO_COLOR", raising=False)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import (
+    BUILD,
     PROGRAMS,
     Trace,
     build,
@@ -103,6 +104,7 @@ def test_a_conservative_collector_frees_nothing_that_is_live(compiler):
         "-fsanitize=address",
         "-static-libstdc++ -static-libgcc",
         "-Wl,--no-as-needed -lunwind",
+        "-Wl,--no-as-needed -l:libunwind.so.1",  # LLVM's
     ],
 )
 def test_exceptions_pass_through_probes_however_the_program_is_linked(flags):
@@ -136,6 +138,31 @@ def test_dlopen_sees_its_caller_through_a_tail_call_by_pointer(flags):
 def test_a_runtime_that_walks_return_addresses_is_left_alone():
     trace = record(build("processes.c", "gcc -O2 binary", "-Wl,--defsym,JNI_OnLoad=main"), "again")
     assert not trace.functions() and "whose runtimes read return addresses" in trace.summary()
+
+
+@pytest.mark.parametrize(
+    "mode, message", [("internal", "Go or 32-bit"), ("external", "written in Go")]
+)
+def test_a_go_program_runs_unchanged_and_the_report_says_why_it_is_empty(mode, message):
+    # One cache for all runs, since it holds the compiled runtime.
+    env = {"GOCACHE": str(BUILD / "go-cache"), "GOFLAGS": "-mod=mod"}
+    run("go", "build", f"-ldflags=-linkmode={mode}", "-o", "app", PROGRAMS / "collects.go", env=env)
+    trace = record("./app")
+    assert trace.run.stdout == "100000\n" and message in trace.summary()
+    assert "written in Go" in run("vsinstr", "app", status=2).stderr
+
+
+def test_a_32_bit_program_gets_a_message():
+    run("gcc", "-m32", "-nostdlib", "-static", PROGRAMS / "thirty_two.s", "-o", "app")
+    assert "x86-64 only" in run("vsinstr", "app", status=2).stderr
+    if run("sh", "-c", "./app", status=None).returncode != 3:
+        pytest.skip("this kernel runs no 32-bit programs")
+    assert "32-bit one cannot be recorded" in record("./app", status=3).summary()
+
+
+def test_library_calls_that_cannot_be_seen_get_a_warning():
+    program = build("threads.c", "gcc -O2 binary", "-fno-plt")
+    assert "as with -fno-plt" in record(program, "waits", options=["/libcalls"]).summary()
 
 
 def test_gdb_can_unwind_through_probes():
@@ -215,15 +242,22 @@ def callgrind_counts(program, arguments):
     """Calls of each function of the program, by its symbol without a clone's suffix."""
     options = ["--separate-recs=1", "--demangle=no", "--compress-strings=no"]
     run("valgrind", "--tool=callgrind", *options, "--callgrind-out-file=calls", program, *arguments)
-    counts, caller, callee = Counter(), "", ""
+    counts, caller, callee, module, target = Counter(), "", "", "", ""
     for line in Path("calls").read_text().splitlines():
         key, _, value = line.partition("=")
         if key == "fn":
             caller = value
         elif key == "cfn":
             callee = value
-        elif key == "calls" and ".cold" not in callee:
-            name = callee.split(".")[0]
+        elif key == "ob":
+            module = value
+        elif key == "cob":
+            target = value
+        elif key == "calls":
+            name, is_own = callee.split(".")[0], (target or module) == str(program)
+            target = ""
+            if not is_own or ".cold" in callee:
+                continue
             if ".part." not in callee or ".part." in caller or caller.split(".")[0] != name:
                 counts[name] += int(value.split()[0])
     return counts
@@ -248,16 +282,23 @@ def test_real_programs_are_unchanged_and_nearly_all_probed(name):
     assert probed_share(trace, program) >= 0.98
 
 
-@pytest.mark.parametrize("name", ["sqlite", "zstd"])
+@pytest.mark.parametrize("name", REAL_PROGRAMS)
 def test_counts_equal_callgrinds(name):
     source, flags, arguments = REAL_PROGRAMS[name]
+    if name.startswith("lua"):
+        source += " steady.c"
+        flags += " -no-pie -Wl,--wrap=main,--wrap=time,--wrap=clock,--wrap=free,--wrap=realloc"
     program = build(source, "gcc -O2 binary", flags, link=None)
     trace, expected = record(program, *arguments), callgrind_counts(program, arguments)
     listing = run("nm", "--defined-only", "--print-size", program).stdout.splitlines()
     # The linker's start-up code has no size, and no unwind information.
     sized = {words[3].split(".")[0] for words in map(str.split, listing) if len(words) == 4}
-    compared = sized - set(skipped(trace))
-    recorded = {name: calls for name, calls in trace.functions().items() if name in compared}
+    left_out = set(skipped(trace))
+    demangled = run("c++filt", input="\n".join(sorted(sized)).encode()).stdout.splitlines()
+    compared = {symbol for symbol, name in zip(sorted(sized), demangled) if name not in left_out}
+    symbols = {f["name"]: f.get("symbol", f["name"]) for f in trace.records("function")}
+    totals = {symbols[name].split(".")[0]: calls for name, calls in trace.functions().items()}
+    recorded = {name: calls for name, calls in totals.items() if name in compared}
     assert len(recorded) > 50
     assert recorded == {name: calls for name, calls in expected.items() if name in compared}
 

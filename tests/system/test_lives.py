@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import (
     LIBDIR,
+    both_sources,
     build,
     every_compiler,
     needs_hidden_probes,
@@ -32,8 +33,9 @@ def test_forked_children_go_on_under_their_parents_frames(compiler):
 
 
 @needs_hidden_probes
-def test_a_fork_that_runs_no_handlers_does_not_share_the_ring():
-    trace = record(build("processes.c"), "bare_fork")
+@both_sources
+def test_a_fork_that_runs_no_handlers_does_not_share_the_ring(compiler):
+    trace = record(build("processes.c", compiler), "bare_fork")
     assert trace.paths() == {**under("main>bare_fork>leaf", {}), **under("in_child", {"leaf": 2})}
 
 
@@ -92,8 +94,9 @@ def test_a_script_passes_the_session_on():
     assert record("./script").paths() == under("main>again>leaf", {})
 
 
-def test_a_hundred_thousand_short_threads_stay_apart():
-    trace = record(build("threads.c"), "churn", same_output=False)
+@both_sources
+def test_a_hundred_thousand_short_threads_stay_apart(compiler):
+    trace = record(build("threads.c", compiler), "churn", same_output=False)
     assert trace.paths() == {**under("main>churn", {}), "brief": 100000, "brief>leaf": 100000}
     assert "100,001 threads" in trace.summary()
 
@@ -104,8 +107,9 @@ def test_two_thousand_threads_at_once(compiler):
     assert trace.paths() == {**under("main>crowd", {}), "brief": 2000, "brief>leaf": 2000}
 
 
-def test_recursion_a_million_deep():
-    trace = record(build("threads.c"), "deep")
+@both_sources
+def test_recursion_a_million_deep(compiler):
+    trace = record(build("threads.c", compiler), "deep")
     assert trace.functions() == {"main": 1, "deep": 1, "diver": 1, "descend": 1000000}
     assert "descend x1000000 1,000,000" in trace.summary()
 
@@ -199,8 +203,9 @@ def test_names_and_lines_are_in_the_file(compiler):
     assert (row["Module Name"], row["Process Name"]) == ("gone", "gone")
 
 
-def test_a_stripped_program_is_named_by_its_debug_file_or_by_address():
-    program = shutil.copy(build("processes.c"), "./bare")
+@both_sources
+def test_a_stripped_program_is_named_by_its_debug_file_or_by_address(compiler):
+    program = shutil.copy(build("processes.c", compiler), "./bare")
     run("objcopy", "--only-keep-debug", program, "bare.debug")
     run("objcopy", "--strip-all", "--add-gnu-debuglink=bare.debug", program)
     assert record(program, "again").paths() == under("main>again>leaf", {})

@@ -1,14 +1,15 @@
 """Recorded times, against work whose length the program itself sets or measures."""
 
 import pytest
-from support import build, needs_hidden_probes, record, under
+from support import both_sources, build, needs_hidden_probes, record, under
 
 MS = 1e6
 
 
 @pytest.mark.parametrize("clock", ["", "monotonic"])
-def test_waiting_is_elapsed_time_but_not_application_time(clock):
-    trace = record(build("threads.c"), "waits", env={"VSPERF_CLOCK": clock})
+@both_sources
+def test_waiting_is_elapsed_time_but_not_application_time(compiler, clock):
+    trace = record(build("threads.c", compiler), "waits", env={"VSPERF_CLOCK": clock})
     elapsed = trace.functions("Elapsed Exclusive Time")
     application = trace.functions("Application Exclusive Time")
     assert elapsed["sleeps"] >= 199 * MS and application["sleeps"] < 10 * MS
@@ -19,40 +20,49 @@ def test_waiting_is_elapsed_time_but_not_application_time(clock):
     assert not clock or {"key": "clock", "value": clock} in trace.records("property")
 
 
-def test_being_descheduled_is_not_application_time():
-    trace = record(build("threads.c"), "descheduled")
+@both_sources
+def test_being_descheduled_is_not_application_time(compiler):
+    trace = record(build("threads.c", compiler), "descheduled")
     assert trace.functions("Application Inclusive Time")["competes"] == pytest.approx(
         410 * MS, rel=0.15
     )
     assert trace.functions("Elapsed Inclusive Time")["competes"] > 1000 * MS
 
 
-def test_a_function_entered_while_off_is_a_parent_with_no_call():
-    trace = record(build("controls.c"), "entered_while_off")
+@both_sources
+def test_a_function_entered_while_off_is_a_parent_with_no_call(compiler):
+    trace = record(build("controls.c", compiler), "entered_while_off")
     assert trace.paths() == under(
         "main>entered_while_off", {"starts_inside": 0, "starts_inside>leaf": 1, "leaf": 1}
     )
     assert trace.functions("Elapsed Inclusive Time")["main"] < 300 * MS
 
 
-def test_time_while_off_does_not_count_in_a_thread_that_is_blocked():
-    trace = record(build("controls.c"), "while_blocked")
+@both_sources
+def test_time_while_off_does_not_count_in_a_thread_that_is_blocked(compiler):
+    trace = record(build("controls.c", compiler), "while_blocked")
     assert 199 * MS < trace.functions("Elapsed Inclusive Time")["blocked"] <= trace.said("on_ns")
     assert trace.functions("Application Inclusive Time")["blocked"] < 10 * MS
 
 
-def test_many_quick_changes_are_all_obeyed():
-    trace = record(build("controls.c"), "toggles")
+@both_sources
+def test_many_quick_changes_are_all_obeyed(compiler):
+    trace = record(build("controls.c", compiler), "toggles")
     assert trace.paths() == under("main>toggles", {"leaf": 100000})
 
 
-def test_overhead_is_calibrated_and_is_what_raw_leaves_in():
-    trace = record(build("endings.c"), "long_run")
+@both_sources
+def test_overhead_is_calibrated_and_is_what_raw_leaves_in(compiler):
+    trace = record(build("endings.c", compiler), "long_run")
     net = trace.functions("Elapsed Inclusive Time")["main"]
     overhead = trace.functions("Time Inclusive Probe Overhead")["main"]
     assert trace.functions("Elapsed Inclusive Time", "/raw")["main"] == net + overhead
     assert overhead > 4000000, "less than 1 ns a call"
-    assert {record["source"] for record in trace.records("calibration")} == {"hooks", "tokens"}
+    assert {record["source"] for record in trace.records("calibration")} == {
+        "hooks",
+        "tokens",
+        *compiler.split()[2:],
+    }
 
 
 @pytest.mark.parametrize(

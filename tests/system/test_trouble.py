@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support import (
     Trace,
+    both_sources,
     build,
     every_compiler,
     needs_no_sanitizers,
@@ -39,9 +40,9 @@ def test_every_call_up_to_a_sudden_end_is_in_a_valid_file(compiler, scenario, st
     assert ending in trace.summary().split("Warnings")[1]
 
 
-def interactive(*options, **more):
+def interactive(compiler, *options, **more):
     monitor = spawn(
-        "vsperf", "/output:out.vsp", *options, build("endings.c"), "interactive", **more
+        "vsperf", "/output:out.vsp", *options, build("endings.c", compiler), "interactive", **more
     )
     return monitor, int(monitor.stdout.readline())
 
@@ -49,17 +50,19 @@ def interactive(*options, **more):
 @pytest.mark.parametrize(
     "number, send", [(signal.SIGTERM, os.kill), (signal.SIGINT, os.killpg)], ids=["TERM", "Ctrl-C"]
 )
-def test_a_signal_ends_the_program_and_the_file_is_whole(number, send):
+@both_sources
+def test_a_signal_ends_the_program_and_the_file_is_whole(compiler, number, send):
     monitor, _ = interactive(
-        start_new_session=True, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+        compiler, start_new_session=True, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
     )
     send(monitor.pid, number)
     assert monitor.wait() == -number
     assert Trace().paths() == under("main>interactive", WORK)
 
 
-def test_time_blocked_before_a_kill_is_not_application_time():
-    monitor, pid = interactive()
+@both_sources
+def test_time_blocked_before_a_kill_is_not_application_time(compiler):
+    monitor, pid = interactive(compiler)
     run("sleep", "0.5")
     os.kill(pid, signal.SIGKILL)
     monitor.wait()
@@ -69,8 +72,9 @@ def test_time_blocked_before_a_kill_is_not_application_time():
     assert trace.functions("Application Exclusive Time")["interactive"] < elapsed / 5
 
 
-def test_the_program_runs_to_its_end_when_the_monitor_is_killed():
-    monitor, _ = interactive()
+@both_sources
+def test_the_program_runs_to_its_end_when_the_monitor_is_killed(compiler):
+    monitor, _ = interactive(compiler)
     wait_until(lambda: "100,003" in run("vsperfreport", "out.vsp", status=None).stdout)
     monitor.kill()
     assert monitor.communicate("\n" * 3)[0] == "done\n"
@@ -81,8 +85,9 @@ def test_the_program_runs_to_its_end_when_the_monitor_is_killed():
     assert f"/{monitor.pid}\n" not in Path("/proc/net/unix").read_text()
 
 
-def test_a_stopped_monitor_holds_the_program_up_and_nothing_is_dropped():
-    monitor, _ = interactive()
+@both_sources
+def test_a_stopped_monitor_holds_the_program_up_and_nothing_is_dropped(compiler):
+    monitor, _ = interactive(compiler)
     monitor.send_signal(signal.SIGSTOP)
     monitor.stdin.write("\n")
     monitor.stdin.flush()
@@ -93,7 +98,7 @@ def test_a_stopped_monitor_holds_the_program_up_and_nothing_is_dropped():
     assert trace.functions()["leaf"] == 1100000
     assert trace.functions("Time Inclusive Probe Overhead")["work"] > 400e6
     assert trace.functions("Application Inclusive Time", "/raw")["work"] < 300e6
-    assert "mostly pauses" in trace.summary()
+    assert "or waiting for the monitor" in trace.summary()
 
 
 def check_cut_short(done, path, reason):
@@ -103,11 +108,12 @@ def check_cut_short(done, path, reason):
     assert "is unfinished" in run("vsptool", "validate", path, status=1).stdout
 
 
-def test_under_a_limit_on_file_size_the_file_ends_in_a_whole_chunk():
+@both_sources
+def test_under_a_limit_on_file_size_the_file_ends_in_a_whole_chunk(compiler):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (600000, 600000))
 
-    done = run("vsperf", build("endings.c"), "long_run", status=125, preexec_fn=limit)
+    done = run("vsperf", build("endings.c", compiler), "long_run", status=125, preexec_fn=limit)
     check_cut_short(done, "endings.vsp", "File too large")
 
 
@@ -123,20 +129,23 @@ def test_on_a_full_disk_the_file_ends_in_a_whole_chunk():
 
 
 @needs_no_sanitizers
-def test_the_shared_memory_shrinks_to_fit_a_limit_on_address_space():
+@both_sources
+def test_the_shared_memory_shrinks_to_fit_a_limit_on_address_space(compiler):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
 
-    run("vsperf", "/output:out.vsp", build("endings.c"), "long_run", preexec_fn=limit)
+    run("vsperf", "/output:out.vsp", build("endings.c", compiler), "long_run", preexec_fn=limit)
     assert Trace().functions()["leaf"] == 4000000
 
 
-def test_a_process_that_writes_over_its_ring_costs_only_its_own_calls():
-    trace = record(build("endings.c"), "scribbles")
+@both_sources
+def test_a_process_that_writes_over_its_ring_costs_only_its_own_calls(compiler):
+    trace = record(build("endings.c", compiler), "scribbles")
     assert trace.paths()["main>scribbles>long_run>leaf"] == 4000000
     assert "wrote over its buffer" in trace.summary()
 
 
-def test_a_stopped_process_holds_nobody_up():
-    trace = record(build("endings.c"), "stops_a_child")
+@both_sources
+def test_a_stopped_process_holds_nobody_up(compiler):
+    trace = record(build("endings.c", compiler), "stops_a_child")
     assert trace.paths() == under("main>stops_a_child", {"work": 12, "work>leaf": 1200000})

@@ -37,7 +37,6 @@
 #define PROBE_TAIL (3 << 22)
 #define PROBE_RETURN 7
 #define PROBE_PRETEND 15
-#define PROBE_LAP_SHIFT 62
 
 #ifndef __ASSEMBLER__
 
@@ -73,12 +72,18 @@ extern _Atomic uint32_t vsperf_site_table[];
  */
 void *vsperf_stub_frames(uintptr_t address);
 
+/* Where in the code the place of vsperf_thread must be added, up to a 0. */
+extern uint8_t vsperf_binary_code[];
+extern const uint32_t vsperf_thread_uses[];
+
 void vsperf_binary_entry(void);
+void vsperf_binary_trigger_entry(void);
 void vsperf_binary_return(void);
 
-/* These two are called with every register saved. A site of 0 leaves the call unrecorded. */
+/* These are called with every register saved. A site of 0 leaves the call unrecorded. */
 uintptr_t vsperf_site_make(uintptr_t return_address);
 void vsperf_binary_slow(uint64_t cell, uintptr_t stack);
+void vsperf_binary_trigger(uint64_t cell, uintptr_t stack);
 
 #pragma GCC visibility pop
 

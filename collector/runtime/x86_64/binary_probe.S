@@ -48,6 +48,27 @@ vsperf_site_returns:
 vsperf_site_table:
 	.skip 4 * SITE_TABLE_ENTRIES
 
+/*
+ * Follows an instruction that ends in an offset within vsperf_thread. The loader alone knows where
+ * that is, so the runtime adds it to each of these, which spares the probe a register.
+ */
+.macro IN_THREAD
+.Lin_thread\@:
+	.pushsection .rodata.in_thread, "a"
+	.long .Lin_thread\@ - 4 - vsperf_binary_code
+	.popsection
+.endm
+
+.macro LABEL name
+	.globl \name
+	.hidden \name
+\name:
+.endm
+
+	.section .rodata.in_thread, "a"
+	.p2align 2
+	LABEL vsperf_thread_uses
+
 .macro SAVE registers:vararg
 	.irp register, \registers
 	push %\register
@@ -64,144 +85,154 @@ vsperf_site_table:
 
 /*
  * Write a cell for the return address at \word. The macro \what adds the kind and the function to
- * rdx. Uses rax, rcx, rdx, rsi and rdi. The rare paths are in LOG_REST, with the same arguments.
+ * rdx. Uses rax, rdx, rsi and rdi. The rare paths are in LOG_REST, with the same arguments.
  */
 .macro LOG name, what, word
-	mov vsperf_thread@gottpoff(%rip), %rcx
-	mov %fs:RING_HEAD(%rcx), %rsi
-	cmp %fs:RING_TIMED_LIMIT(%rcx), %rsi
+	mov %fs:RING_HEAD, %rsi; IN_THREAD
+	cmp %fs:RING_TIMED_LIMIT, %rsi; IN_THREAD
 	jae .L\name\()_untimed
 	rdtsc
 	shl $32, %rdx
-	sub %fs:RING_WINDOW_START(%rcx), %rax
+	sub %fs:RING_WINDOW_START, %rax; IN_THREAD
 	add %rdx, %rax
 	cmp vsperf_unforked + UNFORKED_COUNTER_WINDOW(%rip), %rax
 	jae .L\name\()_slow
 .L\name\()_write:
 	lea \word, %rdx
-	sub %fs:RING_STACK_BASE(%rcx), %rdx
+	sub %fs:RING_STACK_BASE, %rdx; IN_THREAD
 	test $~PROBE_STACK_MASK, %rdx
 	jnz .L\name\()_slow
 	shl $PROBE_STACK_SHIFT, %rdx
 	\what
-	or %fs:RING_LAP(%rcx), %rdx
+	or %fs:RING_LAP, %rdx; IN_THREAD
 	or %rax, %rdx
-	mov %fs:RING_CELLS(%rcx), %rdi
-	mov %fs:RING_MASK(%rcx), %rax
+	mov %fs:RING_MASK, %rax; IN_THREAD
 	and %rsi, %rax
+	mov %fs:RING_CELLS, %rdi; IN_THREAD
 	lea (%rdi, %rax, 8), %rdi
 	prefetchw 512(%rdi)
-	mov (%rdi), %rax
-	xor %rdx, %rax
-	test %rax, lap_bits(%rip)
-	jz .L\name\()_slow
-	xor %rdx, %rax
-	cmp %fs:RING_HEAD(%rcx), %rsi
-	jne .L\name\()_slow
+	mov %rsi, %rax
 	cmpxchg %rdx, (%rdi)
 	jne .L\name\()_slow
-	mov %rsi, %rax
 	inc %rsi
-	cmpxchg %rsi, %fs:RING_HEAD(%rcx)
+	mov %rsi, %fs:RING_HEAD; IN_THREAD
 .L\name\()_done:
+.endm
+
+.macro HAND_OVER function, what, word
+	xor %edx, %edx
+	\what
+	mov %rdx, %rdi
+	lea \word, %rsi
+	lea \function(%rip), %rax
+	call call_keeping_all
 .endm
 
 .macro LOG_REST name, what, word
 .L\name\()_untimed:
-	cmp %fs:RING_UNTIMED_LIMIT(%rcx), %rsi
+	cmp %fs:RING_UNTIMED_LIMIT, %rsi; IN_THREAD
 	jae .L\name\()_slow
 	cmpl $0, vsperf_unforked + UNFORKED_MODE(%rip)
 	je .L\name\()_slow
 	mov vsperf_runtime + RUNTIME_HEADER(%rip), %rax
 	mov (%rax), %rax
-	sub %fs:RING_EPOCH(%rcx), %rax
+	sub %fs:RING_EPOCH, %rax; IN_THREAD
 	jz .L\name\()_write
 .L\name\()_slow:
-	xor %edx, %edx
-	\what
-	mov %rdx, %rdi
-	lea \word, %rsi
-	lea vsperf_binary_slow(%rip), %rax
-	call call_keeping_all
+	HAND_OVER vsperf_binary_slow, \what, \word
 	jmp .L\name\()_done
+.endm
+
+/* In place of LOG, for a function that has triggers. */
+.macro TRIGGER name, what, word
+	HAND_OVER vsperf_binary_trigger, \what, \word
+.L\name\()_done:
+.endm
+
+.macro TRIGGER_REST name, what, word
 .endm
 
 	.section .rodata
 	.p2align 3
-lap_bits:
-	.quad 3 << PROBE_LAP_SHIFT
 return_bits:
 	.quad PROBE_RETURN << PROBE_FUNCTION_SHIFT
 
 	.text
+	LABEL vsperf_binary_code
 
-/* On the stack: the caller's rax, the cell's kind and function, the return address. rax is the body. */
-	.p2align 6
-	.globl vsperf_binary_entry
-	.hidden vsperf_binary_entry
-	.type vsperf_binary_entry, @function
-vsperf_binary_entry:
-	.cfi_startproc
-	.cfi_def_cfa_offset 24
-	SAVE rax, rdx, rcx, rsi, rdi
-#define CALLERS_RAX 40(%rsp)
-#define WHAT 48(%rsp)
-#define RETURN_WORD 56(%rsp)
+#define CALLERS_RAX 32(%rsp)
+#define WHAT 40(%rsp)
+#define RETURN_WORD 48(%rsp)
 .macro ADD_WHAT
 	mov WHAT, %rdi
 	shl $PROBE_FUNCTION_SHIFT, %rdi
 	or %rdi, %rdx
 .endm
+
+/* On the stack: the caller's rax, the cell's kind and function, the return address. rax is the body. */
+.macro ENTRY name, log
+	.p2align 6
+	.globl \name
+	.hidden \name
+	.type \name, @function
+\name:
+	.cfi_startproc
+	.cfi_def_cfa_offset 24
+	SAVE rax, rdx, rsi, rdi
 	mov RETURN_WORD, %rdi
 	lea vsperf_sites(%rip), %rsi
-	mov %edi, %ecx
-1:	and $4 * (SITE_TABLE_ENTRIES - 1), %ecx
-	mov 2 * SITE_AREA_BYTES(%rsi, %rcx), %eax
+	mov %edi, %edx
+1:	and $4 * (SITE_TABLE_ENTRIES - 1), %edx
+	mov 2 * SITE_AREA_BYTES(%rsi, %rdx), %eax
 	cmp SITE_AREA_BYTES(%rsi, %rax), %rdi
-	jne .Lother_site
+	jne .L\name\()_other_site
 	lea SITE_CALL_BYTES(%rsi, %rax), %rax
-.Lhave_site:
+.L\name\()_have_site:
 	mov %rax, RETURN_WORD
-	LOG entry, ADD_WHAT, RETURN_WORD
+	\log \name, ADD_WHAT, RETURN_WORD
 	.cfi_remember_state
 	mov RETURN_WORD, %rdi
 	mov CALLERS_RAX, %rax
 	sub $SITE_CALL_BYTES, %rdi
 	mov %rdi, WHAT
-	RESTORE rdi, rsi, rcx, rdx
+	RESTORE rdi, rsi, rdx
 	/* The site finds the body where it was saved, and its call writes the return word again. */
 	add $32, %rsp
 	.cfi_def_cfa_offset 0
 	jmp *-16(%rsp)
 	.cfi_restore_state
-.Lother_site:
-	mov %rdi, %rdx
-	sub %rsi, %rdx
-	cmp $SITE_AREA_BYTES, %rdx
-	jae .Lnext_site
+.L\name\()_other_site:
+	sub %rsi, %rdi
+	cmp $SITE_AREA_BYTES, %rdi
+	jae .L\name\()_next_site
 	orq $PROBE_TAIL, WHAT
-	LOG tail, ADD_WHAT, RETURN_WORD
+	\log \name\()_tail, ADD_WHAT, RETURN_WORD
 	.cfi_remember_state
 	mov CALLERS_RAX, %rax
-	RESTORE rdi, rsi, rcx, rdx
+	RESTORE rdi, rsi, rdx
 	add $24, %rsp
 	.cfi_def_cfa_offset 8
 	jmp *-24(%rsp)
 	.cfi_restore_state
-.Lnext_site:
-	add $4, %ecx
+.L\name\()_next_site:
+	add %rsi, %rdi
+	add $4, %edx
 	test %eax, %eax
 	jnz 1b
 	lea vsperf_site_make(%rip), %rax
 	call call_keeping_all
 	test %rax, %rax
-	jz .Ltail_done
+	jz .L\name\()_tail_done
 	add $SITE_CALL_BYTES, %rax
-	jmp .Lhave_site
-	LOG_REST entry, ADD_WHAT, RETURN_WORD
-	LOG_REST tail, ADD_WHAT, RETURN_WORD
+	jmp .L\name\()_have_site
+	\log\()_REST \name, ADD_WHAT, RETURN_WORD
+	\log\()_REST \name\()_tail, ADD_WHAT, RETURN_WORD
 	.cfi_endproc
-	.size vsperf_binary_entry, . - vsperf_binary_entry
+	.size \name, . - \name
+.endm
+
+	ENTRY vsperf_binary_entry, LOG
+	ENTRY vsperf_binary_trigger_entry, TRIGGER
 
 /* A site jumps here with the return address in rax, and rax 16 bytes below the stack pointer. */
 	.p2align 6
@@ -214,16 +245,16 @@ vsperf_binary_return:
 	mov %rax, -8(%rsp)
 	lea -16(%rsp), %rsp
 	.cfi_def_cfa_offset 16
-	SAVE rdx, rcx, rsi, rdi
+	SAVE rdx, rsi, rdi
 .macro ADD_RETURN
 	or return_bits(%rip), %rdx
 .endm
-	LOG return, ADD_RETURN, 40(%rsp)
+	LOG return, ADD_RETURN, 32(%rsp)
 	.cfi_remember_state
-	RESTORE rdi, rsi, rcx, rdx, rax
+	RESTORE rdi, rsi, rdx, rax
 	ret
 	.cfi_restore_state
-	LOG_REST return, ADD_RETURN, 40(%rsp)
+	LOG_REST return, ADD_RETURN, 32(%rsp)
 	.cfi_endproc
 	.size vsperf_binary_return, . - vsperf_binary_return
 
@@ -238,7 +269,7 @@ call_keeping_all:
 	.cfi_offset %rbp, -16
 	mov %rsp, %rbp
 	.cfi_def_cfa_register %rbp
-	.irp register, r8, r9, r10, r11
+	.irp register, rcx, r8, r9, r10, r11
 	push %\register
 	.endr
 	sub $256, %rsp
@@ -250,8 +281,8 @@ call_keeping_all:
 	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 	movaps 16 * \n(%rsp), %xmm\n
 	.endr
-	lea -32(%rbp), %rsp
-	.irp register, r11, r10, r9, r8, rbp
+	lea -40(%rbp), %rsp
+	.irp register, r11, r10, r9, r8, rcx, rbp
 	pop %\register
 	.endr
 	.cfi_def_cfa %rsp, 8
@@ -278,5 +309,8 @@ vsperf_binary_pretend:
 3:	jmp 2b
 	.cfi_endproc
 	.size vsperf_binary_pretend, . - vsperf_binary_pretend
+
+	.section .rodata.in_thread, "a"
+	.long 0
 
 	.section .note.GNU-stack, "", @progbits

@@ -2,6 +2,7 @@
  * Points modules' imports of a few library functions at the runtime. Exporting those names instead
  * would change how programs link, and would cost them time with no session.
  */
+#include "collector/runtime/hooks.h"
 #include "collector/runtime/x86_64/binary.h"
 #include "collector/runtime/x86_64/thunks.h"
 
@@ -20,6 +21,7 @@ JUMP_THUNKS(DECLARE)
 PROCESS_THUNKS(DECLARE)
 
 static uintptr_t real_sigaltstack, real_dlclose, real_spawn, real_spawnp, real_set_ip, real_get_cfa;
+static uintptr_t empty_hook;
 
 static int on_sigaltstack(const stack_t *stack, stack_t *old)
 {
@@ -109,6 +111,8 @@ struct import {
 static const struct import imports[] = {
 	{ "sigaltstack", (void (*)(void))on_sigaltstack, &real_sigaltstack },
 	{ "_dl_find_object", (void (*)(void))on_find_object, &real_find_object },
+	{ "__cyg_profile_func_enter", (void (*)(void))vsperf_hook_enter, &empty_hook },
+	{ "__cyg_profile_func_exit", (void (*)(void))vsperf_hook_exit, &empty_hook },
 	{ "dlclose", (void (*)(void))on_dlclose, &real_dlclose },
 	{ "posix_spawn", (void (*)(void))on_spawn, &real_spawn },
 	{ "posix_spawnp", (void (*)(void))on_spawnp, &real_spawnp },
@@ -161,6 +165,13 @@ static int find_get_cfa(struct dl_phdr_info *module, size_t size, void *set_ip)
 	return 1;
 }
 
+static int is_in_libc(struct dl_phdr_info *module, size_t size, void *address)
+{
+	(void)size;
+	return segment_at(module, PT_LOAD, (uintptr_t)address) &&
+	       vsperf_dynamic_find(module, "__libc_start_main");
+}
+
 /*
  * The definition is looked up afresh for each module: an unwinder can be unloaded, and come back at
  * another address. A slot that is already bound to some other definition is left alone.
@@ -175,6 +186,10 @@ static void redirect(const struct dl_phdr_info *module, const struct import *imp
 	may_be_lazy &= is_only || import->real != &real_set_ip;
 
 	if (!real || (*slot != real && !(may_be_lazy && segment_at(module, PT_LOAD, *slot))))
+		return;
+	/* After vsinstr the runtime is loaded last, so the C library's empty hooks are found first.
+	 */
+	if (import->real == &empty_hook && !dl_iterate_phdr(is_in_libc, (void *)real))
 		return;
 	if (import->real == &real_set_ip) {
 		dl_iterate_phdr(find_get_cfa, (void *)real);

@@ -1,4 +1,5 @@
 /* Applies a plan to a module that has been loaded, and has not yet run. */
+#include "collector/runtime/hooks.h"
 #include "collector/runtime/x86_64/binary.h"
 #include "collector/shared/plan.h"
 
@@ -41,7 +42,8 @@ static bool fill_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
 
 	for (size_t i = 0; i < plan->image_bytes; i++)
 		image[i] = bytes[i];
-	*(uintptr_t *)image = (uintptr_t)vsperf_binary_entry;
+	((uintptr_t *)image)[0] = (uintptr_t)vsperf_binary_entry;
+	((uintptr_t *)image)[1] = (uintptr_t)vsperf_binary_trigger_entry;
 	for (size_t i = 0; i < plan->fixups; i++)
 		store_word(image + fixups[i],
 			   load_word(image + fixups[i]) + (uint32_t)(bias - (uintptr_t)image));
@@ -87,12 +89,32 @@ static bool has_shadow_stack(void)
 	return !system_call(SYS_arch_prctl, SHADOW_STACK_STATUS, &features) && features;
 }
 
+/* Done once, before any probe can run. */
+static bool complete_probe(void)
+{
+	static bool complete;
+	uintptr_t start = (uintptr_t)vsperf_binary_code & -(uintptr_t)MACHINE_PAGE_BYTES,
+		  thread_pointer;
+	size_t size = (uintptr_t)vsperf_binary_pretend - start;
+
+	if (complete || system_call(SYS_mprotect, start, size, PROT_READ | PROT_WRITE | PROT_EXEC))
+		return complete;
+	__asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
+	for (const uint32_t *use = vsperf_thread_uses; *use; use++)
+		store_word(vsperf_binary_code + *use,
+			   load_word(vsperf_binary_code + *use) +
+				   (uint32_t)((uintptr_t)&vsperf_thread - thread_pointer));
+	system_call(SYS_mprotect, start, size, PROT_READ | PROT_EXEC);
+	return complete = true;
+}
+
 struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
 				 const struct plan *plan)
 {
-	uint8_t *image = has_shadow_stack() ? NULL :
-					      map_near(extent.start, extent.start + extent.size,
-						       plan->image_bytes);
+	uint8_t *image =
+		has_shadow_stack() || !complete_probe() ?
+			NULL :
+			map_near(extent.start, extent.start + extent.size, plan->image_bytes);
 	uint64_t applied = 0;
 
 	if (image && fill_image(image, plan, module->dlpi_addr))

@@ -26,8 +26,7 @@ _Static_assert(PROBE_FUNCTION_SHIFT == CELL_FUNCTION_SHIFT &&
 		       PROBE_STACK_MASK == STACK_WINDOW_BYTES - 8 &&
 		       PROBE_ENTER == CELL_ENTER << CELL_FUNCTION_BITS &&
 		       PROBE_TAIL == CELL_TAIL << CELL_FUNCTION_BITS &&
-		       PROBE_RETURN == HIDDEN_RETURN && PROBE_PRETEND == FIRST_FUNCTION - 1 &&
-		       PROBE_LAP_SHIFT == CELL_LAP_SHIFT,
+		       PROBE_RETURN == HIDDEN_RETURN && PROBE_PRETEND == FIRST_FUNCTION - 1,
 	       "cells");
 
 /* Offset 0 means none, so the first site is not used. */
@@ -41,6 +40,14 @@ void vsperf_binary_slow(uint64_t cell, uintptr_t stack)
 		probe((enum cell_kind)(cell >> CELL_KIND_SHIFT),
 		      (uint32_t)cell_field(cell, CELL_FUNCTION_SHIFT, CELL_FUNCTION_BITS), stack,
 		      mode);
+}
+
+void vsperf_binary_trigger(uint64_t cell, uintptr_t stack)
+{
+	enum mode mode = runtime_mode();
+
+	if (mode != MODE_NEVER)
+		vsperf_triggers_call(cell, stack, 0, mode);
 }
 
 /* A site names itself, since longjmp may reach it without a return. It never moves rsp. */
