@@ -7,6 +7,8 @@ libcommon_la_SOURCES = \
 	common/funcspec.h \
 	common/map.c \
 	common/map.h \
+	common/nearest.c \
+	common/nearest.h \
 	common/options.c \
 	common/options.h \
 	common/outfile.c \
@@ -20,7 +22,9 @@ libcommon_la_SOURCES = \
 	common/textfile.c \
 	common/textfile.h \
 	common/units.c \
-	common/units.h
+	common/units.h \
+	common/utf16.c \
+	common/utf16.h
 
 libsymbols_la_SOURCES = common/debugfile.c common/debugfile.h common/symbols.c common/symbols.h
 libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)

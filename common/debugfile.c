@@ -6,6 +6,8 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <fts.h>
+#include <gelf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,15 +22,30 @@ struct search {
 	char *path;
 };
 
-static bool has_wanted_id(const struct debugfile_wanted *wanted, int fd)
+static bool has_symbol_table(Elf *elf)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	const void *id;
-	bool same = elf && dwelf_elf_gnu_build_id(elf, &id) == (ssize_t)wanted->id_bytes &&
-		    !memcmp(id, wanted->id, wanted->id_bytes);
+	GElf_Shdr header;
 
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
+			return true;
+	return false;
+}
+
+/* The stripped module itself has the same id, and is of no use. */
+static bool is_wanted(const struct debugfile_wanted *wanted, int fd)
+{
+	Elf *elf = elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
+	char hex[2 * DEBUGFILE_MAX_ID_BYTES + 1] = "";
+	const void *id;
+	ssize_t size = elf && elf_kind(elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(elf, &id) : 0;
+	bool found;
+
+	if (size > 0 && size <= DEBUGFILE_MAX_ID_BYTES)
+		text_from_bytes(hex, id, (size_t)size);
+	found = !strcmp(hex, wanted->id) && has_symbol_table(elf);
 	elf_end(elf);
-	return same;
+	return found;
 }
 
 /* Takes over path. */
@@ -38,7 +55,7 @@ static void consider(struct search *search, char *path)
 	struct stat info;
 
 	if (fd >= 0 && !fstat(fd, &info) && S_ISREG(info.st_mode) &&
-	    has_wanted_id(search->wanted, fd)) {
+	    is_wanted(search->wanted, fd)) {
 		search->fd = fd;
 		search->path = path;
 		return;
@@ -50,12 +67,9 @@ static void consider(struct search *search, char *path)
 
 static void consider_by_id(struct search *search, const char *directory)
 {
-	char *hex = must_calloc(2 * search->wanted->id_bytes + 1, 1);
+	const char *id = search->wanted->id;
 
-	for (size_t i = 0; i < search->wanted->id_bytes; i++)
-		sprintf(hex + 2 * i, "%02x", search->wanted->id[i]);
-	consider(search, must_format("%s/.build-id/%.2s/%s.debug", directory, hex, hex + 2));
-	free(hex);
+	consider(search, must_format("%s/.build-id/%.2s/%s.debug", directory, id, id + 2));
 }
 
 int debugfile_find(const struct debugfile_wanted *wanted, char **path)
@@ -71,6 +85,32 @@ int debugfile_find(const struct debugfile_wanted *wanted, char **path)
 	consider(&search, must_format("%.*s.debug/%s", directory_bytes, module, name));
 	consider(&search, must_format(SYSTEM_DIRECTORY "/%.*s%s", directory_bytes, module, name));
 	free(name);
+	*path = search.path;
+	return search.fd;
+}
+
+static int compare_entries(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+int debugfile_search(const struct debugfile_wanted *wanted, const char *place, char **path)
+{
+	struct search search = { wanted, -1 };
+	const char *base = path_base_name(wanted->module);
+	FTS *tree;
+
+	consider_by_id(&search, place);
+	consider(&search, must_format("%s/%s.debug", place, base));
+	consider(&search, must_format("%s/%s", place, base));
+	tree = search.path ? NULL :
+			     fts_open((char *[]){ (char *)place, NULL },
+				      FTS_COMFOLLOW | FTS_PHYSICAL | FTS_NOCHDIR, compare_entries);
+	for (const FTSENT *entry; tree && !search.path && (entry = fts_read(tree));)
+		if (entry->fts_info == FTS_F)
+			consider(&search, must_strdup(entry->fts_path));
+	if (tree)
+		fts_close(tree);
 	*path = search.path;
 	return search.fd;
 }

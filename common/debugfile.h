@@ -2,17 +2,18 @@
 #ifndef COMMON_DEBUGFILE_H
 #define COMMON_DEBUGFILE_H
 
-#include <stddef.h>
-#include <stdint.h>
+enum { DEBUGFILE_MAX_ID_BYTES = 64 };
 
 struct debugfile_wanted {
-	const uint8_t *id;
-	size_t id_bytes;
+	const char *id;	    /* in hexadecimal */
 	const char *module; /* its path */
 	const char *link;   /* the file name that it gives, or NULL */
 };
 
 /* Look where gdb would. Returns a descriptor and sets *path, which the caller frees, or -1. */
 int debugfile_find(const struct debugfile_wanted *wanted, char **path);
+
+/* The same, in one place that the user names: a file, or a directory and those below it. */
+int debugfile_search(const struct debugfile_wanted *wanted, const char *place, char **path);
 
 #endif

@@ -46,6 +46,18 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 /* False for lack of memory. */
 bool map_put(struct map *map, uint64_t key, uint32_t value);
 bool map_copy(struct map *to, const struct map *from);
+
+/* Numbers keys from 1, as they are met. 0 for lack of memory. */
+static inline uint32_t map_number(struct map *map, uint64_t key)
+{
+	uint32_t number = map_get(map, key);
+
+	if (number)
+		return number;
+	number = (uint32_t)map->count + 1;
+	return map_put(map, key, number) ? number : 0;
+}
+
 void map_release(struct map *map);
 
 #endif

@@ -220,6 +220,14 @@ void option_reject(const struct given_option *option, const char *why)
 	    option->spec->form);
 }
 
+int option_choice(const struct given_option *option, const char *const *words)
+{
+	for (int i = 0; words[i]; i++)
+		if (!option || !strcasecmp(option->value, words[i]))
+			return i;
+	option_reject(option, "there is no such choice");
+}
+
 uint64_t option_number(const struct given_option *option, size_t size, uint64_t most)
 {
 	char *end, why[64];

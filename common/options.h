@@ -49,6 +49,9 @@ const char *options_value(const struct arguments *arguments, int id);
 /* End the program, saying that the value is wrong, why, and what the right form is. */
 _Noreturn void option_reject(const struct given_option *option, const char *why);
 
+/* Which of words, which end in NULL, the value is, in any letter case. 0 if option is NULL. */
+int option_choice(const struct given_option *option, const char *const *words);
+
 /* The first size bytes of the value as a whole number from 1 to most. */
 uint64_t option_number(const struct given_option *option, size_t size, uint64_t most);
 

@@ -98,6 +98,11 @@ FILE *outfile_open(const char *path)
 	return output.stream;
 }
 
+const char *outfile_path(void)
+{
+	return output.shown;
+}
+
 void outfile_commit(void)
 {
 	char *temporary = output.temporary;

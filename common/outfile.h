@@ -7,6 +7,9 @@
 /* "-" is standard output. Only one output may be open at a time. */
 FILE *outfile_open(const char *path);
 
+/* The open output, as messages name it. */
+const char *outfile_path(void);
+
 /* Close the open output and give it its name. */
 void outfile_commit(void);
 

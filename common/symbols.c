@@ -7,6 +7,7 @@
 #include "common/array.h"
 #include "common/debugfile.h"
 #include "common/program.h"
+#include "common/text.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -36,12 +37,13 @@ struct symbols {
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			   const char *path, const char *link, GElf_Word crc, char **found)
 {
-	struct debugfile_wanted wanted = { .module = name, .link = link };
+	char hex[2 * DEBUGFILE_MAX_ID_BYTES + 1];
+	const uint8_t *id;
 	GElf_Addr address;
 	GElf_Word own_crc;
 	const char *own_link =
 		dwelf_elf_gnu_debuglink(dwfl_module_getelf(module, &address), &own_crc);
-	int size = dwfl_module_build_id(module, &wanted.id, &address);
+	int size = dwfl_module_build_id(module, &id, &address);
 
 	/* This asks for the file that dwz shares between modules, which libdw finds by itself. */
 	if (link && (!own_link || strcmp(link, own_link) != 0))
@@ -49,8 +51,10 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 	if (size <= 0)
 		return dwfl_standard_find_debuginfo(module, data, name, base, path, link, crc,
 						    found);
-	wanted.id_bytes = (size_t)size;
-	return debugfile_find(&wanted, found);
+	if (size > DEBUGFILE_MAX_ID_BYTES)
+		return -1;
+	text_from_bytes(hex, id, (size_t)size);
+	return debugfile_find(&(struct debugfile_wanted){ hex, name, link }, found);
 }
 
 struct symbols *symbols_open(int fd, const char *path)

@@ -73,6 +73,38 @@ char *text_clean(const char *text, enum text_target target)
 	return clean;
 }
 
+bool text_is_plain(const char *text)
+{
+	while (*text >= ' ' && *text < 0x7f)
+		text++;
+	return !*text;
+}
+
+/* What cannot be printed needs $'...', which bash, zsh and newer POSIX shells know. */
+char *text_quote_for_shell(const char *text)
+{
+	char *quoted = malloc(4 * strlen(text) + sizeof("$''")), *out = quoted,
+	     *clean = text_clean(text, TEXT_TERMINAL);
+	bool is_printable = clean && !strcmp(clean, text), is_bare = *text;
+
+	free(clean);
+	if (!quoted)
+		return NULL;
+	for (const char *at = text; *at; at++)
+		is_bare &= *at > 0 && (isalnum((uint8_t)*at) || strchr("+,-./:=@_", *at));
+	out = stpcpy(out, is_bare ? "" : is_printable ? "'" : "$'");
+	for (; *text; text++) {
+		if (is_printable && *text == '\'')
+			out = stpcpy(out, "'\\''");
+		else if (!is_printable && (*text < ' ' || *text >= 0x7f || strchr("'\\", *text)))
+			out += snprintf(out, 5, "\\x%02x", (uint8_t)*text);
+		else
+			*out++ = *text;
+	}
+	stpcpy(out, is_bare ? "" : "'");
+	return quoted;
+}
+
 static size_t step(const char *text, size_t *width)
 {
 	int32_t code;
@@ -149,4 +181,44 @@ const char *path_base_name(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash ? slash + 1 : path;
+}
+
+bool text_matches_glob(const char *pattern, size_t size, const char *text)
+{
+	const char *end = pattern + size, *after_star = NULL, *retry = NULL;
+
+	while (*text) {
+		if (pattern < end && *pattern == '*') {
+			after_star = ++pattern;
+			retry = text;
+		} else if (pattern < end && *pattern == *text) {
+			pattern++;
+			text++;
+		} else if (after_star) {
+			pattern = after_star;
+			text = ++retry;
+		} else {
+			return false;
+		}
+	}
+	while (pattern < end && *pattern == '*')
+		pattern++;
+	return pattern == end;
+}
+
+void text_from_bytes(char *hex, const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		*hex++ = "0123456789abcdef"[bytes[i] >> 4];
+		*hex++ = "0123456789abcdef"[bytes[i] & 15];
+	}
+	*hex = 0;
+}
+
+bool path_is_system_module(const char *path)
+{
+	if (!strncmp(path, "/usr/", 5))
+		path += 4;
+	return !strncmp(path, "/lib", 4) || !strncmp(path, "/bin/", 5) ||
+	       !strncmp(path, "/sbin/", 6);
 }

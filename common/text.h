@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum text_target {
 	TEXT_TERMINAL, /* one line, of characters that the locale can print */
@@ -12,6 +13,12 @@ enum text_target {
 
 /* A copy in which whatever does not suit the target is spelled \xNN. NULL for lack of memory. */
 char *text_clean(const char *text, enum text_target target);
+
+/* Whether it is all printable ASCII, which needs no cleaning. */
+bool text_is_plain(const char *text);
+
+/* As one word of a shell's command, which can be printed as it is. NULL for lack of memory. */
+char *text_quote_for_shell(const char *text);
 
 bool text_locale_is_utf8(void);
 
@@ -25,6 +32,14 @@ size_t text_tail_bytes(const char *text, size_t width);
 /* The number of edits between two words, whatever their case; at most 64 bytes of each count. */
 size_t text_distance(const char *a, const char *b);
 
+/* Whether the first size bytes of pattern, in which * is any text, match all of text. */
+bool text_matches_glob(const char *pattern, size_t size, const char *text);
+
+/* In lower-case hexadecimal. hex has room for twice size, and the terminator. */
+void text_from_bytes(char *hex, const uint8_t *bytes, size_t size);
+
 const char *path_base_name(const char *path);
+/* Whether a program or a library lies in one of the system's own directories. */
+bool path_is_system_module(const char *path);
 
 #endif

@@ -1,8 +1,10 @@
-/* Formatting of times, sizes and counts. */
+/* Writing times, sizes and counts, and reading times. */
 #include "common/units.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 static struct figure scaled(uint64_t amount, const char *const units[4])
 {
@@ -40,4 +42,42 @@ struct figure figure_count(uint64_t count)
 		*out++ = digits[i];
 	}
 	return figure;
+}
+
+static uint64_t unit_ns(const char *text, size_t size)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	uint64_t ns = 1;
+
+	for (; size && *text == ' '; size--)
+		text++;
+	for (int i = 0; size && i < 4; i++, ns *= 1000)
+		if (strlen(units[i]) == size && !strncasecmp(text, units[i], size))
+			return ns;
+	return size ? 0 : 1000000;
+}
+
+/* In whole numbers, so that a time which a report printed is read back exactly. */
+bool time_parse(const char *text, size_t size, uint64_t *ns)
+{
+	const uint64_t most = UINT64_C(1) << 60;
+	unsigned __int128 value = 0, divisor = 1;
+	const char *end = text + size, *point = NULL;
+	int digits = 0;
+
+	while (text < end && *text == ' ')
+		text++;
+	for (; text < end && digits < 28 && (isdigit((uint8_t)*text) || (*text == '.' && !point));
+	     text++) {
+		if (*text == '.') {
+			point = text;
+			continue;
+		}
+		value = 10 * value + (unsigned)(*text - '0');
+		divisor *= point ? 10 : 1;
+		digits++;
+	}
+	value = (value * unit_ns(text, (size_t)(end - text)) + divisor / 2) / divisor;
+	*ns = (uint64_t)value;
+	return digits && unit_ns(text, (size_t)(end - text)) && value < most;
 }

@@ -2,6 +2,8 @@
 #ifndef COMMON_UNITS_H
 #define COMMON_UNITS_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct figure {
@@ -13,6 +15,9 @@ struct figure figure_time(uint64_t ns);
 struct figure figure_bytes(uint64_t bytes);
 /* "1,234,567" */
 struct figure figure_count(uint64_t count);
+
+/* Size bytes such as "1.5s": a decimal with ns, us, ms or s, and ms if bare. Below 2^60 ns. */
+bool time_parse(const char *text, size_t size, uint64_t *ns);
 
 static inline const char *plural(uint64_t count, const char *one, const char *many)
 {

@@ -27,6 +27,7 @@ libvsp_internal_la_SOURCES = \
 	libvsp/rules.c \
 	libvsp/rules.h \
 	libvsp/run.h \
+	libvsp/summary.h \
 	libvsp/text.h \
 	libvsp/validate.c \
 	libvsp/writer.c \

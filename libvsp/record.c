@@ -21,6 +21,16 @@ static const char *const notices[] = { "warning", "loss", "marks-reserved", "mar
 	{                                                                                       \
 		.name = (label), .offset = AT(member), .kind = FIELD_##how, .space = SPACE_##of \
 	}
+#define SUM_AT(member) (AT(room) + offsetof(union summary_record, member))
+#define SUM(label, member, how)                                                \
+	{                                                                      \
+		.name = (label), .offset = SUM_AT(member), .kind = FIELD_##how \
+	}
+#define SUM_ID(label, member, how, of)                                          \
+	{                                                                       \
+		.name = (label), .offset = SUM_AT(member), .kind = FIELD_##how, \
+		.space = SPACE_##of                                             \
+	}
 #define WORD(label, member, list)                                      \
 	{                                                              \
 		.name = (label), .offset = AT(member), .words = (list) \
@@ -118,6 +128,60 @@ static const struct record_layout layouts[RECORD_TYPE_END] = {
 		ID("process", notice.process, MAY_USE, PROCESS),
 		FIELD("count", notice.count, NUMBER),
 		FIELD("text", notice.text, TEXT)),
+	[RECORD_VIEW] = LAYOUT("view",
+		SUM("raw", view.raw, NUMBER),
+		SUM("justmycode", view.just_my_code, NUMBER),
+		SUM("bymark", view.by_mark, NUMBER),
+		SUM("scope", view.scope, NUMBER),
+		SUM("startmark", view.start_mark, TEXT),
+		SUM("endmark", view.end_mark, TEXT),
+		SUM("start", view.start_ns, NUMBER),
+		SUM("end", view.end_ns, NUMBER),
+		SUM("duration", view.wall_ns, NUMBER),
+		SUM("spans", view.spans, NUMBER),
+		SUM("left-open", view.left_open, NUMBER),
+		SUM("overlaps", view.overlaps, NUMBER)),
+	[RECORD_PIECE] = LAYOUT("piece",
+		SUM("from", piece.from, NUMBER),
+		SUM("to", piece.to, NUMBER),
+		SUM("count", piece.count, NUMBER),
+		SUM("duration", piece.wall_ns, NUMBER)),
+	[RECORD_ROOT] = LAYOUT("root",
+		SUM_ID("thread", root.thread, REQUIRES, THREAD),
+		SUM("piece", root.piece, NUMBER)),
+	[RECORD_NODE] = LAYOUT("node",
+		SUM("level", node.level, NUMBER),
+		SUM_ID("function", node.function, MAY_USE, FUNCTION),
+		SUM("calls", node.calls, NUMBER),
+		SUM("elapsed", node.elapsed_ns, NUMBER),
+		SUM("offcpu", node.off_cpu_ns, NUMBER),
+		SUM("stall", node.stall_ns, NUMBER),
+		SUM("probes", node.probes_ps, NUMBER),
+		SUM("error", node.error_ps, NUMBER),
+		SUM("whole", node.whole, NUMBER),
+		SUM("least-inclusive", node.least_ns[0], NUMBER),
+		SUM("least-exclusive", node.least_ns[1], NUMBER),
+		SUM("least-cpu-inclusive", node.least_ns[2], NUMBER),
+		SUM("least-cpu-exclusive", node.least_ns[3], NUMBER),
+		SUM("range-inclusive", node.range_ns[0], NUMBER),
+		SUM("range-exclusive", node.range_ns[1], NUMBER),
+		SUM("range-cpu-inclusive", node.range_ns[2], NUMBER),
+		SUM("range-cpu-exclusive", node.range_ns[3], NUMBER)),
+	[RECORD_BIN] = LAYOUT("bin",
+		SUM_ID("function", bin.function, MAY_USE, FUNCTION),
+		SUM("bucket", bin.bucket, NUMBER),
+		SUM("count", bin.count, NUMBER)),
+	[RECORD_TOTAL] = LAYOUT("total",
+		SUM_ID("thread", total.thread, REQUIRES, THREAD),
+		SUM("piece", total.piece, NUMBER),
+		SUM_ID("root", total.root_thread, REQUIRES, THREAD),
+		SUM("calls", total.calls, NUMBER),
+		SUM("elapsed", total.elapsed_ns, NUMBER),
+		SUM("cpu", total.application_ns, NUMBER),
+		SUM("overhead", total.overhead_ns, NUMBER),
+		SUM("error", total.uncertainty_ns, NUMBER),
+		SUM("stall", total.stall_ns, NUMBER),
+		SUM_ID("top", total.top_function, MAY_USE, FUNCTION)),
 };
 /* clang-format on */
 

@@ -3,7 +3,7 @@
 #define VSP_RECORD_H
 
 #include "libvsp/bytes.h"
-#include "libvsp/vsp.h"
+#include "libvsp/summary.h"
 
 enum field_kind {
 	FIELD_NUMBER,
@@ -31,8 +31,6 @@ struct record_layout {
 	const char *name;
 	const struct field *fields; /* ending in one with no name */
 };
-
-enum { RECORD_TYPE_END = VSP_RECORD_NOTICE + 1 };
 
 /* An unknown type gets a layout named "record" that has no fields. */
 const struct record_layout *record_layout(uint64_t type);

@@ -28,7 +28,7 @@ struct validator {
 	struct digest records, copies, entries, index;
 	struct buffer entry;
 	uint64_t index_offset;
-	bool lost;
+	bool lost, has_copies;
 };
 
 static enum vsp_status digest_list(struct validator *validator, struct digest *digest,
@@ -158,7 +158,7 @@ static enum vsp_status check_end(struct validator *validator, const struct vsp_c
 	if (chunk->ordinal != validator->index_offset)
 		return fail_rule(error, chunk->offset, "index",
 				 "the end chunk does not point at the index");
-	if (digests_differ(&validator->records, &validator->copies))
+	if (validator->has_copies && digests_differ(&validator->records, &validator->copies))
 		return fail_rule(error, validator->index_offset, "index",
 				 "the copies in the index differ from the records");
 	if (digests_differ(&validator->entries, &validator->index))
@@ -217,7 +217,8 @@ enum vsp_status vsp_validate(struct vsp_reader *reader,
 			     void (*report)(void *context, const struct vsp_error *fault),
 			     void *context, struct vsp_error *error)
 {
-	struct validator validator = { 0 };
+	struct validator validator = { .has_copies = vsp_reader_header(reader)->content !=
+						     CONTENT_SUMMARY };
 	struct vsp_error fault;
 	enum vsp_status status = vsp_decoder_new(&validator.decoder, reader, &fault);
 

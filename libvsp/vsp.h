@@ -53,7 +53,7 @@ struct vsp_text {
 /* The file header. Start from zeroes: later versions give a meaning to room. */
 struct vsp_header {
 	uint32_t version; /* set by the writer */
-	uint32_t content; /* 0 for a trace */
+	uint32_t content; /* 0 for a trace, 1 for a summary of one */
 	uint8_t session_id[16];
 	uint8_t boot_id[16];
 	uint64_t origin_ns; /* CLOCK_MONOTONIC when the session began */

@@ -157,8 +157,10 @@ static void flush_records(struct vsp_writer *writer)
 		return;
 	write_list(writer, VSP_CHUNK_RECORDS, records->ordinal, records->count,
 		   writer->payload.data, writer->payload.size);
-	buffer_append(&writer->copies.list.raw, records->raw.data, records->raw.size);
-	deferred_grew(writer, &writer->copies, records->count);
+	if (writer->header.content != CONTENT_SUMMARY) {
+		buffer_append(&writer->copies.list.raw, records->raw.data, records->raw.size);
+		deferred_grew(writer, &writer->copies, records->count);
+	}
 	list_advance(records);
 }
 

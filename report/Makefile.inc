@@ -2,27 +2,56 @@ noinst_LTLIBRARIES += libreport.la
 bin_PROGRAMS += vsperfreport
 
 libreport_la_SOURCES = \
+	report/analysis/answer.c \
+	report/analysis/breakdown.c \
 	report/analysis/calls.c \
+	report/analysis/chunks.c \
+	report/analysis/chunks.h \
+	report/analysis/collect.c \
+	report/analysis/faults.c \
 	report/analysis/gather.c \
 	report/analysis/gather.h \
 	report/analysis/groups.c \
 	report/analysis/groups.h \
+	report/analysis/histogram.c \
+	report/analysis/histogram.h \
+	report/analysis/identities.c \
 	report/analysis/loader.c \
 	report/analysis/loader.h \
+	report/analysis/marks.c \
+	report/analysis/marks.h \
+	report/analysis/members.c \
+	report/analysis/naming.c \
 	report/analysis/profile.c \
 	report/analysis/profile.h \
+	report/analysis/query.h \
 	report/analysis/rows.c \
 	report/analysis/rows.h \
 	report/analysis/slice.c \
 	report/analysis/slice.h \
+	report/analysis/steps.c \
+	report/analysis/steps.h \
+	report/analysis/store.c \
+	report/analysis/stored.c \
+	report/analysis/stored.h \
+	report/analysis/sums.c \
+	report/analysis/sums.h \
 	report/analysis/trace.c \
 	report/analysis/trace.h \
 	report/analysis/tree.c \
 	report/analysis/tree.h \
+	report/analysis/view.c \
+	report/analysis/view.h \
 	report/analysis/walker.c \
 	report/analysis/walker.h \
+	report/output/columns.c \
+	report/output/columns.h \
 	report/output/csv.c \
 	report/output/formats.h \
+	report/output/grid.c \
+	report/output/grid.h \
+	report/output/header.c \
+	report/output/missing.c \
 	report/output/page.c \
 	report/output/page.h \
 	report/output/summary.c \
@@ -30,11 +59,18 @@ libreport_la_SOURCES = \
 	report/output/summary_tables.c \
 	report/output/tables.c \
 	report/output/tables.h \
+	report/output/view_lists.c \
+	report/output/view_rows.c \
+	report/output/views.h \
 	report/output/warnings.c \
 	report/output/warnings.h \
-	report/output/xml.c
+	report/output/xml.c \
+	report/request.c \
+	report/request.h
 libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)
 libreport_la_LIBADD = $(LIBXML_LIBS)
 
-vsperfreport_SOURCES = report/destination.c report/destination.h report/vsperfreport.c
-vsperfreport_LDADD = libreport.la libvsp-internal.la libcommon.la
+report_libraries = libreport.la libsymbols.la libvsp-internal.la libcommon.la
+vsperfreport_SOURCES = report/destination.c report/destination.h report/job.c report/job.h \
+	report/vsperfreport.c
+vsperfreport_LDADD = $(report_libraries)

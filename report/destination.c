@@ -37,7 +37,7 @@ void destination_init(struct destination *destination, const char *output, const
 		destination->directory = must_strdup(output);
 		return;
 	} else if (has_extension(output, "csv") || has_extension(output, "xml") ||
-		   (exists && !S_ISREG(info.st_mode))) {
+		   has_extension(output, "vsps") || (exists && !S_ISREG(info.st_mode))) {
 		destination->kind = TO_ONE_FILE;
 	}
 	destination->path = must_strdup(output);
@@ -49,11 +49,13 @@ void destination_release(struct destination *destination)
 	free(destination->directory);
 }
 
-char *destination_path(const struct destination *destination, const char *name, bool xml)
+char *destination_path(const struct destination *destination, const char *name,
+		       const char *extension)
 {
 	if (destination->directory && mkdir(destination->directory, 0777) && errno != EEXIST)
 		die("cannot make the directory %s: %m", destination->directory);
 	if (destination->kind != TO_PREFIX)
 		return must_strdup(destination->path);
-	return must_format("%s_%s.%s", destination->path, name, xml ? "xml" : "csv");
+	return must_format("%s%s%s.%s", destination->path, name ? "_" : "", name ? name : "",
+			   extension);
 }

@@ -14,8 +14,9 @@ struct destination {
 void destination_init(struct destination *destination, const char *output, const char *input);
 void destination_release(struct destination *destination);
 
-/* The path for a table or a document of this name. The caller frees it. */
-char *destination_path(const struct destination *destination, const char *name, bool xml);
+/* The path for a table or a document of this name, which may be NULL. The caller frees it. */
+char *destination_path(const struct destination *destination, const char *name,
+		       const char *extension);
 
 bool has_extension(const char *path, const char *extension);
 

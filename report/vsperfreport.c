@@ -1,240 +1,303 @@
-/* vsperfreport: turns a command line into a query, and its profile into text or files. */
-#include "common/options.h"
+/* vsperfreport: runs the queries that its command line needs, and writes their text and files. */
+#include "common/funcspec.h"
 #include "common/outfile.h"
-#include "common/program.h"
 #include "common/text.h"
-#include "report/destination.h"
-#include "report/output/formats.h"
+#include "common/utf16.h"
+#include "report/analysis/stored.h"
+#include "report/job.h"
 #include "report/output/warnings.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { OPTION_SUMMARY, OPTION_XML, OPTION_OUTPUT, OPTION_STARTMARK, OPTION_ENDMARK, OPTION_RAW };
-enum { ALL_TABLES = (1 << TABLES) - 1, MAX_JOBS = 256 };
+/* Its members stay reachable, so that a failure leaks nothing. */
+static struct report {
+	struct job job;
+	struct trace *trace;
+	struct profile *profile;
+	bool *callers, *slowest; /* by function */
+	FILE *text;
+	bool has_text, has_warned, is_incomplete;
 
-static const struct option_spec options[] = {
-	{ "summary", OPTION_SUMMARY, "[:table[,table]]",
-	  "a summary to read, which is the default; or these tables as CSV: function, calltree, "
-	  "all" },
-	{ "xml", OPTION_XML, "", "XML instead of CSV; with a bare /summary, every table" },
-	{ "output", OPTION_OUTPUT, ":path",
-	  "a directory, a .csv or .xml file, a prefix for the files, or - for standard output" },
-	{ "startmark", OPTION_STARTMARK, ":mark",
-	  "begin at each such mark: an id, or a text in which * is any text; #n after it picks "
-	  "the nth" },
-	{ "endmark", OPTION_ENDMARK, ":mark", "and end at the next such mark" },
-	{ "raw", OPTION_RAW, "", "leave the probes' overhead in the times" },
-	{ "packsymbols", OPTION_IGNORED, "", NULL },
-	{ "console", OPTION_IGNORED, "", NULL },
-	{ "crosssession", OPTION_IGNORED, "", NULL },
-	{ "filterfile", OPTION_REFUSED, "",
-	  "put the options in a file, one a line, and pass @file" },
-	{ "clearpackedsymbols", OPTION_REFUSED, "", "names are a part of every .vsp" },
-	{ "userrulesdir", OPTION_REFUSED, "", "check the numbers in /summary /xml instead" },
-	{ 0 },
-};
-
-static const struct command command = {
-	.usage = "vsperfreport file.vsp [options]",
-	.description =
-		"Reports on a trace that vsperf or vsperfcmd has recorded. Tables go to files,\n"
-		"whose paths are printed. The exit status is 3 if the trace is damaged or\n"
-		"unfinished.",
-	.tables = { options },
-};
-
-struct job {
-	const char *input;
-	struct query query;
-	struct destination destination;
-	unsigned tables; /* a bit for each; none for the text summary */
-	bool xml, one_document;
-};
-
-static unsigned read_tables(const struct given_option *option)
-{
-	unsigned chosen = 0;
-
-	for (const char *at = option->value; at;) {
-		size_t length = strcspn(at += strspn(at, " "), ", ");
-		unsigned named = length == 3 && !strncasecmp(at, "all", 3) ? ALL_TABLES : 0;
-
-		for (int i = 0; i < TABLES; i++)
-			if (length == strlen(tables[i].word) &&
-			    !strncasecmp(at, tables[i].word, length))
-				named = 1U << i;
-		at += length + strspn(at + length, " ");
-		if (!named || (*at && *at != ','))
-			option_reject(option, "the tables are function, calltree and all");
-		chosen |= named;
-		at = *at ? at + 1 : NULL;
-	}
-	return chosen;
-}
-
-static void choose_output(struct job *job, const struct arguments *arguments)
-{
-	const char *output = options_value(arguments, OPTION_OUTPUT);
-	bool one_place, several;
-
-	array_each(option, arguments->options)
-		if (option->spec->id == OPTION_SUMMARY)
-			job->tables |= read_tables(option);
-	destination_init(&job->destination, output, job->input);
-	one_place = job->destination.kind != TO_PREFIX;
-	job->xml =
-		options_find(arguments, OPTION_XML) || (one_place && has_extension(output, "xml"));
-	if (job->xml && one_place && has_extension(output, "csv"))
-		die("/xml cannot be written to %s; end the name in .xml", output);
-
-	job->one_document = job->xml && (!job->tables || one_place);
-	if (!job->tables && job->xml)
-		job->tables = ALL_TABLES;
-	if (!job->tables && output && job->destination.kind != TO_STANDARD_OUTPUT)
-		job->tables = 1U << TABLE_FUNCTION;
-	several = job->tables & (job->tables - 1);
-	if (several && one_place && !job->xml)
-		die("several CSV tables cannot share one file; give /output a directory or a "
-		    "prefix");
-}
-
-static uint32_t workers_wanted(void)
-{
-	const char *value = getenv("VSPERF_JOBS");
-	unsigned long jobs = value ? strtoul(value, NULL, 10) : 0;
-
-	return jobs < MAX_JOBS ? (uint32_t)jobs : MAX_JOBS;
-}
-
-static void read_job(struct job *job, const struct arguments *arguments)
-{
-	if (!arguments->words.count)
-		die("no file given; usage: %s", command.usage);
-	if (arguments->words.count > 1)
-		die("one file at a time: both %s and %s were given", arguments->words.items[0],
-		    arguments->words.items[1]);
-	*job = (struct job){ .input = arguments->words.items[0] };
-	choose_output(job, arguments);
-	job->query = (struct query){
-		.start_mark = options_value(arguments, OPTION_STARTMARK),
-		.end_mark = options_value(arguments, OPTION_ENDMARK),
-		.grouping = job->tables ? GROUP_BY_NAME : GROUP_BY_LABEL,
-		.phases = job->tables ? 0 : SUMMARY_PHASES,
-		.workers = workers_wanted(),
-		.raw = options_find(arguments, OPTION_RAW),
-		.extremes = job->tables,
-	};
-}
-
-struct meter {
 	time_t started;
-	uint64_t shown_percent; /* plus 1; 0 until it has been shown */
-};
+	uint64_t shown_percent; /* plus 1; 0 while none is shown */
+} report;
 
-static bool show_progress(void *context, uint64_t done, uint64_t total)
+static bool show_progress(void *unused, uint64_t done, uint64_t total)
 {
-	struct meter *meter = context;
 	uint64_t percent = share_of(done, total) / 100;
 
-	if (percent + 1 != meter->shown_percent && time(NULL) > meter->started + 1) {
+	(void)unused;
+	if (percent + 1 != report.shown_percent && time(NULL) > report.started + 1) {
 		fprintf(stderr, "\rreading: %3u%%", (unsigned)percent);
-		meter->shown_percent = percent + 1;
+		report.shown_percent = percent + 1;
 	}
 	return true;
 }
 
-static void check_mark(const struct job *job, const struct trace *trace, const char *spec)
+static struct progress begin_progress(void)
 {
-	static char *message;
-
-	if (!spec || marks_picked(trace, spec))
-		return;
-	message = describe_missing_mark(trace, spec);
-	die("%s: %s", job->input, message);
+	report.started = time(NULL);
+	return (struct progress){ isatty(STDERR_FILENO) ? show_progress : NULL };
 }
 
-static struct profile *analyse(const struct job *job, const struct trace *trace)
+static void end_progress(enum vsp_status status, const struct fault *failure)
 {
-	struct meter meter = { .started = time(NULL) };
-	struct progress progress = { isatty(STDERR_FILENO) ? show_progress : NULL, &meter };
-	struct profile *profile;
-	struct vsp_error error;
-	enum vsp_status status;
-
-	check_mark(job, trace, job->query.start_mark);
-	check_mark(job, trace, job->query.end_mark);
-	status = profile_run(&profile, trace, &job->query, progress, &error);
-	if (meter.shown_percent)
+	if (report.shown_percent)
 		fputs("\r             \r", stderr);
+	report.shown_percent = 0;
 	if (status)
-		die("%s: %s", job->input, error.message);
-	return profile;
+		request_fail(&report.job.request, failure);
 }
 
-static void write_file(const struct job *job, const struct profile *profile, const char *name,
-		       unsigned chosen)
+static void analyse(const struct query *query)
 {
-	char *path = destination_path(&job->destination, name, job->xml);
-	FILE *out;
+	struct fault failure;
 
-	outfile_check_apart(path, job->input);
-	out = outfile_open(path);
-	if (job->xml)
-		xml_write(out, profile, chosen);
-	else
-		csv_write(out, profile, &tables[__builtin_ctz(chosen)]);
-	outfile_commit();
-	if (out != stdout) {
-		char *shown = isatty(STDOUT_FILENO) ? must(text_clean(path, TEXT_TERMINAL)) : NULL;
+	profile_free(report.profile);
+	end_progress(profile_run(&report.profile, report.trace, query, begin_progress(), &failure),
+		     &failure);
+	report.is_incomplete |= report.profile->faults.count > 0;
+}
 
-		puts(shown ? shown : path);
-		free(shown);
+/* Takes over the warnings. The summary has them in its text. */
+static void warn(struct warnings *warnings)
+{
+	const char *path = report.trace->files.count == 1 ? report.trace->files.items[0].path : "";
+
+	array_each(line, warnings->lines)
+		if (!report.has_warned)
+			say("%s%swarning: %s", path, *path ? ": " : "", *line);
+	report.has_warned = true;
+	warnings_release(warnings);
+}
+
+static void warn_of_faults(const struct faults *faults)
+{
+	struct warnings warnings = { 0 };
+
+	warnings_add_faults(&warnings, report.trace, faults);
+	warn(&warnings);
+	report.is_incomplete |= faults->count > 0;
+}
+
+/* For each function, whether one of the option's specs matches it. NULL without the option. */
+static bool *match_functions(const struct given_option *option)
+{
+	const struct trace *trace = report.trace;
+	bool *matches = option ? must_calloc(trace->functions.count, sizeof(*matches)) : NULL;
+
+	for (const char *at = option ? option->value : ""; *(at += strspn(at, "; "));
+	     at += strcspn(at, ";")) {
+		static struct funcspec spec;
+		static char *problem;
+		const char *fault = funcspec_init(&spec, at, strcspn(at, ";"));
+		bool found = false;
+
+		if (fault)
+			option_reject(option, fault);
+		for (size_t i = 0; i < trace->functions.count; i++) {
+			const struct trace_function *function = &trace->functions.items[i];
+
+			if (!function->skipped &&
+			    funcspec_matches_module(&spec, function->module_path) &&
+			    funcspec_matches_function(&spec, function->name))
+				matches[i] = found = true;
+		}
+		problem = found ? NULL : describe_missing_function(trace, &spec);
+		if (problem)
+			die("/%s:%s", option->spec->name, problem);
+		funcspec_release(&spec);
 	}
-	free(path);
+	return matches;
 }
 
-static void write_tables(const struct job *job, const struct profile *profile)
+/* A blank line parts each text from the one before. */
+static struct page *next_page(struct page *page)
 {
-	struct warnings warnings;
+	if (!report.text)
+		report.text = report.job.utf16 ? utf16_open(stdout) : stdout;
+	page_init(page, report.text);
+	if (report.has_text)
+		page_end_line(page);
+	report.has_text = true;
+	return page;
+}
 
-	warnings_init(&warnings, profile);
-	array_each(line, warnings.lines)
-		say("%s: warning: %s", job->input, *line);
-	warnings_release(&warnings);
+static void write_summary(void)
+{
+	struct query query = report.job.request.query;
+	struct page page;
+
+	query.owners_by_label = true;
+	query.phases = query.cut.by_mark ? UINT32_MAX : SUMMARY_PHASES;
+	query.cut.by_mark = false;
+	analyse(&query);
+	summary_write(next_page(&page)->out, report.profile);
+	report.has_warned = true;
+}
+
+static void write_views(void)
+{
+	const struct job *job = &report.job;
+	struct view_options options = job->view;
+	char *command = request_command(&job->request);
+	struct page page;
+
+	options.matches = report.callers;
+	options.command = command;
+	if (job->groups)
+		view_groups(next_page(&page), report.profile, &options);
+	if (job->tree)
+		view_tree(next_page(&page), report.profile, &options);
+	if (job->functions)
+		view_functions(next_page(&page), report.profile, &options);
+	if (job->callers)
+		view_callers(next_page(&page), report.profile, &options);
+	if (job->slowest)
+		view_slowest(next_page(&page), report.profile, &options);
+	free(command);
+}
+
+static FILE *open_file(const char *name, const char *extension)
+{
+	static char *path;
+
+	free(path);
+	path = destination_path(&report.job.destination, name, extension);
+	array_each(file, report.trace->files)
+		outfile_check_apart(path, file->path);
+	return outfile_open(path);
+}
+
+static void commit_file(FILE *out)
+{
+	char *shown = out == stdout ? NULL :
+				      must(isatty(STDOUT_FILENO) ?
+						   text_clean(outfile_path(), TEXT_TERMINAL) :
+						   strdup(outfile_path()));
+
+	outfile_commit();
+	if (shown)
+		fprintf(report.text ? report.text : stdout, "%s\n", shown);
+	free(shown);
+}
+
+static void write_table_file(const char *name, unsigned chosen)
+{
+	const struct job *job = &report.job;
+	FILE *file = open_file(name, job->xml ? "xml" : "csv"),
+	     *out = job->utf16 ? utf16_open(file) : file;
+
+	if (job->dialect == CSV_IDE && !job->utf16)
+		fputs("\xef\xbb\xbf", out);
+	if (job->xml)
+		xml_write(out, report.profile, chosen);
+	else
+		csv_write(out, report.profile, &tables[__builtin_ctz(chosen)], job->dialect);
+	if (out != file)
+		fclose(out);
+	commit_file(file);
+}
+
+static void write_tables(void)
+{
+	const struct job *job = &report.job;
+
 	if (job->one_document)
-		write_file(job, profile, "Summary", job->tables);
+		write_table_file("Summary", job->tables);
 	for (int i = 0; i < TABLES && !job->one_document; i++)
 		if (job->tables >> i & 1)
-			write_file(job, profile, tables[i].name, 1U << i);
+			write_table_file(tables[i].name, 1U << i);
+}
+
+static void write_views_and_tables(void)
+{
+	const unsigned breakdowns = 1U << TABLE_CALLER_CALLEE | 1U << TABLE_MODULE;
+	const struct job *job = &report.job;
+	struct query query = job->request.query;
+	struct warnings warnings;
+
+	query.breakdowns = job->tables & breakdowns || job->callers;
+	query.single_calls =
+		job->tables & (breakdowns | 1U << TABLE_FUNCTION | 1U << TABLE_CALL_TREE) ||
+		job->functions || job->slowest ||
+		(job->view.sort && measure_needs_single_calls(job->view.sort));
+	query.watched = report.slowest;
+	query.slowest_calls = job->view.top ? job->view.top : SLOWEST_CALLS;
+	analyse(&query);
+	warnings_init(&warnings, report.profile);
+	warn(&warnings);
+	write_views();
+	write_tables();
+}
+
+static void write_summary_file(void)
+{
+	FILE *out = open_file(NULL, "vsps");
+	struct faults faults;
+	struct fault failure;
+	enum vsp_status status;
+
+	if (isatty(fileno(out)))
+		die("a .vsps is not text, and cannot go to a terminal");
+	status = stored_write(fileno(out), report.trace, &report.job.request.query,
+			      begin_progress(), &faults, &failure);
+	if (status == VSP_IO_ERROR && failure.file == NO_INDEX)
+		die("cannot write %s: %s", outfile_path(), failure.error.message);
+	end_progress(status, &failure);
+	warn_of_faults(&faults);
+	commit_file(out);
+}
+
+/* A call trace reads at once every file whose threads overlap in time. */
+static void prepare_call_trace(void)
+{
+	struct rlimit limit;
+
+	array_each(file, report.trace->files)
+		if (file->is_summary)
+			die("%s: /calltrace needs the events, which a .vsps does not hold; report "
+			    "on the .vsp instead",
+			    file->path);
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
 }
 
 int main(int argc, char **argv)
 {
-	struct arguments arguments;
-	struct profile *profile;
-	struct vsp_error error;
-	struct trace *trace;
-	struct job job;
-	int code;
+	struct job *job = &report.job;
+	struct page page;
 
 	program_init("vsperfreport", EXIT_COULD_NOT);
-	options_parse(&arguments, &command, argc, argv);
-	read_job(&job, &arguments);
-	if (trace_open(&trace, job.input, &error))
-		die("%s: %s", job.input, error.message);
-	profile = analyse(&job, trace);
-	if (job.tables)
-		write_tables(&job, profile);
-	else
-		summary_write(stdout, profile, job.input);
-	code = profile->faults.count ? EXIT_INCOMPLETE : EXIT_DONE;
+	job_init(job, argc, argv);
+	report.trace = request_open(&job->request);
+	report.callers = match_functions(job->callers);
+	report.slowest = match_functions(job->slowest);
+	if (job->tables >> TABLE_CALL_TRACE & 1)
+		prepare_call_trace();
 
-	profile_free(profile);
-	trace_close(trace);
-	destination_release(&job.destination);
-	arguments_release(&arguments);
-	return program_finish(code);
+	if (job->summary)
+		write_summary();
+	if (job->marks)
+		view_marks(next_page(&page), report.trace);
+	if (job->tables || job_has_views(job))
+		write_views_and_tables();
+	if (job->summary_file)
+		write_summary_file();
+	warn_of_faults(&report.trace->faults);
+
+	if (report.text && report.text != stdout)
+		fclose(report.text);
+	free(report.callers);
+	free(report.slowest);
+	profile_free(report.profile);
+	trace_close(report.trace);
+	job_release(job);
+	return program_finish(report.is_incomplete ? EXIT_INCOMPLETE : EXIT_DONE);
 }

@@ -107,6 +107,7 @@ const char *binary_init(struct binary *binary, struct symbols *symbols)
 	if (file.e_machine != EM_X86_64 || file.e_ident[EI_CLASS] != ELFCLASS64)
 		return "binary probes are for x86-64 only; compile it with -finstrument-functions";
 	binary->is_fixed = file.e_type == ET_EXEC;
+	binary->entry = file.e_entry;
 	for (Elf_Scn *section = NULL; !refusal && (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 		const char *name = gelf_getshdr(section, &header) ?
@@ -138,7 +139,7 @@ void binary_release(struct binary *binary)
 
 uint32_t binary_checksum(const struct binary *binary)
 {
-	uint32_t crc = binary->is_fixed;
+	uint32_t crc = checksum(binary->is_fixed, &binary->entry, sizeof(binary->entry));
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
 		GElf_Shdr header;

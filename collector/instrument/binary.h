@@ -38,7 +38,7 @@ struct binary {
 	ARRAY(const char *) imports;
 	struct map import_at;	   /* from a slot's address to an index plus 1 */
 	ARRAY(uint64_t) relocated; /* the addresses that relocations store */
-	uint64_t code_start, code_end;
+	uint64_t code_start, code_end, entry;
 	bool is_fixed; /* not position-independent */
 };
 

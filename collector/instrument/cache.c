@@ -3,6 +3,7 @@
 
 #include "collector/shared/plan.h"
 #include "common/program.h"
+#include "common/text.h"
 #include "libvsp/block.h"
 #include "survey_rules.h"
 
@@ -89,9 +90,8 @@ static int locate(const struct survey *survey, struct symbols *symbols, char *na
 	if (!size || size > MOST_ID_BYTES ||
 	    survey->binary->code_end - survey->binary->code_start < LEAST_CODE_BYTES)
 		return -1;
-	for (size_t i = 0; i < size; i++)
-		name += sprintf(name, "%02x", id[i]);
-	memcpy(name, SUFFIX, sizeof(SUFFIX));
+	text_from_bytes(name, id, size);
+	memcpy(name + 2 * size, SUFFIX, sizeof(SUFFIX));
 	return open_directory();
 }
 

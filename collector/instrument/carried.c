@@ -48,38 +48,26 @@ char *carried_write(const struct selection *selection)
 	return must(text);
 }
 
-static char *as_literal(const char *path)
-{
-	char *pattern = must_calloc(2 * strlen(path) + 1, 1), *out = pattern;
-
-	for (; *path; path++) {
-		if (*path == '*' || *path == '\\')
-			*out++ = '\\';
-		*out++ = *path;
-	}
-	return pattern;
-}
-
 /* Returns false if there is no room for it. */
-static bool add_rule(struct selection *selection, const char *path, enum rule_role role, char *text)
+static bool add_rule(struct selection *selection, struct selected_module module,
+		     enum rule_role role, char *text)
 {
 	struct selection_rule rule = { .role = role };
 	const char *fault = role == RULE_TRIGGER ? trigger_parse(&rule, text) :
 						   funcspec_init(&rule.spec, text, strlen(text));
 
-	if (fault || !funcspec_matches_module(&rule.spec, path)) {
+	if (fault || !funcspec_matches_module(&rule.spec, module.path)) {
 		selection_rule_release(&rule);
 		return true;
 	}
 	if (!rule.text)
 		rule.text = must_strdup(text);
 	rule.matched = true;
-	free(rule.spec.module);
-	rule.spec.module = as_literal(path);
+	rule.carrier = module.number;
 	return selection_add(selection, rule);
 }
 
-bool carried_apply(char *text, const char *path, struct selection *selection,
+bool carried_apply(char *text, struct selected_module module, struct selection *selection,
 		   struct probe_choices *choices)
 {
 	bool fits = true;
@@ -90,7 +78,7 @@ bool carried_apply(char *text, const char *path, struct selection *selection,
 		for (enum rule_role role = RULE_INCLUDE; line && role <= RULE_TRIGGER; role++)
 			if (!strcmp(key,
 				    selection_rule_key(&(struct selection_rule){ .role = role })))
-				fits &= add_rule(selection, path, role, line);
+				fits &= add_rule(selection, module, role, line);
 		choices->no_small_functions |= !strcmp(key, "excludesmallfuncs");
 		choices->library_calls |= !strcmp(key, "libcalls");
 	}

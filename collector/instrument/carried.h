@@ -18,7 +18,7 @@ char *carried_write(const struct selection *selection);
  * Add what a binary carries to a session's selection, for that binary alone. The text is used up.
  * False if the session has no room for all its triggers.
  */
-bool carried_apply(char *text, const char *path, struct selection *selection,
+bool carried_apply(char *text, struct selected_module module, struct selection *selection,
 		   struct probe_choices *choices);
 
 #endif

@@ -2,7 +2,6 @@
 #include "collector/instrument/selection.h"
 
 #include "common/program.h"
-#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +21,7 @@ void selection_rule_release(struct selection_rule *rule)
 {
 	free(rule->text);
 	funcspec_release(&rule->spec);
-	for (int i = 0; i < NEAREST_NAMES; i++)
-		free(rule->nearest[i].name);
+	nearest_names_release(&rule->nearest);
 }
 
 const char *selection_rule_key(const struct selection_rule *rule)
@@ -81,6 +79,12 @@ void selection_release(struct selection *selection)
 	free(selection->modules.items);
 }
 
+static bool holds_for(const struct selection_rule *rule, struct selected_module module)
+{
+	return (!rule->carrier || rule->carrier == module.number) &&
+	       funcspec_matches_module(&rule->spec, module.path);
+}
+
 static bool matches_any(const struct funcspec *spec, const struct names *names)
 {
 	array_each(name, names->shown)
@@ -89,16 +93,17 @@ static bool matches_any(const struct funcspec *spec, const struct names *names)
 	return false;
 }
 
-bool selection_takes(struct selection *selection, const char *module, const struct names *names)
+bool selection_takes(struct selection *selection, struct selected_module module,
+		     const struct names *names)
 {
 	enum { SESSION, OWN };
 	bool listed[2] = { false }, included[2] = { false }, excluded = false;
 
 	array_each(rule, selection->rules) {
-		int scope = rule->spec.module ? OWN : SESSION;
+		int scope = rule->spec.module || rule->carrier ? OWN : SESSION;
 		bool excludes = rule->role == RULE_EXCLUDE, matches;
 
-		if (rule->role == RULE_TRIGGER || !funcspec_matches_module(&rule->spec, module))
+		if (rule->role == RULE_TRIGGER || !holds_for(rule, module))
 			continue;
 		matches = matches_any(&rule->spec, names);
 		rule->matched |= matches;
@@ -109,13 +114,13 @@ bool selection_takes(struct selection *selection, const char *module, const stru
 	return !excluded && (listed[OWN] ? included[OWN] : !listed[SESSION] || included[SESSION]);
 }
 
-uint32_t selection_triggers(struct selection *selection, const char *module,
+uint32_t selection_triggers(struct selection *selection, struct selected_module module,
 			    const struct names *names)
 {
 	uint32_t triggers = 0;
 
 	array_each(rule, selection->rules) {
-		if (rule->role == RULE_TRIGGER && funcspec_matches_module(&rule->spec, module) &&
+		if (rule->role == RULE_TRIGGER && holds_for(rule, module) &&
 		    matches_any(&rule->spec, names)) {
 			rule->matched = true;
 			triggers |= 1U << rule->trigger_index;
@@ -132,66 +137,22 @@ bool selection_has_unmatched(const struct selection *selection)
 	return false;
 }
 
-/* A name is as near as its last part, so that a forgotten namespace is the first suggestion. */
-static size_t distance_to(const char *wanted, const char *name)
-{
-	size_t best = text_distance(wanted, name);
-
-	for (const char *part = name; (part = strstr(part, "::"));) {
-		size_t distance = text_distance(wanted, part += 2);
-
-		if (distance < best)
-			best = distance;
-	}
-	return best;
-}
-
-static void offer(struct selection_rule *rule, const char *name)
-{
-	struct nearest_name *list = rule->nearest;
-	size_t distance = distance_to(rule->spec.function, name);
-	int place = 0;
-
-	for (; place < NEAREST_NAMES && list[place].name && list[place].distance <= distance;
-	     place++)
-		if (!strcmp(list[place].name, name))
-			return;
-	if (place == NEAREST_NAMES)
-		return;
-	free(list[NEAREST_NAMES - 1].name);
-	memmove(list + place + 1, list + place, (NEAREST_NAMES - 1 - place) * sizeof(*list));
-	list[place] = (struct nearest_name){ must_strdup(name), distance };
-}
-
 void selection_suggest(struct selection *selection, const char *name)
 {
-	char *bare;
-
-	if (!selection_has_unmatched(selection))
-		return;
-	bare = function_name_bare(name);
 	array_each(rule, selection->rules)
 		if (!rule->matched)
-			offer(rule, bare);
-	free(bare);
+			nearest_names_offer(&rule->nearest, &rule->spec, name);
 }
 
 char *selection_warning(const struct selection_rule *rule)
 {
-	bool is_trigger = rule->role == RULE_TRIGGER;
-	char *text = must_format("/%s%s%s matches no function%s",
-				 is_trigger ? "" : selection_rule_key(rule), is_trigger ? "" : ":",
-				 is_trigger ? strchr(rule->text, ' ') + 1 : rule->spec.text,
-				 rule->spec.function[function_name_bytes(rule->spec.function)] ?
-					 " (leave the parameters out)" :
-					 "");
+	char *advice = nearest_names_advice(&rule->nearest, &rule->spec);
+	char *text = rule->role == RULE_TRIGGER ?
+			     must_format("/%s matches no function%s", strchr(rule->text, ' ') + 1,
+					 advice) :
+			     must_format("/%s:%s matches no function%s", selection_rule_key(rule),
+					 rule->spec.text, advice);
 
-	for (int i = 0; i < NEAREST_NAMES && rule->nearest[i].name; i++) {
-		char *longer = must_format("%s%s%s", text, i ? ", " : "; the nearest names are ",
-					   rule->nearest[i].name);
-
-		free(text);
-		text = longer;
-	}
+	free(advice);
 	return text;
 }

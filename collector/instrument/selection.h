@@ -5,10 +5,8 @@
 
 #include "collector/instrument/names.h"
 #include "collector/shared/trigger.h"
-#include "common/funcspec.h"
+#include "common/nearest.h"
 #include "common/options.h"
-
-enum { NEAREST_NAMES = 3 };
 
 enum {
 	OPTION_INCLUDE,
@@ -30,11 +28,9 @@ struct selection_rule {
 	struct funcspec spec;
 	struct trigger trigger;
 	uint32_t trigger_index;
+	uint64_t carrier; /* the one module that it holds for, by the session's number, or 0 */
 	bool matched;
-	struct nearest_name {
-		char *name;
-		size_t distance;
-	} nearest[NEAREST_NAMES];
+	struct nearest_names nearest;
 };
 
 struct probe_choices {
@@ -63,12 +59,19 @@ static inline bool selection_has_lists(const struct selection *selection)
 	return selection->rules.count > selection->triggers;
 }
 
+/* number is the session's for it, or 0. */
+struct selected_module {
+	const char *path;
+	uint64_t number;
+};
+
 /* The set of triggers that the function with these names has. */
-uint32_t selection_triggers(struct selection *selection, const char *module,
+uint32_t selection_triggers(struct selection *selection, struct selected_module module,
 			    const struct names *names);
 
 /* Whether the function with these names, its own and its aliases, is recorded. */
-bool selection_takes(struct selection *selection, const char *module, const struct names *names);
+bool selection_takes(struct selection *selection, struct selected_module module,
+		     const struct names *names);
 
 bool selection_has_unmatched(const struct selection *selection);
 /* Offer a name as a suggestion to the specs that have matched nothing. */

@@ -149,6 +149,10 @@ static bool is_function(const struct survey *survey, const struct routine *routi
 {
 	int marks = marks_at(survey, routine->address);
 
+	/* Nothing calls the place where a program begins. */
+	if (routine->address == survey->binary->entry && routine->unwind &&
+	    !routine->unwind->begins_as_call)
+		return false;
 	if (routine->symbol)
 		return !strstr(routine->symbol->name, ".cold");
 	return routine->unwind->begins_as_call &&

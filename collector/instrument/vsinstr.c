@@ -116,10 +116,13 @@ static void take_function(struct job *job, const struct routine *routine, bool h
 	bool selected;
 
 	names_init(&names, job->symbols, job->real_path, routine->address);
-	selected = selection_takes(&job->selection, job->real_path, &names) &&
+	selected = selection_takes(&job->selection, (struct selected_module){ job->real_path },
+				   &names) &&
 		   (has_hooks || !job->selection.choices.no_small_functions ||
 		    !routine_is_small(routine));
-	if (selection_triggers(&job->selection, job->real_path, &names) && skipped)
+	if (selection_triggers(&job->selection, (struct selected_module){ job->real_path },
+			       &names) &&
+	    skipped)
 		say("warning: " TRIGGER_SKIPPED, names.shown.items[0], skipped);
 	job->functions++;
 	job->selected += selected;

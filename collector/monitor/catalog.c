@@ -58,6 +58,12 @@ static void find_names(const struct module *module, uint64_t address, struct nam
 		   address);
 }
 
+static struct selected_module as_selected(const struct module *module)
+{
+	return module ? (struct selected_module){ module->path, module->record.id } :
+			(struct selected_module){ "" };
+}
+
 bool catalog_selects(struct catalog *catalog, const struct module *module, uint64_t address)
 {
 	struct names names;
@@ -66,7 +72,7 @@ bool catalog_selects(struct catalog *catalog, const struct module *module, uint6
 	if (!selection_has_lists(catalog->selection))
 		return true;
 	find_names(module, address, &names);
-	selected = selection_takes(catalog->selection, module ? module->path : "", &names);
+	selected = selection_takes(catalog->selection, as_selected(module), &names);
 	names_release(&names);
 	return selected;
 }
@@ -79,7 +85,7 @@ uint32_t catalog_triggers(struct catalog *catalog, const struct module *module, 
 	if (!catalog->selection->triggers)
 		return 0;
 	find_names(module, address, &names);
-	triggers = selection_triggers(catalog->selection, module->path, &names);
+	triggers = selection_triggers(catalog->selection, as_selected(module), &names);
 	names_release(&names);
 	return triggers;
 }
@@ -164,7 +170,8 @@ static void take_carried(struct catalog *catalog, struct module *module)
 
 	module->choices = catalog->selection->choices;
 	module->is_instrumented = carried;
-	if (carried && !carried_apply(carried, module->path, catalog->selection, &module->choices))
+	if (carried &&
+	    !carried_apply(carried, as_selected(module), catalog->selection, &module->choices))
 		recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
 				"some of the control options in %s were ignored: a session can "
 				"have %d in all",
@@ -213,11 +220,12 @@ static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd
 	free(executable);
 }
 
-/* The size tells an instrumented file from its original, and the age builds that have no id. */
+/* Files of one build differ in what vsinstr left in them, and some builds have no id. */
 static uint32_t number_module(struct catalog *catalog, const char *path, int fd,
 			      const struct message_module *loaded)
 {
 	struct stat info = { 0 };
+	struct timespec changed;
 	uint32_t number;
 	char *key = NULL;
 	size_t size;
@@ -227,9 +235,9 @@ static uint32_t number_module(struct catalog *catalog, const char *path, int fd,
 		fprintf(out, "%02x", loaded->build_id[i]);
 	if (fd >= 0 && !fstat(fd, &info))
 		fprintf(out, " %jd ", (intmax_t)info.st_size);
-	if (!loaded->build_id_bytes)
-		fprintf(out, "%ju %jd.%ld", (uintmax_t)info.st_ino, (intmax_t)info.st_ctim.tv_sec,
-			info.st_ctim.tv_nsec);
+	changed = loaded->build_id_bytes ? info.st_mtim : info.st_ctim;
+	fprintf(out, "%ju %jd.%ld", (uintmax_t)info.st_ino, (intmax_t)changed.tv_sec,
+		changed.tv_nsec);
 	fputs(path, out);
 	fclose(out);
 	number = pool_add(&catalog->module_keys, must(key), size);
@@ -254,14 +262,15 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct mess
 	return number;
 }
 
+/* Reports see that for themselves, and may yet find the names. */
 static void warn_of_addresses(struct catalog *catalog, struct module *module)
 {
 	if (!module || module->warned)
 		return;
 	module->warned = true;
-	recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
-			"%s %s, so some functions are shown by address", module->path,
-			module->symbols ? "is stripped" : "could not be read");
+	recorder_tell(catalog->recorder,
+		      must_format("%s %s, so some functions are shown by address", module->path,
+				  module->symbols ? "is stripped" : "could not be read"));
 }
 
 void catalog_skipped(struct catalog *catalog, const struct function_entry *entry,

@@ -14,12 +14,6 @@ static bool begins(const char *text, const char *start)
 	return !strncmp(text, start, strlen(start));
 }
 
-static bool is_system_module(const char *path)
-{
-	return begins(path, "/lib") || begins(path, "/usr/lib") || begins(path, "/bin/") ||
-	       begins(path, "/sbin/") || begins(path, "/usr/bin/") || begins(path, "/usr/sbin/");
-}
-
 static bool is_asked_for(const struct selection *selection, const char *path)
 {
 	array_each(glob, selection->modules)
@@ -54,7 +48,7 @@ struct planning {
 static bool is_wanted(const struct planning *planning, const struct module *module)
 {
 	const struct session *session = planning->session;
-	bool wanted = !is_system_module(module->path) ||
+	bool wanted = !path_is_system_module(module->path) ||
 		      is_asked_for(planning->catalog->selection, module->path);
 
 	array_each(path, session->named)

@@ -113,6 +113,11 @@ void recorder_notice(struct recorder *recorder, enum vsp_notice_kind kind, uint3
 	va_end(args);
 	recorder_put(recorder, NOTICE, notice, clock_now_ns(recorder->clock), kind, process, count,
 		     text_of(text));
+	recorder_tell(recorder, text);
+}
+
+void recorder_tell(struct recorder *recorder, char *text)
+{
 	if (recorder->messages.count < MAX_MESSAGES)
 		array_push(recorder->messages, text);
 	else

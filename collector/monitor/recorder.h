@@ -39,6 +39,8 @@ void recorder_control(struct recorder *recorder, uint64_t time_ns, uint32_t proc
 		      uint32_t thread, bool on);
 void recorder_notice(struct recorder *recorder, enum vsp_notice_kind kind, uint32_t process,
 		     uint64_t count, const char *format, ...) PRINTF(5, 6);
+/* A warning that does not go in the file. Takes over text. */
+void recorder_tell(struct recorder *recorder, char *text);
 void recorder_hurry(struct recorder *recorder, bool hurry);
 void recorder_flush(struct recorder *recorder, uint32_t thread);
 void recorder_finish(struct recorder *recorder);

@@ -72,7 +72,7 @@ int arena_create(struct arena *arena, const struct session_clock *clock)
 static void renew_gate(struct gate *gate)
 {
 	gate->word = (uint64_t)(gate_generation(gate) + 1) << GATE_GENERATION_SHIFT;
-	gate->name_ready = 0;
+	gate->name_ready = gate->starters = 0;
 }
 
 void arena_free_process(struct arena *arena, uint32_t index)

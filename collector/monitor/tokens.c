@@ -146,7 +146,7 @@ static void define(struct tokens *tokens, struct catalog *catalog, struct token_
 
 	use->file_id = FUNCTION_EXCLUDED;
 	catalog->functions++;
-	if (selection_takes(catalog->selection, module,
+	if (selection_takes(catalog->selection, (struct selected_module){ module },
 			    &(struct names){ .shown = { &name, 1, 1 } })) {
 		use->file_id = ++catalog->recorder->functions;
 		catalog->selected++;

@@ -84,6 +84,36 @@ void vsperf_control(int level, enum gate_action action)
 	change((PROFILE_CONTROL_LEVEL)level, PROFILE_CURRENTID, action);
 }
 
+void vsperf_control_nested(int level, bool starts)
+{
+	struct gate_handle handle;
+	struct gate *gate;
+
+	find_gate((PROFILE_CONTROL_LEVEL)level, PROFILE_CURRENTID, &handle);
+	gate = gate_at(&vsperf_runtime.arena, handle.number);
+	if (starts)
+		gate->starters++;
+	else if (!--gate->starters)
+		vsperf_control(level, GATE_STOP);
+	/* Another thread may have begun one meanwhile, and the last may have ended after that. */
+	while (gate->starters) {
+		vsperf_control(level, GATE_START);
+		if (gate->starters)
+			break;
+		vsperf_control(level, GATE_STOP);
+	}
+}
+
+void vsperf_stop_all_threads(void)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+
+	for (uint32_t i = 0; i < at_most(arena->header->threads_used, arena->layout.threads); i++)
+		if (arena->threads[i].process == vsperf_runtime.process &&
+		    arena->threads[i].state == SLOT_LIVE)
+			change(PROFILE_THREADLEVEL, arena->threads[i].tid, GATE_STOP);
+}
+
 static PROFILE_COMMAND_STATUS control(PROFILE_CONTROL_LEVEL level, unsigned int id,
 				      enum gate_action action)
 {

@@ -159,6 +159,8 @@ static void tell(enum message_type type, struct message_process message)
 		message.pid = (uint32_t)system_call(SYS_getpid);
 		message.ticks = pause.begin_ticks;
 	}
+	if (type == MESSAGE_LEAVING && !pause.in_vfork_child)
+		vsperf_triggers_end();
 	vsperf_ring_ask(type, &message, sizeof(message));
 	vsperf_resume(&pause, 0, 0);
 }

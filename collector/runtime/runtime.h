@@ -116,6 +116,9 @@ bool vsperf_in_session(void);
 bool vsperf_pause(struct pause *pause);
 /* probe is 0, or a probe's kind and function, to be written as of now. */
 void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack);
+/* Write the probe as vsperf_resume would, but stay paused, so that no signal handler comes between.
+ */
+void vsperf_pause_again(struct pause *pause, uint64_t probe, uintptr_t stack);
 void vsperf_thread_init(void);
 uint32_t vsperf_thread_off(void);
 uint64_t vsperf_cpu_time_ns(void);
@@ -148,6 +151,9 @@ void vsperf_probe_address(enum message_type type, uintptr_t address);
 /* control.c, paused. These act for the calling thread. */
 void vsperf_control(int level, enum gate_action action);
 void vsperf_mark(int64_t marker);
+/* Start, or else stop unless another such Start at that level is still open. */
+void vsperf_control_nested(int level, bool starts);
+void vsperf_stop_all_threads(void);
 
 /* triggers.c. Each of the first three writes its probe. */
 /* An entry or exit of a function that has triggers. call_site is 0 unless it is a hook's. */

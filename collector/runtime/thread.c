@@ -218,10 +218,9 @@ static void send_sync(const struct pause *pause)
 	vsperf_ring_send(MESSAGE_SYNC, &sync, sizeof(sync));
 }
 
-void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
+static void write_end(const struct pause *pause, uint64_t probe, uintptr_t stack)
 {
 	struct thread *thread = &vsperf_thread;
-	bool fits = true;
 
 	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS) {
 		thread->calibrated_head = thread->ring.head;
@@ -235,6 +234,22 @@ void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
 	}
 	if (probe)
 		put_probe(probe, stack);
+}
+
+void vsperf_pause_again(struct pause *pause, uint64_t probe, uintptr_t stack)
+{
+	write_end(pause, probe, stack);
+	vsperf_thread.waited = false;
+	pause->begin_cpu_ns = vsperf_cpu_time_ns();
+	pause->begin_ticks = vsperf_thread.ring.sync_ticks;
+}
+
+void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
+{
+	struct thread *thread = &vsperf_thread;
+	bool fits = true;
+
+	write_end(pause, probe, stack);
 	if (thread->active_triggers)
 		fits = vsperf_triggers_fence(CALLER_STACK());
 	thread->ring.sync_head = thread->ring.head;

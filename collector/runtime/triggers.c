@@ -83,6 +83,11 @@ static bool ends(const struct event *event, uint32_t trigger)
 {
 	const struct activation *activation = activation_of(trigger);
 
+	/* An inlined function shares the frame that a jump lands in, which is its own only if it
+	 * set that. */
+	if (id_of(event) == HIDDEN_JUMP && activation->call_site &&
+	    event->stack == activation->address)
+		return !activation->anchored;
 	if (is_landing(event))
 		return is_jumped_over(activation, event->stack);
 	if (id_of(event) == HIDDEN_RETURN && event->stack == activation->address &&
@@ -112,6 +117,8 @@ static void note_within(const struct event *event)
 {
 	each_trigger(i, vsperf_thread.active_triggers) {
 		activation_of(i)->jumped |= is_landing(event);
+		activation_of(i)->anchored |=
+			id_of(event) == HIDDEN_ANCHOR && event->stack == activation_of(i)->address;
 		if (is_own_hook(event, i))
 			activation_of(i)->depth += kind_of(event) == CELL_EXIT ? -1 : 1;
 	}
@@ -138,9 +145,14 @@ static void act(uint32_t triggers, enum trigger_place place)
 		each_trigger(i, triggers) {
 			const struct trigger *trigger = &vsperf_runtime.arena.header->triggers[i];
 
-			if (trigger->actions[place] == action && action == ACTION_MARK)
+			if (trigger->actions[place] != action)
+				continue;
+			if (action == ACTION_MARK)
 				vsperf_mark(trigger->marker);
-			else if (trigger->actions[place] == action)
+			else if (trigger->actions[PLACE_AFTER - place] &&
+				 (action == ACTION_START || action == ACTION_STOP))
+				vsperf_control_nested(trigger->level, action == ACTION_START);
+			else
 				vsperf_control(trigger->level, changes[action]);
 		}
 	}
@@ -167,12 +179,13 @@ static void take_event(const struct event *event)
 	act(ended, PLACE_BOTTOM);
 	act(closes ? 0 : ended, PLACE_AFTER);
 	act(begun, PLACE_BEFORE);
-	vsperf_resume(&pause, event->cell, event->stack);
-	if ((closes ? any_acts_at(ended, PLACE_AFTER) : any_acts_at(begun, PLACE_TOP)) &&
-	    vsperf_pause(&pause)) {
-		act(closes ? ended : begun, closes ? PLACE_AFTER : PLACE_TOP);
-		vsperf_resume(&pause, 0, 0);
+	if (!any_acts_at(closes ? ended : begun, closes ? PLACE_AFTER : PLACE_TOP)) {
+		vsperf_resume(&pause, event->cell, event->stack);
+		return;
 	}
+	vsperf_pause_again(&pause, event->cell, event->stack);
+	act(closes ? ended : begun, closes ? PLACE_AFTER : PLACE_TOP);
+	vsperf_resume(&pause, 0, 0);
 }
 
 void vsperf_triggers_probe(uint64_t cell, uintptr_t stack)
@@ -242,7 +255,9 @@ void vsperf_triggers_begin(void)
 		runtime->arena.processes[runtime->process].begins_off & ~runtime->begins_off;
 
 	runtime->begins_off |= levels;
-	for (int level = LEVEL_GLOBAL; level <= LEVEL_THREAD; level++)
+	for (int level = LEVEL_GLOBAL; level < LEVEL_THREAD; level++)
 		if (levels >> level & 1)
 			vsperf_control(level, GATE_STOP);
+	if (levels >> LEVEL_THREAD & 1)
+		vsperf_stop_all_threads();
 }

@@ -36,6 +36,7 @@ enum {
 struct gate {
 	/* From the top: the slot's generation 30, named 1, stopped 1, Suspend/Resume 32. */
 	_Atomic uint64_t word;
+	_Atomic uint32_t starters; /* the open activations that have started it, and will stop it */
 	_Atomic uint32_t name_ready; /* the generation plus 1, once name is complete */
 	char name[NAME_MAX_BYTES];
 };

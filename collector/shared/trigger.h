@@ -46,6 +46,7 @@ struct activation {
 	uint64_t call_site; /* hooks only, as is the rest */
 	uint32_t depth;	    /* open calls from that site */
 	bool jumped;	    /* some of those may never run their exit hook */
+	bool anchored;	    /* setjmp has been called from its frame */
 };
 
 #endif

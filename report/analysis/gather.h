@@ -1,28 +1,25 @@
-/* Reads the events of a slice into one forest, on all cores. */
+/* Reads one file's events within a slice, on all cores. */
 #ifndef ANALYSIS_GATHER_H
 #define ANALYSIS_GATHER_H
 
 #include "report/analysis/slice.h"
-#include "report/analysis/tree.h"
-
-/* Called now and then on the caller's thread. Returning false cancels the work, with VSP_END. */
-struct progress {
-	bool (*report)(void *context, uint64_t done, uint64_t total);
-	void *context;
-};
+#include "report/analysis/sums.h"
 
 struct gathering {
 	const struct trace *trace;
+	const struct query *query;
 	const struct slice *slice;
-	/* Threads of one lane share roots. A root's key is lane * (slice->pieces + 1) + piece. */
-	const uint32_t *lane_of_thread;
-	uint32_t lanes, workers;
-	bool raw;
+	const uint32_t *lane_of_thread; /* NO_INDEX for a thread that is left out */
+	uint32_t workers;
 	struct progress progress;
+	uint64_t done_events, total_events; /* over all files */
 };
 
-/* forest has been initialised, and says whether extremes are wanted. Its functions are indexes. */
-enum vsp_status gather(const struct gathering *gathering, struct tree *forest,
+/* Count the events that will be read, for the progress. */
+void gather_plan(struct gathering *gathering);
+
+/* Fill in sums, which has been initialised, with a root for each thread and piece. */
+enum vsp_status gather(struct gathering *gathering, uint32_t file, struct sums *sums,
 		       struct faults *faults, struct vsp_error *error);
 
 #endif

@@ -1,37 +1,45 @@
-/* Which processes, or which threads, a report shows as one. */
+/* Which processes and threads a report shows, and which of them as one. */
 #ifndef ANALYSIS_GROUPS_H
 #define ANALYSIS_GROUPS_H
 
 #include "report/analysis/trace.h"
 
-enum grouping {
-	GROUP_BY_NAME,	/* those with one NameProfile name; unnamed ones stay apart */
-	GROUP_BY_LABEL, /* also the unnamed ones with one executable, or one kernel name */
+/* A process or a thread. */
+struct member {
+	const char *label; /* its NameProfile name, or else its executable's or its kernel name */
+	uint64_t id, begin_ns, end_ns;
+	bool is_named;
 };
 
-/* What was recorded in a part of the run, after overhead. */
-struct totals {
-	uint64_t calls, elapsed_ns, application_ns, overhead_ns, uncertainty_ns;
-	uint64_t stall_ns;     /* the part of the overhead that was measured, not calibrated */
-	uint32_t top_function; /* the one with the most application time, or NO_INDEX */
-};
+enum member_kind { MEMBER_PROCESS, MEMBER_THREAD };
+
+struct member member_at(const struct trace *trace, enum member_kind kind, size_t index);
+size_t member_count(const struct trace *trace, enum member_kind kind);
+
+/* Whether one item of a filter is this member's id, or matches its label. */
+bool member_matches(const struct trace *trace, enum member_kind kind, size_t index,
+		    const char *item);
+
+/* For each member, whether it passes the query's filters. The caller frees it; NULL for lack of
+ * memory. */
+bool *members_shown(const struct trace *trace, enum member_kind kind, const struct query *query);
 
 struct group {
 	const char *label;
-	uint64_t id; /* the pid or tid of its first member */
+	uint64_t id;	/* the pid or tid of its first member */
+	uint32_t first; /* that member's index */
 	uint32_t members;
-	struct totals totals;
 };
 
 /* Start from zeroes. */
 struct groups {
 	ARRAY(struct group) all; /* in order of first member */
-	uint32_t *of_member;	 /* by index of process, or of thread */
+	uint32_t *of_member;	 /* by index; NO_INDEX for one that is not shown */
 };
 
-/* Both return false for lack of memory. */
-bool groups_of_processes(struct groups *groups, const struct trace *trace, enum grouping grouping);
-bool groups_of_threads(struct groups *groups, const struct trace *trace, enum grouping grouping);
+/* False for lack of memory. */
+bool groups_init(struct groups *groups, const struct trace *trace, enum member_kind kind,
+		 enum grouping grouping, const bool *shown);
 void groups_release(struct groups *groups);
 
 #endif

@@ -1,18 +1,21 @@
 /* Turns records into a trace's tables. */
 #include "report/analysis/loader.h"
 
+#include "common/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum {
 	MAX_COST_PS = 1000000000,
+	MAX_BUILD_ID_BYTES = 64,
 	/* A probe overlaps the work around it, so in real code it costs this much more or less. */
 	OVERLAP_PERCENT = 40,
 };
 
-#define ADDRESS_BITS 48
+#define MAX_ORIGIN_NS (UINT64_C(1) << 59)
 
-static const char *keep(struct loader *loader, struct vsp_text text)
+const char *loader_keep(struct loader *loader, struct vsp_text text)
 {
 	uint32_t number = pool_add(&loader->trace->strings, text.data, text.size);
 
@@ -39,32 +42,35 @@ static uint32_t place(struct loader *loader, struct map *map, uint64_t id, size_
 static uint32_t process_index(struct loader *loader, uint64_t id)
 {
 	struct trace *trace = loader->trace;
-	uint32_t index = PLACE(loader, &loader->processes, id, trace->processes);
+	uint32_t index = PLACE(loader, &loader->process_of_id, id, trace->processes);
 
 	if (index == trace->processes.count)
-		trace->processes.items[trace->processes.count++] =
-			(struct trace_process){ .path = "", .command = "", .name = "" };
+		trace->processes.items[trace->processes.count++] = (struct trace_process){
+			.path = "", .command = "", .name = "", .file = loader->index
+		};
 	return index;
 }
 
 uint32_t loader_thread(struct loader *loader, uint64_t id)
 {
 	struct trace *trace = loader->trace;
-	uint32_t index = PLACE(loader, &loader->threads, id, trace->threads);
+	uint32_t index = PLACE(loader, &loader->thread_of_id, id, trace->threads);
 
 	if (index == trace->threads.count)
-		trace->threads.items[trace->threads.count++] =
-			(struct trace_thread){ .kernel_name = "", .name = "", .process = NO_INDEX };
+		trace->threads.items[trace->threads.count++] = (struct trace_thread){
+			.kernel_name = "", .name = "", .process = NO_INDEX, .file = loader->index
+		};
 	return index;
 }
 
 static uint32_t module_index(struct loader *loader, uint64_t id)
 {
-	struct trace *trace = loader->trace;
-	uint32_t index = id ? PLACE(loader, &loader->modules, id, trace->modules) : NO_INDEX;
+	uint32_t index = id ? PLACE(loader, &loader->module_of_id, id, loader->modules) : NO_INDEX;
 
-	if (index == trace->modules.count)
-		trace->modules.items[trace->modules.count++] = (struct trace_module){ .path = "" };
+	if (index == loader->modules.count)
+		loader->modules.items[loader->modules.count++] =
+			(struct trace_module){ .path = loader_keep(loader, (struct vsp_text){ 0 }),
+					       .build_id = "" };
 	return index;
 }
 
@@ -86,8 +92,8 @@ static void take_process(struct loader *loader, const struct vsp_record *record)
 	} else {
 		process->pid = begin->pid;
 		process->begin_ns = begin->time_ns;
-		process->path = keep(loader, begin->path);
-		process->command = keep(loader, begin->command);
+		process->path = loader_keep(loader, begin->path);
+		process->command = loader_keep(loader, begin->command);
 	}
 }
 
@@ -109,36 +115,42 @@ static void take_thread(struct loader *loader, const struct vsp_record *record)
 		thread->process = process_index(loader, begin->process);
 		thread->tid = begin->tid;
 		thread->begin_ns = begin->time_ns;
-		thread->kernel_name = keep(loader, begin->kernel_name);
+		thread->kernel_name = loader_keep(loader, begin->kernel_name);
 	}
 }
 
 static void take_module(struct loader *loader, const struct vsp_module *module)
 {
 	uint32_t index = module_index(loader, module->id);
+	char hex[2 * MAX_BUILD_ID_BYTES + 1];
+	size_t size = module->build_id.size <= MAX_BUILD_ID_BYTES ? module->build_id.size : 0;
 
+	text_from_bytes(hex, (const uint8_t *)module->build_id.data, size);
 	if (index != NO_INDEX)
-		loader->trace->modules.items[index] =
-			(struct trace_module){ keep(loader, module->path), module->source,
-					       module->functions, module->selected, 0 };
+		loader->modules.items[index] = (struct trace_module){
+			.path = loader_keep(loader, module->path),
+			.build_id = loader_keep(loader, (struct vsp_text){ hex, 2 * size }),
+			.source = module->source,
+			.functions = module->functions,
+			.selected = module->selected,
+		};
 }
 
 static void take_function(struct loader *loader, const struct vsp_function *function)
 {
-	struct trace *trace = loader->trace;
-	uint32_t index = PLACE(loader, &trace->function_of_id, function->id, trace->functions);
+	uint32_t index = PLACE(loader, &loader->function_of_id, function->id, loader->functions);
 
 	if (index == NO_INDEX)
 		return;
-	trace->functions.count += index == trace->functions.count;
-	trace->functions.items[index] = (struct trace_function){
-		.name = keep(loader, function->name),
-		.file = keep(loader, function->file),
+	loader->functions.count += index == loader->functions.count;
+	loader->functions.items[index].id = (uint32_t)function->id;
+	loader->functions.items[index].function = (struct trace_function){
+		.name = loader_keep(loader, function->name),
+		.file = loader_keep(loader, function->file),
 		.line = function->line,
-		.address = function->address,
+		.link_address = function->address,
 		.module = module_index(loader, function->module),
 		.source = function->source < SOURCES ? (uint32_t)function->source : VSP_SOURCE_NONE,
-		.id = (uint32_t)function->id,
 		.skipped = function->state == VSP_FUNCTION_SKIPPED,
 	};
 }
@@ -147,7 +159,7 @@ static void take_function(struct loader *loader, const struct vsp_function *func
 static void take_name(struct loader *loader, const struct vsp_name *name)
 {
 	struct trace *trace = loader->trace;
-	const char **text = &trace->name;
+	const char **text = &loader->file->name;
 	uint32_t index = 0;
 
 	if (name->thread && (index = loader_thread(loader, name->thread)) != NO_INDEX)
@@ -155,15 +167,24 @@ static void take_name(struct loader *loader, const struct vsp_name *name)
 	else if (name->process && (index = process_index(loader, name->process)) != NO_INDEX)
 		text = &trace->processes.items[index].name;
 	if (!**text)
-		*text = keep(loader, name->text);
+		*text = loader_keep(loader, name->text);
 }
 
 static void take_mark(struct loader *loader, const struct vsp_mark *mark)
 {
-	struct trace_mark kept = { keep(loader, mark->text), mark->time_ns,
-				   loader->trace->marks.count, mark->marker,
-				   (uint32_t)mark->origin };
+	struct trace_mark kept = {
+		.text = loader_keep(loader, mark->text),
+		.time_ns = mark->time_ns,
+		.sequence = loader->trace->marks.count,
+		.marker = mark->marker,
+		.external = mark->external,
+		.origin = (uint32_t)mark->origin,
+		.file = loader->index,
+		.thread = mark->thread ? loader_thread(loader, mark->thread) : NO_INDEX,
+	};
 
+	if (mark->time_ns > loader->file->duration_ns)
+		loader->file->duration_ns = mark->time_ns;
 	loader->failed |= !array_append(loader->trace->marks, kept);
 }
 
@@ -175,13 +196,14 @@ void loader_take(struct loader *loader, const struct vsp_record *record)
 	case VSP_RECORD_PROPERTY:
 		loader->failed |= !array_append(
 			trace->properties,
-			(struct trace_property){ keep(loader, record->as.property.key),
-						 keep(loader, record->as.property.value) });
+			(struct trace_property){ loader_keep(loader, record->as.property.key),
+						 loader_keep(loader, record->as.property.value),
+						 loader->index });
 		break;
 	case VSP_RECORD_CLOCK:
-		if (!trace->start_realtime_ns &&
+		if (!loader->file->start_realtime_ns &&
 		    record->as.clock.realtime_ns > record->as.clock.time_ns)
-			trace->start_realtime_ns =
+			loader->file->start_realtime_ns =
 				record->as.clock.realtime_ns - record->as.clock.time_ns;
 		break;
 	case VSP_RECORD_CALIBRATION:
@@ -209,91 +231,12 @@ void loader_take(struct loader *loader, const struct vsp_record *record)
 		break;
 	case VSP_RECORD_NOTICE:
 		loader->failed |= !array_append(
-			trace->notices, (struct trace_notice){ keep(loader, record->as.notice.text),
-							       record->as.notice.kind });
+			trace->notices,
+			(struct trace_notice){ loader_keep(loader, record->as.notice.text),
+					       record->as.notice.kind, loader->index });
 		break;
 	default:
-		break;
-	}
-}
-
-static int compare_identities(const struct trace_function *a, const struct trace_function *b)
-{
-	int order = strcmp(a->module_path, b->module_path);
-
-	if (!order)
-		order = strcmp(a->name, b->name);
-	if (!order)
-		order = strcmp(a->file, b->file);
-	if (!order)
-		order = COMPARE(a->source, b->source);
-	return order || a->source != VSP_SOURCE_TOKENS ? order : COMPARE(a->line, b->line);
-}
-
-static int compare_functions(const void *left, const void *right)
-{
-	const struct trace_function *a = left, *b = right;
-	int order = compare_identities(a, b);
-
-	if (!order)
-		order = COMPARE(a->module, b->module);
-	if (!order)
-		order = COMPARE(a->address, b->address);
-	return order ? order : COMPARE(a->id, b->id);
-}
-
-/*
- * Ids with one module path, name and file are one function, wherever it was loaded or however it
- * was rebuilt. Only those at different addresses of one build, as static functions can be, are not.
- */
-static void merge_functions(struct loader *loader)
-{
-	struct trace *trace = loader->trace;
-	struct trace_function *all = trace->functions.items, previous = all[0];
-	size_t kept = 1, target = 0, first = 0;
-
-	array_sort_items(all + 1, trace->functions.count - 1, sizeof(*all), compare_functions);
-	for (size_t i = 1; i < trace->functions.count; i++) {
-		struct trace_function function = all[i];
-
-		trace->skipped_functions += function.skipped;
-
-		if (i == 1 || compare_identities(&previous, &function))
-			target = first = kept;
-		else if (function.module != previous.module)
-			target = first;
-		else if (function.source != VSP_SOURCE_TOKENS &&
-			 function.address != previous.address)
-			target++;
-		if (target == kept)
-			all[kept++] = function;
-		loader->failed |=
-			!map_put(&trace->function_of_id, function.id, (uint32_t)target + 1);
-		previous = function;
-	}
-	trace->functions.count = kept;
-}
-
-/* A token is no place in a file, and may be reused, so its function's index stands in for it. */
-static void give_addresses(struct loader *loader)
-{
-	struct trace *trace = loader->trace;
-	struct map ordinals = { 0 };
-
-	array_each(module, trace->modules) {
-		module->ordinal = map_get(&ordinals, (uintptr_t)module->path);
-		if (!module->ordinal)
-			module->ordinal = (uint32_t)ordinals.count + 1;
-		loader->failed |= !map_put(&ordinals, (uintptr_t)module->path, module->ordinal);
-	}
-	map_release(&ordinals);
-	array_each(function, trace->functions) {
-		if (function->source == VSP_SOURCE_TOKENS)
-			function->address = (uint64_t)(function - trace->functions.items);
-		if (function->module != NO_INDEX)
-			function->address +=
-				(uint64_t)trace->modules.items[function->module].ordinal
-				<< ADDRESS_BITS;
+		stored_take(loader, record);
 	}
 }
 
@@ -333,7 +276,7 @@ static void settle_costs(struct loader *loader)
 		if (capped(median->error_ps) > cost.error_ps)
 			cost.error_ps = capped(median->error_ps);
 		if (median->source < SOURCES)
-			loader->trace->costs[median->source] = cost;
+			loader->file->costs[median->source] = cost;
 	}
 }
 
@@ -353,33 +296,117 @@ static int compare_chunks(const void *left, const void *right)
 					COMPARE(a->offset, b->offset);
 }
 
+static void release_file(struct loader *loader)
+{
+	map_release(&loader->process_of_id);
+	map_release(&loader->thread_of_id);
+	map_release(&loader->module_of_id);
+	map_release(&loader->function_of_id);
+	array_release(loader->modules);
+	array_release(loader->functions);
+	array_release(loader->calibrations);
+	array_release(loader->path);
+}
+
+void loader_end_file(struct loader *loader)
+{
+	struct trace *trace = loader->trace;
+	struct trace_file *file = loader->file;
+
+	for (size_t i = file->first_thread; i < trace->threads.count; i++)
+		if (trace->threads.items[i].process == NO_INDEX)
+			trace->threads.items[i].process = process_index(loader, 0);
+	file->processes = (uint32_t)trace->processes.count - file->first_process;
+	file->threads = (uint32_t)trace->threads.count - file->first_thread;
+	file->chunks = trace->chunks.count - file->first_chunk;
+	if (!loader->failed)
+		naming_apply(loader);
+	if (!loader->failed)
+		identities_add(loader);
+	settle_costs(loader);
+	release_file(loader);
+}
+
+static bool knows_its_boot(const struct trace_file *file)
+{
+	static const uint8_t none[sizeof(file->header.boot_id)];
+
+	return memcmp(file->header.boot_id, none, sizeof(none)) != 0 &&
+	       file->header.origin_ns < MAX_ORIGIN_NS;
+}
+
+/* A time line begins with its earliest file. Until the offsets are known, its end holds that
+ * origin. */
+static void find_timelines(struct loader *loader)
+{
+	struct trace *trace = loader->trace;
+	struct pool boots = { 0 };
+
+	for (size_t i = 0; !loader->failed && i < trace->files.count; i++) {
+		struct trace_file *file = &trace->files.items[i];
+		uint64_t origin_ns = file->header.origin_ns;
+		uint32_t number = knows_its_boot(file) ?
+					  pool_add(&boots, (const char *)file->header.boot_id,
+						   sizeof(file->header.boot_id)) :
+					  pool_add(&boots, (const char *)&i, sizeof(i));
+
+		loader->failed |= !number || (number > trace->timeline_ends.count &&
+					      !array_append(trace->timeline_ends, origin_ns));
+		file->timeline = number - 1;
+		if (!loader->failed && origin_ns < trace->timeline_ends.items[file->timeline])
+			trace->timeline_ends.items[file->timeline] = origin_ns;
+	}
+	pool_release(&boots);
+	if (loader->failed)
+		return;
+	array_each(file, trace->files)
+		file->offset_ns =
+			file->header.origin_ns - trace->timeline_ends.items[file->timeline];
+	array_each(end_ns, trace->timeline_ends)
+		*end_ns = 0;
+	array_each(file, trace->files) {
+		uint64_t end_ns = file->offset_ns + file->duration_ns;
+
+		if (end_ns > trace->timeline_ends.items[file->timeline])
+			trace->timeline_ends.items[file->timeline] = end_ns;
+		if (end_ns > trace->end_ns)
+			trace->end_ns = end_ns;
+	}
+}
+
+/* What has no recorded end lasts as long as its file. */
+static void place_life(const struct trace_file *file, uint64_t *begin_ns, uint64_t *end_ns)
+{
+	*begin_ns += file->offset_ns;
+	*end_ns = (*end_ns ? *end_ns : file->duration_ns) + file->offset_ns;
+	if (*end_ns < *begin_ns)
+		*end_ns = *begin_ns;
+}
+
 void loader_finish(struct loader *loader)
 {
 	struct trace *trace = loader->trace;
 
-	array_each(thread, trace->threads)
-		if (thread->process == NO_INDEX)
-			thread->process = process_index(loader, 0);
+	find_timelines(loader);
 	if (loader->failed)
 		return;
-	array_each(function, trace->functions)
-		function->module_path = function->module == NO_INDEX ?
-						"" :
-						trace->modules.items[function->module].path;
-	merge_functions(loader);
-	give_addresses(loader);
-	settle_costs(loader);
+	array_each(process, trace->processes)
+		place_life(&trace->files.items[process->file], &process->begin_ns,
+			   &process->end_ns);
+	array_each(thread, trace->threads)
+		place_life(&trace->files.items[thread->file], &thread->begin_ns, &thread->end_ns);
+	array_each(mark, trace->marks)
+		mark->time_ns += trace->files.items[mark->file].offset_ns;
 	array_sort(trace->marks, compare_marks);
 	array_sort(trace->chunks, compare_chunks);
-	if (trace->marks.count &&
-	    trace->marks.items[trace->marks.count - 1].time_ns > trace->end_ns)
-		trace->end_ns = trace->marks.items[trace->marks.count - 1].time_ns;
+	identities_finish(loader);
 }
 
 void loader_release(struct loader *loader)
 {
-	map_release(&loader->processes);
-	map_release(&loader->threads);
-	map_release(&loader->modules);
-	free(loader->calibrations.items);
+	release_file(loader);
+	naming_release(loader);
+	pool_release(&loader->module_keys);
+	pool_release(&loader->function_keys);
+	map_release(&loader->path_of_build);
 }

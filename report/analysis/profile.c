@@ -1,216 +1,179 @@
-/*
- * Runs a query. The events are gathered once, into a forest that keeps apart whatever any table
- * needs apart: a lane for each pair of process and thread group, and a root for each of its pieces.
- * Each table then merges the roots that it shows as one, before overhead is subtracted.
- */
+/* Runs a query: the sums are collected once, and each table takes its own view of them. */
 #include "report/analysis/profile.h"
 
 #include "report/analysis/rows.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
-enum { MAX_WORKERS = 16 };
-
-enum view { VIEW_OWNERS, VIEW_PROCESSES, VIEW_THREADS, VIEW_PIECES };
-
-struct builder {
-	struct profile *profile;
-	uint32_t *lane_of_thread;
-	ARRAY(uint32_t) lanes; /* each lane's first thread */
-	struct tree forest;
-};
-
-static bool find_lanes(struct builder *builder)
+/* For each thread that is shown, its process's group. NULL for lack of memory. */
+static uint32_t *process_groups_of_threads(const struct profile *profile,
+					   const struct groups *groups)
 {
-	const struct profile *profile = builder->profile;
 	const struct trace *trace = profile->trace;
-	struct map numbers = { 0 };
-	bool ok;
+	uint32_t *who = calloc(trace->threads.count + 1, sizeof(*who));
 
-	builder->lane_of_thread = calloc(trace->threads.count + 1, sizeof(uint32_t));
-	ok = builder->lane_of_thread && array_reserve(builder->lanes, trace->threads.count);
-	for (uint32_t i = 0; ok && i < trace->threads.count; i++) {
-		uint64_t key =
-			map_pair(profile->processes.of_member[trace->threads.items[i].process],
-				 profile->threads.of_member[i]);
-		uint32_t number = map_get(&numbers, key);
+	for (size_t i = 0; who && i < trace->threads.count; i++)
+		who[i] = groups->of_member[trace->threads.items[i].process];
+	return who;
+}
 
-		if (!number) {
-			builder->lanes.items[builder->lanes.count++] = i;
-			number = (uint32_t)builder->lanes.count;
-			ok = map_put(&numbers, key, number);
-		}
-		builder->lane_of_thread[i] = number - 1;
+/* A group of one thread may share its lane, and has that thread's totals. */
+static uint32_t *larger_groups_of_threads(const struct profile *profile)
+{
+	const struct groups *groups = &profile->threads.groups;
+	uint32_t *who = calloc(profile->trace->threads.count + 1, sizeof(*who));
+
+	for (size_t i = 0; who && i < profile->trace->threads.count; i++) {
+		uint32_t group = groups->of_member[i];
+
+		who[i] = group != NO_INDEX && groups->all.items[group].members > 1 ? group :
+										     NO_INDEX;
 	}
-	map_release(&numbers);
+	return who;
+}
+
+/* Takes over who. */
+static bool build_groups(struct profile *profile, struct group_table *table,
+			 const struct sums *sums, uint32_t *who)
+{
+	struct viewing viewing = { .who_of_thread = who,
+				   .keeps_pieces = profile->query.cut.by_mark };
+	struct view view = { 0 };
+	bool ok = who && view_init(&view, sums, viewing, profile->query.raw) &&
+		  rows_build_groups(profile, table, sums, &view);
+
+	view_release(&view);
+	free(who);
 	return ok;
 }
 
-static uint32_t group_of_key(const struct builder *builder, enum view view, uint32_t key)
+static bool total_pieces(struct profile *profile, const struct sums *sums)
 {
-	const struct profile *profile = builder->profile;
-	uint32_t stride = profile->slice.pieces + 1, thread = builder->lanes.items[key / stride];
-	uint32_t process = profile->trace->threads.items[thread].process;
+	struct view view = { 0 };
+	bool ok;
 
-	switch (view) {
-	case VIEW_OWNERS:
-		return profile->owners.of_member[process];
-	case VIEW_PROCESSES:
-		return profile->processes.of_member[process];
-	case VIEW_THREADS:
-		return profile->threads.of_member[thread];
-	default:
-		return key % stride;
+	profile->pieces = calloc(profile->slice.pieces, sizeof(*profile->pieces));
+	ok = profile->pieces &&
+	     view_init(&view, sums, (struct viewing){ .keeps_pieces = true }, profile->query.raw);
+	for (uint32_t i = 0; ok && i < profile->slice.pieces; i++) {
+		uint32_t part = parts_find(&view.parts, (struct part){ 0, i });
+
+		profile->pieces[i] = part == NO_INDEX ?
+					     (struct totals){ .top_function = NO_INDEX } :
+					     view.totals[part];
+	}
+	view_release(&view);
+	return ok;
+}
+
+/* Where rows are by piece, a piece's totals are those of its rows. */
+static void total_owners(struct profile *profile, const struct view *view)
+{
+	bool by_mark = profile->query.cut.by_mark && profile->pieces;
+
+	profile->totals.top_function = NO_INDEX;
+	for (uint32_t i = 0; by_mark && i < profile->slice.pieces; i++)
+		profile->pieces[i] =
+			(struct totals){ .top_function = profile->pieces[i].top_function };
+	for (size_t i = 0; i < view->parts.all.count; i++) {
+		totals_add(&profile->totals, &view->totals[i]);
+		if (by_mark)
+			totals_add(&profile->pieces[view->parts.all.items[i].piece],
+				   &view->totals[i]);
 	}
 }
 
-/* Set each root's group in keys. Returns whether two roots share one, or -1 for lack of memory. */
-static int group_roots(const struct builder *builder, enum view view, uint32_t *keys, size_t groups)
+static bool build_rows(struct profile *profile, struct sums *sums, struct view *view)
 {
-	bool *taken = calloc(groups + 1, sizeof(*taken));
-	int shared = taken ? 0 : -1;
+	uint32_t *sections = calloc(view->parts.all.count + 1, sizeof(*sections));
+	bool ok;
 
-	for (size_t i = 1; taken && i < builder->forest.nodes.count; i++) {
-		const struct node *node = &builder->forest.nodes.items[i];
-
-		if (node->parent)
-			continue;
-		keys[node->function] = group_of_key(builder, view, node->function);
-		shared |= taken[keys[node->function]];
-		taken[keys[node->function]] = true;
-	}
-	free(taken);
-	return shared;
+	if (view->forest != &sums->forest)
+		tree_release(&sums->forest);
+	ok = sections && rows_build_tree(profile, view, sections);
+	for (size_t i = 0; ok && i < sums->roots.all.count; i++)
+		view->part_of_root[i] = sections[view->part_of_root[i]];
+	ok = ok && bins_add(&profile->bins, &sums->bins, view->part_of_root);
+	bins_tidy(&profile->bins);
+	free(sections);
+	return ok;
 }
 
-/* Returns each group's totals, or NULL for lack of memory. VIEW_OWNERS also builds the rows. */
-static struct totals *take_view(struct builder *builder, enum view view, size_t groups)
+/* This view comes last, since it takes the most memory, and uses the sums up. */
+static bool build_owners(struct profile *profile, struct sums *sums)
 {
-	struct profile *profile = builder->profile;
-	uint32_t *keys =
-		calloc(builder->lanes.count * (profile->slice.pieces + 1) + 1, sizeof(*keys));
-	struct totals *totals = calloc(groups + 1, sizeof(*totals));
-	int shared = keys && totals ? group_roots(builder, view, keys, groups) : -1;
-	struct grouped_forest forest = { &builder->forest, keys };
-	struct tree merged = { 0 };
-	bool ok = shared >= 0;
-
-	if (shared > 0) {
-		ok = tree_init(&merged, view == VIEW_OWNERS && builder->forest.has_extremes) &&
-		     tree_merge(&merged, &builder->forest, (struct merging){ .root_keys = keys });
-		map_release(&merged.children);
-		forest = (struct grouped_forest){ &merged, NULL };
-		/* That view comes last, and takes the most memory. */
-		if (view == VIEW_OWNERS)
-			tree_release(&builder->forest);
-	}
-	for (size_t i = 0; ok && i < groups; i++)
-		totals[i].top_function = NO_INDEX;
-	ok = ok && rows_total(profile, forest, totals) &&
-	     (view != VIEW_OWNERS || rows_build(profile, forest));
-	tree_release(&merged);
-	free(keys);
-	if (ok)
-		return totals;
-	free(totals);
-	return NULL;
-}
-
-static bool total_groups(struct builder *builder, enum view view, struct groups *groups)
-{
-	struct totals *totals = take_view(builder, view, groups->all.count);
-
-	if (!totals)
-		return false;
-	for (size_t i = 0; i < groups->all.count; i++)
-		groups->all.items[i].totals = totals[i];
-	free(totals);
-	return true;
-}
-
-static bool take_views(struct builder *builder)
-{
-	struct profile *profile = builder->profile;
-	struct totals *sum = &profile->totals;
-
-	map_release(&builder->forest.children);
-	if (profile->slice.phases.count) {
-		profile->pieces = take_view(builder, VIEW_PIECES, profile->slice.pieces);
-		if (!profile->pieces)
-			return false;
-	}
-	if (!total_groups(builder, VIEW_THREADS, &profile->threads) ||
-	    !total_groups(builder, VIEW_PROCESSES, &profile->processes) ||
-	    !total_groups(builder, VIEW_OWNERS, &profile->owners))
-		return false;
-	sum->top_function = NO_INDEX;
-	array_each(owner, profile->owners.all) {
-		sum->calls += owner->totals.calls;
-		sum->stall_ns += owner->totals.stall_ns;
-		sum->elapsed_ns += owner->totals.elapsed_ns;
-		sum->application_ns += owner->totals.application_ns;
-		sum->overhead_ns += owner->totals.overhead_ns;
-		sum->uncertainty_ns += owner->totals.uncertainty_ns;
-	}
-	return true;
-}
-
-static uint32_t count_workers(const struct query *query)
-{
-	cpu_set_t cpus;
-
-	if (query->workers)
-		return query->workers;
-	if (sched_getaffinity(0, sizeof(cpus), &cpus) || CPU_COUNT(&cpus) > MAX_WORKERS)
-		return MAX_WORKERS;
-	return (uint32_t)CPU_COUNT(&cpus);
-}
-
-static bool prepare(struct builder *builder)
-{
-	struct profile *profile = builder->profile;
-	const struct trace *trace = profile->trace;
 	const struct query *query = &profile->query;
+	uint32_t *who = process_groups_of_threads(profile, &profile->owners);
+	struct viewing viewing = { .who_of_thread = who,
+				   .branch_of_thread = query->by_thread ?
+							       profile->threads.groups.of_member :
+							       NULL,
+				   .keeps_pieces = query->cut.by_mark,
+				   .keeps_extremes = true };
+	struct view view = { 0 };
+	bool ok = who && view_init(&view, sums, viewing, query->raw) &&
+		  (query->owners_by_label ||
+		   rows_build_groups(profile, &profile->processes, sums, &view)) &&
+		  build_rows(profile, sums, &view);
 
-	return slice_between_marks(&profile->slice, trace, query->start_mark, query->end_mark) &&
-	       (!query->phases || slice_cut_into_phases(&profile->slice, trace, query->phases)) &&
-	       groups_of_processes(&profile->owners, trace, query->grouping) &&
-	       groups_of_processes(&profile->processes, trace, GROUP_BY_NAME) &&
-	       groups_of_threads(&profile->threads, trace, GROUP_BY_NAME) && find_lanes(builder) &&
-	       tree_init(&builder->forest, query->extremes);
+	if (ok)
+		total_owners(profile, &view);
+	view_release(&view);
+	free(who);
+	return ok;
+}
+
+static bool build_tables(struct profile *profile, struct sums *sums)
+{
+	map_release(&sums->forest.children);
+	array_each(call, sums->slowest)
+		if (!array_append(profile->slowest, *call))
+			return false;
+	return (!profile->slice.phases.count || total_pieces(profile, sums)) &&
+	       build_groups(profile, &profile->threads, sums, larger_groups_of_threads(profile)) &&
+	       (!profile->query.owners_by_label ||
+		build_groups(profile, &profile->processes, sums,
+			     process_groups_of_threads(profile, &profile->processes.groups))) &&
+	       build_owners(profile, sums);
 }
 
 enum vsp_status profile_run(struct profile **out, const struct trace *trace,
 			    const struct query *query, struct progress progress,
-			    struct vsp_error *error)
+			    struct fault *failure)
 {
 	struct profile *profile = calloc(1, sizeof(*profile));
-	struct builder builder = { .profile = profile };
 	enum vsp_status status;
+	struct sums sums;
+	bool built;
 
 	*out = NULL;
+	failure->file = NO_INDEX;
 	if (!profile)
-		return no_memory(error);
+		return no_memory(&failure->error);
 	*profile = (struct profile){ .trace = trace, .query = *query, .faults = trace->faults };
-	if (prepare(&builder))
-		status = gather(&(struct gathering){ trace, &profile->slice, builder.lane_of_thread,
-						     (uint32_t)builder.lanes.count,
-						     count_workers(query), query->raw, progress },
-				&builder.forest, &profile->faults, error);
-	else
-		status = no_memory(error);
-	if (!status && !take_views(&builder))
-		status = no_memory(error);
-
-	tree_release(&builder.forest);
-	free(builder.lane_of_thread);
-	free(builder.lanes.items);
+	status = profile_collect(profile, &sums, progress, failure);
+	built = !status && build_tables(profile, &sums);
+	sums_release(&sums);
+	if (!status && !(built && rows_break_down(profile)))
+		status = no_memory(&failure->error);
 	if (status)
 		profile_free(profile);
 	else
 		*out = profile;
 	return status;
+}
+
+static void release_table(struct group_table *table)
+{
+	groups_release(&table->groups);
+	free(table->rows.items);
+	free(table->members.items);
+}
+
+static void release_rows(struct rows *rows)
+{
+	free(rows->all.items);
+	free(rows->extremes);
 }
 
 void profile_free(struct profile *profile)
@@ -219,14 +182,23 @@ void profile_free(struct profile *profile)
 		return;
 	slice_release(&profile->slice);
 	groups_release(&profile->owners);
-	groups_release(&profile->processes);
-	groups_release(&profile->threads);
+	release_table(&profile->processes);
+	release_table(&profile->threads);
+	release_rows(&profile->tree);
+	release_rows(&profile->functions);
+	release_rows(&profile->modules);
+	release_rows(&profile->edges);
 	free(profile->pieces);
-	free(profile->tree.all.items);
-	free(profile->tree.extremes);
-	free(profile->functions.all.items);
-	free(profile->functions.extremes);
+	free(profile->sections.items);
+	free(profile->links.items);
+	free(profile->bins.all.items);
+	free(profile->slowest.items);
 	free(profile);
+}
+
+const struct totals *profile_whole(const struct profile *profile, uint32_t piece)
+{
+	return profile->query.cut.by_mark ? &profile->pieces[piece] : &profile->totals;
 }
 
 uint64_t row_average_ns(const struct row *row, enum time_kind kind)
@@ -254,9 +226,21 @@ uint64_t share_of(uint64_t part, uint64_t whole)
 	return whole ? (uint64_t)(((unsigned __int128)part * 10000 + whole / 2) / whole) : 0;
 }
 
+uint64_t row_percentile_ns(const struct profile *profile, const struct row *row, unsigned percent)
+{
+	uint64_t least_ns = row_least_ns(&profile->functions, row, ELAPSED_INCLUSIVE);
+	uint64_t most_ns = row_most_ns(&profile->functions, row, ELAPSED_INCLUSIVE), ns;
+	size_t count;
+	const struct bin *bins = bins_find(&profile->bins, row->section, row->function, &count);
+
+	ns = bins_percentile_ns(bins, count, percent);
+	return ns < least_ns ? least_ns : ns > most_ns ? most_ns : ns;
+}
+
 uint64_t row_share(const struct profile *profile, const struct row *row, enum time_kind kind)
 {
-	return share_of(row->time_ns[kind], kind < APPLICATION_INCLUSIVE ?
-						    profile->totals.elapsed_ns :
-						    profile->totals.application_ns);
+	const struct totals *whole = profile_whole(profile, row_section(profile, row)->piece);
+
+	return share_of(row->time_ns[kind],
+			kind < APPLICATION_INCLUSIVE ? whole->elapsed_ns : whole->application_ns);
 }

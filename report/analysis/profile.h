@@ -2,24 +2,19 @@
 #ifndef ANALYSIS_PROFILE_H
 #define ANALYSIS_PROFILE_H
 
-#include "report/analysis/gather.h"
 #include "report/analysis/groups.h"
-
-struct query {
-	const char *start_mark, *end_mark; /* NULL for the run's start and its end */
-	enum grouping grouping;		   /* of the processes that own the rows */
-	uint32_t phases;		   /* how many of the longest get totals of their own */
-	uint32_t workers;		   /* 0 for one on each CPU */
-	bool raw;			   /* leave the probes' overhead in */
-	bool extremes;			   /* find minima and maxima, which takes longer */
-};
+#include "report/analysis/slice.h"
+#include "report/analysis/sums.h"
 
 enum { INCLUSIVE, EXCLUSIVE };
 
-/* A node of the call tree, or a function. */
+/* A node of the call tree, or the sum of some: a function, a module, or a function under a caller.
+ */
 struct row {
-	uint32_t function; /* NO_INDEX at level 0, which is the process */
-	uint32_t owner;	   /* an index of profile->owners */
+	uint32_t function; /* NO_INDEX for a process or a thread group; for a module, one of its own
+			    */
+	uint32_t other;	   /* that thread group, or that caller */
+	uint32_t section;
 	uint32_t level;
 	uint32_t descendants; /* the rows that follow it and lie below it */
 	uint64_t calls, outermost_calls;
@@ -32,27 +27,90 @@ struct rows {
 	struct extremes *extremes; /* for each row, or NULL */
 };
 
+/* The rows of one process group in one piece. */
+struct section {
+	uint32_t owner, piece;
+	uint32_t root; /* its row in the tree */
+};
+
+enum link_kind { LINK_ROOT, LINK_CALLER, LINK_CALLEE };
+
+/* A line of the caller/callee table. */
+struct link {
+	enum link_kind kind;
+	uint32_t root, shown; /* functions */
+	uint32_t row;	      /* of the functions for LINK_ROOT, and else of the edges */
+};
+
+enum { SPREAD_CALLS, SPREAD_ELAPSED, SPREAD_APPLICATION, SPREADS };
+
+struct spread {
+	uint64_t least, mean, most;
+};
+
+struct member_row {
+	uint32_t member, group, piece;
+	struct totals totals;
+};
+
+/* In a slice, a group has only the members that did something in it. */
+struct group_row {
+	uint32_t group, piece;
+	uint32_t first_member, members; /* rows */
+	uint64_t begin_ns, end_ns;
+	struct totals totals;
+	struct spread spreads[SPREADS];
+};
+
+struct group_table {
+	enum member_kind kind;
+	struct groups groups;
+	ARRAY(struct group_row) rows; /* by piece, then by first member */
+	ARRAY(struct member_row) members;
+};
+
 struct profile {
 	const struct trace *trace;
 	struct query query;
 	struct slice slice;
-	struct groups owners;		  /* processes, as the query groups them */
-	struct groups processes, threads; /* by name */
-	struct totals totals, *pieces;	  /* pieces: one for each of the slice's */
-	struct rows tree;		  /* in pre-order; siblings by falling elapsed time */
-	struct rows functions;		  /* by owner, then by falling elapsed inclusive time */
-	struct faults faults;		  /* the trace's, and those met in the events */
+	struct groups owners; /* processes, as the rows below group them */
+	struct group_table processes, threads;
+	struct totals totals, *pieces;	/* pieces: one for each of the slice's, if it has phases */
+	ARRAY(struct section) sections; /* by piece, then by falling elapsed time */
+	struct rows tree;		/* in pre-order; siblings by falling elapsed time */
+	struct rows functions, modules; /* by section, then by falling elapsed inclusive time */
+	struct rows edges;
+	ARRAY(struct link) links; /* by section, then by name */
+	struct bins bins;	  /* by section and function */
+	ARRAY(struct slow_call) slowest;
+	struct faults faults; /* the trace's, and those met in the events */
 };
 
 /* The query's texts and the trace must outlive the profile. VSP_END means that it was cancelled. */
 enum vsp_status profile_run(struct profile **out, const struct trace *trace,
 			    const struct query *query, struct progress progress,
-			    struct vsp_error *error);
+			    struct fault *failure);
 void profile_free(struct profile *profile);
+
+static inline const struct section *row_section(const struct profile *profile,
+						const struct row *row)
+{
+	return &profile->sections.items[row->section];
+}
+
+static inline const struct group *row_owner(const struct profile *profile, const struct row *row)
+{
+	return &profile->owners.all.items[row_section(profile, row)->owner];
+}
+
+/* What a percentage in this piece is of. */
+const struct totals *profile_whole(const struct profile *profile, uint32_t piece);
 
 uint64_t row_average_ns(const struct row *row, enum time_kind kind);
 uint64_t row_least_ns(const struct rows *rows, const struct row *row, enum time_kind kind);
 uint64_t row_most_ns(const struct rows *rows, const struct row *row, enum time_kind kind);
+/* Of the elapsed inclusive time of single calls, for one of profile->functions. */
+uint64_t row_percentile_ns(const struct profile *profile, const struct row *row, unsigned percent);
 
 /* In hundredths of a percent of all time of that kind, to the nearest. */
 uint64_t row_share(const struct profile *profile, const struct row *row, enum time_kind kind);

@@ -1,21 +1,26 @@
-/* From raw sums to reported numbers. This is where overhead is subtracted from the sums. */
+/* The steps from sums to a profile's tables. Whatever returns bool returns false for lack of
+ * memory. */
 #ifndef ANALYSIS_ROWS_H
 #define ANALYSIS_ROWS_H
 
 #include "report/analysis/profile.h"
+#include "report/analysis/view.h"
 
-/* A forest in which no two roots belong to one group. */
-struct grouped_forest {
-	const struct tree *tree;
-	const uint32_t *group_of_key; /* NULL if the keys are the groups */
-};
+/* collect.c. Set up the profile's slice and groups, and initialise and fill in sums. */
+enum vsp_status profile_collect(struct profile *profile, struct sums *sums,
+				struct progress progress, struct fault *failure);
 
-/* Both return false for lack of memory. */
+/* rows.c. The sections and the tree. Sets the section of each of the view's parts, or NO_INDEX. */
+bool rows_build_tree(struct profile *profile, const struct view *view, uint32_t *section_of_part);
+bool rows_allocate(struct rows *rows, size_t count, bool extremes);
+void row_add_inclusive(struct row *into, const struct row *row);
 
-/* Fill in profile->tree and profile->functions. The groups are the owners. */
-bool rows_build(struct profile *profile, struct grouped_forest forest);
+/* breakdown.c. From the tree: the functions, and if they are wanted the modules, edges and links.
+ */
+bool rows_break_down(struct profile *profile);
 
-/* Add each root's nodes to its group's totals. */
-bool rows_total(const struct profile *profile, struct grouped_forest forest, struct totals *totals);
+/* members.c. The view has the groups' totals; one that it lacks takes those of its members. */
+bool rows_build_groups(const struct profile *profile, struct group_table *table,
+		       const struct sums *sums, const struct view *view);
 
 #endif

@@ -1,167 +1,117 @@
-/* Finds marks, and pairs them into spans. */
+/* In each scope, pairs marks into spans, clips those to the window, and cuts them at every mark. */
 #include "report/analysis/slice.h"
 
+#include "report/analysis/marks.h"
+
 #include <stdlib.h>
-#include <string.h>
 
-#define DIGITS "0123456789"
-
-/* Steps through the marks in order, saying which ones a spec picks. */
-struct picker {
-	const char *text;
-	size_t size;
-	uint64_t id, nth, seen;
-	bool by_id, literal;
+struct scoped_mark {
+	const struct trace_mark *mark;
+	uint32_t scope;
 };
-
-static bool glob_matches(const char *pattern, size_t size, const char *text)
-{
-	const char *end = pattern + size, *after_star = NULL, *retry = NULL;
-
-	while (*text) {
-		if (pattern < end && *pattern == '*') {
-			after_star = ++pattern;
-			retry = text;
-		} else if (pattern < end && *pattern == *text) {
-			pattern++;
-			text++;
-		} else if (after_star) {
-			pattern = after_star;
-			text = ++retry;
-		} else {
-			return false;
-		}
-	}
-	while (pattern < end && *pattern == '*')
-		pattern++;
-	return pattern == end;
-}
-
-static bool has_text(const struct trace *trace, const char *text)
-{
-	array_each(mark, trace->marks)
-		if (!strcmp(mark->text, text))
-			return true;
-	return false;
-}
-
-static struct picker picker_for(const struct trace *trace, const char *spec)
-{
-	struct picker picker = { .literal = spec && !strncmp(spec, "text=", 5) };
-	const char *hash;
-
-	if (!spec)
-		return picker;
-	picker.text = spec + (picker.literal ? 5 : 0);
-	picker.size = strlen(picker.text);
-	hash = strrchr(picker.text, '#');
-	/* A mark may itself be called "request #7". */
-	if (hash && hash[1] && !hash[1 + strspn(hash + 1, DIGITS)] &&
-	    !has_text(trace, picker.text)) {
-		picker.nth = strtoull(hash + 1, NULL, 10);
-		picker.nth = picker.nth ? picker.nth : UINT64_MAX;
-		picker.size = hash - picker.text;
-	}
-	picker.by_id = !picker.literal && picker.size && strspn(picker.text, DIGITS) == picker.size;
-	picker.id = strtoull(picker.text, NULL, 10);
-	return picker;
-}
-
-static bool picks(struct picker *picker, const struct trace_mark *mark)
-{
-	bool matches;
-
-	if (!picker->text)
-		return false;
-	if (picker->by_id)
-		matches = mark->marker >= 0 && (uint64_t)mark->marker == picker->id;
-	else if (picker->literal)
-		matches = !strncmp(mark->text, picker->text, picker->size) &&
-			  !mark->text[picker->size];
-	else
-		matches = glob_matches(picker->text, picker->size, mark->text);
-	return matches && (++picker->seen == picker->nth || !picker->nth);
-}
-
-size_t marks_picked(const struct trace *trace, const char *spec)
-{
-	struct picker picker = picker_for(trace, spec);
-	size_t count = 0;
-
-	array_each(mark, trace->marks)
-		count += picks(&picker, mark);
-	return count;
-}
-
-/* Spans of one piece that touch become one, so that a call across the seam is seen whole. */
-static bool add_span(struct slice *slice, struct span span)
-{
-	if (span.start_ns == span.end_ns)
-		return true;
-	if (slice->spans.count) {
-		struct span *last = &slice->spans.items[slice->spans.count - 1];
-
-		if (last->end_ns == span.start_ns && last->piece == span.piece) {
-			last->end_ns = span.end_ns;
-			return true;
-		}
-	}
-	return array_append(slice->spans, span);
-}
-
-static uint64_t length_ns(const struct trace *trace, struct span span)
-{
-	return (span.end_ns == END_OF_TIME ? trace->end_ns : span.end_ns) - span.start_ns;
-}
-
-static bool close_span(struct slice *slice, const struct trace *trace, struct span span)
-{
-	slice->count++;
-	slice->wall_ns += length_ns(trace, span);
-	return add_span(slice, span);
-}
-
-bool slice_between_marks(struct slice *slice, const struct trace *trace, const char *start,
-			 const char *end)
-{
-	struct picker starts = picker_for(trace, start), ends = picker_for(trace, end);
-	uint64_t start_ns = 0;
-	bool open = !start;
-
-	slice->pieces = 1;
-	array_each(mark, trace->marks) {
-		bool opens = picks(&starts, mark), closes = picks(&ends, mark);
-
-		if (open && closes) {
-			if (!close_span(slice, trace, (struct span){ start_ns, mark->time_ns, 0 }))
-				return false;
-			open = false;
-		}
-		if (!open && opens) {
-			start_ns = mark->time_ns;
-			open = true;
-		}
-	}
-	slice->left_open = open && end;
-	return !open || close_span(slice, trace, (struct span){ start_ns, END_OF_TIME, 0 });
-}
 
 struct cutter {
 	const struct trace *trace;
+	const struct cut *cut;
 	struct slice *slice;
-	struct slice cut; /* its spans' pieces are indexes of phases at first */
+	struct picker starts, ends;
 	struct map texts, markers, kinds, phases;
 	bool failed;
+
+	/* The scope being cut. */
+	const struct scoped_mark *marks, *marks_end;
+	uint64_t begin_ns, end_ns;
+	size_t first_span;
+	ARRAY(struct span) paired;
 };
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static uint64_t later(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static uint64_t length_ns(const struct cutter *cutter, struct span span)
+{
+	uint64_t start_ns = later(span.start_ns, cutter->begin_ns);
+
+	return later(earlier(span.end_ns, cutter->end_ns), start_ns) - start_ns;
+}
+
+/* Spans of one piece that touch become one, so that a call across the seam is seen whole. */
+static bool joins(struct span *last, struct span span)
+{
+	if (last->end_ns != span.start_ns || last->piece != span.piece)
+		return false;
+	last->end_ns = span.end_ns;
+	return true;
+}
+
+static void add_span(struct cutter *cutter, struct span span)
+{
+	struct slice *slice = cutter->slice;
+
+	if (span.start_ns < span.end_ns &&
+	    (slice->spans.count == cutter->first_span ||
+	     !joins(&slice->spans.items[slice->spans.count - 1], span)))
+		cutter->failed |= !array_append(slice->spans, span);
+}
+
+static void close_span(struct cutter *cutter, uint64_t start_ns, uint64_t end_ns)
+{
+	const struct cut *cut = cutter->cut;
+	struct span span = { later(start_ns, cut->start_ns),
+			     earlier(end_ns, cut->end_ns ? cut->end_ns : END_OF_TIME) };
+
+	if (span.start_ns > span.end_ns)
+		return;
+	cutter->slice->count++;
+	cutter->slice->wall_ns += length_ns(cutter, span);
+	cutter->failed |= !array_append(cutter->paired, span);
+}
+
+static void pair_marks(struct cutter *cutter)
+{
+	const struct cut *cut = cutter->cut;
+	struct picker starts = cutter->starts, ends = cutter->ends;
+	const struct trace_mark *opener = NULL;
+	bool open = !cut->start_mark, any = false;
+
+	cutter->paired.count = 0;
+	for (const struct scoped_mark *at = cutter->marks; at < cutter->marks_end; at++) {
+		bool opens = picker_picks(&starts, at->mark),
+		     closes = picker_picks(&ends, at->mark);
+
+		any |= opens || (closes && !cut->start_mark);
+		if (open && closes) {
+			close_span(cutter, opener ? opener->time_ns : 0, at->mark->time_ns);
+			open = false;
+		}
+		if (opens && open) {
+			cutter->slice->overlaps |= opener && opener->thread != at->mark->thread &&
+						   opener->thread != NO_INDEX &&
+						   at->mark->thread != NO_INDEX;
+		} else if (opens) {
+			opener = at->mark;
+			open = true;
+		}
+	}
+	cutter->slice->unmarked += !any && cut->start_mark && cut->scope == SCOPE_GLOBAL;
+	if (open && (any || !cut_has_marks(cut) || cut->scope == SCOPE_GLOBAL)) {
+		cutter->slice->left_open |= cut->end_mark != NULL;
+		close_span(cutter, opener ? opener->time_ns : 0, END_OF_TIME);
+	}
+}
 
 static uint32_t number_of(struct cutter *cutter, struct map *map, uint64_t key)
 {
-	uint32_t number = map_get(map, key);
+	uint32_t number = map_number(map, key);
 
-	if (!number) {
-		number = (uint32_t)map->count + 1;
-		cutter->failed |= !map_put(map, key, number);
-	}
+	cutter->failed |= !number;
 	return number;
 }
 
@@ -175,68 +125,163 @@ static uint32_t kind_of(struct cutter *cutter, const struct trace_mark *mark)
 				  number_of(cutter, &cutter->markers, (uint64_t)mark->marker)));
 }
 
-static void add_stretch(struct cutter *cutter, const struct trace_mark *from,
-			const struct trace_mark *to)
+static void add_to_phase(struct cutter *cutter, const struct trace_mark *from,
+			 const struct trace_mark *to, struct span span)
 {
-	const struct slice *whole = cutter->slice;
-	struct span stretch = { from ? from->time_ns : 0, to ? to->time_ns : END_OF_TIME, 0 };
-	const struct span *span = slice_span_after(whole, stretch.start_ns);
-	struct phase *phase;
+	struct slice *slice = cutter->slice;
+	uint32_t number = number_of(cutter, &cutter->phases,
+				    map_pair(kind_of(cutter, from), kind_of(cutter, to)));
 
-	if (!span || span->start_ns > stretch.start_ns)
-		return;
-	stretch.piece = number_of(cutter, &cutter->phases,
-				  map_pair(kind_of(cutter, from), kind_of(cutter, to))) -
-			1;
-	cutter->failed |= !array_reserve(cutter->cut.phases, (size_t)stretch.piece + 1);
+	if (number > slice->phases.count)
+		cutter->failed |= !array_append(slice->phases,
+						(struct phase){ from, to, .piece = number - 1 });
 	if (cutter->failed)
 		return;
-	phase = &cutter->cut.phases.items[stretch.piece];
-	if (stretch.piece == cutter->cut.phases.count) {
-		*phase = (struct phase){ .from = from, .to = to };
-		cutter->cut.phases.count++;
-	}
-	phase->count++;
-	phase->wall_ns += length_ns(cutter->trace, stretch);
-	cutter->failed |= !add_span(&cutter->cut, stretch);
+	span.piece = number - 1;
+	slice->phases.items[span.piece].count++;
+	slice->phases.items[span.piece].wall_ns += length_ns(cutter, span);
+	add_span(cutter, span);
 }
 
-static void give_pieces(struct slice *slice, uint32_t most)
+/* Spans begin and end only at marks or with the window, so a stretch meets at most one. */
+static void cut_at_marks(struct cutter *cutter)
 {
-	for (slice->pieces = 1; slice->pieces <= most; slice->pieces++) {
+	const struct span *span = cutter->paired.items, *end = span + cutter->paired.count;
+	const struct trace_mark *from = NULL;
+
+	for (const struct scoped_mark *at = cutter->marks; at <= cutter->marks_end; at++) {
+		const struct trace_mark *to = at < cutter->marks_end ? at->mark : NULL;
+		uint64_t start_ns = from ? from->time_ns : 0,
+			 end_ns = to ? to->time_ns : END_OF_TIME;
+
+		while (span < end && span->end_ns <= start_ns)
+			span++;
+		if (span < end && (span->start_ns < end_ns || span->start_ns <= start_ns))
+			add_to_phase(cutter, from, to,
+				     (struct span){ later(start_ns, span->start_ns),
+						    earlier(end_ns, span->end_ns) });
+		from = to;
+	}
+}
+
+static void find_life(struct cutter *cutter, uint32_t scope)
+{
+	const struct trace *trace = cutter->trace;
+
+	if (cutter->cut->scope == SCOPE_GLOBAL) {
+		cutter->end_ns = trace->timeline_ends.items[scope];
+	} else if (cutter->cut->scope == SCOPE_PROCESS) {
+		cutter->begin_ns = trace->processes.items[scope].begin_ns;
+		cutter->end_ns = trace->processes.items[scope].end_ns;
+	} else {
+		cutter->begin_ns = trace->threads.items[scope].begin_ns;
+		cutter->end_ns = trace->threads.items[scope].end_ns;
+	}
+}
+
+static void cut_scope(struct cutter *cutter, uint32_t scope, bool into_phases)
+{
+	cutter->first_span = cutter->slice->first_span[scope] = cutter->slice->spans.count;
+	find_life(cutter, scope);
+	pair_marks(cutter);
+	if (into_phases && cutter->paired.count)
+		cut_at_marks(cutter);
+	for (size_t i = 0; !into_phases && i < cutter->paired.count; i++)
+		add_span(cutter, cutter->paired.items[i]);
+}
+
+static int compare_scoped(const void *left, const void *right)
+{
+	const struct scoped_mark *a = left, *b = right;
+
+	return a->scope != b->scope ? COMPARE(a->scope, b->scope) : COMPARE(a->mark, b->mark);
+}
+
+static void cut_scopes(struct cutter *cutter, struct scoped_mark *marks, size_t scopes,
+		       bool into_phases)
+{
+	const struct trace *trace = cutter->trace;
+
+	for (size_t i = 0; i < trace->marks.count; i++)
+		marks[i] = (struct scoped_mark){ &trace->marks.items[i],
+						 scope_of_mark(trace, cutter->cut->scope,
+							       &trace->marks.items[i]) };
+	array_sort_items(marks, trace->marks.count, sizeof(*marks), compare_scoped);
+	cutter->marks_end = marks;
+	for (uint32_t scope = 0; scope < scopes; scope++) {
+		cutter->marks = cutter->marks_end;
+		while (cutter->marks_end < marks + trace->marks.count &&
+		       cutter->marks_end->scope == scope)
+			cutter->marks_end++;
+		cut_scope(cutter, scope, into_phases);
+	}
+	cutter->slice->first_span[scopes] = cutter->slice->spans.count;
+}
+
+uint32_t slice_rank_phases(struct slice *slice, uint32_t most)
+{
+	uint32_t piece = 0;
+
+	if (slice->phases.count <= most)
+		return (uint32_t)slice->phases.count;
+	array_each(phase, slice->phases)
+		phase->piece = NO_INDEX;
+	for (; piece < most; piece++) {
 		struct phase *longest = NULL;
 
 		array_each(phase, slice->phases)
-			if (!phase->piece && (!longest || phase->wall_ns > longest->wall_ns))
+			if (phase->piece == NO_INDEX &&
+			    (!longest || phase->wall_ns > longest->wall_ns))
 				longest = phase;
-		if (!longest)
-			break;
-		longest->piece = slice->pieces;
+		if (longest)
+			longest->piece = piece;
 	}
+	return piece;
 }
 
-bool slice_cut_into_phases(struct slice *slice, const struct trace *trace, uint32_t most)
+static void keep_longest_phases(struct slice *slice, size_t scopes, uint32_t most)
 {
-	struct cutter cutter = { .trace = trace, .slice = slice };
-	const struct trace_mark *from = NULL;
+	uint32_t shared = slice_rank_phases(slice, most);
+	size_t kept = 0;
 
-	if (!trace->marks.count)
-		return true;
-	array_each(mark, trace->marks) {
-		add_stretch(&cutter, from, mark);
-		from = mark;
-	}
-	add_stretch(&cutter, from, NULL);
+	for (size_t scope = 0; scope < scopes; scope++) {
+		size_t first = kept;
 
-	slice->phases.items = cutter.cut.phases.items;
-	slice->phases.count = cutter.cut.phases.count;
-	give_pieces(slice, most);
-	slice->spans.count = 0;
-	array_each(span, cutter.cut.spans) {
-		span->piece = slice->phases.items[span->piece].piece;
-		cutter.failed |= !add_span(slice, *span);
+		for (size_t i = slice->first_span[scope]; i < slice->first_span[scope + 1]; i++) {
+			struct span span = slice->spans.items[i];
+
+			span.piece = slice->phases.items[span.piece].piece;
+			span.piece = span.piece == NO_INDEX ? shared : span.piece;
+			if (kept == first || !joins(&slice->spans.items[kept - 1], span))
+				slice->spans.items[kept++] = span;
+		}
+		slice->first_span[scope] = first;
 	}
-	free(cutter.cut.spans.items);
+	slice->first_span[scopes] = slice->spans.count = kept;
+	slice->pieces = shared + 1;
+}
+
+bool slice_init(struct slice *slice, const struct trace *trace, const struct cut *cut,
+		uint32_t phases)
+{
+	struct cutter cutter = { trace, cut, slice, picker_for(trace, cut->start_mark),
+				 picker_for(trace, cut->end_mark) };
+	struct scoped_mark *marks = calloc(trace->marks.count + 1, sizeof(*marks));
+	bool into_phases = cut->by_mark || (phases && trace->marks.count);
+	size_t scopes = scope_count(trace, cut->scope);
+
+	*slice = (struct slice){ .first_span = calloc(scopes + 1, sizeof(size_t)),
+				 .scope = cut->scope };
+	if (marks && slice->first_span && array_reserve(slice->spans, 1))
+		cut_scopes(&cutter, marks, scopes, into_phases);
+	else
+		cutter.failed = true;
+	slice->pieces = slice->phases.count ? (uint32_t)slice->phases.count : 1;
+	if (!cutter.failed && !cut->by_mark && slice->phases.count > phases)
+		keep_longest_phases(slice, scopes, phases);
+
+	free(marks);
+	free(cutter.paired.items);
 	map_release(&cutter.texts);
 	map_release(&cutter.markers);
 	map_release(&cutter.kinds);
@@ -244,23 +289,45 @@ bool slice_cut_into_phases(struct slice *slice, const struct trace *trace, uint3
 	return !cutter.failed;
 }
 
-const struct span *slice_span_after(const struct slice *slice, uint64_t time_ns)
+void slice_release(struct slice *slice)
 {
-	size_t low = 0;
+	free(slice->spans.items);
+	free(slice->first_span);
+	free(slice->phases.items);
+}
 
-	for (size_t high = slice->spans.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
+struct spans slice_spans(const struct slice *slice, uint32_t scope)
+{
+	return (struct spans){ slice->spans.items + slice->first_span[scope],
+			       slice->spans.items + slice->first_span[scope + 1] };
+}
 
-		if (slice->spans.items[middle].end_ns <= time_ns)
+struct spans slice_spans_of_thread(const struct slice *slice, const struct trace *trace,
+				   uint32_t thread)
+{
+	return slice_spans(slice, scope_of_thread(trace, slice->scope, thread));
+}
+
+const struct span *spans_after(struct spans spans, uint64_t time_ns)
+{
+	const struct span *low = spans.first;
+
+	for (const struct span *high = spans.end; low < high;) {
+		const struct span *middle = low + (high - low) / 2;
+
+		if (middle->end_ns <= time_ns)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < slice->spans.count ? &slice->spans.items[low] : NULL;
+	return low < spans.end ? low : NULL;
 }
 
-void slice_release(struct slice *slice)
+uint32_t spans_piece_at(struct spans spans, uint64_t time_ns, uint64_t *edge_ns)
 {
-	free(slice->spans.items);
-	free(slice->phases.items);
+	const struct span *span = spans_after(spans, time_ns);
+	bool inside = span && span->start_ns <= time_ns;
+
+	*edge_ns = inside ? span->end_ns : span ? span->start_ns : END_OF_TIME;
+	return inside ? span->piece : NO_INDEX;
 }

@@ -6,39 +6,54 @@
 
 #define END_OF_TIME UINT64_MAX
 
-/* From start_ns up to, but not including, end_ns. */
+/* From start_ns up to, but not including, end_ns. Spans of one piece are summed. */
 struct span {
 	uint64_t start_ns, end_ns;
 	uint32_t piece;
+};
+
+/* One scope's: in order, and not overlapping. */
+struct spans {
+	const struct span *first, *end;
 };
 
 /* All the stretches that lie between marks with the same ids and texts. */
 struct phase {
 	const struct trace_mark *from, *to; /* NULL for the run's start and its end */
 	uint64_t count, wall_ns;
-	uint32_t piece; /* 0 is shared by the phases that are too many to tell apart */
+	uint32_t piece; /* NO_INDEX if it is among those that are too many to tell apart */
 };
 
 /* Start from zeroes. */
 struct slice {
-	ARRAY(struct span) spans;   /* in order, and not overlapping */
-	ARRAY(struct phase) phases; /* in order of first appearance */
+	ARRAY(struct span) spans; /* by scope */
+	size_t *first_span;	  /* of each scope, and of one more */
+	enum mark_scope scope;
+	ARRAY(struct phase) phases; /* in order of first appearance; by_mark makes each a piece */
 	uint32_t pieces;
-	uint64_t wall_ns, count; /* count: how often it was opened */
-	bool left_open;		 /* the last span met no end mark */
+	uint64_t wall_ns, count; /* over all scopes; count is how often it was opened */
+	bool left_open;		 /* a span met no end mark */
+	bool overlaps;		 /* another thread set a start mark within an open span */
+	uint32_t unmarked;	 /* time lines with no start mark, which add nothing */
 };
 
-/* How many marks a spec picks: an id, or a text in which * is any text; then perhaps #n. */
-size_t marks_picked(const struct trace *trace, const char *spec);
+/* Without by_mark, the longest phases, up to that many, get a piece each. False for lack of memory.
+ */
+bool slice_init(struct slice *slice, const struct trace *trace, const struct cut *cut,
+		uint32_t phases);
+void slice_release(struct slice *slice);
 
-/* Either spec may be NULL. Both of these return false for lack of memory. */
-bool slice_between_marks(struct slice *slice, const struct trace *trace, const char *start,
-			 const char *end);
-/* The longest phases, up to most of them, each get a piece of their own. */
-bool slice_cut_into_phases(struct slice *slice, const struct trace *trace, uint32_t most);
+/* Give the longest phases a piece each, and return the piece that the others share. */
+uint32_t slice_rank_phases(struct slice *slice, uint32_t most);
+
+struct spans slice_spans(const struct slice *slice, uint32_t scope);
+struct spans slice_spans_of_thread(const struct slice *slice, const struct trace *trace,
+				   uint32_t thread);
 
 /* The first span that ends after time_ns, or NULL. */
-const struct span *slice_span_after(const struct slice *slice, uint64_t time_ns);
-void slice_release(struct slice *slice);
+const struct span *spans_after(struct spans spans, uint64_t time_ns);
+
+/* The piece that a time lies in, or NO_INDEX; and in *edge_ns, the time at which that changes. */
+uint32_t spans_piece_at(struct spans spans, uint64_t time_ns, uint64_t *edge_ns);
 
 #endif

@@ -1,15 +1,17 @@
 /*
- * An open .vsp: its definitions, its marks and the list of its event chunks.
+ * One or more open files as one: their definitions, their marks and the list of their event chunks.
  *
- * Things are referred to by index here, not by the file's ids, and every index is valid whatever
- * the file holds: what is used but not defined gets a stand-in. Like all of the analysis, this
- * never prints or exits.
+ * Things are referred to by index here, not by a file's ids, and every index is valid whatever the
+ * files hold: what is used but not defined gets a stand-in. Files from one boot of one host share a
+ * time line, on which all times here lie, but for those of chunks and events. Like all of the
+ * analysis, this never prints or exits.
  */
 #ifndef ANALYSIS_TRACE_H
 #define ANALYSIS_TRACE_H
 
 #include "common/pool.h"
 #include "libvsp/vsp.h"
+#include "report/analysis/query.h"
 
 #define NO_INDEX UINT32_MAX
 
@@ -18,42 +20,50 @@ enum { SOURCES = VSP_SOURCE_BINARY + 1, MAX_FAULTS_KEPT = 5 };
 struct trace_process {
 	const char *path, *command, *name; /* name is from NameProfile, or empty */
 	uint64_t pid, begin_ns, end_ns, ending, code;
+	uint32_t file;
 };
 
 struct trace_thread {
 	const char *kernel_name, *name;
-	uint32_t process;
+	uint32_t process, file;
 	uint64_t tid, begin_ns, end_ns, unwound;
 };
 
 struct trace_module {
 	const char *path;
+	const char *build_id;	 /* in hexadecimal, or empty */
+	const char *symbol_file; /* where its missing names or lines were found, or NULL */
 	uint64_t source, functions, selected;
 	uint32_t ordinal; /* from 1; modules with one path share it */
+	bool lacks_names; /* some of its functions are known only by address */
 };
 
 struct trace_function {
 	const char *name, *file, *module_path;
-	uint64_t line, address;
+	uint64_t line, link_address;
+	uint64_t address;	 /* as reports show it, with its module's ordinal */
 	uint32_t module, source; /* module may be NO_INDEX */
-	uint32_t id;		 /* the file's */
 	bool skipped;		 /* it could not be given a probe */
+	bool is_foreign;	 /* a system module's, or the standard library's */
 };
 
 struct trace_mark {
 	const char *text;
 	uint64_t time_ns, sequence;
-	int64_t marker;
-	uint32_t origin;
+	int64_t marker, external;
+	uint32_t origin, file;
+	uint32_t thread; /* NO_INDEX if no program set it */
 };
 
 struct trace_notice {
 	const char *text;
 	uint64_t kind;
+	uint32_t file;
 };
 
 struct trace_property {
 	const char *key, *value;
+	uint32_t file;
 };
 
 /* What one call's probes cost: inside the call, in its caller, and how unsure the sum is. */
@@ -61,15 +71,39 @@ struct probe_cost {
 	uint64_t inner_ps, outer_ps, error_ps;
 };
 
-/* Parts of a file that could not be read. Start from zeroes. */
+struct fault {
+	struct vsp_error error;
+	uint32_t file;
+};
+
+/* Parts of files that could not be read. Start from zeroes. */
 struct faults {
 	uint64_t count;
-	struct vsp_error first[MAX_FAULTS_KEPT]; /* by offset */
+	struct fault first[MAX_FAULTS_KEPT]; /* by file and offset */
+};
+
+struct stored_view;
+
+struct trace_file {
+	const char *path;
+	const char *name;	   /* of the run, or empty */
+	struct vsp_reader *reader; /* NULL if there are too many files to keep them open */
+	struct vsp_header header;
+	uint32_t timeline;
+	uint64_t offset_ns; /* of its start on that time line */
+	uint64_t duration_ns, start_realtime_ns;
+	uint32_t first_process, first_thread, processes, threads;
+	size_t first_chunk, chunks;
+	ARRAY(uint32_t) function_of_id;
+	struct probe_cost costs[SOURCES];
+	ARRAY(struct stored_view *) views; /* what a .vsps holds in place of events */
+	bool is_summary;
 };
 
 struct trace {
-	struct vsp_reader *reader;
 	struct pool strings;
+	ARRAY(struct trace_file) files;
+	ARRAY(uint64_t) timeline_ends;
 	ARRAY(struct trace_process) processes;
 	ARRAY(struct trace_thread) threads;
 	ARRAY(struct trace_module) modules;
@@ -79,32 +113,37 @@ struct trace {
 	ARRAY(struct trace_notice) notices;
 	ARRAY(struct trace_property) properties;
 	ARRAY(struct vsp_chunk) chunks; /* by thread and ordinal; thread is an index */
-	struct map function_of_id;	/* to an index plus 1 */
-	struct probe_cost costs[SOURCES];
-	const char *name; /* of the run */
-	uint64_t end_ns, start_realtime_ns, skipped_functions;
+	uint64_t end_ns;		/* of the longest time line */
 	struct faults faults;
+	bool has_summaries;
 };
 
-/* Damage is no error: it is passed over, and listed in faults. */
-enum vsp_status trace_open(struct trace **out, const char *path, struct vsp_error *error);
+struct trace_source {
+	struct filter paths;
+	struct filter symbol_paths; /* files and directories in which to look for missing names */
+	struct progress progress;
+};
+
+/* Damage is no error: it is passed over, and listed in faults. The paths must outlive the trace. */
+enum vsp_status trace_open(struct trace **out, const struct trace_source *source,
+			   struct fault *failure);
 void trace_close(struct trace *trace);
 
-/* The last value of a property, or the empty string. */
-const char *trace_property(const struct trace *trace, const char *key);
+/* The last value of a property in a file, or the empty string. */
+const char *trace_property(const struct trace *trace, uint32_t file, const char *key);
 
-/* The index of the function with the file's id. Index 0 stands for those that are not defined. */
-static inline uint32_t trace_function(const struct trace *trace, uint32_t id)
+/* The index of the function with a file's id. Index 0 stands for those that are not defined. */
+static inline uint32_t file_function(const struct trace_file *file, uint64_t id)
 {
-	uint32_t number = map_get(&trace->function_of_id, id);
-
-	return number ? number - 1 : 0;
+	return id < file->function_of_id.count ? file->function_of_id.items[id] : 0;
 }
 
-void faults_add(struct faults *faults, const struct vsp_error *fault);
+void faults_add(struct faults *faults, uint32_t file, const struct vsp_error *error);
 void faults_merge(struct faults *into, const struct faults *from);
 
-/* Sets error and returns VSP_NO_MEMORY. */
+/* These set error and return its status. */
 enum vsp_status no_memory(struct vsp_error *error);
+enum vsp_status refuse(struct vsp_error *error, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 
 #endif

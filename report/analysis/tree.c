@@ -58,7 +58,7 @@ uint32_t tree_add(struct tree *tree, uint32_t parent, uint32_t function)
 		       0;
 }
 
-static void add_node(struct tree *into, uint32_t target, const struct tree *from, size_t source)
+void tree_add_node(struct tree *into, uint32_t target, const struct tree *from, size_t source)
 {
 	const struct node *node = &from->nodes.items[source];
 	struct node *sum = &into->nodes.items[target];
@@ -67,29 +67,27 @@ static void add_node(struct tree *into, uint32_t target, const struct tree *from
 	sum->elapsed_ns += node->elapsed_ns;
 	sum->off_cpu_ns += node->off_cpu_ns;
 	sum->stall_ns += node->stall_ns;
+	sum->probes_ps += node->probes_ps;
+	sum->error_ps += node->error_ps;
 	for (int kind = 0; into->has_extremes && kind < TIME_KINDS; kind++)
 		extremes_add(&into->extremes.items[target], &from->extremes.items[source], kind);
 }
 
-bool tree_merge(struct tree *into, const struct tree *from, struct merging how)
+bool tree_merge(struct tree *into, const struct tree *from, const uint32_t *targets_of_roots)
 {
 	uint32_t *targets = calloc(from->nodes.count, sizeof(*targets));
 	bool ok = targets;
 
 	for (size_t i = 1; ok && i < from->nodes.count; i++) {
 		const struct node *node = &from->nodes.items[i];
-		uint32_t function = node->function;
 
-		if (!node->parent && how.root_keys)
-			function = how.root_keys[function];
-		else if (node->parent && how.ids)
-			function = trace_function(how.ids, function);
-		if (node->parent ? !targets[node->parent] : function == NO_INDEX)
-			continue;
-		targets[i] = tree_child(into, targets[node->parent], function);
-		ok = targets[i];
-		if (ok && node->parent)
-			add_node(into, targets[i], from, i);
+		if (!node->parent) {
+			targets[i] = targets_of_roots[node->function];
+		} else if (targets[node->parent]) {
+			ok = (targets[i] = tree_child(into, targets[node->parent], node->function));
+			if (ok)
+				tree_add_node(into, targets[i], from, i);
+		}
 	}
 	free(targets);
 	return ok;

@@ -18,11 +18,16 @@ enum time_kind {
 	TIME_KINDS
 };
 
+enum { AFTER_EXIT, AFTER_ENTRY };
+
 /* Exclusive: with this node on top of the stack. */
 struct node {
 	uint32_t parent, function;
-	uint32_t next[2]; /* the node last entered after this one's exit, and after its entry */
+	uint32_t next[2]; /* a walker's guess: the node last entered after this one's exit, or entry
+			   */
 	uint64_t calls, elapsed_ns, off_cpu_ns, stall_ns;
+	uint64_t probes_ps,
+		error_ps; /* what its probes and its callees' add to it, and how unsure that is */
 };
 
 /* Over the calls that were seen whole, after overhead. With none, least is UINT64_MAX. */
@@ -51,13 +56,12 @@ static inline uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t f
 	return child ? child : tree_add(tree, parent, function);
 }
 
-struct merging {
-	const uint32_t *root_keys; /* the new key for each old one, or NO_INDEX to drop that root */
-	const struct trace *ids;   /* if set, functions are this trace's ids, and become indexes */
-};
+/* Add the sums of one node. */
+void tree_add_node(struct tree *into, uint32_t target, const struct tree *from, size_t source);
 
-/* Add from's nodes to into. Time at a root, where no function was open, counts nowhere. */
-bool tree_merge(struct tree *into, const struct tree *from, struct merging how);
+/* Add from's nodes to into. Each root's go below the node that targets has for its key, unless 0.
+ */
+bool tree_merge(struct tree *into, const struct tree *from, const uint32_t *targets_of_roots);
 
 void extremes_init(struct extremes *extremes);
 void extremes_add(struct extremes *into, const struct extremes *from, enum time_kind kind);

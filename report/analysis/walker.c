@@ -8,46 +8,54 @@
 #include <stdlib.h>
 
 enum vsp_status walker_init(struct walker *walker, const struct trace *trace,
-			    const struct slice *slice, bool extremes, bool raw,
+			    const struct query *query, const struct slice *slice, uint32_t file,
 			    struct vsp_error *error)
 {
-	*walker = (struct walker){ .trace = trace, .slice = slice, .raw = raw };
-	if (!tree_init(&walker->tree, extremes))
+	*walker = (struct walker){ trace, query, slice, file,
+				   .offset_ns = trace->files.items[file].offset_ns };
+	if (query->single_calls)
+		walker->open_calls = calloc(trace->functions.count, sizeof(*walker->open_calls));
+	if (!sums_init(&walker->sums, query->single_calls) ||
+	    (query->single_calls && !walker->open_calls))
 		return no_memory(error);
-	return vsp_decoder_new(&walker->decoder, trace->reader, error);
+	return chunk_reader_open(&walker->reader, &trace->files.items[file], error);
 }
 
 void walker_release(struct walker *walker)
 {
-	vsp_decoder_free(walker->decoder);
-	tree_release(&walker->tree);
-	free(walker->stack.all.items);
+	chunk_reader_close(&walker->reader);
+	sums_release(&walker->sums);
 	free(walker->path.items);
+	free(walker->stack.all.items);
+	free(walker->facts.items);
+	free(walker->open_calls);
+	map_release(&walker->histograms);
+	map_release(&walker->bins);
 	*walker = (struct walker){ 0 };
 }
 
 /* Move to the root for walker->time_ns, with no frame open. */
 static bool choose_root(struct walker *walker)
 {
-	const struct span *span = slice_span_after(walker->slice, walker->time_ns);
-	bool inside = span && span->start_ns <= walker->time_ns;
+	uint32_t piece = spans_piece_at(walker->spans, walker->time_ns + walker->offset_ns,
+					&walker->edge_ns);
 
-	walker->edge_ns = inside ? span->end_ns : span ? span->start_ns : END_OF_TIME;
-	walker->node =
-		tree_child(&walker->tree, 0,
-			   walker->run->first_key + (inside ? span->piece : walker->slice->pieces));
+	walker->edge_ns -= walker->offset_ns;
+	walker->node = sums_root(
+		&walker->sums,
+		(struct part){ piece == NO_INDEX ? NO_INDEX : walker->run->chunks->thread, piece });
 	return walker->node;
 }
 
 static bool descend(struct walker *walker, uint32_t function_id)
 {
-	walker->node = tree_child(&walker->tree, walker->node, function_id);
+	walker->node = tree_child(&walker->sums.forest, walker->node, function_id);
 	return walker->node;
 }
 
 static bool cross_edge(struct walker *walker)
 {
-	const struct node *nodes = walker->tree.nodes.items;
+	const struct node *nodes = walker->sums.forest.nodes.items;
 	bool ok;
 
 	walker->path.count = 0;
@@ -64,7 +72,7 @@ static bool cross_edge(struct walker *walker)
 
 static void spend(struct walker *walker, uint64_t until_ns, uint32_t kind, uint64_t amount_ns)
 {
-	struct node *node = &walker->tree.nodes.items[walker->node];
+	struct node *node = &walker->sums.forest.nodes.items[walker->node];
 	uint64_t elapsed_ns = until_ns - walker->time_ns;
 	uint64_t stall_ns = kind == VSP_EVENT_STALL ? amount_ns : 0;
 
@@ -104,32 +112,35 @@ static bool advance(struct walker *walker, const struct vsp_event *event)
 
 static bool take_event(struct walker *walker, const struct vsp_event *event)
 {
-	bool extremes = walker->tree.has_extremes, counted = event->kind == VSP_EVENT_ENTER;
+	bool single = walker->query->single_calls, counted = event->kind == VSP_EVENT_ENTER;
 
-	if (!advance(walker, event))
+	if (event->kind <= VSP_EVENT_ENTER && event->time_ns < walker->edge_ns)
+		spend(walker, event->time_ns, event->kind, 0);
+	else if (!advance(walker, event))
 		return false;
 	if (counted || event->kind == VSP_EVENT_RESUME) {
 		if (!descend(walker, (uint32_t)event->as.value))
 			return false;
-		walker->tree.nodes.items[walker->node].calls += counted;
-		return !extremes || calls_open(walker, (uint32_t)event->as.value, counted);
+		walker->sums.forest.nodes.items[walker->node].calls += counted;
+		return !single || calls_open(walker, counted);
 	}
 	if (event->kind == VSP_EVENT_EXIT || event->kind == VSP_EVENT_LEAVE) {
-		if (extremes && !calls_close(walker, event->kind == VSP_EVENT_EXIT))
+		if (single && !calls_close(walker, event->kind == VSP_EVENT_EXIT))
 			return false;
-		walker->node = walker->tree.nodes.items[walker->node].parent;
+		walker->node = walker->sums.forest.nodes.items[walker->node].parent;
 	}
 	return true;
 }
 
 /*
- * take_event for entries and exits on known paths, with no edge and no extremes. Programs repeat
- * themselves, so the call that came next last time is tried before the map, which misses the cache.
+ * take_event for entries and exits on known paths, with no edge and no single calls. Programs
+ * repeat themselves, so the call that came next last time is tried before the map, which misses the
+ * cache.
  */
 static __attribute__((noinline)) const struct vsp_event *
 take_plain(struct walker *walker, const struct vsp_event *event, const struct vsp_event *end)
 {
-	struct node *nodes = walker->tree.nodes.items, *node = &nodes[walker->node];
+	struct node *nodes = walker->sums.forest.nodes.items, *node = &nodes[walker->node];
 	uint32_t none = 0, *guess = &none;
 	const uint64_t edge_ns = walker->edge_ns;
 	uint64_t time_ns = walker->time_ns;
@@ -139,17 +150,17 @@ take_plain(struct walker *walker, const struct vsp_event *event, const struct vs
 
 		if (event->kind == VSP_EVENT_EXIT) {
 			next = &nodes[node->parent];
-			guess = &node->next[VSP_EVENT_EXIT];
+			guess = &node->next[AFTER_EXIT];
 		} else if (event->kind == VSP_EVENT_ENTER) {
 			if (nodes[*guess].function != event->as.value)
-				*guess = map_get(&walker->tree.children,
+				*guess = map_get(&walker->sums.forest.children,
 						 map_pair((uint32_t)(node - nodes),
 							  (uint32_t)event->as.value));
 			if (!*guess)
 				break;
 			next = &nodes[*guess];
 			next->calls++;
-			guess = &next->next[VSP_EVENT_ENTER];
+			guess = &next->next[AFTER_ENTRY];
 		} else {
 			break;
 		}
@@ -167,7 +178,7 @@ static bool take_events(struct walker *walker, const struct vsp_event *event, si
 	const struct vsp_event *end = event + count;
 
 	while (event < end) {
-		if (!walker->tree.has_extremes)
+		if (!walker->query->single_calls)
 			event = take_plain(walker, event, end);
 		if (event < end && !take_event(walker, event++))
 			return false;
@@ -177,17 +188,17 @@ static bool take_events(struct walker *walker, const struct vsp_event *event, si
 
 static bool begin_at(struct walker *walker, const struct vsp_chunk *chunk)
 {
-	const uint32_t *stack = vsp_decoder_stack(walker->decoder);
+	const uint32_t *stack = vsp_decoder_stack(walker->reader.decoder);
 	bool first = chunk == walker->run->chunks, ok;
 
 	walker->time_ns = chunk->start_ns;
-	walker->stack.all.count = 0;
+	calls_forget(walker);
 	walker->inherited = first ? chunk->depth : 0;
 	ok = choose_root(walker);
 	for (uint32_t i = 0; ok && i < chunk->depth; i++) {
 		ok = descend(walker, stack[i]) &&
-		     (!walker->tree.has_extremes || calls_open(walker, stack[i], false));
-		if (ok && walker->tree.has_extremes)
+		     (!walker->query->single_calls || calls_open(walker, false));
+		if (ok && walker->query->single_calls)
 			walker->stack.all.items[i].whole = first;
 	}
 	return ok;
@@ -196,7 +207,7 @@ static bool begin_at(struct walker *walker, const struct vsp_chunk *chunk)
 /* The decoder trusts a chunk's own depth, so that must be the depth at which we stand. */
 static bool has_depth(const struct walker *walker, uint32_t depth)
 {
-	const struct node *nodes = walker->tree.nodes.items;
+	const struct node *nodes = walker->sums.forest.nodes.items;
 	uint32_t at = walker->node;
 
 	for (; depth && nodes[at].parent; depth--)
@@ -218,10 +229,11 @@ static enum vsp_status walk_chunk(struct walker *walker, const struct vsp_chunk 
 					     "a chunk cannot be read without the one before it" };
 		return VSP_CORRUPT;
 	}
-	status = vsp_decoder_load(walker->decoder, chunk, error);
+	status = vsp_decoder_load(walker->reader.decoder, chunk, error);
 	if (!status && !*in_step && !begin_at(walker, chunk))
 		return no_memory(error);
-	while (!status && !(status = vsp_decoder_events(walker->decoder, &events, &count, error)))
+	while (!status &&
+	       !(status = vsp_decoder_events(walker->reader.decoder, &events, &count, error)))
 		if (!take_events(walker, events, count))
 			return no_memory(error);
 	*in_step = status == VSP_END;
@@ -233,13 +245,14 @@ enum vsp_status walker_walk(struct walker *walker, struct run *run, struct vsp_e
 	bool in_step = false;
 
 	walker->run = run;
-	walker->stack.all.count = 0;
-	run->tree = &walker->tree;
+	calls_forget(walker);
+	run->walker = walker;
+	walker->spans = slice_spans_of_thread(walker->slice, walker->trace, run->chunks->thread);
 	for (size_t i = 0; i < run->count; i++) {
 		enum vsp_status status = walk_chunk(walker, &run->chunks[i], &in_step, error);
 
 		if (vsp_status_is_damage(status)) {
-			faults_add(&walker->faults, error);
+			faults_add(&walker->faults, walker->file, error);
 			run->damaged = true;
 		} else if (status) {
 			return status;

@@ -1,15 +1,15 @@
 /*
- * Adds the events of a run of chunks to a forest.
+ * Adds the events of a run of chunks to a forest whose functions are one file's ids.
  *
  * A run is one thread's consecutive chunks, beginning with a key chunk, so any worker can take any
- * run. Sums need nothing more. A call's own times, for the extremes, may span runs: each run leaves
- * its part of such calls in its edges, which calls_join puts together in order.
+ * run. Sums need nothing more. A single call's times may span runs: each run leaves its part of
+ * such calls in its edges, which calls_join puts together in order.
  */
 #ifndef ANALYSIS_WALKER_H
 #define ANALYSIS_WALKER_H
 
-#include "report/analysis/slice.h"
-#include "report/analysis/tree.h"
+#include "report/analysis/chunks.h"
+#include "report/analysis/sums.h"
 
 struct cost {
 	uint64_t elapsed_ns, off_cpu_ns, stall_ns, probes_ps;
@@ -18,8 +18,9 @@ struct cost {
 /* A call, or the part of it that lies in one run. */
 struct call {
 	struct cost own, callees;
-	uint32_t node;
-	bool whole;
+	uint64_t start_ns;
+	uint32_t node, function;
+	bool whole, outermost, hidden;
 };
 
 struct calls {
@@ -29,44 +30,61 @@ struct calls {
 struct run {
 	const struct vsp_chunk *chunks;
 	size_t count;
-	uint32_t first_key; /* its roots' keys are this, plus a piece; plus slice->pieces if outside
-			     */
-	bool continues;	    /* its first chunk follows the last of the run before it */
+	bool continues; /* its first chunk follows the last of the run before it */
 
-	struct tree *tree;   /* where it was added */
-	struct calls closed; /* open at its start and closed within it, innermost first */
-	struct calls open;   /* open at its end, outermost first */
+	struct walker *walker; /* which took it */
+	struct calls closed;   /* open at its start and closed within it, innermost first */
+	struct calls open;     /* open at its end, outermost first */
 	bool damaged;
+};
+
+/* What single calls need to know of their node. */
+struct facts {
+	uint32_t function, root; /* an index of the trace's, and a key */
+	uint32_t histogram;	 /* numbers the pairs of those */
+	uint32_t inner_ps, outer_ps;
+	bool hidden, watched;
 };
 
 struct walker {
 	const struct trace *trace;
+	const struct query *query;
 	const struct slice *slice;
-	struct vsp_decoder *decoder;
-	struct tree tree;
+	uint32_t file;
+	struct chunk_reader reader;
+	struct sums sums;
 	struct faults faults;
-	bool raw;
 
 	struct run *run;
+	struct spans spans;
 	uint32_t node;
+	uint64_t offset_ns;	   /* from the file's times, as those below are, to the slice's */
 	uint64_t time_ns, edge_ns; /* at edge_ns, the root changes */
-	struct calls stack;	   /* only with extremes */
-	size_t inherited;	   /* how many of its calls began before this run */
 	ARRAY(uint32_t) path;
+
+	/* Only for single calls. */
+	struct calls stack;
+	size_t inherited;	   /* how many of its calls began before this run */
+	ARRAY(struct facts) facts; /* by node */
+	uint32_t *open_calls;	   /* by function */
+	struct map histograms, bins;
+	uint64_t slow_ns; /* no quicker call is among the slowest */
 };
 
+/* Release it either way. */
 enum vsp_status walker_init(struct walker *walker, const struct trace *trace,
-			    const struct slice *slice, bool extremes, bool raw,
+			    const struct query *query, const struct slice *slice, uint32_t file,
 			    struct vsp_error *error);
 void walker_release(struct walker *walker);
 
 /* Damage is no error: it goes to walker->faults. */
 enum vsp_status walker_walk(struct walker *walker, struct run *run, struct vsp_error *error);
 
-/* calls.c. Whatever returns bool returns false for lack of memory. */
-bool calls_open(struct walker *walker, uint32_t function_id, bool counted);
+/* calls.c. These act at walker->node, and return false for lack of memory. */
+bool calls_open(struct walker *walker, bool counted);
 bool calls_close(struct walker *walker, bool ended);
+void calls_forget(struct walker *walker);
 bool calls_end_run(struct walker *walker);
-void calls_join(struct run *runs, size_t count, bool raw);
+bool calls_join(struct run *runs, size_t count);
 
 #endif

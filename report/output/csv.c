@@ -1,48 +1,89 @@
 /* CSV as Visual Studio writes it: CRLF, every string quoted, and a comma after every field. */
 #include "common/program.h"
 #include "common/text.h"
+#include "common/units.h"
 #include "report/output/formats.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+struct csv {
+	FILE *out;
+	const struct column *columns;
+	enum csv_dialect dialect;
+	bool is_sliced;
+};
+
 static void put_text(FILE *out, const char *text)
 {
-	char *clean = must(text_clean(text, TEXT_DOCUMENT));
-	char first = clean[strspn(clean, " ")];
+	char *cleaned = text_is_plain(text) ? NULL : must(text_clean(text, TEXT_DOCUMENT));
+	const char *at = cleaned ? cleaned : text;
+	char first = at[strspn(at, " ")];
 
-	putc('"', out);
+	putc_unlocked('"', out);
 	/* A spreadsheet would run such text as a formula. */
 	if (first && strchr("=+-@\t\r\n", first))
-		putc('\'', out);
-	for (const char *at = clean; *at; at++) {
+		putc_unlocked('\'', out);
+	for (; *at; at++) {
 		if (*at == '"')
-			putc('"', out);
-		putc(*at, out);
+			putc_unlocked('"', out);
+		putc_unlocked(*at, out);
 	}
-	putc('"', out);
-	free(clean);
+	putc_unlocked('"', out);
+	free(cleaned);
 }
 
-void csv_write(FILE *out, const struct profile *profile, const struct table *table)
+/* Times are milliseconds with two decimals, and a number with a comma in it is quoted. */
+static void put_grouped(FILE *out, struct cell cell)
 {
-	const struct rows *rows = table->rows(profile);
+	uint64_t hundredths = cell.value / 10000 + (cell.value % 10000 >= 5000);
+	uint64_t whole = cell.type == CELL_TIME ? hundredths / 100 : cell.value;
+	const char *quote = whole < 1000 ? "" : "\"";
 
-	for (const struct column *column = table->columns; column->heading; column++)
+	fprintf(out, "%s%s", quote, figure_count(whole).text);
+	if (cell.type == CELL_TIME)
+		fprintf(out, ".%02u", (unsigned)(hundredths % 100));
+	fputs(quote, out);
+}
+
+static void put_cell(const struct csv *csv, struct cell cell)
+{
+	char number[CELL_MAX_BYTES];
+
+	if (cell.type == CELL_TEXT)
+		put_text(csv->out, cell.text);
+	else if (csv->dialect == CSV_IDE && (cell.type == CELL_TIME || cell.type == CELL_COUNT))
+		put_grouped(csv->out, cell);
+	else if (cell.type != CELL_NONE)
+		fwrite_unlocked(number, 1, cell_print(number, cell), csv->out);
+	putc_unlocked(',', csv->out);
+	free(cell.owned);
+}
+
+static bool put_line(void *context, const struct line *line)
+{
+	const struct csv *csv = context;
+
+	for (const struct column *column = csv->columns; column->heading; column++)
+		put_cell(csv, line_cell(line, column));
+	if (csv->is_sliced)
+		put_cell(csv, line_cell(line, &slice_column));
+	fputs_unlocked("\r\n", csv->out);
+	return !ferror_unlocked(csv->out);
+}
+
+void csv_write(FILE *out, const struct profile *profile, const struct table *table,
+	       enum csv_dialect dialect)
+{
+	struct csv csv = { out, table->columns, dialect,
+			   table->is_sliced && profile->query.cut.by_mark };
+
+	if (dialect == CSV_IDE && table == &tables[TABLE_CALL_TREE])
+		csv.columns = ide_call_tree_columns;
+	for (const struct column *column = csv.columns; column->heading; column++)
 		fprintf(out, "%s,", column->heading);
+	if (csv.is_sliced)
+		fprintf(out, "%s,", slice_column.heading);
 	fputs("\r\n", out);
-	array_each(row, rows->all) {
-		for (const struct column *column = table->columns; column->heading; column++) {
-			struct cell cell = table_cell(profile, rows, row, column);
-
-			if (cell.text)
-				put_text(out, cell.text);
-			else
-				fputs(cell.number, out);
-			putc(',', out);
-		}
-		fputs("\r\n", out);
-		if (ferror(out))
-			return;
-	}
+	table->each_line(profile, (struct sink){ put_line, &csv });
 }

@@ -4,14 +4,18 @@
 
 #include "report/output/tables.h"
 
-/* How many phases the summary can list. */
+/* How many phases the summary lists, unless /bymark asks for all. */
 enum { SUMMARY_PHASES = 12 };
 
-void csv_write(FILE *out, const struct profile *profile, const struct table *table);
+/* The other dialect is that of the tables which Visual Studio's own window exports. */
+enum csv_dialect { CSV_PLAIN, CSV_IDE };
+
+void csv_write(FILE *out, const struct profile *profile, const struct table *table,
+	       enum csv_dialect dialect);
 
 /* chosen has a bit for each of tables. */
 void xml_write(FILE *out, const struct profile *profile, unsigned chosen);
 
-void summary_write(FILE *out, const struct profile *profile, const char *path);
+void summary_write(FILE *out, const struct profile *profile);
 
 #endif

@@ -6,7 +6,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+
+enum { LEAST_WIDTH = 40 };
+
+static size_t find_width(FILE *out)
+{
+	const char *columns = getenv("COLUMNS");
+	unsigned long width = columns ? strtoul(columns, NULL, 10) : 0;
+	struct winsize size = { 0 };
+
+	if (!width && !ioctl(fileno(out), TIOCGWINSZ, &size))
+		width = size.ws_col ? size.ws_col : PAGE_WIDTH;
+	return !width || width > ANY_WIDTH ? ANY_WIDTH : width < LEAST_WIDTH ? LEAST_WIDTH : width;
+}
 
 void page_init(struct page *page, FILE *out)
 {
@@ -17,12 +31,14 @@ void page_init(struct page *page, FILE *out)
 		.colour = isatty(fileno(out)) && !(no_colour && *no_colour) && terminal &&
 			  strcmp(terminal, "dumb") != 0,
 		.unicode = text_locale_is_utf8(),
+		.width = find_width(out),
 	};
 }
 
 void page_end_line(struct page *page)
 {
 	putc('\n', page->out);
+	page->has_text = false;
 	page->owed_spaces = 0;
 }
 
@@ -44,6 +60,7 @@ static void put(struct page *page, enum style style, const char *clean, size_t b
 		return;
 	fprintf(page->out, "%*s", (int)page->owed_spaces, "");
 	page->owed_spaces = 0;
+	page->has_text = true;
 	if (coloured)
 		fprintf(page->out, "\033[%sm", codes[style]);
 	fwrite(clean, 1, bytes, page->out);
@@ -83,7 +100,7 @@ void page_right(struct page *page, enum style style, size_t width, const char *t
 {
 	size_t used = text_width(text);
 
-	page_skip(page, used < width ? width - used : 1);
+	page_skip(page, used < width ? width - used : page->has_text);
 	put(page, style, text, strlen(text));
 }
 
@@ -102,7 +119,7 @@ static char *with_short_templates(const struct page *page, const char *name)
 	return shorter;
 }
 
-void page_function(struct page *page, size_t width, const char *name)
+void page_function(struct page *page, enum style style, size_t width, const char *name)
 {
 	char *shorter = with_short_templates(page, name), *bare = function_name_bare(name);
 	const char *shown = name, *scope;
@@ -113,9 +130,21 @@ void page_function(struct page *page, size_t width, const char *name)
 		shown = bare;
 	while (text_width(shown) > width && (scope = strstr(shown + 1, "::")))
 		shown = scope + 2;
-	page_left(page, STYLE_PLAIN, width, shown);
+	page_left(page, style, width, shown);
 	free(shorter);
 	free(bare);
+}
+
+const char *page_arrow(const struct page *page)
+{
+	return page->unicode ? "→" : "->";
+}
+
+void page_explain_flag(struct page *page)
+{
+	page_end_line(page);
+	page_paragraph(page, STYLE_FAINT, "~ ",
+		       "is less than the uncertainty in its probes' cost. Counts are exact.");
 }
 
 void page_bar(struct page *page, enum style style, size_t width, uint64_t share)

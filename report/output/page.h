@@ -1,4 +1,4 @@
-/* Text laid out in 80 columns. Whatever is passed in may be users' text, and is cleaned here. */
+/* Text laid out in columns. Whatever is passed in may be users' text, and is cleaned here. */
 #ifndef OUTPUT_PAGE_H
 #define OUTPUT_PAGE_H
 
@@ -7,13 +7,16 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { PAGE_WIDTH = 80 };
+/* Paragraphs and the summary keep to the first. In a pipe, a page has the second. */
+enum { PAGE_WIDTH = 80, ANY_WIDTH = 1 << 30 };
 
 enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_WARNING, STYLE_BUSY, STYLE_WAITING };
 
 struct page {
 	FILE *out;
 	bool colour, unicode;
+	size_t width;
+	bool has_text;	    /* on this line */
 	size_t owed_spaces; /* spaces are held back, so that no line ends in them */
 };
 
@@ -25,7 +28,11 @@ void page_skip(struct page *page, size_t columns);
 void page_left(struct page *page, enum style style, size_t width, const char *text);
 void page_right(struct page *page, enum style style, size_t width, const char *text);
 /* The same for a function's name, which loses template arguments, parameters, then scopes. */
-void page_function(struct page *page, size_t width, const char *name);
+void page_function(struct page *page, enum style style, size_t width, const char *name);
+
+const char *page_arrow(const struct page *page);
+/* The footnote for times that are flagged as uncertain. */
+void page_explain_flag(struct page *page);
 
 /* share is in hundredths of a percent. */
 void page_bar(struct page *page, enum style style, size_t width, uint64_t share);

@@ -20,19 +20,19 @@ enum {
 };
 
 /* Collects a line that is written in pieces. */
-struct line {
+struct sentence {
 	FILE *out;
 	char *text;
 	size_t size;
 };
 
-static void line_open(struct line *line)
+static void line_open(struct sentence *line)
 {
 	line->text = NULL;
 	line->out = must(open_memstream(&line->text, &line->size));
 }
 
-static void line_print(struct line *line, struct page *page, const char *lead)
+static void line_print(struct sentence *line, struct page *page, const char *lead)
 {
 	fclose(line->out);
 	page_paragraph(page, STYLE_PLAIN, lead, "%s", (char *)must(line->text));
@@ -46,20 +46,22 @@ static void put_count(FILE *out, uint64_t count, const char *one, const char *ma
 
 static void put_run(struct page *page, const struct trace *trace)
 {
-	time_t start = (time_t)(trace->start_realtime_ns / 1000000000);
-	const char *host = trace_property(trace, "host");
-	struct line line;
+	time_t start = (time_t)(trace->files.items[0].start_realtime_ns / 1000000000);
+	const char *host = trace_property(trace, 0, "host");
+	struct sentence line;
 	struct tm local;
 	char date[64];
 
 	line_open(&line);
 	fputs(figure_time(trace->end_ns).text, line.out);
-	if (*host)
+	if (trace->timeline_ends.count > 1)
+		fprintf(line.out, " on the longest of %zu time lines", trace->timeline_ends.count);
+	else if (*host)
 		fprintf(line.out, " on %s", host);
 	if (start && localtime_r(&start, &local) &&
 	    strftime(date, sizeof(date), "%Y-%m-%d %H:%M %Z", &local))
 		fprintf(line.out, ", %s", date);
-	if (trace->processes.count && trace->processes.items[0].ending) {
+	if (trace->files.count == 1 && trace->processes.count && trace->processes.items[0].ending) {
 		char *ending = describe_ending(&trace->processes.items[0]);
 
 		fprintf(line.out, "; %s", ending);
@@ -70,26 +72,49 @@ static void put_run(struct page *page, const struct trace *trace)
 
 static void put_slice(struct page *page, const struct profile *profile)
 {
-	const char *start = profile->query.start_mark, *end = profile->query.end_mark;
-	struct line line;
+	const struct cut *cut = &profile->query.cut;
+	const char *start = cut->start_mark, *end = cut->end_mark;
+	struct sentence line;
 
-	if (!start && !end)
+	if (!cut_is_partial(cut))
 		return;
 	line_open(&line);
-	fprintf(line.out, "%s, from %s%s to %s%s", figure_time(profile->slice.wall_ns).text,
-		start ? "mark " : "", start ? start : "the start", end ? "mark " : "",
-		end ? end : "the end");
+	fputs(figure_time(profile->slice.wall_ns).text, line.out);
+	if (cut_has_marks(cut))
+		fprintf(line.out, ", from %s%s to %s%s", start ? "mark " : "",
+			start ? start : "the start", end ? "mark " : "", end ? end : "the end");
+	if (cut->scope)
+		fprintf(line.out, " of each %s", cut->scope == SCOPE_THREAD ? "thread" : "process");
+	if (cut->start_ns || cut->end_ns)
+		fprintf(line.out, ", between %s and %s", figure_time(cut->start_ns).text,
+			cut->end_ns ? figure_time(cut->end_ns).text : "the end");
 	if (profile->slice.count > 1)
 		fprintf(line.out, ", in %s spans", figure_count(profile->slice.count).text);
 	line_print(&line, page, "  Slice    ");
 }
 
-static uint64_t active_members(const struct groups *groups)
+static void put_filters(struct page *page, const struct query *query)
+{
+	struct sentence line;
+
+	line_open(&line);
+	for (size_t i = 0; i < query->processes.count; i++)
+		fprintf(line.out, "/process:%s ", query->processes.items[i]);
+	for (size_t i = 0; i < query->threads.count; i++)
+		fprintf(line.out, "/thread:%s ", query->threads.items[i]);
+	fputs(query->just_my_code ? "/justmycode " : "", line.out);
+	fflush(line.out);
+	if (line.size)
+		fseek(line.out, -1, SEEK_CUR);
+	line_print(&line, page, "  Filter   ");
+}
+
+static uint64_t active_members(const struct group_table *table)
 {
 	uint64_t members = 0;
 
-	array_each(group, groups->all)
-		members += group->totals.calls || group->totals.elapsed_ns ? group->members : 0;
+	array_each(member, table->members)
+		members += !totals_are_empty(&member->totals);
 	return members;
 }
 
@@ -109,7 +134,7 @@ static uint64_t count_functions(const struct profile *profile)
 static void put_calls(struct page *page, const struct profile *profile)
 {
 	uint64_t unwound = 0;
-	struct line line;
+	struct sentence line;
 
 	array_each(thread, profile->trace->threads)
 		unwound += thread->unwound;
@@ -118,7 +143,8 @@ static void put_calls(struct page *page, const struct profile *profile)
 	put_count(line.out, count_functions(profile), "function, in ", "functions, in ");
 	put_count(line.out, active_members(&profile->processes), "process and ", "processes and ");
 	put_count(line.out, active_members(&profile->threads), "thread", "threads");
-	if (unwound && !profile->query.start_mark && !profile->query.end_mark)
+	if (unwound && !cut_is_partial(&profile->query.cut) && !profile->query.processes.count &&
+	    !profile->query.threads.count)
 		fprintf(line.out, "; %s ended by a jump or an exception",
 			figure_count(unwound).text);
 	line_print(&line, page, "  Calls    ");
@@ -143,14 +169,17 @@ static void put_times(struct page *page, const struct profile *profile)
 
 static void put_skipped(struct page *page, const struct trace *trace, uint64_t selected)
 {
-	struct line line;
+	struct sentence line;
 	size_t count = 0;
+	uint64_t skipped = 0;
 
-	if (!trace->skipped_functions)
+	array_each(function, trace->functions)
+		skipped += function->skipped;
+	if (!skipped)
 		return;
 	line_open(&line);
 	fprintf(line.out, "%s of %s functions could not be probed safely",
-		figure_count(trace->skipped_functions).text, figure_count(selected).text);
+		figure_count(skipped).text, figure_count(selected).text);
 	array_each(function, trace->functions) {
 		char *name = function->skipped && count++ < LISTED_SKIPPED ?
 				     function_name_bare(function->name) :
@@ -191,7 +220,7 @@ static bool is_worth_listing(const struct trace_module *module)
 
 static void put_unprobed(struct page *page, const struct trace *trace)
 {
-	struct line line;
+	struct sentence line;
 	size_t count = 0;
 
 	line_open(&line);
@@ -204,19 +233,24 @@ static void put_unprobed(struct page *page, const struct trace *trace)
 	line_print(&line, page, "  Unprobed ");
 }
 
-static void put_heading(struct page *page, const struct profile *profile, const char *path)
+static void put_heading(struct page *page, const struct profile *profile)
 {
 	const struct trace *trace = profile->trace;
-	const char *command = trace_property(trace, "command");
+	const struct trace_file *file = trace->files.items;
+	const char *command = trace_property(trace, 0, "command");
+	char others[48] = "";
 
 	if (!*command && trace->processes.count)
 		command = trace->processes.items[0].command;
-	page_paragraph(page, STYLE_STRONG, "", "%s%s%s", path, *trace->name ? ": " : "",
-		       trace->name);
+	if (trace->files.count > 1)
+		snprintf(others, sizeof(others), " and %zu more", trace->files.count - 1);
+	page_paragraph(page, STYLE_STRONG, "", "%s%s%s%s", file->path, others,
+		       *file->name ? ": " : "", file->name);
 	page_paragraph(page, STYLE_PLAIN, "  Command  ", "%.*s%s", COMMAND_BYTES, command,
 		       strlen(command) > COMMAND_BYTES ? " ..." : "");
 	put_run(page, trace);
 	put_slice(page, profile);
+	put_filters(page, &profile->query);
 	if (profile->tree.all.count) {
 		put_calls(page, profile);
 		put_times(page, profile);
@@ -284,7 +318,7 @@ static void put_exclusions(struct page *page, const struct profile *profile)
 {
 	uint32_t chosen[HINTED_FUNCTIONS];
 	const struct row *row;
-	struct line line;
+	struct sentence line;
 	size_t count = 0;
 
 	line_open(&line);
@@ -346,7 +380,8 @@ static void put_waiting_hint(struct page *page, const struct profile *profile)
 	const struct trace *trace = profile->trace;
 
 	if (profile->totals.application_ns < profile->totals.elapsed_ns / 4 &&
-	    trace->costs[VSP_SOURCE_BINARY].inner_ps && !*trace_property(trace, "libcalls")) {
+	    trace->files.items[0].costs[VSP_SOURCE_BINARY].inner_ps &&
+	    !*trace_property(trace, 0, "libcalls")) {
 		page_end_line(page);
 		page_paragraph(page, STYLE_PLAIN, "Hint: ",
 			       "most of the time is waiting. To see in which library calls, record "
@@ -363,13 +398,13 @@ static bool threads_add_something(const struct profile *profile)
 	return active_members(&profile->threads) > active_members(&profile->processes);
 }
 
-void summary_write(FILE *out, const struct profile *profile, const char *path)
+void summary_write(FILE *out, const struct profile *profile)
 {
 	struct summary summary = { .profile = profile };
 	struct page *page = &summary.page;
 
 	page_init(page, out);
-	put_heading(page, profile, path);
+	put_heading(page, profile);
 	put_warnings(page, profile);
 	if (!profile->tree.all.count)
 		return;
@@ -380,12 +415,8 @@ void summary_write(FILE *out, const struct profile *profile, const char *path)
 	if (threads_add_something(profile))
 		summary_groups(&summary, &profile->threads, "Threads");
 	summary_phases(&summary);
-	if (summary.flagged) {
-		page_end_line(page);
-		page_paragraph(
-			page, STYLE_FAINT, "~ ",
-			"is less than the uncertainty in its probes' cost. Counts are exact.");
-	}
+	if (summary.flagged)
+		page_explain_flag(page);
 	put_overhead_hint(page, profile);
 	put_waiting_hint(page, profile);
 }

@@ -14,7 +14,7 @@ struct summary {
 /* Each prints nothing if it has nothing to say. */
 void summary_hot_path(struct summary *summary);
 void summary_functions(struct summary *summary, bool by_waiting);
-void summary_groups(struct summary *summary, const struct groups *groups, const char *title);
+void summary_groups(struct summary *summary, const struct group_table *table, const char *title);
 void summary_phases(struct summary *summary);
 
 #endif

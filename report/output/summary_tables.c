@@ -22,6 +22,7 @@ enum {
 	/* In hundredths of a percent. */
 	LEAST_PATH_SHARE = 500,
 	LEAST_WAITING_SHARE = 50,
+	UNEVEN_SHARE = 12500,
 };
 
 /* The largest few of many, in falling order. Of equal ones, the first offered comes first. */
@@ -109,12 +110,12 @@ static const struct row *hottest_child(const struct rows *tree, const struct row
 }
 
 /* A function on the hot path, with the calls that it makes of itself folded in. */
-struct step {
+struct stride {
 	const struct row *row;
 	uint64_t calls, repeats;
 };
 
-static void put_step(struct summary *summary, const struct step *step, size_t depth)
+static void put_step(struct summary *summary, const struct stride *step, size_t depth)
 {
 	struct page *page = &summary->page;
 	const struct row *row = step->row;
@@ -124,12 +125,12 @@ static void put_step(struct summary *summary, const struct step *step, size_t de
 	if (step->repeats > 1)
 		snprintf(note, sizeof(note), " x%" PRIu64, step->repeats);
 	page_skip(page, INDENT + depth);
-	page_function(page, width - strlen(note), row_name(summary->profile, row));
+	page_function(page, STYLE_PLAIN, width - strlen(note), row_name(summary->profile, row));
 	page_left(page, STYLE_FAINT, strlen(note), note);
-	if (row->level)
+	if (row->function != NO_INDEX)
 		put_calls(page, step->calls);
 	else
-		page_right(page, STYLE_FAINT, CALLS_WIDTH, "process");
+		page_right(page, STYLE_FAINT, CALLS_WIDTH, row->level ? "thread" : "process");
 	put_time(summary, row->time_ns[APPLICATION_INCLUSIVE], row->uncertainty_ns[INCLUSIVE]);
 	put_share(page, STYLE_BUSY, row_share(summary->profile, row, APPLICATION_INCLUSIVE));
 	page_end_line(page);
@@ -139,21 +140,21 @@ void summary_hot_path(struct summary *summary)
 {
 	const struct profile *profile = summary->profile;
 	struct page *page = &summary->page;
-	ARRAY(struct step) path = { 0 };
+	ARRAY(struct stride) path = { 0 };
 	size_t skipped, depth = 0;
 
 	for (const struct row *row = hottest_child(&profile->tree, NULL);
-	     row && (!path.count || row->level < 2 ||
+	     row && (!path.count || row->level < 2U + profile->query.by_thread ||
 		     path.items[path.count - 1].row->function == row->function ||
 		     row_share(profile, row, APPLICATION_INCLUSIVE) >= LEAST_PATH_SHARE);
 	     row = hottest_child(&profile->tree, row)) {
-		struct step *last = path.count ? &path.items[path.count - 1] : NULL;
+		struct stride *last = path.count ? &path.items[path.count - 1] : NULL;
 
-		if (last && last->row->function == row->function) {
+		if (last && row->function != NO_INDEX && last->row->function == row->function) {
 			last->calls += row->calls;
 			last->repeats++;
 		} else if (row->level || row->descendants + 1 < profile->tree.all.count) {
-			array_push(path, (struct step){ row, row->calls, 1 });
+			array_push(path, (struct stride){ row, row->calls, 1 });
 		}
 	}
 	skipped = path.count > PATH_ROWS ? path.count - PATH_ROWS + 1 : 0;
@@ -204,12 +205,11 @@ void summary_functions(struct summary *summary, bool by_waiting)
 		const struct row *row = &profile->functions.all.items[ranking.indexes[i]];
 
 		page_skip(page, INDENT);
-		page_function(page, ROW_NAME_WIDTH - owner_width - !!owner_width,
+		page_function(page, STYLE_PLAIN, ROW_NAME_WIDTH - owner_width - !!owner_width,
 			      row_name(profile, row));
 		if (owner_width) {
 			page_skip(page, 1);
-			page_left(page, STYLE_FAINT, owner_width,
-				  profile->owners.all.items[row->owner].label);
+			page_left(page, STYLE_FAINT, owner_width, row_owner(profile, row)->label);
 		}
 		put_calls(page, row->calls);
 		put_time(summary, ranking.values[i],
@@ -246,58 +246,68 @@ static void put_part(struct summary *summary, const char *name, const struct tot
 	put_time(summary, other_ns, 0);
 	page_skip(page, 2);
 	if (totals->top_function != NO_INDEX)
-		page_function(page, TOP_WIDTH,
+		page_function(page, STYLE_PLAIN, TOP_WIDTH,
 			      summary->profile->trace->functions.items[totals->top_function].name);
 	page_end_line(page);
 }
 
-void summary_groups(struct summary *summary, const struct groups *groups, const char *title)
+/* Said only of a group whose busiest member did well over its share. */
+static void put_spread(struct page *page, const struct spread *spread)
+{
+	if (share_of(spread->most, spread->mean) >= UNEVEN_SHARE)
+		page_paragraph(page, STYLE_FAINT, "    ",
+			       "each on the CPU: least %s, mean %s, most %s",
+			       figure_time(spread->least).text, figure_time(spread->mean).text,
+			       figure_time(spread->most).text);
+}
+
+void summary_groups(struct summary *summary, const struct group_table *table, const char *title)
 {
 	struct ranking ranking = { .most = GROUP_ROWS };
 	uint64_t members = 0;
 
-	for (size_t i = 0; i < groups->all.count; i++) {
-		const struct group *group = &groups->all.items[i];
+	for (size_t i = 0; i < table->rows.count; i++) {
+		const struct group_row *row = &table->rows.items[i];
 
-		if (group->totals.calls || group->totals.elapsed_ns) {
-			ranking_offer(&ranking, i, group->totals.application_ns);
-			members += group->members;
+		if (!totals_are_empty(&row->totals)) {
+			ranking_offer(&ranking, i, row->totals.application_ns);
+			members += row->members;
 		}
 	}
 	if (members < 2)
 		return;
 	put_part_headings(&summary->page, title, "on CPU", "waiting");
 	for (size_t i = 0; i < ranking.count; i++) {
-		const struct group *group = &groups->all.items[ranking.indexes[i]];
-		char *name = group->members > 1 ?
-				     must_format("%s x%s", group->label,
-						 figure_count(group->members).text) :
-				     must_format("%s (%" PRIu64 ")", group->label, group->id);
+		const struct group_row *row = &table->rows.items[ranking.indexes[i]];
+		char *name = group_row_title(summary->profile, table, row);
 
-		put_part(summary, name, &group->totals,
-			 group->totals.elapsed_ns - group->totals.application_ns);
+		put_part(summary, name, &row->totals,
+			 row->totals.elapsed_ns - row->totals.application_ns);
+		put_spread(&summary->page, &row->spreads[SPREAD_APPLICATION]);
 		free(name);
 	}
 	if (ranking.offered > ranking.count)
 		page_paragraph(&summary->page, STYLE_FAINT, "  ",
-			       "and %s more; NameProfile at the %s level merges those of one name",
+			       "and %s more, which /groups lists%s",
 			       figure_count(ranking.offered - ranking.count).text,
-			       groups == &summary->profile->threads ? "thread" : "process");
+			       summary->profile->query.grouping == GROUP_BY_LABEL ?
+				       "" :
+				       "; /groupby:exe merges those of one name");
 }
 
-static char *phase_name(const struct page *page, const struct phase *phase)
+/* The first mark's text says what the phase is, and there is no room for the second's. */
+static char *short_phase_name(const struct page *page, const struct phase *phase)
 {
-	const char *text = phase->from ? phase->from->text : "";
-	char from[24] = "start", to[24] = "end", count[40] = "";
+	struct trace_mark to = { "", .marker = phase->to ? phase->to->marker : 0 };
+	char *name = phase_name(&(struct phase){ phase->from, phase->to ? &to : NULL },
+				page_arrow(page)),
+	     *counted;
 
-	if (phase->from)
-		snprintf(from, sizeof(from), "%" PRId64, phase->from->marker);
-	if (phase->to)
-		snprintf(to, sizeof(to), "%" PRId64, phase->to->marker);
-	if (phase->count > 1)
-		snprintf(count, sizeof(count), " x%s", figure_count(phase->count).text);
-	return must_format("%s%s%s%s %s %s%s", from, *text ? " \"" : "", text, *text ? "\"" : "",
-			   page->unicode ? "→" : "->", to, count);
+	if (phase->count < 2)
+		return name;
+	counted = must_format("%s x%s", name, figure_count(phase->count).text);
+	free(name);
+	return counted;
 }
 
 void summary_phases(struct summary *summary)
@@ -309,14 +319,16 @@ void summary_phases(struct summary *summary)
 		return;
 	put_part_headings(&summary->page, "Phases, from mark to mark", "on CPU", "lasted");
 	array_each(phase, profile->slice.phases) {
-		char *name = phase_name(&summary->page, phase);
+		char *name =
+			phase->piece == NO_INDEX ? NULL : short_phase_name(&summary->page, phase);
 
-		if (phase->piece)
+		if (name)
 			put_part(summary, name, &profile->pieces[phase->piece], phase->wall_ns);
-		others += !phase->piece;
+		others += !name;
 		free(name);
 	}
 	if (others)
-		page_paragraph(&summary->page, STYLE_FAINT, "  ", "and %s shorter %s",
-			       figure_count(others).text, plural(others, "one", "ones"));
+		page_paragraph(&summary->page, STYLE_FAINT, "  ",
+			       "and %s shorter %s, which /bymark lists", figure_count(others).text,
+			       plural(others, "one", "ones"));
 }

@@ -1,10 +1,7 @@
 /* Headings, their order and attribute names are relied on by users' parsers. */
 #include "report/output/tables.h"
 
-#include "common/text.h"
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "common/program.h"
 
 /* clang-format off */
 #define COLUMN(heading, attribute, quantity) { heading, attribute, QUANTITY_##quantity, 0 }
@@ -41,107 +38,211 @@
 	COLUMN("Process Name", "ProcessName", PROCESS_NAME), \
 	COLUMN("Process ID", "PID", PID)
 
+#define TEXT(heading, attribute, index) { heading, attribute, QUANTITY_TEXT, index }
+#define SPREAD(attribute, kind) \
+	{ NULL, "MinMember" attribute, QUANTITY_MEMBER_LEAST, kind }, \
+	{ NULL, "AvgMember" attribute, QUANTITY_MEMBER_MEAN, kind }, \
+	{ NULL, "MaxMember" attribute, QUANTITY_MEMBER_MOST, kind }
+
 static const struct column function_columns[] = {
-	NAME, MEASURES, SOURCE, ADDRESS, MODULE, PROCESS, { 0 }
+	NAME, MEASURES, SOURCE, ADDRESS, MODULE, PROCESS,
+	{ NULL, "P50InclusiveElapsedTime", QUANTITY_PERCENTILE, 50 },
+	{ NULL, "P90InclusiveElapsedTime", QUANTITY_PERCENTILE, 90 },
+	{ NULL, "P99InclusiveElapsedTime", QUANTITY_PERCENTILE, 99 },
+	{ 0 }
 };
 
 static const struct column call_tree_columns[] = {
 	COLUMN("Level", "Level", LEVEL), NAME, MEASURES, SOURCE, MODULE, ADDRESS, PROCESS, { 0 }
 };
+
+const struct column ide_call_tree_columns[] = {
+	COLUMN("Level", "", LEVEL), NAME, COLUMN("Number of Calls", "", CALLS),
+	SHARE("Elapsed Inclusive Time", "", ELAPSED_INCLUSIVE),
+	SHARE("Elapsed Exclusive Time", "", ELAPSED_EXCLUSIVE),
+	{ "Avg Elapsed Inclusive Time", "", QUANTITY_AVERAGE, ELAPSED_INCLUSIVE },
+	{ "Avg Elapsed Exclusive Time", "", QUANTITY_AVERAGE, ELAPSED_EXCLUSIVE },
+	COLUMN("Module Name", "", MODULE_NAME),
+	{ 0 }
+};
+
+static const struct column caller_callee_columns[] = {
+	TEXT("Type", "Type", 0), NAME, MEASURES, SOURCE, MODULE, ADDRESS,
+	TEXT("Root Function Name", "RootFunctionName", 1), PROCESS,
+	{ 0 }
+};
+
+static const struct column module_columns[] = {
+	COLUMN("Module Name", "ModuleName", MODULE_NAME), MEASURES,
+	COLUMN("Module Path", "ModulePath", MODULE_PATH), PROCESS,
+	{ 0 }
+};
+
+static const struct column group_columns[] = {
+	COLUMN("Unique ID", "UniqueID", UNIQUE_ID), COLUMN("ID", "ID", ID), COLUMN("Name", "Name", LABEL),
+	COLUMN("Begin Time", "BeginTime", BEGIN), COLUMN("End Time", "EndTime", END),
+	COLUMN("Members", "Members", MEMBERS),
+	{ "Number of Calls", "NumCalls", QUANTITY_GROUP_TOTAL, SPREAD_CALLS },
+	{ "Elapsed Time", "ElapsedTime", QUANTITY_GROUP_TOTAL, SPREAD_ELAPSED },
+	{ "Application Time", "ApplicationTime", QUANTITY_GROUP_TOTAL, SPREAD_APPLICATION },
+	COLUMN(NULL, "MemberIDs", MEMBER_IDS),
+	SPREAD("NumCalls", SPREAD_CALLS),
+	SPREAD("ElapsedTime", SPREAD_ELAPSED),
+	SPREAD("ApplicationTime", SPREAD_APPLICATION),
+	{ 0 }
+};
+
+#define MARK COLUMN("Mark ID", "MarkID", MARKER), COLUMN("Mark Name", "MarkName", MARK_TEXT)
+
+static const struct column mark_columns[] = {
+	MARK, COLUMN("Timestamp", "Timestamp", TIMESTAMP),
+	COLUMN("External Timestamp", "ExternalTimestamp", EXTERNAL),
+	COLUMN("Process ID", "PID", PID), COLUMN("Thread ID", "TID", TID),
+	{ 0 }
+};
+
+static const struct column header_columns[] = {
+	TEXT("Name", "Name", 0), TEXT("Value", "Value", 1), TEXT("File", "File", 2), { 0 }
+};
+
+static const struct column call_trace_columns[] = {
+	TEXT("Type", "Type", 0), COLUMN("Timestamp", "Timestamp", TIMESTAMP), COLUMN("Level", "Level", LEVEL),
+	NAME, COLUMN("Module Name", "ModuleName", MODULE_NAME), ADDRESS, MARK, PROCESS,
+	COLUMN("Thread Name", "ThreadName", THREAD_NAME), COLUMN("Thread ID", "TID", TID),
+	{ 0 }
+};
+
+const struct column slice_column = COLUMN("Slice", "Slice", SLICE);
 /* clang-format on */
 
-static const struct rows *function_rows(const struct profile *profile)
+static void each_row(const struct profile *profile, const struct rows *rows, struct sink sink)
 {
-	return &profile->functions;
+	array_each(row, rows->all) {
+		struct line line = line_of_row(profile, rows, row);
+
+		if (!sink.take(sink.context, &line))
+			return;
+	}
 }
 
-static const struct rows *call_tree_rows(const struct profile *profile)
+static void each_function(const struct profile *profile, struct sink sink)
 {
-	return &profile->tree;
+	each_row(profile, &profile->functions, sink);
+}
+
+static void each_node(const struct profile *profile, struct sink sink)
+{
+	each_row(profile, &profile->tree, sink);
+}
+
+static void each_module(const struct profile *profile, struct sink sink)
+{
+	each_row(profile, &profile->modules, sink);
+}
+
+static void each_link(const struct profile *profile, struct sink sink)
+{
+	static const char *const types[] = { "Root", "Caller", "Callee" };
+
+	array_each(link, profile->links) {
+		const struct rows *rows =
+			link->kind == LINK_ROOT ? &profile->functions : &profile->edges;
+		struct line line = line_of_row(profile, rows, &rows->all.items[link->row]);
+
+		line.function = &profile->trace->functions.items[link->shown];
+		line.texts[0] = types[link->kind];
+		line.texts[1] = profile->trace->functions.items[link->root].name;
+		if (!sink.take(sink.context, &line))
+			return;
+	}
+}
+
+static void each_group(const struct profile *profile, const struct group_table *groups,
+		       struct sink sink)
+{
+	array_each(row, groups->rows)
+		if (!sink.take(sink.context, &(struct line){ profile, .groups = groups,
+							     .group = row, .piece = row->piece }))
+			return;
+}
+
+static void each_process(const struct profile *profile, struct sink sink)
+{
+	each_group(profile, &profile->processes, sink);
+}
+
+static void each_thread(const struct profile *profile, struct sink sink)
+{
+	each_group(profile, &profile->threads, sink);
+}
+
+struct line line_of_thread(const struct trace *trace, uint32_t thread)
+{
+	if (thread == NO_INDEX)
+		return (struct line){ 0 };
+	return (struct line){ .process = member_at(trace, MEMBER_PROCESS,
+						   trace->threads.items[thread].process),
+			      .thread = member_at(trace, MEMBER_THREAD, thread) };
+}
+
+static void each_mark(const struct profile *profile, struct sink sink)
+{
+	array_each(mark, profile->trace->marks) {
+		struct line line = line_of_thread(profile->trace, mark->thread);
+
+		line.mark = mark;
+		line.time_ns = mark->time_ns;
+		if (!sink.take(sink.context, &line))
+			return;
+	}
+}
+
+struct tracing {
+	const struct profile *profile;
+	struct sink sink;
+};
+
+static bool take_step(void *context, const struct step *step)
+{
+	static const char *const types[] = { [STEP_ENTER] = "Enter",
+					     [STEP_EXIT] = "Exit",
+					     [STEP_RESUME] = "Resume",
+					     [STEP_LEAVE] = "Leave",
+					     [STEP_MARK] = "Mark" };
+	const struct tracing *tracing = context;
+	const struct trace *trace = tracing->profile->trace;
+	struct line line = line_of_thread(trace, step->thread);
+
+	line.profile = tracing->profile;
+	line.texts[0] = types[step->kind];
+	line.function = step->mark ? NULL : &trace->functions.items[step->function];
+	line.mark = step->mark;
+	line.time_ns = step->time_ns;
+	line.level = step->level;
+	line.piece = step->piece;
+	return tracing->sink.take(tracing->sink.context, &line);
+}
+
+static void each_step(const struct profile *profile, struct sink sink)
+{
+	struct fault failure;
+
+	if (!steps_each(profile, take_step, &(struct tracing){ profile, sink }, &failure))
+		return;
+	if (failure.file == NO_INDEX)
+		die("%s", failure.error.message);
+	die("%s: %s", profile->trace->files.items[failure.file].path, failure.error.message);
 }
 
 const struct table tables[TABLES] = {
-	[TABLE_FUNCTION] = { "function", "FunctionSummary", "Function", function_columns,
-			     function_rows },
-	[TABLE_CALL_TREE] = { "calltree", "CallTreeSummary", "CallTree", call_tree_columns,
-			      call_tree_rows },
+	{ "function", "FunctionSummary", "Function", function_columns, each_function, true },
+	{ "calltree", "CallTreeSummary", "CallTree", call_tree_columns, each_node, true },
+	{ "callercallee", "CallerCalleeSummary", "CallerCallee", caller_callee_columns, each_link,
+	  true },
+	{ "module", "ModuleSummary", "Module", module_columns, each_module, true },
+	{ "process", "ProcessSummary", "Process", group_columns, each_process, true },
+	{ "thread", "ThreadSummary", "Thread", group_columns, each_thread, true },
+	{ "mark", "MarksSummary", "Mark", mark_columns, each_mark, false },
+	{ "header", "HeaderSummary", "Header", header_columns, header_each_line, false },
+	{ "calltrace", "CallTrace", "Event", call_trace_columns, each_step, true },
 };
-
-const char *row_name(const struct profile *profile, const struct row *row)
-{
-	if (row->function == NO_INDEX)
-		return profile->owners.all.items[row->owner].label;
-	return profile->trace->functions.items[row->function].name;
-}
-
-static const struct trace_function *function_of(const struct profile *profile,
-						const struct row *row)
-{
-	static const struct trace_function none = { .file = "", .module_path = "" };
-
-	return row->function == NO_INDEX ? &none : &profile->trace->functions.items[row->function];
-}
-
-static const char *text_in(const struct profile *profile, const struct row *row,
-			   enum quantity quantity)
-{
-	switch (quantity) {
-	case QUANTITY_FUNCTION_NAME:
-		return row_name(profile, row);
-	case QUANTITY_SOURCE_FILE:
-		return function_of(profile, row)->file;
-	case QUANTITY_MODULE_NAME:
-		return path_base_name(function_of(profile, row)->module_path);
-	case QUANTITY_MODULE_PATH:
-		return function_of(profile, row)->module_path;
-	case QUANTITY_PROCESS_NAME:
-		return profile->owners.all.items[row->owner].label;
-	default:
-		return NULL;
-	}
-}
-
-static uint64_t number_in(const struct profile *profile, const struct rows *rows,
-			  const struct row *row, const struct column *column)
-{
-	switch (column->quantity) {
-	case QUANTITY_LEVEL:
-		return row->level;
-	case QUANTITY_TIME:
-		return row->time_ns[column->kind];
-	case QUANTITY_SHARE:
-		return row_share(profile, row, column->kind);
-	case QUANTITY_OVERHEAD:
-		return row->overhead_ns[column->kind];
-	case QUANTITY_LEAST:
-		return row_least_ns(rows, row, column->kind);
-	case QUANTITY_AVERAGE:
-		return row_average_ns(row, column->kind);
-	case QUANTITY_MOST:
-		return row_most_ns(rows, row, column->kind);
-	case QUANTITY_CALLS:
-		return row->calls;
-	case QUANTITY_LINE:
-		return function_of(profile, row)->line;
-	case QUANTITY_ADDRESS:
-		return function_of(profile, row)->address;
-	default:
-		return profile->owners.all.items[row->owner].id;
-	}
-}
-
-struct cell table_cell(const struct profile *profile, const struct rows *rows,
-		       const struct row *row, const struct column *column)
-{
-	struct cell cell = { .text = text_in(profile, row, column->quantity) };
-	uint64_t value = cell.text ? 0 : number_in(profile, rows, row, column);
-
-	if (column->quantity == QUANTITY_SHARE)
-		snprintf(cell.number, sizeof(cell.number), "%" PRIu64 ".%02u", value / 100,
-			 (unsigned)(value % 100));
-	else if (column->quantity == QUANTITY_ADDRESS)
-		snprintf(cell.number, sizeof(cell.number), "0x%016" PRIX64, value);
-	else if (!cell.text)
-		snprintf(cell.number, sizeof(cell.number), "%" PRIu64, value);
-	return cell;
-}

@@ -1,56 +1,45 @@
-/* The tables and their columns, described once for every format. */
+/* The tables of CSV and XML: their columns, and their lines. */
 #ifndef OUTPUT_TABLES_H
 #define OUTPUT_TABLES_H
 
-#include "report/analysis/profile.h"
+#include "report/output/columns.h"
 
-enum quantity {
-	QUANTITY_LEVEL,
-	QUANTITY_FUNCTION_NAME,
-	QUANTITY_TIME,
-	QUANTITY_SHARE,
-	QUANTITY_OVERHEAD,
-	QUANTITY_LEAST,
-	QUANTITY_AVERAGE,
-	QUANTITY_MOST,
-	QUANTITY_CALLS,
-	QUANTITY_SOURCE_FILE,
-	QUANTITY_LINE,
-	QUANTITY_ADDRESS,
-	QUANTITY_MODULE_NAME,
-	QUANTITY_MODULE_PATH,
-	QUANTITY_PROCESS_NAME,
-	QUANTITY_PID,
-};
-
-struct column {
-	const char *heading;   /* in CSV; NULL after the last column */
-	const char *attribute; /* in XML */
-	enum quantity quantity;
-	int kind; /* an enum time_kind, or INCLUSIVE or EXCLUSIVE for overhead */
+/* Takes a table's lines, until it returns false. */
+struct sink {
+	bool (*take)(void *context, const struct line *line);
+	void *context;
 };
 
 struct table {
 	const char *word;    /* in /summary:word */
 	const char *name;    /* of its file and of its XML element */
-	const char *element; /* of a row */
+	const char *element; /* of a line */
 	const struct column *columns;
-	const struct rows *(*rows)(const struct profile *profile);
+	void (*each_line)(const struct profile *profile, struct sink sink);
+	bool is_sliced; /* /bymark adds slice_column */
 };
 
-enum { TABLE_FUNCTION, TABLE_CALL_TREE, TABLES };
+enum {
+	TABLE_FUNCTION,
+	TABLE_CALL_TREE,
+	TABLE_CALLER_CALLEE,
+	TABLE_MODULE,
+	TABLE_PROCESS,
+	TABLE_THREAD,
+	TABLE_MARK,
+	TABLE_HEADER,
+	SUMMARY_TABLES,
+	TABLE_CALL_TRACE = SUMMARY_TABLES,
+	TABLES
+};
 
 extern const struct table tables[TABLES];
+extern const struct column slice_column, ide_call_tree_columns[];
 
-struct cell {
-	const char *text; /* users' text, as it is; NULL for a number */
-	char number[24];
-};
+/* header.c: a name, a value and a file on each line. */
+void header_each_line(const struct profile *profile, struct sink sink);
 
-struct cell table_cell(const struct profile *profile, const struct rows *rows,
-		       const struct row *row, const struct column *column);
-
-/* A function's name, or at level 0 its process's. */
-const char *row_name(const struct profile *profile, const struct row *row);
+/* With the thread's own process and thread, not their groups. thread may be NO_INDEX. */
+struct line line_of_thread(const struct trace *trace, uint32_t thread);
 
 #endif

@@ -10,23 +10,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_NOTICES = 8, MAX_ENDINGS = 3, MAX_MARKS = 12, MARK_TEXT_BYTES = 60 };
+enum { MAX_NOTICES = 8, MAX_ENDINGS = 3, MAX_STRIPPED = 3 };
 
 #define warn(warnings, ...) array_push((warnings)->lines, must_format(__VA_ARGS__))
 
-static void add_faults(struct warnings *warnings, const struct faults *faults)
+/* Takes over text. Among several files, it says which. */
+static void warn_of_file(struct warnings *warnings, const struct trace *trace, uint32_t file,
+			 char *text)
 {
-	for (size_t i = 0; i < faults->count && i < MAX_FAULTS_KEPT; i++) {
-		const struct vsp_error *fault = &faults->first[i];
+	if (trace->files.count > 1)
+		warn(warnings, "%s: %s", trace->files.items[file].path, text);
+	else
+		warn(warnings, "%s", text);
+	free(text);
+}
 
-		if (fault->status == VSP_TRUNCATED)
-			warn(warnings, "%s; what came after that is missing", fault->message);
-		else
-			warn(warnings,
-			     "the file is damaged at offset %" PRIu64 " (%s); calls recorded there "
-			     "are missing",
-			     fault->offset, fault->message);
-	}
+static char *describe_fault(const struct vsp_error *error)
+{
+	if (error->status == VSP_TRUNCATED)
+		return must_format("%s; what came after that is missing", error->message);
+	if (!vsp_status_is_damage(error->status))
+		return must_strdup(error->message);
+	return must_format("the file is damaged at offset %" PRIu64
+			   " (%s); calls recorded there are missing",
+			   error->offset, error->message);
+}
+
+void warnings_add_faults(struct warnings *warnings, const struct trace *trace,
+			 const struct faults *faults)
+{
+	for (size_t i = 0; i < faults->count && i < MAX_FAULTS_KEPT; i++)
+		warn_of_file(warnings, trace, faults->first[i].file,
+			     describe_fault(&faults->first[i].error));
 	if (faults->count > MAX_FAULTS_KEPT)
 		warn(warnings, "it is damaged in %s more places",
 		     figure_count(faults->count - MAX_FAULTS_KEPT).text);
@@ -49,35 +64,36 @@ char *describe_ending(const struct trace_process *process)
 	}
 }
 
-/* Helpers that a script starts fail as a matter of course, so only those with calls count. */
-static bool ended_badly(const struct profile *profile, size_t index)
+static bool ended_badly(const struct trace_process *process)
 {
-	const struct trace_process *process = &profile->trace->processes.items[index];
-	const struct group *group =
-		&profile->processes.all.items[profile->processes.of_member[index]];
-
-	if (index && !group->totals.calls && !group->totals.elapsed_ns)
-		return false;
 	return process->ending == VSP_ENDING_EXITED ? process->code != 0 :
 						      process->ending != VSP_ENDING_UNKNOWN;
 }
 
+/* Helpers that a script starts fail as a matter of course, so only those with calls count. */
 static void add_endings(struct warnings *warnings, const struct profile *profile)
 {
+	const struct trace *trace = profile->trace;
+	bool *counts = must_calloc(trace->processes.count, sizeof(*counts));
 	size_t count = 0;
 
-	for (size_t i = 0; i < profile->trace->processes.count; i++) {
-		const struct trace_process *process = &profile->trace->processes.items[i];
+	array_each(member, profile->processes.members)
+		counts[member->member] |= !totals_are_empty(&member->totals);
+	for (size_t i = 0; i < trace->processes.count; i++) {
+		const struct trace_process *process = &trace->processes.items[i];
 		char *ending;
 
-		if (!ended_badly(profile, i) || count++ >= MAX_ENDINGS)
+		if ((!counts[i] && i != trace->files.items[process->file].first_process) ||
+		    !ended_badly(process) || count++ >= MAX_ENDINGS)
 			continue;
 		ending = describe_ending(process);
-		warn(warnings, "%s (pid %" PRIu64 ") %s",
-		     profile->processes.all.items[profile->processes.of_member[i]].label,
-		     process->pid, ending);
+		warn_of_file(warnings, trace, process->file,
+			     must_format("%s (pid %" PRIu64 ") %s",
+					 member_at(trace, MEMBER_PROCESS, i).label, process->pid,
+					 ending));
 		free(ending);
 	}
+	free(counts);
 	if (count > MAX_ENDINGS)
 		warn(warnings, "%s more did not exit with status 0",
 		     figure_count(count - MAX_ENDINGS).text);
@@ -90,30 +106,69 @@ static void add_notices(struct warnings *warnings, const struct trace *trace)
 
 	for (size_t i = 0; i < count; i++) {
 		if (i < MAX_NOTICES / 2 || count - i <= MAX_NOTICES / 2)
-			warn(warnings, "%s", trace->notices.items[i].text);
+			warn_of_file(warnings, trace, trace->notices.items[i].file,
+				     must_strdup(trace->notices.items[i].text));
 		else if (i == MAX_NOTICES / 2)
 			warn(warnings, "%s more notices are left out; vsptool dump shows them all",
 			     figure_count(count - MAX_NOTICES).text);
 	}
 }
 
+static void add_stripped(struct warnings *warnings, const struct trace *trace)
+{
+	size_t count = 0;
+
+	array_each(module, trace->modules)
+		if (module->lacks_names && count++ < MAX_STRIPPED)
+			warn(warnings, "%s is stripped, so some functions are shown by address%s",
+			     module->path,
+			     *module->build_id ? "; /symbolpath can name them from its debug file" :
+						 "");
+	if (count > MAX_STRIPPED)
+		warn(warnings, "so are %s more, which /debugsympath lists",
+		     figure_count(count - MAX_STRIPPED).text);
+}
+
+static void add_slice(struct warnings *warnings, const struct profile *profile)
+{
+	const struct cut *cut = &profile->query.cut;
+	const struct slice *slice = &profile->slice;
+
+	if (slice->left_open)
+		warn(warnings,
+		     "no end mark %s follows the last start mark, so the slice goes on to the end "
+		     "of the run",
+		     cut->end_mark);
+	if (slice->overlaps && cut->end_mark)
+		warn(warnings,
+		     "another thread set the start mark %s while a span was open; if each thread "
+		     "has spans of its own, add /markscope:thread",
+		     cut->start_mark);
+	if (slice->unmarked)
+		warn(warnings, "%s of the hosts set no start mark %s, and so added nothing",
+		     figure_count(slice->unmarked).text, cut->start_mark);
+}
+
+static void add_emptiness(struct warnings *warnings, const struct query *query)
+{
+	if (cut_is_partial(&query->cut))
+		warn(warnings, "nothing was recorded within this slice");
+	else if (query->processes.count || query->threads.count || query->just_my_code)
+		warn(warnings, "no calls pass these filters");
+	else if (!warnings->lines.count)
+		warn(warnings, "the file holds no calls");
+}
+
 void warnings_init(struct warnings *warnings, const struct profile *profile)
 {
-	const struct query *query = &profile->query;
-
 	*warnings = (struct warnings){ 0 };
-	add_faults(warnings, &profile->faults);
+	warnings_add_faults(warnings, profile->trace, &profile->faults);
 	add_endings(warnings, profile);
 	add_notices(warnings, profile->trace);
-	if (profile->slice.left_open)
-		warn(warnings,
-		     "no end mark %s follows the last start mark, so the slice goes on to "
-		     "the end of the run",
-		     query->end_mark);
-	if (!profile->tree.all.count && (query->start_mark || query->end_mark))
-		warn(warnings, "nothing was recorded within this slice");
-	else if (!profile->tree.all.count && !warnings->lines.count)
-		warn(warnings, "the file holds no calls");
+	add_stripped(warnings, profile->trace);
+	add_slice(warnings, profile);
+	if (!profile->tree.all.count)
+		add_emptiness(warnings, &profile->query);
 }
 
 void warnings_release(struct warnings *warnings)
@@ -121,55 +176,4 @@ void warnings_release(struct warnings *warnings)
 	array_each(line, warnings->lines)
 		free(*line);
 	free(warnings->lines.items);
-}
-
-static void list_marks(FILE *out, const struct trace *trace)
-{
-	struct {
-		const struct trace_mark *mark;
-		uint64_t count;
-	} kinds[MAX_MARKS];
-	size_t count = 0, others = 0;
-
-	array_each(mark, trace->marks) {
-		size_t i = 0;
-
-		while (i < count &&
-		       (kinds[i].mark->marker != mark->marker || kinds[i].mark->text != mark->text))
-			i++;
-		if (i < count)
-			kinds[i].count++;
-		else if (count < MAX_MARKS)
-			kinds[count].mark = mark, kinds[count++].count = 1;
-		else
-			others++;
-	}
-	for (size_t i = 0; i < count; i++) {
-		fprintf(out, "%s%" PRId64, i ? ", " : "", kinds[i].mark->marker);
-		if (*kinds[i].mark->text)
-			fprintf(out, " \"%.*s\"", MARK_TEXT_BYTES, kinds[i].mark->text);
-		if (kinds[i].count > 1)
-			fprintf(out, " (%s times)", figure_count(kinds[i].count).text);
-	}
-	if (others)
-		fprintf(out, ", and %s more", figure_count(others).text);
-}
-
-char *describe_missing_mark(const struct trace *trace, const char *spec)
-{
-	char *text = NULL;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
-
-	fprintf(out, "there is no mark %s; %s", spec,
-		trace->marks.count ? "the marks are " : "the file has no marks");
-	list_marks(out, trace);
-	array_each(notice, trace->notices)
-		if (notice->kind == VSP_NOTICE_MARKS_OFF ||
-		    notice->kind == VSP_NOTICE_MARKS_RESERVED)
-			fprintf(out, "; %s", notice->text);
-	if (trace->faults.count)
-		fputs("; the file is damaged or unfinished, so it may have been lost", out);
-	fclose(out);
-	return must(text);
 }

@@ -2,6 +2,7 @@
 #ifndef OUTPUT_WARNINGS_H
 #define OUTPUT_WARNINGS_H
 
+#include "common/funcspec.h"
 #include "report/analysis/profile.h"
 
 struct warnings {
@@ -9,12 +10,17 @@ struct warnings {
 };
 
 void warnings_init(struct warnings *warnings, const struct profile *profile);
+void warnings_add_faults(struct warnings *warnings, const struct trace *trace,
+			 const struct faults *faults);
 void warnings_release(struct warnings *warnings);
 
 /* "exited with status 3". The caller frees it. */
 char *describe_ending(const struct trace_process *process);
 
-/* The error for a spec that picks no mark, listing those that there are. The caller frees it. */
-char *describe_missing_mark(const struct trace *trace, const char *spec);
+/* missing.c. The error for something that is named and not there, or NULL. The caller frees it. */
+char *describe_missing_mark(const struct trace *trace, const char *spec, enum mark_scope scope);
+char *describe_missing_member(const struct trace *trace, enum member_kind kind, const char *item);
+/* The spec is known to match nothing. */
+char *describe_missing_function(const struct trace *trace, const struct funcspec *spec);
 
 #endif

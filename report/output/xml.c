@@ -48,27 +48,88 @@ static void end(xmlTextWriter *writer)
 	check(xmlTextWriterEndElement(writer));
 }
 
+struct xml_table {
+	xmlTextWriter *writer;
+	FILE *out;
+	const struct table *table;
+	bool is_sliced;
+};
+
+static void put_cell(xmlTextWriter *writer, const struct line *line, const struct column *column)
+{
+	struct cell cell = line_cell(line, column);
+	char number[CELL_MAX_BYTES];
+
+	if (cell.type == CELL_TEXT)
+		put_text(writer, column->attribute, cell.text);
+	else if (cell.type != CELL_NONE && cell_print(number, cell))
+		put_plain(writer, column->attribute, number);
+	free(cell.owned);
+}
+
+static bool put_line(void *context, const struct line *line)
+{
+	const struct xml_table *xml = context;
+
+	begin(xml->writer, xml->table->element);
+	for (const struct column *column = xml->table->columns; column->attribute; column++)
+		put_cell(xml->writer, line, column);
+	if (xml->is_sliced)
+		put_cell(xml->writer, line, &slice_column);
+	end(xml->writer);
+	return !ferror(xml->out);
+}
+
 static void put_table(xmlTextWriter *writer, FILE *out, const struct profile *profile,
 		      const struct table *table)
 {
-	const struct rows *rows = table->rows(profile);
+	struct xml_table xml = { writer, out, table,
+				 table->is_sliced && profile->query.cut.by_mark };
 
 	begin(writer, table->name);
-	array_each(row, rows->all) {
-		begin(writer, table->element);
-		for (const struct column *column = table->columns; column->heading; column++) {
-			struct cell cell = table_cell(profile, rows, row, column);
-
-			if (cell.text)
-				put_text(writer, column->attribute, cell.text);
-			else
-				put_plain(writer, column->attribute, cell.number);
-		}
-		end(writer);
-		if (ferror(out))
-			break;
-	}
+	table->each_line(profile, (struct sink){ put_line, &xml });
 	end(writer);
+}
+
+static void put_filter(xmlTextWriter *writer, const char *name, struct filter filter)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < filter.count; i++)
+		fprintf(out, "%s%s", i ? ";" : "", filter.items[i]);
+	fclose(out);
+	if (filter.count)
+		put_text(writer, name, must(text));
+	free(text);
+}
+
+static void put_query(xmlTextWriter *writer, const struct query *query)
+{
+	static const char *const groupings[] = { "name", "exe", "none" }, *const scopes[] = {
+		"global", "process", "thread"
+	};
+
+	put_plain(writer, "Raw", query->raw ? "true" : "false");
+	if (query->cut.start_mark)
+		put_text(writer, "StartMark", query->cut.start_mark);
+	if (query->cut.end_mark)
+		put_text(writer, "EndMark", query->cut.end_mark);
+	if (query->cut.scope)
+		put_plain(writer, "MarkScope", scopes[query->cut.scope]);
+	if (query->cut.start_ns)
+		put_number(writer, "StartTime", query->cut.start_ns);
+	if (query->cut.end_ns)
+		put_number(writer, "EndTime", query->cut.end_ns);
+	put_filter(writer, "ProcessFilter", query->processes);
+	put_filter(writer, "ThreadFilter", query->threads);
+	if (query->grouping)
+		put_plain(writer, "GroupBy", groupings[query->grouping]);
+	if (query->by_thread)
+		put_plain(writer, "ByThread", "true");
+	if (query->just_my_code)
+		put_plain(writer, "JustMyCode", "true");
 }
 
 static void put_warnings(xmlTextWriter *writer, const struct profile *profile)
@@ -99,11 +160,7 @@ void xml_write(FILE *out, const struct profile *profile, unsigned chosen)
 	put_plain(writer, "SchemaVersion", "1");
 	put_plain(writer, "TimeUnit", "ns");
 	put_plain(writer, "Complete", profile->faults.count ? "false" : "true");
-	put_plain(writer, "Raw", profile->query.raw ? "true" : "false");
-	if (profile->query.start_mark)
-		put_text(writer, "StartMark", profile->query.start_mark);
-	if (profile->query.end_mark)
-		put_text(writer, "EndMark", profile->query.end_mark);
+	put_query(writer, &profile->query);
 	put_number(writer, "Duration", profile->slice.wall_ns);
 	put_warnings(writer, profile);
 	for (int i = 0; i < TABLES; i++)

@@ -10,6 +10,7 @@ import shlex
 import subprocess
 import tempfile
 import time
+import xml.etree.ElementTree as ElementTree
 from collections import Counter
 from pathlib import Path
 
@@ -196,6 +197,17 @@ def under(prefix, paths):
 def assemble(text, path="in.vsp"):
     run("vsptool", "assemble", "-", f"/output:{path}", input=text.encode())
     return Path(path)
+
+
+def xml_report(*words, status=0):
+    """The root of a report, which has been checked against the installed schema."""
+    run("vsperfreport", *words, "/xml", "/output:report.xml", status=status)
+    (schema,) = STAGE.rglob("vsperf-report.xsd")
+    run("xmllint", "--noout", "--schema", schema, "report.xml")
+    root = ElementTree.parse("report.xml").getroot()
+    listed = set(re.findall(r'attribute name="(\w+)"', schema.read_text()))
+    assert {name for element in root.iter() for name in element.attrib} <= listed
+    return root
 
 
 def fixture_trace(name):

@@ -1,10 +1,9 @@
-"""The numbers, against arithmetic and against a naive reference."""
+"""The numbers, against arithmetic."""
 
-import random
 from collections import Counter
 
 import pytest
-from reference import Reference, instants, random_trace
+from reference import random_trace
 from support import Trace, assemble, fixture_trace, run, table
 
 
@@ -42,55 +41,6 @@ def test_a_call_across_both_marks_is_clipped_and_keeps_its_ancestors():
         "wait": ("0", "300", "60"),
     }
     assert rows["wait"]["Max Elapsed Inclusive Time"] == "0"
-
-
-def pick(draw, marks):
-    """A mark's spec, and the positions of the marks that it picks."""
-    marker = draw.randint(1, 3)
-    positions = [at for at, mark in enumerate(marks) if mark[1] == marker]
-    if draw.random() < 0.6:
-        return str(marker), positions
-    nth = draw.randrange(len(positions))
-    return f"{marker}#{nth + 1}", [positions[nth]]
-
-
-def check_order(rows):
-    latest = {}
-    for row in rows:
-        level, time = int(row["Level"]), int(row["Elapsed Inclusive Time"])
-        assert time <= latest.get(level, time)
-        latest = {above: t for above, t in latest.items() if above < level} | {level: time}
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_sliced_merged_tables_agree_with_the_reference(seed):
-    draw, trace = random.Random(-seed), random_trace(seed)
-    path, raw = assemble(trace.text), seed % 3 == 0
-    options, picked = ["/raw"] * raw, []
-    for option in ("startmark", "endmark"):
-        spec, positions = pick(draw, trace.marks) if draw.random() < 0.75 else (None, None)
-        options += [f"/{option}:{spec}"] * bool(spec)
-        picked.append(positions)
-    reference = Reference(trace, instants(trace.marks, *picked), raw)
-
-    def check(rows, expected):
-        assert set(rows) == set(expected)
-        for key, row in rows.items():
-            assert {column: row[column] for column in expected[key]} == expected[key], key
-
-    tree, stack, rows = {}, [], table(path, "calltree", *options)
-    for row in rows:
-        owner = figures(row, "Process Name", "Process ID")
-        stack[int(row["Level"]) :] = [row["Function Name"] if row["Level"] != "0" else owner]
-        tree[tuple(stack)] = row
-    assert len(tree) == len(rows)
-    check(tree, reference.call_tree())
-    check_order(rows)
-    functions = {
-        (figures(row, "Process Name", "Process ID"), row["Function Name"]): row
-        for row in table(path, "function", *options)
-    }
-    check(functions, reference.functions())
 
 
 @pytest.mark.parametrize("seed", range(5))

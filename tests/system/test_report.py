@@ -7,12 +7,11 @@ import resource
 import signal
 import subprocess
 import unicodedata
-import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
 import pytest
 from reference import random_trace
-from support import SOURCE, Trace, assemble, fixture_trace, run, table
+from support import Trace, assemble, fixture_trace, run, table, xml_report
 
 MEASURES = (
     "Elapsed Inclusive Time,Elapsed Exclusive Time,Application Inclusive Time,"
@@ -24,12 +23,6 @@ MEASURES = (
     "Max Application Inclusive Time,Min Application Exclusive Time,"
     "Avg Application Exclusive Time,Max Application Exclusive Time,Number of Calls,"
 )
-
-
-def xml_report(path, *options, status=0):
-    run("vsperfreport", path, "/summary", "/xml", "/output:report.xml", *options, status=status)
-    run("xmllint", "--noout", "--schema", SOURCE / "docs" / "vsperf-report.xsd", "report.xml")
-    return ElementTree.parse("report.xml").getroot()
 
 
 def test_csv_is_written_byte_for_byte_as_visual_studio_lays_it_out():

@@ -3,7 +3,16 @@
 import shutil
 
 import pytest
-from support import Trace, both_sources, build, every_compiler, needs_hidden_probes, record, run
+from support import (
+    Trace,
+    both_sources,
+    build,
+    every_compiler,
+    needs_hidden_probes,
+    record,
+    run,
+    under,
+)
 
 # triggered.cc's ways for region to run, with its calls of region and of inner in each of 3 rounds.
 WAYS = {
@@ -15,7 +24,7 @@ WAYS = {
     "switches": (5, 1, 3),
     "is_signalled": (6, 1, 3),
 }
-ENDS_THREAD, FORKS = 7, 8
+ENDS_THREAD, FORKS, EXITS, OVERLAPS, TIMES_OUT = range(7, 12)
 
 
 def counts(trace, *options):
@@ -89,6 +98,40 @@ def test_a_thread_that_ends_inside_the_function_stops_what_it_started(compiler):
     trace = recorded(compiler, ENDS_THREAD, "/start:outside,region", "/control:process")
     assert counts(trace) == [0, 3, 3, 0]
     assert counts(recorded(compiler, ENDS_THREAD, "/start:outside,once")) == [3, 0, 0, 3]
+
+
+@needs_hidden_probes
+@both_sources
+def test_a_process_that_exits_inside_the_function_resumes_what_it_suspended(compiler):
+    assert counts(recorded(compiler, EXITS, "/suspend:inside,region", "/control:global")) == [
+        3,
+        3,
+        0,
+        3,
+    ]
+
+
+@both_sources
+def test_overlapping_activations_stop_collection_when_the_last_ends(compiler):
+    options = ["/start:outside,overlap", "/start:outside,region", "/control:process"]
+    assert counts(recorded(compiler, OVERLAPS, *options)) == [0, 3, 9, 0]
+    options = ["/start:outside,once", "/start:outside,region"]
+    assert counts(recorded(compiler, WAYS["returns"][0], *options)) == [3, 3, 6, 3]
+
+
+@needs_hidden_probes
+@both_sources
+@pytest.mark.parametrize("side", ["inside", "outside"])
+def test_a_handler_that_jumps_out_cannot_part_the_halves_of_a_trigger(compiler, side):
+    early, _, inner, late = counts(recorded(compiler, TIMES_OUT, f"/suspend:{side},region"))
+    assert (early, inner, late) == (3, 0, 3)
+
+
+@needs_hidden_probes
+@pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])
+def test_a_jump_ends_an_inlined_function_in_the_frame_that_it_lands_in(compiler):
+    trace = record(build("jumps.c", compiler), "over_inlined", options=["/suspend:outside,inlined"])
+    assert trace.paths() == under("main>over_inlined", {"large": 2, "large>leaf": 2})
 
 
 @needs_hidden_probes

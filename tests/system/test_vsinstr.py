@@ -55,6 +55,13 @@ def test_running_it_again_changes_the_selection_and_keeps_the_original(standing)
     assert not Path("app.orig").exists()
 
 
+def test_a_new_selection_holds_within_a_standing_session(standing):
+    program = plain()
+    again = "vsinstr app /include:main; ./app; vsinstr app /include:leaf; ./app"
+    assert run_in_session("sh", "-ec", again).functions() == {"main": 1, "leaf()": 2}
+    assert run_in_session(program).functions() == {"leaf()": 2}
+
+
 def test_a_binarys_own_includes_replace_the_sessions_and_exclusions_add_up(standing):
     run("vsinstr", plain(), "/include:MyNS::*")
     run("vsinstr", plain("processes.c", name="second"))

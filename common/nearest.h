@@ -1,0 +1,24 @@
+/* The names to suggest for a FuncSpec that has matched nothing. Start from zeroes. */
+#ifndef COMMON_NEAREST_H
+#define COMMON_NEAREST_H
+
+#include "common/funcspec.h"
+
+enum { NEAREST_NAMES = 3 };
+
+struct nearest_names {
+	struct nearest_name {
+		char *name;
+		size_t distance;
+	} best[NEAREST_NAMES];
+};
+
+/* name is as reports show it. */
+void nearest_names_offer(struct nearest_names *nearest, const struct funcspec *spec,
+			 const char *name);
+
+/* What follows "matches no function". The caller frees it. */
+char *nearest_names_advice(const struct nearest_names *nearest, const struct funcspec *spec);
+void nearest_names_release(struct nearest_names *nearest);
+
+#endif

@@ -1,0 +1,29 @@
+/* Which marks a spec picks: an id, or a text in which * is any text; then perhaps #n. */
+#ifndef ANALYSIS_MARKS_H
+#define ANALYSIS_MARKS_H
+
+#include "report/analysis/trace.h"
+
+/* Steps through marks in order. A copy of a fresh one starts counting again. */
+struct picker {
+	const char *text;
+	size_t size;
+	uint64_t id, nth, seen;
+	bool by_id, literal;
+};
+
+/* A spec of NULL picks nothing. */
+struct picker picker_for(const struct trace *trace, const char *spec);
+bool picker_picks(struct picker *picker, const struct trace_mark *mark);
+
+/* Whether the spec picks any mark in any scope. */
+bool marks_exist(const struct trace *trace, const char *spec, enum mark_scope scope);
+
+/* Scopes are time lines, processes or threads, by index. A mark of no thread has only a time line.
+ */
+size_t scope_count(const struct trace *trace, enum mark_scope scope);
+uint32_t scope_of_thread(const struct trace *trace, enum mark_scope scope, uint32_t thread);
+uint32_t scope_of_mark(const struct trace *trace, enum mark_scope scope,
+		       const struct trace_mark *mark);
+
+#endif

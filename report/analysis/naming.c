@@ -1,0 +1,100 @@
+/* Names and lines for modules that were stripped when recorded. Only a build id finds their file.
+ */
+#include "common/debugfile.h"
+#include "common/symbols.h"
+#include "common/text.h"
+#include "report/analysis/loader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *keep(struct loader *loader, char *text)
+{
+	const char *kept = loader_keep(loader, (struct vsp_text){ text, strlen(text) });
+
+	free(text);
+	return kept;
+}
+
+static struct symbol_source find_source(struct loader *loader, const struct trace_module *module)
+{
+	struct symbol_source source = { module->build_id };
+	struct debugfile_wanted wanted = { module->build_id, module->path };
+
+	array_each(known, loader->symbol_sources)
+		if (known->build_id == module->build_id)
+			return *known;
+	if (!array_reserve(loader->symbol_sources, loader->symbol_sources.count + 1)) {
+		loader->failed = true;
+		return source;
+	}
+	for (size_t i = 0; !source.symbols && i < loader->symbol_paths.count; i++) {
+		char *path = NULL;
+		int fd = debugfile_search(&wanted, loader->symbol_paths.items[i], &path);
+
+		if (fd >= 0) {
+			source.symbols = symbols_open(fd, path);
+			source.path = keep(loader, path);
+		}
+	}
+	return loader->symbol_sources.items[loader->symbol_sources.count++] = source;
+}
+
+static bool is_named_by_address(const struct trace_function *function)
+{
+	const char *plus = strrchr(function->name, '+');
+	char suffix[24];
+
+	snprintf(suffix, sizeof(suffix), "+0x%" PRIx64, function->link_address);
+	return plus && !strcmp(plus, suffix);
+}
+
+static void name_function(struct loader *loader, struct trace_function *function,
+			  struct symbols *symbols)
+{
+	const struct symbol *symbol;
+	size_t count;
+	char *file;
+
+	if (is_named_by_address(function) &&
+	    (symbol = symbols_at(symbols, function->link_address, &count))) {
+		symbol = symbols_origin(symbols, symbol);
+		function->link_address = symbol->address;
+		function->name = keep(loader, symbol_display_name(symbol->name));
+	}
+	file = *function->file || function->skipped ?
+		       NULL :
+		       symbols_source(symbols, function->link_address, &function->line);
+	if (file)
+		function->file = keep(loader, file);
+}
+
+void naming_apply(struct loader *loader)
+{
+	array_each(loaded, loader->functions) {
+		struct trace_function *function = &loaded->function;
+		struct trace_module *module;
+
+		if (function->module == NO_INDEX || function->source == VSP_SOURCE_TOKENS ||
+		    *function->file)
+			continue;
+		module = &loader->modules.items[function->module];
+		if (loader->symbol_paths.count && *module->build_id) {
+			struct symbol_source source = find_source(loader, module);
+
+			if (source.symbols) {
+				module->symbol_file = source.path;
+				name_function(loader, function, source.symbols);
+			}
+		}
+		module->lacks_names |= !function->skipped && is_named_by_address(function);
+	}
+}
+
+void naming_release(struct loader *loader)
+{
+	array_each(source, loader->symbol_sources)
+		symbols_close(source->symbols);
+	free(loader->symbol_sources.items);
+}

@@ -1,0 +1,67 @@
+/* What a report asks of a trace. Start from zeroes: that is the whole run, grouped by name. */
+#ifndef ANALYSIS_QUERY_H
+#define ANALYSIS_QUERY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum grouping {
+	GROUP_BY_NAME,	/* those with one NameProfile name; unnamed ones stay apart */
+	GROUP_BY_LABEL, /* also the unnamed ones with one executable, or one kernel name */
+	GROUP_NONE,
+};
+
+/* Whose marks cut a thread: all on its time line, its process's, or its own. */
+enum mark_scope { SCOPE_GLOBAL, SCOPE_PROCESS, SCOPE_THREAD };
+
+/* Which parts of the run are looked at. */
+struct cut {
+	const char *start_mark, *end_mark; /* NULL for the run's start and its end */
+	uint64_t start_ns, end_ns;	   /* a window; an end of 0 is the run's */
+	enum mark_scope scope;
+	bool by_mark; /* each phase has rows of its own */
+};
+
+/* Names or ids, any of which may match. None matches everything. */
+struct filter {
+	const char *const *items;
+	size_t count;
+};
+
+struct query {
+	struct cut cut;
+	struct filter processes, threads;
+	enum grouping grouping;
+	bool owners_by_label; /* whatever the grouping, for the rows of functions and of the tree */
+	bool by_thread, just_my_code;
+	bool raw; /* leave the probes' overhead in */
+
+	/* What is to be worked out, beyond counts and sums. */
+	uint32_t phases;      /* without by_mark: how many of the longest get totals of their own */
+	bool single_calls;    /* minima, maxima and percentiles, which take longer */
+	bool breakdowns;      /* modules, and callers and callees */
+	const bool *watched;  /* by function, or NULL; needs single_calls */
+	size_t slowest_calls; /* how many of those functions' calls are listed */
+
+	uint32_t workers; /* 0 for one on each CPU */
+};
+
+/* Called now and then on the caller's thread. Returning false cancels the work, with VSP_END. */
+struct progress {
+	bool (*report)(void *context, uint64_t done, uint64_t total);
+	void *context;
+};
+
+static inline bool cut_has_marks(const struct cut *cut)
+{
+	return cut->start_mark || cut->end_mark;
+}
+
+/* Whether some of the run is left out. */
+static inline bool cut_is_partial(const struct cut *cut)
+{
+	return cut_has_marks(cut) || cut->start_ns || cut->end_ns;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* Tables to read at a terminal. Each fits the terminal's width; in a pipe, no name is shortened. */
+#ifndef OUTPUT_VIEWS_H
+#define OUTPUT_VIEWS_H
+
+#include "report/output/grid.h"
+
+struct view_options {
+	const struct measure *sort; /* NULL for total time */
+	uint64_t top, depth;	    /* 0 for each view's own default */
+	uint64_t threshold;	    /* in hundredths of a percent of all elapsed time */
+	bool has_threshold;
+	const bool *matches; /* by function, for view_callers */
+	const char *command; /* the words that name this trace again, for view_slowest */
+};
+
+enum { SLOWEST_CALLS = 10 };
+
+/* view_rows.c */
+void view_tree(struct page *page, const struct profile *profile,
+	       const struct view_options *options);
+void view_functions(struct page *page, const struct profile *profile,
+		    const struct view_options *options);
+void view_callers(struct page *page, const struct profile *profile,
+		  const struct view_options *options);
+
+/* view_lists.c */
+void view_slowest(struct page *page, const struct profile *profile,
+		  const struct view_options *options);
+void view_groups(struct page *page, const struct profile *profile,
+		 const struct view_options *options);
+void view_marks(struct page *page, const struct trace *trace);
+
+/* Under /bymark, a heading for a piece. */
+void view_piece(struct page *page, const struct profile *profile, uint32_t piece);
+
+#endif

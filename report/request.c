@@ -1,0 +1,231 @@
+/* A mark or a filter that finds nothing is an error, so that no report is empty by accident. */
+#include "report/request.h"
+
+#include "common/program.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "report/analysis/marks.h"
+#include "report/output/warnings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_JOBS = 256 };
+
+const struct option_spec request_options[] = {
+	{ "startmark", OPTION_STARTMARK, ":mark",
+	  "begin at each such mark: an id, or a text in which * is any text; #n after it picks the "
+	  "nth" },
+	{ "endmark", OPTION_ENDMARK, ":mark", "and end at the next such mark" },
+	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the pieces between like marks" },
+	{ "markscope", OPTION_MARKSCOPE, ":{global|process|thread}",
+	  "pair marks within each process or thread, and keep only its calls" },
+	{ "starttime", OPTION_STARTTIME, ":time",
+	  "begin then: a number of ms, or with ns, us or s" },
+	{ "endtime", OPTION_ENDTIME, ":time", "end just before then" },
+	{ "msfilter", OPTION_MSFILTER, ":start,length", "the same as those two" },
+	{ "process", OPTION_PROCESS, ":{name|pid}", "only these processes; can be repeated" },
+	{ "thread", OPTION_THREAD, ":{name|tid}[,pid]", "only these threads; can be repeated" },
+	{ "justmycode", OPTION_JUSTMYCODE, "",
+	  "count system modules and the standard library as their callers" },
+	{ "groupby", OPTION_GROUPBY, ":{name|exe|none}",
+	  "merge those that NameProfile names alike, which is the default; the unnamed too; or "
+	  "nothing" },
+	{ "bythread", OPTION_BYTHREAD, "", "make thread groups a level of the call tree" },
+	{ "raw", OPTION_RAW, "", "leave the probes' overhead in the times" },
+	{ "symbolpath", OPTION_SYMBOLPATH, ":'path[;path]...'",
+	  "find names for stripped modules in these files and directories" },
+	{ "debugsympath", OPTION_DEBUGSYMPATH, "", "say what was found there" },
+	{ 0 },
+};
+
+static uint64_t read_time(const struct given_option *option, const char *text, size_t size)
+{
+	uint64_t ns;
+
+	if (!time_parse(text, size, &ns))
+		option_reject(option, "a time is a number of milliseconds, or one with ns, us, ms "
+				      "or s, as in 1.5s");
+	return ns;
+}
+
+static void read_window(struct cut *cut, const struct arguments *arguments)
+{
+	const struct given_option *start = options_find(arguments, OPTION_STARTTIME);
+	const struct given_option *end = options_find(arguments, OPTION_ENDTIME);
+	const struct given_option *both = options_find(arguments, OPTION_MSFILTER);
+
+	if (both && (start || end))
+		die("/msfilter cannot be used with /starttime or /endtime");
+	if (start)
+		cut->start_ns = read_time(start, start->value, strlen(start->value));
+	if (end)
+		cut->end_ns = read_time(end, end->value, strlen(end->value));
+	if (both) {
+		const char *comma = strchr(both->value, ',');
+
+		if (!comma)
+			option_reject(both, "the length is missing");
+		cut->start_ns = read_time(both, both->value, (size_t)(comma - both->value));
+		cut->end_ns = cut->start_ns + read_time(both, comma + 1, strlen(comma + 1));
+	}
+	if ((both || end) && cut->end_ns <= cut->start_ns)
+		option_reject(both ? both : end, "the window must end after it begins");
+}
+
+static void read_cut(struct cut *cut, const struct arguments *arguments)
+{
+	static const char *const scopes[] = { "global", "process", "thread", NULL };
+
+	cut->start_mark = options_value(arguments, OPTION_STARTMARK);
+	cut->end_mark = options_value(arguments, OPTION_ENDMARK);
+	cut->by_mark = options_find(arguments, OPTION_BYMARK);
+	cut->scope = option_choice(options_find(arguments, OPTION_MARKSCOPE), scopes);
+	if (cut->scope && !cut_has_marks(cut) && !cut->by_mark)
+		die("/markscope says how marks are paired; add /startmark, /endmark or /bymark");
+	read_window(cut, arguments);
+}
+
+static void add_symbol_paths(struct request *request, const char *list)
+{
+	for (size_t size; *(list += strspn(list, ";")); list += size) {
+		size = strcspn(list, ";");
+		array_push(request->symbol_paths, must(strndup(list, size)));
+	}
+}
+
+static uint32_t workers_wanted(void)
+{
+	const char *value = getenv("VSPERF_JOBS");
+	unsigned long jobs = value ? strtoul(value, NULL, 10) : 0;
+
+	return jobs < MAX_JOBS ? (uint32_t)jobs : MAX_JOBS;
+}
+
+void request_init(struct request *request, const struct arguments *arguments)
+{
+	static const char *const groupings[] = { "name", "exe", "none", NULL };
+
+	*request = (struct request){ .explains_symbols =
+					     options_find(arguments, OPTION_DEBUGSYMPATH) };
+	array_each(option, arguments->options) {
+		if (option->spec->id == OPTION_PROCESS)
+			array_push(request->processes, option->value);
+		else if (option->spec->id == OPTION_THREAD)
+			array_push(request->threads, option->value);
+		else if (option->spec->id == OPTION_SYMBOLPATH)
+			add_symbol_paths(request, option->value);
+	}
+	request->source = (struct trace_source){
+		{ (const char *const *)arguments->words.items, arguments->words.count },
+		{ (const char *const *)request->symbol_paths.items, request->symbol_paths.count },
+	};
+	request->query = (struct query){
+		.processes = { request->processes.items, request->processes.count },
+		.threads = { request->threads.items, request->threads.count },
+		.grouping = option_choice(options_find(arguments, OPTION_GROUPBY), groupings),
+		.by_thread = options_find(arguments, OPTION_BYTHREAD),
+		.just_my_code = options_find(arguments, OPTION_JUSTMYCODE),
+		.raw = options_find(arguments, OPTION_RAW),
+		.workers = workers_wanted(),
+	};
+	read_cut(&request->query.cut, arguments);
+}
+
+void request_release(struct request *request)
+{
+	array_each(path, request->symbol_paths)
+		free(*path);
+	free(request->symbol_paths.items);
+	free(request->processes.items);
+	free(request->threads.items);
+}
+
+void request_fail(const struct request *request, const struct fault *failure)
+{
+	if (failure->file == NO_INDEX)
+		die("%s", failure->error.message);
+	die("%s: %s", request->source.paths.items[failure->file], failure->error.message);
+}
+
+static void check(const struct trace *trace, char *problem)
+{
+	static char *kept;
+
+	kept = problem;
+	if (kept && trace->files.count == 1)
+		die("%s: %s", trace->files.items[0].path, kept);
+	if (kept)
+		die("%s", kept);
+}
+
+static void explain_symbols(const struct request *request, const struct trace *trace)
+{
+	array_each(path, request->symbol_paths)
+		say("looking for symbols in %s%s", *path,
+		    access(*path, R_OK) ? ", which cannot be read" : "");
+	array_each(module, trace->modules) {
+		if (module->symbol_file)
+			say("%s: found in %s", module->path, module->symbol_file);
+		else if (module->lacks_names && *module->build_id)
+			say("%s: found no file with symbols and the build id %s", module->path,
+			    module->build_id);
+		else if (module->lacks_names)
+			say("%s: it has no build id to find it by", module->path);
+		else if (module->source)
+			say("%s: its names are in the trace", module->path);
+	}
+}
+
+struct trace *request_open(const struct request *request)
+{
+	static struct trace *trace;
+	const struct query *query = &request->query;
+	struct fault failure;
+
+	if (trace_open(&trace, &request->source, &failure))
+		request_fail(request, &failure);
+	if (request->explains_symbols)
+		explain_symbols(request, trace);
+	check(trace, describe_missing_mark(trace, query->cut.start_mark, query->cut.scope));
+	check(trace, describe_missing_mark(trace, query->cut.end_mark, query->cut.scope));
+	for (size_t i = 0; i < query->processes.count; i++)
+		check(trace,
+		      describe_missing_member(trace, MEMBER_PROCESS, query->processes.items[i]));
+	for (size_t i = 0; i < query->threads.count; i++)
+		check(trace,
+		      describe_missing_member(trace, MEMBER_THREAD, query->threads.items[i]));
+	return trace;
+}
+
+static void put_word(FILE *out, const char *option, const char *value)
+{
+	/* Otherwise a file of such a name would be taken for an option. */
+	char *word =
+		must_format("%s%s%s", option, !*option && strchr("-@", *value) ? "./" : "", value);
+	char *quoted = must(text_quote_for_shell(word));
+
+	fprintf(out, " %s", quoted);
+	free(quoted);
+	free(word);
+}
+
+char *request_command(const struct request *request)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	fputs("vsperfreport", out);
+	for (size_t i = 0; i < request->source.paths.count; i++)
+		put_word(out, "", request->source.paths.items[i]);
+	array_each(path, request->symbol_paths)
+		put_word(out, "/symbolpath:", *path);
+	if (request->query.just_my_code)
+		fputs(" /justmycode", out);
+	if (request->query.raw)
+		fputs(" /raw", out);
+	fclose(out);
+	return must(text);
+}

@@ -1,0 +1,53 @@
+/*
+ * The options that say which files are read, and which part of them: those that every program with
+ * a report has in common. Failures end the program with a message.
+ */
+#ifndef REPORT_REQUEST_H
+#define REPORT_REQUEST_H
+
+#include "common/options.h"
+#include "report/analysis/profile.h"
+
+enum {
+	OPTION_STARTMARK,
+	OPTION_ENDMARK,
+	OPTION_BYMARK,
+	OPTION_MARKSCOPE,
+	OPTION_STARTTIME,
+	OPTION_ENDTIME,
+	OPTION_MSFILTER,
+	OPTION_PROCESS,
+	OPTION_THREAD,
+	OPTION_JUSTMYCODE,
+	OPTION_GROUPBY,
+	OPTION_BYTHREAD,
+	OPTION_RAW,
+	OPTION_SYMBOLPATH,
+	OPTION_DEBUGSYMPATH,
+	OPTION_AFTER_REQUEST
+};
+
+extern const struct option_spec request_options[];
+
+struct request {
+	struct trace_source source;
+	struct query query;
+	ARRAY(const char *) processes, threads;
+	ARRAY(char *) symbol_paths;
+	bool explains_symbols;
+};
+
+/* The arguments' words are the files. They must outlive the request. */
+void request_init(struct request *request, const struct arguments *arguments);
+void request_release(struct request *request);
+
+/* Open the files, and check that each mark and filter finds something in them. */
+struct trace *request_open(const struct request *request);
+
+_Noreturn void request_fail(const struct request *request, const struct fault *failure);
+
+/* The vsperfreport command for the same files and names, quoted for a shell. The caller frees it.
+ */
+char *request_command(const struct request *request);
+
+#endif
