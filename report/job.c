@@ -70,8 +70,7 @@ static const struct option_spec options[] = {
 static const struct command command = {
 	.usage = "vsperfreport file... [options]",
 	.description =
-		"Reports on traces that vsperf or vsperfcmd has recorded; several make one "
-		"report.\n"
+		"Reports on traces recorded by vsperf or vsperfcmd; several make one report.\n"
 		"Tables go to files, whose paths are printed. The exit status is 3 if a trace is\n"
 		"damaged or unfinished.",
 	.tables = { options, request_options },

@@ -155,7 +155,7 @@ static bool is_function(const struct survey *survey, const struct routine *routi
 		return false;
 	if (routine->symbol)
 		return !strstr(routine->symbol->name, ".cold");
-	return routine->unwind->begins_as_call &&
+	return routine->unwind && routine->unwind->begins_as_call &&
 	       (marks & MARK_CALLED || (marks & MARK_POINTED_AT && !routine->joins_another &&
 					routine->address % FUNCTION_ALIGNMENT == 0));
 }

@@ -248,10 +248,23 @@ void timeline_estimate(struct timeline *timeline, uint64_t time_ns, bool recordi
 		      recording);
 }
 
+/*
+ * A long interval ended by a control change must wait for its reading. A long stall need not:
+ * it is no function's time, and no reading follows it if the thread blocks soon after.
+ */
+static bool awaits_reading(const struct timeline *timeline)
+{
+	struct wait wait = { .rank = UINT64_MAX };
+
+	while ((wait = next_longest(timeline, wait)).rank >= CPU_WINDOW_NS)
+		if (timeline->held.items[wait.index].kind != VSP_EVENT_STALL)
+			return true;
+	return false;
+}
+
 void timeline_flush(struct timeline *timeline)
 {
-	/* A long interval ended by a control change must wait for its reading. */
-	if (next_longest(timeline, (struct wait){ .rank = UINT64_MAX }).rank < CPU_WINDOW_NS) {
+	if (!awaits_reading(timeline)) {
 		write_held(timeline, NULL, 0);
 		timeline_release(timeline);
 	}

@@ -163,6 +163,7 @@ static inline int cell_is_filled(uint64_t cell, uint64_t lap)
 }
 
 /* Ready count cells, which do not wrap, for the positions from this one on. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the atomic store writes to them. */
 static inline void cells_vacate(uint64_t *cells, uint64_t position, uint64_t count)
 {
 	for (uint64_t i = 0; i < count; i++)

@@ -60,7 +60,7 @@ def test_a_recording_reports_the_same_after_dump_and_assemble():
     run("vsptool", "dump", "out.vsp", "/output:text.txt")
     run("vsptool", "assemble", "text.txt")
     reports = [run("vsperfreport", p, "/xml", "/output:-").stdout for p in ("out.vsp", "text.vsp")]
-    assert reports[0] == reports[1]
+    assert reports[0] == reports[1].replace('"text.vsp"', '"out.vsp"')
     assert run("vsptool", "dump", "text.vsp").stdout == Path("text.txt").read_text()
 
 

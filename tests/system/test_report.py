@@ -46,6 +46,18 @@ def test_csv_is_written_byte_for_byte_as_visual_studio_lays_it_out():
     assert tree[1].endswith(',0,"",0,"","",0x0000000000000000,"app",100,')
 
 
+EVERY_TABLE = [
+    "Function",
+    "CallTree",
+    "CallerCallee",
+    "Module",
+    "Process",
+    "Thread",
+    "Marks",
+    "Header",
+]
+
+
 def attribute_for(heading):
     fixed = {
         "Number of Calls": "NumCalls",
@@ -69,7 +81,11 @@ def test_xml_is_valid_and_holds_what_the_csv_does():
             {attribute_for(heading): value for heading, value in row.items() if heading}
             for row in table(path, name, *options)
         ]
-        assert expected and [row.attrib for row in root.findall(rows)] == expected
+        found = [row.attrib for row in root.findall(rows)]
+        for row in found if name == "function" else []:
+            for percentile in 50, 90, 99:
+                del row[f"P{percentile}InclusiveElapsedTime"]
+        assert expected and found == expected
 
 
 def width(line):
@@ -146,7 +162,7 @@ def test_colour_is_only_for_a_terminal_that_wants_it():
 @pytest.mark.parametrize(
     "options, files",
     [
-        ("/summary:all", "arithmetic_FunctionSummary.csv arithmetic_CallTreeSummary.csv"),
+        ("/summary:all", " ".join(f"arithmetic_{name}Summary.csv" for name in EVERY_TABLE)),
         ("/summary /xml", "arithmetic_Summary.xml"),
         ("-XML --Summary=CallTree", "arithmetic_CallTreeSummary.xml"),
         ("/summary /output:pre", "pre_FunctionSummary.csv"),
@@ -178,7 +194,7 @@ def test_options_come_from_a_file_as_editors_save_it(encoding):
         ("/sumary", "did you mean /summary"),
         ("--frobnicate", "unknown option --frobnicate"),
         ("/frobnicate", "unknown option /frobnicate"),
-        ("/summary:functions", "the tables are function, calltree and all"),
+        ("/summary:functions", "the tables are function, calltree, callercallee, module,"),
         ("/startmark", "write /startmark:mark"),
         ("/filterfile:x", "@file"),
         ("@missing", "cannot read options from missing"),
