@@ -11,9 +11,11 @@
  */
 enum { HOOK_SLACK_BYTES = 256 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): i is declared. */
 #define each_trigger(i, set)                                                              \
 	for (uint32_t left = (set), i; left && (i = (uint32_t)__builtin_ctz(left), true); \
 	     left &= left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A probe. A hook's has a call site, and only a function with triggers has those. */
 struct event {
