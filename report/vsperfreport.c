@@ -88,10 +88,12 @@ static void warn_of_faults(const struct faults *faults)
 static bool *match_functions(const struct given_option *option)
 {
 	const struct trace *trace = report.trace;
-	bool *matches = option ? must_calloc(trace->functions.count, sizeof(*matches)) : NULL;
+	bool *matches;
 
-	for (const char *at = option ? option->value : ""; *(at += strspn(at, "; "));
-	     at += strcspn(at, ";")) {
+	if (!option)
+		return NULL;
+	matches = must_calloc(trace->functions.count, sizeof(*matches));
+	for (const char *at = option->value; *(at += strspn(at, "; ")); at += strcspn(at, ";")) {
 		static struct funcspec spec;
 		static char *problem;
 		const char *fault = funcspec_init(&spec, at, strcspn(at, ";"));
