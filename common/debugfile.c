@@ -36,12 +36,12 @@ static bool has_symbol_table(Elf *elf)
 static bool is_wanted(const struct debugfile_wanted *wanted, int fd)
 {
 	Elf *elf = elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
-	char hex[2 * DEBUGFILE_MAX_ID_BYTES + 1] = "";
+	char hex[2 * MAX_BUILD_ID_BYTES + 1] = "";
 	const void *id;
 	ssize_t size = elf && elf_kind(elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(elf, &id) : 0;
 	bool found;
 
-	if (size > 0 && size <= DEBUGFILE_MAX_ID_BYTES)
+	if (size > 0 && size <= MAX_BUILD_ID_BYTES)
 		text_from_bytes(hex, id, (size_t)size);
 	found = !strcmp(hex, wanted->id) && has_symbol_table(elf);
 	elf_end(elf);

@@ -2,7 +2,8 @@
 #ifndef COMMON_DEBUGFILE_H
 #define COMMON_DEBUGFILE_H
 
-enum { DEBUGFILE_MAX_ID_BYTES = 64 };
+/* A longer build id is taken for none. */
+enum { MAX_BUILD_ID_BYTES = 64 };
 
 struct debugfile_wanted {
 	const char *id;	    /* in hexadecimal */

@@ -37,7 +37,7 @@ struct symbols {
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			   const char *path, const char *link, GElf_Word crc, char **found)
 {
-	char hex[2 * DEBUGFILE_MAX_ID_BYTES + 1];
+	char hex[2 * MAX_BUILD_ID_BYTES + 1];
 	const uint8_t *id;
 	GElf_Addr address;
 	GElf_Word own_crc;
@@ -51,7 +51,7 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 	if (size <= 0)
 		return dwfl_standard_find_debuginfo(module, data, name, base, path, link, crc,
 						    found);
-	if (size > DEBUGFILE_MAX_ID_BYTES)
+	if (size > MAX_BUILD_ID_BYTES)
 		return -1;
 	text_from_bytes(hex, id, (size_t)size);
 	return debugfile_find(&(struct debugfile_wanted){ hex, name, link }, found);

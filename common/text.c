@@ -183,6 +183,11 @@ const char *path_base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+bool text_begins(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
 bool text_matches_glob(const char *pattern, size_t size, const char *text)
 {
 	const char *end = pattern + size, *after_star = NULL, *retry = NULL;
@@ -217,8 +222,8 @@ void text_from_bytes(char *hex, const uint8_t *bytes, size_t size)
 
 bool path_is_system_module(const char *path)
 {
-	if (!strncmp(path, "/usr/", 5))
+	if (text_begins(path, "/usr/"))
 		path += 4;
-	return !strncmp(path, "/lib", 4) || !strncmp(path, "/bin/", 5) ||
-	       !strncmp(path, "/sbin/", 6);
+	return text_begins(path, "/lib") || text_begins(path, "/bin/") ||
+	       text_begins(path, "/sbin/");
 }

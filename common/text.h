@@ -32,6 +32,8 @@ size_t text_tail_bytes(const char *text, size_t width);
 /* The number of edits between two words, whatever their case; at most 64 bytes of each count. */
 size_t text_distance(const char *a, const char *b);
 
+bool text_begins(const char *text, const char *start);
+
 /* Whether the first size bytes of pattern, in which * is any text, match all of text. */
 bool text_matches_glob(const char *pattern, size_t size, const char *text);
 

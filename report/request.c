@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "report/analysis/marks.h"
+#include "report/output/columns.h"
 #include "report/output/warnings.h"
 
 #include <stdlib.h>
@@ -76,12 +77,10 @@ static void read_window(struct cut *cut, const struct arguments *arguments)
 
 static void read_cut(struct cut *cut, const struct arguments *arguments)
 {
-	static const char *const scopes[] = { "global", "process", "thread", NULL };
-
 	cut->start_mark = options_value(arguments, OPTION_STARTMARK);
 	cut->end_mark = options_value(arguments, OPTION_ENDMARK);
 	cut->by_mark = options_find(arguments, OPTION_BYMARK);
-	cut->scope = option_choice(options_find(arguments, OPTION_MARKSCOPE), scopes);
+	cut->scope = option_choice(options_find(arguments, OPTION_MARKSCOPE), scope_words);
 	if (cut->scope && !cut_has_marks(cut) && !cut->by_mark)
 		die("/markscope says how marks are paired; add /startmark, /endmark or /bymark");
 	read_window(cut, arguments);
@@ -105,8 +104,6 @@ static uint32_t workers_wanted(void)
 
 void request_init(struct request *request, const struct arguments *arguments)
 {
-	static const char *const groupings[] = { "name", "exe", "none", NULL };
-
 	*request = (struct request){ .explains_symbols =
 					     options_find(arguments, OPTION_DEBUGSYMPATH) };
 	array_each(option, arguments->options) {
@@ -124,7 +121,7 @@ void request_init(struct request *request, const struct arguments *arguments)
 	request->query = (struct query){
 		.processes = { request->processes.items, request->processes.count },
 		.threads = { request->threads.items, request->threads.count },
-		.grouping = option_choice(options_find(arguments, OPTION_GROUPBY), groupings),
+		.grouping = option_choice(options_find(arguments, OPTION_GROUPBY), grouping_words),
 		.by_thread = options_find(arguments, OPTION_BYTHREAD),
 		.just_my_code = options_find(arguments, OPTION_JUSTMYCODE),
 		.raw = options_find(arguments, OPTION_RAW),

@@ -2,6 +2,7 @@
 #include "collector/instrument/binary.h"
 
 #include "common/program.h"
+#include "common/text.h"
 #include "libvsp/block.h"
 
 #include <stdlib.h>
@@ -88,8 +89,7 @@ static bool walks_stacks(struct symbols *symbols)
 
 	for (size_t i = 0; i < count; i++)
 		for (size_t j = 0; j < COUNT_OF(signs); j++)
-			if (all[i].name[0] == signs[j][0] &&
-			    !strncmp(all[i].name, signs[j], strlen(signs[j])))
+			if (all[i].name[0] == signs[j][0] && text_begins(all[i].name, signs[j]))
 				return true;
 	return false;
 }

@@ -2,6 +2,7 @@
 #include "collector/instrument/cache.h"
 
 #include "collector/shared/plan.h"
+#include "common/debugfile.h"
 #include "common/program.h"
 #include "common/text.h"
 #include "libvsp/block.h"
@@ -19,7 +20,6 @@ enum {
 	/* Less code than this is decoded in about a millisecond. */
 	LEAST_CODE_BYTES = 1 << 14,
 	MOST_CACHE_BYTES = 64 << 20,
-	MOST_ID_BYTES = 64,
 };
 
 #define SUFFIX ".plan"
@@ -87,7 +87,7 @@ static int locate(const struct survey *survey, struct symbols *symbols, char *na
 	const uint8_t *id;
 	size_t size = symbols_build_id(symbols, &id);
 
-	if (!size || size > MOST_ID_BYTES ||
+	if (!size || size > MAX_BUILD_ID_BYTES ||
 	    survey->binary->code_end - survey->binary->code_start < LEAST_CODE_BYTES)
 		return -1;
 	text_from_bytes(name, id, size);
@@ -175,7 +175,7 @@ static bool read_entry(struct survey *survey, struct symbols *symbols, int fd)
 
 bool cache_load(struct survey *survey, struct symbols *symbols)
 {
-	char name[(size_t)2 * MOST_ID_BYTES + sizeof(SUFFIX)];
+	char name[(size_t)2 * MAX_BUILD_ID_BYTES + sizeof(SUFFIX)];
 	int directory = locate(survey, symbols, name), fd;
 	bool found;
 
@@ -255,7 +255,7 @@ static bool write_entry(const struct survey *survey, struct symbols *symbols, in
 
 void cache_store(const struct survey *survey, struct symbols *symbols)
 {
-	char name[(size_t)2 * MOST_ID_BYTES + sizeof(SUFFIX)], *temporary;
+	char name[(size_t)2 * MAX_BUILD_ID_BYTES + sizeof(SUFFIX)], *temporary;
 	int directory = locate(survey, symbols, name), fd;
 
 	if (directory < 0)

@@ -39,7 +39,7 @@ char *carried_write(const struct selection *selection)
 	FILE *out = must(open_memstream(&text, &size));
 
 	array_each(rule, selection->rules)
-		fprintf(out, "%s:%s\n", selection_rule_key(rule), rule->text);
+		fprintf(out, "%s:%s\n", rule_role_key(rule->role), rule->text);
 	if (selection->choices.no_small_functions)
 		fputs("excludesmallfuncs\n", out);
 	if (selection->choices.library_calls)
@@ -76,8 +76,7 @@ bool carried_apply(char *text, struct selected_module module, struct selection *
 		const char *key = strsep(&line, ":");
 
 		for (enum rule_role role = RULE_INCLUDE; line && role <= RULE_TRIGGER; role++)
-			if (!strcmp(key,
-				    selection_rule_key(&(struct selection_rule){ .role = role })))
+			if (!strcmp(key, rule_role_key(role)))
 				fits &= add_rule(selection, module, role, line);
 		choices->no_small_functions |= !strcmp(key, "excludesmallfuncs");
 		choices->library_calls |= !strcmp(key, "libcalls");

@@ -24,11 +24,11 @@ void selection_rule_release(struct selection_rule *rule)
 	nearest_names_release(&rule->nearest);
 }
 
-const char *selection_rule_key(const struct selection_rule *rule)
+const char *rule_role_key(enum rule_role role)
 {
 	static const char *const keys[] = { "include", "exclude", "trigger" };
 
-	return keys[rule->role];
+	return keys[role];
 }
 
 bool selection_add(struct selection *selection, struct selection_rule rule)
@@ -150,7 +150,7 @@ char *selection_warning(const struct selection_rule *rule)
 	char *text = rule->role == RULE_TRIGGER ?
 			     must_format("/%s matches no function%s", strchr(rule->text, ' ') + 1,
 					 advice) :
-			     must_format("/%s:%s matches no function%s", selection_rule_key(rule),
+			     must_format("/%s:%s matches no function%s", rule_role_key(rule->role),
 					 rule->spec.text, advice);
 
 	free(advice);

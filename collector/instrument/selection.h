@@ -52,7 +52,7 @@ void selection_release(struct selection *selection);
 bool selection_add(struct selection *selection, struct selection_rule rule);
 void selection_rule_release(struct selection_rule *rule);
 /* "include", "exclude" or "trigger" */
-const char *selection_rule_key(const struct selection_rule *rule);
+const char *rule_role_key(enum rule_role role);
 
 static inline bool selection_has_lists(const struct selection *selection)
 {

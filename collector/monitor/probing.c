@@ -9,11 +9,6 @@
 
 #include <fnmatch.h>
 
-static bool begins(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 static bool is_asked_for(const struct selection *selection, const char *path)
 {
 	array_each(glob, selection->modules)
@@ -24,7 +19,7 @@ static bool is_asked_for(const struct selection *selection, const char *path)
 
 static bool is_runtime(const struct module *module)
 {
-	return begins(path_base_name(module->path), "libvsperf.");
+	return text_begins(path_base_name(module->path), "libvsperf.");
 }
 
 /* The probes themselves rest on these. */
@@ -32,8 +27,9 @@ static bool is_foundation(const struct module *module)
 {
 	const char *name = path_base_name(module->path);
 
-	return is_runtime(module) || begins(name, "ld-linux") || begins(name, "libc.so") ||
-	       begins(name, "libc-2") || begins(name, "libpthread");
+	return is_runtime(module) || text_begins(name, "ld-linux") ||
+	       text_begins(name, "libc.so") || text_begins(name, "libc-2") ||
+	       text_begins(name, "libpthread");
 }
 
 struct planning {

@@ -1,5 +1,4 @@
 /* A process's life, as the monitor sees it. One process keeps its slot and its id over exec. */
-
 #include "collector/monitor/procfs.h"
 #include "collector/monitor/server.h"
 #include "common/text.h"

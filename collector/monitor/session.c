@@ -38,7 +38,7 @@ bool session_open(struct session *session, struct session_options *options, cons
 	session->arena.layout.selective = selection_has_lists(&options->selection);
 	recorder_init(&session->recorder, fd, &session->clock);
 	array_each(rule, options->selection.rules)
-		recorder_property(&session->recorder, selection_rule_key(rule), rule->text);
+		recorder_property(&session->recorder, rule_role_key(rule->role), rule->text);
 	recorder_flush(&session->recorder, 0);
 
 	session->processes = must_calloc(session->arena.layout.processes, sizeof(struct process *));

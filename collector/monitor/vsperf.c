@@ -24,7 +24,6 @@ static const struct option_spec options[] = {
 	{ "session", OPTION_SESSION, ":name",
 	  "name the session, for vsperfcmd /session:name; by default it is vsperf's pid" },
 	{ "launch", OPTION_REFUSED, "", "write the program after the options: vsperf ./app" },
-
 	{ 0 },
 };
 

@@ -196,7 +196,6 @@ static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
 		return 0;
 	if (!module->end) {
 		module->id = vsperf_ring_ask(MESSAGE_MODULE, &message, sizeof(message));
-
 		module->start = found.start;
 		module->bias = found.bias;
 		module->fingerprint = found.fingerprint;

@@ -59,7 +59,6 @@ uint64_t vsperf_arena_place(struct arena *arena, void *base)
 	arena->threads = place(base, &size, sizeof(struct thread_slot) * threads);
 	arena->functions = place(base, &size, sizeof(struct function_entry) * layout->functions);
 	arena->plans = place(base, &size, layout->plan_bytes);
-
 	arena->small_rings = place(base, &size, sizeof(uint64_t) * threads << SMALL_RING_SHIFT);
 	arena->large_rings =
 		place(base, &size, sizeof(uint64_t) * large_rings << layout->large_shift);

@@ -132,7 +132,8 @@ static void add_probes(struct node *node, uint64_t calls, uint64_t cost_ps, uint
 {
 	if (node->parent) {
 		node->probes_ps += calls * cost_ps;
-		node->error_ps += calls * error_ps / 2;
+		/* Rounded down first, so the sum is the same however calls are shared out. */
+		node->error_ps += calls * (error_ps / 2);
 	}
 }
 
@@ -155,11 +156,8 @@ static uint32_t add_node(struct tree *into, uint32_t caller, const struct walker
 		tree_add_node(into, target, &walker->sums.forest, index);
 		into->nodes.items[target].calls -= hidden ? node->calls : 0;
 	}
-	/* Rounded down for each call, so that the sum is the same however calls are shared out. */
-	add_probes(&into->nodes.items[target], node->calls, cost->inner_ps,
-		   cost->error_ps & ~UINT64_C(1));
-	add_probes(&into->nodes.items[caller], node->calls, cost->outer_ps,
-		   cost->error_ps & ~UINT64_C(1));
+	add_probes(&into->nodes.items[target], node->calls, cost->inner_ps, cost->error_ps);
+	add_probes(&into->nodes.items[caller], node->calls, cost->outer_ps, cost->error_ps);
 	return target;
 }
 

@@ -69,11 +69,6 @@ static int compare_loaded(const void *left, const void *right)
 	return order ? order : COMPARE(a->id, b->id);
 }
 
-static bool begins(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 /* Templates are compiled into the program itself, so they are told by their name or their header.
  */
 static bool is_foreign(const struct trace_function *function)
@@ -82,15 +77,16 @@ static bool is_foreign(const struct trace_function *function)
 					      "__cxxabiv1::" };
 	static const char *const rust_scopes[] = { "core::", "alloc::" };
 	const char *name = function->name + (function->name[0] == '<');
-	bool found = path_is_system_module(function->module_path) ||
-		     (begins(function->file, "/usr/") && strstr(function->file, "/include/c++/")) ||
-		     begins(function->file, "/rustc/");
+	bool found =
+		path_is_system_module(function->module_path) ||
+		(text_begins(function->file, "/usr/") && strstr(function->file, "/include/c++/")) ||
+		text_begins(function->file, "/rustc/");
 
 	for (size_t i = 0; i < COUNT_OF(scopes); i++)
-		found |= begins(name, scopes[i]);
+		found |= text_begins(name, scopes[i]);
 	/* A C++ name has parameters, and may well be in a namespace of the program's own. */
 	for (size_t i = 0; !strchr(name, '(') && i < COUNT_OF(rust_scopes); i++)
-		found |= begins(name, rust_scopes[i]);
+		found |= text_begins(name, rust_scopes[i]);
 	return found && function->source != VSP_SOURCE_TOKENS;
 }
 
@@ -207,10 +203,8 @@ static void give_addresses(struct loader *loader)
 	struct map ordinals = { 0 };
 
 	array_each(module, trace->modules) {
-		module->ordinal = map_get(&ordinals, (uintptr_t)module->path);
-		if (!module->ordinal)
-			module->ordinal = (uint32_t)ordinals.count + 1;
-		loader->failed |= !map_put(&ordinals, (uintptr_t)module->path, module->ordinal);
+		module->ordinal = map_number(&ordinals, (uintptr_t)module->path);
+		loader->failed |= !module->ordinal;
 	}
 	map_release(&ordinals);
 	array_each(function, trace->functions) {

@@ -1,6 +1,7 @@
 /* Turns records into a trace's tables. */
 #include "report/analysis/loader.h"
 
+#include "common/debugfile.h"
 #include "common/text.h"
 
 #include <stdlib.h>
@@ -8,7 +9,6 @@
 
 enum {
 	MAX_COST_PS = 1000000000,
-	MAX_BUILD_ID_BYTES = 64,
 	/* A probe overlaps the work around it, so in real code it costs this much more or less. */
 	OVERLAP_PERCENT = 40,
 };

@@ -101,7 +101,7 @@ static void rank(struct layout *layout)
 				 compare_siblings);
 }
 
-bool rows_allocate(struct rows *rows, size_t count, bool extremes)
+static bool rows_allocate(struct rows *rows, size_t count, bool extremes)
 {
 	rows->extremes = extremes ? calloc(count + 1, sizeof(*rows->extremes)) : NULL;
 	return array_reserve(rows->all, count + 1) && (rows->extremes || !extremes);

@@ -12,7 +12,6 @@ enum vsp_status profile_collect(struct profile *profile, struct sums *sums,
 
 /* rows.c. The sections and the tree. Sets the section of each of the view's parts, or NO_INDEX. */
 bool rows_build_tree(struct profile *profile, const struct view *view, uint32_t *section_of_part);
-bool rows_allocate(struct rows *rows, size_t count, bool extremes);
 void row_add_inclusive(struct row *into, const struct row *row);
 
 /* breakdown.c. From the tree: the functions, and if they are wanted the modules, edges and links.

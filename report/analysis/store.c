@@ -1,12 +1,13 @@
 /* Writes a .vsps. Ids are indexes plus 1, and all is in a fixed order, so one trace gives one file.
  */
+#include "common/debugfile.h"
 #include "libvsp/summary.h"
 #include "report/analysis/rows.h"
 #include "report/analysis/stored.h"
 
 #include <stdlib.h>
 
-enum { MAX_TEXT_BYTES = 1 << 20, MAX_BUILD_ID_BYTES = 64 };
+enum { MAX_TEXT_BYTES = 1 << 20 };
 
 struct store {
 	const struct trace *trace;
@@ -244,12 +245,14 @@ static void put_view(struct store *store, const struct profile *profile, struct 
 static void answer(struct store *store, const struct query *like, struct cut cut,
 		   struct progress progress, struct faults *faults, struct fault *failure)
 {
-	struct profile *profile = store->error->status ? NULL : calloc(1, sizeof(*profile));
+	struct profile *profile;
 	struct sums sums;
 
+	if (store->error->status)
+		return;
+	profile = calloc(1, sizeof(*profile));
 	if (!profile) {
-		if (!store->error->status)
-			no_memory(store->error);
+		no_memory(store->error);
 		return;
 	}
 	*profile = (struct profile){ .trace = store->trace, .faults = store->trace->faults };

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const grouping_words[] = { "name", "exe", "none", NULL };
+const char *const scope_words[] = { "global", "process", "thread", NULL };
+
 static struct cell text(const char *value)
 {
 	return (struct cell){ value ? CELL_TEXT : CELL_NONE, .text = value };

@@ -102,6 +102,9 @@ struct line line_of_row(const struct profile *profile, const struct rows *rows,
 enum { CELL_MAX_BYTES = 32 };
 size_t cell_print(char out[CELL_MAX_BYTES], struct cell cell);
 
+/* As options and XML spell a grouping and a mark scope. Each list ends in NULL. */
+extern const char *const grouping_words[], *const scope_words[];
+
 /* A function's name, or else its process's or its thread group's. */
 const char *row_name(const struct profile *profile, const struct row *row);
 

@@ -78,7 +78,6 @@ void grid_headings(const struct grid *grid, const char *name)
 			page_right(grid->page, STYLE_FAINT, width_of(grid, i),
 				   measures[i].column.heading);
 	page_skip(grid->page, GAP);
-
 	page_left(grid->page, STYLE_FAINT, 0, name);
 	page_end_line(grid->page);
 }

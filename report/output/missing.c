@@ -56,7 +56,7 @@ char *describe_missing_mark(const struct trace *trace, const char *spec, enum ma
 	if (marks_exist(trace, spec, SCOPE_GLOBAL))
 		return must_format("no one %s has a mark %s; under /markscope, each counts its "
 				   "own, and those of vsperfcmd and /automark belong to none",
-				   scope == SCOPE_THREAD ? "thread" : "process", spec);
+				   scope_words[scope], spec);
 	out = must(open_memstream(&text, &size));
 
 	fprintf(out, "there is no mark %s; %s", spec,

@@ -84,7 +84,7 @@ static void put_slice(struct page *page, const struct profile *profile)
 		fprintf(line.out, ", from %s%s to %s%s", start ? "mark " : "",
 			start ? start : "the start", end ? "mark " : "", end ? end : "the end");
 	if (cut->scope)
-		fprintf(line.out, " of each %s", cut->scope == SCOPE_THREAD ? "thread" : "process");
+		fprintf(line.out, " of each %s", scope_words[cut->scope]);
 	if (cut->start_ns || cut->end_ns)
 		fprintf(line.out, ", between %s and %s", figure_time(cut->start_ns).text,
 			cut->end_ns ? figure_time(cut->end_ns).text : "the end");

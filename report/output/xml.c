@@ -107,17 +107,13 @@ static void put_filter(xmlTextWriter *writer, const char *name, struct filter fi
 
 static void put_query(xmlTextWriter *writer, const struct query *query)
 {
-	static const char *const groupings[] = { "name", "exe", "none" }, *const scopes[] = {
-		"global", "process", "thread"
-	};
-
 	put_plain(writer, "Raw", query->raw ? "true" : "false");
 	if (query->cut.start_mark)
 		put_text(writer, "StartMark", query->cut.start_mark);
 	if (query->cut.end_mark)
 		put_text(writer, "EndMark", query->cut.end_mark);
 	if (query->cut.scope)
-		put_plain(writer, "MarkScope", scopes[query->cut.scope]);
+		put_plain(writer, "MarkScope", scope_words[query->cut.scope]);
 	if (query->cut.start_ns)
 		put_number(writer, "StartTime", query->cut.start_ns);
 	if (query->cut.end_ns)
@@ -125,7 +121,7 @@ static void put_query(xmlTextWriter *writer, const struct query *query)
 	put_filter(writer, "ProcessFilter", query->processes);
 	put_filter(writer, "ThreadFilter", query->threads);
 	if (query->grouping)
-		put_plain(writer, "GroupBy", groupings[query->grouping]);
+		put_plain(writer, "GroupBy", grouping_words[query->grouping]);
 	if (query->by_thread)
 		put_plain(writer, "ByThread", "true");
 	if (query->just_my_code)

@@ -1,7 +1,7 @@
 """Recorded times, against work whose length the program itself sets or measures."""
 
 import pytest
-from support import both_sources, build, needs_hidden_probes, record, under
+from support import both_sources, build, record, under
 
 MS = 1e6
 
@@ -65,9 +65,7 @@ def test_overhead_is_calibrated_and_is_what_raw_leaves_in(compiler):
     }
 
 
-@pytest.mark.parametrize(
-    "compiler", ["gcc -O2", pytest.param("gcc -O2 binary", marks=needs_hidden_probes)]
-)
+@both_sources
 def test_an_openmp_teams_wait_is_not_application_time(compiler):
     trace = record(build("openmp.c", compiler, "-fopenmp"), env={"OMP_WAIT_POLICY": "passive"})
     assert trace.functions()["counts"] == 400000

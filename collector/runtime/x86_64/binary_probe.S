@@ -17,6 +17,12 @@
 #define MINUS_EIGHT 0x78
 #define WORD(value) (value) & 0xff, (value) >> 8 & 0xff, (value) >> 16 & 0xff, (value) >> 24
 
+.macro LABEL name
+	.globl \name
+	.hidden \name
+\name:
+.endm
+
 /*
  * Unwinders see a site as two frames. libgcc needs a caller's CFA to differ from its callee's, while
  * libunwind takes the CFA for the stack pointer. So the first frame adds 1 to the stack pointer and
@@ -24,9 +30,7 @@
  */
 	.section .bss.sites, "aw", @nobits
 	.p2align 12
-	.globl vsperf_sites
-	.hidden vsperf_sites
-vsperf_sites:
+	LABEL vsperf_sites
 	.cfi_startproc
 	.cfi_def_cfa %rsp, 0
 	.cfi_escape DW_CFA_val_expression, RSP, 2, DW_OP_breg7, 1
@@ -43,9 +47,7 @@ vsperf_site_returns:
 	.skip SITE_AREA_BYTES
 	.cfi_endproc
 
-	.globl vsperf_site_table
-	.hidden vsperf_site_table
-vsperf_site_table:
+	LABEL vsperf_site_table
 	.skip 4 * SITE_TABLE_ENTRIES
 
 /*
@@ -57,12 +59,6 @@ vsperf_site_table:
 	.pushsection .rodata.in_thread, "a"
 	.long .Lin_thread\@ - 4 - vsperf_binary_code
 	.popsection
-.endm
-
-.macro LABEL name
-	.globl \name
-	.hidden \name
-\name:
 .endm
 
 	.section .rodata.in_thread, "a"
@@ -172,10 +168,8 @@ return_bits:
 /* On the stack: the caller's rax, the cell's kind and function, the return address. rax is the body. */
 .macro ENTRY name, log
 	.p2align 6
-	.globl \name
-	.hidden \name
 	.type \name, @function
-\name:
+	LABEL \name
 	.cfi_startproc
 	.cfi_def_cfa_offset 24
 	SAVE rax, rdx, rsi, rdi
@@ -236,10 +230,8 @@ return_bits:
 
 /* A site jumps here with the return address in rax, and rax 16 bytes below the stack pointer. */
 	.p2align 6
-	.globl vsperf_binary_return
-	.hidden vsperf_binary_return
 	.type vsperf_binary_return, @function
-vsperf_binary_return:
+	LABEL vsperf_binary_return
 	.cfi_startproc
 	.cfi_def_cfa_offset 0
 	mov %rax, -8(%rsp)
@@ -292,10 +284,8 @@ call_keeping_all:
 
 /* An empty function with a probe, as a plan would leave it, for the calibration. */
 	.p2align 4
-	.globl vsperf_binary_pretend
-	.hidden vsperf_binary_pretend
 	.type vsperf_binary_pretend, @function
-vsperf_binary_pretend:
+	LABEL vsperf_binary_pretend
 	.cfi_startproc
 	jmp 1f
 2:	ret
