@@ -83,7 +83,8 @@ size_t function_name_group_end(const char *name, size_t size, size_t at)
 		at++;
 	else if (follows(name, at, "operator") || follows(name, at, "operator<"))
 		return 0;
-	if (name[at] != '<')
+	/* A Rust trait's method begins with its type, as in <Vec<T> as Drop>::drop. */
+	if (name[at] != '<' || !at)
 		return 0;
 	for (; at < size; at++) {
 		parentheses += (name[at] == '(') - (name[at] == ')' && parentheses);

@@ -20,7 +20,7 @@ check-local: $(check_PROGRAMS)
 		$(PYTHON) -m pytest '$(srcdir)/tests/system' $(PYTEST_FLAGS)
 
 bench: all
-	$(PYTHON) '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)' $(BENCH_FLAGS)
+	$(PYTHON) -B '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)' $(BENCH_FLAGS)
 
 clean-local:
 	rm -rf stage stage.log bench-work go-cache

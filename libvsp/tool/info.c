@@ -87,7 +87,7 @@ static void print_id(const char *label, const uint8_t id[16])
 	putchar('\n');
 }
 
-static void print_totals(const struct totals *totals, bool whole)
+static void print_totals(const struct totals *totals, bool whole, bool is_summary)
 {
 	static const char *const parts[PARTS] = { "records", "events", "index", "other" };
 
@@ -100,8 +100,10 @@ static void print_totals(const struct totals *totals, bool whole)
 	printf("modules     %s\n", figure_count(totals->modules).text);
 	printf("functions   %s\n", figure_count(totals->functions).text);
 	printf("marks       %s\n", figure_count(totals->marks).text);
-	printf("events      %s\n", figure_count(totals->events).text);
-	printf("calls       %s\n", figure_count(totals->calls).text);
+	if (!is_summary) {
+		printf("events      %s\n", figure_count(totals->events).text);
+		printf("calls       %s\n", figure_count(totals->calls).text);
+	}
 	printf("size        %s", figure_bytes(totals->file_bytes).text);
 	if (totals->calls)
 		printf(", %.2f bytes a call", (double)totals->file_bytes / (double)totals->calls);
@@ -125,7 +127,7 @@ void info_print(struct vsp_reader *reader, struct vsp_error *error)
 	*error = (struct vsp_error){ 0 };
 	if (vsp_decoder_new(&decoder, reader, error))
 		return;
-	printf("format      version %u\n", header->version);
+	printf("format      version %u%s\n", header->version, header->content ? ", a summary" : "");
 	print_id("session", header->session_id);
 	print_id("boot", header->boot_id);
 	do {
@@ -138,5 +140,5 @@ void info_print(struct vsp_reader *reader, struct vsp_error *error)
 			*error = fault;
 	} while (!status || vsp_status_is_damage(status));
 	vsp_decoder_free(decoder);
-	print_totals(&totals, !error->status);
+	print_totals(&totals, !error->status, header->content);
 }

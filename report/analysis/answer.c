@@ -31,8 +31,8 @@ static enum vsp_status refuse_cut(const struct trace *trace, uint32_t file, cons
 {
 	const char *option = cut->start_mark ? "/startmark" :
 			     cut->end_mark   ? "/endmark" :
-			     cut->start_ns   ? "/starttime" :
-			     cut->end_ns     ? "/endtime" :
+			     cut->start_ns   ? "/starttime or /msfilter" :
+			     cut->end_ns     ? "/endtime or /msfilter" :
 			     cut->scope	     ? "/markscope" :
 					       "/bymark";
 

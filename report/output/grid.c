@@ -18,9 +18,9 @@ const struct measure measures[MEASURES] = {
 	{ { "cpu", "ExclusiveApplicationTime", QUANTITY_TIME, APPLICATION_EXCLUSIVE }, 4 },
 	{ { "waiting", "", QUANTITY_WAITING }, 1 },
 	{ { "mean", "AvgInclusiveElapsedTime", QUANTITY_AVERAGE, ELAPSED_INCLUSIVE }, 2 },
-	{ { "median", "P50InclusiveElapsedTime", QUANTITY_PERCENTILE, 50 }, 9 },
-	{ { "p90", "P90InclusiveElapsedTime", QUANTITY_PERCENTILE, 90 }, 9 },
-	{ { "p99", "P99InclusiveElapsedTime", QUANTITY_PERCENTILE, 99 }, 9 },
+	{ { "median", "P50InclusiveElapsedTime", QUANTITY_PERCENTILE, 50 }, 8 },
+	{ { "p90", "P90InclusiveElapsedTime", QUANTITY_PERCENTILE, 90 }, 6 },
+	{ { "p99", "P99InclusiveElapsedTime", QUANTITY_PERCENTILE, 99 }, 7 },
 	{ { "max", "MaxInclusiveElapsedTime", QUANTITY_MOST, ELAPSED_INCLUSIVE }, 3 },
 	{ { "name", "FunctionName", QUANTITY_FUNCTION_NAME }, 9 },
 };
@@ -56,16 +56,21 @@ void grid_init(struct grid *grid, struct page *page, const struct profile *profi
 	       const struct measure *kept, bool with_owners)
 {
 	size_t digits = strlen(figure_count(profile->totals.calls).text), used;
-	size_t least = LEAST_NAME_WIDTH + (with_owners ? LEAST_OWNER_WIDTH : 0);
+	size_t roomy = LEAST_NAME_WIDTH + (with_owners ? LEAST_OWNER_WIDTH : 0);
 
 	*grid = (struct grid){ page, profile, wanted | (kept ? 1U << (kept - measures) : 0),
 			       digits > strlen("calls") ? digits : strlen("calls"),
 			       .with_owners = with_owners };
-	for (int importance = 0; importance < measures[MEASURE_NAME].importance; importance++)
+	for (int importance = 0; importance < measures[MEASURE_NAME].importance; importance++) {
+		/* The percentiles go only when even a short name has no room. */
+		size_t least = importance < measures[MEASURE_P90].importance ? roomy :
+									       LEAST_NAME_WIDTH / 2;
+
 		for (int i = 0; i < MEASURES; i++)
 			if (measures[i].importance == importance && &measures[i] != kept &&
 			    figures_width(grid) + least > page->width)
 				grid->shown &= ~(1U << i);
+	}
 	used = figures_width(grid);
 	grid->name_width = page->width > used + LEAST_NAME_WIDTH / 2 ? page->width - used :
 								       LEAST_NAME_WIDTH / 2;
@@ -78,7 +83,7 @@ void grid_headings(const struct grid *grid, const char *name)
 			page_right(grid->page, STYLE_FAINT, width_of(grid, i),
 				   measures[i].column.heading);
 	page_skip(grid->page, GAP);
-	page_left(grid->page, STYLE_FAINT, 0, name);
+	page_left(grid->page, STYLE_FAINT, grid->name_width, name);
 	page_end_line(grid->page);
 }
 

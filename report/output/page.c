@@ -175,6 +175,7 @@ static size_t line_bytes(const char *text, size_t width)
 void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
 {
 	size_t indent = strlen(lead), blank = strspn(lead, " ");
+	size_t width = page->width < PAGE_WIDTH ? page->width : PAGE_WIDTH;
 	char *text, *clean;
 	va_list args;
 
@@ -183,7 +184,7 @@ void page_paragraph(struct page *page, enum style style, const char *lead, const
 	va_end(args);
 	clean = must(text_clean(text, TEXT_TERMINAL));
 	for (const char *at = clean; *at; at += strspn(at, " ")) {
-		size_t bytes = line_bytes(at, PAGE_WIDTH - indent);
+		size_t bytes = line_bytes(at, width - indent);
 
 		page_skip(page, at == clean ? blank : indent);
 		if (at == clean)

@@ -16,6 +16,7 @@ enum {
 	LISTED_SKIPPED = 3,
 	HINTED_FUNCTIONS = 3,
 	COMMAND_BYTES = 200,
+	IDLE_RATIO = 20,
 	LEAST_HINT_CALLS = 10000
 };
 
@@ -374,12 +375,24 @@ static void put_overhead_hint(struct page *page, const struct profile *profile)
 	}
 }
 
+/* Waiting for a CPU is spread over the functions that work, so only those that do little count. */
+static uint64_t blocked_ns(const struct profile *profile)
+{
+	uint64_t ns = 0;
+
+	array_each(row, profile->functions.all)
+		if (row->time_ns[APPLICATION_EXCLUSIVE] < row_waiting_ns(row) / IDLE_RATIO)
+			ns += row_waiting_ns(row);
+	return ns;
+}
+
 /* A function that seems to wait a lot is in fact inside a library's. */
 static void put_waiting_hint(struct page *page, const struct profile *profile)
 {
 	const struct trace *trace = profile->trace;
 
-	if (profile->totals.application_ns < profile->totals.elapsed_ns / 4 &&
+	if (blocked_ns(profile) > profile->totals.elapsed_ns / 2 &&
+	    profile->totals.application_ns < profile->totals.elapsed_ns / 4 &&
 	    trace->files.items[0].costs[VSP_SOURCE_BINARY].inner_ps &&
 	    !*trace_property(trace, 0, "libcalls")) {
 		page_end_line(page);

@@ -10,6 +10,7 @@ import shlex
 import subprocess
 import tempfile
 import time
+import unicodedata
 import xml.etree.ElementTree as ElementTree
 from collections import Counter
 from pathlib import Path
@@ -24,6 +25,17 @@ STAGE = BUILD / "stage"
 BINDIR = STAGE / os.environ["VSPERF_TEST_BINDIR"].lstrip("/")
 LIBDIR = STAGE / os.environ["VSPERF_TEST_LIBDIR"].lstrip("/")
 TIMEOUT_S = 120
+
+MEASURES = (
+    "Elapsed Inclusive Time,Elapsed Exclusive Time,Application Inclusive Time,"
+    "Application Exclusive Time,Elapsed Inclusive Time %,Elapsed Exclusive Time %,"
+    "Application Inclusive Time %,Application Exclusive Time %,Time Inclusive Probe Overhead,"
+    "Time Exclusive Probe Overhead,Min Elapsed Inclusive Time,Avg Elapsed Inclusive Time,"
+    "Max Elapsed Inclusive Time,Min Elapsed Exclusive Time,Avg Elapsed Exclusive Time,"
+    "Max Elapsed Exclusive Time,Min Application Inclusive Time,Avg Application Inclusive Time,"
+    "Max Application Inclusive Time,Min Application Exclusive Time,"
+    "Avg Application Exclusive Time,Max Application Exclusive Time,Number of Calls,"
+)
 
 COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
 WITHOUT_HOOKS = [pytest.param(f"{c} binary", marks=pytest.mark.hidden_probes) for c in COMPILERS]
@@ -185,6 +197,10 @@ def record(program, *arguments, options=(), status=0, same_output=True, env=None
     if same_output:
         assert run(program, *arguments, status=status).stdout == done.stdout
     return Trace(run_result=done)
+
+
+def width(line):
+    return sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line)
 
 
 def under(prefix, paths):

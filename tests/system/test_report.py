@@ -1,28 +1,18 @@
 """vsperfreport's formats, files and errors."""
 
+import csv
+import io
 import os
 import pty
 import re
 import resource
 import signal
 import subprocess
-import unicodedata
 from pathlib import Path
 
 import pytest
 from reference import random_trace
-from support import Trace, assemble, fixture_trace, run, table, xml_report
-
-MEASURES = (
-    "Elapsed Inclusive Time,Elapsed Exclusive Time,Application Inclusive Time,"
-    "Application Exclusive Time,Elapsed Inclusive Time %,Elapsed Exclusive Time %,"
-    "Application Inclusive Time %,Application Exclusive Time %,Time Inclusive Probe Overhead,"
-    "Time Exclusive Probe Overhead,Min Elapsed Inclusive Time,Avg Elapsed Inclusive Time,"
-    "Max Elapsed Inclusive Time,Min Elapsed Exclusive Time,Avg Elapsed Exclusive Time,"
-    "Max Elapsed Exclusive Time,Min Application Inclusive Time,Avg Application Inclusive Time,"
-    "Max Application Inclusive Time,Min Application Exclusive Time,"
-    "Avg Application Exclusive Time,Max Application Exclusive Time,Number of Calls,"
-)
+from support import MEASURES, Trace, assemble, fixture_trace, run, table, width, xml_report
 
 
 def test_csv_is_written_byte_for_byte_as_visual_studio_lays_it_out():
@@ -88,10 +78,6 @@ def test_xml_is_valid_and_holds_what_the_csv_does():
         assert expected and found == expected
 
 
-def width(line):
-    return sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line)
-
-
 def test_hostile_text_stays_text():
     path = fixture_trace("hostile")
     second = '<b>&amp;"]]>,\\x01\\x00\\xff\\xc0\\xaf\\xed\\xa0\\x80\\xef\\xbf\\xbe'
@@ -107,6 +93,18 @@ def test_hostile_text_stays_text():
     nodes = xml_report(path).findall("*/CallTree")
     assert [node.get("FunctionName") for node in nodes[1:3]] == ["=cmd|' /C calc'!A0", second]
     assert nodes[1].get("SourceFile") == "line\r\nbreak\ttab"
+
+    mark = "two\nlines \\x1b[1m\u202e"
+    assert table(path, "mark")[0]["Mark Name"] == mark
+    assert table(path, "thread", "/bymark")[0]["Slice"] == f'start -> 1 "{mark}"'
+    root = xml_report(path, "/summary", "/calltrace", "/bymark")
+    assert root.find("*/Mark").get("MarkName") == root.find("*/Event[@Type='Mark']").get("MarkName")
+    assert root.find("*/Mark").get("MarkName") == mark
+    for file in run("vsperfreport", path, "/summary:all", "/calltrace").stdout.split():
+        text = Path(file).read_bytes().decode()
+        header, *rows = csv.reader(io.StringIO(text, newline=""), strict=True)
+        assert rows and all(len(row) == len(header) for row in rows) and "\x1b" not in text
+        assert not [cell for row in rows for cell in row if cell.startswith(("=", "@"))]
 
     for command in (
         ["vsperfreport", path],
