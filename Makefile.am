@@ -22,5 +22,6 @@ include common/Makefile.inc
 include libvsp/Makefile.inc
 include collector/Makefile.inc
 include report/Makefile.inc
+include tui/Makefile.inc
 include fixtures/Makefile.inc
 include tests/Makefile.inc

@@ -33,6 +33,7 @@ dnl Everything that is missing is named at once.
 missing=
 PKG_CHECK_MODULES([LIBXML], [libxml-2.0], [], [missing="$missing libxml2-dev"])
 PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [missing="$missing libdw-dev"])
+PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [missing="$missing libncurses-dev"])
 AC_CHECK_HEADER([libiberty/demangle.h], [], [missing="$missing libiberty-dev"])
 AC_CHECK_HEADER([Zydis/Zydis.h], [], [missing="$missing libzydis-dev"])
 have_isal=no

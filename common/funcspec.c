@@ -176,3 +176,17 @@ bool funcspec_matches_function(const struct funcspec *spec, const char *name)
 {
 	return match(spec->function, name, function_name_bytes(name), true);
 }
+
+char *funcspec_for_name(const char *name)
+{
+	char *bare = function_name_bare(name), *spec = must_calloc(2 * strlen(bare) + 1, 1);
+	char *out = spec;
+
+	for (const char *at = bare; *at; at++) {
+		if (strchr("*!\\", *at))
+			*out++ = '\\';
+		*out++ = (char)(*at == '\'' || *at == ';' ? '*' : *at);
+	}
+	free(bare);
+	return spec;
+}

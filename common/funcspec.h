@@ -33,4 +33,7 @@ size_t function_name_group_end(const char *name, size_t size, size_t at);
 /* Such a name without its parameters and template arguments. The caller frees it. */
 char *function_name_bare(const char *name);
 
+/* A spec that matches such a name, and can stand inside single quotes. The caller frees it. */
+char *funcspec_for_name(const char *name);
+
 #endif

@@ -10,6 +10,7 @@
 
 static const char *name = "vsperf";
 static int failure = EXIT_COULD_NOT;
+static void (*before_messages)(void);
 
 void program_init(const char *program, int failure_code)
 {
@@ -17,6 +18,11 @@ void program_init(const char *program, int failure_code)
 	failure = failure_code;
 	/* Only the character set: numbers are written the same way in every locale. */
 	setlocale(LC_CTYPE, "");
+}
+
+void program_before_messages(void (*prepare)(void))
+{
+	before_messages = prepare;
 }
 
 const char *program_name(void)
@@ -38,6 +44,8 @@ static PRINTF(1, 0) void vsay(const char *format, va_list args)
 	char *message = must_vformat(format, args);
 	char *safe = must(text_clean(message, TEXT_TERMINAL));
 
+	if (before_messages)
+		before_messages();
 	fprintf(stderr, "%s: %s\n", name, safe);
 	free(safe);
 	free(message);
@@ -64,6 +72,8 @@ void die(const char *format, ...)
 
 void out_of_memory(void)
 {
+	if (before_messages)
+		before_messages();
 	fprintf(stderr, "%s: out of memory\n", name);
 	exit(failure);
 }

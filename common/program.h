@@ -21,6 +21,9 @@ enum exit_code {
 void program_init(const char *program, int failure_code);
 const char *program_name(void);
 
+/* For a program that has taken over the terminal, and must give it back first. May be NULL. */
+void program_before_messages(void (*prepare)(void));
+
 /* Fail with EXIT_COULD_NOT if standard output could not be written, and else return code. */
 int program_finish(int code);
 

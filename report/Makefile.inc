@@ -2,12 +2,15 @@ noinst_LTLIBRARIES += libreport.la
 bin_PROGRAMS += vsperfreport
 
 libreport_la_SOURCES = \
+	report/analysis/activity.c \
+	report/analysis/activity.h \
 	report/analysis/answer.c \
 	report/analysis/breakdown.c \
 	report/analysis/calls.c \
 	report/analysis/chunks.c \
 	report/analysis/chunks.h \
 	report/analysis/collect.c \
+	report/analysis/compare.c \
 	report/analysis/faults.c \
 	report/analysis/gather.c \
 	report/analysis/gather.h \
@@ -44,6 +47,8 @@ libreport_la_SOURCES = \
 	report/analysis/view.h \
 	report/analysis/walker.c \
 	report/analysis/walker.h \
+	report/destination.c \
+	report/destination.h \
 	report/output/columns.c \
 	report/output/columns.h \
 	report/output/csv.c \
@@ -71,6 +76,5 @@ libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)
 libreport_la_LIBADD = $(LIBXML_LIBS)
 
 report_libraries = libreport.la libsymbols.la libvsp-internal.la libcommon.la
-vsperfreport_SOURCES = report/destination.c report/destination.h report/job.c report/job.h \
-	report/vsperfreport.c
+vsperfreport_SOURCES = report/job.c report/job.h report/vsperfreport.c
 vsperfreport_LDADD = $(report_libraries)

@@ -1,13 +1,13 @@
 /* A mark or a filter that finds nothing is an error, so that no report is empty by accident. */
 #include "report/request.h"
 
-#include "common/program.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/analysis/marks.h"
 #include "report/output/columns.h"
 #include "report/output/warnings.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -178,51 +178,89 @@ static void explain_symbols(const struct request *request, const struct trace *t
 struct trace *request_open(const struct request *request)
 {
 	static struct trace *trace;
-	const struct query *query = &request->query;
 	struct fault failure;
+	enum vsp_status status = trace_open(&trace, &request->source, &failure);
 
-	if (trace_open(&trace, &request->source, &failure))
+	if (status == VSP_END)
+		return NULL;
+	if (status)
 		request_fail(request, &failure);
 	if (request->explains_symbols)
 		explain_symbols(request, trace);
-	check(trace, describe_missing_mark(trace, query->cut.start_mark, query->cut.scope));
-	check(trace, describe_missing_mark(trace, query->cut.end_mark, query->cut.scope));
-	for (size_t i = 0; i < query->processes.count; i++)
-		check(trace,
-		      describe_missing_member(trace, MEMBER_PROCESS, query->processes.items[i]));
-	for (size_t i = 0; i < query->threads.count; i++)
-		check(trace,
-		      describe_missing_member(trace, MEMBER_THREAD, query->threads.items[i]));
+	check(trace, describe_missing(trace, &request->query));
 	return trace;
 }
 
-static void put_word(FILE *out, const char *option, const char *value)
+void words_add(struct words *words, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	array_push(words->all, must_vformat(format, args));
+	va_end(args);
+}
+
+static void add_each(struct words *words, const char *option, struct filter values)
 {
 	/* Otherwise a file of such a name would be taken for an option. */
-	char *word =
-		must_format("%s%s%s", option, !*option && strchr("-@", *value) ? "./" : "", value);
-	char *quoted = must(text_quote_for_shell(word));
+	for (size_t i = 0; i < values.count; i++)
+		words_add(words, "%s%s%s", option,
+			  !*option && strchr("-@", *values.items[i]) ? "./" : "", values.items[i]);
+}
 
-	fprintf(out, " %s", quoted);
-	free(quoted);
-	free(word);
+void words_add_query(struct words *words, const struct trace_source *source,
+		     const struct query *query)
+{
+	const struct cut *cut = &query->cut;
+	const char *flags[] = { cut->by_mark ? "/bymark" : NULL,
+				query->by_thread ? "/bythread" : NULL,
+				query->just_my_code ? "/justmycode" : NULL,
+				query->raw ? "/raw" : NULL };
+
+	words_add(words, "vsperfreport");
+	add_each(words, "", source->paths);
+	add_each(words, "/symbolpath:", source->symbol_paths);
+	add_each(words, "/startmark:", (struct filter){ &cut->start_mark, !!cut->start_mark });
+	add_each(words, "/endmark:", (struct filter){ &cut->end_mark, !!cut->end_mark });
+	if (cut->scope)
+		words_add(words, "/markscope:%s", scope_words[cut->scope]);
+	if (cut->start_ns)
+		words_add(words, "/starttime:%" PRIu64 "ns", cut->start_ns);
+	if (cut->end_ns)
+		words_add(words, "/endtime:%" PRIu64 "ns", cut->end_ns);
+	add_each(words, "/process:", query->processes);
+	add_each(words, "/thread:", query->threads);
+	if (query->grouping)
+		words_add(words, "/groupby:%s", grouping_words[query->grouping]);
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		if (flags[i])
+			words_add(words, "%s", flags[i]);
+}
+
+void words_release(struct words *words)
+{
+	array_each(word, words->all)
+		free(*word);
+	array_release(words->all);
 }
 
 char *request_command(const struct request *request)
 {
+	struct words words = { 0 };
 	char *text = NULL;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 
-	fputs("vsperfreport", out);
-	for (size_t i = 0; i < request->source.paths.count; i++)
-		put_word(out, "", request->source.paths.items[i]);
-	array_each(path, request->symbol_paths)
-		put_word(out, "/symbolpath:", *path);
-	if (request->query.just_my_code)
-		fputs(" /justmycode", out);
-	if (request->query.raw)
-		fputs(" /raw", out);
+	words_add_query(&words, &request->source,
+			&(struct query){ .just_my_code = request->query.just_my_code,
+					 .raw = request->query.raw });
+	array_each(word, words.all) {
+		char *quoted = must(text_quote_for_shell(*word));
+
+		fprintf(out, "%s%s", word == words.all.items ? "" : " ", quoted);
+		free(quoted);
+	}
+	words_release(&words);
 	fclose(out);
 	return must(text);
 }

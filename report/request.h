@@ -6,6 +6,7 @@
 #define REPORT_REQUEST_H
 
 #include "common/options.h"
+#include "common/program.h"
 #include "report/analysis/profile.h"
 
 enum {
@@ -41,10 +42,22 @@ struct request {
 void request_init(struct request *request, const struct arguments *arguments);
 void request_release(struct request *request);
 
-/* Open the files, and check that each mark and filter finds something in them. */
+/* Open the files, and check that each mark and filter finds something in them. NULL if cancelled.
+ */
 struct trace *request_open(const struct request *request);
 
 _Noreturn void request_fail(const struct request *request, const struct fault *failure);
+
+/* A command, not yet quoted. Start from zeroes. */
+struct words {
+	ARRAY(char *) all;
+};
+
+/* Add the vsperfreport command that asks this query of these files. */
+void words_add_query(struct words *words, const struct trace_source *source,
+		     const struct query *query);
+void words_add(struct words *words, const char *format, ...) PRINTF(2, 3);
+void words_release(struct words *words);
 
 /* The vsperfreport command for the same files and names, quoted for a shell. The caller frees it.
  */

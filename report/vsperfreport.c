@@ -131,14 +131,11 @@ static struct page *next_page(struct page *page)
 
 static void write_summary(void)
 {
-	struct query query = report.job.request.query;
+	struct query query = summary_query(report.job.request.query);
 	struct page page;
 
-	query.owners_by_label = true;
-	query.phases = query.cut.by_mark ? UINT32_MAX : SUMMARY_PHASES;
-	query.cut.by_mark = false;
 	analyse(&query);
-	summary_write(next_page(&page)->out, report.profile);
+	summary_write(next_page(&page), report.profile);
 	report.has_warned = true;
 }
 

@@ -69,6 +69,22 @@ struct group_table {
 	ARRAY(struct member_row) members;
 };
 
+/* A row and its like in an earlier profile. One is NULL if the other is new, or has vanished. */
+struct pair {
+	const struct row *now, *before;
+	uint32_t descendants; /* the pairs that follow it and lie below it */
+};
+
+struct pairs {
+	ARRAY(struct pair)
+	all; /* in the order of the rows, with vanished ones after their siblings */
+};
+
+struct changes {
+	const struct profile *before; /* NULL if nothing is compared */
+	struct pairs tree, functions, modules;
+};
+
 struct profile {
 	const struct trace *trace;
 	struct query query;
@@ -84,6 +100,7 @@ struct profile {
 	struct bins bins;	  /* by section and function */
 	ARRAY(struct slow_call) slowest;
 	struct faults faults; /* the trace's, and those met in the events */
+	struct changes changes;
 };
 
 /* The query's texts and the trace must outlive the profile. VSP_END means that it was cancelled. */
@@ -91,6 +108,12 @@ enum vsp_status profile_run(struct profile **out, const struct trace *trace,
 			    const struct query *query, struct progress progress,
 			    struct fault *failure);
 void profile_free(struct profile *profile);
+
+/*
+ * Fill profile->changes, once. Both should be grouped by label, and before must outlive profile's
+ * use. False for lack of memory.
+ */
+bool profile_compare(struct profile *profile, const struct profile *before);
 
 static inline const struct section *row_section(const struct profile *profile,
 						const struct row *row)
@@ -111,6 +134,13 @@ uint64_t row_least_ns(const struct rows *rows, const struct row *row, enum time_
 uint64_t row_most_ns(const struct rows *rows, const struct row *row, enum time_kind kind);
 /* Of the elapsed inclusive time of single calls, for one of profile->functions. */
 uint64_t row_percentile_ns(const struct profile *profile, const struct row *row, unsigned percent);
+
+/*
+ * The times of the single calls of a function, or of all of a module's functions, by rising bucket.
+ * Returns how many bins were filled.
+ */
+size_t row_bins(const struct profile *profile, const struct rows *rows, const struct row *row,
+		struct bin bins[BUCKETS]);
 
 /* In hundredths of a percent of all time of that kind, to the nearest. */
 uint64_t row_share(const struct profile *profile, const struct row *row, enum time_kind kind);

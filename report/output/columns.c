@@ -26,6 +26,10 @@ static struct cell row_cell(const struct line *line, enum quantity quantity, int
 {
 	const struct row *row = line->row;
 
+	/* A row that is absent from one side of a comparison has no profile to ask. */
+	if (!line->profile && (quantity == QUANTITY_SHARE || quantity == QUANTITY_LEAST ||
+			       quantity == QUANTITY_MOST || quantity == QUANTITY_PERCENTILE))
+		return (struct cell){ quantity == QUANTITY_SHARE ? CELL_SHARE : CELL_TIME };
 	switch (quantity) {
 	case QUANTITY_TIME:
 		return (struct cell){ CELL_TIME, row->time_ns[kind] };
@@ -47,6 +51,20 @@ static struct cell row_cell(const struct line *line, enum quantity quantity, int
 	default:
 		return (struct cell){ CELL_COUNT, row->calls };
 	}
+}
+
+static struct cell compared_cell(const struct line *line, const struct column *column)
+{
+	static const struct row absent;
+	struct cell now = row_cell(&(struct line){ .row = line->row ? line->row : &absent },
+				   column->quantity, column->kind);
+	struct cell before =
+		row_cell(&(struct line){ .row = line->before ? line->before : &absent },
+			 column->quantity, column->kind);
+
+	if (column->side == SIDE_CHANGE)
+		return (struct cell){ CELL_SIGNED, now.value - before.value };
+	return column->side == SIDE_BEFORE ? before : now;
 }
 
 static struct cell function_cell(const struct line *line, enum quantity quantity)
@@ -156,7 +174,8 @@ struct cell line_cell(const struct line *line, const struct column *column)
 	enum quantity quantity = column->quantity;
 
 	if (quantity <= QUANTITY_CALLS)
-		return row_cell(line, quantity, column->kind);
+		return column->side || !line->row ? compared_cell(line, column) :
+						    row_cell(line, quantity, column->kind);
 	if (quantity <= QUANTITY_MODULE_PATH)
 		return function_cell(line, quantity);
 	if (quantity <= QUANTITY_MEMBER_MOST)
@@ -191,6 +210,17 @@ struct line line_of_row(const struct profile *profile, const struct rows *rows,
 		.level = row->level,
 		.piece = row_section(profile, row)->piece,
 	};
+}
+
+struct line line_of_pair(const struct profile *profile, const struct rows *rows,
+			 const struct pair *pair)
+{
+	struct line line = pair->now ? line_of_row(profile, rows, pair->now) :
+				       line_of_row(profile->changes.before, NULL, pair->before);
+
+	line.row = pair->now;
+	line.before = pair->before;
+	return line;
 }
 
 /* printf would take most of the time of a large table. */
@@ -234,6 +264,20 @@ char *group_row_title(const struct profile *profile, const struct group_table *t
 					table->members.items[row->first_member].member);
 
 	return group_title(&(struct group){ first.label, first.id, .members = row->members });
+}
+
+char *member_title(const struct trace *trace, enum member_kind kind, uint32_t index)
+{
+	const struct trace_process *process =
+		&trace->processes
+			 .items[kind == MEMBER_THREAD ? trace->threads.items[index].process :
+							index];
+	const char *file = trace->files.count > 1 ? trace->files.items[process->file].path : "";
+
+	if (kind == MEMBER_PROCESS)
+		return must_format("%" PRIu64 "%s%s", process->pid, *file ? " in " : "", file);
+	return must_format("%" PRIu64 ",%" PRIu64 "%s%s", trace->threads.items[index].tid,
+			   process->pid, *file ? " in " : "", file);
 }
 
 static char *mark_name(const struct trace_mark *mark, const char *otherwise)

@@ -51,18 +51,22 @@ enum quantity {
 	QUANTITY_SLICE,
 };
 
+/* In a comparison, of a row's times and calls. */
+enum side { SIDE_NOW, SIDE_BEFORE, SIDE_CHANGE };
+
 struct column {
 	const char *heading;   /* in CSV; NULL if it is in XML only */
 	const char *attribute; /* in XML; NULL after the last column */
 	enum quantity quantity;
 	int kind;
+	enum side side;
 };
 
 /* One line of a table. Each table fills in what its columns need. */
 struct line {
 	const struct profile *profile;
 	const struct rows *rows;
-	const struct row *row;
+	const struct row *row, *before; /* in a comparison, one of them may be NULL */
 	const struct trace_function *function;
 	const struct group_table *groups;
 	const struct group_row *group;
@@ -98,6 +102,10 @@ struct cell line_cell(const struct line *line, const struct column *column);
 struct line line_of_row(const struct profile *profile, const struct rows *rows,
 			const struct row *row);
 
+/* The same for a pair of profile->changes. A vanished row's line is of the earlier profile. */
+struct line line_of_pair(const struct profile *profile, const struct rows *rows,
+			 const struct pair *pair);
+
 /* Write a number as CSV and XML do. Returns its length. */
 enum { CELL_MAX_BYTES = 32 };
 size_t cell_print(char out[CELL_MAX_BYTES], struct cell cell);
@@ -112,6 +120,9 @@ const char *row_name(const struct profile *profile, const struct row *row);
 char *group_title(const struct group *group);
 char *group_row_title(const struct profile *profile, const struct group_table *table,
 		      const struct group_row *row);
+
+/* Its id as a filter takes it, and among several files, its file. The caller frees it. */
+char *member_title(const struct trace *trace, enum member_kind kind, uint32_t index);
 
 /* As in: 1 "load" -> 2 "save". The caller frees it. */
 char *phase_name(const struct phase *phase, const char *arrow);

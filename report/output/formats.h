@@ -2,10 +2,8 @@
 #ifndef OUTPUT_FORMATS_H
 #define OUTPUT_FORMATS_H
 
+#include "report/output/page.h"
 #include "report/output/tables.h"
-
-/* How many phases the summary lists, unless /bymark asks for all. */
-enum { SUMMARY_PHASES = 12 };
 
 /* The other dialect is that of the tables which Visual Studio's own window exports. */
 enum csv_dialect { CSV_PLAIN, CSV_IDE };
@@ -16,6 +14,8 @@ void csv_write(FILE *out, const struct profile *profile, const struct table *tab
 /* chosen has a bit for each of tables. */
 void xml_write(FILE *out, const struct profile *profile, unsigned chosen);
 
-void summary_write(FILE *out, const struct profile *profile);
+/* The query that a summary of this one needs. */
+struct query summary_query(struct query query);
+void summary_write(struct page *page, const struct profile *profile);
 
 #endif

@@ -97,21 +97,46 @@ static bool is_unsure(const struct row *row, const struct column *column, uint64
 	       row->time_ns[ELAPSED_INCLUSIVE] < row->uncertainty_ns[INCLUSIVE];
 }
 
-static void put_figure(struct grid *grid, const struct line *line, int measure)
+/* A change is coloured only if it is more than the two sides' uncertainty. */
+static enum style style_of_change(const struct line *line, const struct column *column,
+				  int64_t change)
 {
-	const struct column *column = &measures[measure].column;
+	int part = column->kind == ELAPSED_EXCLUSIVE || column->kind == APPLICATION_EXCLUSIVE ?
+			   EXCLUSIVE :
+			   INCLUSIVE;
+	uint64_t unsure_ns = (line->row ? line->row->uncertainty_ns[part] : 0) +
+			     (line->before ? line->before->uncertainty_ns[part] : 0);
+
+	if (column->quantity != QUANTITY_CALLS && (uint64_t)imaxabs(change) < unsure_ns)
+		return STYLE_PLAIN;
+	return change > 0 ? STYLE_WARNING : STYLE_BUSY;
+}
+
+bool grid_figure(struct page *page, const struct line *line, const struct column *column,
+		 size_t width)
+{
+	const struct row *row = column->side == SIDE_BEFORE ? line->before : line->row;
 	struct cell cell = line_cell(line, column);
-	bool unsure = cell.type == CELL_TIME && is_unsure(line->row, column, cell.value);
+	bool unsure = cell.type == CELL_TIME && row && is_unsure(row, column, cell.value);
+	enum style style = STYLE_PLAIN;
+	const char *lead = unsure ? "~" : "";
 	char text[sizeof(struct figure) + 1];
 
+	if (cell.type == CELL_SIGNED) {
+		style = style_of_change(line, column, (int64_t)cell.value);
+		lead = (int64_t)cell.value < 0 ? "-" : "+";
+		cell.value = *lead == '-' ? -cell.value : cell.value;
+	}
 	if (cell.type == CELL_SHARE)
 		snprintf(text, sizeof(text), "%.1f%%", (double)cell.value / 100);
 	else
-		snprintf(text, sizeof(text), "%s%s", unsure ? "~" : "",
-			 (cell.type == CELL_TIME ? figure_time : figure_count)(cell.value).text);
-	grid->flagged |= unsure;
-	page_right(grid->page, cell.value || unsure ? STYLE_PLAIN : STYLE_FAINT,
-		   width_of(grid, measure), cell.value || unsure ? text : "-");
+		snprintf(text, sizeof(text), "%s%s", lead,
+			 (column->quantity == QUANTITY_CALLS ? figure_count :
+							       figure_time)(cell.value)
+				 .text);
+	page_right(page, cell.value || unsure ? style : STYLE_FAINT, width,
+		   cell.value || unsure ? text : "-");
+	return unsure;
 }
 
 static void put_name(const struct grid *grid, const struct line *line, size_t width,
@@ -142,7 +167,8 @@ void grid_line(struct grid *grid, const struct line *line, size_t indent, enum s
 
 	for (int i = 0; i < MEASURES; i++)
 		if (width_of(grid, i))
-			put_figure(grid, line, i);
+			grid->flagged |=
+				grid_figure(page, line, &measures[i].column, width_of(grid, i));
 	page_skip(page, GAP);
 	/* Deeper rows than there is room to indent give their depth as a number. */
 	if (indent > most) {

@@ -38,6 +38,10 @@ static inline bool measure_needs_single_calls(const struct measure *measure)
 	       measure->column.quantity == QUANTITY_MOST;
 }
 
+/* One figure, on the right of a field. Returns whether it was flagged as uncertain. */
+bool grid_figure(struct page *page, const struct line *line, const struct column *column,
+		 size_t width);
+
 struct grid {
 	struct page *page;
 	const struct profile *profile;

@@ -45,7 +45,8 @@ static void list_marks(FILE *out, const struct trace *trace)
 		fprintf(out, ", and %s more", figure_count(others).text);
 }
 
-char *describe_missing_mark(const struct trace *trace, const char *spec, enum mark_scope scope)
+static char *describe_missing_mark(const struct trace *trace, const char *spec,
+				   enum mark_scope scope)
 {
 	char *text = NULL;
 	size_t size;
@@ -72,7 +73,8 @@ char *describe_missing_mark(const struct trace *trace, const char *spec, enum ma
 	return must(text);
 }
 
-char *describe_missing_member(const struct trace *trace, enum member_kind kind, const char *item)
+static char *describe_missing_member(const struct trace *trace, enum member_kind kind,
+				     const char *item)
 {
 	struct groups groups = { 0 };
 	char *text = NULL;
@@ -98,6 +100,19 @@ char *describe_missing_member(const struct trace *trace, enum member_kind kind, 
 	groups_release(&groups);
 	free(shown);
 	return must(text);
+}
+
+char *describe_missing(const struct trace *trace, const struct query *query)
+{
+	char *problem = describe_missing_mark(trace, query->cut.start_mark, query->cut.scope);
+
+	if (!problem)
+		problem = describe_missing_mark(trace, query->cut.end_mark, query->cut.scope);
+	for (size_t i = 0; !problem && i < query->processes.count; i++)
+		problem = describe_missing_member(trace, MEMBER_PROCESS, query->processes.items[i]);
+	for (size_t i = 0; !problem && i < query->threads.count; i++)
+		problem = describe_missing_member(trace, MEMBER_THREAD, query->threads.items[i]);
+	return problem;
 }
 
 char *describe_missing_function(const struct trace *trace, const struct funcspec *spec)

@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { LEAST_WIDTH = 40 };
+enum { LEAST_WIDTH = 40, MOST_TEXT_WIDTH = 120 };
 
 static size_t find_width(FILE *out)
 {
@@ -19,25 +19,54 @@ static size_t find_width(FILE *out)
 
 	if (!width && !ioctl(fileno(out), TIOCGWINSZ, &size))
 		width = size.ws_col ? size.ws_col : PAGE_WIDTH;
-	return !width || width > ANY_WIDTH ? ANY_WIDTH : width < LEAST_WIDTH ? LEAST_WIDTH : width;
+	return !width || width > ANY_WIDTH ? ANY_WIDTH : width;
+}
+
+static void put_on_stream(struct page *page, enum style style, const char *clean, size_t bytes)
+{
+	static const char *const codes[] = { [STYLE_STRONG] = "1",
+					     [STYLE_FAINT] = "2",
+					     [STYLE_WARNING] = "31",
+					     [STYLE_BUSY] = "32",
+					     [STYLE_WAITING] = "36" };
+	bool coloured = page->colour && style != STYLE_PLAIN;
+
+	fprintf(page->out, "%*s", (int)page->owed_spaces, "");
+	if (coloured)
+		fprintf(page->out, "\033[%sm", codes[style]);
+	fwrite(clean, 1, bytes, page->out);
+	if (coloured)
+		fputs("\033[0m", page->out);
+}
+
+static void end_line_on_stream(struct page *page)
+{
+	putc('\n', page->out);
+}
+
+void page_init_device(struct page *page, const struct page_device *device, size_t width)
+{
+	width = width < LEAST_WIDTH ? LEAST_WIDTH : width;
+	*page = (struct page){ device, .unicode = text_locale_is_utf8(), .width = width,
+			       .text_width = width < MOST_TEXT_WIDTH ? width : MOST_TEXT_WIDTH };
 }
 
 void page_init(struct page *page, FILE *out)
 {
+	static const struct page_device stream = { put_on_stream, end_line_on_stream };
 	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
 
-	*page = (struct page){
-		.out = out,
-		.colour = isatty(fileno(out)) && !(no_colour && *no_colour) && terminal &&
-			  strcmp(terminal, "dumb") != 0,
-		.unicode = text_locale_is_utf8(),
-		.width = find_width(out),
-	};
+	page_init_device(page, &stream, find_width(out));
+	page->out = out;
+	page->colour = isatty(fileno(out)) && !(no_colour && *no_colour) && terminal &&
+		       strcmp(terminal, "dumb") != 0;
+	page->text_width = page->width < PAGE_WIDTH ? page->width : PAGE_WIDTH;
 }
 
 void page_end_line(struct page *page)
 {
-	putc('\n', page->out);
+	page->device->end_line(page);
+	page->subject = NULL;
 	page->has_text = false;
 	page->owed_spaces = 0;
 }
@@ -49,23 +78,11 @@ void page_skip(struct page *page, size_t columns)
 
 static void put(struct page *page, enum style style, const char *clean, size_t bytes)
 {
-	static const char *const codes[] = { [STYLE_STRONG] = "1",
-					     [STYLE_FAINT] = "2",
-					     [STYLE_WARNING] = "31",
-					     [STYLE_BUSY] = "32",
-					     [STYLE_WAITING] = "36" };
-	bool coloured = page->colour && style != STYLE_PLAIN;
-
 	if (!bytes)
 		return;
-	fprintf(page->out, "%*s", (int)page->owed_spaces, "");
+	page->device->put(page, style, clean, bytes);
 	page->owed_spaces = 0;
 	page->has_text = true;
-	if (coloured)
-		fprintf(page->out, "\033[%sm", codes[style]);
-	fwrite(clean, 1, bytes, page->out);
-	if (coloured)
-		fputs("\033[0m", page->out);
 }
 
 static const char *ellipsis(const struct page *page)
@@ -172,28 +189,35 @@ static size_t line_bytes(const char *text, size_t width)
 	return bytes;
 }
 
-void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
+void page_hanging(struct page *page, enum style style, size_t indent, const char *text)
 {
-	size_t indent = strlen(lead), blank = strspn(lead, " ");
-	size_t width = page->width < PAGE_WIDTH ? page->width : PAGE_WIDTH;
-	char *text, *clean;
-	va_list args;
+	char *clean = must(text_clean(text, TEXT_TERMINAL));
 
-	va_start(args, format);
-	text = must_vformat(format, args);
-	va_end(args);
-	clean = must(text_clean(text, TEXT_TERMINAL));
 	for (const char *at = clean; *at; at += strspn(at, " ")) {
-		size_t bytes = line_bytes(at, width - indent);
+		size_t bytes = line_bytes(at, page->text_width - indent);
 
-		page_skip(page, at == clean ? blank : indent);
-		if (at == clean)
-			put(page, style == STYLE_WARNING ? style : STYLE_FAINT, lead + blank,
-			    indent - blank);
-		put(page, style == STYLE_WARNING ? STYLE_PLAIN : style, at, bytes);
+		page_skip(page, at == clean ? 0 : indent);
+		put(page, style, at, bytes);
 		page_end_line(page);
 		at += bytes;
 	}
 	free(clean);
+}
+
+void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
+{
+	size_t indent = strlen(lead), blank = strspn(lead, " ");
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = must_vformat(format, args);
+	va_end(args);
+	if (*text) {
+		page_skip(page, blank);
+		put(page, style == STYLE_WARNING ? style : STYLE_FAINT, lead + blank,
+		    indent - blank);
+	}
+	page_hanging(page, style == STYLE_WARNING ? STYLE_PLAIN : style, indent, text);
 	free(text);
 }

@@ -12,6 +12,7 @@
 #include <time.h>
 
 enum {
+	SUMMARY_PHASES = 12, /* unless /bymark asks for all */
 	LISTED_MODULES = 4,
 	LISTED_SKIPPED = 3,
 	HINTED_FUNCTIONS = 3,
@@ -294,19 +295,6 @@ static const struct row *next_tiny(const struct profile *profile, const uint32_t
 	return best;
 }
 
-/* A name as a FuncSpec inside single quotes. */
-static void put_spec(FILE *out, const char *name)
-{
-	char *bare = function_name_bare(name);
-
-	for (const char *at = bare; *at; at++) {
-		if (strchr("*!\\", *at))
-			putc('\\', out);
-		putc(*at == '\'' || *at == ';' ? '*' : *at, out);
-	}
-	free(bare);
-}
-
 /* A command is never wrapped, so that it can be copied. */
 static void put_command(struct page *page, const char *command)
 {
@@ -325,8 +313,10 @@ static void put_exclusions(struct page *page, const struct profile *profile)
 	line_open(&line);
 	fputs("/exclude:'", line.out);
 	while (count < HINTED_FUNCTIONS && (row = next_tiny(profile, chosen, count))) {
-		fputs(count ? ";" : "", line.out);
-		put_spec(line.out, row_name(profile, row));
+		char *spec = funcspec_for_name(row_name(profile, row));
+
+		fprintf(line.out, "%s%s", count ? ";" : "", spec);
+		free(spec);
 		chosen[count++] = row->function;
 	}
 	fputs("'", line.out);
@@ -411,12 +401,18 @@ static bool threads_add_something(const struct profile *profile)
 	return active_members(&profile->threads) > active_members(&profile->processes);
 }
 
-void summary_write(FILE *out, const struct profile *profile)
+struct query summary_query(struct query query)
 {
-	struct summary summary = { .profile = profile };
-	struct page *page = &summary.page;
+	query.owners_by_label = true;
+	query.phases = query.cut.by_mark ? UINT32_MAX : SUMMARY_PHASES;
+	query.cut.by_mark = false;
+	return query;
+}
 
-	page_init(page, out);
+void summary_write(struct page *page, const struct profile *profile)
+{
+	struct summary summary = { page, profile };
+
 	put_heading(page, profile);
 	put_warnings(page, profile);
 	if (!profile->tree.all.count)

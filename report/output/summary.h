@@ -3,10 +3,9 @@
 #define OUTPUT_SUMMARY_H
 
 #include "report/output/formats.h"
-#include "report/output/page.h"
 
 struct summary {
-	struct page page;
+	struct page *page;
 	const struct profile *profile;
 	bool flagged; /* some time was shown as uncertain */
 };

@@ -50,10 +50,10 @@ static void ranking_offer(struct ranking *ranking, size_t index, uint64_t value)
 	}
 }
 
-static void begin_table(struct page *page, const char *title, size_t name_width)
+static void begin_table(struct page *page, const char *title, size_t width)
 {
 	page_end_line(page);
-	page_left(page, STYLE_STRONG, INDENT + name_width, title);
+	page_left(page, STYLE_STRONG, INDENT + width, title);
 }
 
 static void put_time(struct summary *summary, uint64_t ns, uint64_t uncertainty_ns)
@@ -63,7 +63,7 @@ static void put_time(struct summary *summary, uint64_t ns, uint64_t uncertainty_
 
 	snprintf(text, sizeof(text), "%s%s", unsure ? "~" : "", figure_time(ns).text);
 	summary->flagged |= unsure;
-	page_right(&summary->page, ns || unsure ? STYLE_PLAIN : STYLE_FAINT, TIME_WIDTH,
+	page_right(summary->page, ns || unsure ? STYLE_PLAIN : STYLE_FAINT, TIME_WIDTH,
 		   ns || unsure ? text : "-");
 }
 
@@ -90,10 +90,16 @@ static void put_row_headings(struct page *page, const char *time)
 	page_end_line(page);
 }
 
-enum {
-	ROW_NAME_WIDTH =
-		PAGE_WIDTH - INDENT - CALLS_WIDTH - TIME_WIDTH - SHARE_WIDTH - 1 - BAR_WIDTH
-};
+static size_t name_width(const struct page *page, size_t figures_width)
+{
+	return (page->text_width < PAGE_WIDTH ? PAGE_WIDTH : page->text_width) - INDENT -
+	       CALLS_WIDTH - figures_width;
+}
+
+static size_t row_name_width(const struct page *page)
+{
+	return name_width(page, TIME_WIDTH + SHARE_WIDTH + 1 + BAR_WIDTH);
+}
 
 /* The row below parent, or among the roots for NULL, with the most application time. */
 static const struct row *hottest_child(const struct rows *tree, const struct row *parent)
@@ -117,13 +123,14 @@ struct stride {
 
 static void put_step(struct summary *summary, const struct stride *step, size_t depth)
 {
-	struct page *page = &summary->page;
+	struct page *page = summary->page;
 	const struct row *row = step->row;
-	size_t width = ROW_NAME_WIDTH - depth;
+	size_t width = row_name_width(page) - depth;
 	char note[48] = "";
 
 	if (step->repeats > 1)
 		snprintf(note, sizeof(note), " x%" PRIu64, step->repeats);
+	page->subject = row;
 	page_skip(page, INDENT + depth);
 	page_function(page, STYLE_PLAIN, width - strlen(note), row_name(summary->profile, row));
 	page_left(page, STYLE_FAINT, strlen(note), note);
@@ -139,7 +146,7 @@ static void put_step(struct summary *summary, const struct stride *step, size_t 
 void summary_hot_path(struct summary *summary)
 {
 	const struct profile *profile = summary->profile;
-	struct page *page = &summary->page;
+	struct page *page = summary->page;
 	ARRAY(struct stride) path = { 0 };
 	size_t skipped, depth = 0;
 
@@ -158,7 +165,7 @@ void summary_hot_path(struct summary *summary)
 		}
 	}
 	skipped = path.count > PATH_ROWS ? path.count - PATH_ROWS + 1 : 0;
-	begin_table(page, "Hot path, with what each calls", ROW_NAME_WIDTH);
+	begin_table(page, "Hot path, with what each calls", row_name_width(page));
 	put_row_headings(page, "on CPU");
 	for (size_t i = 0; i < path.count; i++) {
 		if (skipped && i == PATH_HEAD_ROWS) {
@@ -185,7 +192,7 @@ void summary_functions(struct summary *summary, bool by_waiting)
 		by_waiting ? totals->elapsed_ns - totals->application_ns : totals->application_ns;
 	size_t owner_width = has_several_owners(profile) ? OWNER_WIDTH : 0;
 	struct ranking ranking = { .most = by_waiting ? WAITING_ROWS : BUSY_ROWS };
-	struct page *page = &summary->page;
+	struct page *page = summary->page;
 
 	for (size_t i = 0; i < profile->functions.all.count; i++) {
 		const struct row *row = &profile->functions.all.items[i];
@@ -198,14 +205,15 @@ void summary_functions(struct summary *summary, bool by_waiting)
 	if (!ranking.count)
 		return;
 	begin_table(page, by_waiting ? "Most time waiting" : "Most time on the CPU",
-		    ROW_NAME_WIDTH - owner_width);
+		    row_name_width(page) - owner_width);
 	page_left(page, STYLE_FAINT, owner_width, owner_width ? "process" : "");
 	put_row_headings(page, "own time");
 	for (size_t i = 0; i < ranking.count; i++) {
 		const struct row *row = &profile->functions.all.items[ranking.indexes[i]];
 
+		page->subject = row;
 		page_skip(page, INDENT);
-		page_function(page, STYLE_PLAIN, ROW_NAME_WIDTH - owner_width - !!owner_width,
+		page_function(page, STYLE_PLAIN, row_name_width(page) - owner_width - !!owner_width,
 			      row_name(profile, row));
 		if (owner_width) {
 			page_skip(page, 1);
@@ -220,33 +228,43 @@ void summary_functions(struct summary *summary, bool by_waiting)
 	}
 }
 
-enum { PART_NAME_WIDTH = PAGE_WIDTH - INDENT - CALLS_WIDTH - 2 * TIME_WIDTH - 2 - TOP_WIDTH };
+/* The two names of a line share what a wide page adds. */
+static size_t top_width(const struct page *page)
+{
+	return TOP_WIDTH +
+	       (page->text_width > PAGE_WIDTH ? (page->text_width - PAGE_WIDTH) / 2 : 0);
+}
+
+static size_t part_name_width(const struct page *page)
+{
+	return name_width(page, 2 * TIME_WIDTH + 2 + top_width(page));
+}
 
 static void put_part_headings(struct page *page, const char *title, const char *first,
 			      const char *second)
 {
-	begin_table(page, title, PART_NAME_WIDTH);
+	begin_table(page, title, part_name_width(page));
 	page_right(page, STYLE_FAINT, CALLS_WIDTH, "calls");
 	page_right(page, STYLE_FAINT, TIME_WIDTH, first);
 	page_right(page, STYLE_FAINT, TIME_WIDTH, second);
 	page_skip(page, 2);
-	page_left(page, STYLE_FAINT, TOP_WIDTH, "busiest function");
+	page_left(page, STYLE_FAINT, top_width(page), "busiest function");
 	page_end_line(page);
 }
 
 static void put_part(struct summary *summary, const char *name, const struct totals *totals,
 		     uint64_t other_ns)
 {
-	struct page *page = &summary->page;
+	struct page *page = summary->page;
 
 	page_skip(page, INDENT);
-	page_left(page, STYLE_PLAIN, PART_NAME_WIDTH, name);
+	page_left(page, STYLE_PLAIN, part_name_width(page), name);
 	put_calls(page, totals->calls);
 	put_time(summary, totals->application_ns, totals->uncertainty_ns);
 	put_time(summary, other_ns, 0);
 	page_skip(page, 2);
 	if (totals->top_function != NO_INDEX)
-		page_function(page, STYLE_PLAIN, TOP_WIDTH,
+		page_function(page, STYLE_PLAIN, top_width(page),
 			      summary->profile->trace->functions.items[totals->top_function].name);
 	page_end_line(page);
 }
@@ -276,18 +294,18 @@ void summary_groups(struct summary *summary, const struct group_table *table, co
 	}
 	if (members < 2)
 		return;
-	put_part_headings(&summary->page, title, "on CPU", "waiting");
+	put_part_headings(summary->page, title, "on CPU", "waiting");
 	for (size_t i = 0; i < ranking.count; i++) {
 		const struct group_row *row = &table->rows.items[ranking.indexes[i]];
 		char *name = group_row_title(summary->profile, table, row);
 
 		put_part(summary, name, &row->totals,
 			 row->totals.elapsed_ns - row->totals.application_ns);
-		put_spread(&summary->page, &row->spreads[SPREAD_APPLICATION]);
+		put_spread(summary->page, &row->spreads[SPREAD_APPLICATION]);
 		free(name);
 	}
 	if (ranking.offered > ranking.count)
-		page_paragraph(&summary->page, STYLE_FAINT, "  ",
+		page_paragraph(summary->page, STYLE_FAINT, "  ",
 			       "and %s more, which /groups lists%s",
 			       figure_count(ranking.offered - ranking.count).text,
 			       summary->profile->query.grouping == GROUP_BY_LABEL ?
@@ -317,10 +335,10 @@ void summary_phases(struct summary *summary)
 
 	if (!profile->slice.phases.count)
 		return;
-	put_part_headings(&summary->page, "Phases, from mark to mark", "on CPU", "lasted");
+	put_part_headings(summary->page, "Phases, from mark to mark", "on CPU", "lasted");
 	array_each(phase, profile->slice.phases) {
 		char *name =
-			phase->piece == NO_INDEX ? NULL : short_phase_name(&summary->page, phase);
+			phase->piece == NO_INDEX ? NULL : short_phase_name(summary->page, phase);
 
 		if (name)
 			put_part(summary, name, &profile->pieces[phase->piece], phase->wall_ns);
@@ -328,7 +346,7 @@ void summary_phases(struct summary *summary)
 		free(name);
 	}
 	if (others)
-		page_paragraph(&summary->page, STYLE_FAINT, "  ",
+		page_paragraph(summary->page, STYLE_FAINT, "  ",
 			       "and %s shorter %s, which /bymark lists", figure_count(others).text,
 			       plural(others, "one", "ones"));
 }

@@ -112,6 +112,19 @@ static const struct column call_trace_columns[] = {
 	{ 0 }
 };
 
+#define COMPARED(heading, attribute, quantity, kind) \
+	{ "Baseline " heading, "Baseline" attribute, quantity, kind, SIDE_BEFORE }, \
+	{ heading, attribute, quantity, kind, SIDE_NOW }, \
+	{ "Delta " heading, "Delta" attribute, quantity, kind, SIDE_CHANGE }
+#define COMPARED_TIME(heading, attribute, kind) COMPARED(heading, attribute, QUANTITY_TIME, kind)
+
+static const struct column diff_columns[] = {
+	NAME, TEXT("Status", "Status", 0), COMPARED("Number of Calls", "NumCalls", QUANTITY_CALLS, 0),
+	EACH_TIME(COMPARED_TIME), COLUMN("Module Name", "ModuleName", MODULE_NAME),
+	COLUMN("Process Name", "ProcessName", PROCESS_NAME),
+	{ 0 }
+};
+
 const struct column slice_column = COLUMN("Slice", "Slice", SLICE);
 /* clang-format on */
 
@@ -152,6 +165,17 @@ static void each_link(const struct profile *profile, struct sink sink)
 		line.function = &profile->trace->functions.items[link->shown];
 		line.texts[0] = types[link->kind];
 		line.texts[1] = profile->trace->functions.items[link->root].name;
+		if (!sink.take(sink.context, &line))
+			return;
+	}
+}
+
+static void each_change(const struct profile *profile, struct sink sink)
+{
+	array_each(pair, profile->changes.functions.all) {
+		struct line line = line_of_pair(profile, &profile->functions, pair);
+
+		line.texts[0] = !pair->before ? "New" : !pair->now ? "Vanished" : "Both";
 		if (!sink.take(sink.context, &line))
 			return;
 	}
@@ -245,4 +269,5 @@ const struct table tables[TABLES] = {
 	{ "mark", "MarksSummary", "Mark", mark_columns, each_mark, false },
 	{ "header", "HeaderSummary", "Header", header_columns, header_each_line, false },
 	{ "calltrace", "CallTrace", "Event", call_trace_columns, each_step, true },
+	{ "diff", "Diff", "Change", diff_columns, each_change, true },
 };

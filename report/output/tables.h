@@ -30,6 +30,7 @@ enum {
 	TABLE_HEADER,
 	SUMMARY_TABLES,
 	TABLE_CALL_TRACE = SUMMARY_TABLES,
+	TABLE_DIFF, /* of a profile that has been compared */
 	TABLES
 };
 

@@ -113,20 +113,6 @@ static int busiest_first(const void *left, const void *right)
 		       COMPARE(a->member, b->member);
 }
 
-static char *member_title(const struct trace *trace, enum member_kind kind, uint32_t index)
-{
-	const struct trace_process *process =
-		&trace->processes
-			 .items[kind == MEMBER_THREAD ? trace->threads.items[index].process :
-							index];
-	const char *file = trace->files.count > 1 ? trace->files.items[process->file].path : "";
-
-	if (kind == MEMBER_PROCESS)
-		return must_format("%" PRIu64 "%s%s", process->pid, *file ? " in " : "", file);
-	return must_format("%" PRIu64 ",%" PRIu64 "%s%s", trace->threads.items[index].tid,
-			   process->pid, *file ? " in " : "", file);
-}
-
 static void put_members(struct page *page, const struct profile *profile,
 			const struct group_table *table, const struct group_row *row, uint64_t top)
 {

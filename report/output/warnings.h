@@ -18,8 +18,7 @@ void warnings_release(struct warnings *warnings);
 char *describe_ending(const struct trace_process *process);
 
 /* missing.c. The error for something that is named and not there, or NULL. The caller frees it. */
-char *describe_missing_mark(const struct trace *trace, const char *spec, enum mark_scope scope);
-char *describe_missing_member(const struct trace *trace, enum member_kind kind, const char *item);
+char *describe_missing(const struct trace *trace, const struct query *query);
 /* The spec is known to match nothing. */
 char *describe_missing_function(const struct trace *trace, const struct funcspec *spec);
 

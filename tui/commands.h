@@ -1,0 +1,14 @@
+/* What reaches outside the browser. */
+#ifndef TUI_COMMANDS_H
+#define TUI_COMMANDS_H
+
+#include "tui/browser.h"
+
+/* commands.c */
+void command_show_report(struct browser *browser);
+void command_edit(struct browser *browser);
+
+/* export.c */
+void command_export(struct browser *browser);
+
+#endif
