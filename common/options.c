@@ -136,9 +136,9 @@ static void take_word(struct parser *parser, char *word)
 /* Remove the quotes that a shell would have: around the whole line, or around the value. */
 static char *unquote(char *line)
 {
-	char *open = strchr(line, '"'), *close = line + strlen(line) - 1;
+	char *open = strpbrk(line, "\"'"), *close = line + strlen(line) - 1;
 
-	if (open && open < close && *close == '"' &&
+	if (open && open < close && *close == *open &&
 	    (open == line || open == line + strcspn(line, ":=") + 1)) {
 		*close = 0;
 		memmove(open, open + 1, close - open);

@@ -136,7 +136,7 @@ static void add_function(struct symbols *symbols, const GElf_Sym *symbol, uint64
 			 const char *name)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
-	int rank = 8 * (strchr(name, '.') != NULL) + 4 * (type == STT_GNU_IFUNC) +
+	int rank = 8 * (name[strcspn(name, ".@")] == '.') + 4 * (type == STT_GNU_IFUNC) +
 		   2 * (name[0] == '_' && name[1] != 'Z') +
 		   (GELF_ST_BIND(symbol->st_info) == STB_LOCAL);
 

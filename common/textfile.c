@@ -1,4 +1,5 @@
-/* A byte-order mark selects UTF-16; anything else is taken for UTF-8. */
+/* A byte-order mark or a zero byte in the first character selects UTF-16; anything else is taken
+ * for UTF-8. */
 #include "common/textfile.h"
 
 #include "common/program.h"
@@ -13,7 +14,9 @@ enum { MAX_BYTES = 1 << 24 };
 
 static char *from_utf16(char *bytes, size_t *size)
 {
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	iconv_t converter = iconv_open("UTF-8", !bytes[0] ? "UTF-16BE" :
+						!bytes[1] ? "UTF-16LE" :
+							    "UTF-16");
 	size_t room = 2 * *size;
 	char *text, *out;
 
@@ -44,7 +47,8 @@ char *textfile_read(const char *path)
 	error = ferror(file) ? errno : size == MAX_BYTES ? EFBIG : 0;
 	fclose(file);
 
-	if (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2)) {
+	if (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2) ||
+	    (size >= 2 && !bytes[0] != !bytes[1])) {
 		text = from_utf16(bytes, &size);
 	} else {
 		size_t mark = memcmp(bytes, "\xef\xbb\xbf", 3) ? 0 : 3;

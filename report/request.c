@@ -175,6 +175,21 @@ static void explain_symbols(const struct request *request, const struct trace *t
 	}
 }
 
+static void warn_of_symbols(const struct request *request, const struct trace *trace)
+{
+	size_t unnamed = 0;
+
+	array_each(path, request->symbol_paths)
+		if (access(*path, R_OK))
+			say("warning: /symbolpath: cannot read %s: %m", *path);
+	array_each(module, trace->modules)
+		unnamed += module->lacks_names && *module->build_id;
+	if (unnamed && request->symbol_paths.count)
+		say("warning: /symbolpath has no file with the build id of %zu stripped %s; "
+		    "/debugsympath gives the ids",
+		    unnamed, plural(unnamed, "module", "modules"));
+}
+
 struct trace *request_open(const struct request *request)
 {
 	static struct trace *trace;
@@ -187,6 +202,8 @@ struct trace *request_open(const struct request *request)
 		request_fail(request, &failure);
 	if (request->explains_symbols)
 		explain_symbols(request, trace);
+	else
+		warn_of_symbols(request, trace);
 	check(trace, describe_missing(trace, &request->query));
 	return trace;
 }
@@ -244,14 +261,19 @@ void words_release(struct words *words)
 	array_release(words->all);
 }
 
-char *request_command(const struct request *request)
+char *request_command(const struct request *request, const struct trace *trace, uint32_t timeline)
 {
+	const char **paths = must_calloc(trace->files.count, sizeof(*paths));
+	struct trace_source source = { { paths, 0 }, request->source.symbol_paths };
 	struct words words = { 0 };
 	char *text = NULL;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 
-	words_add_query(&words, &request->source,
+	array_each(file, trace->files)
+		if (file->timeline == timeline)
+			paths[source.paths.count++] = file->path;
+	words_add_query(&words, &source,
 			&(struct query){ .just_my_code = request->query.just_my_code,
 					 .raw = request->query.raw });
 	array_each(word, words.all) {
@@ -261,6 +283,7 @@ char *request_command(const struct request *request)
 		free(quoted);
 	}
 	words_release(&words);
+	free(paths);
 	fclose(out);
 	return must(text);
 }

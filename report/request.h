@@ -59,8 +59,8 @@ void words_add_query(struct words *words, const struct trace_source *source,
 void words_add(struct words *words, const char *format, ...) PRINTF(2, 3);
 void words_release(struct words *words);
 
-/* The vsperfreport command for the same files and names, quoted for a shell. The caller frees it.
+/* The vsperfreport command for the files on one time line, quoted for a shell. The caller frees it.
  */
-char *request_command(const struct request *request);
+char *request_command(const struct request *request, const struct trace *trace, uint32_t timeline);
 
 #endif

@@ -139,15 +139,19 @@ static void write_summary(void)
 	report.has_warned = true;
 }
 
+static char *command_for(uint32_t timeline)
+{
+	return request_command(&report.job.request, report.trace, timeline);
+}
+
 static void write_views(void)
 {
 	const struct job *job = &report.job;
 	struct view_options options = job->view;
-	char *command = request_command(&job->request);
 	struct page page;
 
 	options.matches = report.callers;
-	options.command = command;
+	options.command = command_for;
 	if (job->groups)
 		view_groups(next_page(&page), report.profile, &options);
 	if (job->tree)
@@ -158,7 +162,6 @@ static void write_views(void)
 		view_callers(next_page(&page), report.profile, &options);
 	if (job->slowest)
 		view_slowest(next_page(&page), report.profile, &options);
-	free(command);
 }
 
 static FILE *open_file(const char *name, const char *extension)

@@ -109,3 +109,8 @@ const char *glyph_level(unsigned eighths)
 
 	return glyph(blocks[eighths], marks[eighths]);
 }
+
+const char *glyph_order(bool falls)
+{
+	return falls ? glyph("▾", "v ") : glyph("▴", "^ ");
+}

@@ -28,6 +28,9 @@ const char *glyph(const char *unicode, const char *ascii);
 /* A character that is filled from below by so many eighths, from 0 to 8. */
 const char *glyph_level(unsigned eighths);
 
+/* What stands before the heading that rows are sorted by. */
+const char *glyph_order(bool falls);
+
 static inline size_t least_size(size_t a, size_t b)
 {
 	return a < b ? a : b;

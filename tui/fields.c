@@ -26,8 +26,10 @@ static struct column column_of(const struct fields *fields, const struct field *
 {
 	struct column column = measures[field->measure].column;
 
-	if (field->measure == MEASURE_SHARE && fields->own_share)
+	if (field->measure == MEASURE_SHARE && fields->own_share) {
+		column.heading = "own%";
 		column.kind = ELAPSED_EXCLUSIVE;
+	}
 	if (fields->application && column.quantity != QUANTITY_PERCENTILE)
 		column.kind += APPLICATION_INCLUSIVE - ELAPSED_INCLUSIVE;
 	column.side = field->side;
@@ -85,7 +87,7 @@ size_t fields_fit(struct fields *fields, const struct profile *profile, size_t w
 	size_t digits = strlen(figure_count(calls).text);
 	size_t name_width = width > 3 * (size_t)NAME_WIDTH ? width / 3 : NAME_WIDTH;
 
-	fields->calls_width = (digits > strlen("calls") ? digits : strlen("calls")) + 1;
+	fields->calls_width = (digits > strlen(" calls") ? digits : strlen(" calls")) + 1;
 	fields->bar_width = width < WIDE ? BAR_WIDTH : WIDE_BAR_WIDTH;
 	fields->shown = ~0U;
 	for (int importance = 0; importance < ALWAYS; importance++)
@@ -175,14 +177,15 @@ static void draw_heading(const struct fields *fields, struct canvas *canvas,
 			 const struct field *field, const char *heading, size_t width)
 {
 	bool sorts = field == sorting(fields) && !fields->is_unsorted;
-	bool falls = (field->measure == MEASURE_NAME) == fields->is_reversed;
+	const char *arrow =
+		sorts ? glyph_order((field->measure == MEASURE_NAME) == fields->is_reversed) : "";
 	const char *side = !field->side		      ? "" :
 			   field->side == SIDE_BEFORE ? "old " :
 							glyph("Δ", "d-");
 
-	page_skip(&canvas->page, size_less(width, text_width(side) + strlen(heading) + sorts));
-	if (sorts)
-		canvas_put(canvas, A_BOLD, falls ? glyph("▾", "v") : glyph("▴", "^"));
+	page_skip(&canvas->page,
+		  size_less(width, text_width(side) + strlen(heading) + text_width(arrow)));
+	canvas_put(canvas, A_BOLD, arrow);
 	canvas_put(canvas, sorts ? A_BOLD : A_DIM, side);
 	canvas_put(canvas, sorts ? A_BOLD : A_DIM, heading);
 }
@@ -240,8 +243,7 @@ char *line_group_title(const struct line *line)
 	const struct profile *profile = line->profile;
 	const struct row *row = line_own_row(line);
 	bool is_thread = row->function == NO_INDEX && row->level;
-	char *title = group_title(is_thread ? &profile->threads.groups.all.items[row->other] :
-					      row_owner(profile, row));
+	char *title = row_group_title(profile, row);
 	char *phase, *both;
 
 	if (is_thread || !profile->query.cut.by_mark)
@@ -276,7 +278,8 @@ void fields_draw_name(struct canvas *canvas, const struct line *line, bool is_co
 	canvas->forced = 0;
 	canvas->page.owed_spaces = 0;
 	page_left(&canvas->page, line->row ? STYLE_WARNING : STYLE_BUSY, 0, status);
-	if (text_width(owner) > canvas_room(canvas) && !line->profile->query.cut.by_mark)
+	if (with_owner && text_width(owner) > canvas_room(canvas) &&
+	    !line->profile->query.cut.by_mark)
 		owner[strlen(" in ") + strlen(line->process.label)] = 0;
 	if (with_owner && canvas_room(canvas) >= OWNER_WIDTH)
 		page_left(&canvas->page, STYLE_FAINT, canvas_room(canvas), owner);

@@ -71,10 +71,11 @@ static const struct binding bindings[ACTIONS] = {
 
 static const char *const terms[][2] = {
 	{ "total, own", "time with the function anywhere on the stack, and in the function itself" },
+	{ "share, own%", "total and own time, as a part of all time in the slice" },
 	{ "elapsed", "wall time. Application time leaves out what was spent off the CPU." },
 	{ "median, p90, p99", "of the elapsed total time of single calls" },
 	{ "old, change", "in a comparison, the baseline's figure; a change has a sign, and is coloured if it exceeds the probes' uncertainty" },
-	{ "~", "less than the uncertainty in its probes' cost. Counts are exact." },
+	{ "~", "below the uncertainty in its probes' cost; counts are exact" },
 };
 /* clang-format on */
 

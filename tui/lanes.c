@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_TITLE_WIDTH = 13, MOST_TITLE_WIDTH = 28, TICK_COLUMNS = 12, SPARSE = 5 };
+enum { LEAST_TITLE_WIDTH = 13, MOST_TITLE_WIDTH = 28, TICK_COLUMNS = 12, SPARSE = 5, TALLEST = 3 };
 
 struct ranked_group {
 	uint32_t group;
@@ -248,8 +248,9 @@ static void draw_marks(const struct lanes *lanes, const struct moment *moments,
 	page_end_line(&canvas->page);
 }
 
-static void draw_lane(const struct lanes *lanes, size_t lane, const struct moment *moments,
-		      bool crosses, struct canvas *canvas)
+/* One line of a lane that is height lines high, counted from its bottom. */
+static void draw_lane(const struct lanes *lanes, size_t lane, size_t height, size_t y,
+		      const struct moment *moments, bool crosses, struct canvas *canvas)
 {
 	const struct activity *activity = &lanes->activity;
 	const struct activity_cell *cells = activity->cells + lane * activity->columns;
@@ -258,16 +259,17 @@ static void draw_lane(const struct lanes *lanes, size_t lane, const struct momen
 
 	for (size_t i = 0; i < activity->columns; i++)
 		full_ns = cells[i].busy_ns > full_ns ? cells[i].busy_ns : full_ns;
-	page_left(&canvas->page, STYLE_PLAIN, lanes->title_width - 1, lanes->titles.items[lane]);
+	page_left(&canvas->page, STYLE_PLAIN, lanes->title_width - 1,
+		  y ? "" : lanes->titles.items[lane]);
 	page_skip(&canvas->page, 1);
 	for (size_t i = 0; i < activity->columns; i++) {
 		/* Rounded upwards, but for the trace of work that a long wait has. */
-		unsigned eighths =
-			(unsigned)((share_of(cells[i].busy_ns, full_ns) * 8 + 7500) / 10000);
+		size_t level = (share_of(cells[i].busy_ns, full_ns) * 8 * height + 7500) / 10000;
+		unsigned eighths = (unsigned)least_size(size_less(level, 8 * y), 8);
 		attr_t attributes = terminal_style(eighths ? STYLE_BUSY : STYLE_WAITING);
-		const char *text = eighths		? glyph_level(eighths) :
-				   cells[i].recorded_ns ? glyph("·", ".") :
-							  " ";
+		const char *text = eighths		      ? glyph_level(eighths) :
+				   cells[i].recorded_ns && !y ? glyph("·", ".") :
+								" ";
 
 		if (crosses && moments[i].marks) {
 			text = eighths ? text : glyph("│", "|");
@@ -285,14 +287,17 @@ void lanes_draw(const struct lanes *lanes, const struct profile *profile, uint64
 {
 	const struct activity *activity = &lanes->activity;
 	struct moment *moments = find_moments(activity, profile, cursor_ns);
-	size_t marked = 0;
+	size_t height = least_size(lanes->most / (2 * activity->lanes + 1) + 1, TALLEST),
+	       marked = 0;
 
 	for (size_t i = 0; i < activity->columns; i++)
 		marked += moments[i].marks > 0;
 	draw_axis(lanes, canvas);
 	draw_marks(lanes, moments, profile->trace, canvas);
 	for (size_t lane = 0; lane < activity->lanes; lane++)
-		draw_lane(lanes, lane, moments, marked * SPARSE <= activity->columns, canvas);
+		for (size_t y = height; y--;)
+			draw_lane(lanes, lane, height, y, moments,
+				  marked * SPARSE <= activity->columns, canvas);
 	page_left(&canvas->page, STYLE_FAINT, lanes->title_width, "slice");
 	for (size_t i = 0; i < activity->columns; i++)
 		canvas_put(canvas, cursor_or(&moments[i], moments[i].is_in_slice ? A_BOLD : A_DIM),

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -94,10 +95,33 @@ static void start_colours(void)
 	}
 }
 
+/* Terminals send these when keypad mode is off, as after a suspension, or whatever TERM says. */
+static void define_usual_keys(void)
+{
+	static const struct {
+		const char *bytes;
+		int code;
+	} keys[] = { { "\033[A", KEY_UP },   { "\033[B", KEY_DOWN }, { "\033[C", KEY_RIGHT },
+		     { "\033[D", KEY_LEFT }, { "\033[H", KEY_HOME }, { "\033[F", KEY_END },
+		     { "\033OH", KEY_HOME }, { "\033OF", KEY_END },  { "\033[1~", KEY_HOME },
+		     { "\033[4~", KEY_END } };
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (!key_defined(keys[i].bytes))
+			define_key(keys[i].bytes, keys[i].code);
+}
+
 void terminal_check(void)
 {
+	const char *type = getenv("TERM");
+	int found;
+
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		die("this needs a terminal; for a script or a pipe, use vsperfreport");
+	if (setupterm(NULL, STDOUT_FILENO, &found) != OK || !tigetstr("cup"))
+		die("cannot draw on a terminal of type \"%s\"; set TERM, or use vsperfreport",
+		    type ? type : "");
+	del_curterm(cur_term);
 }
 
 static void step_aside(void)
@@ -110,7 +134,6 @@ static void step_aside(void)
 void terminal_open(void)
 {
 	struct sigaction action = { .sa_handler = leave_and_end };
-	const char *type = getenv("TERM");
 
 	tcgetattr(STDIN_FILENO, &terminal.modes);
 	/* Before curses starts, which would otherwise take some of them for itself. */
@@ -126,17 +149,15 @@ void terminal_open(void)
 	/* Shells export these, and curses would then ignore every resize. */
 	unsetenv("LINES");
 	unsetenv("COLUMNS");
-	terminal.screen = newterm(NULL, stdout, stdin);
-	terminal.is_ours = terminal.screen != NULL;
-	if (!terminal.screen || !tigetstr("cup"))
-		die("cannot draw on a terminal of type \"%s\"; set TERM, or use vsperfreport",
-		    type ? type : "");
+	terminal.screen = must(newterm(NULL, stdout, stdin));
+	terminal.is_ours = true;
 	prepare_leaving();
 	start_colours();
 	cbreak();
 	noecho();
 	nonl();
 	keypad(stdscr, true);
+	define_usual_keys();
 	curs_set(0);
 	if (!getenv("ESCDELAY"))
 		set_escdelay(ESCAPE_DELAY_MS);
@@ -148,6 +169,26 @@ void terminal_close(void)
 	if (terminal.screen)
 		delscreen(terminal.screen);
 	terminal.screen = NULL;
+}
+
+/* After an Esc: if it began a sequence that curses does not know, pass over the rest. */
+static bool skip_sequence(void)
+{
+	wint_t next;
+	int kind;
+
+	nodelay(stdscr, true);
+	kind = get_wch(&next);
+	if (kind == OK && (next == '[' || next == 'O')) {
+		while (get_wch(&next) == OK && next >= ' ' && next < '@')
+			;
+		return true;
+	}
+	if (kind == OK)
+		unget_wch((wchar_t)next);
+	else if (kind == KEY_CODE_YES)
+		ungetch((int)next);
+	return false;
 }
 
 static int read_key(bool waits)
@@ -164,6 +205,8 @@ static int read_key(bool waits)
 	sigprocmask(SIG_BLOCK, &terminal.redrawing, NULL);
 	if (kind == ERR && (tcgetattr(STDIN_FILENO, &modes) || tcgetpgrp(STDIN_FILENO) < 0))
 		die("the terminal has gone");
+	if (kind == OK && key == ESCAPE && skip_sequence())
+		return NO_KEY;
 	return kind == ERR ? NO_KEY : kind == KEY_CODE_YES ? -(int)key : (int)key;
 }
 

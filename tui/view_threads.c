@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TIME_WIDTH = 9, BAR_WIDTH = 8, NAME_WIDTH = 26, WIDE_NAME_WIDTH = 44 };
+enum { TIME_WIDTH = 10, BAR_WIDTH = 8, NAME_WIDTH = 26, WIDE_NAME_WIDTH = 44 };
 enum order { BY_TIME, BY_NAME, BY_CALLS, ORDERS };
 
 /* A heading, a group, or one of its members. */

@@ -1,7 +1,7 @@
 /* The time line above the list of marks. The cursor is on a mark, or at a time between them. */
 #include "common/text.h"
 #include "common/units.h"
-#include "report/output/tables.h"
+#include "report/output/summary.h"
 #include "tui/frame.h"
 #include "tui/lanes.h"
 #include "tui/list.h"
@@ -216,6 +216,8 @@ static void draw(struct browser *browser, struct canvas *canvas)
 	lanes_draw(&line.lanes, browser->profile, line.cursor_ns, canvas);
 	draw_status(browser, canvas);
 	draw_list(browser, canvas);
+	if (canvas_lines(canvas) >= LEAST_LIST_LINES && browser->profile->tree.all.count)
+		summary_functions(&(struct summary){ &canvas->page, browser->profile }, false);
 }
 
 static void step_column(bool rightwards)

@@ -67,7 +67,9 @@ static void take_branch(struct scan *scan, uint64_t target, bool is_call)
 	other = survey_find(survey, target);
 	if (other && other->address != target) {
 		survey_mark(survey, target, MARK_LOOPED_TO);
-		routine->joins_another = true;
+		/* Code that begins within a frame is a cold part, and the jump is its function's.
+		 */
+		routine->joins_another |= !other->unwind || other->unwind->begins_as_call;
 	} else {
 		survey_mark(survey, target, MARK_JUMPED_TO);
 	}

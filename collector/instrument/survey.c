@@ -23,6 +23,8 @@ const char *skip_reason(enum skip skip)
 		[SKIP_LOOPS] = "it loops back to its first instruction",
 		[SKIP_BRANCHED_INTO] = "a branch or a pointer leads into its first bytes",
 		[SKIP_COMPUTED_JUMPS] = "it jumps to addresses that it computes",
+		[SKIP_DOUBTFUL] =
+			"with no symbol, it cannot be told from a part of another function",
 	};
 
 	return texts[skip];
@@ -160,6 +162,14 @@ static bool is_function(const struct survey *survey, const struct routine *routi
 					routine->address % FUNCTION_ALIGNMENT == 0));
 }
 
+/* What may well be a function is reported as one that was skipped. */
+static bool is_doubtful(const struct survey *survey, const struct routine *routine)
+{
+	return !routine->is_function && !routine->symbol && routine->unwind &&
+	       routine->unwind->begins_as_call && !routine->joins_another &&
+	       marks_at(survey, routine->address) & (MARK_POINTED_AT | MARK_JUMPED_TO);
+}
+
 static bool ends_flow(const ZydisDecodedInstruction *instruction)
 {
 	return instruction->mnemonic == ZYDIS_MNEMONIC_RET ||
@@ -272,6 +282,10 @@ void survey_init(struct survey *survey, const struct binary *binary, struct symb
 	spread_sees_caller(survey);
 	array_each(routine, survey->routines) {
 		routine->is_function = is_function(survey, routine);
+		if (is_doubtful(survey, routine)) {
+			routine->is_function = true;
+			routine->skipped = SKIP_DOUBTFUL;
+		}
 		if (!routine->skipped)
 			routine->skipped = judge(survey, routine);
 	}

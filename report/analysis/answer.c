@@ -44,6 +44,10 @@ static enum vsp_status refuse_cut(const struct trace *trace, uint32_t file, cons
 	array_each(view, trace->files.items[file].views) {
 		const struct cut *has = &(*view)->query.cut;
 
+		if (cut_has_marks(has) && same_text(has->start_mark, cut->start_mark) &&
+		    same_text(has->end_mark, cut->end_mark))
+			option = has->scope != cut->scope ? "/markscope" :
+							    "/starttime, /endtime or /msfilter";
 		if (cut_has_marks(has))
 			return refuse(error,
 				      "this .vsps does not hold that slice for %s, only the one "

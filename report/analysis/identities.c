@@ -200,7 +200,7 @@ static void order_functions(struct loader *loader)
 static void give_addresses(struct loader *loader)
 {
 	struct trace *trace = loader->trace;
-	struct map ordinals = { 0 };
+	struct map ordinals = { 0 }, taken = { 0 };
 
 	array_each(module, trace->modules) {
 		module->ordinal = map_number(&ordinals, (uintptr_t)module->path);
@@ -215,7 +215,14 @@ static void give_addresses(struct loader *loader)
 			function->address +=
 				(uint64_t)trace->modules.items[function->module].ordinal
 				<< ADDRESS_BITS;
+		/* Two builds may put different functions at one address, on which parsers key. */
+		if (function->link_address && map_get(&taken, function->address))
+			function->address = (function->address >> ADDRESS_BITS << ADDRESS_BITS) +
+					    (UINT64_C(1) << (ADDRESS_BITS - 1)) +
+					    (uint64_t)(function - trace->functions.items);
+		loader->failed |= !map_number(&taken, function->address);
 	}
+	map_release(&taken);
 }
 
 void identities_finish(struct loader *loader)

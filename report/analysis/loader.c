@@ -409,4 +409,5 @@ void loader_release(struct loader *loader)
 	pool_release(&loader->module_keys);
 	pool_release(&loader->function_keys);
 	map_release(&loader->path_of_build);
+	map_release(&loader->file_of_session);
 }

@@ -20,6 +20,7 @@ struct loader {
 	struct filter symbol_paths;
 	ARRAY(struct symbol_source) symbol_sources;
 	struct pool module_keys, function_keys; /* numbered as the trace's, less function 0 */
+	struct map file_of_session;		/* from 1, by the number of its id as text */
 	struct map path_of_build; /* from a build id's text to a module's index plus 1 */
 	bool failed;		  /* for lack of memory; what is loaded after that is dropped */
 

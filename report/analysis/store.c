@@ -1,6 +1,7 @@
 /* Writes a .vsps. Ids are indexes plus 1, and all is in a fixed order, so one trace gives one file.
  */
 #include "common/debugfile.h"
+#include "common/text.h"
 #include "libvsp/summary.h"
 #include "report/analysis/rows.h"
 #include "report/analysis/stored.h"
@@ -48,6 +49,12 @@ static void put_run(struct store *store)
 	array_each(property, trace->properties)
 		if (!property->file)
 			PUT(store, PROPERTY, property, text(property->key), text(property->value));
+	for (size_t i = 1; i < trace->files.count; i++) {
+		char id[2 * sizeof(file->header.session_id) + 1];
+
+		text_from_bytes(id, file[i].header.session_id, sizeof(id) / 2);
+		PUT(store, PROPERTY, property, text(STORED_SESSION), text(id));
+	}
 	PUT(store, CLOCK, clock, .realtime_ns = file->start_realtime_ns);
 	for (uint64_t i = 0; i < SOURCES; i++)
 		if (file->costs[i].inner_ps || file->costs[i].outer_ps)
@@ -290,12 +297,13 @@ enum vsp_status stored_write(int fd, const struct trace *trace, const struct que
 	if (trace->marks.count)
 		answer(&store, query, (struct cut){ 0 }, progress, faults, failure);
 	answer(&store, query, (struct cut){ .by_mark = true }, progress, faults, failure);
-	/* The slice is stored whole, and also in its pieces if those are asked for. */
+	/* The slice is stored whole, and also in its pieces, which its summary shows. */
 	cut.by_mark = false;
 	if (cut_is_partial(&cut) || cut.scope)
 		answer(&store, query, cut, progress, faults, failure);
-	if ((cut_is_partial(&cut) || cut.scope) && query->cut.by_mark)
-		answer(&store, query, query->cut, progress, faults, failure);
+	cut.by_mark = true;
+	if ((cut_is_partial(&cut) || cut.scope) && (trace->marks.count || query->cut.by_mark))
+		answer(&store, query, cut, progress, faults, failure);
 	if (faults->count)
 		PUT(&store, PROPERTY, property, text(STORED_DAMAGE),
 		    text(faults->first[0].error.message));

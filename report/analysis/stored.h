@@ -6,6 +6,8 @@
 
 /* The property of a .vsps that says what was missing from its trace. */
 #define STORED_DAMAGE "damage"
+/* One that gives the session id of a recording that it holds, beside that in its header. */
+#define STORED_SESSION "session"
 
 struct stored_piece {
 	uint64_t from, to; /* the file's marks, counted from 1 */

@@ -1,6 +1,7 @@
 /* Opens each file: one pass over its chunk headers, then its records, with copies for any lost. */
 #include "report/analysis/trace.h"
 
+#include "common/text.h"
 #include "libvsp/summary.h"
 #include "report/analysis/loader.h"
 #include "report/analysis/stored.h"
@@ -113,22 +114,34 @@ static enum vsp_status load(struct opening *opening)
 	return loader->failed ? no_memory(opening->error) : VSP_OK;
 }
 
-static enum vsp_status check_header(const struct trace *trace, const struct trace_file *file,
-				    struct vsp_error *error)
+static enum vsp_status claim_session(struct loader *loader, const char *id, struct vsp_error *error)
 {
-	static const uint8_t none[sizeof(file->header.session_id)];
+	uint32_t number = pool_add(&loader->trace->strings, id, strlen(id));
+	uint32_t earlier = map_get(&loader->file_of_session, number);
 
-	if (file->header.content > CONTENT_SUMMARY)
-		return refuse(
-			error,
-			"this file is neither a trace nor a summary, and needs a newer vsperf");
-	for (const struct trace_file *other = trace->files.items; other < file; other++)
-		if (!memcmp(other->header.session_id, file->header.session_id, sizeof(none)) &&
-		    memcmp(file->header.session_id, none, sizeof(none)) != 0)
-			return refuse(error,
-				      "this is the same recording as %s, and would count twice",
-				      other->path);
-	return VSP_OK;
+	if (!id[strspn(id, "0")] || earlier == loader->index + 1)
+		return VSP_OK;
+	if (earlier)
+		return refuse(error, "this holds the same recording as %s, which would count twice",
+			      loader->trace->files.items[earlier - 1].path);
+	return number && map_put(&loader->file_of_session, number, loader->index + 1) ?
+		       VSP_OK :
+		       no_memory(error);
+}
+
+static enum vsp_status claim_sessions(struct loader *loader, size_t first_property,
+				      struct vsp_error *error)
+{
+	const struct trace *trace = loader->trace;
+	char id[2 * sizeof(loader->file->header.session_id) + 1];
+	enum vsp_status status;
+
+	text_from_bytes(id, loader->file->header.session_id, sizeof(id) / 2);
+	status = claim_session(loader, id, error);
+	for (size_t i = first_property; !status && i < trace->properties.count; i++)
+		if (!strcmp(trace->properties.items[i].key, STORED_SESSION))
+			status = claim_session(loader, trace->properties.items[i].value, error);
+	return status;
 }
 
 /* With one sum missing, all those above it would be wrong. */
@@ -158,6 +171,7 @@ static enum vsp_status add_file(struct loader *loader, const char *path, bool st
 	struct trace_file *file = &trace->files.items[trace->files.count++];
 	struct opening opening = { .loader = loader, .error = error };
 	uint64_t faults_before = trace->faults.count;
+	size_t first_property = trace->properties.count;
 	enum vsp_status status;
 
 	*file = (struct trace_file){ .path = path,
@@ -171,9 +185,13 @@ static enum vsp_status add_file(struct loader *loader, const char *path, bool st
 		return status;
 	file->header = *vsp_reader_header(file->reader);
 	file->is_summary = file->header.content == CONTENT_SUMMARY;
-	status = check_header(trace, file, error);
+	if (file->header.content > CONTENT_SUMMARY)
+		return refuse(
+			error,
+			"this file is neither a trace nor a summary, and needs a newer vsperf");
+	status = load(&opening);
 	if (!status)
-		status = load(&opening);
+		status = claim_sessions(loader, first_property, error);
 	if (!status && file->is_summary)
 		status = check_summary(loader, faults_before, error);
 

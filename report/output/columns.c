@@ -257,6 +257,30 @@ char *group_title(const struct group *group)
 		       must_format("%s (%" PRIu64 ")", group->label, group->id);
 }
 
+char *row_group_title(const struct profile *profile, const struct row *row)
+{
+	const struct groups *groups = &profile->threads.groups;
+	const struct trace *trace = profile->trace;
+	struct group part;
+	uint32_t left;
+
+	if (row->function != NO_INDEX || !row->level)
+		return group_title(row_owner(profile, row));
+	part = groups->all.items[row->other];
+	left = part.members;
+	part.members = 0;
+	for (size_t i = part.first; left; i++) {
+		if (groups->of_member[i] != row->other)
+			continue;
+		left--;
+		if (profile->owners.of_member[trace->threads.items[i].process] ==
+			    row_section(profile, row)->owner &&
+		    !part.members++)
+			part.id = trace->threads.items[i].tid;
+	}
+	return group_title(&part);
+}
+
 char *group_row_title(const struct profile *profile, const struct group_table *table,
 		      const struct group_row *row)
 {

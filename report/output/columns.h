@@ -118,6 +118,8 @@ const char *row_name(const struct profile *profile, const struct row *row);
 
 /* "worker x9", or "app (1234)". The caller frees it. */
 char *group_title(const struct group *group);
+/* Of a row's process group, or of those threads of a thread group's row that are in it. */
+char *row_group_title(const struct profile *profile, const struct row *row);
 char *group_row_title(const struct profile *profile, const struct group_table *table,
 		      const struct group_row *row);
 

@@ -51,9 +51,11 @@ static void put_who(struct page *page, const struct line *line)
 
 /* A window is half-open, so it ends just after the call does. A command is never cut. */
 static void put_slow_call(struct page *page, const struct trace *trace,
-			  const struct slow_call *call, const char *command)
+			  const struct slow_call *call, const struct view_options *options)
 {
 	struct line line = line_of_thread(trace, call->thread);
+	uint32_t file = trace->threads.items[call->thread].file;
+	char *command = options->command(trace->files.items[file].timeline);
 	char *whole = must_format("%s /tree /thread:%" PRIu64 ",%" PRIu64 " /starttime:%" PRIu64
 				  "ns /endtime:%" PRIu64 "ns",
 				  command, line.thread.id, line.process.id, call->start_ns,
@@ -72,6 +74,7 @@ static void put_slow_call(struct page *page, const struct trace *trace,
 	page_left(page, STYLE_FAINT, 0, whole);
 	page_end_line(page);
 	free(whole);
+	free(command);
 }
 
 void view_slowest(struct page *page, const struct profile *profile,
@@ -88,7 +91,7 @@ void view_slowest(struct page *page, const struct profile *profile,
 	put_who_headings(page);
 	page_end_line(page);
 	array_each(call, profile->slowest)
-		put_slow_call(page, profile->trace, call, options->command);
+		put_slow_call(page, profile->trace, call, options);
 }
 
 static void put_totals(struct page *page, const uint64_t values[SPREADS], size_t indent,

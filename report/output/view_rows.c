@@ -82,12 +82,7 @@ static void put_trees(struct grid *grid, struct lines *stack, const struct view_
 	while (stack->all.count && !ferror(grid->page->out)) {
 		struct line line = stack->all.items[--stack->all.count];
 		const struct row *row = line.row;
-		char *title =
-			line.function ?
-				NULL :
-				group_title(row->level ?
-						    &profile->threads.groups.all.items[row->other] :
-						    row_owner(profile, row));
+		char *title = line.function ? NULL : row_group_title(profile, row);
 
 		line.name = title;
 		grid_line(grid, &line, row->level, title ? STYLE_STRONG : STYLE_PLAIN);
@@ -229,7 +224,8 @@ void view_callers(struct page *page, const struct profile *profile,
 	}
 	if (piece == NO_INDEX)
 		page_paragraph(page, STYLE_PLAIN, "",
-			       "No such function ran in this part of the trace.");
+			       "No such function ran in this part of the trace%s.",
+			       profile->query.just_my_code ? ", or /justmycode hides it" : "");
 	put_left_out(page, lines.left_out, "/threshold and /top");
 	grid_end(&grid);
 	free(lines.all.items);

@@ -10,7 +10,8 @@ struct view_options {
 	uint64_t threshold;	    /* in hundredths of a percent of all elapsed time */
 	bool has_threshold;
 	const bool *matches; /* by function, for view_callers */
-	const char *command; /* the words that name this trace again, for view_slowest */
+	char *(*command)(
+		uint32_t timeline); /* the words that name its files again, for view_slowest */
 };
 
 enum { SLOWEST_CALLS = 10 };

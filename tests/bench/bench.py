@@ -12,12 +12,18 @@ import shutil
 import sys
 from pathlib import Path
 
+from browsing import browser_figures
 from recording import DUKTAPE, binary_figures, compile_programs, hook_figures
 from reporting import scale_figures
 
 
 def main() -> int:
-    parts = {"hooks": hook_figures, "binary": binary_figures, "scale": scale_figures}
+    parts = {
+        "hooks": hook_figures,
+        "binary": binary_figures,
+        "scale": scale_figures,
+        "browser": browser_figures,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the directory that holds vsperf")
     parser.add_argument("--rounds", type=int, default=7)

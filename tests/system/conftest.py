@@ -8,6 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 import support  # noqa: E402
+from terminals import Terminal  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +26,20 @@ def standing():
     """For a test that starts a standing session: ends it, whatever happens."""
     yield
     subprocess.run(["vsperfcmd", "/detach", "/shutdown"], capture_output=True, check=False)
+
+
+@pytest.fixture
+def terminal():
+    """Opens terminals of a size, and closes them whatever happens."""
+    opened = []
+
+    def open_one(columns=80, lines=24):
+        opened.append(Terminal(columns, lines))
+        return opened[-1]
+
+    yield open_one
+    for each in opened:
+        each.close()
 
 
 def pytest_runtest_setup(item):

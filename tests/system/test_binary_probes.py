@@ -194,6 +194,18 @@ def test_a_stripped_program_is_probed_by_its_unwind_tables():
     assert sorted(calls.values()) == [1, 1, 1, 100000]
 
 
+@pytest.mark.parametrize("source", ["sorts.cc", "names.cc names_other.cc"])
+@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "clang -O2"])
+def test_what_stripping_hides_is_listed_as_skipped(source, compiler):
+    program = build(source, f"{compiler} binary")
+    run("strip", "-o", "bare", program)
+    named = table(record(program).path, "function")
+    states = {int(f["address"], 16): f.get("state") for f in record("./bare").records("function")}
+    for row in named:
+        state = states[int(row["Function Address"], 16) & (1 << 48) - 1]
+        assert state != "skipped" or row["Function Name"] != "main" or compiler == "gcc -O0"
+
+
 def test_functions_that_are_left_out_are_not_patched():
     trace = record(
         build("endings.c", "gcc -O2 binary"), "exits", options=["/exclude:work"], status=3
@@ -211,6 +223,7 @@ def test_library_calls_get_rows_of_their_own(flags):
     assert rows["usleep"]["Module Name"].startswith("libc")
     assert int(rows["usleep"]["Elapsed Exclusive Time"]) > 199e6
     assert "/libcalls." not in trace.summary() and "Warnings" not in trace.summary()
+    assert "pthread_create" in record(program, "last_words", options=["/libcalls"]).functions()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A report's inputs: many files, summary files, symbols found late, and parts of a file."""
 
 import os
+import re
 import resource
 import shutil
 import signal
@@ -49,6 +50,39 @@ def test_more_files_than_can_be_open_are_each_sliced_by_their_own_marks():
 def test_a_file_given_twice_is_refused():
     os.link(rank(0, 0), "again.vsp")
     assert "rank0.vsp" in run("vsperfreport", "rank0.vsp", "again.vsp", status=2).stderr
+
+
+def test_a_recording_inside_a_summary_file_is_not_counted_twice():
+    paths = [rank(number, 0) for number in range(4)]
+    run("vsperfreport", *paths[:3], "/summaryfile", "/output:three.vsps")
+    for path in paths[:3]:
+        assert "count twice" in run("vsperfreport", "three.vsps", path, status=2).stderr
+    assert table("three.vsps", "function", paths[3])[0]["Number of Calls"] == "4"
+
+
+def test_the_command_for_a_slow_call_names_only_its_hosts_files():
+    text = run("vsperfreport", rank(0, 0), rank(1, 0), "/slowest:solve").stdout
+    assert sorted(re.findall(r"vsperfreport (.*) /tree", text)) == ["rank0.vsp", "rank1.vsp"]
+
+
+def test_functions_of_two_builds_never_share_an_address():
+    for build_id, name in ("01", "old"), ("02", "new"):
+        assemble(
+            f"vsp\nmodule id=1 path=/app build-id={build_id}\nprocess id=1\nthread id=1 process=1\n"
+            f"function id=1 module=1 address=0x10 name={name}\n"
+            "events thread=1\n0 enter 1\n5 exit\nend\n",
+            f"{name}.vsp",
+        )
+    addresses = {row["Function Address"] for row in table("old.vsp", "function", "new.vsp")}
+    assert len(addresses) == 2 and "0x0001000000000010" in addresses
+
+
+def test_a_summary_file_has_the_phases_of_its_slice():
+    path, cut = fixture_trace("server"), ["/startmark:1", "/endmark:3"]
+    run("vsperfreport", path, "/summaryfile", *cut)
+    stored = run("vsperfreport", "server.vsps", *cut).stdout
+    assert stored.replace(".vsps", ".vsp") == run("vsperfreport", path, *cut).stdout
+    assert '1 "open" → 2' in stored
 
 
 def test_concurrent_requests_suggest_a_mark_scope():
@@ -115,6 +149,7 @@ def test_a_full_disk_is_exit_2_and_a_closed_pipe_is_quiet(options):
         ("/calltrace", "/calltrace"),
         ("/slowest:serve", "/slowest"),
         ("/startmark:2", "/startmark"),
+        ("/startmark:1 /markscope:thread", "for /markscope"),
         ("/msfilter:0,1us", "/msfilter"),
         ("/raw", "/raw"),
         ("/justmycode", "/justmycode"),
@@ -124,7 +159,7 @@ def test_a_full_disk_is_exit_2_and_a_closed_pipe_is_quiet(options):
 )
 def test_a_summary_file_refuses_by_name_what_it_does_not_hold(options, named):
     run("vsperfreport", fixture_trace("server"), "/summaryfile", "/startmark:1")
-    done = run("vsperfreport", "server.vsps", options, status=2)
+    done = run("vsperfreport", "server.vsps", *options.split(), status=2)
     assert named in done.stderr and ".vsps" in done.stderr and not done.stdout
 
 
@@ -177,6 +212,8 @@ def test_a_stripped_program_is_named_later_by_its_build_id_alone(compiler):
         "found no file"
         in run("vsperfreport", trace.path, "/symbolpath:wrong", "/debugsympath").stderr
     )
+    said = run("vsperfreport", trace.path, "/symbolpath:wrong;missing").stderr
+    assert "cannot read missing" in said and "no file with the build id" in said
     for path in "wrong;missing;right", "right/any name":
         assert trace.paths(f"/symbolpath:{path}").items() >= under("main>again>leaf", {}).items()
     rows = table(trace.path, "function", "/symbolpath:right")

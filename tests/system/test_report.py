@@ -177,10 +177,11 @@ def test_tables_go_where_output_says_and_their_paths_are_printed(options, files)
     assert {str(p) for p in Path().rglob("*") if p.is_file()} == {str(path), *files.split()}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_options_come_from_a_file_as_editors_save_it(encoding):
     path = fixture_trace("arithmetic")
-    text = '\r\n # a comment\r\n  /summary:function \r\n\r\n/startmark:"load"\r\n/output:-'
+    text = '\r\n # a comment\r\n  /summary:function \r\n\r\n/startmark:"load"\r\n'
+    text += "/output:'-'"
     Path("options").write_bytes(text.encode(encoding))
     direct = run("vsperfreport", path, "/summary:function", "/startmark:load", "/output:-")
     assert run("vsperfreport", path, "@options").stdout == direct.stdout

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from support import assemble, fixture_trace, run, width
+from support import TRACES, assemble, fixture_trace, run, width
 
 EVERY_VIEW = ["/tree", "/functions", "/callers:*", "/slowest:*", "/groups", "/printmarks"]
 
@@ -162,3 +162,11 @@ def test_waiting_for_a_cpu_does_not_suggest_library_calls(waiting, hinted):
         "end\n"
     )
     assert ("/libcalls" in run("vsperfreport", path).stdout) == hinted
+
+
+def test_a_thread_group_under_a_process_has_only_its_threads_there():
+    groups = [name.strip() for name in names("/tree /bythread /groupby:name /thread:io")]
+    assert groups[:2] == ["worker x2", "io x2"]
+    text = (TRACES / "server.txt").read_text().replace("name process=3 text=worker\n", "")
+    shown = run("vsperfreport", assemble(text), "/tree", "/bythread", "/thread:io").stdout
+    assert re.findall(r"io .*", shown) == ["io (31)", "io (21)"]
