@@ -91,10 +91,11 @@ void lanes_release(struct lanes *lanes)
 {
 	array_each(title, lanes->titles)
 		free(*title);
-	free(lanes->titles.items);
+	array_release(lanes->titles);
 	free(lanes->lane_of_thread);
 	free(lanes->activity.cells);
-	*lanes = (struct lanes){ 0 };
+	lanes->lane_of_thread = NULL;
+	lanes->activity = (struct activity){ 0 };
 }
 
 void lanes_update(struct lanes *lanes, struct browser *browser, uint64_t start_ns, uint64_t end_ns,
@@ -113,7 +114,9 @@ void lanes_update(struct lanes *lanes, struct browser *browser, uint64_t start_n
 	    end_ns == activity->end_ns && queries_agree(&query, &lanes->query))
 		return;
 	lanes_release(lanes);
-	*lanes = (struct lanes){ .query = query, .most = most, .title_width = title_width };
+	lanes->query = query;
+	lanes->most = most;
+	lanes->title_width = title_width;
 	choose_lanes(lanes, browser->trace);
 	*activity = (struct activity){ lanes->lane_of_thread,
 				       start_ns,

@@ -41,7 +41,8 @@ static inline struct line listing_line(const struct listing *listing, uint32_t i
 	struct line line = line_of_pair(listing->profile, listing->rows, &pair);
 
 	if (listing->shows_other) {
-		line.function = &listing->profile->trace->functions.items[pair.now->other];
+		line.function = &listing->profile->trace->functions
+					 .items[listing->rows->all.items[index].other];
 		line.name = line.function->name;
 	}
 	return line;

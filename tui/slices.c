@@ -50,7 +50,7 @@ char *slices_title(const struct profile *profile)
 		fprintf(out, "from %s", figure_time(cut->start_ns).text);
 	else
 		fputs(cut_is_partial(cut) ? "start" : "whole run", out);
-	if (first && *first->text && profile->slice.count == 1 &&
+	if (cut->start_mark && first && *first->text && profile->slice.count == 1 &&
 	    !strstr(cut->start_mark, first->text))
 		fprintf(out, " \"%s\"", first->text);
 	if (cut->end_mark || (cut->start_mark && !cut->end_ns))

@@ -351,7 +351,7 @@ static bool act(struct browser *browser, enum action action)
 {
 	struct item item = at_cursor();
 
-	if (action == ACTION_ENTER) {
+	if (action == ACTION_ENTER && item.table) {
 		choose(browser, &item);
 		return true;
 	}

@@ -24,10 +24,13 @@ enum vsp_status activity_measure(struct activity *activity, const struct trace *
 /* Where a column begins. Column number columns begins at the end. */
 static inline uint64_t activity_time_ns(const struct activity *activity, size_t column)
 {
-	return activity->start_ns +
-	       (uint64_t)(((unsigned __int128)(activity->end_ns - activity->start_ns) * column +
-			   activity->columns - 1) /
-			  activity->columns);
+	return !activity->columns ?
+		       activity->start_ns :
+		       activity->start_ns + (uint64_t)(((unsigned __int128)(activity->end_ns -
+									    activity->start_ns) *
+								column +
+							activity->columns - 1) /
+						       activity->columns);
 }
 
 /* Of a time within the range. */

@@ -215,7 +215,9 @@ static bool place_earlier_rows(struct pairing *pairing)
 	for (uint32_t i = 0; i < pairing->rows[BEFORE]->all.count; i++) {
 		uint32_t level = rows[i].level;
 		uint64_t key = key_of(pairing, BEFORE, &rows[i],
-				      level ? &rows[pairing->path.items[level - 1]] : NULL);
+				      level && level <= pairing->path.count ?
+					      &rows[pairing->path.items[level - 1]] :
+					      NULL);
 
 		pairing->path.count = level;
 		if (!array_append(pairing->path, i) ||
@@ -264,7 +266,9 @@ static bool add_later_row(struct pairing *pairing, const struct row *row)
 
 	if (!close_to(pairing, row->level))
 		return false;
-	parent = row->level ? pairs->all.items[pairing->path.items[row->level - 1]].before : NULL;
+	parent = pairing->path.count ?
+			 pairs->all.items[pairing->path.items[pairing->path.count - 1]].before :
+			 NULL;
 	place = row->level && !parent ?
 			0 :
 			map_get(&pairing->places, key_of(pairing, NOW, row, parent));
