@@ -108,9 +108,7 @@ static bool is_nearly_full(const struct ring_reader *ring)
 
 static bool may_go_fast(const struct thread *thread, uint64_t until_ticks)
 {
-	return thread->started &&
-	       until_ticks >=
-		       thread->ring.window_ticks + thread->session->arena.layout.window_ticks &&
+	return thread->started && until_ticks >= thread->ring.window_ticks &&
 	       stack_top(thread->stacks.current)->address &&
 	       (!thread->recording ||
 		(thread->ring.timed && !thread->timeline.after_gap &&
@@ -129,7 +127,7 @@ static enum message_result drain(struct thread *thread, struct thread_slot *slot
 		uint64_t cell;
 
 		if (may_go_fast(thread, until_ticks))
-			thread_drain_nesting(thread);
+			thread_drain_nesting(thread, until_ticks);
 		cell = cell_at(ring, ring->position);
 		/* An empty cell among those that the thread says it has written has been erased. */
 		if (!cell_is_filled(cell, cell_lap(ring->position, ring->shift)))

@@ -1,12 +1,17 @@
 /*
  * The fast way through a ring, for entries and exits that simply nest and follow each other
  * closely. It gives the same result as stacks.c, and stops at the first cell that needs anything
- * more. Only a window that has wholly passed is taken, so no cell's time is compared with the end
- * of the pass.
+ * more. The loop is compiled for each source of calls, and once more for while nothing is recorded.
  */
 #include "collector/monitor/session.h"
+#include "collector/shared/system.h"
 
-enum { BATCH_CELLS = 2048, PREFETCH_CELLS = 128, CELL_ID_MASK = (1 << CELL_FUNCTION_BITS) - 1 };
+enum {
+	BATCH_CELLS = 2048,
+	LAST_WINDOW_CELLS = 256,
+	PREFETCH_CELLS = 128,
+	CELL_ID_MASK = (1 << CELL_FUNCTION_BITS) - 1
+};
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -27,6 +32,7 @@ struct place {
 	struct run_cursor out;
 	uint64_t steps;
 	uint32_t calls, closed;
+	bool records; /* a constant in each loop */
 };
 
 /* How many binary frames from the top share its address, or 0 if a frame of another kind does. */
@@ -45,6 +51,10 @@ ALWAYS_INLINE uint32_t pop(struct place *at, uint32_t steps)
 {
 	bool shown = at->top->function;
 
+	if (!at->records) {
+		at->top--;
+		return 0;
+	}
 	if (unlikely(at->top-- == at->lowest)) {
 		at->lowest = at->top;
 		at->closed += shown;
@@ -58,8 +68,10 @@ ALWAYS_INLINE uint32_t pop(struct place *at, uint32_t steps)
 ALWAYS_INLINE void push(struct place *at, struct frame frame, uint32_t steps)
 {
 	*++at->top = frame;
-	run_add_entry(&at->out, frame.function, steps);
-	at->calls++;
+	if (at->records) {
+		run_add_entry(&at->out, frame.function, steps);
+		at->calls++;
+	}
 }
 
 /* Each of these returns whether it took the cell, and leaves in *steps what no event has used. */
@@ -131,20 +143,23 @@ ALWAYS_INLINE bool take_hook(const struct batch *batch, struct place *at, uint64
 	return true;
 }
 
-ALWAYS_INLINE struct place take_cells(const struct batch *batch, struct place at, bool binary)
+ALWAYS_INLINE struct place take_cells(const struct batch *batch, struct place at, bool binary,
+				      bool records)
 {
+	at.records = records;
 	for (; at.cell < batch->end; at.cell++) {
 		uint64_t bits = __atomic_load_n(at.cell, __ATOMIC_RELAXED) ^ batch->lap;
 		uint64_t address =
 			batch->stack_base +
 			(cell_field(bits, CELL_STACK_SHIFT, CELL_STACK_BITS) << STACK_WORD_SHIFT);
+		uint64_t ticks = cell_field(bits, 0, CELL_TICKS_BITS);
 		uint64_t now =
-			(batch->fraction + cell_field(bits, 0, CELL_TICKS_BITS) * batch->scale) >>
-			CLOCK_SCALE_BITS;
+			records ? (batch->fraction + ticks * batch->scale) >> CLOCK_SCALE_BITS :
+				  at.steps;
 		uint32_t steps = (uint32_t)(now - at.steps);
 
-		__builtin_prefetch(at.cell + PREFETCH_CELLS);
-		if (unlikely(now - at.steps >= batch->short_steps ||
+		machine_prefetch_for_write(at.cell + PREFETCH_CELLS);
+		if (unlikely((records && now - at.steps >= batch->short_steps) ||
 			     !(binary ? take_binary : take_hook)(
 				     batch, &at, bits >> CELL_FUNCTION_SHIFT, address, &steps)))
 			break;
@@ -153,21 +168,48 @@ ALWAYS_INLINE struct place take_cells(const struct batch *batch, struct place at
 	return at;
 }
 
-static __attribute__((noinline)) struct place take_binary_cells(struct batch batch, struct place at)
+#define LOOP(name, binary, records)                                                             \
+	static __attribute__((noinline)) struct place name(struct batch batch, struct place at) \
+	{                                                                                       \
+		return take_cells(&batch, at, binary, records);                                 \
+	}
+
+LOOP(take_binary_cells, true, true)
+LOOP(take_hook_cells, false, true)
+LOOP(follow_binary_cells, true, false)
+LOOP(follow_hook_cells, false, false)
+
+static const uint64_t *cell_to_read(const struct ring_reader *ring)
 {
-	return take_cells(&batch, at, true);
+	return &ring->cells[cell_field(ring->position, 0, (int)ring->shift)];
 }
 
-static __attribute__((noinline)) struct place take_hook_cells(struct batch batch, struct place at)
+/* Only in the window that the pass ends in are the cells' times looked at for this. */
+static const uint64_t *batch_end(const struct thread *thread, uint64_t until_ticks)
 {
-	return take_cells(&batch, at, false);
+	const struct ring_reader *ring = &thread->ring;
+	const uint64_t *cell = cell_to_read(ring),
+		       *end = ring->cells + (UINT64_C(1) << ring->shift);
+	uint64_t last_ticks = until_ticks - ring->window_ticks,
+		 lap = cell_lap(ring->position, ring->shift);
+
+	end = end - cell > BATCH_CELLS ? cell + BATCH_CELLS : end;
+	if (!ring->timed || last_ticks >= thread->session->arena.layout.window_ticks)
+		return end;
+	for (end = end - cell > LAST_WINDOW_CELLS ? cell + LAST_WINDOW_CELLS : end; cell < end;
+	     cell++) {
+		uint64_t bits = __atomic_load_n(cell, __ATOMIC_ACQUIRE);
+
+		if (!cell_is_filled(bits, lap) || cell_field(bits, 0, CELL_TICKS_BITS) > last_ticks)
+			break;
+	}
+	return cell;
 }
 
-static struct batch begin_batch(const struct thread *thread, bool binary)
+static struct batch begin_batch(const struct thread *thread, bool binary, uint64_t until_ticks)
 {
 	const struct session *session = thread->session;
 	const struct ring_reader *ring = &thread->ring;
-	const uint64_t size = UINT64_C(1) << ring->shift, index = ring->position & (size - 1);
 	struct stack *stack = thread->stacks.current;
 	const struct frame *first;
 	size_t most;
@@ -177,9 +219,7 @@ static struct batch begin_batch(const struct thread *thread, bool binary)
 	for (first = stack->frames.items; first < stack_top(stack) && !first->function;)
 		first++;
 	return (struct batch){
-		.end = ring->cells + (!first->function		 ? index :
-				      size - index < BATCH_CELLS ? size :
-								   index + BATCH_CELLS),
+		.end = first->function ? batch_end(thread, until_ticks) : cell_to_read(ring),
 		.file_ids = binary ? session->catalog.binary_ids : session->catalog.hook_ids,
 		.sources = session->catalog.sources,
 		.first_frame = first,
@@ -195,16 +235,16 @@ static struct batch begin_batch(const struct thread *thread, bool binary)
 	};
 }
 
-void thread_drain_nesting(struct thread *thread)
+void thread_drain_nesting(struct thread *thread, uint64_t until_ticks)
 {
 	const struct session_clock *clock = &thread->session->clock;
 	struct ring_reader *ring = &thread->ring;
 	struct timeline *timeline = &thread->timeline;
 	struct stack *stack = thread->stacks.current;
 	const bool binary = frame_source(thread, stack_top(stack)) == SOURCE_BINARY;
-	const struct batch batch = begin_batch(thread, binary);
+	const struct batch batch = begin_batch(thread, binary, until_ticks);
 	const uint64_t window_steps = clock_ns(clock, ring->window_ticks) / clock->step_ns;
-	const uint64_t *cell = &ring->cells[cell_field(ring->position, 0, (int)ring->shift)];
+	const uint64_t *cell = cell_to_read(ring);
 	const size_t cells = (size_t)(batch.end - cell);
 	/* Each exit closes a frame that was open, or one that a cell has opened. */
 	const size_t open = stack_depth(stack) < cells * MAX_TAIL_CALLS ? stack_depth(stack) :
@@ -216,11 +256,13 @@ void thread_drain_nesting(struct thread *thread)
 		.out = timeline_run_room(timeline, 2 * cells + open),
 		.steps = thread->recording ? timeline->last_ns / clock->step_ns - window_steps : 0,
 	};
-	const struct place to = (binary ? take_binary_cells : take_hook_cells)(batch, from);
+	const struct place to =
+		thread->recording ? (binary ? take_binary_cells : take_hook_cells)(batch, from) :
+				    (binary ? follow_binary_cells : follow_hook_cells)(batch, from);
 
 	ring->position += to.cell - from.cell;
 	stack->frames.count = to.top - stack->frames.items + 1;
-	if (!thread->recording || to.out.codes == from.out.codes)
+	if (to.out.codes == from.out.codes)
 		return;
 	for (const struct frame *frame = to.lowest + 1; frame <= to.top; frame++)
 		if (frame->function)

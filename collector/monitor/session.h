@@ -168,8 +168,8 @@ void thread_end(struct thread *thread, uint64_t time_ns);
 /* drain.c. Returns whether the ring was emptied. */
 bool thread_drain(struct thread *thread, uint64_t until_ticks);
 
-/* nesting.c */
-void thread_drain_nesting(struct thread *thread);
+/* nesting.c. The thread's window does not begin after until_ticks. */
+void thread_drain_nesting(struct thread *thread, uint64_t until_ticks);
 
 /* A function that goes on into its own part makes no call, and the part's frame is not shown. */
 static inline uint32_t function_shown(const uint32_t *binary_ids, const struct frame *caller,

@@ -40,6 +40,7 @@ struct unforked {
 	_Alignas(MACHINE_PAGE_BYTES) _Atomic int mode;
 	_Atomic uint32_t lineage;	       /* this process's count of forks, from 1 */
 	_Atomic uint64_t counter_window_ticks; /* 0 sends every binary probe to the slow path */
+	struct arena_header *_Atomic header;   /* and NULL, those while collection is off */
 	_Atomic uint32_t site_lock;
 };
 

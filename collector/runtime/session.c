@@ -30,6 +30,7 @@ uint64_t vsperf_ticks(void)
 
 void vsperf_set_probe_mode(enum mode mode)
 {
+	vsperf_unforked.header = mode ? vsperf_runtime.arena.header : NULL;
 	vsperf_unforked.counter_window_ticks = mode == MODE_COUNTER || mode == MODE_SELECTIVE ?
 						       vsperf_runtime.arena.layout.window_ticks :
 						       0;

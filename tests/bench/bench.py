@@ -13,14 +13,17 @@ import sys
 from pathlib import Path
 
 from browsing import browser_figures
-from recording import DUKTAPE, binary_figures, compile_programs, hook_figures
+from programs import DUKTAPE, compile_programs
+from recording import billion_figures, cost_figures, edge_figures, limited_figures
 from reporting import scale_figures
 
 
 def main() -> int:
     parts = {
-        "hooks": hook_figures,
-        "binary": binary_figures,
+        "cost": cost_figures,
+        "edges": edge_figures,
+        "billion": billion_figures,
+        "maxoverhead": limited_figures,
         "scale": scale_figures,
         "browser": browser_figures,
     }

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from figures import Command, Figure, measure
-from recording import UNMODIFIED, calls_in
+from programs import LUA, calls_in, record
 from reporting import assemble, tree_lines
 
 FRAME_MS = 16.7
@@ -76,9 +76,8 @@ def first_screen_s(command: Command, text: bytes, work: Path) -> float:
 
 
 def opening_figures(build: Path, work: Path, count: int) -> list[Figure]:
-    program = ["./lua", UNMODIFIED["lua"][1]]
-    calls = calls_in(measure([build / "vsperf", "/output:out.vsp", *program], work))
-    measure(["uftrace", "record", "-P.", *program], work)
+    calls = calls_in(record(build, work, LUA.probed()))
+    measure(LUA.under_uftrace(), work)
     pairs = [
         (
             first_screen_s([build / "vsperftui", "out.vsp"], b"Hot path", work),

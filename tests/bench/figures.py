@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -17,6 +18,7 @@ Command = Sequence[object]
 @dataclass(frozen=True)
 class Usage:
     wall_s: float
+    cpu_s: float
     peak_mb: float
     output: str
 
@@ -36,9 +38,15 @@ class Figure:
         line = f"{self.name:<50}{statistics.median(self.values):8.2f}"
         line += f"  {min(self.values):.2f} to {max(self.values):.2f}".ljust(20)
         if self.at_most or self.at_least:
-            line += f"<= {self.at_most}" if self.at_most else f">= {self.at_least}"
+            limits = ((">=", self.at_least), ("<=", self.at_most))
+            line += ", ".join(f"{sign} {limit}" for sign, limit in limits if limit)
             line += " met" if self.is_met() else " MISSED"
         return line.rstrip()
+
+
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def measure(command: Command, work: Path) -> Usage:
@@ -46,9 +54,14 @@ def measure(command: Command, work: Path) -> Usage:
     os.sync()
     peak = work / "peak"
     words = [str(word) for word in ("/usr/bin/time", "-f", "%M", "-o", peak, *command)]
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), children_cpu_s()
     done = subprocess.run(words, cwd=work, capture_output=True, text=True, check=False)
     wall_s = time.perf_counter() - start
     if done.returncode:
         sys.exit(f"{' '.join(words)} failed:\n{done.stderr}")
-    return Usage(wall_s, int(peak.read_text()) / 1000, done.stdout + done.stderr)
+    return Usage(
+        wall_s,
+        children_cpu_s() - cpu_start,
+        int(peak.read_text()) / 1000,
+        done.stdout + done.stderr,
+    )

@@ -1,158 +1,204 @@
-"""What it costs to record real programs, and to summarise their traces."""
+"""What it costs to record real programs and to summarise them, and how true the times are."""
 
 from __future__ import annotations
 
 import re
 import shutil
-import subprocess
-import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from figures import Command, Figure, Usage, measure
+from programs import (
+    DUKTAPE_HOOKS,
+    FIB,
+    FIB_HOOKS,
+    LUA,
+    SQLITE,
+    Workload,
+    calls_in,
+    floor_s,
+    record,
+    reported_s,
+    table,
+)
 from reporting import slice_figure
 
-PROGRAMS = Path(__file__).resolve().parents[2] / "fixtures" / "programs"
-DUKTAPE = Path("/usr/share/duktape")
-SCRIPT_ROUNDS = 34  # a little over 20 million calls
-
-# Each with its library, and the argument that gives about 20 million calls.
-UNMODIFIED = {"lua": ("-l:liblua5.4.a", 370), "sqlite": ("-l:libsqlite3.a", 70000)}
-MANY_FUNCTIONS = 50000
+Round = dict[str, float]
 
 
-def write_many_functions(work: Path) -> Path:
-    path = work / "many.s"
-    body = "push %rbx; .cfi_def_cfa_offset 16\n" + "lea 1(%rdi), %rbx; xor %eax, %eax\n" * 20
-    body += "pop %rbx; .cfi_def_cfa_offset 8; ret"
-    with path.open("w") as out:
-        for name in ("main", *(f"f{number}" for number in range(MANY_FUNCTIONS))):
-            out.write(f".p2align 4; .globl {name}; .type {name}, @function\n")
-            out.write(f"{name}: .cfi_startproc; {body}; .cfi_endproc; .size {name}, . - {name}\n")
-        out.write('.section .note.GNU-stack, "", @progbits\n')
-    return path
+def rounds_of(count: int, one_round: Callable[[], Round]) -> dict[str, list[float]]:
+    rounds = [one_round() for _ in range(count)]
+    return {key: [each[key] for each in rounds] for key in rounds[0]}
 
 
-def compile_programs(work: Path) -> None:
-    duktape = [PROGRAMS / "duktape_main.c", DUKTAPE / "duktape.c"]
-    common = ["-O2", "-fno-pie", "-no-pie", f"-I{DUKTAPE}", "-lm"]
-    wanted: dict[str, tuple[list[Path], list[str]]] = {
-        "floor": ([Path(__file__).with_name("floor.c")], ["-O2"]),
-        "plain": (duktape, common),
-        "hooked": (duktape, [*common, "-finstrument-functions"]),
-        "many": ([write_many_functions(work)], []),
-        **{
-            name: ([PROGRAMS / f"{name}_main.c"], ["-O2", library, "-lm"])
-            for name, (library, _) in UNMODIFIED.items()
-        },
-    }
-    jobs = [
-        subprocess.Popen(["cc", *map(str, sources), *flags, "-o", str(work / name)])
-        for name, (sources, flags) in wanted.items()
-        if not (work / name).exists()
-        or (work / name).stat().st_mtime < max(source.stat().st_mtime for source in sources)
-    ]
-    if [job for job in jobs if job.wait()]:
-        sys.exit("cannot compile the workload")
+def peer_record(command: Command, work: Path) -> Usage:
+    shutil.rmtree(work / "uftrace.data", ignore_errors=True)
+    return measure(command, work)
 
 
-def workload(program: str, length: int = 1) -> Command:
-    return [f"./{program}", PROGRAMS / "duktape_work.js", SCRIPT_ROUNDS * length]
-
-
-def calls_in(recording: Usage) -> int:
-    found = re.search(r"recorded ([\d,]+) calls", recording.output)
-    assert found, recording.output
-    return int(found[1].replace(",", ""))
-
-
-def one_round(build: Path, work: Path) -> dict[str, float]:
-    trace, peer_trace = work / "hooked.vsp", work / "uftrace.data"
-    floor_ns = float(measure(["./floor"], work).output)
-    plain = measure(workload("plain"), work)
-    ours = measure([build / "vsperf", *workload("hooked")], work)
-    peer = measure(["uftrace", "record", *workload("hooked")], work)
-    report = measure([build / "vsperfreport", trace, "/summary"], work)
-    peer_report = measure(["uftrace", "report"], work)
+def our_round(build: Path, work: Path, workload: Workload) -> Round:
+    floor = floor_s(work)
+    plain = measure(workload.plain(), work)
+    ours = record(build, work, workload.probed())
+    report = measure([build / "vsperfreport", "out.vsp", "/summary"], work)
     calls = calls_in(ours)
-    result = {
+    return {
         "calls": calls / 1e6,
-        "floor": floor_ns,
-        "added": (ours.wall_s - plain.wall_s) * 1e9 / calls / floor_ns,
-        "peer added": (peer.wall_s - plain.wall_s) * 1e9 / calls / floor_ns,
-        "bytes": trace.stat().st_size / calls,
-        "peer bytes": sum(file.stat().st_size for file in peer_trace.iterdir()) / calls,
-        "speed-up": peer_report.wall_s / report.wall_s,
+        "floor": floor * 1e9,
+        "plain": plain.wall_s,
+        "wall": (ours.wall_s - plain.wall_s) / calls / floor,
+        "cpu": (ours.cpu_s - plain.cpu_s) / calls / floor,
+        "bytes": (work / "out.vsp").stat().st_size / calls,
+        "error": (reported_s(build, work) - plain.wall_s) / calls / floor,
+        "report": report.wall_s,
         "rate": calls / report.wall_s / 1e6,
         "memory": report.peak_mb,
     }
-    trace.unlink()
-    shutil.rmtree(peer_trace)
+
+
+def round_with_peer(build: Path, work: Path, workload: Workload) -> Round:
+    ours = our_round(build, work, workload)
+    peer = peer_record(workload.under_uftrace(), work)
+    wall = (peer.wall_s - ours["plain"]) / (ours["calls"] * ours["floor"] / 1000)
+    result = {**ours, "peer wall": wall, "under": wall / ours["wall"]}
+    if workload is LUA:
+        result["speed-up"] = measure(["uftrace", "report"], work).wall_s / ours["report"]
+    shutil.rmtree(work / "uftrace.data")
     return result
 
 
-def long_run(build: Path, work: Path, count: int) -> list[Figure]:
-    recording = measure([build / "vsperf", *workload("hooked", 10)], work)
-    report = measure([build / "vsperfreport", "hooked.vsp", "/summary"], work)
-    size = (work / "hooked.vsp").stat().st_size
-    sliced = slice_figure(build, work, "hooked.vsp", count)
-    (work / "hooked.vsp").unlink()
+def most_bytes(build: Path, work: Path) -> float:
+    """By whether the times in the last trace go in steps of 10 ns."""
+    text = measure(
+        [build / "vsperfreport", "out.vsp", "/calltrace", "/endtime:200", "/output:-"], work
+    )
+    times = re.findall(r'^"Exit",(\d+),', text.output, re.MULTILINE)
+    return 0.6 if all(time.endswith("0") for time in times) else 1.3
+
+
+def cost_figures(build: Path, work: Path, count: int) -> list[Figure]:
+    record(build, work, ["./fib", 15])
+    size = most_bytes(build, work)
+    figures = []
+    for workload in FIB, LUA, SQLITE, FIB_HOOKS, DUKTAPE_HOOKS:
+        got = rounds_of(count, partial(round_with_peer, build, work, workload))
+        hooks = workload.has_hooks
+        figures += [
+            Figure(
+                f"{workload.name}, {'hooks' if hooks else 'binary probes'}: million calls",
+                got["calls"],
+            ),
+            Figure("  the floor: two clock reads, ns", got["floor"]),
+            Figure(
+                "  added wall time a call, x the floor", got["wall"], at_most=1.4 if hooks else 1.2
+            ),
+            Figure("    uftrace", got["peer wall"]),
+            Figure("    x under uftrace", got["under"], at_least=None if hooks else 4),
+            Figure("  added CPU time a call, x the floor", got["cpu"], at_most=1.8),
+            Figure("  bytes a call", got["bytes"], at_most=size),
+            Figure(
+                "  reported less true, a call, x the floor",
+                got["error"],
+                at_least=-0.25,
+                at_most=0.25,
+            ),
+            Figure("  /summary, million calls a second", got["rate"]),
+            Figure("    peak MB", got["memory"], at_most=100),
+        ]
+        if "speed-up" in got:
+            figures.append(Figure("    x as fast as uftrace report", got["speed-up"], at_least=30))
+    return figures
+
+
+def edge_round(build: Path, work: Path) -> Round:
+    floor, pair = floor_s(work), replace(FIB, arguments=[34, 2])
+    plain, ours = measure(pair.plain(), work), record(build, work, pair.probed())
+    each_s = calls_in(ours) / 2 * floor
+    result = {"threads": (ours.wall_s - plain.wall_s) / each_s}
+    plain = measure(FIB.plain(), work)
+    for key, workload in ("off", FIB), ("off, hooks", FIB_HOOKS):
+        off = record(build, work, workload.probed(), "/globaloff")
+        result[key] = (off.wall_s - plain.wall_s) / each_s
+    ours, peer = (
+        record(build, work, ["./nothing"]),
+        peer_record(["uftrace", "record", "-P.", "./nothing"], work),
+    )
+    result.update({"nothing": ours.wall_s / peer.wall_s, "nothing, ms": ours.wall_s * 1000})
+    shutil.rmtree(work / "cache" / "vsperf", ignore_errors=True)
+    ours, peer = (
+        record(build, work, ["./many"]),
+        peer_record(["uftrace", "record", "-P.", "./many"], work),
+    )
+    result["planning"] = ours.wall_s / peer.wall_s
+    for program in "known", "known-hooks":
+        known = re.findall(r"(takes_\w+) (\d+)", record(build, work, [f"./{program}"]).output)
+        rows = {row["Function Name"]: row for row in table(build, work, "function")}
+        errors = [int(rows[name]["Elapsed Inclusive Time"]) / int(ns) - 1 for name, ns in known]
+        result[program] = 100 * max(map(abs, errors))
+    return result
+
+
+def edge_figures(build: Path, work: Path, count: int) -> list[Figure]:
+    got = rounds_of(count, partial(edge_round, build, work))
     return [
-        Figure("ten times as long: million calls", [calls_in(recording) / 1e6]),
-        Figure("  bytes a call", [size / calls_in(recording)], at_most=1.5),
+        Figure("two busy threads, a call of each, x the floor", got["threads"], at_most=2),
+        Figure("collection off, a call, x the floor", got["off"], at_most=0.4),
+        Figure("  with hooks", got["off, hooks"], at_most=0.4),
+        Figure("a program that does nothing, ms", got["nothing, ms"]),
+        Figure("  x uftrace's time", got["nothing"], at_most=1),
+        Figure("planning 50,000 functions, x uftrace's time", got["planning"], at_most=1),
+        Figure("functions of 2 to 50 us, worst error, %", got["known"], at_most=5),
+        Figure("  with hooks", got["known-hooks"], at_most=5),
+    ]
+
+
+def billion_figures(build: Path, work: Path, count: int) -> list[Figure]:
+    """One long run, between short ones. The same cost is taken to mean within a tenth."""
+    workload = replace(LUA, arguments=[370 * 48])
+    short = [our_round(build, work, LUA) for _ in range(3)]
+    floor, plain = floor_s(work), measure(workload.plain(), work)
+    ours = record(build, work, workload.probed())
+    report = measure([build / "vsperfreport", "out.vsp", "/summary"], work)
+    calls, sliced = calls_in(ours), slice_figure(build, work, "out.vsp", min(count, 3))
+    short += [our_round(build, work, LUA) for _ in range(3)]
+    wall, rate = (ours.wall_s - plain.wall_s) / calls / floor, calls / report.wall_s / 1e6
+    return [
+        Figure("Lua, at length: million calls", [calls / 1e6], at_least=1000),
+        Figure(
+            "  recording a call, x that of 20 million",
+            [wall / r["wall"] for r in short],
+            at_most=1.1,
+        ),
+        Figure(
+            "  reporting a call, x that of 20 million",
+            [r["rate"] / rate for r in short],
+            at_most=1.1,
+        ),
+        Figure("  monitor, peak MB", [ours.peak_mb], at_most=100),
         Figure("  /summary, peak MB", [report.peak_mb], at_most=100),
-        Figure("  monitor, peak MB", [recording.peak_mb]),
         sliced,
     ]
 
 
-def hook_figures(build: Path, work: Path, count: int) -> list[Figure]:
-    rounds = [one_round(build, work) for _ in range(count)]
-
-    def column(key: str) -> list[float]:
-        return [result[key] for result in rounds]
-
-    return [
-        Figure("hooks, Duktape: million calls", column("calls"), at_least=20),
-        Figure("the floor: two clock reads, ns", column("floor")),
-        Figure("added wall time a call, x the floor", column("added"), at_most=1.6),
-        Figure("  uftrace", column("peer added")),
-        Figure("bytes a call", column("bytes"), at_most=1.5),
-        Figure("  uftrace", column("peer bytes")),
-        Figure("/summary, x as fast as uftrace report", column("speed-up"), at_least=15),
-        Figure("  million calls a second", column("rate")),
-        Figure("  peak MB", column("memory"), at_most=100),
-        *long_run(build, work, count),
-    ]
+def limited_round(build: Path, work: Path, workload: Workload) -> Round:
+    plain = measure(workload.plain(), work)
+    ours = record(build, work, workload.probed(), "/maxoverhead:10")
+    return {
+        "plain": plain.wall_s,
+        "wall": ours.wall_s / plain.wall_s,
+        "total": reported_s(build, work) / plain.wall_s,
+    }
 
 
-def record_with_both(build: Path, work: Path, command: Command) -> tuple[Usage, Usage]:
-    ours = measure([build / "vsperf", "/output:out.vsp", *command], work)
-    (work / "out.vsp").unlink()
-    peer = measure(["uftrace", "record", "-P.", *command], work)
-    shutil.rmtree(work / "uftrace.data")
-    return ours, peer
-
-
-def binary_figures(build: Path, work: Path, count: int) -> list[Figure]:
+def limited_figures(build: Path, work: Path, count: int) -> list[Figure]:
     figures = []
-    for name, (_, argument) in UNMODIFIED.items():
-        calls, added, peer_added = [], [], []
-        for _ in range(count):
-            floor_ns = float(measure(["./floor"], work).output)
-            plain = measure([f"./{name}", argument], work)
-            ours, peer = record_with_both(build, work, [f"./{name}", argument])
-            floors_s = calls_in(ours) * floor_ns / 1e9
-            calls.append(calls_in(ours) / 1e6)
-            added.append((ours.wall_s - plain.wall_s) / floors_s)
-            peer_added.append((peer.wall_s - plain.wall_s) / floors_s)
+    for workload in replace(LUA, arguments=[7000]), replace(SQLITE, arguments=[800000]):
+        got = rounds_of(count, partial(limited_round, build, work, workload))
         figures += [
-            Figure(f"binary probes, {name}: million calls", calls),
-            Figure("added wall time a call, x the floor", added, at_most=1.4),
-            Figure("  uftrace -P.", peer_added),
+            Figure(f"{workload.name}, /maxoverhead:10: seconds unprofiled", got["plain"]),
+            Figure("  its time, x that", got["wall"], at_most=1.2),
+            Figure("  the reported total, x that", got["total"], at_least=0.8, at_most=1.2),
         ]
-    ratios = []
-    for _ in range(count):
-        shutil.rmtree(work / "cache" / "vsperf")
-        ours, peer = record_with_both(build, work, ["./many"])
-        ratios.append(ours.wall_s / peer.wall_s)
-    return [*figures, Figure("planning 50,000 functions, x uftrace's time", ratios, at_most=1)]
+    return figures

@@ -79,21 +79,8 @@ vsperf_site_returns:
 	.endr
 .endm
 
-/*
- * Write a cell for the return address at \word. The macro \what adds the kind and the function to
- * rdx. Uses rax, rdx, rsi and rdi. The rare paths are in LOG_REST, with the same arguments.
- */
-.macro LOG name, what, word
-	mov %fs:RING_HEAD, %rsi; IN_THREAD
-	cmp %fs:RING_TIMED_LIMIT, %rsi; IN_THREAD
-	jae .L\name\()_untimed
-	rdtsc
-	shl $32, %rdx
-	sub %fs:RING_WINDOW_START, %rax; IN_THREAD
-	add %rdx, %rax
-	cmp vsperf_unforked + UNFORKED_COUNTER_WINDOW(%rip), %rax
-	jae .L\name\()_slow
-.L\name\()_write:
+/* Write rdx, with its address and lap, at the position in rsi. \ticks completes the cell. */
+.macro WRITE name, what, word, ticks
 	lea \word, %rdx
 	sub %fs:RING_STACK_BASE, %rdx; IN_THREAD
 	test $~PROBE_STACK_MASK, %rdx
@@ -101,7 +88,9 @@ vsperf_site_returns:
 	shl $PROBE_STACK_SHIFT, %rdx
 	\what
 	or %fs:RING_LAP, %rdx; IN_THREAD
+	.if \ticks
 	or %rax, %rdx
+	.endif
 	mov %fs:RING_MASK, %rax; IN_THREAD
 	and %rsi, %rax
 	mov %fs:RING_CELLS, %rdi; IN_THREAD
@@ -112,7 +101,6 @@ vsperf_site_returns:
 	jne .L\name\()_slow
 	inc %rsi
 	mov %rsi, %fs:RING_HEAD; IN_THREAD
-.L\name\()_done:
 .endm
 
 .macro HAND_OVER function, what, word
@@ -124,28 +112,52 @@ vsperf_site_returns:
 	call call_keeping_all
 .endm
 
-.macro LOG_REST name, what, word
+.macro GO_ON leave
+	.cfi_remember_state
+	\leave
+	.cfi_restore_state
+.endm
+
+/*
+ * Write a cell for the return address at \word, and go on by the macro \leave. The macro \what adds
+ * the kind and the function to rdx. Uses rax, rdx, rsi and rdi. With no clock to wait for, taken
+ * branches are much of the cost, so the path for while collection is off has its own copy.
+ */
+.macro LOG name, what, word, leave
+	mov %fs:RING_HEAD, %rsi; IN_THREAD
+	cmp %fs:RING_TIMED_LIMIT, %rsi; IN_THREAD
+	jae .L\name\()_untimed
+	rdtsc
+	shl $32, %rdx
+	sub %fs:RING_WINDOW_START, %rax; IN_THREAD
+	add %rdx, %rax
+	cmp vsperf_unforked + UNFORKED_COUNTER_WINDOW(%rip), %rax
+	jae .L\name\()_slow
+	WRITE \name, \what, \word, 1
+.L\name\()_done:
+	GO_ON \leave
+	.p2align 5
 .L\name\()_untimed:
 	cmp %fs:RING_UNTIMED_LIMIT, %rsi; IN_THREAD
 	jae .L\name\()_slow
-	cmpl $0, vsperf_unforked + UNFORKED_MODE(%rip)
-	je .L\name\()_slow
-	mov vsperf_runtime + RUNTIME_HEADER(%rip), %rax
+	mov vsperf_unforked + UNFORKED_HEADER(%rip), %rax
+	test %rax, %rax
+	jz .L\name\()_slow
 	mov (%rax), %rax
-	sub %fs:RING_EPOCH, %rax; IN_THREAD
-	jz .L\name\()_write
+	cmp %fs:RING_EPOCH, %rax; IN_THREAD
+	jne .L\name\()_slow
+	WRITE \name, \what, \word, 0
+	GO_ON \leave
 .L\name\()_slow:
 	HAND_OVER vsperf_binary_slow, \what, \word
 	jmp .L\name\()_done
 .endm
 
 /* In place of LOG, for a function that has triggers. */
-.macro TRIGGER name, what, word
+.macro TRIGGER name, what, word, leave
 	HAND_OVER vsperf_binary_trigger, \what, \word
 .L\name\()_done:
-.endm
-
-.macro TRIGGER_REST name, what, word
+	GO_ON \leave
 .endm
 
 	.section .rodata
@@ -163,6 +175,26 @@ return_bits:
 	mov WHAT, %rdi
 	shl $PROBE_FUNCTION_SHIFT, %rdi
 	or %rdi, %rdx
+.endm
+
+/* The site finds the body where it was saved, and its call writes the return word again. */
+.macro CALL_FROM_SITE
+	mov RETURN_WORD, %rdi
+	mov CALLERS_RAX, %rax
+	sub $SITE_CALL_BYTES, %rdi
+	mov %rdi, WHAT
+	RESTORE rdi, rsi, rdx
+	add $32, %rsp
+	.cfi_def_cfa_offset 0
+	jmp *-16(%rsp)
+.endm
+
+.macro JUMP_TO_BODY
+	mov CALLERS_RAX, %rax
+	RESTORE rdi, rsi, rdx
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	jmp *-24(%rsp)
 .endm
 
 /* On the stack: the caller's rax, the cell's kind and function, the return address. rax is the body. */
@@ -183,31 +215,13 @@ return_bits:
 	lea SITE_CALL_BYTES(%rsi, %rax), %rax
 .L\name\()_have_site:
 	mov %rax, RETURN_WORD
-	\log \name, ADD_WHAT, RETURN_WORD
-	.cfi_remember_state
-	mov RETURN_WORD, %rdi
-	mov CALLERS_RAX, %rax
-	sub $SITE_CALL_BYTES, %rdi
-	mov %rdi, WHAT
-	RESTORE rdi, rsi, rdx
-	/* The site finds the body where it was saved, and its call writes the return word again. */
-	add $32, %rsp
-	.cfi_def_cfa_offset 0
-	jmp *-16(%rsp)
-	.cfi_restore_state
+	\log \name, ADD_WHAT, RETURN_WORD, CALL_FROM_SITE
 .L\name\()_other_site:
 	sub %rsi, %rdi
 	cmp $SITE_AREA_BYTES, %rdi
 	jae .L\name\()_next_site
 	orq $PROBE_TAIL, WHAT
-	\log \name\()_tail, ADD_WHAT, RETURN_WORD
-	.cfi_remember_state
-	mov CALLERS_RAX, %rax
-	RESTORE rdi, rsi, rdx
-	add $24, %rsp
-	.cfi_def_cfa_offset 8
-	jmp *-24(%rsp)
-	.cfi_restore_state
+	\log \name\()_tail, ADD_WHAT, RETURN_WORD, JUMP_TO_BODY
 .L\name\()_next_site:
 	add %rsi, %rdi
 	add $4, %edx
@@ -219,8 +233,6 @@ return_bits:
 	jz .L\name\()_tail_done
 	add $SITE_CALL_BYTES, %rax
 	jmp .L\name\()_have_site
-	\log\()_REST \name, ADD_WHAT, RETURN_WORD
-	\log\()_REST \name\()_tail, ADD_WHAT, RETURN_WORD
 	.cfi_endproc
 	.size \name, . - \name
 .endm
@@ -241,12 +253,11 @@ return_bits:
 .macro ADD_RETURN
 	or return_bits(%rip), %rdx
 .endm
-	LOG return, ADD_RETURN, 32(%rsp)
-	.cfi_remember_state
+.macro RETURN
 	RESTORE rdi, rsi, rdx, rax
 	ret
-	.cfi_restore_state
-	LOG_REST return, ADD_RETURN, 32(%rsp)
+.endm
+	LOG return, ADD_RETURN, 32(%rsp), RETURN
 	.cfi_endproc
 	.size vsperf_binary_return, . - vsperf_binary_return
 

@@ -18,9 +18,8 @@ AT(thread, ring.epoch, RING_EPOCH);
 AT(thread, ring.window_start_ticks, RING_WINDOW_START);
 AT(thread, ring.stack_base, RING_STACK_BASE);
 AT(unforked, counter_window_ticks, UNFORKED_COUNTER_WINDOW);
-AT(runtime, arena.header, RUNTIME_HEADER);
+AT(unforked, header, UNFORKED_HEADER);
 AT(arena_header, epoch, 0);
-AT(unforked, mode, UNFORKED_MODE);
 _Static_assert(PROBE_FUNCTION_SHIFT == CELL_FUNCTION_SHIFT &&
 		       PROBE_STACK_SHIFT == CELL_STACK_SHIFT - STACK_WORD_SHIFT &&
 		       PROBE_STACK_MASK == STACK_WINDOW_BYTES - 8 &&
