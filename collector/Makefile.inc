@@ -46,6 +46,7 @@ libvsperf_la_SOURCES += \
 	collector/runtime/x86_64/jumps.c \
 	collector/runtime/x86_64/thunks.S \
 	collector/runtime/x86_64/thunks.h \
+	collector/runtime/x86_64/unpatcher.c \
 	collector/runtime/x86_64/wrap_jumps.S \
 	collector/runtime/x86_64/wrap_calls.c
 # A binary probe must leave the vector registers as they are.
@@ -98,6 +99,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/fibers.c \
 	collector/monitor/launch.c \
 	collector/monitor/launch.h \
+	collector/monitor/limiter.c \
+	collector/monitor/limiter.h \
 	collector/monitor/messages.c \
 	collector/monitor/nesting.c \
 	collector/monitor/output.c \

@@ -177,16 +177,32 @@ bool funcspec_matches_function(const struct funcspec *spec, const char *name)
 	return match(spec->function, name, function_name_bytes(name), true);
 }
 
+/* What would end a spec, its quotes or its line becomes a star. out has room for twice size. */
+static char *put_literally(char *out, const char *text, size_t size)
+{
+	for (const char *at = text; at < text + size; at++) {
+		if (strchr("*!\\", *at))
+			*out++ = '\\';
+		*out++ = (char)(*at == '\'' || *at == ';' || (unsigned char)*at < ' ' ? '*' : *at);
+	}
+	return out;
+}
+
 char *funcspec_for_name(const char *name)
 {
 	char *bare = function_name_bare(name), *spec = must_calloc(2 * strlen(bare) + 1, 1);
-	char *out = spec;
 
-	for (const char *at = bare; *at; at++) {
-		if (strchr("*!\\", *at))
-			*out++ = '\\';
-		*out++ = (char)(*at == '\'' || *at == ';' ? '*' : *at);
-	}
+	put_literally(spec, bare, strlen(bare));
 	free(bare);
+	return spec;
+}
+
+char *funcspec_for_function(const char *module, const char *name)
+{
+	char *spec = must_calloc(2 * (strlen(module) + strlen(name) + 1), 1), *out = spec;
+
+	if (*module)
+		out = stpcpy(put_literally(out, module, strlen(module)), "!");
+	put_literally(out, name, function_name_bytes(name));
 	return spec;
 }

@@ -35,5 +35,7 @@ char *function_name_bare(const char *name);
 
 /* A spec that matches such a name, and can stand inside single quotes. The caller frees it. */
 char *funcspec_for_name(const char *name);
+/* The narrowest one: with its module, which may be empty, and its template arguments. */
+char *funcspec_for_function(const char *module, const char *name);
 
 #endif

@@ -239,3 +239,15 @@ uint64_t option_number(const struct given_option *option, size_t size, uint64_t 
 	snprintf(why, sizeof(why), "expected a whole number from 1 to %" PRIu64, most);
 	option_reject(option, why);
 }
+
+double option_percent(const struct given_option *option, unsigned most)
+{
+	size_t size = strspn(option->value, "0123456789.");
+	char *end, why[64];
+	double percent = strtod(option->value, &end);
+
+	snprintf(why, sizeof(why), "expected a number from 0 to %u", most);
+	if (!size || end != option->value + size || end[*end == '%'] || percent > most)
+		option_reject(option, why);
+	return percent;
+}

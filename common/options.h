@@ -55,4 +55,7 @@ int option_choice(const struct given_option *option, const char *const *words);
 /* The first size bytes of the value as a whole number from 1 to most. */
 uint64_t option_number(const struct given_option *option, size_t size, uint64_t most);
 
+/* A number from 0 to most, perhaps with a fraction and a percent sign. */
+double option_percent(const struct given_option *option, unsigned most);
+
 #endif

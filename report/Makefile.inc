@@ -59,6 +59,7 @@ libreport_la_SOURCES = \
 	report/output/missing.c \
 	report/output/page.c \
 	report/output/page.h \
+	report/output/removed.c \
 	report/output/summary.c \
 	report/output/summary.h \
 	report/output/summary_tables.c \

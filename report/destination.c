@@ -37,7 +37,8 @@ void destination_init(struct destination *destination, const char *output, const
 		destination->directory = must_strdup(output);
 		return;
 	} else if (has_extension(output, "csv") || has_extension(output, "xml") ||
-		   has_extension(output, "vsps") || (exists && !S_ISREG(info.st_mode))) {
+		   has_extension(output, "vsps") || has_extension(output, "exclude") ||
+		   (exists && !S_ISREG(info.st_mode))) {
 		destination->kind = TO_ONE_FILE;
 	}
 	destination->path = must_strdup(output);

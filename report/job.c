@@ -1,7 +1,6 @@
 /* An option that could have no effect is refused, so that nobody relies on it. */
 #include "report/job.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,12 +12,14 @@ enum {
 	OPTION_SLOWEST,
 	OPTION_GROUPS,
 	OPTION_PRINTMARKS,
+	OPTION_REMOVED,
 	OPTION_TOP,
 	OPTION_SORT,
 	OPTION_DEPTH,
 	OPTION_THRESHOLD,
 	OPTION_CALLTRACE,
 	OPTION_SUMMARYFILE,
+	OPTION_EXCLUDEFILE,
 	OPTION_XML,
 	OPTION_CSV,
 	OPTION_UTF16,
@@ -43,6 +44,7 @@ static const struct option_spec options[] = {
 	{ "groups", OPTION_GROUPS, "",
 	  "print the groups of processes and threads, with their members" },
 	{ "printmarks", OPTION_PRINTMARKS, "", "print the marks" },
+	{ "removed", OPTION_REMOVED, "", "print the functions whose probes /maxoverhead removed" },
 	{ "top", OPTION_TOP, ":N", "print only so many rows; in the tree, below each row" },
 	{ "sort", OPTION_SORT, ":column", "order them by one of " SORT_WORDS },
 	{ "depth", OPTION_DEPTH, ":N", "print only so many levels of the tree" },
@@ -51,11 +53,14 @@ static const struct option_spec options[] = {
 	{ "calltrace", OPTION_CALLTRACE, "", "write every entry, exit and mark in order of time" },
 	{ "summaryfile", OPTION_SUMMARYFILE, "",
 	  "write a small .vsps, to be read in place of the trace" },
+	{ "excludefile", OPTION_EXCLUDEFILE, "",
+	  "write those removed functions as a .exclude file, for vsperf @file" },
 	{ "xml", OPTION_XML, "", "XML instead of CSV; with a bare /summary, every table" },
 	{ "csv", OPTION_CSV, ":ide", "CSV as Visual Studio's window exports it, in milliseconds" },
 	{ "u", OPTION_UTF16, "", "write CSV and text as UTF-16" },
 	{ "output", OPTION_OUTPUT, ":path",
-	  "a directory, a .csv, .xml or .vsps file, a prefix for the files, or - for standard "
+	  "a directory, a .csv, .xml, .vsps or .exclude file, a prefix for the files, or - for "
+	  "standard "
 	  "output" },
 	{ "packsymbols", OPTION_IGNORED, "", NULL },
 	{ "console", OPTION_IGNORED, "", NULL },
@@ -113,17 +118,6 @@ static const struct given_option *given_for(const struct job *job, int id, bool 
 	return option;
 }
 
-static uint64_t read_percent(const struct given_option *option)
-{
-	char *end;
-	double percent = strtod(option->value, &end);
-
-	if (!(isdigit((uint8_t)option->value[0]) || option->value[0] == '.') || end[*end == '%'] ||
-	    percent > 100)
-		option_reject(option, "expected a number from 0 to 100");
-	return (uint64_t)(percent * 100 + 0.5);
-}
-
 static void read_views(struct job *job)
 {
 	const struct given_option *top, *sort, *depth, *threshold;
@@ -131,12 +125,13 @@ static void read_views(struct job *job)
 
 	job->marks = given(job, OPTION_PRINTMARKS);
 	job->groups = given(job, OPTION_GROUPS);
+	job->removed = given(job, OPTION_REMOVED);
 	job->tree = given(job, OPTION_TREE);
 	job->functions = given(job, OPTION_FUNCTIONS);
 	job->callers = given(job, OPTION_CALLERS);
 	job->slowest = given(job, OPTION_SLOWEST);
 	has_rows = job->tree || job->functions || job->callers;
-	top = given_for(job, OPTION_TOP, job_has_views(job),
+	top = given_for(job, OPTION_TOP, has_rows || job->slowest || job->groups,
 			"/tree, /functions, /callers, /slowest or /groups");
 	sort = given_for(job, OPTION_SORT, has_rows, "/tree, /functions or /callers");
 	depth = given_for(job, OPTION_DEPTH, job->tree, "/tree");
@@ -145,7 +140,7 @@ static void read_views(struct job *job)
 		.sort = sort ? measure_named(sort->value) : NULL,
 		.top = top ? option_number(top, strlen(top->value), INT32_MAX) : 0,
 		.depth = depth ? option_number(depth, strlen(depth->value), INT32_MAX) : 0,
-		.threshold = threshold ? read_percent(threshold) : 0,
+		.threshold = threshold ? (uint64_t)(option_percent(threshold, 100) * 100 + 0.5) : 0,
 		.has_threshold = threshold,
 	};
 	if (sort && !job->view.sort)
@@ -166,7 +161,8 @@ static void choose_tables(struct job *job, const char *output)
 		is_bare |= option->spec->id == OPTION_SUMMARY && !option->value;
 	}
 	job->tables |= (unsigned)(given(job, OPTION_CALLTRACE) != NULL) << TABLE_CALL_TRACE;
-	is_bare |= !job->tables && !job->summary_file && !job->marks && !job_has_views(job);
+	is_bare |= !job->tables && !job->summary_file && !job->exclude_file && !job->marks &&
+		   !job_has_views(job);
 	job->one_document = job->xml && (is_bare || job->destination.kind != TO_PREFIX);
 	if (is_bare && job->xml)
 		job->tables |= ALL_TABLES;
@@ -189,6 +185,11 @@ static void check_files(const struct job *job, const char *output)
 	    (job->tables || has_extension(output, "csv") || has_extension(output, "xml")))
 		die("a .vsps needs a file of its own; give /output a directory, a prefix, or a "
 		    "name that ends in .vsps");
+	if (one_place &&
+	    (job->exclude_file ? job->tables || job->summary_file ||
+					 (has_text && job->destination.kind == TO_STANDARD_OUTPUT) :
+				 has_extension(output, "exclude")))
+		die("a .exclude is made by /excludefile, and needs a file of its own");
 	if (job->tables & (job->tables - 1) && one_place && !job->xml)
 		die("several CSV tables cannot share one file; give /output a directory or a "
 		    "prefix");
@@ -197,7 +198,7 @@ static void check_files(const struct job *job, const char *output)
 		die("text and a table cannot share standard output; give /output a directory or a "
 		    "prefix");
 	if (output && job->destination.kind != TO_STANDARD_OUTPUT && !job->tables &&
-	    !job->summary_file)
+	    !job->summary_file && !job->exclude_file)
 		die("/output is for tables; text goes to standard output, which the shell can "
 		    "redirect");
 }
@@ -209,6 +210,7 @@ static void read_files(struct job *job)
 
 	destination_init(&job->destination, output, job->arguments.words.items[0]);
 	job->summary_file = given(job, OPTION_SUMMARYFILE);
+	job->exclude_file = given(job, OPTION_EXCLUDEFILE);
 	job->xml = given(job, OPTION_XML) ||
 		   (job->destination.kind != TO_PREFIX && has_extension(output, "xml"));
 	choose_tables(job, output);

@@ -12,7 +12,7 @@ struct job {
 	struct request request;
 
 	/* Text, for standard output. */
-	bool summary, marks, groups, tree, functions;
+	bool summary, marks, groups, removed, tree, functions;
 	const struct given_option *callers, *slowest;
 	struct view_options view;
 
@@ -20,7 +20,7 @@ struct job {
 	struct destination destination;
 	unsigned tables; /* a bit for each */
 	enum csv_dialect dialect;
-	bool xml, one_document, summary_file;
+	bool xml, one_document, summary_file, exclude_file;
 
 	bool utf16;
 };
@@ -31,7 +31,8 @@ void job_release(struct job *job);
 /* Whether it asks for text that is made from the same profile as tables are. */
 static inline bool job_has_views(const struct job *job)
 {
-	return job->groups || job->tree || job->functions || job->callers || job->slowest;
+	return job->groups || job->removed || job->tree || job->functions || job->callers ||
+	       job->slowest;
 }
 
 #endif

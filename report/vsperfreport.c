@@ -154,6 +154,8 @@ static void write_views(void)
 	options.command = command_for;
 	if (job->groups)
 		view_groups(next_page(&page), report.profile, &options);
+	if (job->removed)
+		view_removed(next_page(&page), report.profile);
 	if (job->tree)
 		view_tree(next_page(&page), report.profile, &options);
 	if (job->functions)
@@ -255,6 +257,14 @@ static void write_summary_file(void)
 	commit_file(out);
 }
 
+static void write_exclude_file(void)
+{
+	FILE *out = open_file(NULL, "exclude");
+
+	exclusions_write(out, report.trace);
+	commit_file(out);
+}
+
 /* A call trace reads at once every file whose threads overlap in time. */
 static void prepare_call_trace(void)
 {
@@ -292,6 +302,8 @@ int main(int argc, char **argv)
 		write_views_and_tables();
 	if (job->summary_file)
 		write_summary_file();
+	if (job->exclude_file)
+		write_exclude_file();
 	warn_of_faults(&report.trace->faults);
 
 	if (report.text && report.text != stdout)

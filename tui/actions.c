@@ -54,7 +54,7 @@ static void search_again(struct browser *browser, int direction)
 
 static bool filter_by(struct browser *browser, const char *text)
 {
-	browser->place.filters[browser->place.view] = text;
+	*place_filter(&browser->place) = text;
 	browser_view(browser)->show(browser);
 	return true;
 }
@@ -67,7 +67,7 @@ static void ask_filter(struct browser *browser)
 		browser_say(browser, STYLE_PLAIN, "This view has no filter; / searches it.");
 	else if (!dialog_ask(browser, "Filter: ", browser_filter(browser), filter_by))
 		browser_show(browser, from);
-	else if (strcmp(browser_filter(browser), from.filters[from.view]) != 0)
+	else if (strcmp(browser_filter(browser), *place_filter(&from)) != 0)
 		array_push(browser->history, from);
 }
 
@@ -157,6 +157,9 @@ static void act(struct browser *browser, enum action action, int key)
 	case ACTION_TIME:
 		browser->application = !browser->application;
 		browser_view(browser)->show(browser);
+		break;
+	case ACTION_INFO:
+		command_show_function(browser);
 		break;
 	case ACTION_EDIT:
 		command_edit(browser);

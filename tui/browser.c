@@ -119,6 +119,18 @@ static void take_stock(struct browser *browser)
 	browser->slice_title = slices_title(profile);
 }
 
+static void miss_subject(struct browser *browser)
+{
+	uint32_t function = browser->place.subject.function;
+
+	array_each(row, browser->profile->functions.all)
+		if (row->function == function)
+			return;
+	if (function != NO_INDEX && !browser->message)
+		browser_say(browser, STYLE_PLAIN, "%.60s did not run in this part of the trace.",
+			    browser->trace->functions.items[function].name);
+}
+
 bool browser_show(struct browser *browser, struct place place)
 {
 	const struct view *view = views[place.view];
@@ -129,6 +141,9 @@ bool browser_show(struct browser *browser, struct place place)
 	if (browser->profile != browser->answers[view->need].profile) {
 		browser->profile = browser->answers[view->need].profile;
 		take_stock(browser);
+		if (view->need == NEED_ROWS && place.view != VIEW_CALLERS &&
+		    !browser->profile->changes.before)
+			miss_subject(browser);
 	}
 	if (!browser->is_loaded[place.view])
 		view->load(browser);

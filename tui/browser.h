@@ -96,9 +96,20 @@ static inline const struct view *browser_view(const struct browser *browser)
 	return views[browser->place.view];
 }
 
+/* The views that list all functions have one filter between them. */
+static inline enum view_id filter_owner(enum view_id view)
+{
+	return view == VIEW_TREE || view == VIEW_COMPARE ? VIEW_FUNCTIONS : view;
+}
+
+static inline const char **place_filter(struct place *place)
+{
+	return &place->filters[filter_owner(place->view)];
+}
+
 static inline const char *browser_filter(const struct browser *browser)
 {
-	return browser->place.filters[browser->place.view];
+	return browser->place.filters[filter_owner(browser->place.view)];
 }
 
 static inline enum time_kind browser_inclusive(const struct browser *browser)

@@ -89,6 +89,37 @@ void command_show_report(struct browser *browser)
 	dialog_read(browser, write_commands);
 }
 
+/* NULL if there is none. */
+static const struct trace_function *function_at_hand(const struct browser *browser)
+{
+	const struct trace_function *function = browser_selected(browser).function;
+	uint32_t subject = browser->place.subject.function;
+
+	return function || subject == NO_INDEX ? function :
+						 &browser->trace->functions.items[subject];
+}
+
+static void write_function(const struct browser *browser, struct page *page)
+{
+	const struct trace_function *function = function_at_hand(browser);
+
+	page->text_width = page->width;
+	page_end_line(page);
+	page_paragraph(page, STYLE_STRONG, "", "%s",
+		       function ? function->name : "No function is selected.");
+	page_end_line(page);
+	if (function && *function->file)
+		page_paragraph(page, STYLE_PLAIN, "Source  ", "%s:%" PRIu64, function->file,
+			       function->line);
+	if (function)
+		page_paragraph(page, STYLE_PLAIN, "Module  ", "%s", function->module_path);
+}
+
+void command_show_function(struct browser *browser)
+{
+	dialog_read(browser, write_function);
+}
+
 static const char *editor_named(void)
 {
 	const char *visual = getenv("VISUAL"), *editor = getenv("EDITOR");
@@ -116,11 +147,9 @@ static void open_editor(struct browser *browser, const struct trace_function *fu
 
 void command_edit(struct browser *browser)
 {
-	const struct trace_function *function = browser_selected(browser).function;
+	const struct trace_function *function = function_at_hand(browser);
 	struct stat info;
 
-	if (!function && browser->place.subject.function != NO_INDEX)
-		function = &browser->trace->functions.items[browser->place.subject.function];
 	if (!function)
 		browser_say(browser, STYLE_PLAIN, "First select a function.");
 	else if (!*function->file)

@@ -6,6 +6,7 @@
 
 /* commands.c */
 void command_show_report(struct browser *browser);
+void command_show_function(struct browser *browser);
 void command_edit(struct browser *browser);
 
 /* export.c */

@@ -22,7 +22,7 @@ enum {
 struct calls_seen {
 	struct bin bins[BUCKETS];
 	size_t count;
-	uint64_t calls;
+	uint64_t calls, least_ns, most_ns;
 };
 
 static void draw_title(struct canvas *pane, const struct line *line)
@@ -47,18 +47,43 @@ static void draw_title(struct canvas *pane, const struct line *line)
 	free(source);
 }
 
-static uint64_t percentile_ns(const struct line *line, const struct calls_seen *seen,
-			      unsigned percent)
+/* Of a function, or of all of a module's. Buckets are not exact, but these are. */
+static void find_extremes(struct calls_seen *seen, const struct line *line)
 {
-	if (!line->function)
-		return bins_percentile_ns(seen->bins, seen->count, percent);
-	if (percent % 100)
-		return row_percentile_ns(line->profile, line->row, percent);
-	return (percent ? row_most_ns : row_least_ns)(line->rows, line->row, ELAPSED_INCLUSIVE);
+	const struct profile *profile = line->profile;
+	const struct trace_function *functions = profile->trace->functions.items;
+	const struct rows *rows = &profile->functions;
+	const struct row *row = line->function ? line->row : rows->all.items;
+	const struct row *end = line->function ? row + 1 : row + rows->all.count;
+
+	seen->least_ns = UINT64_MAX;
+	seen->most_ns = 0;
+	for (; row < end; row++) {
+		const struct extremes *extremes = &rows->extremes[row - rows->all.items];
+
+		if (row->section != line->row->section ||
+		    functions[row->function].module_path !=
+			    functions[line->row->function].module_path)
+			continue;
+		seen->least_ns = least_size(seen->least_ns, extremes->least_ns[ELAPSED_INCLUSIVE]);
+		if (extremes->most_ns[ELAPSED_INCLUSIVE] > seen->most_ns)
+			seen->most_ns = extremes->most_ns[ELAPSED_INCLUSIVE];
+	}
 }
 
-static void draw_percentiles(struct canvas *canvas, const struct line *line,
-			     const struct calls_seen *seen)
+static uint64_t within(const struct calls_seen *seen, uint64_t ns)
+{
+	return ns < seen->least_ns ? seen->least_ns : least_size(ns, seen->most_ns);
+}
+
+static uint64_t percentile_ns(const struct calls_seen *seen, unsigned percent)
+{
+	if (percent % 100)
+		return within(seen, bins_percentile_ns(seen->bins, seen->count, percent));
+	return percent ? seen->most_ns : seen->least_ns;
+}
+
+static void draw_percentiles(struct canvas *canvas, const struct calls_seen *seen)
 {
 	static const struct {
 		const char *label;
@@ -69,16 +94,16 @@ static void draw_percentiles(struct canvas *canvas, const struct line *line,
 		page_skip(&canvas->page, 1);
 		page_left(&canvas->page, STYLE_FAINT, LABEL_WIDTH - 1, all[i].label);
 		page_right(&canvas->page, STYLE_PLAIN, TIME_WIDTH,
-			   figure_time(percentile_ns(line, seen, all[i].percent)).text);
+			   figure_time(percentile_ns(seen, all[i].percent)).text);
 		page_end_line(&canvas->page);
 	}
 }
 
-static void draw_axis(struct canvas *canvas, uint32_t first, size_t per_bar, size_t bars,
-		      size_t bar_width)
+static void draw_axis(struct canvas *canvas, const struct calls_seen *seen, size_t per_bar,
+		      size_t bars, size_t bar_width)
 {
 	for (size_t bar = 0; bar < bars; bar++) {
-		uint32_t bucket = first + (uint32_t)(bar * per_bar);
+		uint32_t bucket = seen->bins[0].bucket + (uint32_t)(bar * per_bar);
 
 		if (bar && bar * bar_width < canvas->x + TICK_GAP - TIME_WIDTH)
 			continue;
@@ -86,7 +111,7 @@ static void draw_axis(struct canvas *canvas, uint32_t first, size_t per_bar, siz
 		if (canvas_room(canvas) < TIME_WIDTH)
 			break;
 		canvas_put(canvas, A_DIM, glyph("╵", "'"));
-		canvas_put(canvas, A_DIM, figure_time(bucket_middle_ns(bucket)).text);
+		canvas_put(canvas, A_DIM, figure_time(within(seen, bucket_middle_ns(bucket))).text);
 	}
 	page_end_line(&canvas->page);
 }
@@ -119,7 +144,7 @@ static void draw_histogram(struct canvas *canvas, const struct calls_seen *seen)
 				bar_width);
 		}
 	}
-	draw_axis(canvas, first, per_bar, bars, bar_width);
+	draw_axis(canvas, seen, per_bar, bars, bar_width);
 }
 
 static void draw_calls(struct canvas *pane, const struct line *line)
@@ -133,7 +158,7 @@ static void draw_calls(struct canvas *pane, const struct line *line)
 		seen.calls += seen.bins[i].count;
 	if (!seen.count) {
 		page_paragraph(&pane->page, STYLE_PLAIN, " ",
-			       "No call both began and ended in this part of the trace.");
+			       "No call was seen whole, from its entry to its return.");
 		return;
 	}
 	page_paragraph(&pane->page, STYLE_FAINT, " ", "Elapsed time of %s %s%s",
@@ -144,7 +169,8 @@ static void draw_calls(struct canvas *pane, const struct line *line)
 	canvas_init(&left, pane->top + pane->y, 0, canvas_lines(pane), FIGURES_WIDTH);
 	canvas_init(&right, left.top, FIGURES_WIDTH, left.height,
 		    size_less(pane->width, FIGURES_WIDTH + 1));
-	draw_percentiles(&left, line, &seen);
+	find_extremes(&seen, line);
+	draw_percentiles(&left, &seen);
 	if (right.width > TIME_WIDTH && right.height > 1)
 		draw_histogram(&right, &seen);
 }

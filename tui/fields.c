@@ -84,10 +84,12 @@ size_t fields_fit(struct fields *fields, const struct profile *profile, size_t w
 	uint64_t calls = before && before->totals.calls > profile->totals.calls ?
 				 before->totals.calls :
 				 profile->totals.calls;
-	size_t digits = strlen(figure_count(calls).text);
+	size_t digits = strlen(figure_count(calls).text) + !!profile->trace->removed;
 	size_t name_width = width > 3 * (size_t)NAME_WIDTH ? width / 3 : NAME_WIDTH;
 
-	fields->calls_width = (digits > strlen(" calls") ? digits : strlen(" calls")) + 1;
+	/* It never shrinks, so that the columns stay put from one slice to the next. */
+	digits = (digits > strlen(" calls") ? digits : strlen(" calls")) + 1;
+	fields->calls_width = digits > fields->calls_width ? digits : fields->calls_width;
 	fields->bar_width = width < WIDE ? BAR_WIDTH : WIDE_BAR_WIDTH;
 	fields->shown = ~0U;
 	for (int importance = 0; importance < ALWAYS; importance++)

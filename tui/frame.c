@@ -111,8 +111,10 @@ static void draw_header(const struct browser *browser, struct canvas *canvas)
 		{ frame_filter_title(query, browser_filter(browser)),
 		  is_filtered ? STYLE_STRONG : STYLE_PLAIN },
 		{ baseline_title(browser), STYLE_STRONG },
-		{ must_format("%s%s", browser->application ? "application" : "elapsed",
-			      query->raw ? ", raw" : "") },
+		{ must_strdup(browser_view(browser)->need == NEED_SUMMARY ? "" :
+			      browser->application			  ? "application" :
+									    "elapsed") },
+		{ must_strdup(query->raw ? "raw" : "") },
 	};
 	size_t width = size_less(canvas->width, *trouble ? strlen(trouble) + 1 : 0);
 	struct canvas left;

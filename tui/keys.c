@@ -61,6 +61,7 @@ static const struct binding bindings[ACTIONS] = {
 	[ACTION_TIME] = { { 't' }, "t", "t", "switch between elapsed and application time", "The rest" },
 	[ACTION_BY_THREAD] = { { 'B' }, "B", "B J", "switch /bythread; switch /justmycode" },
 	[ACTION_MY_CODE] = { { 'J' } },
+	[ACTION_INFO] = { { 'i' }, "i", "i", "show the function's whole name, its source and its module" },
 	[ACTION_EDIT] = { { 'e' }, "e", "e", "open the function's source in $VISUAL or $EDITOR" },
 	[ACTION_EXPORT] = { { 'x' }, "x", "x", "export this view's table as CSV or XML" },
 	[ACTION_COMMAND] = { { 'r' }, "r", "r", "show the vsperfreport command for the same numbers" },
@@ -75,6 +76,7 @@ static const char *const terms[][2] = {
 	{ "elapsed", "wall time. Application time leaves out what was spent off the CPU." },
 	{ "median, p90, p99", "of the elapsed total time of single calls" },
 	{ "old, change", "in a comparison, the baseline's figure; a change has a sign, and is coloured if it exceeds the probes' uncertainty" },
+	{ ">", "a partial count: /maxoverhead removed the function's probes" },
 	{ "~", "below the uncertainty in its probes' cost; counts are exact" },
 };
 /* clang-format on */

@@ -1,9 +1,11 @@
 /* Each stretch between stars is looked for after the one before. */
 #include "tui/match.h"
 
+#include "common/funcspec.h"
 #include "common/text.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool holds(const char *pattern, size_t size, const char *text)
@@ -26,14 +28,25 @@ bool match_text(const char *pattern, const char *text)
 	return *pattern && holds(pattern, strlen(pattern), text);
 }
 
+/* The screen may show a name without its template arguments. */
+static bool name_holds(const char *pattern, const char *name)
+{
+	bool found = holds(pattern, strlen(pattern), name);
+	char *bare = !found && strpbrk(name, "<[") ? function_name_bare(name) : NULL;
+
+	found = found || (bare && holds(pattern, strlen(pattern), bare));
+	free(bare);
+	return found;
+}
+
 bool match_function(const char *pattern, const struct trace_function *function)
 {
 	const char *bang = strchr(pattern, '!');
 
-	return match_text(pattern, function->name) ||
+	return (*pattern && name_holds(pattern, function->name)) ||
 	       (bang && bang > pattern &&
 		holds(pattern, (size_t)(bang - pattern), path_base_name(function->module_path)) &&
-		holds(bang + 1, strlen(bang + 1), function->name));
+		name_holds(bang + 1, function->name));
 }
 
 bool match_line(const char *pattern, const struct line *line)

@@ -427,7 +427,7 @@ uint64_t outline_found_ns(struct outline *outline, const char *pattern, enum tim
 
 	mark_matches(outline, pattern);
 	for (uint32_t node = 0; node < outline->root; node++) {
-		if (outline->flags[node] & FOUND) {
+		if (outline->flags[node] & FOUND && outline->functions[node] != NO_INDEX) {
 			ns += listing_time_ns(&outline->listing, node, kind);
 			node += listing_pair(&outline->listing, node).descendants;
 		}

@@ -56,7 +56,7 @@ uint32_t outline_seek(const struct outline *outline, const struct subject *subje
 /* In the order shown, folded or not, wrapping round. A direction of 0 begins at node. */
 uint32_t outline_find(struct outline *outline, const char *pattern, uint32_t node, int direction);
 
-/* The time below the outermost nodes that match. */
+/* The time below the outermost functions that match. */
 uint64_t outline_found_ns(struct outline *outline, const char *pattern, enum time_kind kind);
 
 #endif

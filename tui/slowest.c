@@ -62,7 +62,7 @@ static void show_call(struct browser *browser, size_t rank)
 
 	*thread = browser_text(browser, "%" PRIu64 ",%" PRIu64, line.thread.id, line.process.id);
 	place.view = VIEW_TREE;
-	place.filters[VIEW_TREE] = "";
+	*place_filter(&place) = "";
 	place.subject = (struct subject){ call->function,
 					  browser->trace->threads.items[call->thread].process };
 	place.query.threads = (struct filter){ thread, 1 };

@@ -2,6 +2,7 @@
  * The flame graph, with callers above their callees. A frame is as wide as its total time, and one
  * that would be less than a column wide is left out until a zoom brings it in.
  */
+#include "common/funcspec.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/output/tables.h"
@@ -11,8 +12,9 @@
 #include "tui/outline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { STATUS_LINES = 2, LEAST_LABEL = 3, TINT_STEP = 2000, STRONGEST_TINT = 5 };
+enum { STATUS_LINES = 2, LEAST_LABEL = 3, ROOMY_LABEL = 12, TINT_STEP = 2000, STRONGEST_TINT = 5 };
 
 struct frame {
 	uint32_t node, depth;
@@ -178,6 +180,21 @@ static attr_t tint_of(const struct line *line, const struct frame *frame)
 					 STRONGEST_TINT);
 }
 
+/* In little room, a name's last part is simply cut off at the frame's edge. */
+static void draw_label(struct canvas *box, const char *name)
+{
+	char *bare = function_name_bare(name);
+	const char *last = bare, *scope;
+
+	while ((scope = strstr(last, "::")))
+		last = scope + 2;
+	if (canvas_room(box) < ROOMY_LABEL && text_width(last) > canvas_room(box))
+		page_left(&box->page, STYLE_PLAIN, 0, last);
+	else
+		page_function(&box->page, STYLE_PLAIN, canvas_room(box), name);
+	free(bare);
+}
+
 static void draw_frame(const struct browser *browser, struct canvas *canvas,
 		       const struct frame *frame)
 {
@@ -196,7 +213,7 @@ static void draw_frame(const struct browser *browser, struct canvas *canvas,
 	box.forced = tint;
 	canvas_put(&box, tint, glyph("▏", "|"));
 	if (width > LEAST_LABEL)
-		page_function(&box.page, STYLE_PLAIN, width - 1, name);
+		draw_label(&box, name);
 	box.page.owed_spaces = 0;
 	canvas_repeat(&box, has_colour || tint ? tint : A_DIM,
 		      has_colour || tint ? " " : glyph("·", "."), canvas_room(&box));
@@ -218,8 +235,9 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 	struct fields fields = { flame.outline.listing.pairs ? compared : alone, 1,
 				 .is_unsorted = true, .application = browser->application };
 	struct line line = selected(browser);
-	char heading[64] = "";
+	char heading[64];
 
+	snprintf(heading, sizeof(heading), "level %u", line.level);
 	if (*browser->search && flame.search != browser->search)
 		flame.found_ns = outline_found_ns(&flame.outline, browser->search, flame.kind);
 	flame.search = browser->search;

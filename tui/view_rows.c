@@ -131,6 +131,22 @@ static void draw_changes(struct browser *browser, struct canvas *canvas)
 	}
 }
 
+/* Of the functions that make up a module's line. */
+static struct subject busiest_in(struct line module)
+{
+	const struct profile *profile = module.profile;
+	const struct trace_function *all = profile->trace->functions.items;
+	struct line best = { 0 };
+
+	array_each(row, profile->functions.all)
+		if (module.row && row->section == module.row->section &&
+		    all[row->function].module_path == all[module.row->function].module_path &&
+		    (!best.row ||
+		     row->time_ns[ELAPSED_EXCLUSIVE] > best.row->time_ns[ELAPSED_EXCLUSIVE]))
+			best = line_of_row(profile, &profile->functions, row);
+	return best.row ? subject_of(&best, 0) : NO_SUBJECT;
+}
+
 static bool act(struct browser *browser, enum action action)
 {
 	struct place place = browser->place;
@@ -138,7 +154,8 @@ static bool act(struct browser *browser, enum action action)
 	if (action != ACTION_ENTER || place.view != VIEW_MODULES || !selected(browser).profile)
 		return roster_act(&current(browser)->roster, browser, action);
 	place.view = VIEW_FUNCTIONS;
-	place.filters[VIEW_FUNCTIONS] = browser_text(browser, "%s!", selected(browser).name);
+	place.subject = busiest_in(selected(browser));
+	*place_filter(&place) = browser_text(browser, "%s!", selected(browser).name);
 	browser_go(browser, place);
 	return true;
 }

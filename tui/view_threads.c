@@ -330,12 +330,11 @@ static void choose(struct browser *browser, const struct item *item)
 	struct place place = browser->place;
 	struct filter *filter =
 		item->table->kind == MEMBER_THREAD ? &place.query.threads : &place.query.processes;
-	char *title = item->group ? title_of(item) : NULL;
+	char *title = title_of(item);
 
 	place.query.processes = place.query.threads = (struct filter){ 0 };
-	if (title)
-		*filter = filter_for(browser, item);
-	if (browser_go(browser, place) && title)
+	*filter = filter_for(browser, item);
+	if (browser_go(browser, place))
 		browser_say(browser, STYLE_PLAIN,
 			    "The other views now show only %s. A shows all again.", title);
 	free(title);
@@ -351,8 +350,9 @@ static bool act(struct browser *browser, enum action action)
 {
 	struct item item = at_cursor();
 
-	if (action == ACTION_ENTER && item.table) {
-		choose(browser, &item);
+	if (action == ACTION_ENTER) {
+		if (item.group)
+			choose(browser, &item);
 		return true;
 	}
 	if (action == ACTION_SORT || action == ACTION_REVERSE) {

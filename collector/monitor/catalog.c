@@ -39,7 +39,9 @@ void catalog_release(struct catalog *catalog)
 		free(module->export_addresses.items);
 	}
 	free(catalog->modules.items);
-	free(catalog->unlocated.items);
+	array_each(native, catalog->natives)
+		free(native->name);
+	free(catalog->natives.items);
 	pool_release(&catalog->module_keys);
 	free(catalog->hook_ids);
 	free(catalog->binary_ids);
@@ -290,17 +292,27 @@ void catalog_skipped(struct catalog *catalog, const struct function_entry *entry
 	names_release(&names);
 }
 
-static void put_function(struct catalog *catalog, const struct native *native, const char *file,
-			 uint64_t line)
+/* A later record takes the place of an earlier one. */
+static void put_function(struct catalog *catalog, const struct native *native, bool locates)
 {
 	const struct module *module = module_numbered(catalog, native->module);
 	const char *symbol = native->symbol;
+	uint64_t line = 0;
+	char *file = locates && module && module->symbols ?
+			     symbols_source(module->symbols, native->address, &line) :
+			     NULL;
 
-	recorder_put(catalog->recorder, FUNCTION, function, .id = native->id,
-		     .module = module ? module->record.id : 0, .address = native->address,
-		     .source = native->source, .name = text_of(native->name),
-		     .symbol = text_of(symbol && strcmp(symbol, native->name) != 0 ? symbol : NULL),
-		     .file = text_of(file), .line = line);
+	if (file || !locates || native->removed_ns)
+		recorder_put(catalog->recorder, FUNCTION, function, .id = native->id,
+			     .module = module ? module->record.id : 0, .address = native->address,
+			     .source = native->source, .name = text_of(native->name),
+			     .symbol = text_of(
+				     symbol && strcmp(symbol, native->name) != 0 ? symbol : NULL),
+			     .file = text_of(file), .line = line,
+			     .state = native->removed_ns ? VSP_FUNCTION_UNPROBED :
+							   VSP_FUNCTION_PROBED,
+			     .state_ns = native->removed_ns);
+	free(file);
 }
 
 static uint32_t define_function(struct catalog *catalog, const struct function_entry *entry,
@@ -313,8 +325,8 @@ static uint32_t define_function(struct catalog *catalog, const struct function_e
 				 names->symbol ? names->symbol->name : NULL,
 				 entry->source };
 
-	put_function(catalog, &native, NULL, 0);
-	array_push(catalog->unlocated, native);
+	put_function(catalog, &native, false);
+	array_push(catalog->natives, native);
 	for (size_t i = 1; i < names->shown.count; i++)
 		recorder_put(catalog->recorder, ALIAS, alias, native.id,
 			     text_of(names->shown.items[i]));
@@ -323,19 +335,25 @@ static uint32_t define_function(struct catalog *catalog, const struct function_e
 
 void catalog_locate(struct catalog *catalog)
 {
-	array_each(native, catalog->unlocated) {
-		const struct module *module = module_numbered(catalog, native->module);
-		uint64_t line = 0;
-		char *file = module && module->symbols ?
-				     symbols_source(module->symbols, native->address, &line) :
-				     NULL;
+	for (; catalog->located < catalog->natives.count; catalog->located++)
+		put_function(catalog, &catalog->natives.items[catalog->located], true);
+}
 
-		if (file)
-			put_function(catalog, native, file, line);
-		free(file);
-		free(native->name);
-	}
-	catalog->unlocated.count = 0;
+static int compare_with_native(const void *id, const void *native)
+{
+	return COMPARE(*(const uint32_t *)id, ((const struct native *)native)->id);
+}
+
+void catalog_note_removed(struct catalog *catalog, uint32_t id, uint64_t time_ns)
+{
+	struct native *native = bsearch(&id, catalog->natives.items, catalog->natives.count,
+					sizeof(*native), compare_with_native);
+
+	if (!native)
+		return;
+	native->removed_ns = time_ns;
+	catalog->removed++;
+	put_function(catalog, native, native < catalog->natives.items + catalog->located);
 }
 
 /* A compiler's clones of one function are that function. */

@@ -31,6 +31,7 @@ struct native {
 	char *name;
 	const char *symbol;
 	uint32_t source;
+	uint64_t removed_ns; /* 0 while it has its probes */
 };
 
 struct catalog {
@@ -45,8 +46,9 @@ struct catalog {
 	uint8_t *sources;
 	struct map origins; /* from a module's number and an address to the file's id */
 	uint64_t plan_bytes;
-	ARRAY(struct native) unlocated; /* whose source lines have not been looked up */
-	uint64_t probed_modules, functions, selected;
+	ARRAY(struct native) natives; /* by id */
+	size_t located;		      /* how many of them have had their source lines looked up */
+	uint64_t probed_modules, functions, selected, removed;
 };
 
 void catalog_init(struct catalog *catalog, struct recorder *recorder, struct selection *selection,
@@ -69,6 +71,9 @@ bool catalog_selects(struct catalog *catalog, const struct module *module, uint6
 void catalog_skipped(struct catalog *catalog, const struct function_entry *entry,
 		     const char *reason);
 void catalog_note_probes(struct catalog *catalog, struct module *module, enum vsp_source source);
+
+/* A native function, by the file's id, has no probes from this time on. */
+void catalog_note_removed(struct catalog *catalog, uint32_t id, uint64_t time_ns);
 
 /* Add the source lines. Reading them is slow, so this is for when no program could be held up. */
 void catalog_locate(struct catalog *catalog);

@@ -57,6 +57,14 @@ static bool take_call(struct thread *thread, struct probe *probe, enum cell_kind
 	return true;
 }
 
+static void sample_time(struct thread *thread, const struct probe *probe)
+{
+	if (probe->time_ns > thread->timeline.last_ns && probe->id != HIDDEN_STALL_END)
+		limiter_note_time(&thread->session->limiter,
+				  stack_top(thread->stacks.current)->function,
+				  probe->time_ns - thread->timeline.last_ns);
+}
+
 static enum message_result take_probe(struct thread *thread, uint64_t cell, uint64_t until_ticks)
 {
 	struct probe probe = {
@@ -70,6 +78,8 @@ static enum message_result take_probe(struct thread *thread, uint64_t cell, uint
 	if (thread_must_wait(thread, probe.ticks, until_ticks))
 		return MESSAGE_LATER;
 	probe.time_ns = clock_ns(&thread->session->clock, probe.ticks);
+	if (thread->ring.is_sampled)
+		sample_time(thread, &probe);
 	if (probe.id < FIRST_FUNCTION)
 		stacks_hidden(thread, &probe);
 	else if (!take_call(thread, &probe, cell_field(cell, CELL_KIND_SHIFT, 2)))
@@ -108,7 +118,8 @@ static bool is_nearly_full(const struct ring_reader *ring)
 
 static bool may_go_fast(const struct thread *thread, uint64_t until_ticks)
 {
-	return thread->started && until_ticks >= thread->ring.window_ticks &&
+	return thread->started && !thread->ring.is_sampled &&
+	       until_ticks >= thread->ring.window_ticks &&
 	       stack_top(thread->stacks.current)->address &&
 	       (!thread->recording ||
 		(thread->ring.timed && !thread->timeline.after_gap &&

@@ -72,6 +72,16 @@ static void take_reading(struct thread *thread, uint64_t ticks, uint64_t cpu_ns)
 			      thread->recording);
 	else if (thread->recording)
 		timeline_add(&thread->timeline, VSP_EVENT_OFF_CPU, time_ns, 0);
+	if (cpu_ns) {
+		uint64_t used_ns = thread->recording && thread->ring.window_cpu_ns &&
+						   cpu_ns > thread->ring.window_cpu_ns ?
+					   cpu_ns - thread->ring.window_cpu_ns :
+					   0;
+
+		thread->ring.is_sampled =
+			limiter_window(&thread->session->limiter, used_ns) && thread->recording;
+		thread->ring.window_cpu_ns = cpu_ns;
+	}
 	thread->seen_ns = time_ns;
 	thread->ring.window_ticks = ticks;
 
@@ -116,6 +126,9 @@ static void take_calibration(struct thread *thread, const struct message_calibra
 
 	if ((measured->inner | measured->outer | measured->spread) >= MAX_CALIBRATION)
 		return;
+	if (measured->source < COUNT_OF(session->limiter.cost_ns))
+		session->limiter.cost_ns[measured->source] =
+			(double)(measured->inner + measured->outer) * ps / 1000;
 	recorder_put(&session->recorder, CALIBRATION, calibration, .time_ns = thread->seen_ns,
 		     .source = measured->source,
 		     .inner_ps = (uint64_t)((double)measured->inner * ps),

@@ -35,10 +35,18 @@ bool session_open(struct session *session, struct session_options *options, cons
 	session->arena_fd = arena_create(&session->arena, &session->clock);
 	if (session->arena_fd < 0)
 		return false;
-	session->arena.layout.selective = selection_has_lists(&options->selection);
+	session->arena.layout.selective =
+		selection_has_lists(&options->selection) || options->max_overhead > 0;
+	session->limiter.share = options->max_overhead;
 	recorder_init(&session->recorder, fd, &session->clock);
 	array_each(rule, options->selection.rules)
 		recorder_property(&session->recorder, rule_role_key(rule->role), rule->text);
+	if (options->max_overhead > 0) {
+		char percent[32];
+
+		snprintf(percent, sizeof(percent), "%g", options->max_overhead * 100);
+		recorder_property(&session->recorder, "maxoverhead", percent);
+	}
 	recorder_flush(&session->recorder, 0);
 
 	session->processes = must_calloc(session->arena.layout.processes, sizeof(struct process *));
@@ -91,6 +99,7 @@ static void keep_schedule(struct session *session, uint64_t now_ns)
 		recorder_clock(&session->recorder);
 		session->clock_due_ns = now_ns + CLOCK_NS;
 	}
+	limiter_decide(session);
 	threads_tend(session, now_ns, flush);
 	if (flush && !session->live_processes)
 		catalog_locate(&session->catalog);
@@ -209,6 +218,12 @@ char *session_outcome(const struct session *session)
 		fprintf(out, "%s of %s functions were selected\n",
 			figure_count(session->catalog.selected).text,
 			figure_count(session->catalog.functions).text);
+	if (session->catalog.removed)
+		fprintf(out,
+			"/maxoverhead removed the probes of %s %s, which vsperfreport /removed "
+			"lists\n",
+			figure_count(session->catalog.removed).text,
+			plural(session->catalog.removed, "function", "functions"));
 	if (recorder->failure.status)
 		fprintf(out, "cannot write %s: %s; it holds what was recorded until then\n",
 			session->path, recorder->failure.message);
@@ -255,6 +270,7 @@ void session_release(struct session *session)
 {
 	server_close(session);
 	catalog_release(&session->catalog);
+	limiter_release(&session->limiter);
 	recorder_release(&session->recorder);
 	map_release(&session->ended_pids);
 	array_each(path, session->named)

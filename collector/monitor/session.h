@@ -8,6 +8,7 @@
 #ifndef MONITOR_SESSION_H
 #define MONITOR_SESSION_H
 
+#include "collector/monitor/limiter.h"
 #include "collector/monitor/stacks.h"
 #include "collector/monitor/timeline.h"
 #include "collector/monitor/tokens.h"
@@ -53,7 +54,8 @@ struct ring_reader {
 	uint64_t window_ticks, stack_base; /* what the fields of a probe count from */
 	uint64_t sync_ticks, sync_cpu_ns;  /* and those of a reading */
 	uint64_t context, fiber_low;	   /* for the switch that follows */
-	bool timed;
+	uint64_t window_cpu_ns;
+	bool timed, is_sampled; /* the second is for the limiter */
 };
 
 struct thread {
@@ -77,6 +79,7 @@ struct thread {
 struct session_options {
 	struct selection selection;
 	uint64_t automark_ns;
+	double max_overhead; /* as a share; 0 for no limit */
 	bool begins_off;
 	bool probes_all; /* every process gets binary probes, not only those that were launched */
 };
@@ -89,6 +92,7 @@ struct session {
 	int arena_fd;
 	struct recorder recorder;
 	struct catalog catalog;
+	struct limiter limiter;
 	struct gate_view gate;
 	struct process **processes; /* by slot */
 	struct thread **threads;

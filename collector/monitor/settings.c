@@ -1,6 +1,8 @@
 /* Options of Visual Studio's collector that we lack are listed, so as to be refused by name. */
 #include "collector/monitor/settings.h"
 
+enum { MOST_OVERHEAD_PERCENT = 1000 };
+
 #define NO_COUNTERS "vsperf records calls and their times, not counters or events"
 #define NO_SAMPLING "vsperf records every call and does not sample; use perf for that"
 #define NO_USERS "a session belongs to the user who starts it; run the program as that user"
@@ -10,6 +12,9 @@ const struct option_spec recording_options[] = {
 	  "the file to write; %p is the pid, %h the host, %q{VAR} a variable" },
 	{ "module", OPTION_MODULE, ":'glob'",
 	  "also probe these system libraries and programs, as in 'libz.*'" },
+	{ "maxoverhead", OPTION_MAXOVERHEAD, ":percent",
+	  "keep the probes' cost to this share of the program's CPU time, by removing those of the "
+	  "busiest small functions" },
 	{ "globaloff", OPTION_GLOBALOFF, "", "turn collection off until it is started again" },
 	{ "automark", OPTION_AUTOMARK, ":ms", "set a mark named automark this often" },
 	{ "console", OPTION_IGNORED, "", NULL },
@@ -36,6 +41,15 @@ uint64_t settings_automark_ms(const struct given_option *option)
 	return option_number(option, strlen(option->value), INT32_MAX);
 }
 
+static double read_share(const struct given_option *option)
+{
+	double percent = option_percent(option, MOST_OVERHEAD_PERCENT);
+
+	if (percent <= 0)
+		option_reject(option, "no overhead at all would leave no probes");
+	return percent / 100;
+}
+
 void settings_read(struct session_options *options, const struct arguments *arguments)
 {
 	*options = (struct session_options){ 0 };
@@ -45,6 +59,8 @@ void settings_read(struct session_options *options, const struct arguments *argu
 
 		if (id == OPTION_MODULE)
 			array_push(options->selection.modules, option->value);
+		else if (id == OPTION_MAXOVERHEAD)
+			options->max_overhead = read_share(option);
 		else if (id == OPTION_GLOBALOFF)
 			options->begins_off = true;
 		else if (id == OPTION_AUTOMARK)

@@ -16,6 +16,8 @@ static void push(struct thread *thread, struct frame frame, uint64_t time_ns)
 		timeline_add(&thread->timeline,
 			     thread->ring.timed ? VSP_EVENT_ENTER : VSP_EVENT_RESUME, time_ns,
 			     frame.function);
+	if (thread->recording && frame.function && thread->ring.is_sampled)
+		limiter_note_call(&thread->session->limiter, frame.function, frame.id);
 }
 
 static void pop(struct thread *thread, uint64_t time_ns)
@@ -61,6 +63,45 @@ void stacks_leave_all(struct thread *thread, uint64_t time_ns)
 void stacks_resume_all(struct thread *thread, uint64_t time_ns)
 {
 	resume_above(thread, 0, time_ns);
+}
+
+static bool is_excluded_hook(const struct catalog *catalog, const struct frame *frame)
+{
+	return catalog->hook_ids[frame->id] == FUNCTION_EXCLUDED;
+}
+
+/* thread is the one that has the stack open, or NULL. */
+static void forget_excluded(const struct catalog *catalog, struct stack *stack,
+			    struct thread *thread)
+{
+	size_t kept = 1, depth;
+
+	while (kept < stack->frames.count && !is_excluded_hook(catalog, &stack->frames.items[kept]))
+		kept++;
+	if (kept >= stack->frames.count)
+		return;
+	depth = kept - 1;
+	if (thread)
+		leave_above(thread, depth, thread->timeline.last_ns);
+	for (size_t i = kept; i < stack->frames.count; i++)
+		if (!is_excluded_hook(catalog, &stack->frames.items[i]))
+			stack->frames.items[kept++] = stack->frames.items[i];
+	stack->frames.count = kept;
+	if (thread)
+		resume_above(thread, depth, thread->timeline.last_ns);
+}
+
+void stacks_forget_excluded(const struct catalog *catalog, struct process *process)
+{
+	for (struct thread *thread = process->threads; thread; thread = thread->next) {
+		if (!thread->started)
+			continue;
+		forget_excluded(catalog, thread->stacks.current, thread);
+		forget_excluded(catalog, &thread->stacks.own, NULL);
+	}
+	array_each(fiber, process->fibers.stacks)
+		forget_excluded(catalog, *fiber, NULL);
+	forget_excluded(catalog, &process->inherited, NULL);
 }
 
 static bool is_token(const struct thread *thread, const struct frame *frame)

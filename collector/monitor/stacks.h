@@ -23,6 +23,7 @@ enum {
 	MAX_TAIL_CALLS = 32,
 };
 
+struct catalog;
 struct process;
 struct thread;
 
@@ -95,5 +96,7 @@ void stacks_hidden(struct thread *thread, const struct probe *probe);
 /* Close, or open, all frames of the current stack in the file, if the thread is recording. */
 void stacks_leave_all(struct thread *thread, uint64_t time_ns);
 void stacks_resume_all(struct thread *thread, uint64_t time_ns);
+/* Drop the open frames of functions whose hooks have been excluded since they were entered. */
+void stacks_forget_excluded(const struct catalog *catalog, struct process *process);
 
 #endif

@@ -1,21 +1,23 @@
 /*
- * Measures what a probe costs, by running the real ones into a ring of its own. The part between a
- * call's own two time stamps is the inner cost; the rest, which falls in its caller, is the outer.
+ * Measures what a probe costs, by running the real ones into the thread's own ring, whose cells are
+ * as far from this CPU's cache as the program will find them. They are written with no lap, so the
+ * monitor does not take them for filled, and are then made vacant again.
+ *
+ * The part between a call's own two time stamps is the inner cost; the rest, which falls in its
+ * caller, is the outer.
  */
 #include "collector/runtime/hooks.h"
 #include "collector/runtime/probe.h"
 
-enum { SCRATCH_SHIFT = 8, CALLS = 1 << (SCRATCH_SHIFT - 1), ROUNDS = 9, SCALE = 1024 };
+enum { CALLS = 128, CELLS = 2 * CALLS, ROUNDS = 9, SCALE = 1024 };
 
 #define PRETEND_FUNCTION ((void *)16)
 
 struct source {
+	enum call_source kind;
 	void (*volatile enter)(void *, void *);
 	void (*volatile exit)(void *, void *);
 };
-
-static uint64_t scratch[(1 << SCRATCH_SHIFT) + PREFETCH_CELLS];
-static atomic_flag scratch_in_use;
 
 static void insert_sorted(uint32_t *values, uint32_t count, uint64_t value)
 {
@@ -24,44 +26,39 @@ static void insert_sorted(uint32_t *values, uint32_t count, uint64_t value)
 	values[count] = (uint32_t)value;
 }
 
-static uint64_t ticks_of(size_t cell)
+static uint64_t ticks_of(uint64_t cell)
 {
-	return cell_field(scratch[cell], 0, CELL_TICKS_BITS);
+	return cell_field(cell, 0, CELL_TICKS_BITS);
 }
 
 /* Returns false if the round was disturbed enough to send a probe to the slow path. */
-static bool run_round(const struct source *source, enum call_source kind, uint64_t *inner,
-		      uint64_t *outer)
+static bool run_round(const struct source *source, uint64_t start, uint64_t *inner, uint64_t *outer)
 {
-	const uint64_t start = UINT64_C(1) << SCRATCH_SHIFT;
 	struct ring *ring = &vsperf_thread.ring;
+	uint64_t *cells = ring->cells + (start & ring->mask);
 
-	cells_vacate(scratch, start, start);
-	*ring = (struct ring){
-		.head = start,
-		.limits[FORM_TIMED] = 2 * start,
-		.cells = scratch,
-		.mask = start - 1,
-		.lap = cell_lap(start, SCRATCH_SHIFT),
-		.shift = SCRATCH_SHIFT,
-		.epoch = vsperf_runtime.arena.header->epoch,
-		.window_start_ticks = vsperf_ticks(),
-		.stack_base = stack_base_for(CALLER_STACK()),
-	};
+	ring->head = start;
+	ring->limits[FORM_TIMED] = start + CELLS;
+	ring->lap = 0;
+	ring->stack_base = stack_base_for(CALLER_STACK());
+	ring->window_start_ticks = vsperf_ticks();
 	for (int i = 0; i < CALLS; i++) {
 		source->enter(PRETEND_FUNCTION, NULL);
-		if (kind != SOURCE_BINARY)
+		if (source->exit)
 			source->exit(PRETEND_FUNCTION, NULL);
 	}
 	*inner = *outer = 0;
-	for (size_t i = 0; i + 2 < start; i += 2) {
-		*inner += ticks_of(i + 1) - ticks_of(i);
-		*outer += ticks_of(i + 2) - ticks_of(i + 1);
+	for (size_t i = 0; i + 2 < CELLS; i += 2) {
+		*inner += ticks_of(cells[i + 1]) - ticks_of(cells[i]);
+		*outer += ticks_of(cells[i + 2]) - ticks_of(cells[i + 1]);
 	}
-	return ring->head == 2 * start;
+	cells_vacate(cells, start, CELLS);
+	return ring->head == start + CELLS;
 }
 
-static void calibrate_source(const struct source *source, enum call_source kind)
+/* Each round takes fresh cells, as far as there are any. */
+static struct message_calibration measure(const struct source *source, uint64_t *used,
+					  uint64_t spare)
 {
 	uint32_t inner[ROUNDS], total[ROUNDS], count = 0;
 	struct ring saved = vsperf_thread.ring;
@@ -69,34 +66,44 @@ static void calibrate_source(const struct source *source, enum call_source kind)
 	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t inside, outside;
 
-		if (!run_round(source, kind, &inside, &outside))
+		if (!run_round(source, saved.head + (*used)++ % (spare / CELLS) * CELLS, &inside,
+			       &outside))
 			continue;
 		insert_sorted(inner, count, inside * SCALE / (CALLS - 1));
 		insert_sorted(total, count++, (inside + outside) * SCALE / (CALLS - 1));
 	}
 	vsperf_thread.ring = saved;
-	if (count > ROUNDS / 2) {
-		struct message_calibration result = {
-			.source = kind,
-			.inner = inner[count / 2],
-			.outer = total[count / 2] - inner[count / 2],
-			.spread = total[3 * count / 4] - total[count / 4],
-		};
-
-		vsperf_ring_send(MESSAGE_CALIBRATION, &result, sizeof(result));
-	}
+	if (count <= ROUNDS / 2)
+		return (struct message_calibration){ 0 };
+	return (struct message_calibration){ .source = source->kind,
+					     .inner = inner[count / 2],
+					     .outer = total[count / 2] - inner[count / 2],
+					     .spread = total[3 * count / 4] - total[count / 4] };
 }
 
 void vsperf_calibrate(void)
 {
-	if (atomic_flag_test_and_set(&scratch_in_use))
-		return;
-	vsperf_function_prime((uintptr_t)PRETEND_FUNCTION);
-	calibrate_source(&(struct source){ vsperf_hook_enter, vsperf_hook_exit }, SOURCE_HOOKS);
-	calibrate_source(&(struct source){ vsperf_token_enter, vsperf_token_exit }, SOURCE_TOKENS);
+	const struct source sources[] = {
+		{ SOURCE_HOOKS, vsperf_hook_enter, vsperf_hook_exit },
+		{ SOURCE_TOKENS, vsperf_token_enter, vsperf_token_exit },
 #if MACHINE_HAS_BINARY_PROBES
-	if (vsperf_runtime.has_binary_probes)
-		calibrate_source(&(struct source){ vsperf_binary_pretend }, SOURCE_BINARY);
+		{ SOURCE_BINARY, vsperf_runtime.has_binary_probes ? vsperf_binary_pretend : NULL },
 #endif
-	atomic_flag_clear(&scratch_in_use);
+	};
+	uint64_t used = 0;
+
+	vsperf_function_prime((uintptr_t)PRETEND_FUNCTION);
+	vsperf_thread.calibrated_head = vsperf_thread.ring.head;
+	for (size_t i = 0; i < sizeof(sources) / sizeof(*sources); i++) {
+		uint64_t spare = vsperf_ring_spare();
+		struct message_calibration result = { 0 };
+
+		/* The next pause tries again. */
+		if (spare < CELLS)
+			vsperf_thread.calibrated_head = UINT64_MAX / 2;
+		else if (sources[i].enter)
+			result = measure(&sources[i], &used, spare);
+		if (result.source)
+			vsperf_ring_send(MESSAGE_CALIBRATION, &result, sizeof(result));
+	}
 }

@@ -17,6 +17,7 @@ struct module {
 	const struct plan *plan;
 	uint32_t id;
 	bool seen, redirected;
+	bool has_writable_code, cannot_be_thinned;
 };
 
 static struct {
@@ -61,6 +62,57 @@ const struct plan *vsperf_stub_find(uintptr_t address, uintptr_t *bias, uintptr_
 			return module->plan;
 	}
 	return NULL;
+}
+
+static uint32_t id_of(const struct plan *plan, const struct patch *patch)
+{
+	uint32_t pushed;
+
+	__builtin_memcpy(&pushed, plan_image(plan) + patch->stub + STUB_ID_OFFSET, sizeof(pushed));
+	return (uint32_t)cell_field(pushed, 0, CELL_FUNCTION_BITS);
+}
+
+/* The module that holds a probe, unless it is loaded twice. A plan's ids rise. */
+static struct module *module_with_probe(uint32_t id)
+{
+	struct module *found = NULL;
+
+	for (struct module *module = modules.items; module < modules.items + modules.used;
+	     module++) {
+		const struct plan *plan = module->end && module->stubs.size ? module->plan : NULL;
+
+		if (!plan || id < id_of(plan, plan_patches(plan)) ||
+		    id > id_of(plan, plan_patches(plan) + plan->patches - 1))
+			continue;
+		if (found)
+			return NULL;
+		found = module;
+	}
+	return found;
+}
+
+/*
+ * This cannot wait for the loader's lock, and has no need of it: the module that this thread is
+ * about to run in stays loaded. If another thread is at work here, a later probe tries again.
+ */
+void vsperf_modules_thin(uint32_t id)
+{
+	struct module *module = module_with_probe(id);
+	const struct patch *patches;
+
+	if (!module || atomic_exchange(&vsperf_unforked.thinning_lock, 1))
+		return;
+	patches = plan_patches(module->plan);
+	for (uint64_t i = 0; i < module->plan->patches && !module->cannot_be_thinned; i++) {
+		uint32_t other = id_of(module->plan, &patches[i]);
+
+		if (other < vsperf_runtime.arena.layout.functions &&
+		    vsperf_runtime.arena.excluded[other])
+			module->cannot_be_thinned =
+				!vsperf_remove_probe(&patches[i], module->bias, module->stubs.start,
+						     module->has_writable_code);
+	}
+	vsperf_unforked.thinning_lock = 0;
 }
 
 static const uint8_t *find_note(const struct dl_phdr_info *info, const char *name, uint32_t type,
@@ -125,6 +177,8 @@ static void describe(const struct dl_phdr_info *info, struct module *module,
 			module->start = start;
 		if (segment->p_type == PT_LOAD && start + segment->p_memsz > end)
 			end = start + segment->p_memsz;
+		module->has_writable_code |=
+			segment->p_type == PT_LOAD && !(~segment->p_flags & (PF_W | PF_X));
 	}
 	module->end = end;
 	message->address = module->start;
@@ -199,7 +253,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
 		module->start = found.start;
 		module->bias = found.bias;
 		module->fingerprint = found.fingerprint;
-		module->redirected = false;
+		module->has_writable_code = found.has_writable_code;
+		module->redirected = module->cannot_be_thinned = false;
 		module->end = found.end;
 	}
 	if (*(bool *)redirect && !module->redirected) {

@@ -60,6 +60,14 @@ static uint64_t room(void)
 	return used > vsperf_thread.ring.mask ? 0 : vsperf_thread.ring.mask + 1 - used;
 }
 
+uint64_t vsperf_ring_spare(void)
+{
+	const struct ring *ring = &vsperf_thread.ring;
+	uint64_t free = room(), in_lap = ring->mask + 1 - (ring->head & ring->mask);
+
+	return vsperf_thread.lost ? 0 : free < in_lap ? free : in_lap;
+}
+
 void vsperf_ring_reopen(void)
 {
 	struct ring *ring = &vsperf_thread.ring;

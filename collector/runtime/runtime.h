@@ -41,7 +41,7 @@ struct unforked {
 	_Atomic uint32_t lineage;	       /* this process's count of forks, from 1 */
 	_Atomic uint64_t counter_window_ticks; /* 0 sends every binary probe to the slow path */
 	struct arena_header *_Atomic header;   /* and NULL, those while collection is off */
-	_Atomic uint32_t site_lock;
+	_Atomic uint32_t site_lock, thinning_lock;
 };
 
 struct runtime {
@@ -129,6 +129,8 @@ void vsperf_send_signal_stack(void);
 void vsperf_ring_open(uint32_t slot);
 void vsperf_ring_catch_up(void);
 void vsperf_ring_prepare(void);
+/* How many cells from the head on are vacant, and do not wrap. */
+uint64_t vsperf_ring_spare(void);
 void vsperf_ring_put(uint64_t cell);
 void vsperf_ring_send(enum message_type type, const void *bytes, size_t size);
 /* A message whose body is written in pieces, for one too large for the stack. */
@@ -182,6 +184,8 @@ bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias);
 const struct plan *vsperf_stub_find(uintptr_t address, uintptr_t *bias, uintptr_t *offset);
 /* Paused. Imports are redirected only if every module is known to be fully relocated. */
 void vsperf_modules_scan(bool redirect);
+/* Paused, on the way into the function with this id: remove its module's excluded probes. */
+void vsperf_modules_thin(uint32_t id);
 /* Whether another copy of the runtime is the one that this process's code calls. */
 bool vsperf_is_second_copy(void);
 
@@ -219,6 +223,9 @@ void vsperf_redirect_imports(const struct dl_phdr_info *module);
 /* Returns where the stubs are. */
 struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
 				 const struct plan *plan);
+/* One of a plan that has been applied. False if the code cannot be changed. */
+bool vsperf_remove_probe(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
+			 bool is_writable);
 /* The lowest address of the calling thread's stack, or 0 if it cannot be told. */
 uintptr_t vsperf_stack_low(uintptr_t high);
 

@@ -222,10 +222,8 @@ static void write_end(const struct pause *pause, uint64_t probe, uintptr_t stack
 {
 	struct thread *thread = &vsperf_thread;
 
-	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS) {
-		thread->calibrated_head = thread->ring.head;
+	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS)
 		vsperf_calibrate();
-	}
 	vsperf_ring_prepare();
 	send_sync(pause);
 	if (thread->vfork_stack && !pause->in_vfork_child) {

@@ -19,7 +19,7 @@
 
 enum {
 	/* Raise this with any change to this directory's layouts or messages. */
-	PROTOCOL_VERSION = 2,
+	PROTOCOL_VERSION = 3,
 	SMALL_RING_SHIFT = 11,
 	NAME_MAX_CHARACTERS = 31,
 	NAME_MAX_BYTES = 4 * NAME_MAX_CHARACTERS + 4,
@@ -137,7 +137,7 @@ struct arena {
 	_Atomic uint64_t *log;
 	_Atomic uint32_t *large_owners; /* a thread slot's index plus 1 */
 	_Atomic uint32_t *buckets;
-	_Atomic uint8_t *excluded; /* by function id; set by the monitor to spare the probes */
+	_Atomic uint8_t *excluded; /* by function id; the monitor wants no more of its probes */
 	struct process_slot *processes;
 	struct thread_slot *threads;
 	struct function_entry *functions;

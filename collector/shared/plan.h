@@ -17,6 +17,9 @@
 
 enum { PATCH_BYTES = 5, PATCH_MAX_BYTES = 19, ORIGIN_PUSH = 64 };
 
+/* A stub begins by pushing its cell's kind and id. Its body follows its call of the probe. */
+enum { STUB_ID_OFFSET = 1, STUB_PROBE_BYTES = 19 };
+
 struct plan {
 	uint64_t patches, fixups, image_bytes;
 };

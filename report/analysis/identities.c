@@ -103,6 +103,10 @@ static uint32_t add_function(struct loader *loader, struct trace_function functi
 	if (number == trace->functions.count) {
 		function.is_foreign = is_foreign(&function);
 		loader->failed |= !array_append(trace->functions, function);
+		trace->removed += function.removed_ns != 0;
+	} else if (number && function.removed_ns && !trace->functions.items[number].removed_ns) {
+		trace->functions.items[number].removed_ns = function.removed_ns;
+		trace->removed++;
 	}
 	return loader->failed ? 0 : number;
 }

@@ -151,6 +151,9 @@ static void take_function(struct loader *loader, const struct vsp_function *func
 		.link_address = function->address,
 		.module = module_index(loader, function->module),
 		.source = function->source < SOURCES ? (uint32_t)function->source : VSP_SOURCE_NONE,
+		.removed_ns = function->state == VSP_FUNCTION_UNPROBED ?
+				      function->state_ns + !function->state_ns :
+				      0,
 		.skipped = function->state == VSP_FUNCTION_SKIPPED,
 	};
 }

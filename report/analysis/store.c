@@ -116,7 +116,10 @@ static void put_code(struct store *store)
 		    .address = function->link_address, .source = function->source,
 		    .name = text(function->name), .file = text(function->file),
 		    .line = function->line,
-		    .state = function->skipped ? VSP_FUNCTION_SKIPPED : VSP_FUNCTION_PROBED);
+		    .state = function->removed_ns ? VSP_FUNCTION_UNPROBED :
+			     function->skipped	  ? VSP_FUNCTION_SKIPPED :
+						    VSP_FUNCTION_PROBED,
+		    .state_ns = function->removed_ns);
 	}
 }
 

@@ -43,6 +43,7 @@ struct trace_function {
 	uint64_t line, link_address;
 	uint64_t address;	 /* as reports show it, with its module's ordinal */
 	uint32_t module, source; /* module may be NO_INDEX */
+	uint64_t removed_ns;	 /* when its probes were removed, by its file's clock; else 0 */
 	bool skipped;		 /* it could not be given a probe */
 	bool is_foreign;	 /* a system module's, or the standard library's */
 };
@@ -115,6 +116,7 @@ struct trace {
 	ARRAY(struct vsp_chunk) chunks; /* by thread and ordinal; thread is an index */
 	uint64_t end_ns;		/* of the longest time line */
 	struct faults faults;
+	size_t removed; /* functions whose counts are partial, since their probes were removed */
 	bool has_summaries;
 };
 

@@ -67,6 +67,17 @@ static struct cell compared_cell(const struct line *line, const struct column *c
 	return column->side == SIDE_BEFORE ? before : now;
 }
 
+bool line_is_partial(const struct line *line)
+{
+	const struct row *row = line->row ? line->row : line->before;
+	const struct trace_function *functions = line->profile->trace->functions.items;
+
+	if (row->function == NO_INDEX || line->rows == &line->profile->modules)
+		return false;
+	return functions[row->function].removed_ns ||
+	       (line->rows == &line->profile->edges && functions[row->other].removed_ns);
+}
+
 static struct cell function_cell(const struct line *line, enum quantity quantity)
 {
 	static const struct trace_function none = { .file = "", .module_path = "" };
@@ -77,6 +88,8 @@ static struct cell function_cell(const struct line *line, enum quantity quantity
 	switch (quantity) {
 	case QUANTITY_FUNCTION_NAME:
 		return text(line->function ? function->name : line->name);
+	case QUANTITY_PARTIAL:
+		return text(line_is_partial(line) ? "true" : NULL);
 	case QUANTITY_SOURCE_FILE:
 		return text(function->file);
 	case QUANTITY_LINE:

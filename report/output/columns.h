@@ -17,6 +17,7 @@ enum quantity {
 	QUANTITY_CALLS,
 
 	QUANTITY_FUNCTION_NAME,
+	QUANTITY_PARTIAL,
 	QUANTITY_SOURCE_FILE,
 	QUANTITY_LINE,
 	QUANTITY_ADDRESS,
@@ -102,7 +103,11 @@ struct cell line_cell(const struct line *line, const struct column *column);
 struct line line_of_row(const struct profile *profile, const struct rows *rows,
 			const struct row *row);
 
-/* The same for a pair of profile->changes. A vanished row's line is of the earlier profile. */
+/* Whether a row's calls are not all counted: its function's probes were removed, or its caller's.
+ */
+bool line_is_partial(const struct line *line);
+
+/* A line for a pair of profile->changes. A vanished row's line is of the earlier profile. */
 struct line line_of_pair(const struct profile *profile, const struct rows *rows,
 			 const struct pair *pair);
 

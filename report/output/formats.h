@@ -14,6 +14,9 @@ void csv_write(FILE *out, const struct profile *profile, const struct table *tab
 /* chosen has a bit for each of tables. */
 void xml_write(FILE *out, const struct profile *profile, unsigned chosen);
 
+/* An options file that excludes the functions whose probes were removed. */
+void exclusions_write(FILE *out, const struct trace *trace);
+
 /* The query that a summary of this one needs. */
 struct query summary_query(struct query query);
 void summary_write(struct page *page, const struct profile *profile);

@@ -55,7 +55,9 @@ static size_t figures_width(const struct grid *grid)
 void grid_init(struct grid *grid, struct page *page, const struct profile *profile, unsigned wanted,
 	       const struct measure *kept, bool with_owners)
 {
-	size_t digits = strlen(figure_count(profile->totals.calls).text), used;
+	size_t digits =
+		       strlen(figure_count(profile->totals.calls).text) + !!profile->trace->removed,
+	       used;
 	size_t roomy = LEAST_NAME_WIDTH + (with_owners ? LEAST_OWNER_WIDTH : 0);
 
 	*grid = (struct grid){ page, profile, wanted | (kept ? 1U << (kept - measures) : 0),
@@ -122,6 +124,8 @@ bool grid_figure(struct page *page, const struct line *line, const struct column
 	const char *lead = unsure ? "~" : "";
 	char text[sizeof(struct figure) + 1];
 
+	if (cell.type == CELL_COUNT && cell.value && line_is_partial(line))
+		lead = ">";
 	if (cell.type == CELL_SIGNED) {
 		style = style_of_change(line, column, (int64_t)cell.value);
 		lead = (int64_t)cell.value < 0 ? "-" : "+";

@@ -1,5 +1,6 @@
 /* The header table: how each file was recorded. */
 #include "common/program.h"
+#include "common/text.h"
 #include "report/output/tables.h"
 #include "report/output/warnings.h"
 
@@ -39,6 +40,7 @@ static void put_properties(const struct header *header, uint32_t index)
 		{ "include", "Include" },
 		{ "exclude", "Exclude" },
 		{ "trigger", "Trigger" },
+		{ "maxoverhead", "Max Overhead %" },
 		{ "libcalls", "Library Calls" },
 	};
 
@@ -98,4 +100,8 @@ void header_each_line(const struct profile *profile, struct sink sink)
 		put_costs(&header);
 		put(&header, "Format Version", "%" PRIu32, file->header.version);
 	}
+	array_each(function, trace->functions)
+		if (function->removed_ns)
+			put(&(struct header){ trace, trace->files.items, sink }, "Partial Function",
+			    "%s!%s", path_base_name(function->module_path), function->name);
 }

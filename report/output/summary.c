@@ -284,6 +284,7 @@ static const struct row *next_tiny(const struct profile *profile, const uint32_t
 	array_each(row, profile->functions.all) {
 		uint64_t overhead_ns = row->overhead_ns[INCLUSIVE];
 		bool skip = row->calls < LEAST_HINT_CALLS ||
+			    profile->trace->functions.items[row->function].removed_ns ||
 			    row->time_ns[ELAPSED_INCLUSIVE] >=
 				    (profile->query.raw ? 3 : 2) * overhead_ns;
 
@@ -362,6 +363,10 @@ static void put_overhead_hint(struct page *page, const struct profile *profile)
 		put_command(page, "-finstrument-functions-after-inlining");
 	} else {
 		put_exclusions(page, profile);
+		if (profile->trace->files.items[0].costs[VSP_SOURCE_BINARY].inner_ps &&
+		    !*trace_property(profile->trace, 0, "maxoverhead"))
+			page_paragraph(page, STYLE_PLAIN, "      ",
+				       "or have vsperf choose them, with /maxoverhead:10");
 	}
 }
 

@@ -82,6 +82,16 @@ static void put_calls(struct page *page, uint64_t calls)
 	page_right(page, STYLE_PLAIN, CALLS_WIDTH, figure_count(calls).text);
 }
 
+static void put_calls_of(struct summary *summary, const struct row *row, uint64_t calls)
+{
+	char text[sizeof(struct figure) + 1];
+
+	snprintf(text, sizeof(text), "%s%s",
+		 summary->profile->trace->functions.items[row->function].removed_ns ? ">" : "",
+		 figure_count(calls).text);
+	page_right(summary->page, STYLE_PLAIN, CALLS_WIDTH, text);
+}
+
 static void put_row_headings(struct page *page, const char *time)
 {
 	page_right(page, STYLE_FAINT, CALLS_WIDTH, "calls");
@@ -135,7 +145,7 @@ static void put_step(struct summary *summary, const struct stride *step, size_t 
 	page_function(page, STYLE_PLAIN, width - strlen(note), row_name(summary->profile, row));
 	page_left(page, STYLE_FAINT, strlen(note), note);
 	if (row->function != NO_INDEX)
-		put_calls(page, step->calls);
+		put_calls_of(summary, row, step->calls);
 	else
 		page_right(page, STYLE_FAINT, CALLS_WIDTH, row->level ? "thread" : "process");
 	put_time(summary, row->time_ns[APPLICATION_INCLUSIVE], row->uncertainty_ns[INCLUSIVE]);
@@ -219,7 +229,7 @@ void summary_functions(struct summary *summary, bool by_waiting)
 			page_skip(page, 1);
 			page_left(page, STYLE_FAINT, owner_width, row_owner(profile, row)->label);
 		}
-		put_calls(page, row->calls);
+		put_calls_of(summary, row, row->calls);
 		put_time(summary, ranking.values[i],
 			 by_waiting ? 0 : row->uncertainty_ns[EXCLUSIVE]);
 		put_share(page, by_waiting ? STYLE_WAITING : STYLE_BUSY,

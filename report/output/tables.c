@@ -38,6 +38,8 @@
 	COLUMN("Process Name", "ProcessName", PROCESS_NAME), \
 	COLUMN("Process ID", "PID", PID)
 
+#define PARTIAL COLUMN(NULL, "Partial", PARTIAL)
+
 #define TEXT(heading, attribute, index) { heading, attribute, QUANTITY_TEXT, index }
 #define SPREAD(attribute, kind) \
 	{ NULL, "MinMember" attribute, QUANTITY_MEMBER_LEAST, kind }, \
@@ -45,7 +47,7 @@
 	{ NULL, "MaxMember" attribute, QUANTITY_MEMBER_MOST, kind }
 
 static const struct column function_columns[] = {
-	NAME, MEASURES, SOURCE, ADDRESS, MODULE, PROCESS,
+	NAME, MEASURES, SOURCE, ADDRESS, MODULE, PROCESS, PARTIAL,
 	{ NULL, "P50InclusiveElapsedTime", QUANTITY_PERCENTILE, 50 },
 	{ NULL, "P90InclusiveElapsedTime", QUANTITY_PERCENTILE, 90 },
 	{ NULL, "P99InclusiveElapsedTime", QUANTITY_PERCENTILE, 99 },
@@ -53,7 +55,8 @@ static const struct column function_columns[] = {
 };
 
 static const struct column call_tree_columns[] = {
-	COLUMN("Level", "Level", LEVEL), NAME, MEASURES, SOURCE, MODULE, ADDRESS, PROCESS, { 0 }
+	COLUMN("Level", "Level", LEVEL), NAME, MEASURES, SOURCE, MODULE, ADDRESS, PROCESS, PARTIAL,
+	{ 0 }
 };
 
 const struct column ide_call_tree_columns[] = {
@@ -68,7 +71,7 @@ const struct column ide_call_tree_columns[] = {
 
 static const struct column caller_callee_columns[] = {
 	TEXT("Type", "Type", 0), NAME, MEASURES, SOURCE, MODULE, ADDRESS,
-	TEXT("Root Function Name", "RootFunctionName", 1), PROCESS,
+	TEXT("Root Function Name", "RootFunctionName", 1), PROCESS, PARTIAL,
 	{ 0 }
 };
 
@@ -121,7 +124,7 @@ static const struct column call_trace_columns[] = {
 static const struct column diff_columns[] = {
 	NAME, TEXT("Status", "Status", 0), COMPARED("Number of Calls", "NumCalls", QUANTITY_CALLS, 0),
 	EACH_TIME(COMPARED_TIME), COLUMN("Module Name", "ModuleName", MODULE_NAME),
-	COLUMN("Process Name", "ProcessName", PROCESS_NAME),
+	COLUMN("Process Name", "ProcessName", PROCESS_NAME), PARTIAL,
 	{ 0 }
 };
 

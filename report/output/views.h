@@ -31,6 +31,9 @@ void view_groups(struct page *page, const struct profile *profile,
 		 const struct view_options *options);
 void view_marks(struct page *page, const struct trace *trace);
 
+/* removed.c */
+void view_removed(struct page *page, const struct profile *profile);
+
 /* Under /bymark, a heading for a piece. */
 void view_piece(struct page *page, const struct profile *profile, uint32_t piece);
 

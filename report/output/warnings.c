@@ -166,6 +166,12 @@ void warnings_init(struct warnings *warnings, const struct profile *profile)
 	add_endings(warnings, profile);
 	add_notices(warnings, profile->trace);
 	add_stripped(warnings, profile->trace);
+	if (profile->trace->removed)
+		warn(warnings,
+		     "/maxoverhead removed the probes of %s %s, which /removed lists. From then on "
+		     "their time is their callers'; their counts are partial, as > shows",
+		     figure_count(profile->trace->removed).text,
+		     plural(profile->trace->removed, "function", "functions"));
 	add_slice(warnings, profile);
 	if (!profile->tree.all.count)
 		add_emptiness(warnings, &profile->query);

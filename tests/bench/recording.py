@@ -26,6 +26,7 @@ from programs import (
 from reporting import slice_figure
 
 Round = dict[str, float]
+FIB_37_CALLS = 2 * 39088169 - 1
 
 
 def rounds_of(count: int, one_round: Callable[[], Round]) -> dict[str, list[float]]:
@@ -117,10 +118,10 @@ def edge_round(build: Path, work: Path) -> Round:
     plain, ours = measure(pair.plain(), work), record(build, work, pair.probed())
     each_s = calls_in(ours) / 2 * floor
     result = {"threads": (ours.wall_s - plain.wall_s) / each_s}
-    plain = measure(FIB.plain(), work)
-    for key, workload in ("off", FIB), ("off, hooks", FIB_HOOKS):
-        off = record(build, work, workload.probed(), "/globaloff")
-        result[key] = (off.wall_s - plain.wall_s) / each_s
+    plain = measure(["./fib", 37], work)
+    for key, program in ("off", "./fib"), ("off, hooks", "./fib-hooks"):
+        off = record(build, work, [program, 37], "/globaloff")
+        result[key] = (off.wall_s - plain.wall_s) / FIB_37_CALLS / floor
     ours, peer = (
         record(build, work, ["./nothing"]),
         peer_record(["uftrace", "record", "-P.", "./nothing"], work),

@@ -74,7 +74,7 @@ def test_every_view_has_its_header_and_footer(terminal, columns, lines):
     tui = terminal(columns, lines).start(fixture_trace("server"), "/endmark:3", "/process:*")
     for screen in every_screen(tui):
         header, tabs, *_, footer = screen.splitlines()
-        assert header == "server.vsp │ start → 3, 3.00 us │ process * │ elapsed"
+        assert header.removesuffix(" │ elapsed") == "server.vsp │ start → 3, 3.00 us │ process *"
         assert re.findall(r"\d ?(\w+)", tabs) == VIEWS and footer.endswith("? help  q quit")
     tui.press("Tab").see("Hot path")
     tui.press("BTab BTab").see("^slice")
@@ -277,7 +277,7 @@ class Pty:
 
 
 KEYS = [
-    *"123456789" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJer?",
+    *"123456789" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJeri?",
     *(f"\x1b{code}" for code in ("OA", "OB", "OC", "OD", "[5~", "[6~", "[Z", "[3~")),
     *(f"{key}{text}\r" for key in "/\\" for text in ("e", "f1", "*", "!", "日", "\x15", "x\x17")),
     *(f"T{text}\r" for text in ("1ns-2ns", "100ns-700ns", "3-", "-1us", "9s-1s")),

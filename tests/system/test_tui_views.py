@@ -108,7 +108,7 @@ def test_the_tree_folds_and_opens_its_hot_path(server):
 
 def test_a_filter_keeps_the_paths_to_its_matches_and_leaves_the_folds_alone(server):
     server.press("2 C \\").type("odd", then=None).lists("server (10)|main|even|Odd|Odd")
-    server.press("Enter").header("\\odd")
+    server.press("Enter 3").header("\\odd").lists("Odd")
     server.press("Escape").lists("worker x2|serve|server (10)|main")
     server.press("3 \\").type("libz!").lists("deflate")
     server.press("\\ C-u").type("e*n").lists("even")
@@ -150,7 +150,9 @@ def test_functions_sort_and_have_percentiles_and_a_histogram(terminal):
 def test_a_module_opens_to_its_functions(server):
     server.press("4").lists("libz.so|server|server")
     server.see("2 calls of its functions", "/usr/lib/libz.so")
-    server.press("Enter").lists("deflate")
+    server.see("min +400 ns", "max +1.00 us")
+    server.press("End Enter").selects("serve in worker")
+    server.press("Escape Home Enter").lists("deflate")
     server.press("BSpace").lists("libz.so|server|server")
 
 
@@ -269,6 +271,7 @@ def test_the_selected_function_stays_selected_across_views_and_slices(server):
     for keys in "2", "5", "6", "1", "3", "> ", "2":
         server.press(keys).selects("Odd")
     server.press("> >").header("2 → 3").lists("worker x2|serve|deflate")
+    server.see("Odd did not run in this part")
     server.press("> 3").header('3 "flush"').selects("Odd")
 
 
@@ -329,3 +332,9 @@ def test_pieces_are_kept_apart_under_bymark(terminal):
     totals = [readable(row["Elapsed Inclusive Time"]) for row in table(path, "calltree", "/bymark")]
     assert sorted(row["total"] for row in rows(tui.screen())) == sorted(totals)
     assert "/bymark" in tui.commands()[0]
+
+
+def test_a_name_is_found_as_the_screen_shortens_it_and_can_be_shown_whole(terminal):
+    tui = terminal().start(fixture_trace("hostile"))
+    tui.press("3 /").type("vector::push").selects("push_back")
+    tui.press("i").see("std::allocator<int>", r"std::pair<int, long> const&\)", "Module  /a")

@@ -20,3 +20,13 @@ uintptr_t vsperf_stack_low(uintptr_t high)
 	(void)high;
 	return 0;
 }
+
+bool vsperf_remove_probe(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
+			 bool is_writable)
+{
+	(void)patch;
+	(void)bias;
+	(void)stubs;
+	(void)is_writable;
+	return false;
+}

@@ -5,7 +5,7 @@
 
 #include <sys/mman.h>
 
-enum { BLOCK_BYTES = 1 << 14, LOCK_RETRY_US = 50 };
+enum { BLOCK_BYTES = 1 << 14, LOCK_RETRY_US = 50, PORTABLE_LOOKS = 1021 };
 
 #define AT(type, member, offset) _Static_assert(offsetof(struct type, member) == (offset), #member)
 AT(thread, ring.head, RING_HEAD);
@@ -31,14 +31,25 @@ _Static_assert(PROBE_FUNCTION_SHIFT == CELL_FUNCTION_SHIFT &&
 /* Offset 0 means none, so the first site is not used. */
 static uint32_t used_bytes = SITE_BYTES, written_bytes;
 
+/*
+ * Some probe comes here at the end of each window, so a busy one soon finds that it is excluded.
+ * Under the portable clock they all do, and so only a few of those look.
+ */
 void vsperf_binary_slow(uint64_t cell, uintptr_t stack)
 {
+	uint32_t id = (uint32_t)cell_field(cell, CELL_FUNCTION_SHIFT, CELL_FUNCTION_BITS);
 	enum mode mode = runtime_mode();
+	struct pause pause;
 
-	if (mode != MODE_NEVER)
-		probe((enum cell_kind)(cell >> CELL_KIND_SHIFT),
-		      (uint32_t)cell_field(cell, CELL_FUNCTION_SHIFT, CELL_FUNCTION_BITS), stack,
-		      mode);
+	if (mode == MODE_NEVER)
+		return;
+	if (vsperf_runtime.arena.excluded[id] &&
+	    (mode != MODE_PORTABLE || vsperf_thread.ring.head % PORTABLE_LOOKS < 2) &&
+	    vsperf_pause(&pause)) {
+		vsperf_modules_thin(id);
+		vsperf_resume(&pause, 0, 0);
+	}
+	probe((enum cell_kind)(cell >> CELL_KIND_SHIFT), id, stack, mode);
 }
 
 void vsperf_binary_trigger(uint64_t cell, uintptr_t stack)
