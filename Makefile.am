@@ -16,7 +16,13 @@ pkgconfig_DATA =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md bootstrap.sh docs fixtures/programs fixtures/traces
 
-dist_pkgdata_DATA = docs/vsperf-report.xsd
+dist_pkgdata_DATA = docs/vsperf-report.xsd docs/vsptool-validation.xsd
+
+# What holds an installation path is made here, since make can be given another prefix.
+replace_if_changed = { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
+fill_in_pc = rpath='-Wl,-rpath,$${libdir}'; case '$(libdir)' in /lib* | /usr/lib*) rpath= ;; esac; \
+	sed -e 's|[@]includedir@|$(includedir)|; s|[@]libdir@|$(libdir)|; s|[@]VERSION@|$(VERSION)|' \
+	-e "s|[@]rpath@|$$rpath|"
 
 include common/Makefile.inc
 include libvsp/Makefile.inc

@@ -36,13 +36,13 @@ PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [missing="$missing libdw-dev"])
 PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [missing="$missing libncurses-dev"])
 AC_CHECK_HEADER([libiberty/demangle.h], [], [missing="$missing libiberty-dev"])
 AC_CHECK_HEADER([Zydis/Zydis.h], [], [missing="$missing libzydis-dev"])
+PKG_CHECK_MODULES([CODEC], [zlib], [], [missing="$missing zlib1g-dev"])
 have_isal=no
 AS_IF([test "$with_isal" != no], [PKG_CHECK_MODULES([ISAL], [libisal], [have_isal=yes], [:])])
 AS_IF([test "$have_isal" = yes],
-	[CODEC_CFLAGS="-DHAVE_ISAL $ISAL_CFLAGS" CODEC_LIBS=$ISAL_LIBS],
+	[CODEC_CFLAGS="$CODEC_CFLAGS -DHAVE_ISAL $ISAL_CFLAGS" CODEC_LIBS="$CODEC_LIBS $ISAL_LIBS"],
 	[test "$with_isal" = yes],
-	[missing="$missing libisal-dev"],
-	[PKG_CHECK_MODULES([CODEC], [zlib], [], [missing="$missing zlib1g-dev"])])
+	[missing="$missing libisal-dev"])
 AS_IF([test -n "$missing"],
 	[AC_MSG_ERROR([these libraries are missing, by their Debian names:$missing
 ./bootstrap.sh deps installs them.])])

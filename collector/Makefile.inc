@@ -145,7 +145,6 @@ vsinstr_LDADD = $(monitor_libraries)
 BUILT_SOURCES = paths.h survey_rules.h
 CLEANFILES += paths.h survey_rules.h vsperf.pc
 EXTRA_DIST += collector/runtime/vsperf.pc.in
-replace_if_changed = { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
 
 paths.h: FORCE
 	@printf '#define LIBDIR "%s"\n#define LIBDIR_FROM_BINDIR "%s"\n' '$(libdir)' \
@@ -153,9 +152,7 @@ paths.h: FORCE
 
 vsperf.pc: collector/runtime/vsperf.pc.in FORCE
 	@wraps=; for name in $(wrapped); do wraps="$$wraps,--wrap=$$name"; done; \
-	rpath='-Wl,-rpath,$${libdir}'; case '$(libdir)' in /lib* | /usr/lib*) rpath= ;; esac; \
-	sed -e 's|[@]includedir@|$(includedir)|; s|[@]libdir@|$(libdir)|; s|[@]VERSION@|$(VERSION)|' \
-		-e "s|[@]wraps@|$${wraps:+ -Wl$$wraps $(wrap_archive)}|; s|[@]rpath@|$$rpath|" \
+	$(fill_in_pc) -e "s|[@]wraps@|$${wraps:+ -Wl$$wraps $(wrap_archive)}|" \
 		$(srcdir)/collector/runtime/vsperf.pc.in >$@.new && $(replace_if_changed)
 
 # A cached plan is good only for the code that made it.

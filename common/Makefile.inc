@@ -1,8 +1,12 @@
-noinst_LTLIBRARIES += libcommon.la libsymbols.la
+noinst_LTLIBRARIES += libcommon.la libsymbols.la libmarkup.la
 
 libcommon_la_SOURCES = \
 	common/array.c \
 	common/array.h \
+	common/cut.c \
+	common/cut.h \
+	common/cut_options.c \
+	common/cut_options.h \
 	common/funcspec.c \
 	common/funcspec.h \
 	common/map.c \
@@ -29,3 +33,7 @@ libcommon_la_SOURCES = \
 libsymbols_la_SOURCES = common/debugfile.c common/debugfile.h common/symbols.c common/symbols.h
 libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
 libsymbols_la_LIBADD = $(LIBDW_LIBS) -liberty
+
+libmarkup_la_SOURCES = common/xml.c common/xml.h
+libmarkup_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)
+libmarkup_la_LIBADD = $(LIBXML_LIBS)

@@ -94,7 +94,7 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
 	return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-int debugfile_search(const struct debugfile_wanted *wanted, const char *place, char **path)
+static int search_place(const struct debugfile_wanted *wanted, const char *place, char **path)
 {
 	struct search search = { wanted, -1 };
 	const char *base = path_base_name(wanted->module);
@@ -113,4 +113,13 @@ int debugfile_search(const struct debugfile_wanted *wanted, const char *place, c
 		fts_close(tree);
 	*path = search.path;
 	return search.fd;
+}
+
+int debugfile_search(const struct debugfile_wanted *wanted, struct filter places, char **path)
+{
+	int fd = -1;
+
+	for (size_t i = 0; fd < 0 && i < places.count; i++)
+		fd = search_place(wanted, places.items[i], path);
+	return fd;
 }

@@ -2,6 +2,8 @@
 #ifndef COMMON_DEBUGFILE_H
 #define COMMON_DEBUGFILE_H
 
+#include "common/cut.h"
+
 /* A longer build id is taken for none. */
 enum { MAX_BUILD_ID_BYTES = 64 };
 
@@ -14,7 +16,7 @@ struct debugfile_wanted {
 /* Look where gdb would. Returns a descriptor and sets *path, which the caller frees, or -1. */
 int debugfile_find(const struct debugfile_wanted *wanted, char **path);
 
-/* The same, in one place that the user names: a file, or a directory and those below it. */
-int debugfile_search(const struct debugfile_wanted *wanted, const char *place, char **path);
+/* The same, in places that the user names: files, or directories and those below them. */
+int debugfile_search(const struct debugfile_wanted *wanted, struct filter places, char **path);
 
 #endif

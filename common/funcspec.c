@@ -71,10 +71,13 @@ size_t function_name_bytes(const char *name)
 
 size_t function_name_group_end(const char *name, size_t size, size_t at)
 {
+	/* Far more than real names have; without these, an odd one would take quadratic time. */
+	const size_t longest_tag = 256, deepest = 64 + (1 << 21) / (size + 1);
 	size_t angles = 0, parentheses = 0;
 
 	if (!strncmp(name + at, "[abi:", 5)) {
-		const char *close = memchr(name + at, ']', size - at);
+		const char *close =
+			memchr(name + at, ']', size - at < longest_tag ? size - at : longest_tag);
 
 		return close ? (size_t)(close + 1 - name) : 0;
 	}
@@ -86,8 +89,9 @@ size_t function_name_group_end(const char *name, size_t size, size_t at)
 	/* A Rust trait's method begins with its type, as in <Vec<T> as Drop>::drop. */
 	if (name[at] != '<' || !at)
 		return 0;
-	for (; at < size; at++) {
-		parentheses += (name[at] == '(') - (name[at] == ')' && parentheses);
+	for (; at < size && angles + parentheses < deepest && (name[at] != ')' || parentheses);
+	     at++) {
+		parentheses += (name[at] == '(') - (name[at] == ')');
 		angles += !parentheses && name[at] == '<';
 		if (!parentheses && name[at] == '>' && !--angles)
 			return at + 1;

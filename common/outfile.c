@@ -117,11 +117,17 @@ void outfile_commit(void)
 	output.target = NULL;
 }
 
+static bool identify(const char *path, int standard_fd, struct stat *info)
+{
+	return !(strcmp(path, "-") ? stat(path, info) : fstat(standard_fd, info));
+}
+
 void outfile_check_apart(const char *output_path, const char *input)
 {
 	struct stat a, b;
 
-	if (!stat(output_path, &a) && !stat(input, &b) && S_ISREG(a.st_mode) &&
-	    a.st_dev == b.st_dev && a.st_ino == b.st_ino)
-		die("%s is the input; name another output with /output:", output_path);
+	if (identify(output_path, STDOUT_FILENO, &a) && identify(input, STDIN_FILENO, &b) &&
+	    S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino)
+		die("%s is the input; name another output with /output:",
+		    strcmp(output_path, "-") ? output_path : "standard output");
 }

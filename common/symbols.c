@@ -12,6 +12,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <inttypes.h>
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
@@ -349,4 +350,13 @@ char *symbol_display_name(const char *name)
 		return plain;
 	free(plain);
 	return demangled;
+}
+
+bool symbol_name_is_address(const char *name, uint64_t address)
+{
+	const char *plus = strrchr(name, '+');
+	char suffix[24];
+
+	snprintf(suffix, sizeof(suffix), "+0x%" PRIx64, address);
+	return plus && !strcmp(plus, suffix);
 }

@@ -42,4 +42,7 @@ char *symbols_source(struct symbols *symbols, uint64_t address, uint64_t *line);
 /* A name as reports show it: demangled, and without the suffix of a compiler's clone. */
 char *symbol_display_name(const char *name);
 
+/* Whether a name is the kind that a function of a stripped module gets, such as "app+0x1040". */
+bool symbol_name_is_address(const char *name, uint64_t address);
+
 #endif

@@ -27,6 +27,8 @@ libvsp_internal_la_SOURCES = \
 	libvsp/rules.c \
 	libvsp/rules.h \
 	libvsp/run.h \
+	libvsp/scan.c \
+	libvsp/source.c \
 	libvsp/summary.h \
 	libvsp/text.h \
 	libvsp/validate.c \
@@ -37,7 +39,35 @@ libvsp_internal_la_LIBADD = $(CODEC_LIBS)
 
 libvsp_la_SOURCES =
 libvsp_la_LIBADD = libvsp-internal.la
-libvsp_la_LDFLAGS = -shared -version-info 0:0:0
+libvsp_la_LDFLAGS = -shared -version-info 0:0:0 -Wl,--version-script=$(srcdir)/libvsp/libvsp.map
+EXTRA_libvsp_la_DEPENDENCIES = libvsp/libvsp.map
+pkgconfig_DATA += vsp.pc
+CLEANFILES += vsp.pc
+EXTRA_DIST += libvsp/libvsp.map libvsp/vsp.pc.in
 
-vsptool_SOURCES = libvsp/tool/info.c libvsp/tool/info.h libvsp/tool/vsptool.c
-vsptool_LDADD = libvsp-internal.la libcommon.la
+vsp.pc: libvsp/vsp.pc.in FORCE
+	@$(fill_in_pc) $(srcdir)/libvsp/vsp.pc.in >$@.new && $(replace_if_changed)
+
+noinst_LTLIBRARIES += libvsptool.la
+libvsptool_la_SOURCES = \
+	libvsp/tool/check.c \
+	libvsp/tool/check.h \
+	libvsp/tool/contents.c \
+	libvsp/tool/contents.h \
+	libvsp/tool/info.c \
+	libvsp/tool/info.h \
+	libvsp/tool/losses.c \
+	libvsp/tool/names.c \
+	libvsp/tool/names.h \
+	libvsp/tool/rewrite.c \
+	libvsp/tool/rewrite.h \
+	libvsp/tool/rewrite_events.c \
+	libvsp/tool/rewrite_records.c \
+	libvsp/tool/rewriter.h \
+	libvsp/tool/spans.c \
+	libvsp/tool/spans.h
+libvsptool_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)
+
+vsptool_libraries = libvsptool.la libmarkup.la libsymbols.la libvsp-internal.la libcommon.la
+vsptool_SOURCES = libvsp/tool/vsptool.c
+vsptool_LDADD = $(vsptool_libraries)

@@ -184,7 +184,8 @@ static bool understood(struct assembler *assembler)
 static void do_header(struct assembler *assembler)
 {
 	struct vsp_header header = {
-		.content = (uint32_t)as_number(assembler, take(assembler, "content"), UINT32_MAX),
+		.content =
+			(uint32_t)as_number(assembler, take(assembler, "content"), CONTENT_SUMMARY),
 		.origin_ns = as_number(assembler, take(assembler, "origin"), UINT64_MAX),
 	};
 
@@ -245,6 +246,9 @@ static void do_chunk(struct assembler *assembler)
 		(uint32_t)copy_bytes(assembler, "summary", frame.summary, sizeof(frame.summary));
 	if (frame.type >= VSP_CHUNK_RECORDS && frame.type <= VSP_CHUNK_END)
 		syntax_error(assembler, "chunks of type %u cannot be given as bytes", frame.type);
+	if (frame.flags & VSP_CHUNK_CRITICAL)
+		syntax_error(assembler,
+			     "a critical chunk of unknown type would make the file unreadable");
 	if (understood(assembler) &&
 	    !vsp_writer_flush(assembler->writer, assembler->thread, &assembler->error))
 		writer_foreign_chunk(assembler->writer, &frame, payload, &assembler->error);

@@ -1,4 +1,4 @@
-/* Raw DEFLATE and CRC-32, from ISA-L where it is present and from zlib otherwise. */
+/* Raw DEFLATE and CRC-32: from ISA-L where it is present and speed counts, and else from zlib. */
 #include "libvsp/block.h"
 
 #include "libvsp/error.h"
@@ -8,18 +8,56 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ZLIB_CONST
+#include <zlib.h>
+
 enum { CODEC_STORED, CODEC_DEFLATE };
 
 enum {
 	/* Below this, setting up the compressor costs more than the bytes are worth. */
 	COMPRESS_MIN_BYTES = 256,
-	DEFLATE_MAX_RATIO = 1032,
+	THOROUGH_LEVEL = 6,
 };
 
-/*
- * Each back end gives deflate_into, which returns 0 if the result does not fit in capacity, and
- * inflate_into, which must use all of its input and fill all of its output.
- */
+/* Whatever deflates returns 0 if the result does not fit in capacity, or memory is short. */
+static size_t zlib_deflate(struct codec *codec, const struct buffer *raw, uint8_t *out,
+			   size_t capacity, int level, int strategy)
+{
+	z_stream *stream = codec->zlib_deflater;
+
+	if (!stream) {
+		stream = calloc(1, sizeof(*stream));
+		if (!stream || deflateInit2(stream, level, Z_DEFLATED, -MAX_WBITS, 8, strategy)) {
+			free(stream);
+			return 0;
+		}
+		codec->zlib_deflater = stream;
+	}
+	deflateReset(stream);
+	stream->next_out = out;
+	stream->avail_out = (uInt)capacity;
+	stream->avail_in = 0;
+	if (deflateParams(stream, level, strategy))
+		return 0;
+	stream->next_in = raw->data;
+	stream->avail_in = (uInt)raw->size;
+	return deflate(stream, Z_FINISH) == Z_STREAM_END ? stream->total_out : 0;
+}
+
+/* Calls repeat, but times are mostly noise, in which looking for matches does harm. */
+static size_t deflate_thoroughly(struct codec *codec, const struct buffer *raw, uint8_t *out,
+				 size_t capacity)
+{
+	size_t plain = zlib_deflate(codec, raw, out, capacity, THOROUGH_LEVEL, Z_HUFFMAN_ONLY);
+	size_t matched =
+		zlib_deflate(codec, raw, out, plain ? plain : capacity, THOROUGH_LEVEL, Z_FILTERED);
+
+	if (matched || !plain)
+		return matched;
+	return zlib_deflate(codec, raw, out, capacity, THOROUGH_LEVEL, Z_HUFFMAN_ONLY);
+}
+
+/* Each back end's inflate_into must use all of its input and fill all of its output. */
 #ifdef HAVE_ISAL
 
 #include <isa-l/crc.h>
@@ -40,9 +78,9 @@ static size_t deflate_into(struct codec *codec, const struct buffer *raw, uint8_
 {
 	struct deflater *deflater;
 
-	if (!codec->deflater)
-		codec->deflater = calloc(1, sizeof(*deflater));
-	deflater = codec->deflater;
+	if (!codec->quick)
+		codec->quick = calloc(1, sizeof(*deflater));
+	deflater = codec->quick;
 	if (!deflater)
 		return 0;
 	isal_deflate_stateless_init(&deflater->stream);
@@ -59,14 +97,14 @@ static size_t deflate_into(struct codec *codec, const struct buffer *raw, uint8_
 	return deflater->stream.total_out;
 }
 
+/* The state is large, and a call trace has a decoder for each thread, so it is not kept. */
 static enum vsp_status inflate_into(struct codec *codec, const struct cursor *in, uint8_t *out,
 				    size_t size)
 {
-	struct inflate_state *state;
+	struct inflate_state *state = malloc(sizeof(*state));
+	bool whole;
 
-	if (!codec->inflater)
-		codec->inflater = calloc(1, sizeof(*state));
-	state = codec->inflater;
+	(void)codec;
 	if (!state)
 		return VSP_NO_MEMORY;
 	isal_inflate_init(state);
@@ -74,21 +112,13 @@ static enum vsp_status inflate_into(struct codec *codec, const struct cursor *in
 	state->avail_in = (uint32_t)in->size;
 	state->next_out = out;
 	state->avail_out = (uint32_t)size;
-	if (isal_inflate_stateless(state) != ISAL_DECOMP_OK || state->avail_in || state->avail_out)
-		return VSP_CORRUPT;
-	return VSP_OK;
-}
-
-void codec_release(struct codec *codec)
-{
-	free(codec->deflater);
-	free(codec->inflater);
+	whole = isal_inflate_stateless(state) == ISAL_DECOMP_OK && !state->avail_in &&
+		!state->avail_out;
+	free(state);
+	return whole ? VSP_OK : VSP_CORRUPT;
 }
 
 #else
-
-#define ZLIB_CONST
-#include <zlib.h>
 
 uint32_t checksum(uint32_t crc, const void *data, size_t size)
 {
@@ -98,23 +128,7 @@ uint32_t checksum(uint32_t crc, const void *data, size_t size)
 static size_t deflate_into(struct codec *codec, const struct buffer *raw, uint8_t *out,
 			   size_t capacity)
 {
-	z_stream *stream = codec->deflater;
-
-	if (!stream) {
-		stream = calloc(1, sizeof(*stream));
-		if (!stream ||
-		    deflateInit2(stream, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY)) {
-			free(stream);
-			return 0;
-		}
-		codec->deflater = stream;
-	}
-	deflateReset(stream);
-	stream->next_in = raw->data;
-	stream->avail_in = (uInt)raw->size;
-	stream->next_out = out;
-	stream->avail_out = (uInt)capacity;
-	return deflate(stream, Z_FINISH) == Z_STREAM_END ? stream->total_out : 0;
+	return zlib_deflate(codec, raw, out, capacity, 1, Z_DEFAULT_STRATEGY);
 }
 
 static enum vsp_status inflate_into(struct codec *codec, const struct cursor *in, uint8_t *out,
@@ -143,17 +157,18 @@ static enum vsp_status inflate_into(struct codec *codec, const struct cursor *in
 										 VSP_OK;
 }
 
+#endif
+
 void codec_release(struct codec *codec)
 {
-	if (codec->deflater)
-		deflateEnd(codec->deflater);
+	if (codec->zlib_deflater)
+		deflateEnd(codec->zlib_deflater);
 	if (codec->inflater)
 		inflateEnd(codec->inflater);
-	free(codec->deflater);
+	free(codec->quick);
+	free(codec->zlib_deflater);
 	free(codec->inflater);
 }
-
-#endif
 
 void block_encode(struct codec *codec, struct buffer *out, const struct buffer *raw, bool compress)
 {
@@ -166,7 +181,9 @@ void block_encode(struct codec *codec, struct buffer *out, const struct buffer *
 		return;
 	at = out->data + out->size;
 	scratch = at + HEAD_BYTES;
-	if (compress && raw->size >= COMPRESS_MIN_BYTES)
+	if (codec->thorough && raw->size > 1)
+		stored = deflate_thoroughly(codec, raw, scratch, raw->size - 1);
+	else if (compress && raw->size >= COMPRESS_MIN_BYTES)
 		stored = deflate_into(codec, raw, scratch, raw->size - 1);
 	at = store_varint(at, stored ? CODEC_DEFLATE : CODEC_STORED);
 	at = store_varint(at, raw->size);
@@ -177,9 +194,22 @@ void block_encode(struct codec *codec, struct buffer *out, const struct buffer *
 		buffer_append(out, raw->data, raw->size);
 }
 
-enum vsp_status block_decode(struct codec *codec, struct cursor *cursor, struct buffer *raw,
-			     uint64_t offset, struct vsp_error *error)
+void payload_pad(struct buffer *payload, size_t raw_bytes, size_t items)
 {
+	size_t least = (raw_bytes + LIMIT_INFLATION - 1) / LIMIT_INFLATION;
+
+	least = least > items ? least : items;
+	if (payload->size < least && buffer_reserve(payload, least - payload->size)) {
+		memset(payload->data + payload->size, 0, least - payload->size);
+		payload->size = least;
+	}
+}
+
+enum vsp_status block_decode(struct codec *codec, struct payload *payload, struct buffer *raw,
+			     struct vsp_error *error)
+{
+	struct cursor *cursor = &payload->cursor;
+	uint64_t offset = payload->offset;
 	enum vsp_status status = VSP_OK;
 	struct cursor stored;
 	uint64_t method, size;
@@ -189,12 +219,19 @@ enum vsp_status block_decode(struct codec *codec, struct cursor *cursor, struct 
 		return fail_rule(error, offset, "block", "a block runs past the end of its chunk");
 	if (method > CODEC_DEFLATE)
 		return fail(error, VSP_UNSUPPORTED, offset, "codec",
-			    "codec %" PRIu64 " needs a newer reader", method);
+			    "the file uses codec %" PRIu64
+			    ", which needs a newer reader; use a newer vsperf",
+			    method);
 	if (size > LIMIT_BLOCK_BYTES)
 		return fail_limit(error, offset, "a block of %" PRIu64 " bytes is over the limit",
 				  size);
-	if (method == CODEC_STORED ? size != stored.size : size > stored.size * DEFLATE_MAX_RATIO)
+	if (method == CODEC_STORED && size != stored.size)
 		return fail_rule(error, offset, "block", "a block's two sizes do not agree");
+	payload->inflated_bytes += size;
+	if (payload->inflated_bytes > cursor->size * LIMIT_INFLATION)
+		return fail_limit(error, offset,
+				  "a chunk's inflated size is over the limit of %d times its own",
+				  LIMIT_INFLATION);
 
 	raw->size = 0;
 	if (!buffer_reserve(raw, size))

@@ -39,6 +39,17 @@ void buffer_varint(struct buffer *buffer, uint64_t value)
 		buffer->size = store_varint(buffer->data + buffer->size, value) - buffer->data;
 }
 
+void buffer_shrink(struct buffer *buffer)
+{
+	size_t capacity = 2 * buffer->size + 64;
+	uint8_t *data = buffer->capacity > 2 * capacity ? realloc(buffer->data, capacity) : NULL;
+
+	if (data) {
+		buffer->data = data;
+		buffer->capacity = capacity;
+	}
+}
+
 void buffer_release(struct buffer *buffer)
 {
 	free(buffer->data);

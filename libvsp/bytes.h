@@ -48,6 +48,8 @@ static inline uint8_t *store_varint(uint8_t *at, uint64_t value)
 bool buffer_reserve(struct buffer *buffer, size_t extra);
 void buffer_append(struct buffer *buffer, const void *data, size_t size);
 void buffer_varint(struct buffer *buffer, uint64_t value);
+/* Give back room that is far more than is used. */
+void buffer_shrink(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
 
 /* Each of these returns false, and stays put, if the data is not all there. */

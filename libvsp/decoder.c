@@ -17,6 +17,7 @@ struct vsp_decoder {
 	struct codec codec;
 	struct frame frame;
 	struct vsp_chunk chunk; /* type 0 when nothing is loaded */
+	bool is_foreign;
 	struct buffer bytes, stack, items_block, times_block;
 	struct cursor items, times; /* items: records, or the function column */
 	uint64_t remaining, step_ns, time_ns, first_ns, depth, calls, idle_ns;
@@ -50,6 +51,11 @@ const struct frame *decoder_frame(const struct vsp_decoder *decoder)
 	return &decoder->frame;
 }
 
+bool decoder_is_foreign(const struct vsp_decoder *decoder)
+{
+	return decoder->is_foreign;
+}
+
 struct vsp_text decoder_payload(const struct vsp_decoder *decoder)
 {
 	return (struct vsp_text){ (const char *)decoder->bytes.data + CHUNK_HEADER_BYTES +
@@ -67,17 +73,16 @@ const uint32_t *vsp_decoder_stack(const struct vsp_decoder *decoder)
 	return (const uint32_t *)decoder->stack.data;
 }
 
-static enum vsp_status load_block(struct vsp_decoder *decoder, struct cursor *payload,
+static enum vsp_status load_block(struct vsp_decoder *decoder, struct payload *payload,
 				  struct buffer *block, struct cursor *out, struct vsp_error *error)
 {
-	enum vsp_status status =
-		block_decode(&decoder->codec, payload, block, decoder->chunk.offset, error);
+	enum vsp_status status = block_decode(&decoder->codec, payload, block, error);
 
 	*out = (struct cursor){ block->data, status ? 0 : block->size, 0 };
 	return status;
 }
 
-static enum vsp_status load_stack(struct vsp_decoder *decoder, struct cursor *payload,
+static enum vsp_status load_stack(struct vsp_decoder *decoder, struct payload *payload,
 				  struct vsp_error *error)
 {
 	const struct vsp_chunk *chunk = &decoder->chunk;
@@ -98,15 +103,16 @@ static enum vsp_status load_stack(struct vsp_decoder *decoder, struct cursor *pa
 	return decoder->stack.failed ? fail_memory(error) : VSP_OK;
 }
 
-static enum vsp_status load_events(struct vsp_decoder *decoder, struct cursor *payload,
+static enum vsp_status load_events(struct vsp_decoder *decoder, struct payload *payload,
 				   struct vsp_error *error)
 {
 	const struct vsp_chunk *chunk = &decoder->chunk;
 	enum vsp_status status = VSP_OK;
 
-	if (!cursor_varint(payload, &decoder->step_ns) || !decoder->step_ns ||
-	    decoder->step_ns > LIMIT_TIME_STEP_NS)
+	if (!cursor_varint(&payload->cursor, &decoder->step_ns) || !decoder->step_ns)
 		return fail_rule(error, chunk->offset, "event", "a chunk's time step is invalid");
+	if (decoder->step_ns > LIMIT_TIME_STEP_NS)
+		return fail_limit(error, chunk->offset, "a chunk's time step is over the limit");
 	if (chunk->key)
 		status = load_stack(decoder, payload, error);
 	if (!status)
@@ -141,7 +147,8 @@ static enum vsp_status load_bytes(struct vsp_decoder *decoder, const struct vsp_
 	    chunk->size - CHUNK_HEADER_BYTES - frame->summary_bytes != frame->payload_bytes)
 		return fail_rule(error, chunk->offset, "chunk-crc",
 				 "a chunk changed while the file was being read");
-	if (checksum(0, decoder_payload(decoder).data, frame->payload_bytes) != frame->payload_crc)
+	if (!checksum_holds(frame->payload_crc,
+			    checksum(0, decoder_payload(decoder).data, frame->payload_bytes)))
 		return fail_rule(error, chunk->offset, "payload-crc", "a chunk's data is damaged");
 	return VSP_OK;
 }
@@ -152,10 +159,12 @@ enum vsp_status vsp_decoder_load(struct vsp_decoder *decoder, const struct vsp_c
 	enum vsp_status status = load_bytes(decoder, chunk, error);
 
 	decoder->chunk = *chunk;
+	decoder->is_foreign = !status && (!chunk->type || chunk->type > VSP_CHUNK_END);
 	decoder->remaining = chunk->count;
 	if (!status) {
 		struct vsp_text bytes = decoder_payload(decoder);
-		struct cursor payload = { (const uint8_t *)bytes.data, bytes.size, 0 };
+		struct payload payload = { { (const uint8_t *)bytes.data, bytes.size, 0 },
+					   chunk->offset };
 
 		if (chunk->type == VSP_CHUNK_EVENTS)
 			status = load_events(decoder, &payload, error);

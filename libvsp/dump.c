@@ -134,8 +134,9 @@ static void put_header(FILE *out, const struct vsp_header *header)
 	fprintf(out, " origin=%" PRIu64 "\n", header->origin_ns);
 }
 
-enum vsp_status vsp_dump(struct vsp_reader *reader, FILE *text, struct vsp_error *error)
+enum vsp_status vsp_dump(const struct vsp_reader *reader, FILE *text, struct vsp_error *error)
 {
+	struct vsp_reader walk = reader_rewound(reader);
 	struct vsp_error fault, first = { 0 };
 	struct vsp_decoder *decoder;
 	enum vsp_status status = vsp_decoder_new(&decoder, reader, &fault);
@@ -144,7 +145,7 @@ enum vsp_status vsp_dump(struct vsp_reader *reader, FILE *text, struct vsp_error
 	while (!status) {
 		struct vsp_chunk chunk;
 
-		status = vsp_reader_next(reader, &chunk, &fault);
+		status = vsp_reader_next(&walk, &chunk, &fault);
 		if (!status)
 			status = put_chunk(text, decoder, &chunk, &fault);
 		if (vsp_status_is_damage(status)) {

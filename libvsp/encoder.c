@@ -17,9 +17,10 @@ enum {
 	EVENTS_PER_KEY_FRAME = 8,
 	TWO_BYTE_END = 1 << 14,
 	PLAIN_EVENTS = 4096,
+	KEPT_STACK = 1 << 16, /* room for more frames is given back */
 };
 
-struct encoder *encoder_new(uint32_t thread, uint64_t time_ns, uint32_t step_ns)
+struct encoder *encoder_new(uint32_t thread, uint64_t time_ns)
 {
 	struct encoder *encoder = calloc(1, sizeof(*encoder));
 
@@ -28,7 +29,6 @@ struct encoder *encoder_new(uint32_t thread, uint64_t time_ns, uint32_t step_ns)
 	encoder->chunk = (struct vsp_chunk){
 		.thread = thread, .start_ns = time_ns, .end_ns = time_ns, .key = 1
 	};
-	encoder->step_ns = step_ns;
 	return encoder;
 }
 
@@ -86,17 +86,22 @@ static enum vsp_status check_event(const struct encoder *encoder, const struct v
 	}
 }
 
-static bool push(struct encoder *encoder, uint64_t function)
+static bool resize_stack(struct encoder *encoder, uint32_t capacity)
 {
-	if (encoder->depth + 1 >= encoder->stack_capacity) {
-		uint32_t capacity = encoder->stack_capacity ? 2 * encoder->stack_capacity : 32;
-		uint32_t *stack = realloc(encoder->stack, capacity * sizeof(*stack));
+	uint32_t *stack = realloc(encoder->stack, capacity * sizeof(*stack));
 
-		if (!stack)
-			return false;
+	if (stack) {
 		encoder->stack = stack;
 		encoder->stack_capacity = capacity;
 	}
+	return stack;
+}
+
+static bool push(struct encoder *encoder, uint64_t function)
+{
+	if (encoder->depth + 1 >= encoder->stack_capacity &&
+	    !resize_stack(encoder, encoder->stack_capacity ? 2 * encoder->stack_capacity : 32))
+		return false;
 	encoder->stack[encoder->depth++] = (uint32_t)function;
 	return true;
 }
@@ -283,6 +288,8 @@ static void begin_chunk(struct encoder *encoder)
 	encoder->opening.size = encoder->functions.size = encoder->times.size = 0;
 	for (uint32_t i = 0; chunk->key && i < encoder->depth; i++)
 		buffer_varint(&encoder->opening, encoder->stack[i]);
+	if (encoder->stack_capacity > KEPT_STACK && encoder->depth < encoder->stack_capacity / 4)
+		resize_stack(encoder, 2 * encoder->depth + 32);
 }
 
 void encoder_seal(struct encoder *encoder, struct codec *codec, bool hurry, struct buffer *out,
@@ -295,5 +302,6 @@ void encoder_seal(struct encoder *encoder, struct codec *codec, bool hurry, stru
 		block_encode(codec, out, &encoder->opening, true);
 	block_encode(codec, out, &encoder->functions, true);
 	block_encode(codec, out, &encoder->times, !hurry);
+	payload_pad(out, encoder->opening.size + encoder->functions.size + encoder->times.size, 0);
 	begin_chunk(encoder);
 }

@@ -10,11 +10,11 @@ struct encoder {
 	struct buffer opening, functions, times;
 	uint32_t *stack;
 	uint32_t depth, stack_capacity;
-	uint32_t step_ns;
+	uint32_t step_ns; /* the writer sets it while the chunk is empty */
 	uint64_t first_ns, idle_ns, events_since_key;
 };
 
-struct encoder *encoder_new(uint32_t thread, uint64_t time_ns, uint32_t step_ns);
+struct encoder *encoder_new(uint32_t thread, uint64_t time_ns);
 void encoder_free(struct encoder *encoder);
 
 /*

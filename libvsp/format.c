@@ -3,6 +3,7 @@
 
 #include "libvsp/block.h"
 #include "libvsp/error.h"
+#include "libvsp/summary.h"
 
 #include <string.h>
 
@@ -19,6 +20,27 @@ void header_encode(const struct vsp_header *header, uint8_t bytes[FILE_HEADER_BY
 	store_le(bytes + 60, checksum(0, bytes, 60), 4);
 }
 
+static bool header_is_sound(const uint8_t *bytes)
+{
+	return !memcmp(bytes, FILE_MAGIC, FILE_MAGIC_BYTES) &&
+	       checksum_holds(load_le(bytes + 60, 4), checksum(0, bytes, 60));
+}
+
+/* Over so few bytes, no two such changes give one CRC. */
+int header_repair(uint8_t bytes[FILE_HEADER_BYTES])
+{
+	if (header_is_sound(bytes))
+		return -1;
+	for (int at = 0; at < FILE_HEADER_BYTES; at++) {
+		uint8_t found = bytes[at];
+
+		while (++bytes[at] != found)
+			if (header_is_sound(bytes))
+				return at;
+	}
+	return -1;
+}
+
 static const char *describe_foreign(const uint8_t *bytes, size_t size)
 {
 	static const struct {
@@ -30,6 +52,7 @@ static const char *describe_foreign(const uint8_t *bytes, size_t size)
 			    "format; only files recorded by vsperf or vsperfcmd can be read" },
 		{ "\177ELF", "this is a program, not a trace; record it with vsperf first" },
 		{ "vsp ", "this is a trace in text form; convert it with vsptool assemble" },
+		{ "vsp\n", "this is a trace in text form; convert it with vsptool assemble" },
 		{ "\x1f\x8b", "this is a gzip file; unpack it first" },
 		{ "\x89VSP", "this .vsp was changed in transit, as if it were text" },
 	};
@@ -53,13 +76,17 @@ enum vsp_status header_decode(struct vsp_header *header, const uint8_t *bytes, s
 	if (size < FILE_HEADER_BYTES)
 		return fail(error, VSP_TRUNCATED, size, "end",
 			    "the file is truncated within its header, so it holds no data");
-	if (load_le(bytes + 60, 4) != checksum(0, bytes, 60))
+	if (!header_is_sound(bytes))
 		return fail_rule(error, 0, "header-crc", "the file's header is damaged");
 	if (load_le(bytes + 10, 2) > FORMAT_VERSION)
 		return fail(error, VSP_UNSUPPORTED, 10, "version",
 			    "the file needs a reader of format version %u, and this one reads "
 			    "up to %u; use a newer vsperf",
 			    (unsigned)load_le(bytes + 10, 2), FORMAT_VERSION);
+
+	if (load_le(bytes + 12, 4) > CONTENT_SUMMARY)
+		return fail(error, VSP_UNSUPPORTED, 12, "version",
+			    "this file is neither a trace nor a summary, and needs a newer vsperf");
 
 	*header = (struct vsp_header){
 		.version = (uint32_t)load_le(bytes + 8, 2),
@@ -107,7 +134,8 @@ enum vsp_status frame_decode(struct frame *frame, const struct vsp_header *heade
 		return VSP_CORRUPT;
 	if (frame->summary_bytes > size - CHUNK_HEADER_BYTES)
 		return VSP_TRUNCATED;
-	if (load_le(bytes + 28, 4) != frame_checksum(header, bytes, frame->summary_bytes))
+	if (!checksum_holds(load_le(bytes + 28, 4),
+			    frame_checksum(header, bytes, frame->summary_bytes)))
 		return VSP_CORRUPT;
 	frame->type = (uint16_t)load_le(bytes + 4, 2);
 	frame->flags = (uint16_t)load_le(bytes + 6, 2);
@@ -182,6 +210,9 @@ enum vsp_status summary_decode(const struct frame *frame, struct vsp_chunk *chun
 	    fields[DURATION] > LIMIT_TIME_NS - fields[START] || fields[ORDINAL] > INT64_MAX)
 		return fail_limit(error, chunk->offset,
 				  "a chunk's count, thread, depth or time is over the limit");
+	if (frame->type != VSP_CHUNK_EVENTS && fields[COUNT] > frame->payload_bytes)
+		return fail_limit(error, chunk->offset,
+				  "a chunk's count is over the limit for its size");
 	if (fields[KEY] > 1 || fields[CALLS] > fields[COUNT] || fields[CPU] > fields[DURATION] ||
 	    (frame->type == VSP_CHUNK_EVENTS && !fields[THREAD]))
 		return fail_rule(error, chunk->offset, "summary",

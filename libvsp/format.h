@@ -25,7 +25,9 @@ enum {
 	LIMIT_TEXT_BYTES = 1 << 20,
 	LIMIT_CHUNK_COUNT = 1 << 20,
 	LIMIT_DEPTH = 1 << 24,
-	LIMIT_ID = 1 << 26,
+	LIMIT_ID = 1 << 24,
+	LIMIT_MARKS = 1 << 24,
+	LIMIT_INFLATION = 256, /* a chunk's blocks, over its payload */
 	LIMIT_TIME_STEP_NS = 1000,
 	CHUNK_SPAN_NS = 1000000000,
 };
@@ -43,6 +45,8 @@ struct frame {
 enum { FRAME_MAX_BYTES = CHUNK_HEADER_BYTES + LIMIT_SUMMARY_BYTES };
 
 void header_encode(const struct vsp_header *header, uint8_t bytes[FILE_HEADER_BYTES]);
+/* If changing one byte makes the header sound, do so and return its place. Else -1. */
+int header_repair(uint8_t bytes[FILE_HEADER_BYTES]);
 enum vsp_status header_decode(struct vsp_header *header, const uint8_t *bytes, size_t size,
 			      struct vsp_error *error);
 

@@ -6,112 +6,9 @@
 
 #include "libvsp/error.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { SEARCH_BYTES = 16384 };
-
-struct vsp_reader {
-	int fd; /* -1 when reading from memory */
-	const uint8_t *memory;
-	uint64_t size, offset, sequence;
-	struct vsp_header header;
-	bool after_damage, ended, done;
-};
-
-enum vsp_status reader_read(const struct vsp_reader *reader, uint64_t offset, void *data,
-			    size_t size, struct vsp_error *error)
-{
-	if (offset > reader->size || size > reader->size - offset)
-		return fail(error, VSP_TRUNCATED, offset, "end", "a chunk lies outside the file");
-	if (reader->fd < 0 && size)
-		memcpy(data, reader->memory + offset, size);
-	for (size_t done = 0; reader->fd >= 0 && done < size;) {
-		ssize_t got =
-			pread(reader->fd, (char *)data + done, size - done, (off_t)(offset + done));
-
-		if (got > 0)
-			done += (size_t)got;
-		else if (!got)
-			return fail(error, VSP_IO_ERROR, offset, NULL,
-				    "the file shrank while it was being read");
-		else if (errno != EINTR)
-			return fail_errno(error, offset);
-	}
-	return VSP_OK;
-}
-
-static size_t available(const struct vsp_reader *reader, uint64_t offset, size_t wanted)
-{
-	return reader->size - offset < wanted ? (size_t)(reader->size - offset) : wanted;
-}
-
-/* Takes over source->fd, whatever the outcome. */
-static enum vsp_status start(struct vsp_reader **out, struct vsp_reader *source,
-			     struct vsp_error *error)
-{
-	uint8_t bytes[FILE_HEADER_BYTES];
-	size_t size = available(source, 0, sizeof(bytes));
-	enum vsp_status status = reader_read(source, 0, bytes, size, error);
-
-	source->offset = FILE_HEADER_BYTES;
-	if (!status)
-		status = header_decode(&source->header, bytes, size, error);
-	*out = status ? NULL : malloc(sizeof(**out));
-	if (*out) {
-		**out = *source;
-		return VSP_OK;
-	}
-	if (source->fd >= 0)
-		close(source->fd);
-	return status ? status : fail_memory(error);
-}
-
-enum vsp_status vsp_reader_open(struct vsp_reader **out, const char *path, struct vsp_error *error)
-{
-	/* O_NONBLOCK: opening a pipe must not wait for a writer. */
-	struct vsp_reader source = { .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) };
-	struct stat info;
-
-	*out = NULL;
-	if (source.fd < 0)
-		return fail_errno(error, 0);
-	if (fstat(source.fd, &info)) {
-		error_set_errno(error, 0);
-	} else if (!S_ISREG(info.st_mode)) {
-		error_set(error, VSP_IO_ERROR, 0, NULL, "%s",
-			  S_ISDIR(info.st_mode) ? "this is a directory, not a .vsp file" :
-						  "this is not a regular file");
-	} else {
-		source.size = (uint64_t)info.st_size;
-		return start(out, &source, error);
-	}
-	close(source.fd);
-	return VSP_IO_ERROR;
-}
-
-enum vsp_status vsp_reader_open_memory(struct vsp_reader **out, const void *data, size_t size,
-				       struct vsp_error *error)
-{
-	return start(out, &(struct vsp_reader){ .fd = -1, .memory = data, .size = size }, error);
-}
-
-void vsp_reader_close(struct vsp_reader *reader)
-{
-	if (reader && reader->fd >= 0)
-		close(reader->fd);
-	free(reader);
-}
-
-const struct vsp_header *vsp_reader_header(const struct vsp_reader *reader)
-{
-	return &reader->header;
-}
 
 /* Move to the next whole chunk header after the present offset, or to the end of the file. */
 static enum vsp_status search(struct vsp_reader *reader, struct vsp_error *error)
@@ -120,7 +17,7 @@ static enum vsp_status search(struct vsp_reader *reader, struct vsp_error *error
 	struct frame frame;
 
 	for (uint64_t base = reader->offset + 1; base < reader->size; base += SEARCH_BYTES) {
-		size_t size = available(reader, base, sizeof(window));
+		size_t size = reader_available(reader, base, sizeof(window));
 		enum vsp_status status = reader_read(reader, base, window, size, error);
 
 		if (status)
@@ -210,10 +107,19 @@ enum vsp_status vsp_reader_next(struct vsp_reader *reader, struct vsp_chunk *chu
 				struct vsp_error *error)
 {
 	uint8_t bytes[FRAME_MAX_BYTES];
-	size_t size = available(reader, reader->offset, sizeof(bytes));
 	enum vsp_status status;
 	struct frame frame;
+	size_t size;
 
+	if (!reader->offset) {
+		reader->offset = FILE_HEADER_BYTES;
+		if (reader->repaired_byte >= 0)
+			return fail_rule(error, (uint64_t)reader->repaired_byte,
+					 reader->repaired_byte < FILE_MAGIC_BYTES ? "magic" :
+										    "header-crc",
+					 "a byte of the file's header is damaged");
+	}
+	size = reader_available(reader, reader->offset, sizeof(bytes));
 	if (reader->done || (reader->ended && !size))
 		return VSP_END;
 	if (reader->ended) {

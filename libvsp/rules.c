@@ -2,6 +2,7 @@
 #include "libvsp/rules.h"
 
 #include "libvsp/error.h"
+#include "libvsp/format.h"
 
 #include <inttypes.h>
 
@@ -63,8 +64,8 @@ static enum vsp_status define_thread(struct rules *rules, const struct vsp_threa
 	return rules->threads.failed ? fail_memory(error) : VSP_OK;
 }
 
-static enum vsp_status check_closed(const struct rules *rules, uint64_t id, uint64_t offset,
-				    struct vsp_error *error)
+enum vsp_status rules_check_closed(const struct rules *rules, uint64_t id, uint64_t offset,
+				   struct vsp_error *error)
 {
 	uint32_t depth = rules_thread(rules, id)->depth;
 
@@ -81,7 +82,7 @@ static enum vsp_status end_thread(struct rules *rules, const struct vsp_thread_e
 	enum vsp_status status = rules_live_thread(rules, end->thread, &state, offset, error);
 
 	if (!status)
-		status = check_closed(rules, end->thread, offset, error);
+		status = rules_check_closed(rules, end->thread, offset, error);
 	if (status)
 		return status;
 	if (end->time_ns < state->time_ns)
@@ -100,6 +101,8 @@ enum vsp_status rules_apply(struct rules *rules, const struct vsp_record *record
 		status = define_thread(rules, &record->as.thread, offset, error);
 	if (!status && record->type == VSP_RECORD_THREAD_END)
 		status = end_thread(rules, &record->as.thread_end, offset, error);
+	if (!status && record->type == VSP_RECORD_MARK && rules->marks++ >= LIMIT_MARKS)
+		status = fail_limit(error, offset, "the number of marks is over the limit");
 	if (status)
 		return status;
 
@@ -115,11 +118,10 @@ enum vsp_status rules_apply(struct rules *rules, const struct vsp_record *record
 	return VSP_OK;
 }
 
-enum vsp_status rules_check_closed(struct rules *rules, uint64_t offset, struct vsp_error *error)
+enum vsp_status rules_check_open_frames(uint64_t frames, uint64_t offset, struct vsp_error *error)
 {
-	enum vsp_status status = VSP_OK;
-
-	for (uint32_t id = 1; !status && id <= rules->defined[SPACE_THREAD]; id++)
-		status = check_closed(rules, id, offset, error);
-	return status;
+	if (frames > LIMIT_DEPTH)
+		return fail_limit(error, offset,
+				  "the frames open in all threads are over the limit");
+	return VSP_OK;
 }

@@ -15,7 +15,7 @@ struct thread_state {
 struct rules {
 	uint32_t defined[SPACE_COUNT];
 	struct buffer threads; /* of struct thread_state */
-	uint64_t latest_ns;
+	uint64_t latest_ns, marks;
 };
 
 void rules_release(struct rules *rules);
@@ -28,8 +28,11 @@ enum vsp_status rules_apply(struct rules *rules, const struct vsp_record *record
 enum vsp_status rules_live_thread(struct rules *rules, uint64_t id, struct thread_state **out,
 				  uint64_t offset, struct vsp_error *error);
 
-/* Check that no frame is open in any thread. */
-enum vsp_status rules_check_closed(struct rules *rules, uint64_t offset, struct vsp_error *error);
+/* Check that no frame is open in a thread. */
+enum vsp_status rules_check_closed(const struct rules *rules, uint64_t id, uint64_t offset,
+				   struct vsp_error *error);
+
+enum vsp_status rules_check_open_frames(uint64_t frames, uint64_t offset, struct vsp_error *error);
 
 static inline struct thread_state *rules_thread(const struct rules *rules, uint64_t id)
 {

@@ -239,6 +239,9 @@ struct vsp_decoder;
 
 VSP_API enum vsp_status vsp_reader_open(struct vsp_reader **out, const char *path,
 					struct vsp_error *error);
+/* fd stays the caller's. A pipe is read to its end, into a nameless file in TMPDIR. */
+VSP_API enum vsp_status vsp_reader_open_fd(struct vsp_reader **out, int fd,
+					   struct vsp_error *error);
 /* The bytes must outlive the reader. */
 VSP_API enum vsp_status vsp_reader_open_memory(struct vsp_reader **out, const void *data,
 					       size_t size, struct vsp_error *error);
@@ -276,11 +279,26 @@ VSP_API enum vsp_status vsp_decoder_events(struct vsp_decoder *decoder,
 					   const struct vsp_event **events, size_t *count,
 					   struct vsp_error *error);
 
+/* These two, and vsp_dump, read the whole file, wherever the reader stands, and leave it there. */
+
+/*
+ * Call chunk for each chunk, and then record for each record, with copies standing in for those
+ * that are damaged. Events are not decoded. Damage goes to report, and is passed over. Any of the
+ * three may be NULL. A status other than VSP_OK from chunk or record ends the scan, and is
+ * returned.
+ */
+VSP_API enum vsp_status
+vsp_scan(const struct vsp_reader *reader,
+	 enum vsp_status (*chunk)(void *context, const struct vsp_chunk *chunk),
+	 enum vsp_status (*record)(void *context, const struct vsp_record *record),
+	 void (*report)(void *context, const struct vsp_error *fault), void *context,
+	 struct vsp_error *error);
+
 /*
  * Check a file against every rule, calling report for each fault. Returns VSP_OK if the whole
  * file could be checked, faults or not.
  */
-VSP_API enum vsp_status vsp_validate(struct vsp_reader *reader,
+VSP_API enum vsp_status vsp_validate(const struct vsp_reader *reader,
 				     void (*report)(void *context, const struct vsp_error *fault),
 				     void *context, struct vsp_error *error);
 
@@ -290,7 +308,8 @@ struct vsp_writer;
 
 enum vsp_writer_setting {
 	VSP_WRITER_TIME_STEP_NS, /* times are multiples of this, which makes the file smaller */
-	VSP_WRITER_HURRY	 /* 1: spend less time on compression */
+	VSP_WRITER_HURRY,	 /* 1: spend less time on compression */
+	VSP_WRITER_THOROUGH	 /* 1: spend much more */
 };
 
 /* fd is positioned at the start of an empty file, and stays the caller's. */
@@ -305,6 +324,10 @@ VSP_API enum vsp_status vsp_writer_events(struct vsp_writer *writer, uint32_t th
 					  const struct vsp_event *events, size_t count,
 					  struct vsp_error *error);
 
+/* Write the loaded chunk, which is of a type that this version does not know, as it is. */
+VSP_API enum vsp_status vsp_writer_copy(struct vsp_writer *writer,
+					const struct vsp_decoder *decoder, struct vsp_error *error);
+
 /* Write out the records held, and the events held for thread unless it is 0. */
 VSP_API enum vsp_status vsp_writer_flush(struct vsp_writer *writer, uint32_t thread,
 					 struct vsp_error *error);
@@ -316,7 +339,8 @@ VSP_API enum vsp_status vsp_writer_finish(struct vsp_writer *writer, uint64_t en
 /* The text form. */
 
 /* Damage is noted in comments and passed over; the first is returned at the end. */
-VSP_API enum vsp_status vsp_dump(struct vsp_reader *reader, FILE *text, struct vsp_error *error);
+VSP_API enum vsp_status vsp_dump(const struct vsp_reader *reader, FILE *text,
+				 struct vsp_error *error);
 VSP_API enum vsp_status vsp_assemble(FILE *text, int fd, struct vsp_error *error);
 
 #ifdef __cplusplus

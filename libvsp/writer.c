@@ -6,6 +6,7 @@
 
 #include "libvsp/encoder.h"
 #include "libvsp/error.h"
+#include "libvsp/reader.h"
 #include "libvsp/rules.h"
 
 #include <errno.h>
@@ -32,6 +33,7 @@ struct vsp_writer {
 	int fd;
 	struct vsp_header header;
 	uint64_t offset, sequence;
+	uint64_t open_frames; /* in all threads, after the chunks that are written */
 	uint32_t step_ns;
 	bool hurry;
 	struct vsp_error failure;
@@ -110,6 +112,7 @@ static bool compress_list(struct vsp_writer *writer, const struct list *list)
 {
 	writer->payload.size = 0;
 	block_encode(&writer->codec, &writer->payload, &list->raw, true);
+	payload_pad(&writer->payload, list->raw.size, list->count);
 	return check_memory(writer, &writer->payload);
 }
 
@@ -173,6 +176,9 @@ static void flush_events(struct vsp_writer *writer, struct encoder *encoder)
 	if (!encoder || !encoder->chunk.count)
 		return;
 	flush_records(writer);
+	writer->open_frames += (uint64_t)encoder->depth - encoder->chunk.depth;
+	if (!writer->failure.status)
+		rules_check_open_frames(writer->open_frames, writer->offset, &writer->failure);
 	writer->payload.size = 0;
 	encoder_seal(encoder, &writer->codec, writer->hurry, &writer->payload, &chunk);
 	if (!check_memory(writer, &writer->payload))
@@ -230,6 +236,8 @@ void vsp_writer_set(struct vsp_writer *writer, enum vsp_writer_setting setting, 
 		writer->step_ns = value && value <= LIMIT_TIME_STEP_NS ? value : 1;
 	else if (setting == VSP_WRITER_HURRY)
 		writer->hurry = value;
+	else if (setting == VSP_WRITER_THOROUGH)
+		writer->codec.thorough = value;
 }
 
 enum vsp_status vsp_writer_record(struct vsp_writer *writer, const struct vsp_record *record,
@@ -241,6 +249,8 @@ enum vsp_status vsp_writer_record(struct vsp_writer *writer, const struct vsp_re
 		status = record_check_limits(record, writer->offset, error);
 	if (!status)
 		status = rules_apply(&writer->rules, record, writer->offset, error);
+	if (status == VSP_NO_MEMORY)
+		(void)fail_memory(&writer->failure);
 	if (status)
 		return status;
 
@@ -263,14 +273,18 @@ static enum vsp_status begin_events(struct vsp_writer *writer, uint32_t thread,
 				    struct thread_state **state, struct vsp_error *error)
 {
 	enum vsp_status status = settle(writer, error);
+	struct encoder *encoder;
 
 	if (!status)
 		status = rules_live_thread(&writer->rules, thread, state, writer->offset, error);
 	if (status)
 		return status;
 	if (!(*state)->owner_data)
-		(*state)->owner_data = encoder_new(thread, (*state)->time_ns, writer->step_ns);
-	return (*state)->owner_data ? VSP_OK : fail_memory(error);
+		(*state)->owner_data = encoder_new(thread, (*state)->time_ns);
+	encoder = (*state)->owner_data;
+	if (encoder && !encoder->chunk.count)
+		encoder->step_ns = writer->step_ns;
+	return encoder ? VSP_OK : fail_memory(error);
 }
 
 static enum vsp_status end_events(struct vsp_writer *writer, struct thread_state *state,
@@ -341,6 +355,17 @@ enum vsp_status writer_foreign_chunk(struct vsp_writer *writer, struct frame *fr
 	return settle(writer, error);
 }
 
+enum vsp_status vsp_writer_copy(struct vsp_writer *writer, const struct vsp_decoder *decoder,
+				struct vsp_error *error)
+{
+	struct frame frame = *decoder_frame(decoder);
+
+	if (!decoder_is_foreign(decoder))
+		return fail_rule(error, writer->offset, NULL,
+				 "only a chunk of unknown type can be copied");
+	return writer_foreign_chunk(writer, &frame, decoder_payload(decoder), error);
+}
+
 enum vsp_status vsp_writer_finish(struct vsp_writer *writer, uint64_t end_ns,
 				  struct vsp_error *error)
 {
@@ -350,8 +375,8 @@ enum vsp_status vsp_writer_finish(struct vsp_writer *writer, uint64_t end_ns,
 
 	if (!status && end_ns > LIMIT_TIME_NS)
 		status = fail_limit(error, writer->offset, "the session's end is over the limit");
-	if (!status)
-		status = rules_check_closed(&writer->rules, writer->offset, error);
+	for (uint32_t id = 1; !status && id <= writer->rules.defined[SPACE_THREAD]; id++)
+		status = rules_check_closed(&writer->rules, id, writer->offset, error);
 	if (status)
 		return status;
 

@@ -74,8 +74,7 @@ libreport_la_SOURCES = \
 	report/request.c \
 	report/request.h
 libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)
-libreport_la_LIBADD = $(LIBXML_LIBS)
 
-report_libraries = libreport.la libsymbols.la libvsp-internal.la libcommon.la
+report_libraries = libreport.la libmarkup.la libsymbols.la libvsp-internal.la libcommon.la
 vsperfreport_SOURCES = report/job.c report/job.h report/vsperfreport.c
 vsperfreport_LDADD = $(report_libraries)

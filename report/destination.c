@@ -18,7 +18,8 @@ bool has_extension(const char *path, const char *extension)
 
 void destination_init(struct destination *destination, const char *output, const char *input)
 {
-	const char *name = path_base_name(input), *dot = strrchr(name, '.');
+	const char *name = strcmp(input, "-") ? path_base_name(input) : "stdin",
+		   *dot = strrchr(name, '.');
 	int stem = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
 	bool ends_in_slash = output && !*path_base_name(output), exists;
 	struct stat info;

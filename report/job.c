@@ -78,7 +78,7 @@ static const struct command command = {
 		"Reports on traces recorded by vsperf or vsperfcmd; several make one report.\n"
 		"Tables go to files, whose paths are printed. The exit status is 3 if a trace is\n"
 		"damaged or unfinished.",
-	.tables = { options, request_options },
+	.tables = { options, cut_options, request_options },
 };
 
 static unsigned read_tables(const struct given_option *option)

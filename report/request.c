@@ -15,19 +15,7 @@
 enum { MAX_JOBS = 256 };
 
 const struct option_spec request_options[] = {
-	{ "startmark", OPTION_STARTMARK, ":mark",
-	  "begin at each such mark: an id, or a text in which * is any text; #n after it picks the "
-	  "nth" },
-	{ "endmark", OPTION_ENDMARK, ":mark", "and end at the next such mark" },
 	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the pieces between like marks" },
-	{ "markscope", OPTION_MARKSCOPE, ":{global|process|thread}",
-	  "pair marks within each process or thread, and keep only its calls" },
-	{ "starttime", OPTION_STARTTIME, ":time",
-	  "begin then: a number of ms, or with ns, us or s" },
-	{ "endtime", OPTION_ENDTIME, ":time", "end just before then" },
-	{ "msfilter", OPTION_MSFILTER, ":start,length", "the same as those two" },
-	{ "process", OPTION_PROCESS, ":{name|pid}", "only these processes; can be repeated" },
-	{ "thread", OPTION_THREAD, ":{name|tid}[,pid]", "only these threads; can be repeated" },
 	{ "justmycode", OPTION_JUSTMYCODE, "",
 	  "count system modules and the standard library as their callers" },
 	{ "groupby", OPTION_GROUPBY, ":{name|exe|none}",
@@ -35,64 +23,9 @@ const struct option_spec request_options[] = {
 	  "nothing" },
 	{ "bythread", OPTION_BYTHREAD, "", "make thread groups a level of the call tree" },
 	{ "raw", OPTION_RAW, "", "leave the probes' overhead in the times" },
-	{ "symbolpath", OPTION_SYMBOLPATH, ":'path[;path]...'",
-	  "find names for stripped modules in these files and directories" },
-	{ "debugsympath", OPTION_DEBUGSYMPATH, "", "say what was found there" },
+	{ "debugsympath", OPTION_DEBUGSYMPATH, "", "say what /symbolpath has found" },
 	{ 0 },
 };
-
-static uint64_t read_time(const struct given_option *option, const char *text, size_t size)
-{
-	uint64_t ns;
-
-	if (!time_parse(text, size, &ns))
-		option_reject(option, "a time is a number of milliseconds, or one with ns, us, ms "
-				      "or s, as in 1.5s");
-	return ns;
-}
-
-static void read_window(struct cut *cut, const struct arguments *arguments)
-{
-	const struct given_option *start = options_find(arguments, OPTION_STARTTIME);
-	const struct given_option *end = options_find(arguments, OPTION_ENDTIME);
-	const struct given_option *both = options_find(arguments, OPTION_MSFILTER);
-
-	if (both && (start || end))
-		die("/msfilter cannot be used with /starttime or /endtime");
-	if (start)
-		cut->start_ns = read_time(start, start->value, strlen(start->value));
-	if (end)
-		cut->end_ns = read_time(end, end->value, strlen(end->value));
-	if (both) {
-		const char *comma = strchr(both->value, ',');
-
-		if (!comma)
-			option_reject(both, "the length is missing");
-		cut->start_ns = read_time(both, both->value, (size_t)(comma - both->value));
-		cut->end_ns = cut->start_ns + read_time(both, comma + 1, strlen(comma + 1));
-	}
-	if ((both || end) && cut->end_ns <= cut->start_ns)
-		option_reject(both ? both : end, "the window must end after it begins");
-}
-
-static void read_cut(struct cut *cut, const struct arguments *arguments)
-{
-	cut->start_mark = options_value(arguments, OPTION_STARTMARK);
-	cut->end_mark = options_value(arguments, OPTION_ENDMARK);
-	cut->by_mark = options_find(arguments, OPTION_BYMARK);
-	cut->scope = option_choice(options_find(arguments, OPTION_MARKSCOPE), scope_words);
-	if (cut->scope && !cut_has_marks(cut) && !cut->by_mark)
-		die("/markscope says how marks are paired; add /startmark, /endmark or /bymark");
-	read_window(cut, arguments);
-}
-
-static void add_symbol_paths(struct request *request, const char *list)
-{
-	for (size_t size; *(list += strspn(list, ";")); list += size) {
-		size = strcspn(list, ";");
-		array_push(request->symbol_paths, must(strndup(list, size)));
-	}
-}
 
 static uint32_t workers_wanted(void)
 {
@@ -104,39 +37,34 @@ static uint32_t workers_wanted(void)
 
 void request_init(struct request *request, const struct arguments *arguments)
 {
+	const struct choices *choices = &request->choices;
+	struct cut *cut = &request->query.cut;
+
 	*request = (struct request){ .explains_symbols =
 					     options_find(arguments, OPTION_DEBUGSYMPATH) };
-	array_each(option, arguments->options) {
-		if (option->spec->id == OPTION_PROCESS)
-			array_push(request->processes, option->value);
-		else if (option->spec->id == OPTION_THREAD)
-			array_push(request->threads, option->value);
-		else if (option->spec->id == OPTION_SYMBOLPATH)
-			add_symbol_paths(request, option->value);
-	}
+	choices_init(&request->choices, arguments);
 	request->source = (struct trace_source){
 		{ (const char *const *)arguments->words.items, arguments->words.count },
-		{ (const char *const *)request->symbol_paths.items, request->symbol_paths.count },
+		{ (const char *const *)choices->symbol_paths.items, choices->symbol_paths.count },
 	};
 	request->query = (struct query){
-		.processes = { request->processes.items, request->processes.count },
-		.threads = { request->threads.items, request->threads.count },
+		.cut = choices->cut,
+		.processes = { choices->processes.items, choices->processes.count },
+		.threads = { choices->threads.items, choices->threads.count },
 		.grouping = option_choice(options_find(arguments, OPTION_GROUPBY), grouping_words),
 		.by_thread = options_find(arguments, OPTION_BYTHREAD),
 		.just_my_code = options_find(arguments, OPTION_JUSTMYCODE),
 		.raw = options_find(arguments, OPTION_RAW),
 		.workers = workers_wanted(),
 	};
-	read_cut(&request->query.cut, arguments);
+	cut->by_mark = options_find(arguments, OPTION_BYMARK);
+	if (cut->scope && !cut_has_marks(cut) && !cut->by_mark)
+		die("/markscope says how marks are paired; add /startmark, /endmark or /bymark");
 }
 
 void request_release(struct request *request)
 {
-	array_each(path, request->symbol_paths)
-		free(*path);
-	free(request->symbol_paths.items);
-	free(request->processes.items);
-	free(request->threads.items);
+	choices_release(&request->choices);
 }
 
 void request_fail(const struct request *request, const struct fault *failure)
@@ -159,7 +87,7 @@ static void check(const struct trace *trace, char *problem)
 
 static void explain_symbols(const struct request *request, const struct trace *trace)
 {
-	array_each(path, request->symbol_paths)
+	array_each(path, request->choices.symbol_paths)
 		say("looking for symbols in %s%s", *path,
 		    access(*path, R_OK) ? ", which cannot be read" : "");
 	array_each(module, trace->modules) {
@@ -179,12 +107,12 @@ static void warn_of_symbols(const struct request *request, const struct trace *t
 {
 	size_t unnamed = 0;
 
-	array_each(path, request->symbol_paths)
+	array_each(path, request->choices.symbol_paths)
 		if (access(*path, R_OK))
 			say("warning: /symbolpath: cannot read %s: %m", *path);
 	array_each(module, trace->modules)
 		unnamed += module->lacks_names && *module->build_id;
-	if (unnamed && request->symbol_paths.count)
+	if (unnamed && request->choices.symbol_paths.count)
 		say("warning: /symbolpath has no file with the build id of %zu stripped %s; "
 		    "/debugsympath gives the ids",
 		    unnamed, plural(unnamed, "module", "modules"));
@@ -222,7 +150,11 @@ static void add_each(struct words *words, const char *option, struct filter valu
 	/* Otherwise a file of such a name would be taken for an option. */
 	for (size_t i = 0; i < values.count; i++)
 		words_add(words, "%s%s%s", option,
-			  !*option && strchr("-@", *values.items[i]) ? "./" : "", values.items[i]);
+			  !*option && strchr("-@", *values.items[i]) &&
+					  strcmp(values.items[i], "-") != 0 ?
+				  "./" :
+				  "",
+			  values.items[i]);
 }
 
 void words_add_query(struct words *words, const struct trace_source *source,

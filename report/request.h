@@ -5,36 +5,27 @@
 #ifndef REPORT_REQUEST_H
 #define REPORT_REQUEST_H
 
-#include "common/options.h"
+#include "common/cut_options.h"
 #include "common/program.h"
 #include "report/analysis/profile.h"
 
 enum {
-	OPTION_STARTMARK,
-	OPTION_ENDMARK,
-	OPTION_BYMARK,
-	OPTION_MARKSCOPE,
-	OPTION_STARTTIME,
-	OPTION_ENDTIME,
-	OPTION_MSFILTER,
-	OPTION_PROCESS,
-	OPTION_THREAD,
+	OPTION_BYMARK = OPTION_AFTER_CUT,
 	OPTION_JUSTMYCODE,
 	OPTION_GROUPBY,
 	OPTION_BYTHREAD,
 	OPTION_RAW,
-	OPTION_SYMBOLPATH,
 	OPTION_DEBUGSYMPATH,
 	OPTION_AFTER_REQUEST
 };
 
+/* A command has these and cut_options. */
 extern const struct option_spec request_options[];
 
 struct request {
 	struct trace_source source;
 	struct query query;
-	ARRAY(const char *) processes, threads;
-	ARRAY(char *) symbol_paths;
+	struct choices choices;
 	bool explains_symbols;
 };
 

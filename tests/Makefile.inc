@@ -1,12 +1,13 @@
 EXTRA_DIST += pyproject.toml tests/bench tests/system
 
-unit_tests = tests/unit/container tests/unit/funcspec tests/unit/text
+unit_tests = tests/unit/container tests/unit/damage tests/unit/funcspec tests/unit/text
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
 endif
 unit_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la $(CMOCKA_LIBS)
 tests_unit_container_SOURCES = tests/unit/container.c tests/unit/unit.h
 tests_unit_container_LDADD = $(unit_libraries)
+tests_unit_damage_LDADD = libreport.la $(vsptool_libraries) $(CMOCKA_LIBS)
 tests_unit_funcspec_LDADD = $(unit_libraries)
 tests_unit_text_LDADD = $(unit_libraries)
 

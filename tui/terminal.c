@@ -7,6 +7,7 @@
 #include "common/array.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,6 +110,17 @@ static void define_usual_keys(void)
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (!key_defined(keys[i].bytes))
 			define_key(keys[i].bytes, keys[i].code);
+}
+
+int terminal_take_input(void)
+{
+	int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), keys = open("/dev/tty", O_RDWR);
+
+	if (keys > STDIN_FILENO) {
+		dup2(keys, STDIN_FILENO);
+		close(keys);
+	}
+	return input;
 }
 
 void terminal_check(void)

@@ -12,6 +12,9 @@
 enum { NO_KEY = 0, ESCAPE = 27, DELETE = 127 };
 #define CONTROL(letter) ((letter)&0x1f)
 
+/* Read keys from the controlling terminal. Returns a descriptor for what was standard input. */
+int terminal_take_input(void);
+
 /* Ends the program if there is no terminal that can show a browser. */
 void terminal_check(void);
 void terminal_open(void);

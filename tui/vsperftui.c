@@ -3,6 +3,7 @@
 #include "tui/frame.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { OPTION_BASELINE = OPTION_AFTER_REQUEST };
 
@@ -18,7 +19,7 @@ static const struct command command = {
 	.description =
 		"Browses traces in the terminal; several make one profile. The options choose\n"
 		"what is shown first, as they do for vsperfreport. Inside, ? lists the keys.",
-	.tables = { options, request_options },
+	.tables = { options, cut_options, request_options },
 };
 
 /* Its members stay reachable, so that a failure leaks nothing. */
@@ -28,6 +29,17 @@ static struct {
 	ARRAY(const char *) baselines;
 	struct browser browser;
 } tui;
+
+static bool reads_standard_input(void)
+{
+	bool found = false;
+
+	array_each(path, tui.arguments.words)
+		found |= !strcmp(*path, "-");
+	array_each(path, tui.baselines)
+		found |= !strcmp(*path, "-");
+	return found;
+}
 
 /* False if it was cancelled. */
 static bool open_files(struct browser *browser)
@@ -75,6 +87,8 @@ int main(int argc, char **argv)
 		if (option->spec->id == OPTION_BASELINE)
 			array_push(tui.baselines, option->value);
 	request_init(&tui.request, &tui.arguments);
+	if (reads_standard_input())
+		tui.request.source.input_fd = terminal_take_input();
 	terminal_check();
 	browser_init(browser, &tui.request);
 	terminal_open();

@@ -4,6 +4,7 @@
 #include "collector/monitor/procfs.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/utsname.h>
@@ -64,8 +65,14 @@ void recorder_release(struct recorder *recorder)
 
 void recorder_record(struct recorder *recorder, const struct vsp_record *record)
 {
-	if (!recorder->failure.status)
-		vsp_writer_record(recorder->writer, record, &recorder->failure);
+	if (recorder->failure.status)
+		return;
+	/* A program with more marks than a file can hold is still worth recording. */
+	if (vsp_writer_record(recorder->writer, record, &recorder->failure) == VSP_OVER_LIMIT &&
+	    record->type == VSP_RECORD_MARK) {
+		recorder->failure.status = VSP_OK;
+		recorder->lost_marks++;
+	}
 }
 
 void recorder_events(struct recorder *recorder, uint32_t thread, const struct vsp_event *events,
@@ -138,6 +145,11 @@ void recorder_flush(struct recorder *recorder, uint32_t thread)
 
 void recorder_finish(struct recorder *recorder)
 {
+	if (recorder->lost_marks)
+		recorder_notice(recorder, VSP_NOTICE_LOSS, 0, recorder->lost_marks,
+				"the last %" PRIu64
+				" marks were not recorded: the file holds no more",
+				recorder->lost_marks);
 	recorder_clock(recorder);
 	if (!recorder->failure.status)
 		vsp_writer_finish(recorder->writer, 0, &recorder->failure);

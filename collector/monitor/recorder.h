@@ -15,7 +15,7 @@ struct recorder {
 	struct vsp_writer *writer;
 	struct vsp_error failure;
 	uint32_t processes, threads, modules, functions; /* the last id given out */
-	uint64_t calls, controls;
+	uint64_t calls, controls, lost_marks;
 	ARRAY(char *) messages; /* the first few warnings, for whoever ends the session */
 };
 

@@ -206,6 +206,7 @@ enum vsp_status gather(struct gathering *gathering, uint32_t file, struct sums *
 		       struct faults *faults, struct vsp_error *error)
 {
 	struct work work = { .gathering = gathering, .done_events = gathering->done_events };
+	struct allowance allowance = allowance_for(&gathering->trace->files.items[file]);
 	enum vsp_status status = VSP_OK;
 	struct worker *workers = NULL;
 	size_t count = 0;
@@ -221,7 +222,7 @@ enum vsp_status gather(struct gathering *gathering, uint32_t file, struct sums *
 	for (size_t i = 0; !status && i < count; i++) {
 		workers[i].work = &work;
 		status = walker_init(&workers[i].walker, gathering->trace, gathering->query,
-				     gathering->slice, file, error);
+				     gathering->slice, file, &allowance, error);
 	}
 	if (!status && count)
 		status = work_together(workers, count, error);

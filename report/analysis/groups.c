@@ -35,26 +35,16 @@ size_t member_count(const struct trace *trace, enum member_kind kind)
 	return kind == MEMBER_PROCESS ? trace->processes.count : trace->threads.count;
 }
 
-static bool is_number(const char *text, size_t size)
-{
-	return size && strspn(text, "0123456789") >= size;
-}
-
 bool member_matches(const struct trace *trace, enum member_kind kind, size_t index,
 		    const char *item)
 {
 	struct member member = member_at(trace, kind, index);
-	const char *comma = kind == MEMBER_THREAD ? strrchr(item, ',') : NULL;
-	size_t size = strlen(item);
 
-	if (comma && is_number(comma + 1, strlen(comma + 1))) {
-		if (trace->processes.items[trace->threads.items[index].process].pid !=
-		    strtoull(comma + 1, NULL, 10))
-			return false;
-		size = (size_t)(comma - item);
-	}
-	return is_number(item, size) ? member.id == strtoull(item, NULL, 10) :
-				       text_matches_glob(item, size, member.label);
+	return filter_item_matches(
+		item, member.id, member.label,
+		kind == MEMBER_THREAD ?
+			&trace->processes.items[trace->threads.items[index].process].pid :
+			NULL);
 }
 
 static bool passes(const struct trace *trace, enum member_kind kind, size_t index,

@@ -321,6 +321,7 @@ void loader_end_file(struct loader *loader)
 			trace->threads.items[i].process = process_index(loader, 0);
 	file->processes = (uint32_t)trace->processes.count - file->first_process;
 	file->threads = (uint32_t)trace->threads.count - file->first_thread;
+	file->properties = trace->properties.count - file->first_property;
 	file->chunks = trace->chunks.count - file->first_chunk;
 	if (!loader->failed)
 		naming_apply(loader);

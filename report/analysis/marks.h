@@ -1,20 +1,16 @@
-/* Which marks a spec picks: an id, or a text in which * is any text; then perhaps #n. */
+/* Which of a trace's marks a spec picks, and whom they cut. */
 #ifndef ANALYSIS_MARKS_H
 #define ANALYSIS_MARKS_H
 
 #include "report/analysis/trace.h"
 
-/* Steps through marks in order. A copy of a fresh one starts counting again. */
-struct picker {
-	const char *text;
-	size_t size;
-	uint64_t id, nth, seen;
-	bool by_id, literal;
-};
-
 /* A spec of NULL picks nothing. */
 struct picker picker_for(const struct trace *trace, const char *spec);
-bool picker_picks(struct picker *picker, const struct trace_mark *mark);
+
+static inline bool picker_picks(struct picker *picker, const struct trace_mark *mark)
+{
+	return picker_takes(picker, mark->marker, mark->text);
+}
 
 /* Whether the spec picks any mark in any scope. */
 bool marks_exist(const struct trace *trace, const char *spec, enum mark_scope scope);

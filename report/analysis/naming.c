@@ -5,7 +5,6 @@
 #include "common/text.h"
 #include "report/analysis/loader.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +20,8 @@ static struct symbol_source find_source(struct loader *loader, const struct trac
 {
 	struct symbol_source source = { module->build_id };
 	struct debugfile_wanted wanted = { module->build_id, module->path };
+	char *path = NULL;
+	int fd;
 
 	array_each(known, loader->symbol_sources)
 		if (known->build_id == module->build_id)
@@ -29,25 +30,12 @@ static struct symbol_source find_source(struct loader *loader, const struct trac
 		loader->failed = true;
 		return source;
 	}
-	for (size_t i = 0; !source.symbols && i < loader->symbol_paths.count; i++) {
-		char *path = NULL;
-		int fd = debugfile_search(&wanted, loader->symbol_paths.items[i], &path);
-
-		if (fd >= 0) {
-			source.symbols = symbols_open(fd, path);
-			source.path = keep(loader, path);
-		}
+	fd = debugfile_search(&wanted, loader->symbol_paths, &path);
+	if (fd >= 0) {
+		source.symbols = symbols_open(fd, path);
+		source.path = keep(loader, path);
 	}
 	return loader->symbol_sources.items[loader->symbol_sources.count++] = source;
-}
-
-static bool is_named_by_address(const struct trace_function *function)
-{
-	const char *plus = strrchr(function->name, '+');
-	char suffix[24];
-
-	snprintf(suffix, sizeof(suffix), "+0x%" PRIx64, function->link_address);
-	return plus && !strcmp(plus, suffix);
 }
 
 static void name_function(struct loader *loader, struct trace_function *function,
@@ -57,7 +45,7 @@ static void name_function(struct loader *loader, struct trace_function *function
 	size_t count;
 	char *file;
 
-	if (is_named_by_address(function) &&
+	if (symbol_name_is_address(function->name, function->link_address) &&
 	    (symbol = symbols_at(symbols, function->link_address, &count))) {
 		symbol = symbols_origin(symbols, symbol);
 		function->link_address = symbol->address;
@@ -88,7 +76,9 @@ void naming_apply(struct loader *loader)
 				name_function(loader, function, source.symbols);
 			}
 		}
-		module->lacks_names |= !function->skipped && is_named_by_address(function);
+		module->lacks_names |=
+			!function->skipped &&
+			symbol_name_is_address(function->name, function->link_address);
 	}
 }
 

@@ -2,31 +2,12 @@
 #ifndef ANALYSIS_QUERY_H
 #define ANALYSIS_QUERY_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "common/cut.h"
 
 enum grouping {
 	GROUP_BY_NAME,	/* those with one NameProfile name; unnamed ones stay apart */
 	GROUP_BY_LABEL, /* also the unnamed ones with one executable, or one kernel name */
 	GROUP_NONE,
-};
-
-/* Whose marks cut a thread: all on its time line, its process's, or its own. */
-enum mark_scope { SCOPE_GLOBAL, SCOPE_PROCESS, SCOPE_THREAD };
-
-/* Which parts of the run are looked at. */
-struct cut {
-	const char *start_mark, *end_mark; /* NULL for the run's start and its end */
-	uint64_t start_ns, end_ns;	   /* a window; an end of 0 is the run's */
-	enum mark_scope scope;
-	bool by_mark; /* each phase has rows of its own */
-};
-
-/* Names or ids, any of which may match. None matches everything. */
-struct filter {
-	const char *const *items;
-	size_t count;
 };
 
 struct query {
@@ -52,16 +33,5 @@ struct progress {
 	bool (*report)(void *context, uint64_t done, uint64_t total);
 	void *context;
 };
-
-static inline bool cut_has_marks(const struct cut *cut)
-{
-	return cut->start_mark || cut->end_mark;
-}
-
-/* Whether some of the run is left out. */
-static inline bool cut_is_partial(const struct cut *cut)
-{
-	return cut_has_marks(cut) || cut->start_ns || cut->end_ns;
-}
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "report/analysis/profile.h"
 
-/* The property of a .vsps that says what was missing from its trace. */
+/* The property of a .vsps, or of a rewritten trace, that says what was missing from its source. */
 #define STORED_DAMAGE "damage"
 /* One that gives the session id of a recording that it holds, beside that in its header. */
 #define STORED_SESSION "session"

@@ -8,110 +8,49 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MAX_OPEN_FILES = 32 };
 
-/* One file's. */
-struct opening {
-	struct loader *loader;
-	struct vsp_decoder *decoder;
-	ARRAY(struct vsp_chunk) records, copies;
-	uint64_t next_record;
-	struct vsp_error *error;
-};
-
-/* Note damage and go on; return any other error. */
-static enum vsp_status tolerate(struct opening *opening, enum vsp_status status)
+static enum vsp_status take_chunk(void *context, const struct vsp_chunk *chunk)
 {
-	if (!vsp_status_is_damage(status))
-		return status;
-	faults_add(&opening->loader->trace->faults, opening->loader->index, opening->error);
-	return VSP_OK;
+	struct loader *loader = context;
+
+	loader->file->bytes = chunk->offset + chunk->size;
+	if (chunk->end_ns > loader->file->duration_ns)
+		loader->file->duration_ns = chunk->end_ns;
+	if (chunk->type == VSP_CHUNK_EVENTS && !loader->file->is_summary)
+		loader->failed |= !array_append(loader->trace->chunks, *chunk);
+	return loader->failed ? VSP_NO_MEMORY : VSP_OK;
 }
 
-static enum vsp_status file_chunk(struct opening *opening, const struct vsp_chunk *chunk)
+static enum vsp_status take_record(void *context, const struct vsp_record *record)
 {
-	struct trace *trace = opening->loader->trace;
-	bool ok = true;
+	struct loader *loader = context;
 
-	if (chunk->end_ns > opening->loader->file->duration_ns)
-		opening->loader->file->duration_ns = chunk->end_ns;
-	if (chunk->type == VSP_CHUNK_EVENTS && !opening->loader->file->is_summary)
-		ok = array_append(trace->chunks, *chunk);
-	else if (chunk->type == VSP_CHUNK_RECORDS)
-		ok = array_append(opening->records, *chunk);
-	else if (chunk->type == VSP_CHUNK_RECORDS_COPY)
-		ok = array_append(opening->copies, *chunk);
-	return ok ? VSP_OK : no_memory(opening->error);
+	loader_take(loader, record);
+	return loader->failed ? VSP_NO_MEMORY : VSP_OK;
 }
 
-static enum vsp_status list_chunks(struct opening *opening)
+static void take_fault(void *context, const struct vsp_error *fault)
 {
-	enum vsp_status status;
+	struct loader *loader = context;
 
-	do {
-		struct vsp_chunk chunk;
-
-		status = vsp_reader_next(opening->loader->file->reader, &chunk, opening->error);
-		status = status ? tolerate(opening, status) : file_chunk(opening, &chunk);
-	} while (!status);
-	return status == VSP_END ? VSP_OK : status;
+	faults_add(&loader->trace->faults, loader->index, fault);
 }
 
-/* Take the chunk's records from the next one that is missing, up to end. */
-static enum vsp_status load_records(struct opening *opening, const struct vsp_chunk *chunk,
-				    uint64_t end)
+static enum vsp_status load(struct loader *loader, struct vsp_error *error)
 {
-	enum vsp_status status = vsp_decoder_load(opening->decoder, chunk, opening->error);
-	struct vsp_record record;
-
-	for (uint64_t ordinal = chunk->ordinal; !status && ordinal < end; ordinal++) {
-		status = vsp_decoder_record(opening->decoder, &record, opening->error);
-		if (status || ordinal < opening->next_record)
-			continue;
-		loader_take(opening->loader, &record);
-		opening->next_record = ordinal + 1;
-	}
-	return status == VSP_END ? VSP_OK : tolerate(opening, status);
-}
-
-static enum vsp_status restore_records(struct opening *opening, uint64_t end)
-{
-	enum vsp_status status = VSP_OK;
-
-	array_each(copy, opening->copies) {
-		if (status || opening->next_record >= end)
-			break;
-		if (copy->ordinal < end && copy->ordinal + copy->count > opening->next_record)
-			status = load_records(opening, copy, end);
-	}
-	return status;
-}
-
-static enum vsp_status load(struct opening *opening)
-{
-	struct loader *loader = opening->loader;
 	struct trace *trace = loader->trace;
 	enum vsp_status status =
-		vsp_decoder_new(&opening->decoder, loader->file->reader, opening->error);
+		vsp_scan(loader->file->reader, take_chunk, take_record, take_fault, loader, error);
 
-	if (!status)
-		status = list_chunks(opening);
-	array_each(chunk, opening->records) {
-		if (!status)
-			status = restore_records(opening, chunk->ordinal);
-		if (!status)
-			status = load_records(opening, chunk, UINT64_MAX);
-	}
-	if (!status)
-		status = restore_records(opening, UINT64_MAX);
-	if (status)
-		return status;
-	for (size_t i = loader->file->first_chunk; i < trace->chunks.count; i++)
+	for (size_t i = loader->file->first_chunk; !status && i < trace->chunks.count; i++)
 		trace->chunks.items[i].thread =
 			loader_thread(loader, trace->chunks.items[i].thread);
-	loader_end_file(loader);
-	return loader->failed ? no_memory(opening->error) : VSP_OK;
+	if (!status && !loader->failed)
+		loader_end_file(loader);
+	return loader->failed ? no_memory(error) : status;
 }
 
 static enum vsp_status claim_session(struct loader *loader, const char *id, struct vsp_error *error)
@@ -129,8 +68,7 @@ static enum vsp_status claim_session(struct loader *loader, const char *id, stru
 		       no_memory(error);
 }
 
-static enum vsp_status claim_sessions(struct loader *loader, size_t first_property,
-				      struct vsp_error *error)
+static enum vsp_status claim_sessions(struct loader *loader, struct vsp_error *error)
 {
 	const struct trace *trace = loader->trace;
 	char id[2 * sizeof(loader->file->header.session_id) + 1];
@@ -138,7 +76,7 @@ static enum vsp_status claim_sessions(struct loader *loader, size_t first_proper
 
 	text_from_bytes(id, loader->file->header.session_id, sizeof(id) / 2);
 	status = claim_session(loader, id, error);
-	for (size_t i = first_property; !status && i < trace->properties.count; i++)
+	for (size_t i = loader->file->first_property; !status && i < trace->properties.count; i++)
 		if (!strcmp(trace->properties.items[i].key, STORED_SESSION))
 			status = claim_session(loader, trace->properties.items[i].value, error);
 	return status;
@@ -149,56 +87,63 @@ static enum vsp_status check_summary(struct loader *loader, uint64_t faults_befo
 				     struct vsp_error *error)
 {
 	struct trace *trace = loader->trace;
-	const char *damage = trace_property(trace, loader->index, STORED_DAMAGE);
-	struct vsp_error inherited;
 
 	trace->has_summaries = true;
 	if (trace->faults.count > faults_before || loader->is_unsound || !loader->file->views.count)
 		return refuse(
 			error,
 			"this .vsps is damaged or unfinished; write it again with /summaryfile");
-	if (*damage) {
-		refuse(&inherited, "it was made from an incomplete trace (%s)", damage);
-		faults_add(&trace->faults, loader->index, &inherited);
-	}
 	return VSP_OK;
 }
 
-static enum vsp_status add_file(struct loader *loader, const char *path, bool stays_open,
+static void inherit_damage(struct loader *loader)
+{
+	const char *damage = trace_property(loader->trace, loader->index, STORED_DAMAGE);
+	struct vsp_error inherited;
+
+	if (*damage) {
+		refuse(&inherited, "it was made from an incomplete trace (%s)", damage);
+		faults_add(&loader->trace->faults, loader->index, &inherited);
+	}
+}
+
+static bool can_be_opened_again(const char *path)
+{
+	struct stat info;
+
+	return strcmp(path, "-") != 0 && !stat(path, &info) && S_ISREG(info.st_mode);
+}
+
+static enum vsp_status add_file(struct loader *loader, const struct trace_source *source,
 				struct vsp_error *error)
 {
 	struct trace *trace = loader->trace;
 	struct trace_file *file = &trace->files.items[trace->files.count++];
-	struct opening opening = { .loader = loader, .error = error };
+	const char *path = source->paths.items[loader->index];
 	uint64_t faults_before = trace->faults.count;
-	size_t first_property = trace->properties.count;
 	enum vsp_status status;
 
 	*file = (struct trace_file){ .path = path,
 				     .name = "",
 				     .first_process = (uint32_t)trace->processes.count,
 				     .first_thread = (uint32_t)trace->threads.count,
-				     .first_chunk = trace->chunks.count };
+				     .first_chunk = trace->chunks.count,
+				     .first_property = trace->properties.count };
 	loader->file = file;
-	status = vsp_reader_open(&file->reader, path, error);
+	status = strcmp(path, "-") ? vsp_reader_open(&file->reader, path, error) :
+				     vsp_reader_open_fd(&file->reader, source->input_fd, error);
 	if (status)
 		return status;
 	file->header = *vsp_reader_header(file->reader);
 	file->is_summary = file->header.content == CONTENT_SUMMARY;
-	if (file->header.content > CONTENT_SUMMARY)
-		return refuse(
-			error,
-			"this file is neither a trace nor a summary, and needs a newer vsperf");
-	status = load(&opening);
+	status = load(loader, error);
 	if (!status)
-		status = claim_sessions(loader, first_property, error);
+		status = claim_sessions(loader, error);
 	if (!status && file->is_summary)
 		status = check_summary(loader, faults_before, error);
-
-	vsp_decoder_free(opening.decoder);
-	free(opening.records.items);
-	free(opening.copies.items);
-	if (!stays_open) {
+	if (!status)
+		inherit_damage(loader);
+	if (source->paths.count > MAX_OPEN_FILES && can_be_opened_again(path)) {
 		vsp_reader_close(file->reader);
 		file->reader = NULL;
 	}
@@ -223,8 +168,7 @@ enum vsp_status trace_open(struct trace **out, const struct trace_source *source
 	}
 	for (; !status && loader.index < count; loader.index++) {
 		failure->file = loader.index;
-		status = add_file(&loader, source->paths.items[loader.index],
-				  count <= MAX_OPEN_FILES, &failure->error);
+		status = add_file(&loader, source, &failure->error);
 		if (!status && source->progress.report &&
 		    !source->progress.report(source->progress.context, loader.index + 1, count))
 			status = failure->error.status = VSP_END;
@@ -268,9 +212,10 @@ void trace_close(struct trace *trace)
 
 const char *trace_property(const struct trace *trace, uint32_t file, const char *key)
 {
-	for (size_t i = trace->properties.count; i--;)
-		if (trace->properties.items[i].file == file &&
-		    !strcmp(trace->properties.items[i].key, key))
+	const struct trace_file *known = &trace->files.items[file];
+
+	for (size_t i = known->first_property + known->properties; i-- > known->first_property;)
+		if (!strcmp(trace->properties.items[i].key, key))
 			return trace->properties.items[i].value;
 	return "";
 }

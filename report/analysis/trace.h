@@ -94,7 +94,8 @@ struct trace_file {
 	uint64_t offset_ns; /* of its start on that time line */
 	uint64_t duration_ns, start_realtime_ns;
 	uint32_t first_process, first_thread, processes, threads;
-	size_t first_chunk, chunks;
+	size_t first_chunk, chunks, first_property, properties;
+	uint64_t bytes;
 	ARRAY(uint32_t) function_of_id;
 	struct probe_cost costs[SOURCES];
 	ARRAY(struct stored_view *) views; /* what a .vsps holds in place of events */
@@ -124,6 +125,7 @@ struct trace_source {
 	struct filter paths;
 	struct filter symbol_paths; /* files and directories in which to look for missing names */
 	struct progress progress;
+	int input_fd; /* what a path of "-" reads */
 };
 
 /* Damage is no error: it is passed over, and listed in faults. The paths must outlive the trace. */

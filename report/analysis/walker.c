@@ -7,11 +7,46 @@
 
 #include <stdlib.h>
 
+enum {
+	FREE_NODES = 1 << 21,
+	NODES_PER_BYTE = 8,
+	FREE_STEPS = 1 << 26,
+	STEPS_PER_BYTE = 256,
+	NODES_PER_CHARGE = 1024,
+};
+
+struct allowance allowance_for(const struct trace_file *file)
+{
+	return (struct allowance){ FREE_NODES + NODES_PER_BYTE * (int64_t)file->bytes,
+				   FREE_STEPS + STEPS_PER_BYTE * (int64_t)file->bytes };
+}
+
+static bool charge(_Atomic int64_t *left, size_t count)
+{
+	return (*left -= (int64_t)count) >= 0;
+}
+
+/* Why a step has returned false. */
+static enum vsp_status explain_failure(const struct walker *walker, struct vsp_error *error)
+{
+	if (walker->allowance->nodes < 0)
+		return refuse(error, "the call tree is over the limit for a file of this size; "
+				     "choose fewer marks, or one thread");
+	if (walker->allowance->steps < 0)
+		return refuse(error, "the depth of the stacks that marks cut is over the limit for "
+				     "a file of this size; choose fewer marks, or one thread");
+	return no_memory(error);
+}
+
 enum vsp_status walker_init(struct walker *walker, const struct trace *trace,
 			    const struct query *query, const struct slice *slice, uint32_t file,
-			    struct vsp_error *error)
+			    struct allowance *allowance, struct vsp_error *error)
 {
-	*walker = (struct walker){ trace, query, slice, file,
+	*walker = (struct walker){ trace,
+				   query,
+				   slice,
+				   file,
+				   .allowance = allowance,
 				   .offset_ns = trace->files.items[file].offset_ns };
 	if (query->single_calls)
 		walker->open_calls = calloc(trace->functions.count, sizeof(*walker->open_calls));
@@ -50,7 +85,10 @@ static bool choose_root(struct walker *walker)
 static bool descend(struct walker *walker, uint32_t function_id)
 {
 	walker->node = tree_child(&walker->sums.forest, walker->node, function_id);
-	return walker->node;
+	if (walker->sums.forest.nodes.count < walker->charged_nodes + NODES_PER_CHARGE)
+		return walker->node;
+	walker->charged_nodes += NODES_PER_CHARGE;
+	return charge(&walker->allowance->nodes, NODES_PER_CHARGE) && walker->node;
 }
 
 static bool cross_edge(struct walker *walker)
@@ -65,7 +103,8 @@ static bool cross_edge(struct walker *walker)
 	}
 	array_each(call, walker->stack.all)
 		call->whole = false;
-	for (ok = choose_root(walker); ok && walker->path.count;)
+	ok = charge(&walker->allowance->steps, walker->path.count + 1) && choose_root(walker);
+	while (ok && walker->path.count)
 		ok = descend(walker, walker->path.items[--walker->path.count]);
 	return ok;
 }
@@ -222,6 +261,8 @@ static enum vsp_status walk_chunk(struct walker *walker, const struct vsp_chunk 
 	const struct vsp_event *events;
 	size_t count;
 
+	if (*in_step && !charge(&walker->allowance->steps, chunk->depth))
+		return explain_failure(walker, error);
 	*in_step =
 		*in_step && chunk->start_ns == walker->time_ns && has_depth(walker, chunk->depth);
 	if (!*in_step && !chunk->key) {
@@ -231,11 +272,11 @@ static enum vsp_status walk_chunk(struct walker *walker, const struct vsp_chunk 
 	}
 	status = vsp_decoder_load(walker->reader.decoder, chunk, error);
 	if (!status && !*in_step && !begin_at(walker, chunk))
-		return no_memory(error);
+		return explain_failure(walker, error);
 	while (!status &&
 	       !(status = vsp_decoder_events(walker->reader.decoder, &events, &count, error)))
 		if (!take_events(walker, events, count))
-			return no_memory(error);
+			return explain_failure(walker, error);
 	*in_step = status == VSP_END;
 	return *in_step ? VSP_OK : status;
 }
@@ -258,5 +299,8 @@ enum vsp_status walker_walk(struct walker *walker, struct run *run, struct vsp_e
 			return status;
 		}
 	}
-	return calls_end_run(walker) ? VSP_OK : no_memory(error);
+	if (charge(&walker->allowance->nodes, walker->stack.all.count + run->closed.all.count) &&
+	    calls_end_run(walker))
+		return VSP_OK;
+	return explain_failure(walker, error);
 }

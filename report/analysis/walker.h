@@ -11,6 +11,8 @@
 #include "report/analysis/chunks.h"
 #include "report/analysis/sums.h"
 
+#include <stdatomic.h>
+
 struct cost {
 	uint64_t elapsed_ns, off_cpu_ns, stall_ns, probes_ps;
 };
@@ -46,6 +48,17 @@ struct facts {
 	bool hidden, watched;
 };
 
+/*
+ * What all the walkers of one file may still spend. A few bytes of a file can stand for a very deep
+ * stack, so without this its reader's memory and time would have no bound.
+ */
+struct allowance {
+	_Atomic int64_t nodes; /* of trees, and calls that runs leave open */
+	_Atomic int64_t steps; /* along stacks, at the edges of spans and chunks */
+};
+
+struct allowance allowance_for(const struct trace_file *file);
+
 struct walker {
 	const struct trace *trace;
 	const struct query *query;
@@ -54,6 +67,8 @@ struct walker {
 	struct chunk_reader reader;
 	struct sums sums;
 	struct faults faults;
+	struct allowance *allowance;
+	size_t charged_nodes;
 
 	struct run *run;
 	struct spans spans;
@@ -74,7 +89,7 @@ struct walker {
 /* Release it either way. */
 enum vsp_status walker_init(struct walker *walker, const struct trace *trace,
 			    const struct query *query, const struct slice *slice, uint32_t file,
-			    struct vsp_error *error);
+			    struct allowance *allowance, struct vsp_error *error);
 void walker_release(struct walker *walker);
 
 /* Damage is no error: it goes to walker->faults. */

@@ -10,7 +10,6 @@
 #include <string.h>
 
 const char *const grouping_words[] = { "name", "exe", "none", NULL };
-const char *const scope_words[] = { "global", "process", "thread", NULL };
 
 static struct cell text(const char *value)
 {

@@ -139,13 +139,14 @@ static char *with_short_templates(const struct page *page, const char *name)
 void page_function(struct page *page, enum style style, size_t width, const char *name)
 {
 	char *shorter = with_short_templates(page, name), *bare = function_name_bare(name);
-	const char *shown = name, *scope;
+	const char *shown = name, *scope, *fitting;
 
 	if (text_width(shown) > width)
 		shown = shorter;
 	if (text_width(shown) > width)
 		shown = bare;
-	while (text_width(shown) > width && (scope = strstr(shown + 1, "::")))
+	fitting = shown + strlen(shown) - text_tail_bytes(shown, width);
+	while (shown < fitting && (scope = strstr(shown + 1, "::")))
 		shown = scope + 2;
 	page_left(page, style, width, shown);
 	free(shorter);
