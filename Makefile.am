@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(MACHINE_CPPFLAGS)
 BASE_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
-AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS)
+AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS) $(COVERAGE_CFLAGS)
 
 pkgconfigdir = $(libdir)/pkgconfig
 
@@ -14,8 +14,11 @@ noinst_LTLIBRARIES =
 include_HEADERS =
 pkgconfig_DATA =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md bootstrap.sh docs fixtures/programs fixtures/traces
+EXTRA_DIST = LICENSE README.md bootstrap.sh docs fixtures/corpus fixtures/programs fixtures/released \
+	fixtures/traces
 
+dist_man_MANS = docs/man/libvsp.3
+dist_doc_DATA = docs/format.md docs/examples/count_calls.c
 dist_pkgdata_DATA = docs/vsperf-report.xsd docs/vsptool-validation.xsd
 
 # What holds an installation path is made here, since make can be given another prefix.

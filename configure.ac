@@ -25,6 +25,9 @@ AC_ARG_WITH([isal],
 	[], [with_isal=check])
 AC_ARG_ENABLE([portable],
 	[AS_HELP_STRING([--enable-portable], [use no machine-specific code, as on a CPU other than x86-64])])
+AC_ARG_ENABLE([coverage], [AS_HELP_STRING([--enable-coverage], [build for make coverage])])
+AS_IF([test "$enable_coverage" = yes], [COVERAGE_CFLAGS="--coverage -fprofile-abs-path"])
+AC_SUBST([COVERAGE_CFLAGS])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AC_ARG_ENABLE([sanitizers],
 	[AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan, for the tests])])

@@ -21,6 +21,8 @@ libcommon_la_SOURCES = \
 	common/pool.h \
 	common/program.c \
 	common/program.h \
+	common/progress.c \
+	common/progress.h \
 	common/text.c \
 	common/text.h \
 	common/textfile.c \

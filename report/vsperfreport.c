@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Its members stay reachable, so that a failure leaks nothing. */
@@ -21,34 +20,11 @@ static struct report {
 	bool *callers, *slowest; /* by function */
 	FILE *text;
 	bool has_text, has_warned, is_incomplete;
-
-	time_t started;
-	uint64_t shown_percent; /* plus 1; 0 while none is shown */
 } report;
-
-static bool show_progress(void *unused, uint64_t done, uint64_t total)
-{
-	uint64_t percent = share_of(done, total) / 100;
-
-	(void)unused;
-	if (percent + 1 != report.shown_percent && time(NULL) > report.started + 1) {
-		fprintf(stderr, "\rreading: %3u%%", (unsigned)percent);
-		report.shown_percent = percent + 1;
-	}
-	return true;
-}
-
-static struct progress begin_progress(void)
-{
-	report.started = time(NULL);
-	return (struct progress){ isatty(STDERR_FILENO) ? show_progress : NULL };
-}
 
 static void end_progress(enum vsp_status status, const struct fault *failure)
 {
-	if (report.shown_percent)
-		fputs("\r             \r", stderr);
-	report.shown_percent = 0;
+	progress_end();
 	if (status)
 		request_fail(&report.job.request, failure);
 }
@@ -58,7 +34,8 @@ static void analyse(const struct query *query)
 	struct fault failure;
 
 	profile_free(report.profile);
-	end_progress(profile_run(&report.profile, report.trace, query, begin_progress(), &failure),
+	end_progress(profile_run(&report.profile, report.trace, query, progress_begin("reading"),
+				 &failure),
 		     &failure);
 	report.is_incomplete |= report.profile->faults.count > 0;
 }
@@ -249,7 +226,7 @@ static void write_summary_file(void)
 	if (isatty(fileno(out)))
 		die("a .vsps is not text, and cannot go to a terminal");
 	status = stored_write(fileno(out), report.trace, &report.job.request.query,
-			      begin_progress(), &faults, &failure);
+			      progress_begin("reading"), &faults, &failure);
 	if (status == VSP_IO_ERROR && failure.file == NO_INDEX)
 		die("cannot write %s: %s", outfile_path(), failure.error.message);
 	end_progress(status, &failure);

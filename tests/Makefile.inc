@@ -20,10 +20,21 @@ check-local: $(check_PROGRAMS)
 	VSPERF_TEST_SANITIZERS='$(SANITIZER_CFLAGS)' PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest '$(srcdir)/tests/system' $(PYTEST_FLAGS)
 
+# The tests that read files, in a build with --enable-coverage. Each directory must have 95% of its lines run.
+COVERED_TESTS = test_analysis or test_container or test_corpus or test_inputs or test_reference or \
+	test_report or test_tables or test_tui_views or test_units or test_views or test_vsptool
+coverage:
+	find . -name '*.gcda' -delete
+	$(MAKE) check PYTEST_FLAGS="$(PYTEST_FLAGS) -k '$(COVERED_TESTS)'"
+	for directory in libvsp report/analysis; do \
+		gcovr --root '$(abs_top_srcdir)' --filter '$(abs_top_srcdir)'/$$directory/ \
+			--gcov-ignore-parse-errors --fail-under-line 95 $$directory || exit; \
+	done
+
 bench: all
 	$(PYTHON) -B '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)' $(BENCH_FLAGS)
 
 clean-local:
 	rm -rf stage stage.log bench-work go-cache
 
-.PHONY: bench
+.PHONY: bench coverage

@@ -55,6 +55,7 @@ static void copy_unknown(struct rewriter *rewriter, const struct vsp_chunk *chun
 static void copy_chunks(struct rewriter *rewriter)
 {
 	const struct contents *contents = rewriter->contents;
+	const struct progress *progress = &rewriter->plan->progress;
 	bool *needed = find_needed(rewriter);
 
 	for (size_t i = 0; !rewriter->error->status && i < contents->chunks.count; i++) {
@@ -64,6 +65,8 @@ static void copy_chunks(struct rewriter *rewriter)
 			rewrite_events(rewriter, chunk, needed[i]);
 		else if (chunk->type < VSP_CHUNK_RECORDS || chunk->type > VSP_CHUNK_END)
 			copy_unknown(rewriter, chunk);
+		if (progress->report)
+			progress->report(progress->context, chunk->offset, contents->bytes);
 	}
 	free(needed);
 }

@@ -5,6 +5,7 @@
 #ifndef TOOL_REWRITE_H
 #define TOOL_REWRITE_H
 
+#include "common/progress.h"
 #include "libvsp/tool/spans.h"
 
 /* Start from zeroes, which keep all as it is. */
@@ -15,6 +16,7 @@ struct rewrite_plan {
 	/* May change a record before it is written. What it sets must last until the next call. */
 	void (*amend)(void *context, struct vsp_record *record);
 	void *context;
+	struct progress progress; /* it cannot cancel */
 };
 
 /* A stretch of one thread whose events are lost. */

@@ -173,12 +173,15 @@ static void print_result(void)
 	free(name);
 }
 
-static int run_rewrite(const struct rewrite_plan *plan, const char *suffix, uint64_t faults)
+static int run_rewrite(struct rewrite_plan *plan, const char *suffix, uint64_t faults)
 {
 	struct vsp_error error;
 	size_t losses;
 
-	if (rewrite(&tool.contents, plan, open_target(suffix), &tool.outcome, &error))
+	plan->progress = progress_begin("writing");
+	rewrite(&tool.contents, plan, open_target(suffix), &tool.outcome, &error);
+	progress_end();
+	if (error.status)
 		die("cannot write %s from %s: %s", outfile_path(), tool.path, error.message);
 	outfile_commit();
 	losses = losses_tell(&tool.contents, &tool.outcome, say_loss, NULL);

@@ -3,6 +3,7 @@
 #define ANALYSIS_QUERY_H
 
 #include "common/cut.h"
+#include "common/progress.h"
 
 enum grouping {
 	GROUP_BY_NAME,	/* those with one NameProfile name; unnamed ones stay apart */
@@ -26,12 +27,6 @@ struct query {
 	size_t slowest_calls; /* how many of those functions' calls are listed */
 
 	uint32_t workers; /* 0 for one on each CPU */
-};
-
-/* Called now and then on the caller's thread. Returning false cancels the work, with VSP_END. */
-struct progress {
-	bool (*report)(void *context, uint64_t done, uint64_t total);
-	void *context;
 };
 
 #endif

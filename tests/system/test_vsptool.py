@@ -7,6 +7,7 @@ import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
 import pytest
+from puppets import Stage
 from reference import random_query, random_trace
 from support import (
     STAGE,
@@ -18,6 +19,7 @@ from support import (
     record,
     run,
     table,
+    wait_until,
     xml_report,
 )
 from test_container import COPY, EVENTS, HEAD, INDEX, damage, read_chunks, write_chunks
@@ -272,6 +274,15 @@ def test_info_shows_where_the_bytes_go():
         str(n) for n in range(12, 2, -1)
     ]
     assert re.search(rf" {sum(sizes[:3])} bytes .* 2 more threads", text)
+
+
+def test_a_file_is_read_while_it_is_being_recorded():
+    stage = Stage()
+    stage.puppets[0]("mark", 7)
+    wait_until(lambda: "marker=7" in run("vsptool", "dump", "out.vsp", status=3).stdout)
+    assert [row["Mark ID"] for row in table("out.vsp", "mark", status=3)] == ["7"]
+    assert "its recording is still running" in Trace(status=3).summary()
+    assert "Warnings" not in stage.trace().summary()
 
 
 def test_standard_input_may_be_a_file_or_a_pipe():
