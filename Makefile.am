@@ -13,13 +13,14 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 include_HEADERS =
 pkgconfig_DATA =
+BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md bootstrap.sh docs fixtures/corpus fixtures/programs fixtures/released \
 	fixtures/traces
 
 dist_man_MANS = docs/man/libvsp.3
 dist_doc_DATA = docs/format.md docs/examples/count_calls.c
-dist_pkgdata_DATA = docs/vsperf-report.xsd docs/vsptool-validation.xsd
+dist_pkgdata_DATA = docs/vsperf-budget.xsd docs/vsperf-report.xsd docs/vsptool-validation.xsd
 
 # What holds an installation path is made here, since make can be given another prefix.
 replace_if_changed = { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }

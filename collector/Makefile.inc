@@ -142,7 +142,7 @@ vsinstr_SOURCES = collector/instrument/rewrite.c collector/instrument/rewrite.h 
 vsinstr_LDADD = $(monitor_libraries)
 
 # These hold installation paths and a checksum, so they are rewritten whenever those change.
-BUILT_SOURCES = paths.h survey_rules.h
+BUILT_SOURCES += paths.h survey_rules.h
 CLEANFILES += paths.h survey_rules.h vsperf.pc
 EXTRA_DIST += collector/runtime/vsperf.pc.in
 

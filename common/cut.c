@@ -8,6 +8,18 @@
 
 const char *const scope_words[] = { "global", "process", "thread", NULL };
 
+static bool same_text(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+bool cuts_are_equal(const struct cut *a, const struct cut *b)
+{
+	return same_text(a->start_mark, b->start_mark) && same_text(a->end_mark, b->end_mark) &&
+	       a->start_ns == b->start_ns && a->end_ns == b->end_ns && a->scope == b->scope &&
+	       a->by_mark == b->by_mark;
+}
+
 static bool is_number(const char *text, size_t size)
 {
 	return size && strspn(text, "0123456789") >= size;

@@ -19,6 +19,11 @@ struct cut {
 	bool by_mark; /* each phase has rows of its own */
 };
 
+struct cuts {
+	const struct cut *items;
+	size_t count;
+};
+
 /* Names or ids, any of which may match. None matches everything. */
 struct filter {
 	const char *const *items;
@@ -35,6 +40,8 @@ static inline bool cut_is_partial(const struct cut *cut)
 {
 	return cut_has_marks(cut) || cut->start_ns || cut->end_ns;
 }
+
+bool cuts_are_equal(const struct cut *a, const struct cut *b);
 
 /* Steps through marks in order. A copy of a fresh one starts counting again. */
 struct picker {

@@ -48,6 +48,8 @@ static bool suits(int32_t code, enum text_target target)
 		return false;
 	if (target == TEXT_DOCUMENT || code < 0x7f)
 		return true;
+	if (target == TEXT_LINE)
+		return !reorders && code != 0x2028 && code != 0x2029;
 	return !reorders && text_locale_is_utf8() && wcwidth((wchar_t)code) >= 0;
 }
 
@@ -226,4 +228,19 @@ bool path_is_system_module(const char *path)
 		path += 4;
 	return text_begins(path, "/lib") || text_begins(path, "/bin/") ||
 	       text_begins(path, "/sbin/");
+}
+
+size_t module_name_bytes(const char *name)
+{
+	const char *version = strstr(name, ".so.");
+
+	return version ? (size_t)(version - name) + strlen(".so") : strlen(name);
+}
+
+bool modules_are_namesakes(const char *a, const char *b)
+{
+	size_t size = module_name_bytes(path_base_name(a));
+
+	return size == module_name_bytes(path_base_name(b)) &&
+	       !memcmp(path_base_name(a), path_base_name(b), size);
 }

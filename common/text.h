@@ -9,6 +9,7 @@
 enum text_target {
 	TEXT_TERMINAL, /* one line, of characters that the locale can print */
 	TEXT_DOCUMENT, /* valid UTF-8 that XML 1.0 allows; tabs and line ends stay */
+	TEXT_LINE,     /* one line of valid UTF-8, in any locale */
 };
 
 /* A copy in which whatever does not suit the target is spelled \xNN. NULL for lack of memory. */
@@ -43,5 +44,9 @@ void text_from_bytes(char *hex, const uint8_t *bytes, size_t size);
 const char *path_base_name(const char *path);
 /* Whether a program or a library lies in one of the system's own directories. */
 bool path_is_system_module(const char *path);
+/* The length of a module's file name without a library's version, as in the .1.2 of libz.so.1.2. */
+size_t module_name_bytes(const char *name);
+/* Whether two paths stand for one module, perhaps rebuilt elsewhere or in another version. */
+bool modules_are_namesakes(const char *a, const char *b);
 
 #endif

@@ -7,6 +7,8 @@ libreport_la_SOURCES = \
 	report/analysis/answer.c \
 	report/analysis/breakdown.c \
 	report/analysis/calls.c \
+	report/analysis/changes.c \
+	report/analysis/changes.h \
 	report/analysis/chunks.c \
 	report/analysis/chunks.h \
 	report/analysis/collect.c \
@@ -39,6 +41,8 @@ libreport_la_SOURCES = \
 	report/analysis/stored.h \
 	report/analysis/sums.c \
 	report/analysis/sums.h \
+	report/analysis/tally.c \
+	report/analysis/tally.h \
 	report/analysis/trace.c \
 	report/analysis/trace.h \
 	report/analysis/tree.c \
@@ -65,6 +69,8 @@ libreport_la_SOURCES = \
 	report/output/summary_tables.c \
 	report/output/tables.c \
 	report/output/tables.h \
+	report/output/unlike.c \
+	report/output/view_changes.c \
 	report/output/view_lists.c \
 	report/output/view_rows.c \
 	report/output/views.h \
@@ -76,5 +82,37 @@ libreport_la_SOURCES = \
 libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)
 
 report_libraries = libreport.la libmarkup.la libsymbols.la libvsp-internal.la libcommon.la
-vsperfreport_SOURCES = report/job.c report/job.h report/vsperfreport.c
+vsperfreport_SOURCES = \
+	report/export/callgrind.c \
+	report/export/chrome.c \
+	report/export/export.h \
+	report/export/flamegraph.c \
+	report/export/folded.c \
+	report/export/pprof.c \
+	report/gate/breaches.c \
+	report/gate/budget.c \
+	report/gate/budget.h \
+	report/gate/evidence.c \
+	report/gate/evidence.h \
+	report/gate/gate.c \
+	report/gate/gate.h \
+	report/gate/limits.c \
+	report/gate/runs.c \
+	report/gate/verdict.c \
+	report/job.c \
+	report/job.h \
+	report/run.c \
+	report/run.h \
+	report/run_diff.c \
+	report/run_export.c \
+	report/run_gate.c \
+	report/run_tables.c \
+	report/vsperfreport.c
+vsperfreport_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS) $(CODEC_CFLAGS)
 vsperfreport_LDADD = $(report_libraries)
+
+BUILT_SOURCES += flamegraph_script.h
+CLEANFILES += flamegraph_script.h
+EXTRA_DIST += report/export/flamegraph.js
+flamegraph_script.h: report/export/flamegraph.js
+	$(AM_V_GEN)sed -e 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $(srcdir)/report/export/flamegraph.js >$@

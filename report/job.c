@@ -1,30 +1,10 @@
 /* An option that could have no effect is refused, so that nobody relies on it. */
 #include "report/job.h"
 
+#include "common/text.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-	OPTION_SUMMARY = OPTION_AFTER_REQUEST,
-	OPTION_TREE,
-	OPTION_FUNCTIONS,
-	OPTION_CALLERS,
-	OPTION_SLOWEST,
-	OPTION_GROUPS,
-	OPTION_PRINTMARKS,
-	OPTION_REMOVED,
-	OPTION_TOP,
-	OPTION_SORT,
-	OPTION_DEPTH,
-	OPTION_THRESHOLD,
-	OPTION_CALLTRACE,
-	OPTION_SUMMARYFILE,
-	OPTION_EXCLUDEFILE,
-	OPTION_XML,
-	OPTION_CSV,
-	OPTION_UTF16,
-	OPTION_OUTPUT,
-};
 
 enum { ALL_TABLES = (1 << SUMMARY_TABLES) - 1 };
 
@@ -55,12 +35,33 @@ static const struct option_spec options[] = {
 	  "write a small .vsps, to be read in place of the trace" },
 	{ "excludefile", OPTION_EXCLUDEFILE, "",
 	  "write those removed functions as a .exclude file, for vsperf @file" },
+	{ "slices", OPTION_SLICES, ":budget.xml",
+	  "in that .vsps, keep each slice that this budget names" },
+	{ "diff", OPTION_DIFF, "",
+	  "compare two files, the old and the new; with /output or /xml, as a table" },
+	{ "difftable", OPTION_DIFFTABLE, ":{function|module|calltree}", "what to compare" },
+	{ "diffcolumn", OPTION_DIFFCOLUMN, ":column",
+	  "by which of calls, total, own, totalcpu and cpu" },
+	{ "diffthreshold", OPTION_DIFFTHRESHOLD, ":percent",
+	  "leave out rows that have changed by less" },
+	{ "querydifftables", OPTION_QUERYDIFFTABLES, "", "list those tables and columns" },
+	{ "budget", OPTION_BUDGET, ":budget.xml",
+	  "check the limits in this file, and exit 1 on a breach" },
+	{ "baseline", OPTION_BASELINE, ":file",
+	  "the old .vsp or .vsps, for /budget or /diff; can be repeated" },
+	{ "median", OPTION_MEDIAN, "",
+	  "each file and each baseline is a run of its own; check their medians" },
+	{ "junit", OPTION_JUNIT, ":file", "write the checks as JUnit XML too" },
+	{ "markdown", OPTION_MARKDOWN, ":file", "and as Markdown" },
+	{ "export", OPTION_EXPORT, ":{folded|callgrind|pprof|chrome|flamegraph}",
+	  "write a file for another tool, or an SVG" },
+	{ "weight", OPTION_WEIGHT, ":{elapsed|cpu|calls}",
+	  "what the width of an exported stack stands for" },
 	{ "xml", OPTION_XML, "", "XML instead of CSV; with a bare /summary, every table" },
 	{ "csv", OPTION_CSV, ":ide", "CSV as Visual Studio's window exports it, in milliseconds" },
 	{ "u", OPTION_UTF16, "", "write CSV and text as UTF-16" },
 	{ "output", OPTION_OUTPUT, ":path",
-	  "a directory, a .csv, .xml, .vsps or .exclude file, a prefix for the files, or - for "
-	  "standard "
+	  "a directory, a file with its extension, a prefix for the files, or - for standard "
 	  "output" },
 	{ "packsymbols", OPTION_IGNORED, "", NULL },
 	{ "console", OPTION_IGNORED, "", NULL },
@@ -68,7 +69,7 @@ static const struct option_spec options[] = {
 	{ "filterfile", OPTION_REFUSED, "",
 	  "put the options in a file, one a line, and pass @file" },
 	{ "clearpackedsymbols", OPTION_REFUSED, "", "names are a part of every .vsp" },
-	{ "userrulesdir", OPTION_REFUSED, "", "check the numbers in /summary /xml instead" },
+	{ "userrulesdir", OPTION_REFUSED, "", "put limits in a file, and check them with /budget" },
 	{ 0 },
 };
 
@@ -76,8 +77,8 @@ static const struct command command = {
 	.usage = "vsperfreport file... [options]",
 	.description =
 		"Reports on traces recorded by vsperf or vsperfcmd; several make one report.\n"
-		"Tables go to files, whose paths are printed. The exit status is 3 if a trace is\n"
-		"damaged or unfinished.",
+		"Tables go to files, whose paths are printed. The exit status is 1 if a budget is\n"
+		"not met, and 3 if a trace is damaged or unfinished.",
 	.tables = { options, cut_options, request_options },
 };
 
@@ -118,6 +119,11 @@ static const struct given_option *given_for(const struct job *job, int id, bool 
 	return option;
 }
 
+static uint64_t read_count(const struct given_option *option)
+{
+	return option ? option_number(option, strlen(option->value), INT32_MAX) : 0;
+}
+
 static void read_views(struct job *job)
 {
 	const struct given_option *top, *sort, *depth, *threshold;
@@ -138,8 +144,8 @@ static void read_views(struct job *job)
 	threshold = given_for(job, OPTION_THRESHOLD, has_rows, "/tree, /functions or /callers");
 	job->view = (struct view_options){
 		.sort = sort ? measure_named(sort->value) : NULL,
-		.top = top ? option_number(top, strlen(top->value), INT32_MAX) : 0,
-		.depth = depth ? option_number(depth, strlen(depth->value), INT32_MAX) : 0,
+		.top = read_count(top),
+		.depth = read_count(depth),
 		.threshold = threshold ? (uint64_t)(option_percent(threshold, 100) * 100 + 0.5) : 0,
 		.has_threshold = threshold,
 	};
@@ -203,18 +209,17 @@ static void check_files(const struct job *job, const char *output)
 		    "redirect");
 }
 
-static void read_files(struct job *job)
+static void read_destination(struct job *job, const char *output)
 {
-	static const char *const dialects[] = { "plain", "ide", NULL };
-	const char *output = options_value(&job->arguments, OPTION_OUTPUT);
-
 	destination_init(&job->destination, output, job->arguments.words.items[0]);
-	job->summary_file = given(job, OPTION_SUMMARYFILE);
-	job->exclude_file = given(job, OPTION_EXCLUDEFILE);
 	job->xml = given(job, OPTION_XML) ||
 		   (job->destination.kind != TO_PREFIX && has_extension(output, "xml"));
-	choose_tables(job, output);
-	check_files(job, output);
+}
+
+static void read_encoding(struct job *job)
+{
+	static const char *const dialects[] = { "plain", "ide", NULL };
+
 	given_for(job, OPTION_XML, job->tables, "/summary or /calltrace");
 	job->dialect = option_choice(given_for(job, OPTION_CSV, job->tables && !job->xml,
 					       "tables that are written as CSV"),
@@ -222,26 +227,138 @@ static void read_files(struct job *job)
 	job->utf16 = given_for(job, OPTION_UTF16, !job->xml, "CSV and text; XML is always UTF-8");
 }
 
-void job_init(struct job *job, int argc, char **argv)
+static void read_files(struct job *job)
+{
+	const char *output = options_value(&job->arguments, OPTION_OUTPUT);
+
+	read_destination(job, output);
+	job->summary_file = given(job, OPTION_SUMMARYFILE);
+	job->exclude_file = given(job, OPTION_EXCLUDEFILE);
+	choose_tables(job, output);
+	check_files(job, output);
+	read_encoding(job);
+}
+
+static void read_tables_job(struct job *job)
 {
 	static const int narrowing[] = { OPTION_PROCESS, OPTION_THREAD, OPTION_GROUPBY,
 					 OPTION_BYTHREAD };
 
-	*job = (struct job){ 0 };
-	options_parse(&job->arguments, &command, argc, argv);
-	if (!job->arguments.words.count)
-		die("no file given; usage: %s", command.usage);
-	request_init(&job->request, &job->arguments);
 	read_views(job);
 	read_files(job);
+	given_for(job, OPTION_SLICES, job->summary_file, "/summaryfile");
 	for (size_t i = 0; i < COUNT_OF(narrowing); i++)
 		given_for(job, narrowing[i], !job->summary_file,
 			  "reading a .vsps, not with /summaryfile, which keeps every process and "
 			  "thread");
 }
 
+static void read_diff_job(struct job *job)
+{
+	const struct given_option *threshold = given(job, OPTION_DIFFTHRESHOLD);
+	const char *output = options_value(&job->arguments, OPTION_OUTPUT);
+
+	read_destination(job, output);
+	job->tables = (unsigned)(output || job->xml || given(job, OPTION_CSV)) << TABLE_DIFF;
+	check_files(job, output);
+	read_encoding(job);
+	job->view = (struct view_options){
+		.top = read_count(
+			given_for(job, OPTION_TOP, !job->tables, "text; a table has every row")),
+		.depth = read_count(
+			given_for(job, OPTION_DEPTH, !job->tables, "text; a table has every row")),
+		.threshold =
+			threshold ? (uint64_t)(option_percent(threshold, 1000000) * 100 + 0.5) : 0,
+	};
+}
+
+/* Other tools give their files many endings, so any name with a dot is taken as it is. */
+static void read_export_job(struct job *job)
+{
+	const char *output = options_value(&job->arguments, OPTION_OUTPUT);
+
+	read_destination(job, output);
+	if (output && job->destination.kind == TO_PREFIX && !job->destination.directory &&
+	    strchr(path_base_name(output), '.'))
+		job->destination.kind = TO_ONE_FILE;
+}
+
+static void check_gate_job(const struct job *job)
+{
+	const char *junit = options_value(&job->arguments, OPTION_JUNIT);
+	const char *markdown = options_value(&job->arguments, OPTION_MARKDOWN);
+
+	if (junit && markdown && !strcmp(junit, markdown))
+		die("/junit and /markdown cannot share one file");
+	array_each(option, job->arguments.options)
+		if (option->spec->id == OPTION_BUDGET && option != given(job, OPTION_BUDGET))
+			die("only one /budget can be checked at a time");
+}
+
+#define BIT(option) (UINT64_C(1) << OPTION_##option)
+#define CHOOSING ((UINT64_C(1) << OPTION_AFTER_REQUEST) - 1)
+#define DIFFING (BIT(DIFFTHRESHOLD) | BIT(DIFFTABLE) | BIT(DIFFCOLUMN) | BIT(BASELINE))
+#define GATING (BIT(BASELINE) | BIT(MEDIAN) | BIT(JUNIT) | BIT(MARKDOWN))
+#define WRITING (BIT(XML) | BIT(CSV) | BIT(UTF16) | BIT(OUTPUT))
+
+/* The option that asks for each kind of job, and the others that it takes. */
+static const struct {
+	int option;
+	const char *name;
+	uint64_t takes;
+} kinds[] = {
+	[JOB_TABLES] = { OPTION_SUMMARY, NULL, BIT(DIFF) - 1 },
+	[JOB_DIFF] = { OPTION_DIFF, "/diff",
+		       (CHOOSING & ~BIT(GROUPBY)) | DIFFING | WRITING | BIT(TOP) | BIT(DEPTH) },
+	[JOB_DIFF_QUERY] = { OPTION_QUERYDIFFTABLES, "/querydifftables", BIT(DIFF) },
+	[JOB_GATE] = { OPTION_BUDGET, "/budget",
+		       (CHOOSING & ~(BIT(GROUPBY) | BIT(BYMARK) | BIT(BYTHREAD))) | GATING },
+	[JOB_EXPORT] = { OPTION_EXPORT, "/export", CHOOSING | BIT(WEIGHT) | BIT(OUTPUT) },
+};
+
+static void choose_kind(struct job *job)
+{
+	for (enum job_kind kind = JOB_DIFF; kind < COUNT_OF(kinds); kind++)
+		job->kind = given(job, kinds[kind].option) ? kind : job->kind;
+	array_each(option, job->arguments.options) {
+		uint64_t bit = UINT64_C(1) << option->spec->id;
+
+		if (option->spec->id == OPTION_BASELINE)
+			array_push(job->baselines, option->value);
+		if (option->spec->id == kinds[job->kind].option || kinds[job->kind].takes & bit)
+			continue;
+		if (job->kind)
+			die("/%s cannot be used with %s", option->spec->name,
+			    kinds[job->kind].name);
+		die("/%s goes with %s", option->spec->name,
+		    bit & GATING & DIFFING ? "/budget or /diff" :
+		    bit & GATING	   ? "/budget" :
+		    bit & DIFFING	   ? "/diff" :
+					     "/export");
+	}
+}
+
+void job_init(struct job *job, int argc, char **argv)
+{
+	*job = (struct job){ 0 };
+	options_parse(&job->arguments, &command, argc, argv);
+	choose_kind(job);
+	if (!job->arguments.words.count && job->kind != JOB_DIFF_QUERY)
+		die("no file given; usage: %s", command.usage);
+	request_init(&job->request, &job->arguments);
+	if (job->kind == JOB_TABLES)
+		read_tables_job(job);
+	else if (job->kind == JOB_DIFF)
+		read_diff_job(job);
+	else if (job->kind == JOB_EXPORT)
+		read_export_job(job);
+	else if (job->kind == JOB_GATE)
+		check_gate_job(job);
+}
+
 void job_release(struct job *job)
 {
+	free(job->baselines.items);
 	destination_release(&job->destination);
 	request_release(&job->request);
 	arguments_release(&job->arguments);

@@ -7,9 +7,48 @@
 #include "report/output/views.h"
 #include "report/request.h"
 
+enum {
+	OPTION_SUMMARY = OPTION_AFTER_REQUEST,
+	OPTION_TREE,
+	OPTION_FUNCTIONS,
+	OPTION_CALLERS,
+	OPTION_SLOWEST,
+	OPTION_GROUPS,
+	OPTION_PRINTMARKS,
+	OPTION_REMOVED,
+	OPTION_TOP,
+	OPTION_SORT,
+	OPTION_DEPTH,
+	OPTION_THRESHOLD,
+	OPTION_CALLTRACE,
+	OPTION_SUMMARYFILE,
+	OPTION_EXCLUDEFILE,
+	OPTION_XML,
+	OPTION_CSV,
+	OPTION_UTF16,
+	OPTION_OUTPUT,
+	OPTION_SLICES,
+	OPTION_DIFF,
+	OPTION_DIFFTHRESHOLD,
+	OPTION_DIFFTABLE,
+	OPTION_DIFFCOLUMN,
+	OPTION_QUERYDIFFTABLES,
+	OPTION_BUDGET,
+	OPTION_BASELINE,
+	OPTION_MEDIAN,
+	OPTION_JUNIT,
+	OPTION_MARKDOWN,
+	OPTION_EXPORT,
+	OPTION_WEIGHT,
+};
+
+enum job_kind { JOB_TABLES, JOB_DIFF, JOB_DIFF_QUERY, JOB_GATE, JOB_EXPORT };
+
 struct job {
+	enum job_kind kind;
 	struct arguments arguments;
 	struct request request;
+	ARRAY(const char *) baselines;
 
 	/* Text, for standard output. */
 	bool summary, marks, groups, removed, tree, functions;

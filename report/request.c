@@ -67,7 +67,7 @@ void request_release(struct request *request)
 	choices_release(&request->choices);
 }
 
-void request_fail(const struct request *request, const struct fault *failure)
+static _Noreturn void request_fail(const struct request *request, const struct fault *failure)
 {
 	if (failure->file == NO_INDEX)
 		die("%s", failure->error.message);

@@ -37,8 +37,6 @@ void request_release(struct request *request);
  */
 struct trace *request_open(const struct request *request);
 
-_Noreturn void request_fail(const struct request *request, const struct fault *failure);
-
 /* A command, not yet quoted. Start from zeroes. */
 struct words {
 	ARRAY(char *) all;

@@ -21,7 +21,7 @@ check-local: $(check_PROGRAMS)
 		$(PYTHON) -m pytest '$(srcdir)/tests/system' $(PYTEST_FLAGS)
 
 # The tests that read files, in a build with --enable-coverage. Each directory must have 95% of its lines run.
-COVERED_TESTS = test_analysis or test_container or test_corpus or test_inputs or test_reference or \
+COVERED_TESTS = test_analysis or test_container or test_corpus or test_diff or test_gate or test_inputs or test_reference or \
 	test_report or test_tables or test_tui_views or test_units or test_views or test_vsptool
 coverage:
 	find . -name '*.gcda' -delete

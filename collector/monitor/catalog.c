@@ -165,6 +165,18 @@ static void give_hooks_triggers(struct catalog *catalog, const struct module *mo
 	}
 }
 
+/* A baseline is only good for a run with the same selection. */
+static void note_carried(struct catalog *catalog, const char *lines)
+{
+	while (lines && *(lines += strspn(lines, "\n"))) {
+		char *line = must(strndup(lines, strcspn(lines, "\n")));
+
+		recorder_property(catalog->recorder, "vsinstr", line);
+		lines += strlen(line);
+		free(line);
+	}
+}
+
 static void take_carried(struct catalog *catalog, struct module *module)
 {
 	char *carried = module->symbols ? carried_read(symbols_elf(module->symbols)) : NULL;
@@ -172,6 +184,7 @@ static void take_carried(struct catalog *catalog, struct module *module)
 
 	module->choices = catalog->selection->choices;
 	module->is_instrumented = carried;
+	note_carried(catalog, carried);
 	if (carried &&
 	    !carried_apply(carried, as_selected(module), catalog->selection, &module->choices))
 		recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,

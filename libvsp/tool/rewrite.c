@@ -83,6 +83,23 @@ static void put_notice(struct rewriter *rewriter, enum vsp_notice_kind kind, con
 					   .as.notice = { .kind = kind, .text = text_of(text) } });
 }
 
+static void put_property(struct rewriter *rewriter, const char *key, const char *value)
+{
+	rewriter_put(rewriter,
+		     &(struct vsp_record){ VSP_RECORD_PROPERTY,
+					   .as.property = { text_of(key), text_of(value) } });
+}
+
+static void put_cut(struct rewriter *rewriter, const char *options)
+{
+	char *notice =
+		must_format("this file holds only a part of its run: it was cut with %s", options);
+
+	put_property(rewriter, "cut", options);
+	put_notice(rewriter, VSP_NOTICE_WARNING, notice);
+	free(notice);
+}
+
 /* The first loss is a property, by which reports know that the file is incomplete. */
 static void put_loss(void *context, const char *text)
 {
@@ -91,9 +108,7 @@ static void put_loss(void *context, const char *text)
 	if (rewriter->losses++)
 		put_notice(rewriter, VSP_NOTICE_LOSS, text);
 	else
-		rewriter_put(rewriter, &(struct vsp_record){ VSP_RECORD_PROPERTY,
-							     .as.property = { text_of("damage"),
-									      text_of(text) } });
+		put_property(rewriter, "damage", text);
 }
 
 static void write_all(struct rewriter *rewriter)
@@ -104,8 +119,8 @@ static void write_all(struct rewriter *rewriter)
 	vsp_writer_set(rewriter->writer, VSP_WRITER_THOROUGH, rewriter->plan->thorough);
 	vsp_scan(contents->reader, NULL, rewrite_record, NULL, rewriter, error);
 	copy_chunks(rewriter);
-	if (rewriter->plan->notice)
-		put_notice(rewriter, VSP_NOTICE_WARNING, rewriter->plan->notice);
+	if (rewriter->plan->cut)
+		put_cut(rewriter, rewriter->plan->cut);
 	losses_tell(contents, rewriter->outcome, put_loss, rewriter);
 	/* With one of its sums missing, all those above it would be wrong. */
 	if (!error->status && rewriter->losses && vsp_reader_header(contents->reader)->content)

@@ -11,7 +11,7 @@
 /* Start from zeroes, which keep all as it is. */
 struct rewrite_plan {
 	const struct keeping *keeping;
-	const char *notice; /* for every report of the new file */
+	const char *cut; /* the options that chose it, for every report of the new file */
 	bool thorough;
 	/* May change a record before it is written. What it sets must last until the next call. */
 	void (*amend)(void *context, struct vsp_record *record);

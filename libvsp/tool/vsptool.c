@@ -213,14 +213,15 @@ static int run_recover(void)
 
 static char *describe_cut(void)
 {
-	char *text = must_strdup("this file holds only a part of its run: it was cut with");
+	char *text = must_strdup("");
 
 	array_each(option, tool.arguments.options) {
 		char *before = text;
 
 		if (!(BIT(option->spec->id) & CUTTING))
 			continue;
-		text = must_format("%.4000s /%s:%.200s", before, option->spec->name, option->value);
+		text = must_format("%.4000s%s/%s:%.200s", before, *before ? " " : "",
+				   option->spec->name, option->value);
 		free(before);
 	}
 	return text;

@@ -6,21 +6,14 @@
 
 #define USE_THE_TRACE "; report on the .vsp instead"
 
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? !strcmp(a, b) : a == b;
-}
-
 /* With no marks, the whole run is its only piece, and is stored once. */
 static const struct stored_view *find_view(const struct trace *trace, uint32_t file, struct cut cut)
 {
 	array_each(view, trace->files.items[file].views) {
-		const struct cut *has = &(*view)->query.cut;
+		struct cut has = (*view)->query.cut;
 
-		if (same_text(has->start_mark, cut.start_mark) &&
-		    same_text(has->end_mark, cut.end_mark) && has->start_ns == cut.start_ns &&
-		    has->end_ns == cut.end_ns && has->scope == cut.scope &&
-		    (has->by_mark == cut.by_mark || (has->by_mark && !trace->marks.count)))
+		has.by_mark &= cut.by_mark || trace->marks.count;
+		if (cuts_are_equal(&has, &cut))
 			return *view;
 	}
 	return NULL;
@@ -44,8 +37,9 @@ static enum vsp_status refuse_cut(const struct trace *trace, uint32_t file, cons
 	array_each(view, trace->files.items[file].views) {
 		const struct cut *has = &(*view)->query.cut;
 
-		if (cut_has_marks(has) && same_text(has->start_mark, cut->start_mark) &&
-		    same_text(has->end_mark, cut->end_mark))
+		if (cut_has_marks(has) &&
+		    cuts_are_equal(&(struct cut){ has->start_mark, has->end_mark },
+				   &(struct cut){ cut->start_mark, cut->end_mark }))
 			option = has->scope != cut->scope ? "/markscope" :
 							    "/starttime, /endtime or /msfilter";
 		if (cut_has_marks(has))

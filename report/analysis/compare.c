@@ -33,12 +33,18 @@ static uint32_t number_of(struct matcher *matcher, uint64_t key)
 	return number;
 }
 
+static uint32_t number_of_bytes(struct matcher *matcher, uint32_t prefix, const char *text,
+				size_t size)
+{
+	uint32_t number = pool_add(&matcher->texts, text, size);
+
+	matcher->failed |= !number;
+	return number_of(matcher, map_pair(prefix, number));
+}
+
 static uint32_t number_of_text(struct matcher *matcher, uint32_t prefix, const char *text)
 {
-	uint32_t number = pool_add(&matcher->texts, text, strlen(text));
-
-	matcher->failed |= !number && *text;
-	return number_of(matcher, map_pair(prefix, number));
+	return number_of_bytes(matcher, prefix, text, strlen(text));
 }
 
 /* The only process group with calls whose label the other side lacks, or NULL. */
@@ -68,7 +74,7 @@ static const struct group *lone_stranger(struct matcher *matcher, int side)
 static bool has_module(const struct trace *trace, const char *path)
 {
 	array_each(module, trace->modules)
-		if (!strcmp(path_base_name(module->path), path_base_name(path)))
+		if (modules_are_namesakes(module->path, path))
 			return true;
 	return false;
 }
@@ -99,9 +105,9 @@ static void find_aliases(struct matcher *matcher)
 static uint32_t number_of_module(struct matcher *matcher, int side, const char *path)
 {
 	const char *alias = matcher->aliased_path[side];
+	const char *name = alias && !strcmp(alias, path) ? "/" : path_base_name(path);
 
-	return number_of_text(matcher, 0,
-			      alias && !strcmp(alias, path) ? "/" : path_base_name(path));
+	return number_of_bytes(matcher, 0, name, module_name_bytes(name));
 }
 
 /* The source file counts only where a name stands for several functions, on either side. */

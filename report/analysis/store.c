@@ -282,7 +282,8 @@ static void answer(struct store *store, const struct query *like, struct cut cut
 }
 
 enum vsp_status stored_write(int fd, const struct trace *trace, const struct query *query,
-			     struct progress progress, struct faults *faults, struct fault *failure)
+			     struct cuts others, struct progress progress, struct faults *faults,
+			     struct fault *failure)
 {
 	struct store store = { .trace = trace, .error = &failure->error };
 	struct vsp_header header = trace->files.items[0].header;
@@ -307,6 +308,16 @@ enum vsp_status stored_write(int fd, const struct trace *trace, const struct que
 	cut.by_mark = true;
 	if ((cut_is_partial(&cut) || cut.scope) && (trace->marks.count || query->cut.by_mark))
 		answer(&store, query, cut, progress, faults, failure);
+	cut.by_mark = false;
+	for (size_t i = 0; i < others.count; i++) {
+		bool is_new =
+			cut_is_partial(&others.items[i]) && !cuts_are_equal(&others.items[i], &cut);
+
+		for (size_t earlier = 0; is_new && earlier < i; earlier++)
+			is_new = !cuts_are_equal(&others.items[i], &others.items[earlier]);
+		if (is_new)
+			answer(&store, query, others.items[i], progress, faults, failure);
+	}
 	if (faults->count)
 		PUT(&store, PROPERTY, property, text(STORED_DAMAGE),
 		    text(faults->first[0].error.message));

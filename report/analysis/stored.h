@@ -29,11 +29,11 @@ enum vsp_status stored_answer(struct profile *profile, uint32_t file,
 			      struct vsp_error *error);
 
 /*
- * store.c. Write a .vsps to fd, for the whole run, its phases, and the query's cut. faults gets
- * those that were met.
+ * store.c. Write a .vsps to fd, for the whole run, its phases, the query's cut and the others.
+ * faults gets those that were met.
  */
 enum vsp_status stored_write(int fd, const struct trace *trace, const struct query *query,
-			     struct progress progress, struct faults *faults,
+			     struct cuts others, struct progress progress, struct faults *faults,
 			     struct fault *failure);
 
 #endif

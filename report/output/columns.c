@@ -62,7 +62,8 @@ static struct cell compared_cell(const struct line *line, const struct column *c
 			 column->quantity, column->kind);
 
 	if (column->side == SIDE_CHANGE)
-		return (struct cell){ CELL_SIGNED, now.value - before.value };
+		return (struct cell){ CELL_SIGNED, now.value - before.value,
+				      .is_time = now.type == CELL_TIME };
 	return column->side == SIDE_BEFORE ? before : now;
 }
 

@@ -95,6 +95,7 @@ struct cell {
 	uint64_t value;
 	const char *text; /* users' text, as it is */
 	char *owned;	  /* for the caller to free */
+	bool is_time;	  /* a signed one is a change in a time */
 };
 
 struct cell line_cell(const struct line *line, const struct column *column);

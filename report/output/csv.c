@@ -36,12 +36,14 @@ static void put_text(FILE *out, const char *text)
 /* Times are milliseconds with two decimals, and a number with a comma in it is quoted. */
 static void put_grouped(FILE *out, struct cell cell)
 {
-	uint64_t hundredths = cell.value / 10000 + (cell.value % 10000 >= 5000);
-	uint64_t whole = cell.type == CELL_TIME ? hundredths / 100 : cell.value;
+	bool is_time = cell.type != CELL_COUNT, falls = cell.is_time && (int64_t)cell.value < 0;
+	uint64_t value = falls ? -cell.value : cell.value;
+	uint64_t hundredths = value / 10000 + (value % 10000 >= 5000);
+	uint64_t whole = is_time ? hundredths / 100 : value;
 	const char *quote = whole < 1000 ? "" : "\"";
 
-	fprintf(out, "%s%s", quote, figure_count(whole).text);
-	if (cell.type == CELL_TIME)
+	fprintf(out, "%s%s%s", quote, falls && hundredths ? "-" : "", figure_count(whole).text);
+	if (is_time)
 		fprintf(out, ".%02u", (unsigned)(hundredths % 100));
 	fputs(quote, out);
 }
@@ -52,7 +54,8 @@ static void put_cell(const struct csv *csv, struct cell cell)
 
 	if (cell.type == CELL_TEXT)
 		put_text(csv->out, cell.text);
-	else if (csv->dialect == CSV_IDE && (cell.type == CELL_TIME || cell.type == CELL_COUNT))
+	else if (csv->dialect == CSV_IDE &&
+		 (cell.type == CELL_TIME || cell.type == CELL_COUNT || cell.is_time))
 		put_grouped(csv->out, cell);
 	else if (cell.type != CELL_NONE)
 		fwrite_unlocked(number, 1, cell_print(number, cell), csv->out);

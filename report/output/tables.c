@@ -1,7 +1,7 @@
 /* Headings, their order and attribute names are relied on by users' parsers. */
 #include "report/output/tables.h"
 
-#include "common/program.h"
+#include "report/output/warnings.h"
 
 /* clang-format off */
 #define COLUMN(heading, attribute, quantity) { heading, attribute, QUANTITY_##quantity, 0 }
@@ -121,11 +121,16 @@ static const struct column call_trace_columns[] = {
 	{ "Delta " heading, "Delta" attribute, quantity, kind, SIDE_CHANGE }
 #define COMPARED_TIME(heading, attribute, kind) COMPARED(heading, attribute, QUANTITY_TIME, kind)
 
-static const struct column diff_columns[] = {
-	NAME, TEXT("Status", "Status", 0), COMPARED("Number of Calls", "NumCalls", QUANTITY_CALLS, 0),
-	EACH_TIME(COMPARED_TIME), COLUMN("Module Name", "ModuleName", MODULE_NAME),
-	COLUMN("Process Name", "ProcessName", PROCESS_NAME), PARTIAL,
-	{ 0 }
+#define CHANGE \
+	TEXT("Status", "Status", 0), COMPARED("Number of Calls", "NumCalls", QUANTITY_CALLS, 0), \
+	EACH_TIME(COMPARED_TIME)
+#define MODULE_NAME COLUMN("Module Name", "ModuleName", MODULE_NAME)
+#define PROCESS_NAME COLUMN("Process Name", "ProcessName", PROCESS_NAME)
+
+static const struct column diff_columns[] = { NAME, CHANGE, MODULE_NAME, PROCESS_NAME, PARTIAL, { 0 } };
+static const struct column module_diff_columns[] = { MODULE_NAME, CHANGE, PROCESS_NAME, { 0 } };
+static const struct column tree_diff_columns[] = {
+	COLUMN("Level", "Level", LEVEL), NAME, CHANGE, MODULE_NAME, PROCESS_NAME, PARTIAL, { 0 }
 };
 
 const struct column slice_column = COLUMN("Slice", "Slice", SLICE);
@@ -173,15 +178,31 @@ static void each_link(const struct profile *profile, struct sink sink)
 	}
 }
 
-static void each_change(const struct profile *profile, struct sink sink)
+static void each_pair(const struct profile *profile, const struct rows *rows,
+		      const struct pairs *pairs, struct sink sink)
 {
-	array_each(pair, profile->changes.functions.all) {
-		struct line line = line_of_pair(profile, &profile->functions, pair);
+	array_each(pair, pairs->all) {
+		struct line line = line_of_pair(profile, rows, pair);
 
 		line.texts[0] = !pair->before ? "New" : !pair->now ? "Vanished" : "Both";
 		if (!sink.take(sink.context, &line))
 			return;
 	}
+}
+
+static void each_change(const struct profile *profile, struct sink sink)
+{
+	each_pair(profile, &profile->functions, &profile->changes.functions, sink);
+}
+
+static void each_module_change(const struct profile *profile, struct sink sink)
+{
+	each_pair(profile, &profile->modules, &profile->changes.modules, sink);
+}
+
+static void each_node_change(const struct profile *profile, struct sink sink)
+{
+	each_pair(profile, &profile->tree, &profile->changes.tree, sink);
 }
 
 static void each_group(const struct profile *profile, const struct group_table *groups,
@@ -254,11 +275,8 @@ static void each_step(const struct profile *profile, struct sink sink)
 {
 	struct fault failure;
 
-	if (!steps_each(profile, take_step, &(struct tracing){ profile, sink }, &failure))
-		return;
-	if (failure.file == NO_INDEX)
-		die("%s", failure.error.message);
-	die("%s: %s", profile->trace->files.items[failure.file].path, failure.error.message);
+	if (steps_each(profile, take_step, &(struct tracing){ profile, sink }, &failure))
+		trace_fail(profile->trace, &failure);
 }
 
 const struct table tables[TABLES] = {
@@ -273,4 +291,6 @@ const struct table tables[TABLES] = {
 	{ "header", "HeaderSummary", "Header", header_columns, header_each_line, false },
 	{ "calltrace", "CallTrace", "Event", call_trace_columns, each_step, true },
 	{ "diff", "Diff", "Change", diff_columns, each_change, true },
+	{ "diff", "Diff", "Change", module_diff_columns, each_module_change, true },
+	{ "diff", "Diff", "Change", tree_diff_columns, each_node_change, true },
 };

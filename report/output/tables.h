@@ -30,7 +30,9 @@ enum {
 	TABLE_HEADER,
 	SUMMARY_TABLES,
 	TABLE_CALL_TRACE = SUMMARY_TABLES,
-	TABLE_DIFF, /* of a profile that has been compared */
+	TABLE_DIFF, /* these three are of a profile that has been compared */
+	TABLE_MODULE_DIFF,
+	TABLE_TREE_DIFF,
 	TABLES
 };
 

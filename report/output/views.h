@@ -31,6 +31,12 @@ void view_groups(struct page *page, const struct profile *profile,
 		 const struct view_options *options);
 void view_marks(struct page *page, const struct trace *trace);
 
+/* view_changes.c. pairs are those of rows. A figure is as changes.h has it, and so are its words.
+ */
+void view_changes(struct page *page, const struct profile *profile, const struct rows *rows,
+		  const struct pairs *pairs, int figure, const struct view_options *options);
+extern const char *const figure_words[];
+
 /* removed.c */
 void view_removed(struct page *page, const struct profile *profile);
 

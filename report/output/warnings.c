@@ -25,7 +25,7 @@ static void warn_of_file(struct warnings *warnings, const struct trace *trace, u
 	free(text);
 }
 
-static char *describe_fault(const struct vsp_error *error)
+char *describe_fault(const struct vsp_error *error)
 {
 	if (error->status == VSP_TRUNCATED)
 		return must_format("%s; what came after that is missing", error->message);
@@ -182,4 +182,11 @@ void warnings_release(struct warnings *warnings)
 	array_each(line, warnings->lines)
 		free(*line);
 	free(warnings->lines.items);
+}
+
+void trace_fail(const struct trace *trace, const struct fault *failure)
+{
+	if (failure->file == NO_INDEX)
+		die("%s", failure->error.message);
+	die("%s: %s", trace->files.items[failure->file].path, failure->error.message);
 }

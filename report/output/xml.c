@@ -87,9 +87,19 @@ static void put_query(xmlTextWriter *writer, const struct query *query)
 
 static void put_warnings(xmlTextWriter *writer, const struct profile *profile)
 {
+	const struct profile *before = profile->changes.before;
 	struct warnings warnings;
 
 	warnings_init(&warnings, profile);
+	if (before && before->trace != profile->trace) {
+		char *unlikeness = describe_unlikeness(before->trace, profile->trace);
+
+		if (unlikeness)
+			array_push(warnings.lines, unlikeness);
+		if (before->faults.count)
+			array_push(warnings.lines,
+				   must_strdup("the baseline is damaged or unfinished"));
+	}
 	if (warnings.lines.count)
 		xml_begin(writer, "Warnings");
 	array_each(line, warnings.lines) {
@@ -104,11 +114,13 @@ static void put_warnings(xmlTextWriter *writer, const struct profile *profile)
 
 void xml_write(FILE *out, const struct profile *profile, unsigned chosen)
 {
+	const struct profile *before = profile->changes.before;
 	xmlTextWriter *writer = xml_open(out, "PerformanceReport");
 
 	xml_plain(writer, "SchemaVersion", "1");
 	xml_plain(writer, "TimeUnit", "ns");
-	xml_plain(writer, "Complete", profile->faults.count ? "false" : "true");
+	xml_plain(writer, "Complete",
+		  profile->faults.count || (before && before->faults.count) ? "false" : "true");
 	put_query(writer, &profile->query);
 	xml_number(writer, "Duration", profile->slice.wall_ns);
 	put_warnings(writer, profile);

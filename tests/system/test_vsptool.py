@@ -282,7 +282,7 @@ def test_a_file_is_read_while_it_is_being_recorded():
     wait_until(lambda: "marker=7" in run("vsptool", "dump", "out.vsp", status=3).stdout)
     assert [row["Mark ID"] for row in table("out.vsp", "mark", status=3)] == ["7"]
     assert "its recording is still running" in Trace(status=3).summary()
-    assert "Warnings" not in stage.trace().summary()
+    assert "unfinished" not in stage.trace().summary()
 
 
 def test_standard_input_may_be_a_file_or_a_pipe():

@@ -1,0 +1,169 @@
+/*
+ * The Trace Event JSON that Perfetto and Chrome read, streamed. A call is one event, written as it
+ * ends: that takes half the room of two, and Chrome pairs two wrongly when threads interleave.
+ */
+#include "common/program.h"
+#include "common/text.h"
+#include "report/analysis/steps.h"
+#include "report/export/export.h"
+#include "report/output/warnings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Above any that the kernel gives. */
+enum { FIRST_SPARE_ID = 1 << 23 };
+
+struct open_call {
+	uint64_t start_ns;
+	bool is_resumed;
+};
+
+struct open_calls {
+	ARRAY(struct open_call) all;
+};
+
+struct chrome {
+	FILE *out;
+	const struct trace *trace;
+	char **names;		 /* by function, as JSON; NULL until it is needed */
+	uint64_t *ids[2];	 /* by process and by thread; 0 until it is described */
+	struct open_calls *open; /* by thread */
+	struct map taken[2];
+	bool has_events;
+};
+
+static char *quote(const char *text)
+{
+	char *clean = must(text_clean(text, TEXT_LINE));
+	ARRAY(char) quoted = { 0 };
+
+	array_push(quoted, '"');
+	for (const char *at = clean; *at; at++) {
+		if (*at == '"' || *at == '\\')
+			array_push(quoted, '\\');
+		array_push(quoted, *at);
+	}
+	array_push(quoted, '"');
+	array_push(quoted, 0);
+	free(clean);
+	return quoted.items;
+}
+
+static void put_time(FILE *out, const char *key, uint64_t ns)
+{
+	fprintf(out, ",\"%s\":%" PRIu64 ".%03u", key, ns / 1000, (unsigned)(ns % 1000));
+}
+
+static void begin_event(struct chrome *chrome, char phase, uint64_t pid, uint64_t tid,
+			uint64_t time_ns)
+{
+	fprintf(chrome->out, "%s{\"ph\":\"%c\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64,
+		chrome->has_events ? ",\n" : "", phase, pid, tid);
+	put_time(chrome->out, "ts", time_ns);
+	chrome->has_events = true;
+}
+
+/* Ids are reused, and differ in meaning between hosts, so all but the first to have one get a
+ * spare. */
+static uint64_t describe(struct chrome *chrome, enum member_kind kind, uint32_t index, uint64_t pid)
+{
+	struct member member = member_at(chrome->trace, kind, index);
+	uint64_t *id = &chrome->ids[kind][index];
+	char *name;
+
+	if (*id)
+		return *id;
+	*id = member.id && member.id < FIRST_SPARE_ID && !map_get(&chrome->taken[kind], member.id) ?
+		      member.id :
+		      (uint64_t)FIRST_SPARE_ID + index;
+	must_succeed(map_number(&chrome->taken[kind], *id));
+	name = quote(member.label);
+	begin_event(chrome, 'M', kind == MEMBER_PROCESS ? *id : pid,
+		    kind == MEMBER_PROCESS ? 0 : *id, 0);
+	fprintf(chrome->out, ",\"cat\":\"__metadata\",\"name\":\"%s_name\",\"args\":{\"name\":%s}}",
+		kind == MEMBER_PROCESS ? "process" : "thread", name);
+	free(name);
+	return *id;
+}
+
+static void put_mark(struct chrome *chrome, const struct trace_mark *mark)
+{
+	char *title =
+		*mark->text ? must_strdup(mark->text) : must_format("mark %" PRId64, mark->marker);
+	char *name = quote(title);
+
+	fprintf(chrome->out,
+		",\"s\":\"g\",\"cat\":\"mark\",\"name\":%s,\"args\":{\"id\":%" PRId64 "}}", name,
+		mark->marker);
+	free(name);
+	free(title);
+}
+
+static void put_call(struct chrome *chrome, const struct step *step, uint64_t pid, uint64_t tid)
+{
+	struct open_calls *open = &chrome->open[step->thread];
+	struct open_call call = open->all.items[--open->all.count];
+
+	if (!chrome->names[step->function])
+		chrome->names[step->function] =
+			quote(chrome->trace->functions.items[step->function].name);
+	begin_event(chrome, 'X', pid, tid, call.start_ns);
+	put_time(chrome->out, "dur", step->time_ns - call.start_ns);
+	fprintf(chrome->out, ",\"cat\":\"call\",\"name\":%s%s}", chrome->names[step->function],
+		call.is_resumed || step->kind == STEP_LEAVE ? ",\"args\":{\"clipped\":true}" : "");
+	if (!open->all.count)
+		array_release(open->all);
+}
+
+static bool put_step(void *context, const struct step *step)
+{
+	struct chrome *chrome = context;
+	uint64_t pid = 0, tid = 0;
+
+	if (step->thread != NO_INDEX) {
+		pid = describe(chrome, MEMBER_PROCESS,
+			       chrome->trace->threads.items[step->thread].process, 0);
+		tid = describe(chrome, MEMBER_THREAD, step->thread, pid);
+	}
+	if (step->mark) {
+		begin_event(chrome, 'I', pid, tid, step->time_ns);
+		put_mark(chrome, step->mark);
+	} else if (step->kind == STEP_ENTER || step->kind == STEP_RESUME) {
+		array_push(chrome->open[step->thread].all,
+			   (struct open_call){ step->time_ns, step->kind == STEP_RESUME });
+	} else {
+		put_call(chrome, step, pid, tid);
+	}
+	return !ferror(chrome->out);
+}
+
+void export_chrome(FILE *out, const struct profile *profile, enum weight weight)
+{
+	const struct trace *trace = profile->trace;
+	struct chrome chrome = { out,
+				 trace,
+				 must_calloc(trace->functions.count, sizeof(char *)),
+				 { must_calloc(trace->processes.count, sizeof(uint64_t)),
+				   must_calloc(trace->threads.count, sizeof(uint64_t)) },
+				 must_calloc(trace->threads.count, sizeof(struct open_calls)) };
+	enum vsp_status status;
+	struct fault failure;
+
+	(void)weight;
+	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
+	status = steps_each(profile, put_step, &chrome, &failure);
+	fputs("\n]}\n", out);
+	for (size_t i = 0; i < trace->functions.count; i++)
+		free(chrome.names[i]);
+	free(chrome.names);
+	for (size_t i = 0; i < trace->threads.count; i++)
+		free(chrome.open[i].all.items);
+	free(chrome.open);
+	for (int kind = MEMBER_PROCESS; kind <= MEMBER_THREAD; kind++) {
+		free(chrome.ids[kind]);
+		map_release(&chrome.taken[kind]);
+	}
+	if (status)
+		trace_fail(trace, &failure);
+}

@@ -1,0 +1,65 @@
+/* Folded stacks: a line for each path, with its frames parted by semicolons, and then its own
+ * weight. */
+#include "common/program.h"
+#include "common/text.h"
+#include "report/export/export.h"
+#include "report/output/columns.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *frame_name(const struct profile *profile, const struct row *row)
+{
+	char *phase =
+		!row->level && profile->query.cut.by_mark ?
+			phase_name(&profile->slice.phases.items[row_section(profile, row)->piece],
+				   "->") :
+			NULL;
+	char *name = must_format("%s%s%s", row_name(profile, row), phase ? ": " : "",
+				 phase ? phase : "");
+	char *clean = must(text_clean(*name ? name : "(no name)", TEXT_LINE));
+
+	free(phase);
+	free(name);
+	return clean;
+}
+
+/* Readers take a last word that is a number for a second weight, and one like _[k] for a colour. */
+static bool has_meaning(const char *name, const char *at)
+{
+	if (*at == ' ')
+		return !at[1 + strspn(at + 1, "0123456789.")] || at == name;
+	return *at == ';' || (*at == '_' && at[1] == '[' && at[2] && !strcmp(at + 3, "]"));
+}
+
+void export_folded(FILE *out, const struct profile *profile, enum weight weight)
+{
+	ARRAY(size_t) ends = { 0 }; /* of the path, by level */
+	ARRAY(char) path = { 0 };
+
+	array_each(row, profile->tree.all) {
+		char *name = frame_name(profile, row);
+
+		ends.count = row->level;
+		path.count = row->level && ends.items ? ends.items[row->level - 1] : 0;
+		must_succeed(array_reserve(path, path.count + 4 * strlen(name) + 2) && path.items);
+		if (row->level)
+			path.items[path.count++] = ';';
+		for (const char *at = name; *at; at++) {
+			if (has_meaning(name, at))
+				path.count +=
+					(size_t)sprintf(path.items + path.count, "\\x%02x", *at);
+			else
+				path.items[path.count++] = *at;
+		}
+		array_push(ends, path.count);
+		free(name);
+		if (row_own_weight(row, weight) && !ferror(out)) {
+			fwrite(path.items, 1, path.count, out);
+			fprintf(out, " %" PRIu64 "\n", row_own_weight(row, weight));
+		}
+	}
+	free(ends.items);
+	free(path.items);
+}

@@ -1,0 +1,239 @@
+/* Finds a rule's functions in a run, and takes their figures. */
+#include "report/gate/evidence.h"
+
+#include "common/units.h"
+#include "report/output/warnings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void evidence_fail(struct evidence *evidence, int side, size_t run, char *text)
+{
+	const struct gate *gate = evidence->gate;
+	char *title = run_title(&gate->runs[side].items[run]);
+
+	if (side == BASELINE || gate->runs[side].count > 1)
+		check_fail(evidence->check,
+			   must_format("in %s%s: %s", side ? "the baseline " : "", title, text));
+	else
+		check_fail(evidence->check, must_strdup(text));
+	free(title);
+	free(text);
+}
+
+static bool spec_matches(const struct funcspec *spec, const struct trace_function *function)
+{
+	return funcspec_matches_module(spec, function->module_path) &&
+	       funcspec_matches_function(spec, function->name);
+}
+
+static bool any_matches(const struct funcspecs *specs, const struct trace_function *function)
+{
+	array_each(spec, specs->all)
+		if (spec_matches(spec, function))
+			return true;
+	return false;
+}
+
+static uint32_t subject_for(struct evidence *evidence, const struct trace_function *function,
+			    uint32_t key)
+{
+	const struct rule *rule = evidence->rule;
+	bool sums = rule->sums || !rule->function;
+	uint32_t number = map_number(&evidence->subject_of_key, sums ? 0 : key);
+	struct subject subject = { sums ? NULL : function };
+
+	must_succeed(number);
+	if (number <= evidence->subjects.count)
+		return number - 1;
+	for (int side = 0; side < GATE_SIDES; side++)
+		subject.figures[side] = must_calloc(
+			rule->limits.count * evidence->gate->runs[side].count, sizeof(uint64_t));
+	array_push(evidence->subjects, subject);
+	return number - 1;
+}
+
+/* For each function, its subject or NO_INDEX. The caller frees it. */
+static uint32_t *find_subjects(struct evidence *evidence, int side, size_t run)
+{
+	const struct gate_run *in = &evidence->gate->runs[side].items[run];
+	const struct rule *rule = evidence->rule;
+	uint32_t *subjects = must_calloc(in->trace->functions.count, sizeof(*subjects));
+
+	for (size_t i = 0; i < in->trace->functions.count; i++) {
+		const struct trace_function *function = &in->trace->functions.items[i];
+
+		subjects[i] = NO_INDEX;
+		if (rule->function ? !i || !any_matches(&rule->functions, function) ||
+					     any_matches(&rule->exceptions, function) :
+				     function->skipped)
+			continue;
+		subjects[i] = subject_for(evidence, function, in->keys[i]);
+		if (function->skipped)
+			evidence_fail(
+				evidence, side, run,
+				must_format("%s could not be probed safely, so its calls were not "
+					    "counted; Except can leave it out",
+					    function->name));
+		else if (function->removed_ns)
+			evidence_fail(
+				evidence, side, run,
+				must_format("%s is only partly counted, since /maxoverhead removed "
+					    "its probes",
+					    function->name));
+	}
+	return subjects;
+}
+
+/* Only such a rule is met by a function that does not run. */
+static bool forbids_calls(const struct rule *rule)
+{
+	array_each(limit, rule->limits)
+		if (limit->gauge->type == GAUGE_CALLS && limit->bound == BOUND_MOST &&
+		    !limit->amount)
+			return true;
+	return false;
+}
+
+/* Returns NULL, or why the spec stands for nothing that ran. */
+static char *check_spec(const struct evidence *evidence, const struct funcspec *spec,
+			const struct profile *profile, const uint32_t *subjects)
+{
+	const struct trace *trace = profile->trace;
+	bool is_known = false, is_subject = false;
+
+	array_each(row, profile->functions.all)
+		if (subjects[row->function] != NO_INDEX &&
+		    spec_matches(spec, &trace->functions.items[row->function]))
+			return NULL;
+	for (size_t i = 1; i < trace->functions.count; i++) {
+		if (!spec_matches(spec, &trace->functions.items[i]))
+			continue;
+		is_known = true;
+		is_subject |= subjects[i] != NO_INDEX;
+		if (subjects[i] != NO_INDEX && trace->functions.items[i].skipped)
+			return NULL;
+	}
+	if (!is_known)
+		return describe_missing_function(trace, spec);
+	if (!is_subject)
+		return must_format("Except leaves out all that %s matches", spec->text);
+	return forbids_calls(evidence->rule) ?
+		       NULL :
+		       must_format("nothing that %s matches ran in this part of the trace",
+				   spec->text);
+}
+
+static void check_matches(struct evidence *evidence, size_t run, const struct profile *profile,
+			  const uint32_t *subjects)
+{
+	if (!profile->tree.all.count) {
+		evidence->is_void = true;
+		evidence_fail(evidence, CHECKED, run,
+			      must_strdup("nothing was recorded in this part of the trace"));
+		return;
+	}
+	array_each(spec, evidence->rule->functions.all) {
+		char *problem = check_spec(evidence, spec, profile, subjects);
+
+		if (problem)
+			evidence_fail(evidence, CHECKED, run, problem);
+	}
+}
+
+static uint64_t figure_of(const struct gauge *gauge, const struct tally *tally,
+			  const struct tallies *tallies, const struct totals *whole)
+{
+	uint64_t whole_ns =
+		gauge->kind < APPLICATION_INCLUSIVE ? whole->elapsed_ns : whole->application_ns;
+
+	if (!tally->has_run)
+		return 0;
+	switch (gauge->type) {
+	case GAUGE_CALLS:
+		return tally->calls;
+	case GAUGE_TIME:
+		return tally->time_ns[gauge->kind];
+	case GAUGE_SHARE:
+		return whole_ns ? (uint64_t)(((unsigned __int128)tally->time_ns[gauge->kind] *
+						      WHOLE_SHARE +
+					      whole_ns - 1) /
+					     whole_ns) :
+				  0;
+	case GAUGE_MEAN:
+		return tally->outermost_calls ?
+			       tally->time_ns[ELAPSED_INCLUSIVE] / tally->outermost_calls :
+			       UNMEASURED;
+	case GAUGE_PERCENTILE:
+		return tally->bins ? tally_percentile_ns(tallies, tally, (unsigned)gauge->kind) :
+				     UNMEASURED;
+	default:
+		return tally->bins ? tally->most_ns : UNMEASURED;
+	}
+}
+
+static void add_callers(struct evidence *evidence, int side, const struct gate_run *run,
+			const struct tallies *tallies)
+{
+	array_each(caller, tallies->callers) {
+		bool is_function = caller->caller != NO_INDEX;
+		uint32_t number = map_number(
+			&evidence->caller_of_key,
+			map_pair(caller->set, is_function ? run->keys[caller->caller] : 0));
+		struct tally *sums;
+
+		must_succeed(number);
+		if (number > evidence->callers.count)
+			array_push(
+				evidence->callers,
+				(struct subject_caller){
+					caller->set,
+					is_function ?
+						run->trace->functions.items[caller->caller].name :
+						NULL });
+		sums = &evidence->callers.items[number - 1].sums[side];
+		sums->calls += caller->tally.calls;
+		for (int kind = 0; kind < TIME_KINDS; kind++)
+			sums->time_ns[kind] += caller->tally.time_ns[kind];
+	}
+}
+
+void evidence_add(struct evidence *evidence, int side, size_t run, const struct profile *profile)
+{
+	const struct rule *rule = evidence->rule;
+	uint32_t *subjects = find_subjects(evidence, side, run);
+	size_t runs = evidence->gate->runs[side].count;
+	struct tallies tallies;
+
+	if (side == CHECKED)
+		check_matches(evidence, run, profile, subjects);
+	if (profile->slice.left_open || profile->slice.unmarked)
+		evidence_fail(evidence, side, run,
+			      must_strdup(profile->slice.left_open ?
+						  "no end mark follows the last start mark" :
+						  "one of the hosts set no start mark"));
+	must_succeed(tallies_init(&tallies, profile, subjects, evidence->subjects.count));
+	for (size_t i = 0; i < evidence->subjects.count; i++) {
+		struct subject *subject = &evidence->subjects.items[i];
+
+		subject->has_run |= side == CHECKED && tallies.of_set[i].has_run;
+		for (size_t limit = 0; limit < rule->limits.count; limit++)
+			subject->figures[side][limit * runs + run] =
+				figure_of(rule->limits.items[limit].gauge, &tallies.of_set[i],
+					  &tallies, &profile->totals);
+	}
+	add_callers(evidence, side, &evidence->gate->runs[side].items[run], &tallies);
+	tallies_release(&tallies);
+	free(subjects);
+}
+
+void evidence_release(struct evidence *evidence)
+{
+	array_each(subject, evidence->subjects)
+		for (int side = 0; side < GATE_SIDES; side++)
+			free(subject->figures[side]);
+	free(evidence->subjects.items);
+	free(evidence->callers.items);
+	map_release(&evidence->subject_of_key);
+	map_release(&evidence->caller_of_key);
+}

@@ -1,0 +1,44 @@
+/* What the runs show of one rule. Its subjects are its functions, or the one sum of them all. */
+#ifndef GATE_EVIDENCE_H
+#define GATE_EVIDENCE_H
+
+#include "report/analysis/tally.h"
+#include "report/gate/gate.h"
+
+/* A figure of single calls, where a function has run but none of its calls can give it. */
+#define UNMEASURED UINT64_MAX
+
+struct subject {
+	const struct trace_function *function; /* NULL for a sum */
+	bool is_shared;			       /* another subject has its name */
+	bool has_run;			       /* in one of the checked runs */
+	uint64_t *figures[GATE_SIDES];	       /* for each limit, for each run */
+};
+
+struct subject_caller {
+	uint32_t subject;
+	const char *name;	       /* NULL at the bottom of a stack */
+	struct tally sums[GATE_SIDES]; /* over the runs */
+};
+
+/* Start from zeroes, but for the first three. */
+struct evidence {
+	const struct gate *gate;
+	const struct rule *rule;
+	struct check *check;
+	ARRAY(struct subject) subjects;
+	ARRAY(struct subject_caller) callers;
+	struct map subject_of_key, caller_of_key;
+	bool is_void; /* it has failed in a way that leaves nothing to measure */
+};
+
+/* Add what one run's profile shows. What makes the rule meaningless there fails its check. */
+void evidence_add(struct evidence *evidence, int side, size_t run, const struct profile *profile);
+/* Takes over text, and says which run it is about. */
+void evidence_fail(struct evidence *evidence, int side, size_t run, char *text);
+void evidence_release(struct evidence *evidence);
+
+/* breaches.c: hold the medians against the limits. */
+void evidence_weigh(struct evidence *evidence);
+
+#endif
