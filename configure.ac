@@ -55,6 +55,10 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_ARG_VAR([PYTHON], [a Python 3 that has pytest, for the tests and the benchmark])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 
+AC_ARG_VAR([MCS], [the C sharp compiler of Mono, for the .NET assembly; "no" leaves that out])
+AC_CHECK_PROGS([MCS], [mcs], [no])
+AM_CONDITIONAL([HAVE_MCS], [test "$MCS" != no])
+
 AS_IF([test "$host_cpu" = x86_64 && test "$enable_portable" != yes],
 	[machine=x86_64], [machine=portable MACHINE_CPPFLAGS=-DVSPERF_PORTABLE])
 AM_CONDITIONAL([X86_64], [test "$machine" = x86_64])

@@ -160,6 +160,27 @@ survey_rules.h: FORCE
 	@cat $(srcdir)/collector/instrument/*.[ch] | cksum | \
 		sed 's/ .*/U/; s/^/#define SURVEY_RULES_CHECKSUM /' >$@.new && $(replace_if_changed)
 
+dotnet_sources = \
+	$(srcdir)/collector/dotnet/DataCollection.cs \
+	$(srcdir)/collector/dotnet/Native.cs \
+	$(srcdir)/collector/dotnet/ProfileScope.cs \
+	$(srcdir)/collector/dotnet/Results.cs \
+	$(srcdir)/collector/dotnet/Tokens.cs
+EXTRA_DIST += $(dotnet_sources) collector/dotnet/Microsoft.VisualStudio.Profiler.csproj
+CLEANFILES += AssemblyInfo.cs Microsoft.VisualStudio.Profiler.dll
+if HAVE_MCS
+assemblydir = $(libdir)/vsperf
+assembly_DATA = Microsoft.VisualStudio.Profiler.dll
+endif
+
+AssemblyInfo.cs: FORCE
+	@printf '[assembly: System.Reflection.%s]\n' 'AssemblyVersion("1.0.0.0")' \
+		'AssemblyMetadata("VSPerfLibDir", @"$(libdir)")' >$@.new && $(replace_if_changed)
+
+Microsoft.VisualStudio.Profiler.dll: $(dotnet_sources) AssemblyInfo.cs
+	$(AM_V_GEN)$(MCS) -target:library -optimize -warn:4 -warnaserror -out:$@ \
+		$(dotnet_sources) AssemblyInfo.cs
+
 FORCE:
 
 # On a file system that ignores case, the two names are one file already.

@@ -120,6 +120,9 @@ void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack);
 /* Write the probe as vsperf_resume would, but stay paused, so that no signal handler comes between.
  */
 void vsperf_pause_again(struct pause *pause, uint64_t probe, uintptr_t stack);
+/* Until the pause ends, vsperf_pause_put changes the thread's frames, but records no call. */
+void vsperf_pause_off(struct pause *pause);
+void vsperf_pause_put(uint64_t probe, uintptr_t stack);
 void vsperf_thread_init(void);
 uint32_t vsperf_thread_off(void);
 uint64_t vsperf_cpu_time_ns(void);

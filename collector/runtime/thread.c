@@ -186,7 +186,7 @@ uint32_t vsperf_thread_off(void)
 	       (gate_word_is_off(vsperf_thread.slot->gate.word) ? OFF_THREAD : 0);
 }
 
-static void put_probe(uint64_t probe, uintptr_t stack)
+void vsperf_pause_put(uint64_t probe, uintptr_t stack)
 {
 	struct ring *ring = &vsperf_thread.ring;
 
@@ -198,7 +198,8 @@ static void put_probe(uint64_t probe, uintptr_t stack)
 	vsperf_ring_put(probe | (stack - ring->stack_base) >> STACK_WORD_SHIFT << CELL_STACK_SHIFT);
 }
 
-static void send_sync(const struct pause *pause)
+/* also_off has the OFF_ bits to report whatever the gates say. */
+static void send_sync(const struct pause *pause, uint32_t also_off)
 {
 	struct ring *ring = &vsperf_thread.ring;
 	struct message_sync sync = { .begin_ticks = pause->begin_ticks };
@@ -211,7 +212,7 @@ static void send_sync(const struct pause *pause)
 	/* The epoch first: a change that the gates do not show yet will then cause another pause.
 	 */
 	ring->epoch = vsperf_runtime.arena.header->epoch;
-	sync.off = ring->off = vsperf_thread_off();
+	sync.off = ring->off = vsperf_thread_off() | also_off;
 	sync.stack_base = ring->stack_base = stack_base_for(CALLER_STACK());
 	sync.end_ticks = ring->sync_ticks = ring->window_start_ticks = vsperf_ticks();
 	ring->sync_cpu_ns = sync.end_cpu_ns ? sync.end_cpu_ns : sync.begin_cpu_ns;
@@ -225,21 +226,34 @@ static void write_end(const struct pause *pause, uint64_t probe, uintptr_t stack
 	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS)
 		vsperf_calibrate();
 	vsperf_ring_prepare();
-	send_sync(pause);
+	send_sync(pause, 0);
 	if (thread->vfork_stack && !pause->in_vfork_child) {
-		put_probe(cell_probe(CELL_ENTER, HIDDEN_JUMP), thread->vfork_stack);
+		vsperf_pause_put(cell_probe(CELL_ENTER, HIDDEN_JUMP), thread->vfork_stack);
 		thread->vfork_stack = 0;
 	}
 	if (probe)
-		put_probe(probe, stack);
+		vsperf_pause_put(probe, stack);
+}
+
+static void begin_again(struct pause *pause)
+{
+	vsperf_thread.waited = false;
+	pause->begin_cpu_ns = vsperf_cpu_time_ns();
+	pause->begin_ticks = vsperf_thread.ring.sync_ticks;
 }
 
 void vsperf_pause_again(struct pause *pause, uint64_t probe, uintptr_t stack)
 {
 	write_end(pause, probe, stack);
-	vsperf_thread.waited = false;
-	pause->begin_cpu_ns = vsperf_cpu_time_ns();
-	pause->begin_ticks = vsperf_thread.ring.sync_ticks;
+	begin_again(pause);
+}
+
+/* Not OFF_THREAD, whose every change the monitor would write to the file. */
+void vsperf_pause_off(struct pause *pause)
+{
+	vsperf_ring_prepare();
+	send_sync(pause, OFF_RUN);
+	begin_again(pause);
 }
 
 void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)

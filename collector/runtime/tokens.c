@@ -34,6 +34,29 @@ EXPORT void EnterFunction(void *function, void *module)
 	__attribute__((alias("vsperf_token_enter")));
 EXPORT void ExitFunction(void *function, void *module) __attribute__((alias("vsperf_token_exit")));
 
+/*
+ * For the .NET assembly, when a thread changes tasks: leave some functions, innermost first, and
+ * resume the ones that follow them in the array, outermost first. No call is counted.
+ */
+EXPORT void vsperf_tokens_switch(void *const *functions, int leaving, int resuming, void *module);
+
+void vsperf_tokens_switch(void *const *functions, int leaving, int resuming, void *module)
+{
+	struct pause pause;
+
+	if (!vsperf_pause(&pause))
+		return;
+	vsperf_pause_off(&pause);
+	for (int i = 0; i < leaving + resuming; i++) {
+		uint32_t id = vsperf_token_id((uintptr_t)functions[i], (uintptr_t)module);
+
+		if (id)
+			vsperf_pause_put(cell_probe(i < leaving ? CELL_EXIT : CELL_ENTER, id),
+					 CALLER_STACK());
+	}
+	vsperf_resume(&pause, 0, 0);
+}
+
 EXPORT PROFILE_COMMAND_STATUS NameToken(void *token, const wchar_t *name)
 {
 	uint64_t head = (uintptr_t)token;

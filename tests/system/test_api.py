@@ -242,7 +242,7 @@ def test_the_runtime_exports_its_api_alone_and_needs_only_libc():
     assert exported == {
         *(f"{verb}Profile" for verb in ("Start", "Stop", "Suspend", "Resume", "Mark")),
         *(f"{n}Profile{w}" for n in ("CommentMark", "CommentMarkAt", "Name") for w in "AW"),
-        *("EnterFunction", "ExitFunction", "NameToken", "SourceLine"),
+        *("EnterFunction", "ExitFunction", "NameToken", "SourceLine", "vsperf_tokens_switch"),
         *("__cyg_profile_func_enter", "__cyg_profile_func_exit", "__gmon_start__"),
     }
     needed = [line for line in run("readelf", "-d", library).stdout.split("\n") if "NEEDED" in line]
