@@ -279,14 +279,121 @@ static void put_part(struct summary *summary, const char *name, const struct tot
 	page_end_line(page);
 }
 
-/* Said only of a group whose busiest member did well over its share. */
-static void put_spread(struct page *page, const struct spread *spread)
+/* One kind of time among members that are compared. Start from zeroes. */
+struct balance {
+	uint64_t members, least_ns, sum_ns, most_ns;
+	uint32_t top; /* the first member that has the most */
+};
+
+struct peers {
+	struct balance on_cpu, elapsed;
+};
+
+static void balance_add(struct balance *balance, uint32_t member, uint64_t ns)
 {
-	if (share_of(spread->most, spread->mean) >= UNEVEN_SHARE)
-		page_paragraph(page, STYLE_FAINT, "    ",
-			       "each on the CPU: least %s, mean %s, most %s",
-			       figure_time(spread->least).text, figure_time(spread->mean).text,
-			       figure_time(spread->most).text);
+	if (!balance->members || ns < balance->least_ns)
+		balance->least_ns = ns;
+	if (!balance->members || ns > balance->most_ns) {
+		balance->most_ns = ns;
+		balance->top = member;
+	}
+	balance->sum_ns += ns;
+	balance->members++;
+}
+
+static uint64_t balance_mean_ns(const struct balance *balance)
+{
+	return balance->members ? balance->sum_ns / balance->members : 0;
+}
+
+static bool balance_is_uneven(const struct balance *balance)
+{
+	return share_of(balance->most_ns, balance_mean_ns(balance)) >= UNEVEN_SHARE;
+}
+
+static void peers_add(struct peers *peers, const struct group_table *table,
+		      const struct group_row *row)
+{
+	for (uint32_t i = 0; i < row->members; i++) {
+		const struct member_row *member = &table->members.items[row->first_member + i];
+
+		balance_add(&peers->on_cpu, member->member, member->totals.application_ns);
+		balance_add(&peers->elapsed, member->member, member->totals.elapsed_ns);
+	}
+}
+
+static void put_balance(struct summary *summary, enum member_kind kind,
+			const struct balance *balance, const char *time, const char *top)
+{
+	uint64_t mean_ns = balance_mean_ns(balance);
+	char *title;
+
+	page_paragraph(summary->page, STYLE_FAINT, "    ", "each %s: least %s, mean %s, most %s",
+		       time, figure_time(balance->least_ns).text, figure_time(mean_ns).text,
+		       figure_time(balance->most_ns).text);
+	if (kind != MEMBER_PROCESS || !mean_ns || balance->most_ns == balance->least_ns)
+		return;
+	title = member_title(summary->profile->trace, kind, balance->top);
+	page_paragraph(summary->page, STYLE_FAINT, "      ", "the %s is %s, at %.2f times the mean",
+		       top, title, (double)balance->most_ns / (double)mean_ns);
+	free(title);
+}
+
+/* Like processes in several files are the ranks of a job, whose balance always matters. */
+static bool has_ranks(const struct summary *summary, const struct group_table *table)
+{
+	return table->kind == MEMBER_PROCESS && summary->profile->trace->files.count > 1;
+}
+
+static void put_peers(struct summary *summary, const struct group_table *table,
+		      const struct peers *peers)
+{
+	bool are_ranks = has_ranks(summary, table) && peers->on_cpu.members > 1;
+	bool is_uneven = balance_is_uneven(&peers->on_cpu);
+
+	if (is_uneven || are_ranks)
+		put_balance(summary, table->kind, &peers->on_cpu, "on the CPU", "busiest");
+	/* A rank can also be late because it waits, as for a disk. */
+	if (are_ranks && balance_is_uneven(&peers->elapsed) &&
+	    (!is_uneven || peers->elapsed.top != peers->on_cpu.top))
+		put_balance(summary, table->kind, &peers->elapsed, "with its waiting", "slowest");
+}
+
+/* NULL for a row of several. */
+static const char *lone_label(const struct group_table *table, const struct group_row *row)
+{
+	const struct group *group = &table->groups.all.items[row->group];
+
+	return group->members == 1 ? group->label : NULL;
+}
+
+static bool has_lone_label(const struct group_table *table, size_t row, const char *label)
+{
+	const char *own = lone_label(table, &table->rows.items[row]);
+
+	return own && !strcmp(own, label);
+}
+
+/* Compares the ranks that have a row each, once for each label that is listed. */
+static void put_lone_ranks(struct summary *summary, const struct group_table *table,
+			   const struct ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->count; i++) {
+		const char *label = lone_label(table, &table->rows.items[ranking->indexes[i]]);
+		struct peers peers = { 0 };
+
+		for (size_t earlier = 0; label && earlier < i; earlier++)
+			if (has_lone_label(table, ranking->indexes[earlier], label))
+				label = NULL;
+		for (size_t row = 0; label && row < table->rows.count; row++)
+			if (has_lone_label(table, row, label))
+				peers_add(&peers, table, &table->rows.items[row]);
+		if (peers.on_cpu.members < 2)
+			continue;
+		page_paragraph(summary->page, STYLE_FAINT, "  ", "among the %s processes of %s:",
+			       figure_count(peers.on_cpu.members).text, label);
+		put_peers(summary, table, &peers);
+	}
 }
 
 void summary_groups(struct summary *summary, const struct group_table *table, const char *title)
@@ -308,10 +415,12 @@ void summary_groups(struct summary *summary, const struct group_table *table, co
 	for (size_t i = 0; i < ranking.count; i++) {
 		const struct group_row *row = &table->rows.items[ranking.indexes[i]];
 		char *name = group_row_title(summary->profile, table, row);
+		struct peers peers = { 0 };
 
 		put_part(summary, name, &row->totals,
 			 row->totals.elapsed_ns - row->totals.application_ns);
-		put_spread(summary->page, &row->spreads[SPREAD_APPLICATION]);
+		peers_add(&peers, table, row);
+		put_peers(summary, table, &peers);
 		free(name);
 	}
 	if (ranking.offered > ranking.count)
@@ -321,6 +430,8 @@ void summary_groups(struct summary *summary, const struct group_table *table, co
 			       summary->profile->query.grouping == GROUP_BY_LABEL ?
 				       "" :
 				       "; /groupby:exe merges those of one name");
+	if (has_ranks(summary, table))
+		put_lone_ranks(summary, table, &ranking);
 }
 
 /* The first mark's text says what the phase is, and there is no room for the second's. */

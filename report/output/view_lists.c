@@ -147,11 +147,28 @@ static void put_members(struct page *page, const struct profile *profile,
 	free(members.items);
 }
 
+/* Among several files an id may repeat, so a group of one also names its file. */
+static char *title_with_file(const struct profile *profile, const struct group_table *table,
+			     const struct group_row *row)
+{
+	const struct trace *trace = profile->trace;
+	uint32_t member = table->members.items[row->first_member].member;
+	uint32_t file = table->kind == MEMBER_THREAD ? trace->threads.items[member].file :
+						       trace->processes.items[member].file;
+	char *title = group_row_title(profile, table, row), *whole;
+
+	if (row->members > 1 || trace->files.count == 1)
+		return title;
+	whole = must_format("%s in %s", title, trace->files.items[file].path);
+	free(title);
+	return whole;
+}
+
 static void put_table(struct page *page, const struct profile *profile,
 		      const struct group_table *table, uint64_t top)
 {
 	array_each(row, table->rows) {
-		char *title = group_row_title(profile, table, row);
+		char *title = title_with_file(profile, table, row);
 
 		if (row == table->rows.items || row->piece != row[-1].piece) {
 			view_piece(page, profile, row->piece);
