@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 from browsing import browser_figures
+from files import files_figures
 from programs import DUKTAPE, compile_programs
 from recording import billion_figures, cost_figures, edge_figures, limited_figures
 from reporting import scale_figures
@@ -25,6 +26,7 @@ def main() -> int:
         "billion": billion_figures,
         "maxoverhead": limited_figures,
         "scale": scale_figures,
+        "files": files_figures,
         "browser": browser_figures,
     }
     parser = argparse.ArgumentParser(description=__doc__)
