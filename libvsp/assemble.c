@@ -184,12 +184,12 @@ static bool understood(struct assembler *assembler)
 static void do_header(struct assembler *assembler)
 {
 	struct vsp_header header = {
+		.version = (uint32_t)as_number(assembler, take(assembler, "version"), UINT16_MAX),
 		.content =
 			(uint32_t)as_number(assembler, take(assembler, "content"), CONTENT_SUMMARY),
 		.origin_ns = as_number(assembler, take(assembler, "origin"), UINT64_MAX),
 	};
 
-	as_number(assembler, take(assembler, "version"), FORMAT_VERSION);
 	copy_bytes(assembler, "session", header.session_id, sizeof(header.session_id));
 	copy_bytes(assembler, "boot", header.boot_id, sizeof(header.boot_id));
 	if (understood(assembler))

@@ -264,6 +264,9 @@ static enum vsp_status next_event(struct vsp_decoder *decoder, struct vsp_event 
 {
 	uint64_t code, steps, delta_ns;
 
+	if (cursor_done(&decoder->items) && cursor_done(&decoder->times))
+		return fail_rule(error, decoder->chunk.offset, "totals",
+				 "a chunk does not hold as many events as it says");
 	if (!cursor_varint(&decoder->items, &code) || !cursor_varint(&decoder->times, &steps))
 		return bad_event(decoder, error);
 	if (steps > (decoder->chunk.end_ns - decoder->time_ns) / decoder->step_ns)

@@ -11,7 +11,7 @@ void header_encode(const struct vsp_header *header, uint8_t bytes[FILE_HEADER_BY
 {
 	memset(bytes, 0, FILE_HEADER_BYTES);
 	memcpy(bytes, FILE_MAGIC, FILE_MAGIC_BYTES);
-	store_le(bytes + 8, FORMAT_VERSION, 2);
+	store_le(bytes + 8, header->version ? header->version : FORMAT_VERSION, 2);
 	store_le(bytes + 10, FORMAT_VERSION, 2);
 	store_le(bytes + 12, header->content, 4);
 	memcpy(bytes + 16, header->session_id, 16);

@@ -52,7 +52,7 @@ struct vsp_text {
 
 /* The file header. Start from zeroes: later versions give a meaning to room. */
 struct vsp_header {
-	uint32_t version; /* set by the writer */
+	uint32_t version; /* of the format that its writer knew; to a writer, 0 is its own */
 	uint32_t content; /* 0 for a trace, 1 for a summary of one */
 	uint8_t session_id[16];
 	uint8_t boot_id[16];

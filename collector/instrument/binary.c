@@ -79,11 +79,26 @@ static const char *read_section(struct binary *binary, Elf_Scn *section, const G
 	return NULL;
 }
 
-/* These language runtimes find their own frames by the return addresses of native functions. */
+/*
+ * These language runtimes find their own frames by the return addresses of native functions. The
+ * rest of .NET goes with them, since its start-up alone makes a million calls that are not the
+ * user's.
+ */
 static bool walks_stacks(struct symbols *symbols)
 {
-	static const char *const signs[] = { "caml_start_program", "_ZN2v8",	   "JNI_", "Java_",
-					     "coreclr_initialize", "mono_jit_init" };
+	static const char *const signs[] = { "caml_start_program",
+					     "_ZN2v8",
+					     "JNI_",
+					     "Java_",
+					     "coreclr_initialize",
+					     "mono_jit_init",
+					     "hostfxr_main",
+					     "corehost_main",
+					     "jitStartup",
+					     "SystemNative_",
+					     "GlobalizationNative_",
+					     "CryptoNative_",
+					     "CompressionNative_" };
 	size_t count;
 	const struct symbol *all = symbols_all(symbols, &count);
 

@@ -137,11 +137,13 @@ enum vsp_status rewrite(const struct contents *contents, const struct rewrite_pl
 			struct rewrite_outcome *outcome, struct vsp_error *error)
 {
 	struct rewriter rewriter = { contents, plan, outcome, error };
+	struct vsp_header header = *vsp_reader_header(contents->reader);
 
+	header.version = 0;
 	*outcome = (struct rewrite_outcome){ 0 };
 	*error = (struct vsp_error){ 0 };
 	if (!vsp_decoder_new(&rewriter.decoder, contents->reader, error) &&
-	    !vsp_writer_new(&rewriter.writer, fd, vsp_reader_header(contents->reader), error))
+	    !vsp_writer_new(&rewriter.writer, fd, &header, error))
 		write_all(&rewriter);
 
 	array_each(track, rewriter.tracks) {

@@ -15,8 +15,8 @@ enum { BATCH_EVENTS = 4096, KEPT_STACK = 1 << 16 };
 enum {
 	MAX_STEP_NS = 1000,
 	MAX_OPEN_FRAMES = 1 << 24,
-	FREE_EDGE_FRAMES = 1 << 26,
-	EDGE_FRAMES_PER_BYTE = 256,
+	FREE_EDGE_FRAMES = 1 << 24,
+	EDGE_FRAMES_PER_BYTE = 64,
 };
 
 static bool opens(const struct vsp_event *event)
@@ -73,18 +73,16 @@ static uint64_t follow_spans(struct rewriter *rewriter, struct track *track)
 	return inside ? span->end_ns : span ? span->start_ns : UINT64_MAX;
 }
 
-static uint64_t cross_edge(struct rewriter *rewriter, struct track *track)
+static bool may_cut(struct rewriter *rewriter, uint64_t frames)
 {
-	rewriter->edge_frames += track->stack.count + 1;
-	if (rewriter->edge_frames <=
+	rewriter->edge_frames += frames + 1;
+	if (rewriter->edge_frames >
 	    FREE_EDGE_FRAMES + EDGE_FRAMES_PER_BYTE * rewriter->contents->bytes)
-		return follow_spans(rewriter, track);
-	*rewriter->error = (struct vsp_error){
-		VSP_OVER_LIMIT, 0, "limit",
-		"the depth of the stacks that marks cut is over the limit for a file of this size; "
-		"choose fewer marks, or one thread"
-	};
-	return UINT64_MAX;
+		*rewriter->error = (struct vsp_error){ VSP_OVER_LIMIT, 0, "limit",
+						       "its stacks are so deep, and so often cut "
+						       "by marks or damage, that they are "
+						       "over the limit for a file of this size" };
+	return !rewriter->error->status;
 }
 
 /* A wait that straddles an edge is shared out as a report does it. Returns the next edge. */
@@ -105,7 +103,8 @@ static uint64_t take_event(struct rewriter *rewriter, struct track *track, struc
 			     (struct vsp_event){ edge_ns, { due_ns - given_ns }, event.kind });
 		given_ns = due_ns;
 		track->time_ns = edge_ns;
-		edge_ns = cross_edge(rewriter, track);
+		edge_ns = may_cut(rewriter, track->stack.count) ? follow_spans(rewriter, track) :
+								  UINT64_MAX;
 	}
 	if (has_amount)
 		event.as.value -= given_ns;
@@ -196,7 +195,7 @@ static bool take_up(struct rewriter *rewriter, struct track *track, const struct
 	if (chunk->start_ns < track->time_ns)
 		return false;
 	if (!goes_on(rewriter, track, chunk)) {
-		if (!chunk->key && chunk->depth)
+		if ((!chunk->key && chunk->depth) || !may_cut(rewriter, 2 * (uint64_t)chunk->depth))
 			return false;
 		if (track->is_broken || !track->is_adrift || chunk->ordinal != track->ordinal)
 			note_loss(rewriter, track, chunk->start_ns);

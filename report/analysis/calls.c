@@ -156,6 +156,7 @@ bool calls_close(struct walker *walker, bool ended)
 {
 	struct call *call = &walker->stack.all.items[--walker->stack.all.count];
 
+	walker->cut_calls -= walker->cut_calls > walker->stack.all.count;
 	call->node = walker->node;
 	call->whole &= ended;
 	walker->open_calls[call->function]--;
@@ -171,7 +172,7 @@ void calls_forget(struct walker *walker)
 {
 	array_each(call, walker->stack.all)
 		walker->open_calls[call->function] = 0;
-	walker->stack.all.count = 0;
+	walker->stack.all.count = walker->cut_calls = 0;
 }
 
 bool calls_end_run(struct walker *walker)

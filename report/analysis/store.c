@@ -291,6 +291,7 @@ enum vsp_status stored_write(int fd, const struct trace *trace, const struct que
 
 	*failure = (struct fault){ .file = NO_INDEX };
 	*faults = (struct faults){ 0 };
+	header.version = 0;
 	header.content = CONTENT_SUMMARY;
 	header.origin_ns -= trace->files.items[0].offset_ns;
 	if (vsp_writer_new(&store.writer, fd, &header, store.error))

@@ -8,10 +8,11 @@
 #include <stdlib.h>
 
 enum {
-	FREE_NODES = 1 << 21,
-	NODES_PER_BYTE = 8,
-	FREE_STEPS = 1 << 26,
-	STEPS_PER_BYTE = 256,
+	FREE_NODES = 3 << 19,
+	NODES_PER_BYTE = 4,
+	FREE_STEPS = 1 << 24,
+	STEPS_PER_BYTE = 64,
+	CROSSINGS = 1 << 14,
 	NODES_PER_CHARGE = 1024,
 };
 
@@ -33,8 +34,9 @@ static enum vsp_status explain_failure(const struct walker *walker, struct vsp_e
 		return refuse(error, "the call tree is over the limit for a file of this size; "
 				     "choose fewer marks, or one thread");
 	if (walker->allowance->steps < 0)
-		return refuse(error, "the depth of the stacks that marks cut is over the limit for "
-				     "a file of this size; choose fewer marks, or one thread");
+		return refuse(error, "its stacks are so deep, and so often cut by marks or damage, "
+				     "that they are over the limit for a file of this size; choose "
+				     "fewer marks, or one thread");
 	return no_memory(error);
 }
 
@@ -61,6 +63,7 @@ void walker_release(struct walker *walker)
 	chunk_reader_close(&walker->reader);
 	sums_release(&walker->sums);
 	free(walker->path.items);
+	free(walker->crossings);
 	free(walker->stack.all.items);
 	free(walker->facts.items);
 	free(walker->open_calls);
@@ -91,22 +94,45 @@ static bool descend(struct walker *walker, uint32_t function_id)
 	return charge(&walker->allowance->nodes, NODES_PER_CHARGE) && walker->node;
 }
 
-static bool cross_edge(struct walker *walker)
+/* Make the path that leads to from again, below the root at which the walker stands. */
+static bool repeat_path(struct walker *walker, uint32_t from)
 {
 	const struct node *nodes = walker->sums.forest.nodes.items;
 	bool ok;
 
 	walker->path.count = 0;
-	for (uint32_t at = walker->node; nodes[at].parent; at = nodes[at].parent) {
+	for (uint32_t at = from; nodes[at].parent; at = nodes[at].parent) {
 		if (!array_append(walker->path, nodes[at].function))
 			return false;
 	}
-	array_each(call, walker->stack.all)
-		call->whole = false;
-	ok = charge(&walker->allowance->steps, walker->path.count + 1) && choose_root(walker);
+	ok = charge(&walker->allowance->steps, walker->path.count);
 	while (ok && walker->path.count)
 		ok = descend(walker, walker->path.items[--walker->path.count]);
 	return ok;
+}
+
+/* A thread that waits crosses many edges with one stack, so recent crossings are remembered. */
+static bool cross_edge(struct walker *walker)
+{
+	uint32_t from = walker->node;
+	struct map_entry *crossing;
+	uint64_t key;
+
+	for (; walker->cut_calls < walker->stack.all.count; walker->cut_calls++)
+		walker->stack.all.items[walker->cut_calls].whole = false;
+	if (!walker->crossings)
+		walker->crossings = calloc(CROSSINGS, sizeof(*walker->crossings));
+	if (!walker->crossings || !charge(&walker->allowance->steps, 1) || !choose_root(walker))
+		return false;
+	key = map_pair(from, walker->node);
+	crossing = &walker->crossings[map_hash(key) % CROSSINGS];
+	if (crossing->key != key) {
+		if (!repeat_path(walker, from))
+			return false;
+		*crossing = (struct map_entry){ key, walker->node };
+	}
+	walker->node = crossing->value;
+	return true;
 }
 
 static void spend(struct walker *walker, uint64_t until_ns, uint32_t kind, uint64_t amount_ns)
@@ -261,7 +287,7 @@ static enum vsp_status walk_chunk(struct walker *walker, const struct vsp_chunk 
 	const struct vsp_event *events;
 	size_t count;
 
-	if (*in_step && !charge(&walker->allowance->steps, chunk->depth))
+	if (!charge(&walker->allowance->steps, chunk->depth))
 		return explain_failure(walker, error);
 	*in_step =
 		*in_step && chunk->start_ns == walker->time_ns && has_depth(walker, chunk->depth);

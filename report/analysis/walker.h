@@ -76,9 +76,11 @@ struct walker {
 	uint64_t offset_ns;	   /* from the file's times, as those below are, to the slice's */
 	uint64_t time_ns, edge_ns; /* at edge_ns, the root changes */
 	ARRAY(uint32_t) path;
+	struct map_entry *crossings; /* a cache, from a node and another root to its like there */
 
 	/* Only for single calls. */
 	struct calls stack;
+	size_t cut_calls;	   /* how many of its calls an edge has already cut */
 	size_t inherited;	   /* how many of its calls began before this run */
 	ARRAY(struct facts) facts; /* by node */
 	uint32_t *open_calls;	   /* by function */

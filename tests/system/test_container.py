@@ -78,7 +78,7 @@ HEAD = "vsp\nprocess id=1\nthread id=1 process=1\nfunction id=1\n"
     "text, line, message",
     [
         ("process id=1\n", 1, "must begin with 'vsp'"),
-        ("vsp version=2\n", 1, "not a valid version"),
+        ("vsp version=65536\n", 1, "not a valid version"),
         ("vsp\nproces id=1\n", 2, "no line begins with 'proces'"),
         ("vsp\nprocess id=1 pdi=2\n", 2, "'pdi' is unknown"),
         ("vsp\nprocess id=x\n", 2, "not a valid id"),

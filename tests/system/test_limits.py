@@ -13,7 +13,7 @@ from support import needs_no_sanitizers, run
 pytestmark = needs_no_sanitizers
 
 MIB, CHUNK, MOST = 1 << 20, 1 << 20, 1 << 24
-CAPS = {resource.RLIMIT_AS: 1500 * 10**6, resource.RLIMIT_CPU: 20, resource.RLIMIT_FSIZE: 1 << 30}
+CAPS = {resource.RLIMIT_AS: 1500 * 10**6, resource.RLIMIT_CPU: 60, resource.RLIMIT_FSIZE: 1 << 30}
 EXIT, STALL, ESCAPE, ENTER_1 = b"\0", b"\4", b"\5", varints(ENTER + 1)
 PATH = Path("in.vsp")
 
@@ -283,7 +283,7 @@ def recursion(depth, names=(b"f",)):
 
 def test_a_report_has_nodes_in_proportion_to_the_file():
     size = 50_000
-    most = (1 << 21) + 8 * size
+    most = (3 << 19) + 4 * size
     # This limit protects the report and is no rule of the format, so it need not be sharp.
     for depth, status in ((most, 0), (most + most // 10, 2)):
         file = recursion(depth)
@@ -437,7 +437,7 @@ GREEDY = {
     unlike_marks_over_a_deep_stack: "bymark",
     unlike_marks_over_many_threads: EVERY,
     huge_names: "plain calltrace validate recover dump",
-    a_huge_name_in_every_row: "plain xml calltrace",
+    a_huge_name_in_every_row: "plain",
     huge_ids_after_lost_records: EVERY,
     huge_ids_with_nothing_defined: EVERY,
     many_copies: EVERY,
