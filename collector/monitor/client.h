@@ -7,6 +7,9 @@
 /* Returns the connection, or -1 if no such session runs. */
 int client_connect(const char *name);
 
+/* Returns the listening socket for a new session, or says who is in its way. */
+int client_claim_name(const char *name);
+
 /* The session that a /session value means: its own name, or that of the process with that pid. */
 char *client_resolve(const char *given);
 

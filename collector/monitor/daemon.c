@@ -1,6 +1,7 @@
 /* The monitor keeps the terminal until it is ready, so that it can say itself what went wrong. */
 #include "collector/monitor/daemon.h"
 
+#include "collector/monitor/client.h"
 #include "collector/monitor/output.h"
 #include "collector/monitor/server.h"
 
@@ -55,13 +56,7 @@ static _Noreturn void serve(struct session_options *options, const char *name,
 	int listener;
 
 	close_inherited(ready);
-	listener = server_listen(name);
-	if (listener < 0 && errno == EADDRINUSE)
-		die("the session %s is already running; end it with /shutdown, or start another "
-		    "with /session:name",
-		    name);
-	if (listener < 0)
-		die("cannot open the session's socket: %m");
+	listener = client_claim_name(name);
 	output_open(&output, output_pattern, program, (uint32_t)getpid());
 	if (!session_open(&session, options, name, listener, output.path, output.fd) ||
 	    session.recorder.failure.status) {

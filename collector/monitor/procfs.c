@@ -119,6 +119,15 @@ uint32_t procfs_parent(uint32_t pid)
 	return (uint32_t)strtoul(stat_field(stat, STAT_PARENT), NULL, 10);
 }
 
+bool procfs_is_stopped(uint32_t pid)
+{
+	char stat[STAT_BYTES], state;
+
+	read_small_file(stat, sizeof(stat), "/proc/%u/stat", pid);
+	state = *stat_field(stat, STAT_STATE);
+	return state == 'T' || state == 't';
+}
+
 /* From Linux 6.15, a pidfd keeps the status after the process has been reaped. */
 static bool pidfd_wait_status(int pidfd, int *status)
 {

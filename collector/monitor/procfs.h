@@ -20,6 +20,9 @@ char *command_line(char *const *words);
 
 uint32_t procfs_parent(uint32_t pid);
 
+/* By a signal, or in a debugger. */
+bool procfs_is_stopped(uint32_t pid);
+
 /* The wait status of a process that has ended and is not our child. */
 bool procfs_wait_status(uint32_t pid, int pidfd, int *status);
 

@@ -1,5 +1,6 @@
 /* vsperf: records one command. This process is the monitor, and the program is its child. */
 #include "collector/instrument/triggers.h"
+#include "collector/monitor/client.h"
 #include "collector/monitor/launch.h"
 #include "collector/monitor/output.h"
 #include "collector/monitor/server.h"
@@ -83,23 +84,29 @@ static int take_signals(void)
 }
 
 /* Containers that share a network can have equal pids. */
+static int listen_as_pid(char **name)
+{
+	for (int attempt = 0;; attempt++) {
+		int fd;
+
+		*name = attempt ? must_format("%d-%d", getpid(), attempt) :
+				  must_format("%d", getpid());
+		fd = server_listen(*name);
+		if (fd >= 0)
+			return fd;
+		if (errno != EADDRINUSE)
+			die("cannot open the session's socket: %m");
+		free(*name);
+	}
+}
+
 static int listen_as(const char *given, char **name)
 {
-	int fd = -1;
-
-	for (int attempt = 0; fd < 0; attempt++) {
-		free(*name);
-		*name = given	? must_strdup(given) :
-			attempt ? must_format("%d-%d", getpid(), attempt) :
-				  must_format("%d", getpid());
-		settings_check_session_name(*name);
-		fd = server_listen(*name);
-		if (fd < 0 && errno == EADDRINUSE && given)
-			die("a session named %s is already running", given);
-		if (fd < 0 && errno != EADDRINUSE)
-			die("cannot open the session's socket: %m");
-	}
-	return fd;
+	if (!given)
+		return listen_as_pid(name);
+	settings_check_session_name(given);
+	*name = must_strdup(given);
+	return client_claim_name(given);
 }
 
 /* The child is reaped only once the session has ended it, and read its status too. */

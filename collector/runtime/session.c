@@ -70,15 +70,16 @@ static bool connect_to_monitor(long fd)
 	struct sockaddr_un address;
 	uint32_t uid = (uint32_t)system_call(SYS_geteuid);
 	socklen_t length = vsperf_session_address(&address, uid, session_name());
-	struct timeval timeout = { .tv_sec = JOIN_TIMEOUT_S };
+	struct timeval to_connect = { .tv_sec = CONNECT_TIMEOUT_S };
+	struct timeval to_join = { .tv_sec = JOIN_TIMEOUT_S };
 	struct ucred peer = { .uid = ~uid };
 	socklen_t peer_bytes = sizeof(peer);
 
-	system_call(SYS_setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+	system_call(SYS_setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &to_connect, sizeof(to_connect));
 	return length && !system_call(SYS_connect, fd, &address, length) &&
 	       !system_call(SYS_getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_bytes) &&
 	       peer.uid == uid &&
-	       !system_call(SYS_setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+	       !system_call(SYS_setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, &to_join, sizeof(to_join));
 }
 
 /* Returns the arena's descriptor, or -1. */

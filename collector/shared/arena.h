@@ -26,6 +26,8 @@ enum {
 	KERNEL_NAME_BYTES = 16,
 	SESSION_NAME_MAX_BYTES = 64,
 	CACHE_LINE_BYTES = 64,
+	/* Only a full queue delays a connection, and until then it is not known whose that is. */
+	CONNECT_TIMEOUT_S = 1,
 };
 
 /* Positions only ever grow, and none is 0, so that a zeroed cell is neither filled nor vacant. */
