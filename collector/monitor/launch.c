@@ -2,6 +2,7 @@
 #include "collector/monitor/launch.h"
 
 #include "collector/monitor/procfs.h"
+#include "collector/shared/arena.h"
 #include "common/text.h"
 #include "paths.h"
 
@@ -124,13 +125,12 @@ static void enter_session(const char *session, const char *directory)
 	free(library);
 }
 
-static _Noreturn void be_child(const struct launch *launch, char *const *words, const char *session,
-			       const char *directory)
+static _Noreturn void be_child(const struct launch *launch, char *const *words, const char *directory)
 {
-	char go;
+	char session[SESSION_NAME_MAX_BYTES + 1] = { 0 };
 	int error;
 
-	if (TEMP_FAILURE_RETRY(read(launch->channel, &go, 1)) != 1)
+	if (TEMP_FAILURE_RETRY(read(launch->channel, session, sizeof(session) - 1)) <= 0)
 		_exit(EXIT_RECORDING_FAILED);
 	enter_session(session, directory);
 	execvp(launch->path, words);
@@ -139,7 +139,7 @@ static _Noreturn void be_child(const struct launch *launch, char *const *words, 
 	_exit(EXIT_NOT_FOUND);
 }
 
-void launch_hold(struct launch *launch, char *const *words, const char *session)
+void launch_hold(struct launch *launch, char *const *words)
 {
 	char *directory = find_runtime();
 	int ends[2];
@@ -148,20 +148,20 @@ void launch_hold(struct launch *launch, char *const *words, const char *session)
 	if (!launch->real_path)
 		launch->real_path = must_strdup(launch->path);
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) || (launch->pid = fork()) < 0)
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) || (launch->pid = fork()) < 0)
 		die("cannot start %s: %m", words[0]);
 	launch->channel = ends[!launch->pid];
 	close(ends[!!launch->pid]);
 	if (!launch->pid)
-		be_child(launch, words, session, directory);
+		be_child(launch, words, directory);
 	free(directory);
 }
 
-int launch_go(struct launch *launch)
+int launch_go(struct launch *launch, const char *session)
 {
 	int error = 0;
 
-	send(launch->channel, "", 1, MSG_NOSIGNAL);
+	send(launch->channel, session, strlen(session), MSG_NOSIGNAL);
 	if (TEMP_FAILURE_RETRY(read(launch->channel, &error, sizeof(error))) != sizeof(error))
 		error = 0;
 	close(launch->channel);

@@ -14,10 +14,10 @@ struct launch {
 int launch_find(struct launch *launch, char *const *words);
 
 /* Fork. If the caller ends without launch_go, so does the child. */
-void launch_hold(struct launch *launch, char *const *words, const char *session);
+void launch_hold(struct launch *launch, char *const *words);
 
-/* Let the child exec. Returns 0, or after a message 126 or 127. */
-int launch_go(struct launch *launch);
+/* Let the child exec, in that session. Returns 0, or after a message 126 or 127. */
+int launch_go(struct launch *launch, const char *session);
 void launch_release(struct launch *launch);
 
 /* Where libvsperf is. The caller frees it. */

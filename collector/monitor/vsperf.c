@@ -169,7 +169,7 @@ static int run_in_session(struct run *run, const struct output *output, bool now
 	recorder_property(&session->recorder, "command", run->launch.command);
 	process_launch(session, (uint32_t)run->launch.pid, run->launch.real_path,
 		       run->launch.command);
-	code = launch_go(&run->launch);
+	code = launch_go(&run->launch, session->name);
 	if (code) {
 		session_close(session);
 		output_undo(output);
@@ -206,8 +206,9 @@ int main(int argc, char **argv)
 	if (code)
 		exit(code);
 
+	/* The child first: with a copy of the socket, it would keep the name of a killed monitor. */
+	launch_hold(&run.launch, arguments.words.items);
 	listener = listen_as(options_value(&arguments, OPTION_SESSION), &name);
-	launch_hold(&run.launch, arguments.words.items, name);
 	output_open(&output, options_value(&arguments, OPTION_OUTPUT), run.launch.path,
 		    (uint32_t)run.launch.pid);
 	run.signals = (struct watch){ take_signals(), signal_ready };

@@ -198,12 +198,12 @@ static void launch(struct plan *plan, int fd)
 {
 	struct request request = { .head.type = REQUEST_LAUNCH };
 
-	launch_hold(&plan->launch, plan->words.list.items, plan->session);
+	launch_hold(&plan->launch, plan->words.list.items);
 	request.number = (uint64_t)plan->launch.pid;
 	snprintf(request.text, sizeof(request.text), "%s", plan->launch.real_path);
 	snprintf(request.command, sizeof(request.command), "%s", plan->launch.command);
 	free(client_ask(fd, &request));
-	if (launch_go(&plan->launch))
+	if (launch_go(&plan->launch, plan->session))
 		exit(EXIT_COULD_NOT);
 	say("started %s as process %d", plan->launch.path, plan->launch.pid);
 }
