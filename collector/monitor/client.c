@@ -129,7 +129,8 @@ void client_send(int fd, struct request *request)
 static bool await_reply(int fd, int timeout_ms)
 {
 	for (;;) {
-		int slice_ms = timeout_ms < 0 || timeout_ms > PATIENCE_MS ? PATIENCE_MS : timeout_ms;
+		int slice_ms =
+			timeout_ms < 0 || timeout_ms > PATIENCE_MS ? PATIENCE_MS : timeout_ms;
 
 		if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, slice_ms)))
 			return true;

@@ -125,7 +125,8 @@ static void enter_session(const char *session, const char *directory)
 	free(library);
 }
 
-static _Noreturn void be_child(const struct launch *launch, char *const *words, const char *directory)
+static _Noreturn void be_child(const struct launch *launch, char *const *words,
+			       const char *directory)
 {
 	char session[SESSION_NAME_MAX_BYTES + 1] = { 0 };
 	int error;
@@ -148,7 +149,8 @@ void launch_hold(struct launch *launch, char *const *words)
 	if (!launch->real_path)
 		launch->real_path = must_strdup(launch->path);
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) || (launch->pid = fork()) < 0)
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) ||
+	    (launch->pid = fork()) < 0)
 		die("cannot start %s: %m", words[0]);
 	launch->channel = ends[!launch->pid];
 	close(ends[!!launch->pid]);

@@ -188,6 +188,19 @@ struct process *process_join(struct session *session, uint32_t pid)
 	return process;
 }
 
+void process_missed(struct session *session, uint32_t pid)
+{
+	struct process *process = process_by_pid(session, pid);
+
+	if (process)
+		process->in_exec = false;
+	recorder_notice(&session->recorder, VSP_NOTICE_LOSS,
+			process ? (uint32_t)process->record.id : 0, 0,
+			"process %u was not recorded: it was killed as it started, or gave up "
+			"waiting for a monitor that was stopped",
+			pid);
+}
+
 struct process *process_launch(struct session *session, uint32_t pid, const char *path,
 			       const char *command)
 {
@@ -320,6 +333,7 @@ static const char *label(const struct process *process)
 static void report_lost_exec(struct session *session, struct process *process)
 {
 	uint32_t pid = (uint32_t)process->record.pid;
+	bool killed = process->end.ending == VSP_ENDING_KILLED;
 
 	session->lost_exec = true;
 	if (!process->gone) {
@@ -327,20 +341,18 @@ static void report_lost_exec(struct session *session, struct process *process)
 		put_process(session, process);
 	}
 	if (process->launched && !process->leaving_ns)
-		recorder_notice(&session->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
-				0,
-				"%s did not load the runtime: a static program must be linked with "
-				"`pkg-config --static --libs vsperf`, and a set-uid, Go or 32-bit "
-				"one cannot be recorded",
-				label(process));
+		recorder_notice(
+			&session->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id, 0,
+			"%s did not load the runtime: a static program must be linked with "
+			"`pkg-config --static --libs vsperf`, and a set-uid, Go or 32-bit "
+			"one cannot be recorded%s",
+			label(process), killed ? "; or else it was killed as it started" : "");
 	else
 		recorder_notice(
 			&session->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id, 0,
 			"process %u (%s) was not recorded after its exec: the new program is "
 			"static, set-uid or 32-bit, or has another user, root or environment%s",
-			pid, label(process),
-			process->end.ending == VSP_ENDING_KILLED ? "; or else the exec failed" :
-								   "");
+			pid, label(process), killed ? "; or else the exec failed" : "");
 }
 
 static void put_end(struct session *session, struct process *process, uint64_t now_ns)

@@ -5,6 +5,7 @@
 #include "collector/monitor/server.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -85,6 +86,11 @@ static void reply(const struct client *client, enum reply_code code, const char 
 		MSG_NOSIGNAL);
 }
 
+static bool has_hung_up(const struct client *client)
+{
+	return poll(&(struct pollfd){ client->watch.fd, POLLRDHUP, 0 }, 1, 0) > 0;
+}
+
 static void serve_join(struct session *session, const struct client *client)
 {
 	struct join_reply answer = { .layout = session->arena.layout };
@@ -97,7 +103,13 @@ static void serve_join(struct session *session, const struct client *client)
 
 	/* After an exec, everything that the old program wrote comes first. */
 	session_pass(session);
-	process = session->detached || !client->pid ? NULL : process_join(session, client->pid);
+	if (session->detached || !client->pid)
+		return;
+	if (has_hung_up(client)) {
+		process_missed(session, client->pid);
+		return;
+	}
+	process = process_join(session, client->pid);
 	if (!process)
 		return;
 	answer.process = process->slot;

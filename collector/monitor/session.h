@@ -147,6 +147,8 @@ struct process *process_by_pid(const struct session *session, uint32_t pid);
 struct process *process_join(struct session *session, uint32_t pid);
 struct process *process_launch(struct session *session, uint32_t pid, const char *path,
 			       const char *command);
+/* It asked to join, but did not stay for the answer. */
+void process_missed(struct session *session, uint32_t pid);
 void process_fork(struct thread *parent, const struct message_fork *fork);
 void process_spawned(struct thread *parent, const struct message_process *child);
 void process_leaving(struct thread *thread, const struct message_process *leaving);

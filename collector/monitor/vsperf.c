@@ -206,7 +206,8 @@ int main(int argc, char **argv)
 	if (code)
 		exit(code);
 
-	/* The child first: with a copy of the socket, it would keep the name of a killed monitor. */
+	/* The child first: with a copy of the socket, it would keep the name of a killed monitor.
+	 */
 	launch_hold(&run.launch, arguments.words.items);
 	listener = listen_as(options_value(&arguments, OPTION_SESSION), &name);
 	output_open(&output, options_value(&arguments, OPTION_OUTPUT), run.launch.path,
