@@ -5,6 +5,7 @@ import functools
 import hashlib
 import io
 import os
+import random
 import re
 import shlex
 import subprocess
@@ -89,6 +90,13 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def rounds(count, *seeds):
+    """A generator of random numbers for each round. VSPERF_TEST_ROUNDS multiplies the count."""
+    for number in range(count * int(os.environ.get("VSPERF_TEST_ROUNDS", "1"))):
+        print("round", number)
+        yield random.Random(repr((number, *seeds)))
 
 
 @functools.cache
