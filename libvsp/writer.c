@@ -284,7 +284,9 @@ static enum vsp_status begin_events(struct vsp_writer *writer, uint32_t thread,
 	encoder = (*state)->owner_data;
 	if (encoder && !encoder->chunk.count)
 		encoder->step_ns = writer->step_ns;
-	return encoder ? VSP_OK : fail_memory(error);
+	if (!encoder)
+		(void)fail_memory(&writer->failure);
+	return settle(writer, error);
 }
 
 static enum vsp_status end_events(struct vsp_writer *writer, struct thread_state *state,
