@@ -349,13 +349,19 @@ enum vsp_status vsp_assemble(FILE *text, int fd, struct vsp_error *error)
 	char *line = NULL;
 	ssize_t size;
 
-	while (!assembler.error.status && (size = getline(&line, &capacity, text)) >= 0) {
+	/* When a read fails, getline still gives the part of the line that came before it. */
+	while (!assembler.error.status && (size = getline(&line, &capacity, text)) >= 0 &&
+	       !ferror(text)) {
 		size_t byte_order_mark = !number++ && !strncmp(line, "\xef\xbb\xbf", 3) ? 3 : 0;
 
 		do_line(&assembler, line + byte_order_mark, (size_t)size - byte_order_mark);
 	}
-	if (!assembler.error.status && !feof(text))
-		error_set_errno(&assembler.error, 0);
+	if (!assembler.error.status && (ferror(text) || !feof(text))) {
+		if (errno == ENOMEM)
+			(void)fail_memory(&assembler.error);
+		else
+			error_set_errno(&assembler.error, 0);
+	}
 	if (!assembler.finished)
 		syntax_error(&assembler, "the text stops before a line 'end'");
 	free(line);
