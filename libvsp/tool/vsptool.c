@@ -110,9 +110,9 @@ static int run_dump(void)
 		die("cannot write %s: %s", outfile_path(), error.message);
 	if (error.status && !vsp_status_is_damage(error.status))
 		die("%s: %s", tool.path, error.message);
-	outfile_commit();
 	if (error.status)
 		say("%s: %s", tool.path, error.message);
+	outfile_commit();
 	return error.status ? EXIT_INCOMPLETE : EXIT_DONE;
 }
 
@@ -157,11 +157,13 @@ static void say_loss(void *unused, const char *text)
 	say("%s: %s", tool.path, text);
 }
 
-static void print_result(void)
+/* The file gets its name last, so that a failure leaves none. */
+static int commit_rewrite(int code)
 {
 	char *name = must(text_clean(tool.target, TEXT_TERMINAL));
 	struct stat info;
 
+	outfile_commit();
 	if (strcmp(tool.target, "-") != 0 && !stat(tool.target, &info) && S_ISREG(info.st_mode)) {
 		printf("%s: ", name);
 		if (!vsp_reader_header(tool.reader)->content)
@@ -171,9 +173,10 @@ static void print_result(void)
 		       figure_bytes(tool.contents.bytes).text);
 	}
 	free(name);
+	return code;
 }
 
-static int run_rewrite(struct rewrite_plan *plan, const char *suffix, uint64_t faults)
+static int write_rewrite(struct rewrite_plan *plan, const char *suffix, uint64_t faults)
 {
 	struct vsp_error error;
 	size_t losses;
@@ -183,7 +186,6 @@ static int run_rewrite(struct rewrite_plan *plan, const char *suffix, uint64_t f
 	progress_end();
 	if (error.status)
 		die("cannot write %s from %s: %s", outfile_path(), tool.path, error.message);
-	outfile_commit();
 	losses = losses_tell(&tool.contents, &tool.outcome, say_loss, NULL);
 	if (faults && !losses)
 		say("%s: it is damaged, but no calls, marks or names were lost", tool.path);
@@ -191,7 +193,6 @@ static int run_rewrite(struct rewrite_plan *plan, const char *suffix, uint64_t f
 		say("%s: left out %s %s of unknown type, not marked safe to copy", tool.path,
 		    figure_count(tool.outcome.left_chunks).text,
 		    plural(tool.outcome.left_chunks, "chunk", "chunks"));
-	print_result();
 	return faults || losses ? EXIT_INCOMPLETE : EXIT_DONE;
 }
 
@@ -207,8 +208,8 @@ static void read_trace(const char *verb)
 static int run_recover(void)
 {
 	read_trace("recovered");
-	return run_rewrite(&(struct rewrite_plan){ 0 }, ".recovered.vsp",
-			   check_aloud(tool.reader, tool.path));
+	return commit_rewrite(write_rewrite(&(struct rewrite_plan){ 0 }, ".recovered.vsp",
+					    check_aloud(tool.reader, tool.path)));
 }
 
 static char *describe_cut(void)
@@ -246,8 +247,8 @@ static int run_cut(void)
 		    "the end of the run",
 		    tool.path, choices->cut.end_mark);
 	tool.message = describe_cut();
-	return run_rewrite(&(struct rewrite_plan){ &tool.keeping, tool.message }, ".cut.vsp",
-			   tool.contents.faults);
+	return commit_rewrite(write_rewrite(&(struct rewrite_plan){ &tool.keeping, tool.message },
+					    ".cut.vsp", tool.contents.faults));
 }
 
 static int run_pack(void)
@@ -262,9 +263,9 @@ static int run_pack(void)
 		if (access(*place, R_OK))
 			say("warning: /symbolpath: cannot read %s: %m", *place);
 	read_contents();
-	code = run_rewrite(&plan,
-			   vsp_reader_header(tool.reader)->content ? ".packed.vsps" : ".packed.vsp",
-			   tool.contents.faults);
+	code = write_rewrite(
+		&plan, vsp_reader_header(tool.reader)->content ? ".packed.vsps" : ".packed.vsp",
+		tool.contents.faults);
 	if (namer->named)
 		say("named %s %s", figure_count(namer->named).text,
 		    plural(namer->named, "function", "functions"));
@@ -274,7 +275,7 @@ static int run_pack(void)
 		    "the build ids that vsperfreport /debugsympath gives",
 		    figure_count(namer->unnamed).text,
 		    plural(namer->unnamed, "function is", "functions are"));
-	return code;
+	return commit_rewrite(code);
 }
 
 static const struct action {
