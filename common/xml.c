@@ -17,11 +17,23 @@ static void check(int result)
 	must_succeed(result >= 0);
 }
 
+static void *allocate(size_t size)
+{
+	return must(malloc(size ? size : 1));
+}
+
+static void *reallocate(void *block, size_t size)
+{
+	return must(realloc(block, size ? size : 1));
+}
+
 xmlTextWriter *xml_open(FILE *out, const char *root)
 {
-	xmlTextWriter *writer =
-		must(xmlNewTextWriter(must(xmlOutputBufferCreateIO(write_to, NULL, out, NULL))));
+	xmlTextWriter *writer;
 
+	/* Left to itself, libxml2 goes on after some failed allocations, and writes other text. */
+	xmlMemSetup(free, allocate, reallocate, must_strdup);
+	writer = must(xmlNewTextWriter(must(xmlOutputBufferCreateIO(write_to, NULL, out, NULL))));
 	check(xmlTextWriterSetIndent(writer, 1));
 	check(xmlTextWriterStartDocument(writer, NULL, "UTF-8", NULL));
 	xml_begin(writer, root);
