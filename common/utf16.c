@@ -57,7 +57,8 @@ FILE *utf16_open(FILE *out)
 	converter->out = out;
 	converter->iconv = iconv_open("UTF-16LE", "UTF-8");
 	if (converter->iconv == (iconv_t)-1)
-		die("this system cannot write UTF-16: %m");
+		die("cannot write UTF-16: the C library lacks its converter, or the memory to load "
+		    "it");
 	fputs("\xff\xfe", out);
 	return must(fopencookie(converter, "w",
 				(cookie_io_functions_t){ .write = convert, .close = end }));

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "common/utf16.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -89,11 +90,13 @@ FILE *report_open_file(const struct report *report, const char *name, const char
 
 void report_commit_file(const struct report *report, FILE *out)
 {
+	int write_error = errno; /* for the message, if a write has failed */
 	char *shown = out == stdout ? NULL :
 				      must(isatty(STDOUT_FILENO) ?
 						   text_clean(outfile_path(), TEXT_TERMINAL) :
 						   strdup(outfile_path()));
 
+	errno = write_error;
 	outfile_commit();
 	if (shown)
 		fprintf(report->text ? report->text : stdout, "%s\n", shown);
