@@ -105,3 +105,19 @@ char *must_format(const char *format, ...)
 	va_end(args);
 	return text;
 }
+
+static ssize_t append_text(void *cookie, const char *bytes, size_t size)
+{
+	char **text = cookie;
+	size_t length = strlen(*text);
+
+	*text = must(realloc(*text, length + size + 1));
+	*(char *)mempcpy(*text + length, bytes, size) = 0;
+	return (ssize_t)size;
+}
+
+FILE *must_open_text(char **text)
+{
+	*text = must_strdup("");
+	return must(fopencookie(text, "w", (cookie_io_functions_t){ .write = append_text }));
+}

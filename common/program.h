@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #define PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
 #define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
@@ -50,5 +51,11 @@ void *must_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 char *must_strdup(const char *text) __attribute__((returns_nonnull));
 char *must_format(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
 char *must_vformat(const char *format, va_list args) PRINTF(1, 0) __attribute__((returns_nonnull));
+
+/*
+ * A stream that gathers a text, which is whole once the stream is closed. The caller frees it.
+ * open_memstream would silently leave out what it had no memory for.
+ */
+FILE *must_open_text(char **text) __attribute__((returns_nonnull));
 
 #endif

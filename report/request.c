@@ -198,9 +198,8 @@ char *request_command(const struct request *request, const struct trace *trace, 
 	const char **paths = must_calloc(trace->files.count, sizeof(*paths));
 	struct trace_source source = { { paths, 0 }, request->source.symbol_paths };
 	struct words words = { 0 };
-	char *text = NULL;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	char *text;
+	FILE *out = must_open_text(&text);
 
 	array_each(file, trace->files)
 		if (file->timeline == timeline)
@@ -217,5 +216,5 @@ char *request_command(const struct request *request, const struct trace *trace, 
 	words_release(&words);
 	free(paths);
 	fclose(out);
-	return must(text);
+	return text;
 }

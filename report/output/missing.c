@@ -48,8 +48,7 @@ static void list_marks(FILE *out, const struct trace *trace)
 static char *describe_missing_mark(const struct trace *trace, const char *spec,
 				   enum mark_scope scope)
 {
-	char *text = NULL;
-	size_t size;
+	char *text;
 	FILE *out;
 
 	if (!spec || marks_exist(trace, spec, scope))
@@ -58,7 +57,7 @@ static char *describe_missing_mark(const struct trace *trace, const char *spec,
 		return must_format("no one %s has a mark %s; under /markscope, each counts its "
 				   "own, and those of vsperfcmd and /automark belong to none",
 				   scope_words[scope], spec);
-	out = must(open_memstream(&text, &size));
+	out = must_open_text(&text);
 
 	fprintf(out, "there is no mark %s; %s", spec,
 		trace->marks.count ? "the marks are " : "the file has no marks");
@@ -70,15 +69,14 @@ static char *describe_missing_mark(const struct trace *trace, const char *spec,
 	if (trace->faults.count)
 		fputs("; the file is damaged or unfinished, so it may have been lost", out);
 	fclose(out);
-	return must(text);
+	return text;
 }
 
 static char *describe_missing_member(const struct trace *trace, enum member_kind kind,
 				     const char *item)
 {
 	struct groups groups = { 0 };
-	char *text = NULL;
-	size_t size;
+	char *text;
 	bool *shown;
 	FILE *out;
 
@@ -87,7 +85,7 @@ static char *describe_missing_member(const struct trace *trace, enum member_kind
 			return NULL;
 	shown = members_shown(trace, kind, &(struct query){ 0 });
 	must_succeed(groups_init(&groups, trace, kind, GROUP_BY_LABEL, shown));
-	out = must(open_memstream(&text, &size));
+	out = must_open_text(&text);
 	fprintf(out, "there is no %s %s", kind == MEMBER_THREAD ? "thread" : "process", item);
 	for (size_t i = 0; i < groups.all.count && i < MAX_GROUPS; i++) {
 		char *title = group_title(&groups.all.items[i]);
@@ -99,7 +97,7 @@ static char *describe_missing_member(const struct trace *trace, enum member_kind
 	fclose(out);
 	groups_release(&groups);
 	free(shown);
-	return must(text);
+	return text;
 }
 
 char *describe_missing(const struct trace *trace, const struct query *query)

@@ -25,19 +25,17 @@ enum {
 struct sentence {
 	FILE *out;
 	char *text;
-	size_t size;
 };
 
 static void line_open(struct sentence *line)
 {
-	line->text = NULL;
-	line->out = must(open_memstream(&line->text, &line->size));
+	line->out = must_open_text(&line->text);
 }
 
 static void line_print(struct sentence *line, struct page *page, const char *lead)
 {
 	fclose(line->out);
-	page_paragraph(page, STYLE_PLAIN, lead, "%s", (char *)must(line->text));
+	page_paragraph(page, STYLE_PLAIN, lead, "%s", line->text);
 	free(line->text);
 }
 
@@ -106,8 +104,8 @@ static void put_filters(struct page *page, const struct query *query)
 		fprintf(line.out, "/thread:%s ", query->threads.items[i]);
 	fputs(query->just_my_code ? "/justmycode " : "", line.out);
 	fflush(line.out);
-	if (line.size)
-		fseek(line.out, -1, SEEK_CUR);
+	if (*line.text)
+		line.text[strlen(line.text) - 1] = 0;
 	line_print(&line, page, "  Filter   ");
 }
 

@@ -50,15 +50,14 @@ static void put_table(xmlTextWriter *writer, FILE *out, const struct profile *pr
 
 static void put_filter(xmlTextWriter *writer, const char *name, struct filter filter)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	char *text;
+	FILE *out = must_open_text(&text);
 
 	for (size_t i = 0; i < filter.count; i++)
 		fprintf(out, "%s%s", i ? ";" : "", filter.items[i]);
 	fclose(out);
 	if (filter.count)
-		xml_text(writer, name, must(text));
+		xml_text(writer, name, text);
 	free(text);
 }
 
