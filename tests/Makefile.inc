@@ -1,6 +1,7 @@
 EXTRA_DIST += pyproject.toml tests/bench tests/system
 
-unit_tests = tests/unit/container tests/unit/damage tests/unit/funcspec tests/unit/text
+unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_calls tests/unit/funcspec \
+	tests/unit/text
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
 endif
@@ -8,6 +9,11 @@ unit_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la $(C
 tests_unit_container_SOURCES = tests/unit/container.c tests/unit/unit.h
 tests_unit_container_LDADD = $(unit_libraries)
 tests_unit_damage_LDADD = libreport.la $(vsptool_libraries) $(CMOCKA_LIBS)
+tests_unit_failing_calls_LDADD = libreport.la $(unit_libraries)
+tests_unit_failing_calls_LDFLAGS = \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=free \
+	-Wl,--wrap=strdup,--wrap=strndup,--wrap=getline,--wrap=__getdelim,--wrap=pthread_create \
+	-Wl,--wrap=open,--wrap=fstat,--wrap=pread,--wrap=read,--wrap=write,--wrap=writev
 tests_unit_funcspec_LDADD = $(unit_libraries)
 tests_unit_text_LDADD = $(unit_libraries)
 
@@ -31,10 +37,14 @@ coverage:
 			--gcov-ignore-parse-errors --fail-under-line 95 $$directory || exit; \
 	done
 
+# The tests that take their rounds from support.rounds, with ten times as many.
+check-long:
+	VSPERF_TEST_ROUNDS=10 $(MAKE) check PYTEST_FLAGS="-m seeded $(PYTEST_FLAGS)"
+
 bench: all
 	$(PYTHON) -B '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)' $(BENCH_FLAGS)
 
 clean-local:
 	rm -rf stage stage.log bench-work go-cache
 
-.PHONY: bench coverage
+.PHONY: bench check-long coverage
