@@ -27,12 +27,17 @@ static void *reallocate(void *block, size_t size)
 	return must(realloc(block, size ? size : 1));
 }
 
+/* Left to itself, libxml2 goes on after some failed allocations, and gives other text. */
+void xml_prepare(void)
+{
+	xmlMemSetup(free, allocate, reallocate, must_strdup);
+}
+
 xmlTextWriter *xml_open(FILE *out, const char *root)
 {
 	xmlTextWriter *writer;
 
-	/* Left to itself, libxml2 goes on after some failed allocations, and writes other text. */
-	xmlMemSetup(free, allocate, reallocate, must_strdup);
+	xml_prepare();
 	writer = must(xmlNewTextWriter(must(xmlOutputBufferCreateIO(write_to, NULL, out, NULL))));
 	check(xmlTextWriterSetIndent(writer, 1));
 	check(xmlTextWriterStartDocument(writer, NULL, "UTF-8", NULL));

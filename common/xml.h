@@ -11,6 +11,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* Before any other use of libxml2 than this. */
+void xml_prepare(void);
+
 xmlTextWriter *xml_open(FILE *out, const char *root);
 void xml_close(xmlTextWriter *writer);
 

@@ -18,13 +18,14 @@ tests_unit_funcspec_LDADD = $(unit_libraries)
 tests_unit_text_LDADD = $(unit_libraries)
 
 # The tests use the programs as they are installed, under stage/. PYTEST_FLAGS goes to pytest.
+on_all_cores = $$($(PYTHON) -c 'import xdist' 2>/dev/null && echo '-n auto --maxprocesses 8 --dist loadfile')
 check-local: $(check_PROGRAMS)
 	@rm -rf stage && $(MAKE) -s install DESTDIR='$(abs_builddir)/stage' >stage.log 2>&1 || \
 		{ cat stage.log; exit 1; }
 	VSPERF_TEST_BUILD='$(abs_builddir)' VSPERF_TEST_BINDIR='$(bindir)' \
 	VSPERF_TEST_LIBDIR='$(libdir)' VSPERF_TEST_MACHINE=$(MACHINE) \
 	VSPERF_TEST_SANITIZERS='$(SANITIZER_CFLAGS)' PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTHON) -m pytest '$(srcdir)/tests/system' $(PYTEST_FLAGS)
+		$(PYTHON) -m pytest '$(srcdir)/tests/system' $(on_all_cores) $(PYTEST_FLAGS)
 
 # The tests that read files, in a build with --enable-coverage. Each directory must have 95% of its lines run.
 COVERED_TESTS = test_analysis or test_container or test_corpus or test_diff or test_gate or test_inputs or test_reference or \

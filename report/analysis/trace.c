@@ -70,15 +70,19 @@ static enum vsp_status claim_session(struct loader *loader, const char *id, stru
 
 static enum vsp_status claim_sessions(struct loader *loader, struct vsp_error *error)
 {
-	const struct trace *trace = loader->trace;
+	struct trace *trace = loader->trace;
 	char id[2 * sizeof(loader->file->header.session_id) + 1];
 	enum vsp_status status;
 
 	text_from_bytes(id, loader->file->header.session_id, sizeof(id) / 2);
 	status = claim_session(loader, id, error);
-	for (size_t i = loader->file->first_property; !status && i < trace->properties.count; i++)
-		if (!strcmp(trace->properties.items[i].key, STORED_SESSION))
-			status = claim_session(loader, trace->properties.items[i].value, error);
+	trace->recordings++;
+	for (size_t i = loader->file->first_property; !status && i < trace->properties.count; i++) {
+		if (strcmp(trace->properties.items[i].key, STORED_SESSION) != 0)
+			continue;
+		status = claim_session(loader, trace->properties.items[i].value, error);
+		trace->recordings++;
+	}
 	return status;
 }
 

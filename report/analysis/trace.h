@@ -117,7 +117,8 @@ struct trace {
 	ARRAY(struct vsp_chunk) chunks; /* by thread and ordinal; thread is an index */
 	uint64_t end_ns;		/* of the longest time line */
 	struct faults faults;
-	size_t removed; /* functions whose counts are partial, since their probes were removed */
+	size_t removed;	   /* functions whose counts are partial, since their probes were removed */
+	size_t recordings; /* one for each file, or more for a summary of several */
 	bool has_summaries;
 };
 

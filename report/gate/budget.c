@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "common/textfile.h"
 #include "common/units.h"
+#include "common/xml.h"
 
 #include <errno.h>
 #include <libxml/SAX2.h>
@@ -301,6 +302,7 @@ void budget_read(struct budget *budget, const char *path)
 	if (!reading.text)
 		die("cannot read %s: %s", path,
 		    errno == EILSEQ ? "it is not text" : strerror(errno));
+	xml_prepare();
 	/* Editors change a file's encoding, and leave its declaration as it was. */
 	if (xmlCheckUTF8((const xmlChar *)reading.text))
 		options |= XML_PARSE_IGNORE_ENC;

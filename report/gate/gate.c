@@ -102,20 +102,19 @@ static char *title_of(const struct rule *rule)
 					 { " from mark ", rule->cut.start_mark },
 					 { " to mark ", rule->cut.end_mark } };
 	char *text = NULL;
-	size_t size;
 	FILE *out;
 
 	if (rule->name)
 		return must_strdup(rule->name);
-	out = must(open_memstream(&text, &size));
+	out = must_open_text(&text);
 	fputs(rule->function ? rule->function : "all functions", out);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		if (parts[i][1])
 			fprintf(out, "%s%s", parts[i][0], parts[i][1]);
 	array_each(limit, rule->limits)
 		fprintf(out, "%s %s", limit == rule->limits.items ? ":" : ",", limit->attribute);
-	must_succeed(!fclose(out));
-	return must(text);
+	fclose(out);
+	return text;
 }
 
 static void prepare(struct gate *gate)

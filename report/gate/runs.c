@@ -91,15 +91,6 @@ void runs_number_functions(struct gate *gate)
 	map_release(&shared);
 }
 
-static size_t count_recordings(const struct trace *trace)
-{
-	size_t count = trace->files.count;
-
-	array_each(property, trace->properties)
-		count += !strcmp(property->key, STORED_SESSION);
-	return count;
-}
-
 void runs_check_alike(const struct gate *gate)
 {
 	const struct trace *first = gate->runs[CHECKED].items[0].trace;
@@ -111,11 +102,11 @@ void runs_check_alike(const struct gate *gate)
 		if (problem)
 			die("%s, so their figures cannot be compared; record both in the same way",
 			    problem);
-		if (count_recordings(run->trace) != count_recordings(first))
+		if (run->trace->recordings != first->recordings)
 			die("the sum of %zu recordings cannot be compared with that of %zu; if "
 			    "each "
 			    "file is a run of its own, add /median",
-			    count_recordings(first), count_recordings(run->trace));
+			    first->recordings, run->trace->recordings);
 	}
 }
 

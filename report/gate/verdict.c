@@ -110,12 +110,11 @@ static void put_on_stream(void *out, int indent, const char *text)
 static char *details_of(const struct check *check)
 {
 	char *text = NULL;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	FILE *out = must_open_text(&text);
 
 	each_line(check, put_on_stream, out);
-	must_succeed(!fclose(out));
-	return must(text);
+	fclose(out);
+	return text;
 }
 
 /* Servers follow a case by its name, so that has no line number unless another has the same. */

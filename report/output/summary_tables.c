@@ -342,7 +342,7 @@ static void put_balance(struct summary *summary, enum member_kind kind,
 /* Like processes in several files are the ranks of a job, whose balance always matters. */
 static bool has_ranks(const struct summary *summary, const struct group_table *table)
 {
-	return table->kind == MEMBER_PROCESS && summary->profile->trace->files.count > 1;
+	return table->kind == MEMBER_PROCESS && summary->profile->trace->recordings > 1;
 }
 
 static void put_peers(struct summary *summary, const struct group_table *table,

@@ -7,7 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLAT_ROWS = 20, TIME_WIDTH = 9, RATIO_WIDTH = 8, GAP = 2, LEAST_NAME_WIDTH = 16 };
+enum {
+	FLAT_ROWS = 20,
+	TIME_WIDTH = 9,
+	RATIO_WIDTH = 8,
+	GAP = 2,
+	LEAST_NAME_WIDTH = 16,
+	ROOMY_WIDTH = 110
+};
 enum standing { CHANGED, NEW, VANISHED };
 
 struct sheet {
@@ -40,8 +47,9 @@ static void put_total(const struct sheet *sheet, const char *lead, int figure)
 	uint64_t before = profile_figure(sheet->profile->changes.before, figure);
 	uint64_t now = profile_figure(sheet->profile, figure);
 
-	page_paragraph(sheet->page, STYLE_PLAIN, lead, "%s %s %s  %s", show(before).text,
-		       page_arrow(sheet->page), show(now).text, show_ratio(before, now).text);
+	page_paragraph(sheet->page, STYLE_PLAIN, lead, "%s %s %s%s%s", show(before).text,
+		       page_arrow(sheet->page), show(now).text, before && now != before ? "  " : "",
+		       show_ratio(before, now).text);
 }
 
 static void put_heading(const struct sheet *sheet)
@@ -62,10 +70,16 @@ static size_t figure_width(const struct sheet *sheet)
 	return sheet->figure == FIGURE_CALLS ? sheet->calls_width : TIME_WIDTH;
 }
 
+/* Beside a time, the calls and their change; where width is short, only the change. */
+static size_t call_columns(const struct sheet *sheet)
+{
+	return sheet->figure == FIGURE_CALLS ? 0 : sheet->page->width < ROOMY_WIDTH ? 1 : 2;
+}
+
 static size_t name_width(const struct sheet *sheet)
 {
 	size_t used = 3 * figure_width(sheet) + RATIO_WIDTH + GAP +
-		      (sheet->figure == FIGURE_CALLS ? 0 : 2 * sheet->calls_width);
+		      call_columns(sheet) * sheet->calls_width;
 
 	return sheet->page->width > used + LEAST_NAME_WIDTH ? sheet->page->width - used :
 							      LEAST_NAME_WIDTH;
@@ -83,10 +97,8 @@ static void put_headings(const struct sheet *sheet, const char *title)
 	page_right(page, STYLE_FAINT, figure_width(sheet), "new");
 	page_right(page, STYLE_FAINT, figure_width(sheet), "change");
 	page_skip(page, RATIO_WIDTH);
-	if (sheet->figure != FIGURE_CALLS) {
-		page_right(page, STYLE_FAINT, sheet->calls_width, "calls");
-		page_right(page, STYLE_FAINT, sheet->calls_width, "change");
-	}
+	for (size_t i = 0; i < call_columns(sheet); i++)
+		page_right(page, STYLE_FAINT, sheet->calls_width, i ? "change" : "calls");
 	page_end_line(page);
 }
 
@@ -134,7 +146,7 @@ static void put_pair(struct sheet *sheet, const struct pair *pair, const char *n
 	}
 	page_right(sheet->page, STYLE_PLAIN, RATIO_WIDTH,
 		   pair->now ? show_ratio(figures[0], figures[1]).text : "");
-	for (size_t i = 1; sheet->figure != FIGURE_CALLS && i < COUNT_OF(sides); i++)
+	for (size_t i = COUNT_OF(sides) - call_columns(sheet); i < COUNT_OF(sides); i++)
 		grid_figure(sheet->page, &line,
 			    &(struct column){ .quantity = QUANTITY_CALLS, .side = sides[i] },
 			    sheet->calls_width);

@@ -137,7 +137,7 @@ def edge_round(build: Path, work: Path) -> Round:
         known = re.findall(r"(takes_\w+) (\d+)", record(build, work, [f"./{program}"]).output)
         rows = {row["Function Name"]: row for row in table(build, work, "function")}
         errors = [int(rows[name]["Elapsed Inclusive Time"]) / int(ns) - 1 for name, ns in known]
-        result[program] = 100 * max(map(abs, errors))
+        result[program] = 100 * max(abs(error) for error in errors)
     return result
 
 

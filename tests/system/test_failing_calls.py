@@ -38,6 +38,9 @@ COMMANDS = [
     "vsperfreport ../hostile.vsp /summary:function,mark /output:out.xml",
     "vsperfreport ../long.vsp /summary:mark /output:out.xml /process:LONG",
     "vsperfreport ../server.vsp /summaryfile",
+    "vsperfreport /diff ../server.vsps ../cut.vsp /difftable:calltree",
+    "vsperfreport ../server.vsp /budget:../budget.xml /baseline:../server.vsps /markdown:-",
+    "vsperfreport ../server.vsp /export:pprof /output:out.pprof",
     "vsperfreport ../server.vsps /tree /bymark",
     "vsperfreport ../everything.vsp /removed /excludefile",
     "vsperfreport ../server.vsp /summary:function,mark",
@@ -65,6 +68,8 @@ def inputs(originals, monkeypatch):
 
 
 def make_inputs():
+    rule = '<Budget Function="e*" MaxCalls="2" MaxP90TimeGrowth="1% 1ns"/>'
+    Path("budget.xml").write_text(f"<Budgets>{rule}</Budgets>")
     for name in ("server", "everything", "hostile"):
         fixture_trace(name)
     text = (TRACES / "server.txt").read_text()

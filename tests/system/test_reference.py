@@ -188,4 +188,6 @@ def test_a_summary_file_gives_what_its_traces_do(seed):
         assert without_header("kept.vsps", *options) == without_header(*paths, *options)
     for options in always, [*always, "/bymark"]:
         stored, direct = (run("vsperfreport", *p, *options).stdout for p in (["kept.vsps"], paths))
+        # A summary does not know which file a process came from.
+        direct = re.sub(r" in in\d\.vsp", "", direct)
         assert stored[stored.index("  Calls") :] == direct[direct.index("  Calls") :]
