@@ -135,8 +135,7 @@ const char *binary_init(struct binary *binary, struct symbols *symbols)
 	if (refusal)
 		return refusal;
 	if (walks_stacks(symbols))
-		return "it is part of OCaml, V8, Java or .NET, whose runtimes read return "
-		       "addresses";
+		return WALKS_STACKS;
 	if (binary->code_start >= binary->code_end || !binary->ranges.count)
 		return "it has no code with unwind tables";
 	return binary->code_end - binary->code_start > MAX_MODULE_BYTES ? "it is too large" : NULL;

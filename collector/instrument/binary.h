@@ -57,4 +57,7 @@ const char *binary_import(const struct binary *binary, uint64_t slot);
 /* unwind.c */
 void unwind_read(struct binary *binary, Elf_Data *eh_frame, uint64_t address);
 
+/* One of the refusals. */
+#define WALKS_STACKS "it is part of OCaml, V8, Java or .NET, whose runtimes read return addresses"
+
 #endif

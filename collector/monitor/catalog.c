@@ -1,6 +1,7 @@
 /* A module's file is opened while the program waits, and kept open, so a rebuild cannot fool us. */
 #include "collector/monitor/catalog.h"
 
+#include "collector/instrument/binary.h"
 #include "collector/instrument/carried.h"
 #include "collector/instrument/triggers.h"
 #include "collector/monitor/procfs.h"
@@ -418,10 +419,12 @@ uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct fun
 	return *file_id;
 }
 
+/* Whoever records managed code by its tokens expects no probes in its runtime. */
 void catalog_warn(struct catalog *catalog)
 {
 	array_each(module, catalog->modules)
-		if (module->refusal && !module->record.source)
+		if (module->refusal && !module->record.source &&
+		    !(catalog->has_tokens && !strcmp(module->refusal, WALKS_STACKS)))
 			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
 					"%s was not probed: %s", module->path, module->refusal);
 	if (!selection_has_unmatched(catalog->selection))

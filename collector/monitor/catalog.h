@@ -49,6 +49,7 @@ struct catalog {
 	ARRAY(struct native) natives; /* by id */
 	size_t located;		      /* how many of them have had their source lines looked up */
 	uint64_t probed_modules, functions, selected, removed;
+	bool has_tokens;
 };
 
 void catalog_init(struct catalog *catalog, struct recorder *recorder, struct selection *selection,

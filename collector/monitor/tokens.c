@@ -169,6 +169,7 @@ uint32_t tokens_function(struct tokens *tokens, struct catalog *catalog, uint32_
 							     token->first_use });
 		number = token->first_use = (uint32_t)tokens->uses.count;
 		must_succeed(map_put(&tokens->by_id, id, number));
+		catalog->has_tokens = true;
 	}
 	use = &tokens->uses.items[number - 1];
 	if (!use->file_id)

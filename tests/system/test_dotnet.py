@@ -140,6 +140,7 @@ def test_numbers_and_texts_arrive_whole(client):
 
 def test_marks_slice_scopes_and_controls_hide_them(client):
     trace = recorded(client, "Phases")
+    assert "Warnings" not in trace.summary()
     assert trace.paths() == under("Phases", {"step": 1 + 10 + 100, "unseen": 0, "unseen>step": 5})
     assert trace.paths("/startmark:parse", "/endmark:2") == {"Phases": 0, "Phases>step": 10}
 
