@@ -24,7 +24,7 @@ struct allowance allowance_for(const struct trace_file *file)
 
 static bool charge(_Atomic int64_t *left, size_t count)
 {
-	return (*left -= (int64_t)count) >= 0;
+	return atomic_fetch_sub(left, (int64_t)count) >= (int64_t)count;
 }
 
 /* Why a step has returned false. */
