@@ -168,7 +168,7 @@ static __attribute__((noinline)) size_t add_plain(struct encoder *encoder,
 	size_t i;
 
 	count = at_most(at_most(count, CHUNK_EVENTS - encoder->chunk.count), PLAIN_EVENTS);
-	if (!count || !encoder->depth || time_ns > LIMIT_TIME_NS - CHUNK_SPAN_NS ||
+	if (!count || time_ns > LIMIT_TIME_NS - CHUNK_SPAN_NS ||
 	    !buffer_reserve(&encoder->functions, 4 * count) ||
 	    !buffer_reserve(&encoder->times, 2 * count))
 		return 0;
@@ -234,7 +234,8 @@ enum vsp_status encoder_add(struct encoder *encoder, const struct vsp_event *eve
 		if (!add_event(encoder, event))
 			return fail_memory(error);
 		++*taken;
-		*taken += add_plain(encoder, event + 1, count - *taken, functions_defined);
+		if (encoder->depth)
+			*taken += add_plain(encoder, event + 1, count - *taken, functions_defined);
 	}
 	return VSP_OK;
 }
