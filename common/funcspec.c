@@ -181,13 +181,19 @@ bool funcspec_matches_function(const struct funcspec *spec, const char *name)
 	return match(spec->function, name, function_name_bytes(name), true);
 }
 
-/* What would end a spec, its quotes or its line becomes a star. out has room for twice size. */
+/*
+ * What would end a spec, its quotes or its line becomes a star, as does a space that would be
+ * trimmed. out has room for twice size.
+ */
 static char *put_literally(char *out, const char *text, size_t size)
 {
 	for (const char *at = text; at < text + size; at++) {
+		bool is_lost = *at == '\'' || *at == ';' || (unsigned char)*at < ' ' ||
+			       (*at == ' ' && (at == text || at == text + size - 1));
+
 		if (strchr("*!\\", *at))
 			*out++ = '\\';
-		*out++ = (char)(*at == '\'' || *at == ';' || (unsigned char)*at < ' ' ? '*' : *at);
+		*out++ = (char)(is_lost ? '*' : *at);
 	}
 	return out;
 }

@@ -80,6 +80,14 @@ TEST(malformed_specs_are_refused)
 	}
 }
 
+TEST(a_spec_made_for_a_name_keeps_the_place_of_spaces_at_its_ends)
+{
+	char *text = funcspec_for_function("app", " main chunk ");
+
+	assert_string_equal(text, "app!*main chunk*");
+	free(text);
+}
+
 TEST(symbols_are_shown_demangled_and_without_clone_suffixes)
 {
 	static const char *const pairs[][2] = {
@@ -107,6 +115,7 @@ int main(void)
 		cmocka_unit_test(a_spec_matches_the_whole_name_without_parameters),
 		cmocka_unit_test(a_module_answers_to_its_name_with_or_without_endings),
 		cmocka_unit_test(malformed_specs_are_refused),
+		cmocka_unit_test(a_spec_made_for_a_name_keeps_the_place_of_spaces_at_its_ends),
 		cmocka_unit_test(symbols_are_shown_demangled_and_without_clone_suffixes),
 	};
 
