@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_BYTES = 1 << 24 };
+enum { MARK_BYTES = 3, FIRST_BYTES = 1 << 12, MAX_BYTES = 1 << 24 };
 
 static char *from_utf16(char *bytes, size_t *size)
 {
@@ -33,6 +33,21 @@ static char *from_utf16(char *bytes, size_t *size)
 	return text;
 }
 
+/* Up to MAX_BYTES, and then enough zeroes for any mark to be compared. */
+static char *read_bytes(FILE *file, size_t *size)
+{
+	char *bytes = NULL;
+
+	*size = 0;
+	for (size_t room = FIRST_BYTES; room <= MAX_BYTES && !feof(file) && !ferror(file);
+	     room *= 2) {
+		bytes = must(reallocarray(bytes, room + MARK_BYTES, 1));
+		*size += fread(bytes + *size, 1, room - *size, file);
+		memset(bytes + *size, 0, MARK_BYTES);
+	}
+	return must(bytes);
+}
+
 char *textfile_read(const char *path)
 {
 	FILE *file = fopen(path, "re");
@@ -42,8 +57,7 @@ char *textfile_read(const char *path)
 
 	if (!file)
 		return NULL;
-	bytes = must_calloc(MAX_BYTES + 1, 1);
-	size = fread(bytes, 1, MAX_BYTES, file);
+	bytes = read_bytes(file, &size);
 	error = ferror(file) ? errno : size == MAX_BYTES ? EFBIG : 0;
 	fclose(file);
 
