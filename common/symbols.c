@@ -14,9 +14,12 @@
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { MAX_NAME_BYTES = 1 << 20 };
 
 struct unit_range {
 	uint64_t low, high;
@@ -58,13 +61,24 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 	return debugfile_find(&(struct debugfile_wanted){ hex, name, link }, found);
 }
 
+/* libdwfl would try to decompress any other file, to whatever size. */
+static bool is_elf(int fd)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	bool found = elf_kind(elf) == ELF_K_ELF;
+
+	elf_end(elf);
+	return found;
+}
+
 struct symbols *symbols_open(int fd, const char *path)
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debug_file };
 	struct symbols *symbols = must_calloc(1, sizeof(*symbols));
 
 	symbols->session = must(dwfl_begin(&callbacks));
-	symbols->module = dwfl_report_elf(symbols->session, path, path, fd, 0, true);
+	if (is_elf(fd))
+		symbols->module = dwfl_report_elf(symbols->session, path, path, fd, 0, true);
 	dwfl_report_end(symbols->session, NULL, NULL);
 	if (symbols->module)
 		symbols->elf = dwfl_module_getelf(symbols->module, &symbols->bias);
@@ -167,19 +181,58 @@ static int compare_symbols(const void *left, const void *right)
 	return a->rank != b->rank ? a->rank - b->rank : strcmp(a->name, b->name);
 }
 
+struct strings {
+	const char *start;
+	size_t size;
+};
+
+static bool strings_hold(struct strings strings, const char *name)
+{
+	return (uintptr_t)name - (uintptr_t)strings.start < strings.size;
+}
+
+/* Its table; or the whole file, which need not have sections. */
+static struct strings strings_around(Elf *elf, const char *name)
+{
+	struct strings strings = { 0 };
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_STRTAB ?
+					 elf_getdata(section, NULL) :
+					 NULL;
+
+		if (data && strings_hold((struct strings){ data->d_buf, data->d_size }, name))
+			return (struct strings){ data->d_buf, data->d_size };
+	}
+	strings.start = elf_rawfile(elf, &strings.size);
+	return strings;
+}
+
+/* libdwfl checks where a name begins, but not that it ends. *strings is kept for the next. */
+static bool is_terminated(struct strings *strings, Elf *elf, const char *name)
+{
+	if (!strings_hold(*strings, name))
+		*strings = strings_around(elf, name);
+	return strings_hold(*strings, name) &&
+	       memchr(name, 0, strings->size - (size_t)(name - strings->start));
+}
+
 const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
 {
 	if (!symbols->have_functions) {
 		int total = dwfl_module_getsymtab(symbols->module);
+		struct strings strings = { 0 };
 
 		for (int i = 0; i < total; i++) {
 			GElf_Addr address;
 			GElf_Word section;
 			GElf_Sym symbol;
+			Elf *elf;
 			const char *name = dwfl_module_getsym_info(symbols->module, i, &symbol,
-								   &address, &section, NULL, NULL);
+								   &address, &section, &elf, NULL);
 
-			if (name && section != SHN_UNDEF)
+			if (name && section != SHN_UNDEF && is_terminated(&strings, elf, name))
 				add_function(symbols, &symbol, address - symbols->bias, name);
 		}
 		each_import(symbols, add_stub, symbols);
@@ -338,18 +391,49 @@ const struct symbol *symbols_origin(struct symbols *symbols, const struct symbol
 	return others == 1 ? elsewhere : first_clone ? first_clone : symbol;
 }
 
+/* A mangled name refers back to its own parts, so a short one can stand for gigabytes. */
+struct demangling {
+	ARRAY(char) text;
+	jmp_buf too_long;
+};
+
+static void add_demangled(const char *part, size_t size, void *context)
+{
+	struct demangling *demangling = context;
+
+	if (size > MAX_NAME_BYTES - demangling->text.count)
+		longjmp(demangling->too_long, 1);
+	must_succeed(array_reserve(demangling->text, demangling->text.count + size + 1));
+	*(char *)mempcpy(demangling->text.items + demangling->text.count, part, size) = 0;
+	demangling->text.count += size;
+}
+
+/* Rust comes first, since its older names are C++ names too. */
+static bool demangle(struct demangling *demangling, const char *name)
+{
+	const int options = DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP;
+
+	if (setjmp(demangling->too_long))
+		return false;
+	if (rust_demangle_callback(name, options, add_demangled, demangling))
+		return true;
+	demangling->text.count = 0;
+	return cplus_demangle_v3_callback(name, options, add_demangled, demangling);
+}
+
 char *symbol_display_name(const char *name)
 {
-	char *plain = must(strndup(name, plain_bytes(name))), *demangled = NULL;
+	char *plain = must(strndup(name, plain_bytes(name)));
+	struct demangling demangling = { 0 };
 
 	/* Without the prefix test, a C function named f or i would come out as a type. */
-	if (plain[0] == '_' && (plain[1] == 'Z' || plain[1] == 'R'))
-		demangled =
-			cplus_demangle(plain, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
-	if (!demangled)
-		return plain;
-	free(plain);
-	return demangled;
+	if (plain[0] == '_' && (plain[1] == 'Z' || plain[1] == 'R') &&
+	    demangle(&demangling, plain) && demangling.text.count) {
+		free(plain);
+		return demangling.text.items;
+	}
+	free(demangling.text.items);
+	return plain;
 }
 
 bool symbol_name_is_address(const char *name, uint64_t address)

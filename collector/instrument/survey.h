@@ -85,10 +85,11 @@ static inline bool is_relative_branch(const ZydisDecodedInstruction *instruction
 	return instruction->raw.imm[0].is_relative;
 }
 
+/* A move of a control register may have the same ModRM byte, but has no displacement. */
 static inline bool is_rip_relative(const ZydisDecodedInstruction *instruction)
 {
 	return instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM && !instruction->raw.modrm.mod &&
-	       instruction->raw.modrm.rm == 5;
+	       instruction->raw.modrm.rm == 5 && instruction->raw.disp.size;
 }
 
 /* The address that an instruction of either kind refers to. */
