@@ -44,9 +44,19 @@ void fibers_inherit(struct process *child, const struct thread *parent)
 	}
 }
 
+/* Leave the thread that is running it, if any, on no stack. */
+static void take_from_runner(struct stack *stack, uint64_t time_ns)
+{
+	if (!stack->runner)
+		return;
+	stacks_leave_all(stack->runner, time_ns);
+	stack->runner->stacks.current = &stack->runner->stacks.none;
+}
+
 void stack_index_release(struct stack_index *index)
 {
 	array_each(stack, index->stacks) {
+		take_from_runner(*stack, 0);
 		stack_release(*stack);
 		free(*stack);
 	}
@@ -123,10 +133,7 @@ static void step_on(struct thread *thread, struct stack *stack, uint64_t time_ns
 	if (stack == thread->stacks.current)
 		return;
 	step_off(thread, time_ns);
-	if (stack->runner) {
-		stacks_leave_all(stack->runner, time_ns);
-		stack->runner->stacks.current = &stack->runner->stacks.none;
-	}
+	take_from_runner(stack, time_ns);
 	if (stack != &thread->stacks.own)
 		stack->runner = thread;
 	stack->used = ++thread->process->fibers.switches;

@@ -44,9 +44,12 @@ static void inherit_stack(struct thread *thread)
 	stack_release(&thread->stacks.own);
 	thread->stacks.own = process->inherited;
 	process->inherited = (struct stack){ 0 };
-	if (process->inherited_fiber) {
-		thread->stacks.current = process->inherited_fiber;
-		process->inherited_fiber->runner = thread;
+	/* Another thread may have been seen first, and have taken the fiber over or ended it. */
+	array_each(fiber, process->fibers.stacks) {
+		if (*fiber == process->inherited_fiber && !(*fiber)->runner) {
+			thread->stacks.current = *fiber;
+			(*fiber)->runner = thread;
+		}
 	}
 }
 

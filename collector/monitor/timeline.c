@@ -48,6 +48,8 @@ void timeline_add(struct timeline *timeline, enum vsp_event_kind kind, uint64_t 
 
 struct run_cursor timeline_run_room(struct timeline *timeline, size_t events)
 {
+	/* Even an empty run has an address. */
+	events += !events;
 	must_succeed(array_reserve(timeline->run_codes,
 				   timeline->run_codes.count + events * RUN_CODE_MAX_BYTES) &&
 		     array_reserve(timeline->run_times,
@@ -179,7 +181,8 @@ static void write_held(struct timeline *timeline, const struct wait *waits, size
 
 	if (!timeline->held.count)
 		return;
-	for (const struct wait *wait = waits; wait < waits + count; wait++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct wait *wait = &waits[i];
 		struct vsp_event *end = &events[wait->index];
 		struct vsp_event off = { .time_ns = end->time_ns,
 					 .as.value = wait->amount_ns,
@@ -218,9 +221,11 @@ void timeline_read(struct timeline *timeline, struct cpu_reading reading, bool r
 		timeline_add(timeline, VSP_EVENT_OFF_CPU, reading.time_ns, 0);
 		timeline->after_gap = !recording;
 	}
+	/* Unsigned, since the ring may give any CPU time. No wait exceeds its interval. */
 	if (timeline->reading.cpu_ns && reading.time_ns >= timeline->reading.time_ns)
-		timeline->owed_ns += (int64_t)(reading.time_ns - timeline->reading.time_ns -
-					       (reading.cpu_ns - timeline->reading.cpu_ns));
+		timeline->owed_ns = (int64_t)((uint64_t)timeline->owed_ns + reading.time_ns -
+					      timeline->reading.time_ns -
+					      (reading.cpu_ns - timeline->reading.cpu_ns));
 	if (timeline->owed_ns < -NOISE_NS)
 		timeline->owed_ns = -NOISE_NS;
 	if (timeline->owed_ns >= NOISE_NS)
