@@ -16,7 +16,7 @@ pkgconfig_DATA =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md bootstrap.sh docs fixtures/corpus fixtures/programs fixtures/released \
-	fixtures/traces
+	fixtures/rings fixtures/traces
 
 dist_man_MANS = docs/man/libvsp.3
 dist_doc_DATA = docs/format.md docs/examples/count_calls.c
@@ -35,3 +35,4 @@ include report/Makefile.inc
 include tui/Makefile.inc
 include fixtures/Makefile.inc
 include tests/Makefile.inc
+include tests/fuzz/Makefile.inc

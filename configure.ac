@@ -31,6 +31,8 @@ AC_SUBST([COVERAGE_CFLAGS])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AC_ARG_ENABLE([sanitizers],
 	[AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan, for the tests])])
+AC_ARG_ENABLE([fuzzers],
+	[AS_HELP_STRING([--enable-fuzzers], [build the fuzz targets, with clang and the sanitizers])])
 
 dnl Everything that is missing is named at once.
 missing=
@@ -72,10 +74,22 @@ AC_SUBST([WARNING_CFLAGS])
 
 dnl The runtime is loaded into programs that have no sanitizer library, so its checks just trap.
 dnl gcc's null check of a thread-local address fires wrongly once a static link has relaxed it.
-AS_IF([test "$enable_sanitizers" = yes], [
+AS_IF([test "$enable_sanitizers" = yes || test "$enable_fuzzers" = yes], [
 	SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
 	RUNTIME_SANITIZER_CFLAGS="-fsanitize=undefined -fno-sanitize=null -fsanitize-undefined-trap-on-error"
 ])
+AS_IF([test "$enable_fuzzers" = yes], [
+	AC_MSG_CHECKING([for libFuzzer])
+	plain_CFLAGS=$CFLAGS CFLAGS="$CFLAGS $SANITIZER_CFLAGS -fsanitize=fuzzer"
+	AC_LINK_IFELSE(
+		[AC_LANG_SOURCE([[int LLVMFuzzerTestOneInput(void *data, long size) { return 0; }]])],
+		[AC_MSG_RESULT([yes])],
+		[AC_MSG_RESULT([no])
+		AC_MSG_ERROR([--enable-fuzzers needs CC=clang, and libFuzzer (libclang-rt-dev)])])
+	CFLAGS=$plain_CFLAGS
+	SANITIZER_CFLAGS="$SANITIZER_CFLAGS -fsanitize=fuzzer-no-link -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"
+])
+AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
 AC_SUBST([SANITIZER_CFLAGS])
 AC_SUBST([RUNTIME_SANITIZER_CFLAGS])
 

@@ -46,6 +46,6 @@ bench: all
 	$(PYTHON) -B '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)' $(BENCH_FLAGS)
 
 clean-local:
-	rm -rf stage stage.log bench-work go-cache
+	rm -rf stage stage.log bench-work fuzz-work go-cache
 
 .PHONY: bench check-long coverage

@@ -1,0 +1,161 @@
+/* An ELF file, through all that the monitor and vsinstr do with one. */
+#include "collector/instrument/carried.h"
+#include "collector/instrument/libcalls.h"
+#include "collector/instrument/planner.h"
+#include "collector/instrument/rewrite.h"
+#include "collector/shared/cells.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PATH "/opt/app/sample"
+#define EXPORTED __attribute__((visibility("default")))
+
+static bool is_running;
+
+/* A file can name others, for its debug information. Neither we nor libdw may open those. */
+EXPORTED int open(const char *file, int oflag, ...)
+{
+	if (!is_running)
+		return openat(AT_FDCWD, file, oflag, 0600);
+	errno = ENOENT;
+	return -1;
+}
+
+/* Each section gets a block of its own, so that the sanitizer sees a read beyond it. */
+EXPORTED Elf *elf_begin(int fildes, Elf_Cmd cmd, Elf *ref)
+{
+	__typeof__(elf_begin) *real = dlsym(RTLD_NEXT, "elf_begin");
+
+	(void)cmd;
+	return real(fildes, ELF_C_READ, ref);
+}
+
+/* libelf would forget to free those blocks once it had read the whole file. */
+EXPORTED char *elf_rawfile(Elf *elf, size_t *nbytes)
+{
+	__typeof__(elf_rawfile) *real = dlsym(RTLD_NEXT, "elf_rawfile");
+
+	return is_running ? NULL : real(elf, nbytes);
+}
+
+static void name_functions(struct symbols *symbols, struct selection *selection)
+{
+	size_t count;
+	const struct symbol *all = symbols_all(symbols, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct names names;
+		uint64_t line;
+
+		names_init(&names, symbols, PATH, symbols_origin(symbols, &all[i])->address);
+		selection_takes(selection, (struct selected_module){ PATH }, &names);
+		selection_triggers(selection, (struct selected_module){ PATH }, &names);
+		names_release(&names);
+		free(symbols_source(symbols, all[i].address, &line));
+	}
+}
+
+static void add_stub(void *planner, const struct routine *stub, const char *name)
+{
+	planner_add(planner, stub, FIRST_FUNCTION, *name & 1);
+}
+
+/* The runtime writes where a plan tells it to. */
+static void check_plan(const struct planner *planner, const struct binary *binary)
+{
+	uint64_t size = planner_write(planner, NULL, 0);
+	struct plan *plan = must_calloc(size, 1);
+
+	planner_write(planner, plan, size);
+	for (uint64_t i = 0; i < plan->fixups; i++)
+		REQUIRE(plan_fixups(plan)[i] + sizeof(uint32_t) <= plan->image_bytes);
+	for (uint64_t i = 0; i < plan->patches; i++) {
+		const struct patch *patch = &plan_patches(plan)[i];
+
+		REQUIRE(patch->size >= PATCH_BYTES && patch->size <= PATCH_MAX_BYTES);
+		REQUIRE(patch->address >= binary->code_start &&
+			patch->address + patch->size <= binary->code_end);
+		REQUIRE(patch->stub + STUB_PROBE_BYTES < plan->image_bytes);
+	}
+	free(plan);
+}
+
+static void plan_probes(const struct binary *binary, struct symbols *symbols)
+{
+	struct planner planner;
+	struct survey survey;
+
+	survey_init(&survey, binary, symbols);
+	planner_init(&planner, &survey);
+	array_each(routine, survey.routines)
+		if (routine->is_function && !routine->skipped)
+			planner_add(&planner, routine, FIRST_FUNCTION, false);
+	libcalls_each(&survey, add_stub, &planner);
+	check_plan(&planner, binary);
+	planner_release(&planner);
+	survey_release(&survey);
+}
+
+static void rewrite(const uint8_t *data, size_t size)
+{
+	char *copy = memcpy(must_calloc(size, 1), data, size);
+	Elf *elf = elf_memory(copy, size);
+
+	rewrite_binary(elf, "libvsperf.so.0", "libcalls\n", nowhere());
+	elf_end(elf);
+	free(copy);
+}
+
+/* Returns whether it can be probed. */
+static bool examine(struct symbols *symbols)
+{
+	char *carried = carried_read(symbols_elf(symbols));
+	struct selection selection = { 0 };
+	struct binary binary;
+	const uint8_t *id;
+	bool can_probe;
+
+	if (carried)
+		carried_apply(carried, (struct selected_module){ PATH }, &selection,
+			      &selection.choices);
+	symbols_build_id(symbols, &id);
+	symbols_imports(symbols, "__cyg_profile_func_enter");
+	name_functions(symbols, &selection);
+	can_probe = !binary_init(&binary, symbols);
+	if (can_probe) {
+		binary_checksum(&binary);
+		plan_probes(&binary, symbols);
+	}
+	binary_release(&binary);
+	selection_release(&selection);
+	free(carried);
+	return can_probe;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed)
+{
+	return mutate_in_place(data, size, capacity, seed);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct symbols *symbols;
+	bool can_probe;
+
+	/* With neither of these, there is no cache of plans. */
+	unsetenv("HOME");
+	unsetenv("XDG_CACHE_HOME");
+	is_running = true;
+	symbols = symbols_open(memory_file(data, size), PATH);
+	can_probe = symbols && examine(symbols);
+	symbols_close(symbols);
+	is_running = false;
+	if (can_probe)
+		rewrite(data, size);
+	return 0;
+}
