@@ -155,9 +155,10 @@ struct reach {
 static struct reach reach_of(const struct probe *probe, enum cell_kind kind)
 {
 	uint64_t above = STACK_SLACK_BYTES + (kind == CELL_EXIT ? probe->frame_bytes : 0);
+	uint64_t highest = probe->address + probe->frame_bytes + STACK_REACH_BYTES;
 
 	return (struct reach){ probe->address > above ? probe->address - above : 0,
-			       probe->address + probe->frame_bytes + STACK_REACH_BYTES };
+			       highest > probe->address ? highest : UINT64_MAX };
 }
 
 static bool within(const struct stack *stack, uint64_t address)
@@ -173,8 +174,10 @@ static uint64_t frame_bytes(const struct thread *thread, const struct frame *fra
 /* A binary probe sees the high end of a frame, and a hook the low end. */
 static uint64_t frame_low(const struct thread *thread, const struct frame *frame)
 {
-	return frame->address -
-	       (frame_source(thread, frame) == SOURCE_BINARY ? frame_bytes(thread, frame) : 0);
+	uint64_t bytes =
+		frame_source(thread, frame) == SOURCE_BINARY ? frame_bytes(thread, frame) : 0;
+
+	return frame->address > bytes ? frame->address - bytes : 0;
 }
 
 static bool is_near_top(const struct thread *thread, const struct stack *stack, struct reach reach)

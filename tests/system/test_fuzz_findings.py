@@ -21,6 +21,12 @@ def test_the_monitor_counts_every_call_of_a_ring_that_no_runtime_would_write(scr
     assert play(script).functions() == {"unknown+0x1000": calls}
 
 
+def test_a_frame_larger_than_its_address_stays_on_one_stack():
+    trace = play("low_frame")
+    assert trace.paths() == {"unknown+0x1000": 100}
+    assert not trace.records("notice")
+
+
 def compile_program(text):
     Path("app.c").write_text(text)
     run("gcc", "-O1", "app.c", "-o", "app")
