@@ -199,8 +199,8 @@ static void store(const struct trace *trace, const struct query *query)
 	int fd = memory_file(NULL, 0);
 	struct faults faults;
 	struct fault failure;
-	enum vsp_status status =
-		stored_write(fd, trace, query, (struct progress){ 0 }, &faults, &failure);
+	enum vsp_status status = stored_write(fd, trace, query, (struct cuts){ 0 },
+					      (struct progress){ 0 }, &faults, &failure);
 	struct vsp_text file = memory_file_take(fd);
 
 	if (!status)
