@@ -3,6 +3,8 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(MACHINE_CPPFLAGS)
 BASE_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS) $(COVERAGE_CFLAGS)
+# Only the runtime is installed as an archive too. This spares the rest a second compilation.
+AM_LIBTOOLFLAGS = --tag=disable-static
 
 pkgconfigdir = $(libdir)/pkgconfig
 
@@ -15,18 +17,16 @@ include_HEADERS =
 pkgconfig_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md bootstrap.sh docs fixtures/corpus fixtures/programs fixtures/released \
+EXTRA_DIST = README.md bootstrap.sh fixtures/corpus fixtures/programs fixtures/released \
 	fixtures/rings fixtures/traces
-
-dist_man_MANS = docs/man/libvsp.3
-dist_doc_DATA = docs/format.md docs/examples/count_calls.c
-dist_pkgdata_DATA = docs/vsperf-budget.xsd docs/vsperf-report.xsd docs/vsptool-validation.xsd
 
 # What holds an installation path is made here, since make can be given another prefix.
 replace_if_changed = { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
 fill_in_pc = rpath='-Wl,-rpath,$${libdir}'; case '$(libdir)' in /lib* | /usr/lib*) rpath= ;; esac; \
 	sed -e 's|[@]includedir@|$(includedir)|; s|[@]libdir@|$(libdir)|; s|[@]VERSION@|$(VERSION)|' \
 	-e "s|[@]rpath@|$$rpath|"
+
+FORCE:
 
 include common/Makefile.inc
 include libvsp/Makefile.inc
@@ -36,3 +36,23 @@ include tui/Makefile.inc
 include fixtures/Makefile.inc
 include tests/Makefile.inc
 include tests/fuzz/Makefile.inc
+include docs/Makefile.inc
+include completion/Makefile.inc
+
+install-data-local: install-docs install-completion
+
+uninstall-local: uninstall-docs uninstall-completion
+
+# Directories that other packages share are left.
+uninstall-hook:
+	rm -f '$(DESTDIR)$(includedir)/vsperf.h'
+	for directory in '$(examplesdir)' '$(docdir)' '$(pkgdatadir)' '$(pkglibdir)'; do \
+		test ! -d '$(DESTDIR)'"$$directory" || \
+			rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$directory" || exit; \
+	done
+
+# EXTRA_DIST names whole directories, in which tools and in-tree builds leave files.
+dist-hook:
+	chmod -R u+w '$(distdir)'
+	find '$(distdir)' \( -name __pycache__ -o -name '.*_cache' -o -name '*~' \) -prune -exec rm -rf {} +
+	rm -f '$(distdir)'/docs/man/*.[0-9]

@@ -8,7 +8,7 @@ BUILD_PACKAGES="autoconf automake libtool make gcc libc6-dev pkg-config zlib1g-d
 TEST_PACKAGES="g++ clang binutils libcmocka-dev libxml2-utils python3 python3-pytest duktape-dev
 	libunwind-dev libunwind-14 libgc-dev golang-go liblua5.4-dev libsqlite3-dev libzstd-dev nlohmann-json3-dev
 	valgrind gdb git lld mount util-linux tmux groff-base chromium libdevel-nytprof-perl cmark-gfm
-	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev"
+	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev bash-completion man-db xz-utils"
 BENCH_PACKAGES="uftrace time"
 
 usage() {

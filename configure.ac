@@ -11,7 +11,9 @@ AC_PROG_CC
 AM_PROG_AS
 AM_PROG_AR
 LT_INIT
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing; ./bootstrap.sh deps installs it])])
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing; ./bootstrap.sh deps installs it])])
 
 AS_CASE([$host_os], [linux-gnu*], [], [AC_MSG_ERROR([vsperf needs Linux with glibc])])
 AC_CHECK_SIZEOF([void *])
@@ -23,6 +25,14 @@ AS_CASE(["$prefix$exec_prefix$libdir"], [*" "*],
 AC_ARG_WITH([isal],
 	[AS_HELP_STRING([--without-isal], [compress with zlib, which is slower, even if ISA-L is there])],
 	[], [with_isal=check])
+AC_ARG_ENABLE([collector],
+	[AS_HELP_STRING([--disable-collector], [build only what reads files, which needs no Zydis])],
+	[], [enable_collector=yes])
+AM_CONDITIONAL([COLLECTOR], [test "$enable_collector" != no])
+AC_ARG_ENABLE([browser],
+	[AS_HELP_STRING([--disable-browser], [leave out vsperftui, which needs ncurses])],
+	[], [enable_browser=yes])
+AM_CONDITIONAL([BROWSER], [test "$enable_browser" != no])
 AC_ARG_ENABLE([portable],
 	[AS_HELP_STRING([--enable-portable], [use no machine-specific code, as on a CPU other than x86-64])])
 AC_ARG_ENABLE([coverage], [AS_HELP_STRING([--enable-coverage], [build for make coverage])])
@@ -36,26 +46,35 @@ AC_ARG_ENABLE([fuzzers],
 
 dnl Everything that is missing is named at once.
 missing=
-PKG_CHECK_MODULES([LIBXML], [libxml-2.0], [], [missing="$missing libxml2-dev"])
-PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [missing="$missing libdw-dev"])
-PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [missing="$missing libncurses-dev"])
-AC_CHECK_HEADER([libiberty/demangle.h], [], [missing="$missing libiberty-dev"])
-AC_CHECK_HEADER([Zydis/Zydis.h], [], [missing="$missing libzydis-dev"])
-PKG_CHECK_MODULES([CODEC], [zlib], [], [missing="$missing zlib1g-dev"])
+m4_define([VSPERF_LACKS], [missing="$missing
+  $1"])
+PKG_CHECK_MODULES([CODEC], [zlib], [], [VSPERF_LACKS([zlib (zlib1g-dev)])])
+PKG_CHECK_MODULES([LIBXML], [libxml-2.0], [], [VSPERF_LACKS([libxml2 (libxml2-dev)])])
+PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [VSPERF_LACKS([elfutils (libdw-dev libelf-dev)])])
+AC_CHECK_HEADER([libiberty/demangle.h], [], [VSPERF_LACKS([libiberty (libiberty-dev)])])
+LEFT_OUT=
+AS_IF([test "$enable_collector" = no], [LEFT_OUT="vsperf vsperfcmd vsinstr" MCS=no],
+	[AC_CHECK_HEADER([Zydis/Zydis.h], [],
+		[VSPERF_LACKS([Zydis (libzydis-dev); --disable-collector does without it])])])
+AS_IF([test "$enable_browser" = no], [LEFT_OUT="$LEFT_OUT vsperftui"],
+	[PKG_CHECK_MODULES([NCURSES], [ncursesw], [],
+		[VSPERF_LACKS([ncurses (libncurses-dev); --disable-browser does without it])])])
+AC_SUBST([LEFT_OUT])
 have_isal=no
 AS_IF([test "$with_isal" != no], [PKG_CHECK_MODULES([ISAL], [libisal], [have_isal=yes], [:])])
 AS_IF([test "$have_isal" = yes],
 	[CODEC_CFLAGS="$CODEC_CFLAGS -DHAVE_ISAL $ISAL_CFLAGS" CODEC_LIBS="$CODEC_LIBS $ISAL_LIBS"],
 	[test "$with_isal" = yes],
-	[missing="$missing libisal-dev"])
+	[VSPERF_LACKS([ISA-L (libisal-dev); --without-isal does without it])])
 AS_IF([test -n "$missing"],
-	[AC_MSG_ERROR([these libraries are missing, by their Debian names:$missing
+	[AC_MSG_ERROR([these libraries are missing, with their Debian packages:$missing
 ./bootstrap.sh deps installs them.])])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_ARG_VAR([PYTHON], [a Python 3 that has pytest, for the tests and the benchmark])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
+AC_ARG_VAR([TEST_SELECTION], [the tests that make check runs, as for pytest -k; by default all])
 
 AC_ARG_VAR([MCS], [the C sharp compiler of Mono, for the .NET assembly; "no" leaves that out])
 AC_CHECK_PROGS([MCS], [mcs], [no])
@@ -79,6 +98,7 @@ AS_IF([test "$enable_sanitizers" = yes || test "$enable_fuzzers" = yes], [
 	RUNTIME_SANITIZER_CFLAGS="-fsanitize=undefined -fno-sanitize=null -fsanitize-undefined-trap-on-error"
 ])
 AS_IF([test "$enable_fuzzers" = yes], [
+	AS_IF([test "$enable_collector" = no], [AC_MSG_ERROR([--enable-fuzzers needs the collector])])
 	AC_MSG_CHECKING([for libFuzzer])
 	plain_CFLAGS=$CFLAGS CFLAGS="$CFLAGS $SANITIZER_CFLAGS -fsanitize=fuzzer"
 	AC_LINK_IFELSE(
@@ -93,8 +113,27 @@ AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
 AC_SUBST([SANITIZER_CFLAGS])
 AC_SUBST([RUNTIME_SANITIZER_CFLAGS])
 
+AC_SUBST([cross_compiling])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
+AS_IF([test "$enable_collector" = no], [collector="no (--disable-collector)"],
+	[test "$machine" = x86_64], [collector="yes, with binary probes and compiler hooks"],
+	[collector="yes, with compiler hooks only"])
+AS_IF([test "$enable_browser" = no], [browser="no (--disable-browser)"], [browser=yes])
+AS_IF([test "$enable_collector" = no], [assembly=$collector],
+	[test "$MCS" = no], [assembly="no (needs mono-mcs)"], [assembly=yes])
+AS_IF([test "$have_isal" = yes], [codec=ISA-L], [codec="zlib, which is slower than ISA-L"])
+AS_IF([test "$have_cmocka" = yes], [units=yes], [units="no (need libcmocka-dev)"])
+AC_MSG_RESULT([
+$PACKAGE_STRING, built with $CC, for $prefix
+
+  vsperf, vsperfcmd, vsinstr, libvsperf   $collector
+  vsperfreport, vsptool, libvsp           yes
+  vsperftui                               $browser
+  .NET assembly                           $assembly
+  unit tests                              $units
+  compression                             $codec
+])
 AS_IF([test "$have_isal" = no && test "$with_isal" = check],
 	[AC_MSG_WARN([ISA-L (libisal-dev) is missing; with zlib, recording is slower])])

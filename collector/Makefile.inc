@@ -1,8 +1,10 @@
+if COLLECTOR
 lib_LTLIBRARIES += libvsperf.la
 noinst_LTLIBRARIES += libmonitor.la
 include_HEADERS += collector/runtime/VSPerf.h collector/runtime/VSPerfWin32.h
 pkgconfig_DATA += vsperf.pc
 bin_PROGRAMS += vsperf vsperfcmd vsinstr
+endif
 
 shared_sources = \
 	collector/shared/arena.c \
@@ -61,6 +63,7 @@ endif
 libvsperf_la_CFLAGS = $(BASE_CFLAGS) -ffreestanding $(machine_cflags)
 # These must not reach the link, where they would add a sanitizer library.
 libvsperf_la_CPPFLAGS = $(AM_CPPFLAGS) $(RUNTIME_SANITIZER_CFLAGS)
+libvsperf_la_LIBTOOLFLAGS =
 libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete
 
 libmonitor_la_SOURCES = \
@@ -181,11 +184,8 @@ Microsoft.VisualStudio.Profiler.dll: $(dotnet_sources) AssemblyInfo.cs
 	$(AM_V_GEN)$(MCS) -target:library -optimize -warn:4 -warnaserror -out:$@ \
 		$(dotnet_sources) AssemblyInfo.cs
 
-FORCE:
-
+if COLLECTOR
 # On a file system that ignores case, the two names are one file already.
 install-data-hook:
 	cd '$(DESTDIR)$(includedir)' && { test -e vsperf.h || echo '#include "VSPerf.h"' >vsperf.h; }
-
-uninstall-hook:
-	rm -f '$(DESTDIR)$(includedir)/vsperf.h'
+endif

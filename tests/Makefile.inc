@@ -5,7 +5,7 @@ unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_calls tes
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
 endif
-unit_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la $(CMOCKA_LIBS)
+unit_libraries = libsymbols.la libvsp-internal.la libcommon.la $(CMOCKA_LIBS)
 tests_unit_container_SOURCES = tests/unit/container.c tests/unit/unit.h
 tests_unit_container_LDADD = $(unit_libraries)
 tests_unit_damage_LDADD = libreport.la $(vsptool_libraries) $(CMOCKA_LIBS)
@@ -23,9 +23,22 @@ check-local: $(check_PROGRAMS)
 	@rm -rf stage && $(MAKE) -s install DESTDIR='$(abs_builddir)/stage' >stage.log 2>&1 || \
 		{ cat stage.log; exit 1; }
 	VSPERF_TEST_BUILD='$(abs_builddir)' VSPERF_TEST_BINDIR='$(bindir)' \
-	VSPERF_TEST_LIBDIR='$(libdir)' VSPERF_TEST_MACHINE=$(MACHINE) \
+	VSPERF_TEST_LIBDIR='$(libdir)' VSPERF_TEST_MACHINE=$(MACHINE) VSPERF_TEST_LEFT_OUT='$(LEFT_OUT)' \
 	VSPERF_TEST_SANITIZERS='$(SANITIZER_CFLAGS)' PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTHON) -m pytest '$(srcdir)/tests/system' $(on_all_cores) $(PYTEST_FLAGS)
+		$(PYTHON) -m pytest '$(srcdir)/tests/system' -k '$(TEST_SELECTION)' $(on_all_cores) $(PYTEST_FLAGS)
+
+# A -k in PYTEST_FLAGS takes the place of this selection.
+AM_DISTCHECK_CONFIGURE_FLAGS = TEST_SELECTION='test_library or test_manual or test_tutorial'
+
+# The installed programs must need nothing from the environment.
+installcheck-local:
+	env -i '$(bindir)/vsperfreport' $(srcdir)/fixtures/released/version1.vsp /functions | \
+		grep '36,000 .* write_line'
+if COLLECTOR
+	env -i '$(bindir)/vsperf' /output:installcheck.vsp ./wordindex
+	env -i '$(bindir)/vsperfreport' installcheck.vsp /functions | grep '36,000 .* write_line'
+	rm installcheck.vsp
+endif
 
 # The tests that read files, in a build with --enable-coverage. Each directory must have 95% of its lines run.
 COVERED_TESTS = test_analysis or test_container or test_corpus or test_diff or test_gate or test_inputs or test_reference or \

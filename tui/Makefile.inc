@@ -1,4 +1,6 @@
+if BROWSER
 bin_PROGRAMS += vsperftui
+endif
 
 vsperftui_SOURCES = \
 	tui/actions.c \

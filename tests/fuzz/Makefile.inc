@@ -11,7 +11,9 @@ stage_wraps = \
 	-Wl,--wrap=procfs_wait_status,--wrap=procfs_mapped_file,--wrap=procfs_sample_thread
 
 # The ordinary tests replay findings with this.
+if COLLECTOR
 check_PROGRAMS += tests/fuzz/play
+endif
 tests_fuzz_play_SOURCES = $(stage_sources) tests/fuzz/play.c
 tests_fuzz_play_LDADD = $(monitor_libraries)
 tests_fuzz_play_LDFLAGS = $(stage_wraps)

@@ -24,6 +24,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def standing():
     """For a test that starts a standing session: ends it, whatever happens."""
+    support.needs("vsperfcmd")
     yield
     subprocess.run(["vsperfcmd", "/detach", "/shutdown"], capture_output=True, check=False)
 
@@ -43,6 +44,10 @@ def terminal():
 
 
 def pytest_runtest_setup(item):
+    if item.path.name.startswith("test_tui"):
+        support.needs("vsperftui")
+    if item.path.name in ("test_collector_faults.py", "test_fuzz_findings.py"):
+        support.needs("vsperf")
     if item.get_closest_marker("hidden_probes") and os.environ["VSPERF_TEST_MACHINE"] != "x86_64":
         pytest.skip("hidden probes exist on x86-64 only")
 

@@ -25,6 +25,7 @@ BUILD = Path(os.environ["VSPERF_TEST_BUILD"])
 STAGE = BUILD / "stage"
 BINDIR = STAGE / os.environ["VSPERF_TEST_BINDIR"].lstrip("/")
 LIBDIR = STAGE / os.environ["VSPERF_TEST_LIBDIR"].lstrip("/")
+LEFT_OUT = os.environ["VSPERF_TEST_LEFT_OUT"].split()
 TIMEOUT_S = 120
 
 MEASURES = (
@@ -56,7 +57,14 @@ _products = tempfile.TemporaryDirectory(prefix="vsperf-programs-")
 _unprobed = {}
 
 
+def needs(*programs):
+    for program in LEFT_OUT:
+        if program in programs:
+            pytest.skip(f"configure was told to leave out {program}")
+
+
 def words_of(command):
+    needs(*command)
     return [word if isinstance(word, bytes) else str(word) for word in command]
 
 
@@ -112,6 +120,7 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
 
     A compiler that ends in " binary" adds no hooks, which leaves the program to binary probes.
     """
+    needs("vsperf")
     paths = [PROGRAMS / source for source in sources.split()]
     command = compiler.removesuffix(" binary").split()
     hooks = hooks and not compiler.endswith(" binary")

@@ -6,7 +6,7 @@ import time
 import uuid
 from pathlib import Path
 
-from support import run, wait_until
+from support import needs, run, wait_until
 
 PATIENCE_S = 60
 FIGURE = r"(?:[~+-]?[\d,.]+(?: [num]?s|%)?|-)"
@@ -33,6 +33,7 @@ class Terminal:
         return self.tmux("display-message", "-p", f"#{{{name}}}").strip()
 
     def start(self, *words, env=""):
+        needs("vsperftui")
         command = f"{env} vsperftui {shlex.join(map(str, words))} 2>stderr"
         Path("start.sh").write_text(f"echo $$ >pid; exec env {command}\n")
         self.type("clear; sh start.sh; echo status=$?")

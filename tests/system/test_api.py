@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import pytest
 from puppets import CURRENT, GLOBAL, PROCESS, RESERVED, THREAD, Stage
-from support import LIBDIR, build, record, run, table, under
+from support import LIBDIR, build, needs, record, run, table, under
 
 OK = 0
 MODE_NEVER, LEVEL_NOEXIST, ID_NOEXIST = 2, 3, 4
@@ -235,6 +235,7 @@ def test_a_windows_style_client_builds_and_runs(compiler, unicode):
 
 
 def test_the_runtime_exports_its_api_alone_and_needs_only_libc():
+    needs("vsperf")
     library = LIBDIR / "libvsperf.so"
     exported = {
         line.split()[-1] for line in run("nm", "-D", "--defined-only", library).stdout.splitlines()
