@@ -52,7 +52,7 @@ static const struct option_spec options[] = {
 	{ "median", OPTION_MEDIAN, "",
 	  "each file and each baseline is a run of its own; check their medians" },
 	{ "junit", OPTION_JUNIT, ":file", "write the checks as JUnit XML too" },
-	{ "markdown", OPTION_MARKDOWN, ":file", "and as Markdown" },
+	{ "markdown", OPTION_MARKDOWN, ":file", "write the checks as Markdown too" },
 	{ "export", OPTION_EXPORT, ":{folded|callgrind|pprof|chrome|flamegraph}",
 	  "write a file for another tool, or an SVG" },
 	{ "weight", OPTION_WEIGHT, ":{elapsed|cpu|calls}",
@@ -328,8 +328,11 @@ static void choose_kind(struct job *job)
 		if (option->spec->id == kinds[job->kind].option || kinds[job->kind].takes & bit)
 			continue;
 		if (job->kind)
-			die("/%s cannot be used with %s", option->spec->name,
-			    kinds[job->kind].name);
+			die("/%s cannot be used with %s%s", option->spec->name,
+			    kinds[job->kind].name,
+			    job->kind == JOB_DIFF && bit & (BIT(SORT) | BIT(THRESHOLD)) ?
+				    "; use /diffcolumn and /diffthreshold" :
+				    "");
 		die("/%s goes with %s", option->spec->name,
 		    bit & GATING & DIFFING ? "/budget or /diff" :
 		    bit & GATING	   ? "/budget" :

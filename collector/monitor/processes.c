@@ -104,7 +104,7 @@ static void admit(struct session *session, struct process *process, uint32_t pid
 	process->watch = (struct watch){ (int)syscall(SYS_pidfd_open, pid, 0), process_gone };
 	if (process->watch.fd >= 0)
 		server_watch(session, &process->watch);
-	else if (errno == ESRCH || errno == EINVAL)
+	else if (errno == ESRCH || errno == EINVAL || errno == ENOENT)
 		process->gone = true;
 	else
 		die("cannot watch process %u: %m", pid);

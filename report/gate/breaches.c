@@ -142,7 +142,7 @@ static char *describe(const struct trial *trial, const char *name, bool fails)
 		return must_format("%s: %s %s, within %s=\"%s\"", name, gauge->words,
 				   show(gauge, now).text, limit->attribute, limit->text);
 	return must_format(
-		"%s: %s %s, %s%s %s %s=\"%s\"", name, gauge->words, show(gauge, now).text,
+		"%s: %s %s, which is %s%s %s %s=\"%s\"", name, gauge->words, show(gauge, now).text,
 		show(gauge, apart).text,
 		gauge->type == GAUGE_SHARE ? " of all" : show_ratio(apart, limit->amount).text,
 		limit->bound == BOUND_LEAST ? "under" : "over", limit->attribute, limit->text);

@@ -220,7 +220,10 @@ void verdict_markdown(FILE *out, const struct gate *gate)
 			check->findings.count ? check->findings.items[0].text : check->closest;
 
 		fputs(check->findings.count ? "| **FAIL** | " : "| pass | ", out);
-		put_code(out, check->title, true);
+		if (check->line)
+			put_code(out, check->title, true);
+		else
+			fputs(check->title, out);
 		fputs(" | ", out);
 		if (figure)
 			put_code(out, figure, true);

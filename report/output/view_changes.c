@@ -37,7 +37,8 @@ static struct figure show_ratio(uint64_t before, uint64_t now)
 		snprintf(figure.text, sizeof(figure.text), "x%.*f", percent < 9900,
 			 percent / 100 + 1);
 	else if (before && now != before)
-		snprintf(figure.text, sizeof(figure.text), "%+.1f%%", percent);
+		snprintf(figure.text, sizeof(figure.text), "%+.1f%%",
+			 now && percent < -99.9 ? -99.9 : percent);
 	return figure;
 }
 
@@ -63,6 +64,26 @@ static void put_heading(const struct sheet *sheet)
 	put_total(sheet, "  Calls    ", FIGURE_CALLS);
 	put_total(sheet, "  On CPU   ", APPLICATION_EXCLUSIVE);
 	put_total(sheet, "  Elapsed  ", ELAPSED_EXCLUSIVE);
+}
+
+static uint64_t total_distance(const struct profile *profile, int figure)
+{
+	uint64_t before = profile_figure(profile->changes.before, figure),
+		 now = profile_figure(profile, figure);
+
+	return now > before ? now - before : before - now;
+}
+
+/* On a busy machine, waiting for a CPU can swamp every real change. */
+static void put_hint(const struct sheet *sheet)
+{
+	if (sheet->figure < APPLICATION_INCLUSIVE &&
+	    total_distance(sheet->profile, ELAPSED_EXCLUSIVE) >
+		    2 * total_distance(sheet->profile, APPLICATION_EXCLUSIVE))
+		page_paragraph(
+			sheet->page, STYLE_FAINT, "  ",
+			"Most of that change is in waiting, which /diffcolumn:%s leaves out.",
+			figure_words[sheet->figure + APPLICATION_INCLUSIVE]);
 }
 
 static size_t figure_width(const struct sheet *sheet)
@@ -117,13 +138,14 @@ static void put_name(const struct sheet *sheet, const struct line *line, const c
 				 phase ? phase : "");
 	size_t width = name_width(sheet), most = (width < PAGE_WIDTH ? width : PAGE_WIDTH) / 2;
 	size_t indent = line->level < most ? line->level : most, used = text_width(clean);
+	size_t kept = strlen(more) < most ? strlen(more) : most;
 
 	width -= indent;
-	if (used + (*more ? most / 2 : 0) > width)
-		used = width - (*more ? most / 2 : 0);
+	if (used + kept > width)
+		used = width > kept + LEAST_NAME_WIDTH / 2 ? width - kept : width;
 	page_skip(sheet->page, GAP + indent);
 	page_function(sheet->page, line->function ? STYLE_PLAIN : STYLE_STRONG, used, clean);
-	page_left(sheet->page, STYLE_FAINT, width - used, more);
+	page_left(sheet->page, STYLE_FAINT, width - used, used < width ? more : "");
 	page_end_line(sheet->page);
 	free(more);
 	free(phase);
@@ -224,6 +246,7 @@ void view_changes(struct page *page, const struct profile *profile, const struct
 	uint64_t count = 0;
 
 	put_heading(&sheet);
+	put_hint(&sheet);
 	if (is_tree)
 		count = put_tree(&sheet, pairs, options->depth);
 	for (enum standing standing = CHANGED; !is_tree && standing <= VANISHED; standing++)

@@ -139,6 +139,13 @@ def test_the_text_has_the_totals_and_what_is_changed_new_and_gone():
     assert "legacy (vanished)" in tree and "lex" not in tree
 
 
+def test_a_change_that_is_mostly_waiting_is_pointed_out():
+    sketch("waits.vsp", "main(100 !1 parse(200 lex(10)*4) !2 legacy(50) emit(9000~8500))")
+    words = ["vsperfreport", "/diff", "old.vsp", "waits.vsp"]
+    assert "waiting, which /diffcolumn:cpu leaves out" in run(*words).stdout
+    assert "leaves out" not in run(*words, "/diffcolumn:cpu").stdout
+
+
 @pytest.mark.parametrize("table", ["function", "module", "calltree"])
 def test_hostile_names_stay_text(table):
     words = ["/diff", "old.vsp", fixture_trace("hostile"), f"/difftable:{table}"]

@@ -50,7 +50,7 @@ def test_a_breach_says_which_by_how_much_and_through_which_callers():
         "perf.xml, on new.vsp\n\n"
         "pass  the run is whole, and ended well\n"
         "FAIL  parse_*: MaxCalls (line 2)\n"
-        '      parse_term: calls 11, 3 (37.5%) over MaxCalls="8"\n'
+        '      parse_term: calls 11, which is 3 (37.5%) over MaxCalls="8"\n'
         "        8 from parse_expr\n"
         "        2 from main\n"
         "        1 from parse_term\n"
