@@ -60,7 +60,7 @@ static const struct option_spec options[] = {
 	{ "xml", OPTION_XML, "", "XML instead of CSV; with a bare /summary, every table" },
 	{ "csv", OPTION_CSV, ":ide", "CSV as Visual Studio's window exports it, in milliseconds" },
 	{ "u", OPTION_UTF16, "", "write CSV and text as UTF-16" },
-	{ "output", OPTION_OUTPUT, ":path",
+	{ "output", OPTION_DESTINATION, ":path",
 	  "a directory, a file with its extension, a prefix for the files, or - for standard "
 	  "output" },
 	{ "packsymbols", OPTION_IGNORED, "", NULL },
@@ -229,7 +229,7 @@ static void read_encoding(struct job *job)
 
 static void read_files(struct job *job)
 {
-	const char *output = options_value(&job->arguments, OPTION_OUTPUT);
+	const char *output = options_value(&job->arguments, OPTION_DESTINATION);
 
 	read_destination(job, output);
 	job->summary_file = given(job, OPTION_SUMMARYFILE);
@@ -256,7 +256,7 @@ static void read_tables_job(struct job *job)
 static void read_diff_job(struct job *job)
 {
 	const struct given_option *threshold = given(job, OPTION_DIFFTHRESHOLD);
-	const char *output = options_value(&job->arguments, OPTION_OUTPUT);
+	const char *output = options_value(&job->arguments, OPTION_DESTINATION);
 
 	read_destination(job, output);
 	job->tables = (unsigned)(output || job->xml || given(job, OPTION_CSV)) << TABLE_DIFF;
@@ -275,7 +275,7 @@ static void read_diff_job(struct job *job)
 /* Other tools give their files many endings, so any name with a dot is taken as it is. */
 static void read_export_job(struct job *job)
 {
-	const char *output = options_value(&job->arguments, OPTION_OUTPUT);
+	const char *output = options_value(&job->arguments, OPTION_DESTINATION);
 
 	read_destination(job, output);
 	if (output && job->destination.kind == TO_PREFIX && !job->destination.directory &&
@@ -299,7 +299,7 @@ static void check_gate_job(const struct job *job)
 #define CHOOSING ((UINT64_C(1) << OPTION_AFTER_REQUEST) - 1)
 #define DIFFING (BIT(DIFFTHRESHOLD) | BIT(DIFFTABLE) | BIT(DIFFCOLUMN) | BIT(BASELINE))
 #define GATING (BIT(BASELINE) | BIT(MEDIAN) | BIT(JUNIT) | BIT(MARKDOWN))
-#define WRITING (BIT(XML) | BIT(CSV) | BIT(UTF16) | BIT(OUTPUT))
+#define WRITING (BIT(XML) | BIT(CSV) | BIT(UTF16) | BIT(DESTINATION))
 
 /* The option that asks for each kind of job, and the others that it takes. */
 static const struct {
@@ -313,7 +313,7 @@ static const struct {
 	[JOB_DIFF_QUERY] = { OPTION_QUERYDIFFTABLES, "/querydifftables", BIT(DIFF) },
 	[JOB_GATE] = { OPTION_BUDGET, "/budget",
 		       (CHOOSING & ~(BIT(GROUPBY) | BIT(BYMARK) | BIT(BYTHREAD))) | GATING },
-	[JOB_EXPORT] = { OPTION_EXPORT, "/export", CHOOSING | BIT(WEIGHT) | BIT(OUTPUT) },
+	[JOB_EXPORT] = { OPTION_EXPORT, "/export", CHOOSING | BIT(WEIGHT) | BIT(DESTINATION) },
 };
 
 static void choose_kind(struct job *job)

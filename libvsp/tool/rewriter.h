@@ -35,8 +35,8 @@ struct rewriter {
 	uint64_t open_frames, edge_frames, losses;
 };
 
-/* rewrite_records.c */
-enum vsp_status rewrite_record(void *rewriter, const struct vsp_record *record);
+/* rewrite_records.c. The context is a rewriter. */
+enum vsp_status rewrite_record(void *context, const struct vsp_record *original);
 /* The output's id for what the input uses, with a stand-in if it is not defined. 0 on failure. */
 uint32_t rewriter_use(struct rewriter *rewriter, enum id_kind kind, uint64_t id);
 void rewriter_put(struct rewriter *rewriter, const struct vsp_record *record);

@@ -15,8 +15,11 @@ static struct {
 
 struct finding *check_fail(struct check *check, char *text)
 {
-	array_push(check->findings, (struct finding){ text, .excess = INFINITY });
-	return &check->findings.items[check->findings.count - 1];
+	struct finding *finding = must(array_add(check->findings));
+
+	*finding = (struct finding){ .excess = INFINITY };
+	finding->text = text;
+	return finding;
 }
 
 static struct query query_for(const struct gate *gate, const struct rule *rule)
