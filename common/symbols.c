@@ -268,6 +268,30 @@ static int compare_ranges(const void *left, const void *right)
 	return COMPARE(a->low, b->low);
 }
 
+/* libdw reads a string to its end, even past that of its section. */
+static bool strings_are_closed(Elf *elf)
+{
+	size_t names = 0;
+
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
+		const Elf_Data *data =
+			name && (strstr(name, "debug_line_str") ||
+				 (strstr(name, "debug_str") && !strstr(name, "_offsets"))) ?
+				elf_getdata(section, NULL) :
+				NULL;
+
+		if (data && data->d_buf && data->d_size &&
+		    ((const char *)data->d_buf)[data->d_size - 1])
+			return false;
+	}
+	return true;
+}
+
 /* libdw looks units up in .debug_aranges, which clang does not write. */
 static void load_ranges(struct symbols *symbols)
 {
@@ -276,6 +300,8 @@ static void load_ranges(struct symbols *symbols)
 	Dwarf_CU *unit = NULL;
 	Dwarf_Addr base;
 
+	if (dwarf && !strings_are_closed(dwarf_getelf(dwarf)))
+		dwarf = NULL;
 	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL))
 		for (ptrdiff_t next = 0;
 		     (next = dwarf_ranges(&range.unit, next, &base, &range.low, &range.high)) > 0;)

@@ -45,7 +45,10 @@ ALWAYS_INLINE bool ring_try_at(uint64_t head, uint64_t value, enum cell_form for
 		value |= stack << (CELL_STACK_SHIFT - STACK_WORD_SHIFT);
 	}
 	if (form == FORM_TIMED) {
-		uint64_t ticks = mode == MODE_PORTABLE ? vsperf_portable_ticks() : machine_ticks();
+		/* The mode is MODE_NEVER if another thread has just found the monitor gone. */
+		uint64_t ticks = mode == MODE_COUNTER || mode == MODE_SELECTIVE ?
+					 machine_ticks() :
+					 vsperf_portable_ticks();
 
 		ticks -= ring->window_start_ticks;
 		if (unlikely(ticks >= runtime->arena.layout.window_ticks))

@@ -31,6 +31,7 @@ def seed_options(directory):
 
 def seed_elf(directory):
     small = "-Os -D_GNU_SOURCE -DPLUGIN_NAME=red -Wl,-z,noseparate-code,-z,norelro"
+    places = [f"-ffile-prefix-map={place}=." for place in (SOURCE, Path.cwd())]
     builds = {
         "shapes": "clang shapes.c",
         "plugin": "clang plugin.c -shared -fPIC -fcf-protection -s",
@@ -43,7 +44,7 @@ def seed_elf(directory):
             FIXTURES / "programs" / word if word.endswith((".c", ".cc")) else word
             for word in command.split()
         ]
-        run(words[0], *small.split(), *words[1:], "-o", directory / name)
+        run(words[0], *small.split(), *places, *words[1:], "-o", directory / name)
     choices = ["/include:op*;main", "/exclude:opener!main", "/start:inside,opens", "/libcalls"]
     run("./vsinstr", directory / "opener", *choices)
 
@@ -135,7 +136,8 @@ def fuzz(name, seconds):
     if seconds:
         flags += [f"-max_total_time={seconds}"]
     else:
-        flags += ["-seed=1", f"-runs={target.quick_runs}", "-reload=0"]
+        # The operands of comparisons include addresses, which differ from run to run.
+        flags += ["-seed=1", f"-runs={target.quick_runs}", "-reload=0", "-use_cmp=0"]
     with (work / "log").open("w") as log:
         command = [f"tests/fuzz/{name}", *flags, corpus, seeds]
         status = subprocess.run(command, stderr=log, check=False).returncode

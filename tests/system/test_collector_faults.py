@@ -214,10 +214,10 @@ def test_a_killed_monitor_harms_neither_the_program_nor_the_next_session(compile
         assert session() not in Path("/proc/net/unix").read_text()
         run("vsperf", f"/session:{session()}", "/output:/dev/null", "/nowait", "true")
 
-        output, _ = finish(monitor)
+        output, errors = finish(monitor)
         assert monitor.returncode == -signal.SIGKILL or may_end
         # A program that the monitor had not let go yet never starts.
-        assert output == (OUTPUT if board[PARENT_PID] else "")
+        assert output == (OUTPUT if board[PARENT_PID] else ""), errors
         assert [board[n] for n in range(len(WORKERS))] == [STEPS * bool(output)] * len(WORKERS)
         assert bool(output) <= len(traces()) == len(os.listdir()) - 1 <= 1
         for path in traces():

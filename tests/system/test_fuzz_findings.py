@@ -80,3 +80,16 @@ def test_a_name_that_runs_past_its_string_table_is_dropped():
 def test_a_compressed_program_is_not_inflated():
     run("gzip", compile_program("int main(void) { return 0; }"))
     assert "not an ELF program" in run("vsinstr", "/dumpfuncs", "app.gz", status=2).stderr
+
+
+@needs_hidden_probes
+def test_source_lines_are_not_read_from_a_string_section_without_an_end():
+    compile_program("int main(void) { return 0; }")
+    run("gcc", "-g", "-gz", "app.c", "-o", "packed")
+    run("gcc", "-g", "app.c", "-o", "app")
+    run("objcopy", "--dump-section", ".debug_line_str=strings", "app")
+    Path("strings").write_bytes(Path("strings").read_bytes()[:-1])
+    run("objcopy", "--update-section", ".debug_line_str=strings", "app", "open")
+    for name, line in ("app", 1), ("packed", 1), ("open", 0):
+        run("vsperf", "/output:out.vsp", f"./{name}")
+        assert Trace().functions("Function Line Number") == {"main": line}

@@ -44,8 +44,11 @@ BODIES = ["Hot path", "call tree", " function$", " module$", "the function", "sh
 
 
 def every_screen(tui):
-    for digit, body in enumerate(BODIES, 1):
-        yield tui.press(str(digit)).see(body, "q quit")
+    """One view's words may stand in the one before it, so each is awaited by its tab first."""
+    for digit, (view, body) in enumerate(zip(VIEWS, BODIES), 1):
+        lit = re.compile(rf"\x1b\[(\d+;)*7m(\x1b\[[\d;]*m)* ?{digit} ?{view}")
+        tui.press(str(digit)).until(lambda: tui.screen("-e"), lit.search)
+        yield tui.see(body, "q quit")
 
 
 def test_without_a_terminal_it_points_to_vsperfreport():
