@@ -232,9 +232,19 @@ bool path_is_system_module(const char *path)
 
 size_t module_name_bytes(const char *name)
 {
-	const char *version = strstr(name, ".so.");
+	const char *end = strstr(name, ".so."), *version;
+	size_t size = strlen(name);
 
-	return version ? (size_t)(version - name) + strlen(".so") : strlen(name);
+	if (!end && size > 3 && !strcmp(name + size - 3, ".so"))
+		end = name + size - 3;
+	if (!end)
+		return size;
+	version = memrchr(name, '-', (size_t)(end - name));
+	/* A lone number, as in plugin-2.so, more likely tells libraries apart. */
+	if (version && version + 1 + strspn(version + 1, "0123456789.") > end &&
+	    memchr(version, '.', (size_t)(end - version)))
+		end = version;
+	return (size_t)(end - name);
 }
 
 bool modules_are_namesakes(const char *a, const char *b)

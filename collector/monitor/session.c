@@ -41,6 +41,8 @@ bool session_open(struct session *session, struct session_options *options, cons
 	recorder_init(&session->recorder, fd, &session->clock);
 	array_each(rule, options->selection.rules)
 		recorder_property(&session->recorder, rule_role_key(rule->role), rule->text);
+	if (options->selection.choices.no_small_functions)
+		recorder_property(&session->recorder, "excludesmallfuncs", "");
 	if (options->max_overhead > 0) {
 		char percent[32];
 

@@ -22,6 +22,7 @@ static void add_row(struct tally *tally, const struct row *row, bool outermost)
 	tally->has_run = true;
 	tally->calls += row->calls;
 	tally->outermost_calls += outermost ? row->calls : 0;
+	tally->uncertainty_ns += outermost ? row->uncertainty_ns[INCLUSIVE] : 0;
 	for (int kind = 0; kind < TIME_KINDS; kind++)
 		if (outermost || kind == ELAPSED_EXCLUSIVE || kind == APPLICATION_EXCLUSIVE)
 			tally->time_ns[kind] += row->time_ns[kind];
@@ -62,6 +63,25 @@ static bool walk_tree(struct tallier *tallier)
 	return true;
 }
 
+/*
+ * No time is more than a 64th above the middle of its bucket. The tree's sum can also be above that
+ * of the calls where overhead was clamped, so what is uncertain does not count.
+ */
+static void find_clipped(struct tally *tally, const struct bin *bins, bool is_sliced)
+{
+	unsigned __int128 whole_ns = tally->uncertainty_ns;
+
+	for (size_t i = 0; i < tally->bins; i++) {
+		uint64_t middle_ns = bucket_middle_ns(bins[i].bucket);
+
+		whole_ns += (unsigned __int128)bins[i].count * (middle_ns + middle_ns / 64 + 1);
+		tally->whole_calls += bins[i].count;
+	}
+	if ((is_sliced || tally->outermost_calls > tally->whole_calls) &&
+	    tally->time_ns[ELAPSED_INCLUSIVE] > whole_ns)
+		tally->clipped_ns = tally->time_ns[ELAPSED_INCLUSIVE] - (uint64_t)whole_ns;
+}
+
 static bool take_single_calls(struct tallier *tallier, size_t sets)
 {
 	const struct rows *functions = &tallier->profile->functions;
@@ -91,6 +111,7 @@ static bool take_single_calls(struct tallier *tallier, size_t sets)
 		const struct bin *first = bins_find(&tallies->bins, set, 0, &tally->bins);
 
 		tally->first_bin = tally->bins ? (size_t)(first - tallies->bins.all.items) : 0;
+		find_clipped(tally, first, cut_is_partial(&tallier->profile->query.cut));
 	}
 	return true;
 }

@@ -6,9 +6,11 @@
 
 /* Inclusive figures count only the calls that no other call of the set encloses. */
 struct tally {
-	uint64_t calls, outermost_calls, time_ns[TIME_KINDS];
+	uint64_t calls, outermost_calls, time_ns[TIME_KINDS], uncertainty_ns;
 	uint64_t least_ns, most_ns; /* of the calls that were seen whole */
 	size_t first_bin, bins;	    /* none if no call was seen whole */
+	uint64_t whole_calls;
+	uint64_t clipped_ns; /* at least this much lies in the others */
 	bool has_run;
 };
 

@@ -194,10 +194,9 @@ static void try_subject(struct trial trial)
 		if (take_medians(&trial, i))
 			hold(&trial, name);
 		else
-			check_fail(
-				trial.evidence->check,
-				must_format("%s: no call was seen whole, so %s cannot be checked",
-					    name, trial.limit->attribute));
+			check_fail(trial.evidence->check,
+				   must_format("%s: calls that were not seen whole may break %s",
+					       name, trial.limit->attribute));
 	}
 	free(name);
 }

@@ -136,6 +136,7 @@ static void read_setting(struct rule *rule, const xmlAttr *attribute)
 				 [END] = NULL };
 	int which = index_among(attribute, rule_attributes);
 
+	rule->has_cut |= which >= START_MARK;
 	if (texts[which])
 		*texts[which] = value_of(attribute);
 	if (which == FUNCTION || which == EXCEPT)

@@ -48,7 +48,7 @@ struct rule {
 	struct funcspecs functions, exceptions;
 	struct cut cut;
 	const char *process, *thread;
-	bool sums;
+	bool has_cut, sums;
 	ARRAY(struct limit) limits;
 };
 

@@ -1,6 +1,8 @@
 /* Finds a rule's functions in a run, and takes their figures. */
 #include "report/gate/evidence.h"
 
+#include "common/symbols.h"
+#include "common/text.h"
 #include "common/units.h"
 #include "report/output/warnings.h"
 
@@ -124,6 +126,25 @@ static char *check_spec(const struct evidence *evidence, const struct funcspec *
 				   spec->text);
 }
 
+/* A star may stand for functions that are known only by address. */
+static char *check_names(const struct evidence *evidence, const struct funcspec *spec,
+			 const struct profile *profile, const uint32_t *subjects)
+{
+	for (size_t i = 0; strchr(spec->function, '*') && i < profile->functions.all.count; i++) {
+		uint32_t index = profile->functions.all.items[i].function;
+		const struct trace_function *function = &profile->trace->functions.items[index];
+
+		if (subjects[index] == NO_INDEX &&
+		    symbol_name_is_address(function->name, function->link_address) &&
+		    funcspec_matches_module(spec, function->module_path) &&
+		    !any_matches(&evidence->rule->exceptions, function))
+			return must_format("%s is stripped, so %s may miss some of its functions; "
+					   "add /symbolpath, or name a module",
+					   path_base_name(function->module_path), spec->text);
+	}
+	return NULL;
+}
+
 static void check_matches(struct evidence *evidence, size_t run, const struct profile *profile,
 			  const uint32_t *subjects)
 {
@@ -136,40 +157,54 @@ static void check_matches(struct evidence *evidence, size_t run, const struct pr
 	array_each(spec, evidence->rule->functions.all) {
 		char *problem = check_spec(evidence, spec, profile, subjects);
 
+		if (!problem)
+			problem = check_names(evidence, spec, profile, subjects);
 		if (problem)
 			evidence_fail(evidence, CHECKED, run, problem);
 	}
 }
 
-static uint64_t figure_of(const struct gauge *gauge, const struct tally *tally,
+/* The longest calls are the likeliest to be cut by an edge or an exit, and then have no time of
+ * their own. */
+static uint64_t figure_of_single_calls(const struct limit *limit, const struct tally *tally,
+				       const struct tallies *tallies)
+{
+	const struct gauge *gauge = limit->gauge;
+	unsigned percent = gauge->type == GAUGE_PERCENTILE ? (unsigned)gauge->kind : 100;
+	uint64_t ns = percent < 100 ? tally_percentile_ns(tallies, tally, percent) : tally->most_ns;
+	/* One more may have begun before the slice. */
+	uint64_t clipped = 1 + (tally->outermost_calls > tally->whole_calls ?
+					tally->outermost_calls - tally->whole_calls :
+					0);
+	bool may_decide = clipped * 100 > (100 - percent) * (tally->whole_calls + clipped);
+
+	if (!tally->bins || !tally->outermost_calls)
+		return UNMEASURED;
+	if (gauge->type == GAUGE_MEAN)
+		return tally->time_ns[ELAPSED_INCLUSIVE] / tally->outermost_calls;
+	if (may_decide &&
+	    tally->clipped_ns > limit->amount + (limit->bound == BOUND_GROWTH ? ns : 0))
+		return UNMEASURED;
+	return ns;
+}
+
+static uint64_t figure_of(const struct limit *limit, const struct tally *tally,
 			  const struct tallies *tallies, const struct totals *whole)
 {
+	const struct gauge *gauge = limit->gauge;
 	uint64_t whole_ns =
 		gauge->kind < APPLICATION_INCLUSIVE ? whole->elapsed_ns : whole->application_ns;
 
 	if (!tally->has_run)
 		return 0;
-	switch (gauge->type) {
-	case GAUGE_CALLS:
-		return tally->calls;
-	case GAUGE_TIME:
-		return tally->time_ns[gauge->kind];
-	case GAUGE_SHARE:
-		return whole_ns ? (uint64_t)(((unsigned __int128)tally->time_ns[gauge->kind] *
-						      WHOLE_SHARE +
-					      whole_ns - 1) /
-					     whole_ns) :
-				  0;
-	case GAUGE_MEAN:
-		return tally->outermost_calls ?
-			       tally->time_ns[ELAPSED_INCLUSIVE] / tally->outermost_calls :
-			       UNMEASURED;
-	case GAUGE_PERCENTILE:
-		return tally->bins ? tally_percentile_ns(tallies, tally, (unsigned)gauge->kind) :
-				     UNMEASURED;
-	default:
-		return tally->bins ? tally->most_ns : UNMEASURED;
-	}
+	if (gauge_is_of_single_calls(gauge))
+		return figure_of_single_calls(limit, tally, tallies);
+	if (gauge->type != GAUGE_SHARE)
+		return gauge->type == GAUGE_CALLS ? tally->calls : tally->time_ns[gauge->kind];
+	return whole_ns ? (uint64_t)(((unsigned __int128)tally->time_ns[gauge->kind] * WHOLE_SHARE +
+				      whole_ns - 1) /
+				     whole_ns) :
+			  0;
 }
 
 static void add_callers(struct evidence *evidence, int side, const struct gate_run *run,
@@ -219,8 +254,8 @@ void evidence_add(struct evidence *evidence, int side, size_t run, const struct 
 		subject->has_run |= side == CHECKED && tallies.of_set[i].has_run;
 		for (size_t limit = 0; limit < rule->limits.count; limit++)
 			subject->figures[side][limit * runs + run] =
-				figure_of(rule->limits.items[limit].gauge, &tallies.of_set[i],
-					  &tallies, &profile->totals);
+				figure_of(&rule->limits.items[limit], &tallies.of_set[i], &tallies,
+					  &profile->totals);
 	}
 	add_callers(evidence, side, &evidence->gate->runs[side].items[run], &tallies);
 	tallies_release(&tallies);

@@ -5,7 +5,7 @@
 #include "report/analysis/tally.h"
 #include "report/gate/gate.h"
 
-/* A figure of single calls, where a function has run but none of its calls can give it. */
+/* A figure of single calls, where a function has run but its whole calls cannot give it. */
 #define UNMEASURED UINT64_MAX
 
 struct subject {

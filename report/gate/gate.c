@@ -27,7 +27,7 @@ static struct query query_for(const struct gate *gate, const struct rule *rule)
 	struct query query = gate->query;
 
 	query.grouping = GROUP_BY_LABEL;
-	if (cut_is_partial(&rule->cut))
+	if (rule->has_cut)
 		query.cut = rule->cut;
 	if (rule->process)
 		query.processes = (struct filter){ &rule->process, 1 };
@@ -39,8 +39,8 @@ static struct query query_for(const struct gate *gate, const struct rule *rule)
 /* Equal texts are one string in a budget. */
 static bool ask_the_same(const struct rule *a, const struct rule *b)
 {
-	return cuts_are_equal(&a->cut, &b->cut) && a->process == b->process &&
-	       a->thread == b->thread;
+	return a->has_cut == b->has_cut && cuts_are_equal(&a->cut, &b->cut) &&
+	       a->process == b->process && a->thread == b->thread;
 }
 
 static bool applies(const struct rule *rule, int side)
@@ -59,7 +59,7 @@ static struct profile *analyse(const struct gate *gate, int side, struct gate_ru
 	for (const struct rule *rule = first; rule < budget->rules.items + budget->rules.count;
 	     rule++)
 		array_each(limit, rule->limits)
-			query.single_calls |= limit->gauge->type > GAUGE_MEAN &&
+			query.single_calls |= gauge_is_of_single_calls(limit->gauge) &&
 					      ask_the_same(first, rule) && applies(rule, side);
 	status = profile_run(&profile, run->trace, &query, progress_begin("reading"), &failure);
 	progress_end();
@@ -72,7 +72,27 @@ static struct profile *analyse(const struct gate *gate, int side, struct gate_ru
 			    "");
 	if (profile->faults.count > run->faults.count)
 		run->faults = profile->faults;
+	run->is_read |=
+		!cut_is_partial(&query.cut) && !query.processes.count && !query.threads.count;
 	return profile;
+}
+
+/* Damage counts even where no rule has looked. */
+static void read_the_rest(struct gate_run *run)
+{
+	struct profile *profile;
+	enum vsp_status status;
+	struct fault failure;
+
+	if (run->is_read || !run->trace->chunks.count)
+		return;
+	status = profile_run(&profile, run->trace, &(struct query){ 0 }, progress_begin("reading"),
+			     &failure);
+	progress_end();
+	if (status)
+		trace_fail(run->trace, &failure);
+	run->faults = profile->faults;
+	profile_free(profile);
 }
 
 /* Give the evidence of one run to the rule at first, and to those like it. */
@@ -153,6 +173,7 @@ void gate_judge(struct gate *gate)
 			for (size_t i = 0; i < budget->rules.count; i++)
 				if (!judging.is_done[i] && applies(&budget->rules.items[i], side))
 					ask(gate, side, run, i);
+			read_the_rest(&gate->runs[side].items[run]);
 		}
 	}
 	for (size_t i = 0; i < budget->rules.count; i++) {

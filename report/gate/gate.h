@@ -11,6 +11,7 @@ enum { CHECKED, BASELINE, GATE_SIDES };
 struct gate_run {
 	struct trace *trace;
 	struct faults faults; /* the most that any query has met */
+	bool is_read;	      /* some query has read all of its events */
 	uint32_t *keys;	      /* by function; the same in every run for the same function */
 };
 

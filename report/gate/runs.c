@@ -184,6 +184,11 @@ void runs_check_sound(const struct gate *gate, struct check *check)
 		if (run->faults.count)
 			continue;
 		check_endings(gate->budget, trace, check);
+		array_each(property, trace->properties)
+			if (!strcmp(property->key, "cut") && !gate->budget->allows_loss)
+				fail_file(check, trace, property->file,
+					  "vsptool cut has kept only a part of the run",
+					  "; AllowLoss can permit that");
 		array_each(notice, trace->notices)
 			if (notice->kind == VSP_NOTICE_LOSS && !gate->budget->allows_loss)
 				fail_file(check, trace, notice->file, notice->text,

@@ -18,6 +18,7 @@ static const struct {
 	{ "libcalls", "/libcalls for ", true },
 	{ "vsinstr", "vsinstr /" },
 	{ "cut", "vsptool cut " },
+	{ "excludesmallfuncs", "/excludesmallfuncs" },
 };
 
 static bool has_selection(const struct trace *trace, size_t kind, const char *value)

@@ -103,11 +103,20 @@ def test_groups_and_static_functions_stay_apart_and_unnamed_processes_merge():
     assert found == [("app", 4), ("db", 3), ("web", 2), ("web", 1)]
 
 
-def test_a_library_matches_across_its_versions():
+@pytest.mark.parametrize(
+    "old, new, statuses",
+    [
+        ("libz.so.1.2", "libz.so.2", ["Both"]),
+        ("libz-1.2.so", "libz-1.3.so.0", ["Both"]),
+        ("plugin-1.so", "plugin-2.so", ["New", "Vanished"]),
+    ],
+)
+def test_a_library_matches_across_its_versions(old, new, statuses):
     function = "function id={next} module=2 name=z\nevents thread=1\n50 enter {next}\n"
-    for name, version, end in ("a.vsp", "1.2", 60), ("b.vsp", "2", 65):
-        sketch(name, "f(1)", more=f"module id=2 path=/lib/libz.so.{version}\n{function}{end} exit")
-    assert changes(OWN, files=("a.vsp", "b.vsp"))[0] == ("z", "Both", 10, 15, 5)
+    for name, library, end in ("a.vsp", old, 60), ("b.vsp", new, 65):
+        sketch(name, "f(1)", more=f"module id=2 path=/lib/{library}\n{function}{end} exit")
+    found = changes(OWN, files=("a.vsp", "b.vsp"))
+    assert [row[1] for row in found if row[0] == "z"] == statuses
 
 
 def test_the_text_has_the_totals_and_what_is_changed_new_and_gone():

@@ -19,7 +19,7 @@ from support import (
     record,
     run,
 )
-from test_container import damage
+from test_container import EVENTS, damage, read_chunks
 
 # 1,000 ns, 200 of them off the CPU. parse_term takes 10 five times, 20 three times, 30 and 60.
 RUN = (
@@ -186,13 +186,43 @@ def test_several_runs_give_their_median_and_are_never_summed_by_mistake():
         ('Function="emit" StartMark="2" EndMark="1"', "no end mark follows"),
         ('Function="emit" Process="db"', "there is no process db"),
         ('Function="emit" Thread="io"', "there is no thread io"),
+        ('Function="emit" EndTime="500ns" MaxMeanTime="1s"', "not seen whole"),
         ('StartTime="1s"', "nothing was recorded"),
-        ('Function="emit" EndTime="500ns" MaxP99Time="1s"', "no call was seen whole"),
-        ('Function="emit" StartTime="500ns" MaxMeanTime="1s"', "no call was seen whole"),
+        ('Function="emit" EndTime="500ns" MaxP99Time="1s"', "not seen whole"),
+        ('Function="emit" StartTime="500ns" MaxMeanTime="1s"', "not seen whole"),
     ],
 )
 def test_a_rule_that_measures_nothing_fails(rule, message):
     assert message in gate(f'{rule} MaxCalls="1000"', status=1)
+
+
+@pytest.mark.parametrize("edge", ['StartTime="100ns"', 'EndTime="9us"'])
+def test_a_long_call_does_not_escape_by_crossing_an_edge(edge):
+    sketch("new.vsp", "f(5000) f(10)*200 f(5000)")
+    rule = f'Function="f" {edge}'
+    sketch("short.vsp", "f(5000) f(10)*2" if "Start" in edge else "f(10)*2 f(9000)")
+    for limit in "MaxCallTime", "MaxP99Time":
+        assert "not seen whole" in gate(f'{rule} {limit}="1us"', files=["short.vsp"], status=1)
+    gate(f'{rule} MaxCallTime="9us"', files=["short.vsp"])
+    gate(f'{rule} MaxP90Time="10ns"')
+
+
+def test_a_star_does_not_pass_over_functions_that_have_no_name():
+    nameless = "function id={next} module=1 address=0x40 name=app+0x40\nevents thread=1\n"
+    sketch("new.vsp", RUN, more=nameless + "2000 enter {next}\n2001 exit")
+    assert "app is stripped" in gate('Function="parse_*" MaxCalls="99"', status=1)
+    gate('Function="parse_term" MaxCalls="99" | Function="*" MaxCalls="99"')
+
+
+def test_a_rules_slice_replaces_the_command_lines_even_if_it_is_the_whole_run():
+    rules = 'Function="parse_term" MaxCalls="0" | Function="parse_term" StartTime="0s" MaxCalls="0"'
+    assert re.findall(r"calls (\d+), which", gate(rules, "/startmark:2", status=1)) == ["3", "11"]
+
+
+def test_damage_outside_every_slice_fails_too():
+    path = sketch("new.vsp", "f(1)", "g(1)")
+    damage(path, [chunk[0] for chunk in read_chunks(path)[1]].index(EVENTS), 44)
+    assert "is damaged" in gate('Function="g" Thread="t2" MaxCalls="1"', status=1)
 
 
 def test_a_function_can_be_forbidden_in_a_slice():
@@ -285,6 +315,16 @@ def test_a_cut_file_is_no_match_for_a_whole_baseline():
     run("vsptool", "cut", "new.vsp", "/endmark:2")
     said = gate('MaxCallsGrowth="0"', "/baseline:new.vsp", files=["new.cut.vsp"], status=2)
     assert "vsptool cut /endmark:2" in said
+    assert "only a part" in gate('MaxCalls="99"', files=["new.cut.vsp"], status=1)
+    gate('MaxCalls="99"', root='AllowLoss="true"', files=["new.cut.vsp"])
+
+
+@needs_hidden_probes
+def test_leaving_out_small_functions_is_another_selection():
+    program = build("processes.c", "gcc -O2 binary")
+    run("vsperf", "/output:old.vsp", program, "again")
+    run("vsperf", "/output:new.vsp", "/excludesmallfuncs", program, "again")
+    assert "/excludesmallfuncs" in gate('MaxCallsGrowth="0"', "/baseline:old.vsp", status=2)
 
 
 @needs_hidden_probes
