@@ -23,6 +23,8 @@ libcommon_la_SOURCES = \
 	common/program.h \
 	common/progress.c \
 	common/progress.h \
+	common/spans.c \
+	common/spans.h \
 	common/text.c \
 	common/text.h \
 	common/textfile.c \

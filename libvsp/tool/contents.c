@@ -68,8 +68,7 @@ static void take_mark(struct contents *contents, const struct vsp_mark *mark)
 {
 	const struct known_thread *thread =
 		mark->thread ? thread_with(contents, mark->thread) : NULL;
-	struct known_mark known = { keep(contents, mark->text), mark->time_ns,
-				    contents->marks.count, mark->marker,
+	struct known_mark known = { keep(contents, mark->text), mark->time_ns, mark->marker,
 				    thread ? (uint32_t)(thread - contents->threads.items) + 1 : 0 };
 
 	array_push(contents->marks, known);

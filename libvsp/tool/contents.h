@@ -19,7 +19,7 @@ struct known_thread {
 
 struct known_mark {
 	const char *text;
-	uint64_t time_ns, sequence;
+	uint64_t time_ns;
 	int64_t marker;
 	uint32_t thread; /* an index plus 1, or 0 */
 };

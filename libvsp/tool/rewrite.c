@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct kept_spans rewriter_spans(const struct rewriter *rewriter, const struct known_thread *thread)
+struct spans rewriter_spans(const struct rewriter *rewriter, const struct known_thread *thread)
 {
-	static const struct kept_span always = { 0, UINT64_MAX };
+	static const struct span always = { 0, UINT64_MAX };
 	const struct keeping *keeping = rewriter->plan->keeping;
 
 	return keeping ? keeping->of_thread[thread - rewriter->contents->threads.items] :
-			 (struct kept_spans){ &always, &always + 1 };
+			 (struct spans){ &always, &always + 1 };
 }
 
 /* For each chunk, whether a span touches it, or one that cannot be read without it. */
@@ -24,12 +24,12 @@ static bool *find_needed(const struct rewriter *rewriter)
 	for (size_t i = contents->chunks.count; i--;) {
 		const struct vsp_chunk *chunk = &contents->chunks.items[i];
 		const struct known_thread *thread;
-		const struct kept_span *span;
+		const struct span *span;
 
 		if (chunk->type != VSP_CHUNK_EVENTS)
 			continue;
 		thread = contents_thread(contents, chunk->thread);
-		span = kept_span_after(rewriter_spans(rewriter, thread), chunk->start_ns);
+		span = spans_after(rewriter_spans(rewriter, thread), chunk->start_ns);
 		needed[i] = awaited[thread - contents->threads.items] ||
 			    (span && span->start_ns <= chunk->end_ns);
 		awaited[thread - contents->threads.items] = needed[i] && !chunk->key;

@@ -66,11 +66,10 @@ static void show(struct rewriter *rewriter, struct track *track, bool shown)
 /* Show the frames if the track's time lies in a span. Returns the time at which that changes. */
 static uint64_t follow_spans(struct rewriter *rewriter, struct track *track)
 {
-	const struct kept_span *span = kept_span_after(track->spans, track->time_ns);
-	bool inside = span && span->start_ns <= track->time_ns;
+	uint64_t edge_ns;
 
-	show(rewriter, track, inside);
-	return inside ? span->end_ns : span ? span->start_ns : UINT64_MAX;
+	show(rewriter, track, spans_piece_at(track->spans, track->time_ns, &edge_ns) != NO_INDEX);
+	return edge_ns;
 }
 
 static bool may_cut(struct rewriter *rewriter, uint64_t frames)

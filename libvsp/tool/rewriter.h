@@ -8,7 +8,7 @@ enum id_kind { ID_PROCESS, ID_THREAD, ID_MODULE, ID_FUNCTION, ID_KINDS };
 
 struct track {
 	const struct known_thread *known; /* NULL for one that is only mentioned */
-	struct kept_spans spans;
+	struct spans spans;
 	uint64_t chunks_left;
 	struct vsp_record *end; /* its thread-end, which waits for its last chunk */
 
@@ -45,7 +45,6 @@ void rewriter_end_thread(struct rewriter *rewriter, struct track *track);
 /* rewrite_events.c. A chunk that is not needed is not read. */
 void rewrite_events(struct rewriter *rewriter, const struct vsp_chunk *chunk, bool is_needed);
 
-struct kept_spans rewriter_spans(const struct rewriter *rewriter,
-				 const struct known_thread *thread);
+struct spans rewriter_spans(const struct rewriter *rewriter, const struct known_thread *thread);
 
 #endif

@@ -33,7 +33,7 @@ static int compare_scoped(const void *left, const void *right)
 	if (a->scope != b->scope)
 		return COMPARE(a->scope, b->scope);
 	return a->mark->time_ns != b->mark->time_ns ? COMPARE(a->mark->time_ns, b->mark->time_ns) :
-						      COMPARE(a->mark->sequence, b->mark->sequence);
+						      COMPARE(a->mark, b->mark);
 }
 
 static struct picker picker_in(const struct contents *contents, const char *spec)
@@ -45,7 +45,7 @@ static struct picker picker_in(const struct contents *contents, const char *spec
 	return picker_new(spec, is_a_text);
 }
 
-static void add_span(struct pairing *pairing, struct kept_span span)
+static void add_span(struct pairing *pairing, struct span span)
 {
 	struct keeping *keeping = pairing->keeping;
 	const struct cut *cut = pairing->cut;
@@ -79,14 +79,14 @@ static void pair(struct pairing *pairing, const struct scoped_mark *at,
 		pairing->met_end |= closes;
 		is_marked |= opens;
 		if (open && closes)
-			add_span(pairing, (struct kept_span){ start_ns, at->mark->time_ns });
+			add_span(pairing, (struct span){ start_ns, at->mark->time_ns });
 		if (opens && (closes || !open))
 			start_ns = at->mark->time_ns;
 		open = opens || (open && !closes);
 	}
 	if (open && is_marked) {
 		pairing->keeping->left_open |= cut->end_mark != NULL;
-		add_span(pairing, (struct kept_span){ start_ns, UINT64_MAX });
+		add_span(pairing, (struct span){ start_ns, UINT64_MAX });
 	}
 }
 
@@ -185,8 +185,8 @@ char *keeping_init(struct keeping *keeping, const struct contents *contents,
 
 		if (is_chosen(contents, &contents->threads.items[i], choices))
 			keeping->of_thread[i] =
-				(struct kept_spans){ keeping->spans.items + firsts[scope],
-						     keeping->spans.items + firsts[scope + 1] };
+				(struct spans){ keeping->spans.items + firsts[scope],
+						keeping->spans.items + firsts[scope + 1] };
 	}
 	free(firsts);
 	if (!pairing.met_start || !pairing.met_end)
@@ -200,19 +200,4 @@ void keeping_release(struct keeping *keeping)
 {
 	free(keeping->spans.items);
 	free(keeping->of_thread);
-}
-
-const struct kept_span *kept_span_after(struct kept_spans spans, uint64_t time_ns)
-{
-	const struct kept_span *low = spans.first;
-
-	for (const struct kept_span *high = spans.end; low < high;) {
-		const struct kept_span *middle = low + (high - low) / 2;
-
-		if (middle->end_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < spans.end ? low : NULL;
 }

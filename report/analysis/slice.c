@@ -307,27 +307,3 @@ struct spans slice_spans_of_thread(const struct slice *slice, const struct trace
 {
 	return slice_spans(slice, scope_of_thread(trace, slice->scope, thread));
 }
-
-const struct span *spans_after(struct spans spans, uint64_t time_ns)
-{
-	const struct span *low = spans.first;
-
-	for (const struct span *high = spans.end; low < high;) {
-		const struct span *middle = low + (high - low) / 2;
-
-		if (middle->end_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < spans.end ? low : NULL;
-}
-
-uint32_t spans_piece_at(struct spans spans, uint64_t time_ns, uint64_t *edge_ns)
-{
-	const struct span *span = spans_after(spans, time_ns);
-	bool inside = span && span->start_ns <= time_ns;
-
-	*edge_ns = inside ? span->end_ns : span ? span->start_ns : END_OF_TIME;
-	return inside ? span->piece : NO_INDEX;
-}

@@ -4,19 +4,6 @@
 
 #include "report/analysis/trace.h"
 
-#define END_OF_TIME UINT64_MAX
-
-/* From start_ns up to, but not including, end_ns. Spans of one piece are summed. */
-struct span {
-	uint64_t start_ns, end_ns;
-	uint32_t piece;
-};
-
-/* One scope's: in order, and not overlapping. */
-struct spans {
-	const struct span *first, *end;
-};
-
 /* All the stretches that lie between marks with the same ids and texts. */
 struct phase {
 	const struct trace_mark *from, *to; /* NULL for the run's start and its end */
@@ -49,11 +36,5 @@ uint32_t slice_rank_phases(struct slice *slice, uint32_t most);
 struct spans slice_spans(const struct slice *slice, uint32_t scope);
 struct spans slice_spans_of_thread(const struct slice *slice, const struct trace *trace,
 				   uint32_t thread);
-
-/* The first span that ends after time_ns, or NULL. */
-const struct span *spans_after(struct spans spans, uint64_t time_ns);
-
-/* The piece that a time lies in, or NO_INDEX; and in *edge_ns, the time at which that changes. */
-uint32_t spans_piece_at(struct spans spans, uint64_t time_ns, uint64_t *edge_ns);
 
 #endif

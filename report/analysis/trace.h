@@ -10,10 +10,9 @@
 #define ANALYSIS_TRACE_H
 
 #include "common/pool.h"
+#include "common/spans.h"
 #include "libvsp/vsp.h"
 #include "report/analysis/query.h"
-
-#define NO_INDEX UINT32_MAX
 
 enum { SOURCES = VSP_SOURCE_BINARY + 1, MAX_FAULTS_KEPT = 5 };
 

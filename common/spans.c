@@ -1,0 +1,29 @@
+/* Reports and vsptool cut both go by this, so they agree on where an edge lies. */
+#include "common/spans.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+const struct span *spans_after(struct spans spans, uint64_t time_ns)
+{
+	const struct span *low = spans.first;
+
+	for (const struct span *high = spans.end; low < high;) {
+		const struct span *middle = low + (high - low) / 2;
+
+		if (middle->end_ns <= time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < spans.end ? low : NULL;
+}
+
+uint32_t spans_piece_at(struct spans spans, uint64_t time_ns, uint64_t *edge_ns)
+{
+	const struct span *span = spans_after(spans, time_ns);
+	bool inside = span && span->start_ns <= time_ns;
+
+	*edge_ns = inside ? span->end_ns : span ? span->start_ns : END_OF_TIME;
+	return inside ? span->piece : NO_INDEX;
+}
