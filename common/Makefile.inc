@@ -3,16 +3,16 @@ noinst_LTLIBRARIES += libcommon.la libsymbols.la libmarkup.la
 libcommon_la_SOURCES = \
 	common/array.c \
 	common/array.h \
-	common/cut.c \
-	common/cut.h \
-	common/cut_options.c \
-	common/cut_options.h \
-	common/funcspec.c \
-	common/funcspec.h \
+	common/query/cut.c \
+	common/query/cut.h \
+	common/query/cut_options.c \
+	common/query/cut_options.h \
+	common/query/funcspec.c \
+	common/query/funcspec.h \
 	common/map.c \
 	common/map.h \
-	common/nearest.c \
-	common/nearest.h \
+	common/query/nearest.c \
+	common/query/nearest.h \
 	common/options.c \
 	common/options.h \
 	common/outfile.c \
@@ -23,8 +23,8 @@ libcommon_la_SOURCES = \
 	common/program.h \
 	common/progress.c \
 	common/progress.h \
-	common/spans.c \
-	common/spans.h \
+	common/query/spans.c \
+	common/query/spans.h \
 	common/text.c \
 	common/text.h \
 	common/textfile.c \
@@ -34,7 +34,7 @@ libcommon_la_SOURCES = \
 	common/utf16.c \
 	common/utf16.h
 
-libsymbols_la_SOURCES = common/debugfile.c common/debugfile.h common/symbols.c common/symbols.h
+libsymbols_la_SOURCES = common/symbols/debugfile.c common/symbols/debugfile.h common/symbols/symbols.c common/symbols/symbols.h
 libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
 libsymbols_la_LIBADD = $(LIBDW_LIBS) -liberty
 

@@ -5,8 +5,8 @@
 #ifndef REPORT_REQUEST_H
 #define REPORT_REQUEST_H
 
-#include "common/cut_options.h"
 #include "common/program.h"
+#include "common/query/cut_options.h"
 #include "report/analysis/profile.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Each stretch between stars is looked for after the one before. */
 #include "tui/match.h"
 
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 #include "common/text.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 /* One function, with those that call it above and those that it calls below. */
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 #include "report/output/tables.h"
 #include "tui/fields.h"
 #include "tui/frame.h"

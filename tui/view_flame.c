@@ -2,7 +2,7 @@
  * The flame graph, with callers above their callees. A frame is as wide as its total time, and one
  * that would be less than a column wide is left out until a zoom brings it in.
  */
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/output/tables.h"

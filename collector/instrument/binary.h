@@ -4,7 +4,7 @@
 
 #include "common/array.h"
 #include "common/map.h"
-#include "common/symbols.h"
+#include "common/symbols/symbols.h"
 
 #include <gelf.h>
 

@@ -2,8 +2,8 @@
 #include "collector/instrument/cache.h"
 
 #include "collector/shared/plan.h"
-#include "common/debugfile.h"
 #include "common/program.h"
+#include "common/symbols/debugfile.h"
 #include "common/text.h"
 #include "libvsp/block.h"
 #include "survey_rules.h"

@@ -3,7 +3,7 @@
 #define INSTRUMENT_NAMES_H
 
 #include "common/array.h"
-#include "common/symbols.h"
+#include "common/symbols/symbols.h"
 
 struct names {
 	ARRAY(char *) shown;	     /* never empty */

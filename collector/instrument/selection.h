@@ -5,8 +5,8 @@
 
 #include "collector/instrument/names.h"
 #include "collector/shared/trigger.h"
-#include "common/nearest.h"
 #include "common/options.h"
+#include "common/query/nearest.h"
 
 enum {
 	OPTION_INCLUDE,

@@ -6,7 +6,7 @@
 #define INSTRUMENT_SURVEY_H
 
 #include "collector/instrument/binary.h"
-#include "common/symbols.h"
+#include "common/symbols/symbols.h"
 
 #include <Zydis/Zydis.h>
 

@@ -5,7 +5,7 @@
 #include "collector/instrument/carried.h"
 #include "collector/instrument/triggers.h"
 #include "collector/monitor/procfs.h"
-#include "common/symbols.h"
+#include "common/symbols/symbols.h"
 #include "common/text.h"
 
 #include <inttypes.h>

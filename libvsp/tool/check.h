@@ -2,7 +2,7 @@
 #ifndef TOOL_CHECK_H
 #define TOOL_CHECK_H
 
-#include "common/cut.h"
+#include "common/query/cut.h"
 #include "libvsp/vsp.h"
 
 /* A path of "-" is standard input. */

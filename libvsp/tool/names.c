@@ -1,9 +1,9 @@
 /* A module's symbols are looked for only once one of its functions lacks something. */
 #include "libvsp/tool/names.h"
 
-#include "common/debugfile.h"
 #include "common/program.h"
-#include "common/symbols.h"
+#include "common/symbols/debugfile.h"
+#include "common/symbols/symbols.h"
 #include "common/text.h"
 
 #include <stdlib.h>

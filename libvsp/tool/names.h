@@ -4,8 +4,8 @@
 #define TOOL_NAMES_H
 
 #include "common/array.h"
-#include "common/cut.h"
 #include "common/map.h"
+#include "common/query/cut.h"
 #include "libvsp/vsp.h"
 
 struct named_module {

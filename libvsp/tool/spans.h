@@ -3,8 +3,8 @@
 #ifndef TOOL_SPANS_H
 #define TOOL_SPANS_H
 
-#include "common/cut_options.h"
-#include "common/spans.h"
+#include "common/query/cut_options.h"
+#include "common/query/spans.h"
 #include "libvsp/tool/contents.h"
 
 struct keeping {

@@ -1,7 +1,7 @@
 /* Turns records into a trace's tables. */
 #include "report/analysis/loader.h"
 
-#include "common/debugfile.h"
+#include "common/symbols/debugfile.h"
 #include "common/text.h"
 
 #include <stdlib.h>

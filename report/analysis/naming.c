@@ -1,7 +1,7 @@
 /* Names and lines for modules that were stripped when recorded. Only a build id finds their file.
  */
-#include "common/debugfile.h"
-#include "common/symbols.h"
+#include "common/symbols/debugfile.h"
+#include "common/symbols/symbols.h"
 #include "common/text.h"
 #include "report/analysis/loader.h"
 

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_QUERY_H
 #define ANALYSIS_QUERY_H
 
-#include "common/cut.h"
 #include "common/progress.h"
+#include "common/query/cut.h"
 
 enum grouping {
 	GROUP_BY_NAME,	/* those with one NameProfile name; unnamed ones stay apart */

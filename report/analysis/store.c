@@ -1,6 +1,6 @@
 /* Writes a .vsps. Ids are indexes plus 1, and all is in a fixed order, so one trace gives one file.
  */
-#include "common/debugfile.h"
+#include "common/symbols/debugfile.h"
 #include "common/text.h"
 #include "libvsp/summary.h"
 #include "report/analysis/rows.h"

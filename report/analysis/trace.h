@@ -10,7 +10,7 @@
 #define ANALYSIS_TRACE_H
 
 #include "common/pool.h"
-#include "common/spans.h"
+#include "common/query/spans.h"
 #include "libvsp/vsp.h"
 #include "report/analysis/query.h"
 

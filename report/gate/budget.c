@@ -1,8 +1,8 @@
 /* Whatever is not understood is an error, since a misspelt limit would otherwise always pass. */
 #include "report/gate/budget.h"
 
-#include "common/cut.h"
 #include "common/program.h"
+#include "common/query/cut.h"
 #include "common/text.h"
 #include "common/textfile.h"
 #include "common/units.h"

@@ -2,8 +2,8 @@
 #ifndef GATE_BUDGET_H
 #define GATE_BUDGET_H
 
-#include "common/funcspec.h"
 #include "common/pool.h"
+#include "common/query/funcspec.h"
 #include "report/analysis/tree.h"
 
 #include <signal.h>

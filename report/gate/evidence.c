@@ -1,7 +1,7 @@
 /* Finds a rule's functions in a run, and takes their figures. */
 #include "report/gate/evidence.h"
 
-#include "common/symbols.h"
+#include "common/symbols/symbols.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/output/warnings.h"

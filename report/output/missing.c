@@ -1,6 +1,6 @@
 /* Errors for what a command line names and a trace lacks. Each says what there is instead. */
-#include "common/nearest.h"
 #include "common/program.h"
+#include "common/query/nearest.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/analysis/marks.h"

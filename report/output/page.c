@@ -1,7 +1,7 @@
 /* Colours are the terminal's own, which read on both light and dark backgrounds. */
 #include "report/output/page.h"
 
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 #include "common/text.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The functions whose probes /maxoverhead removed: as a table, and as options that leave them out.
  */
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/output/formats.h"

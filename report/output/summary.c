@@ -1,7 +1,7 @@
 /* The text summary: what was run, what is wrong with it, the tables, and what to try next. */
 #include "report/output/summary.h"
 
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/output/warnings.h"

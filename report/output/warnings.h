@@ -2,7 +2,7 @@
 #ifndef OUTPUT_WARNINGS_H
 #define OUTPUT_WARNINGS_H
 
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 #include "report/analysis/profile.h"
 
 struct warnings {

@@ -1,7 +1,7 @@
 /* FuncSpecs, and the names that they are matched against. */
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 #include "common/program.h"
-#include "common/symbols.h"
+#include "common/symbols/symbols.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

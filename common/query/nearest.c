@@ -1,5 +1,5 @@
 /* Names are compared without their parameters and template arguments. */
-#include "common/nearest.h"
+#include "common/query/nearest.h"
 
 #include "common/program.h"
 #include "common/text.h"

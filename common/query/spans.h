@@ -1,6 +1,6 @@
 /* Stretches of time, and finding the one that a time lies in. */
-#ifndef COMMON_SPANS_H
-#define COMMON_SPANS_H
+#ifndef COMMON_QUERY_SPANS_H
+#define COMMON_QUERY_SPANS_H
 
 #include <stdint.h>
 

@@ -1,9 +1,9 @@
 /* The options that choose a part of a run, and /symbolpath. Failures end the program. */
-#ifndef COMMON_CUT_OPTIONS_H
-#define COMMON_CUT_OPTIONS_H
+#ifndef COMMON_QUERY_CUT_OPTIONS_H
+#define COMMON_QUERY_CUT_OPTIONS_H
 
-#include "common/cut.h"
 #include "common/options.h"
+#include "common/query/cut.h"
 
 enum {
 	OPTION_STARTMARK,

@@ -1,6 +1,6 @@
 /* How a command line chooses a part of a run: by marks, by time, and by process or thread. */
-#ifndef COMMON_CUT_H
-#define COMMON_CUT_H
+#ifndef COMMON_QUERY_CUT_H
+#define COMMON_QUERY_CUT_H
 
 #include <stdbool.h>
 #include <stddef.h>

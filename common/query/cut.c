@@ -1,5 +1,5 @@
 /* Matching marks, processes and threads. */
-#include "common/cut.h"
+#include "common/query/cut.h"
 
 #include "common/text.h"
 

@@ -1,5 +1,5 @@
 /* One table, so that vsptool cut and the reports cannot come to differ. */
-#include "common/cut_options.h"
+#include "common/query/cut_options.h"
 
 #include "common/program.h"
 #include "common/units.h"

@@ -1,6 +1,6 @@
 /* The functions of an ELF file: names, aliases and source lines, by link-time address. */
-#ifndef COMMON_SYMBOLS_H
-#define COMMON_SYMBOLS_H
+#ifndef COMMON_SYMBOLS_SYMBOLS_H
+#define COMMON_SYMBOLS_SYMBOLS_H
 
 #include <stdbool.h>
 #include <stddef.h>

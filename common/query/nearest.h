@@ -1,8 +1,8 @@
 /* The names to suggest for a FuncSpec that has matched nothing. Start from zeroes. */
-#ifndef COMMON_NEAREST_H
-#define COMMON_NEAREST_H
+#ifndef COMMON_QUERY_NEAREST_H
+#define COMMON_QUERY_NEAREST_H
 
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 
 enum { NEAREST_NAMES = 3 };
 

@@ -2,8 +2,8 @@
  * FuncSpec, the pattern that chooses functions: [module!][namespace::][class::]function.
  * A star stands for one or more characters, and a backslash makes the next one literal.
  */
-#ifndef COMMON_FUNCSPEC_H
-#define COMMON_FUNCSPEC_H
+#ifndef COMMON_QUERY_FUNCSPEC_H
+#define COMMON_QUERY_FUNCSPEC_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,11 +2,11 @@
  * libdwfl finds the best symbol table, in the file or in its debug file. Tables are read at first
  * use, since most modules of a process never have a call recorded.
  */
-#include "common/symbols.h"
+#include "common/symbols/symbols.h"
 
 #include "common/array.h"
-#include "common/debugfile.h"
 #include "common/program.h"
+#include "common/symbols/debugfile.h"
 #include "common/text.h"
 
 #include <dwarf.h>

@@ -1,5 +1,5 @@
 /* libdwfl's own search may download, which is slow and tells a server what is being run. */
-#include "common/debugfile.h"
+#include "common/symbols/debugfile.h"
 
 #include "common/program.h"
 #include "common/text.h"

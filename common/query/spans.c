@@ -1,5 +1,5 @@
 /* Reports and vsptool cut both go by this, so they agree on where an edge lies. */
-#include "common/spans.h"
+#include "common/query/spans.h"
 
 #include <stdbool.h>
 #include <stddef.h>

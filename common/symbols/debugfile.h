@@ -1,8 +1,8 @@
 /* Finds a module's separate debug file on this machine. Only one with the same build id will do. */
-#ifndef COMMON_DEBUGFILE_H
-#define COMMON_DEBUGFILE_H
+#ifndef COMMON_SYMBOLS_DEBUGFILE_H
+#define COMMON_SYMBOLS_DEBUGFILE_H
 
-#include "common/cut.h"
+#include "common/query/cut.h"
 
 /* A longer build id is taken for none. */
 enum { MAX_BUILD_ID_BYTES = 64 };

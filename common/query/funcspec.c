@@ -1,5 +1,5 @@
 /* Matching tracks the set of places in the name that the pattern so far can reach. */
-#include "common/funcspec.h"
+#include "common/query/funcspec.h"
 
 #include "common/program.h"
 #include "common/text.h"
