@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fails if a folder of C code uses one that is not below it in the picture of docs/design.md.
 
-A use is an include, or a symbol that one of the folder's objects needs and another folder's defines.
+A use is an include, or a symbol that an object of one folder needs and one of another defines.
 """
 
 import argparse

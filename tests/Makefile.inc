@@ -1,7 +1,8 @@
-EXTRA_DIST += pyproject.toml tests/bench tests/system
+EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py tests/support tests/system \
+	tests/unit/test_units.py
 
-unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_calls tests/unit/funcspec \
-	tests/unit/text
+unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_calls \
+	tests/unit/failing_container tests/unit/funcspec tests/unit/text
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
 endif
@@ -9,23 +10,34 @@ unit_libraries = libsymbols.la libvsp-internal.la libcommon.la $(CMOCKA_LIBS)
 tests_unit_container_SOURCES = tests/unit/container.c tests/unit/unit.h
 tests_unit_container_LDADD = $(unit_libraries)
 tests_unit_damage_LDADD = libreport.la $(vsptool_libraries) $(CMOCKA_LIBS)
-tests_unit_failing_calls_LDADD = libreport.la $(unit_libraries)
-tests_unit_failing_calls_LDFLAGS = \
+fault_sources = tests/support/faults.c tests/support/faults.h tests/support/sample_trace.c \
+	tests/support/sample_trace.h tests/support/trials.c tests/support/trials.h
+fault_wraps = \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=free \
 	-Wl,--wrap=strdup,--wrap=strndup,--wrap=getline,--wrap=__getdelim,--wrap=pthread_create \
 	-Wl,--wrap=open,--wrap=fstat,--wrap=pread,--wrap=read,--wrap=write,--wrap=writev
+tests_unit_failing_container_SOURCES = tests/unit/failing_container.c $(fault_sources)
+tests_unit_failing_container_LDADD = $(unit_libraries)
+tests_unit_failing_container_LDFLAGS = $(fault_wraps)
+tests_unit_failing_calls_SOURCES = tests/unit/failing_calls.c $(fault_sources)
+tests_unit_failing_calls_LDFLAGS = $(fault_wraps)
+tests_unit_failing_calls_LDADD = libreport.la $(unit_libraries)
 tests_unit_funcspec_LDADD = $(unit_libraries)
 tests_unit_text_LDADD = $(unit_libraries)
 
 # The tests use the programs as they are installed, under stage/. PYTEST_FLAGS goes to pytest.
+# TEST_PATHS are folders or files under tests/.
+TEST_PATHS = system unit
 on_all_cores = $$($(PYTHON) -c 'import xdist' 2>/dev/null && echo '-n auto --maxprocesses 8 --dist loadfile')
 check-local: $(check_PROGRAMS)
 	@rm -rf stage && $(MAKE) -s install DESTDIR='$(abs_builddir)/stage' >stage.log 2>&1 || \
 		{ cat stage.log; exit 1; }
 	VSPERF_TEST_BUILD='$(abs_builddir)' VSPERF_TEST_BINDIR='$(bindir)' \
 	VSPERF_TEST_LIBDIR='$(libdir)' VSPERF_TEST_MACHINE=$(MACHINE) VSPERF_TEST_LEFT_OUT='$(LEFT_OUT)' \
-	VSPERF_TEST_SANITIZERS='$(SANITIZER_CFLAGS)' PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTHON) -m pytest '$(srcdir)/tests/system' -k '$(TEST_SELECTION)' $(on_all_cores) $(PYTEST_FLAGS)
+	VSPERF_TEST_SANITIZERS='$(SANITIZER_CFLAGS)' VSPERF_TEST_UNITS='$(unit_tests)' \
+	PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTHON) -m pytest $$(printf '$(srcdir)/tests/%s ' $(TEST_PATHS)) \
+		-k '$(TEST_SELECTION)' $(on_all_cores) $(PYTEST_FLAGS)
 
 # A -k in PYTEST_FLAGS takes the place of this selection.
 AM_DISTCHECK_CONFIGURE_FLAGS = TEST_SELECTION='test_library or test_manual or test_tutorial'
@@ -51,7 +63,7 @@ coverage:
 			--gcov-ignore-parse-errors --fail-under-line 95 $$directory || exit; \
 	done
 
-# The tests that take their rounds from support.rounds, with ten times as many.
+# The tests that take their rounds from support.seeds, with ten times as many.
 check-long:
 	VSPERF_TEST_ROUNDS=10 $(MAKE) check PYTEST_FLAGS="-m seeded $(PYTEST_FLAGS)"
 

@@ -1,0 +1,89 @@
+"""Reads a trace through vsperfreport and vsptool."""
+
+import csv
+import io
+import re
+import unicodedata
+import xml.etree.ElementTree as ElementTree
+from collections import Counter
+
+from .commands import run
+from .places import STAGE
+
+MEASURES = (
+    "Elapsed Inclusive Time,Elapsed Exclusive Time,Application Inclusive Time,"
+    "Application Exclusive Time,Elapsed Inclusive Time %,Elapsed Exclusive Time %,"
+    "Application Inclusive Time %,Application Exclusive Time %,Time Inclusive Probe Overhead,"
+    "Time Exclusive Probe Overhead,Min Elapsed Inclusive Time,Avg Elapsed Inclusive Time,"
+    "Max Elapsed Inclusive Time,Min Elapsed Exclusive Time,Avg Elapsed Exclusive Time,"
+    "Max Elapsed Exclusive Time,Min Application Inclusive Time,Avg Application Inclusive Time,"
+    "Max Application Inclusive Time,Min Application Exclusive Time,"
+    "Avg Application Exclusive Time,Max Application Exclusive Time,Number of Calls,"
+)
+
+
+def table(trace, name, *options, status=0):
+    done = run("vsperfreport", trace, f"/summary:{name}", "/output:-", *options, status=status)
+    return list(csv.DictReader(io.StringIO(done.stdout, newline="")))
+
+
+class Trace:
+    def __init__(self, path="out.vsp", run_result=None, status=0):
+        self.path, self.run, self.status = path, run_result, status
+        if status == 0:
+            run("vsptool", "validate", path)
+
+    def paths(self, *options):
+        """The calls of each path from a root, as "main>f>g", over all processes."""
+        calls, stack = Counter(), []
+        for row in table(self.path, "calltree", *options, status=self.status):
+            del stack[max(int(row["Level"]) - 1, 0) :]
+            if row["Level"] != "0":
+                stack.append(row["Function Name"])
+                calls[">".join(stack)] += int(row["Number of Calls"])
+        return dict(calls)
+
+    def functions(self, column="Number of Calls", *options):
+        totals = Counter()
+        for row in table(self.path, "function", *options, status=self.status):
+            totals[row["Function Name"]] += int(row[column])
+        return dict(totals)
+
+    def summary(self, *options):
+        """With its lines joined, so that a phrase is found wherever it was wrapped."""
+        text = run("vsperfreport", self.path, *options, status=self.status).stdout
+        return " ".join(text.split())
+
+    def records(self, kind):
+        """The fields of each record of one kind, from the text form."""
+        text = run("vsptool", "dump", self.path, status=self.status).stdout
+        lines = re.findall(rf"^{kind} (.*)$", text, re.MULTILINE)
+        field = re.compile(r'([\w-]+)=(?:"((?:[^"\\]|\\.)*)"|(\S+))')
+        return [
+            {key: unescape(text) or bare for key, text, bare in field.findall(line)}
+            for line in lines
+        ]
+
+    def said(self, name):
+        """A number that the program wrote to standard error as name=number."""
+        return int(re.search(rf"\b{name}=(\d+)", self.run.stderr)[1])
+
+
+def unescape(text):
+    data = text.encode().decode("unicode_escape").encode("latin-1")
+    return data.decode(errors="surrogateescape")
+
+
+def xml_report(*words, status=0):
+    """The root of a report, which has been checked against the installed schema."""
+    run("vsperfreport", *words, "/xml", "/output:report.xml", status=status)
+    (schema,) = STAGE.rglob("vsperf-report.xsd")
+    run("xmllint", "--noout", "--schema", schema, "report.xml")
+    root = ElementTree.parse("report.xml").getroot()
+    listed = set(re.findall(r'attribute name="(\w+)"', schema.read_text()))
+    assert {name for element in root.iter() for name in element.attrib} <= listed
+    return root
+
+
+def width(line):
+    return sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line)

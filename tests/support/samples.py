@@ -1,0 +1,62 @@
+"""Compiles the sample programs of fixtures/programs against the installed runtime."""
+
+import functools
+import hashlib
+import re
+import shlex
+import tempfile
+from pathlib import Path
+
+from .commands import needs, run
+from .places import LIBDIR, PROGRAMS, STAGE
+
+_products = tempfile.TemporaryDirectory(prefix="vsperf-programs-")
+_unprobed = {}
+
+
+@functools.cache
+def link_flags(*options):
+    paths = {"PKG_CONFIG_PATH": str(LIBDIR / "pkgconfig"), "PKG_CONFIG_SYSROOT_DIR": str(STAGE)}
+    flags = run("pkg-config", "--cflags", "--libs", *options, "vsperf", env=paths).stdout
+    return shlex.split(flags)
+
+
+@functools.cache
+def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks=True):
+    """Compile programs of fixtures/programs, once. link is "shared", "static" or None.
+
+    A compiler that ends in " binary" adds no hooks, which leaves the program to binary probes.
+    """
+    needs("vsperf")
+    paths = [PROGRAMS / source for source in sources.split()]
+    command = compiler.removesuffix(" binary").split()
+    hooks = hooks and not compiler.endswith(" binary")
+    is_cxx = paths[0].suffix == ".cc"
+    if is_cxx:
+        command[0] = {"gcc": "g++", "clang": "clang++"}[command[0]]
+    if hooks:
+        # clang's plain hooks give exact parents only without exceptions.
+        late = is_cxx and "clang" in compiler
+        command.append("-finstrument-functions" + "-after-inlining" * late)
+    key = repr((sources, compiler, flags, link, hooks)).encode()
+    product = Path(_products.name, hashlib.sha256(key).hexdigest()[:12], name or paths[0].stem)
+    product.parent.mkdir(exist_ok=True)
+    rpath = f"--define-variable=rpath=-Wl,-rpath,{LIBDIR}"
+    if "-static" in flags:
+        rpath = "--define-variable=rpath="
+    libraries = link_flags(rpath, *["--static"] * (link == "static")) if link else []
+    run(*command, "-g", "-D_GNU_SOURCE", "-pthread", *paths, *flags.split(), *libraries,
+        "-o", product)  # fmt: skip
+    if compiler.endswith(" binary"):
+        text = "".join(path.read_text() for path in [*paths, PROGRAMS / "scenario.h"])
+        _unprobed[product.name] = re.findall(r"^UNPROBED [^(]*?(\w+)\(", text, re.MULTILINE)
+    return product
+
+
+def unprobed_in(program):
+    """Leave out of binary probes what a sample's source leaves out of its hooks."""
+    names = _unprobed.get(Path(program).name, [])
+    if not names or "__cyg_profile_func_enter" in run("nm", program).stdout:
+        return []
+    present = run("nm", "--demangle", program).stdout
+    return [f"/exclude:{n}" for n in (*names, "atexit") if re.search(rf" t {n}\b", present)]

@@ -1,0 +1,141 @@
+"""Drives vsperftui in tmux, and reads its screens and vsperfreport's text alike."""
+
+import re
+import shlex
+import time
+import uuid
+from pathlib import Path
+
+from .commands import needs, run, wait_until
+
+PATIENCE_S = 60
+FIGURE = r"(?:[~+-]?[\d,.]+(?: [num]?s|%)?|-)"
+
+
+class Terminal:
+    """An interactive shell, so that there is job control and a prompt to come back to."""
+
+    def __init__(self, columns, lines):
+        self.server = ["tmux", "-u", "-f", "/dev/null", "-L", f"vsperf-{uuid.uuid4().hex}"]
+        shell = ["env", "PS1=ready>", "TERM=tmux-256color", "HISTFILE=/dev/null", "bash", "--norc"]
+        self.tmux("new-session", "-d", "-x", columns, "-y", lines, *shell)
+        self.see("ready>")
+
+    def tmux(self, *words):
+        return run(*self.server, *words, env={"TMUX": ""}).stdout
+
+    def close(self):
+        socket = Path(self.state("socket_path"))
+        self.tmux("kill-server")
+        socket.unlink(missing_ok=True)
+
+    def state(self, name):
+        return self.tmux("display-message", "-p", f"#{{{name}}}").strip()
+
+    def start(self, *words, env=""):
+        needs("vsperftui")
+        command = f"{env} vsperftui {shlex.join(map(str, words))} 2>stderr"
+        Path("start.sh").write_text(f"echo $$ >pid; exec env {command}\n")
+        self.type("clear; sh start.sh; echo status=$?")
+        self.see(r"q quit|^status=\d")
+        return self
+
+    def pid(self):
+        return int(Path("pid").read_text())
+
+    def press(self, keys):
+        self.tmux("send-keys", "--", *keys.split())
+        return self
+
+    def type(self, text, then="Enter"):
+        self.tmux("send-keys", "-l", "--", text)
+        return self.press(then) if then else self
+
+    def resize(self, columns, lines):
+        self.tmux("resize-window", "-x", columns, "-y", lines)
+
+    def screen(self, *options):
+        return self.tmux("capture-pane", "-p", *options)
+
+    def until(self, read, is_right):
+        """What read gives, once it is right."""
+        deadline = time.monotonic() + PATIENCE_S
+        while not is_right(value := read()):
+            assert time.monotonic() < deadline, f"{value!r} on:\n{self.screen()}"
+            time.sleep(0.01)
+        return value
+
+    def see(self, *patterns):
+        def has_all(screen):
+            return all(re.search(pattern, screen, re.MULTILINE) for pattern in patterns)
+
+        return self.until(self.screen, has_all)
+
+    def header(self, text):
+        self.until(lambda: self.screen().splitlines()[0], lambda line: text in line)
+        return self
+
+    def lists(self, names):
+        self.until(lambda: [row["name"] for row in rows(self.screen())], names.split("|").__eq__)
+        return self
+
+    def styled(self, code):
+        """The stretches of each line that are drawn with an attribute or a colour."""
+        lines, active = [], set()
+        for line in self.screen("-e").splitlines():
+            lines.append("")
+            for codes, text in re.findall(r"\x1b\[([\d;]*)m|([^\x1b]+)", line):
+                for each in re.findall(r"[34]8;5;\d+|\d+", codes):
+                    if each.startswith("4") and each != "4":
+                        active = {old for old in active if not old.startswith("48")}
+                    active = set() if each == "0" else active | {each}
+                lines[-1] += text * (code in active)
+        return [line for line in lines[2:] if line.strip()]
+
+    def selects(self, pattern):
+        self.until(lambda: "\n".join(self.styled("7")), lambda text: re.search(pattern, text))
+        return self
+
+    def commands(self):
+        """The commands that r shows, as they would be copied from the screen."""
+        screen = self.press("r").see("same numbers", "Esc close")
+        self.press("Escape").see(r"q quit")
+        return re.findall(r"vsperfreport (?:.*\\\n)*.*", screen)
+
+    def ends(self, status=0):
+        self.see(rf"status={status}$")
+        said = Path("stderr").read_text()
+        assert "Sanitizer" not in said and "runtime error" not in said, said
+        self.is_restored()
+        return said
+
+    def is_restored(self):
+        wait_until(lambda: self.state("alternate_on") == "0")
+        assert (self.state("cursor_flag"), self.state("keypad_cursor_flag")) == ("1", "0")
+
+
+def rows(text):
+    """The lines of the first table of figures: each figure by its heading, and the name."""
+    lines = text.splitlines()
+    start = next((n for n, line in enumerate(lines) if re.search(r"total\b.*own\b", line)), None)
+    if start is None:
+        return []
+    title = re.search(r"[▾▴]?(call tree|function|module|in .*)|$", lines[start]).start()
+    headings = list(re.finditer(r"(?:old )?Δ?[a-z\d%]+", lines[start][:title]))
+    found = []
+    for line in lines[start + 1 :]:
+        line = re.sub("[█▉▊▋▌▍▎▏▾▸]", " ", line)
+        cells = [re.search(rf"(?:^| )({FIGURE})$", line[: each.end()]) for each in headings]
+        if all(cells) and line[title:].strip():
+            name = re.sub(r" in \S+( x\d+| \(\d+\))?$", "", line[title:].strip())
+            found.append({"name": name, **{h[0]: c[1] for h, c in zip(headings, cells)}})
+    return found
+
+
+def readable(ns):
+    """A time with three significant digits, as the screen shows it."""
+    value, unit = float(ns), 0
+    while value >= 999.5 and unit < 3:
+        value, unit = value / 1000, unit + 1
+    decimals = 0 if not unit or value >= 99.95 else 2 if value < 9.995 else 1
+    return f"{value:.{decimals}f} {['ns', 'us', 'ms', 's'][unit]}" if int(ns) else "-"
