@@ -13,11 +13,14 @@ BENCH_PACKAGES="uftrace time"
 
 usage() {
 	cat <<'END'
-Usage: ./bootstrap.sh demo|check|deps [package...]
+Usage: ./bootstrap.sh build-deps|demo|check|deps [package...]
 
-  demo   install what the build needs, build, record a sample and print its summary
-  check  install what the tests need too, build, and run the tests
-  deps   only install: all of that, what make bench needs, and any packages named
+  build-deps  install what the build needs, and no more
+  demo        do that, build, record a sample and print its summary
+  check       install what the tests need too, build, and run the tests
+  deps        only install: all of that, and what make bench needs
+
+Any packages named are installed as well.
 END
 }
 
@@ -66,6 +69,9 @@ action=${1-}
 [ $# = 0 ] || shift
 # shellcheck disable=SC2086 # lists of words
 case $action in
+build-deps)
+	install_missing $BUILD_PACKAGES "$@"
+	;;
 demo)
 	install_missing $BUILD_PACKAGES "$@"
 	build

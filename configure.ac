@@ -11,9 +11,9 @@ AC_PROG_CC
 AM_PROG_AS
 AM_PROG_AR
 LT_INIT
-m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing; ./bootstrap.sh deps installs it])])
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing; ./bootstrap.sh build-deps installs it])])
 PKG_PROG_PKG_CONFIG
-AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing; ./bootstrap.sh deps installs it])])
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing; ./bootstrap.sh build-deps installs it])])
 
 AS_CASE([$host_os], [linux-gnu*], [], [AC_MSG_ERROR([vsperf needs Linux with glibc])])
 AC_CHECK_SIZEOF([void *])
@@ -68,7 +68,7 @@ AS_IF([test "$have_isal" = yes],
 	[VSPERF_LACKS([ISA-L (libisal-dev); --without-isal does without it])])
 AS_IF([test -n "$missing"],
 	[AC_MSG_ERROR([these libraries are missing, with their Debian packages:$missing
-./bootstrap.sh deps installs them.])])
+./bootstrap.sh build-deps installs them.])])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
