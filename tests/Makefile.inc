@@ -58,9 +58,10 @@ COVERED_TESTS = test_analysis or test_container or test_corpus or test_diff or t
 coverage:
 	find . -name '*.gcda' -delete
 	$(MAKE) check PYTEST_FLAGS="$(PYTEST_FLAGS) -k '$(COVERED_TESTS)'"
-	for directory in libvsp report/analysis; do \
-		gcovr --root '$(abs_top_srcdir)' --filter '$(abs_top_srcdir)'/$$directory/ \
-			--gcov-ignore-parse-errors --fail-under-line 95 $$directory || exit; \
+	for folders in 'libvsp' 'report/trace report/aggregate report/profile report/compare'; do \
+		gcovr --root '$(abs_top_srcdir)' \
+			--filter '$(abs_top_srcdir)'"/($$(echo $$folders | tr ' ' '|'))/" \
+			--gcov-ignore-parse-errors --fail-under-line 95 $$folders || exit; \
 	done
 
 # The tests that take their rounds from support.seeds, with ten times as many.

@@ -1,7 +1,7 @@
 /* A new profile is worked out before the old one is let go, so a cancelled step changes nothing. */
 #include "tui/browser.h"
 
-#include "report/output/warnings.h"
+#include "report/table/warnings.h"
 #include "tui/frame.h"
 #include "tui/slices.h"
 

@@ -2,7 +2,7 @@
 #ifndef TUI_BROWSER_H
 #define TUI_BROWSER_H
 
-#include "report/request.h"
+#include "report/cli/request.h"
 #include "tui/canvas.h"
 #include "tui/keys.h"
 #include "tui/profiles.h"

@@ -3,8 +3,8 @@
  * only the child, which then leaves no part of a file behind.
  */
 #include "common/outfile.h"
-#include "report/destination.h"
-#include "report/output/formats.h"
+#include "report/cli/destination.h"
+#include "report/formats/formats.h"
 #include "tui/commands.h"
 #include "tui/dialog.h"
 #include "tui/frame.h"

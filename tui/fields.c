@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "common/units.h"
-#include "report/output/tables.h"
+#include "report/table/tables.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

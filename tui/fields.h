@@ -2,8 +2,8 @@
 #ifndef TUI_FIELDS_H
 #define TUI_FIELDS_H
 
-#include "report/output/grid.h"
-#include "report/request.h"
+#include "report/cli/request.h"
+#include "report/text/grid.h"
 #include "tui/canvas.h"
 #include "tui/keys.h"
 #include "tui/listing.h"

@@ -2,7 +2,7 @@
 #ifndef TUI_KEYS_H
 #define TUI_KEYS_H
 
-#include "report/output/page.h"
+#include "report/text/page.h"
 
 enum action {
 	ACTION_NONE,

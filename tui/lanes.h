@@ -2,7 +2,7 @@
 #ifndef TUI_LANES_H
 #define TUI_LANES_H
 
-#include "report/analysis/activity.h"
+#include "report/aggregate/activity.h"
 #include "tui/browser.h"
 
 enum { LANES_FRAME_LINES = 3 }; /* those that are not lanes */

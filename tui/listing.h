@@ -2,7 +2,7 @@
 #ifndef TUI_LISTING_H
 #define TUI_LISTING_H
 
-#include "report/output/columns.h"
+#include "report/table/columns.h"
 
 struct listing {
 	const struct profile *profile;

@@ -5,7 +5,7 @@
 #ifndef TUI_MATCH_H
 #define TUI_MATCH_H
 
-#include "report/output/columns.h"
+#include "report/table/columns.h"
 
 bool match_text(const char *pattern, const char *text);
 bool match_function(const char *pattern, const struct trace_function *function);

@@ -1,8 +1,8 @@
 /* A baseline that cannot answer does not hold the browser up: the rows are then shown alone. */
 #include "tui/profiles.h"
 
-#include "report/output/formats.h"
-#include "report/output/warnings.h"
+#include "report/formats/formats.h"
+#include "report/table/warnings.h"
 
 #include <stdlib.h>
 

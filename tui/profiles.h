@@ -3,7 +3,7 @@
 #ifndef TUI_PROFILES_H
 #define TUI_PROFILES_H
 
-#include "report/analysis/profile.h"
+#include "report/profile/profile.h"
 
 enum need {
 	NEED_SUMMARY, /* sums alone, which are the quickest */

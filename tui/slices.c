@@ -2,7 +2,7 @@
 #include "tui/slices.h"
 
 #include "common/units.h"
-#include "report/analysis/marks.h"
+#include "report/trace/marks.h"
 #include "tui/dialog.h"
 
 #include <inttypes.h>

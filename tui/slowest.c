@@ -1,6 +1,6 @@
 /* One call is shown as a window of time in one thread, as the command of /slowest shows it. */
 #include "common/units.h"
-#include "report/output/tables.h"
+#include "report/table/tables.h"
 #include "tui/frame.h"
 #include "tui/slices.h"
 

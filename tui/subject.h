@@ -2,7 +2,7 @@
 #ifndef TUI_SUBJECT_H
 #define TUI_SUBJECT_H
 
-#include "report/output/columns.h"
+#include "report/table/columns.h"
 
 struct subject {
 	uint32_t function; /* NO_INDEX for none */

@@ -2,7 +2,7 @@
 #ifndef TUI_TERMINAL_H
 #define TUI_TERMINAL_H
 
-#include "report/output/page.h"
+#include "report/text/page.h"
 
 #define NCURSES_WIDECHAR 1
 #define NCURSES_NOMACROS 1

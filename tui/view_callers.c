@@ -1,6 +1,6 @@
 /* One function, with those that call it above and those that it calls below. */
 #include "common/query/funcspec.h"
-#include "report/output/tables.h"
+#include "report/table/tables.h"
 #include "tui/fields.h"
 #include "tui/frame.h"
 #include "tui/list.h"

@@ -5,7 +5,7 @@
 #include "common/query/funcspec.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "report/output/tables.h"
+#include "report/table/tables.h"
 #include "tui/frame.h"
 #include "tui/list.h"
 #include "tui/match.h"

@@ -1,5 +1,5 @@
 /* The three views that are flat tables: functions, modules, and the functions' changes. */
-#include "report/output/tables.h"
+#include "report/table/tables.h"
 #include "tui/detail.h"
 #include "tui/frame.h"
 #include "tui/roster.h"

@@ -1,6 +1,6 @@
 /* Groups of processes and of threads. All are listed whatever the filter, so that it can change. */
 #include "common/units.h"
-#include "report/output/tables.h"
+#include "report/table/tables.h"
 #include "tui/frame.h"
 #include "tui/list.h"
 #include "tui/match.h"

@@ -1,7 +1,7 @@
 /* The time line above the list of marks. The cursor is on a mark, or at a time between them. */
 #include "common/text.h"
 #include "common/units.h"
-#include "report/output/summary.h"
+#include "report/text/summary.h"
 #include "tui/frame.h"
 #include "tui/lanes.h"
 #include "tui/list.h"

@@ -1,5 +1,5 @@
 /* The call tree. A deep one scrolls sideways to keep the cursor's level in sight. */
-#include "report/output/tables.h"
+#include "report/table/tables.h"
 #include "tui/frame.h"
 #include "tui/list.h"
 #include "tui/match.h"

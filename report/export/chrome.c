@@ -4,9 +4,9 @@
  */
 #include "common/program.h"
 #include "common/text.h"
-#include "report/analysis/steps.h"
 #include "report/export/export.h"
-#include "report/output/warnings.h"
+#include "report/profile/steps.h"
+#include "report/table/warnings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

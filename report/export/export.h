@@ -2,7 +2,7 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include "report/analysis/profile.h"
+#include "report/profile/profile.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 #include "common/units.h"
 #include "common/xml.h"
 #include "report/export/export.h"
-#include "report/output/columns.h"
+#include "report/table/columns.h"
 
 #include <stdlib.h>
 #include <string.h>

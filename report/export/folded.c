@@ -3,7 +3,7 @@
 #include "common/program.h"
 #include "common/text.h"
 #include "report/export/export.h"
-#include "report/output/columns.h"
+#include "report/table/columns.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

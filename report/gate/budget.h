@@ -4,7 +4,7 @@
 
 #include "common/pool.h"
 #include "common/query/funcspec.h"
-#include "report/analysis/tree.h"
+#include "report/aggregate/tree.h"
 
 #include <signal.h>
 

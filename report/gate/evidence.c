@@ -4,7 +4,7 @@
 #include "common/symbols/symbols.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "report/output/warnings.h"
+#include "report/table/warnings.h"
 
 #include <stdlib.h>
 #include <string.h>

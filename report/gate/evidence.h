@@ -2,8 +2,8 @@
 #ifndef GATE_EVIDENCE_H
 #define GATE_EVIDENCE_H
 
-#include "report/analysis/tally.h"
 #include "report/gate/gate.h"
+#include "report/profile/function_sets.h"
 
 /* A figure of single calls, where a function has run but its whole calls cannot give it. */
 #define UNMEASURED UINT64_MAX

@@ -1,6 +1,6 @@
 /* Rules that ask the same of a run share one profile of it, and only one is kept at a time. */
 #include "report/gate/evidence.h"
-#include "report/output/warnings.h"
+#include "report/table/warnings.h"
 
 #include <inttypes.h>
 #include <math.h>

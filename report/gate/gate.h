@@ -2,9 +2,9 @@
 #ifndef GATE_GATE_H
 #define GATE_GATE_H
 
-#include "report/analysis/profile.h"
 #include "report/gate/budget.h"
-#include "report/output/page.h"
+#include "report/profile/profile.h"
+#include "report/text/page.h"
 
 enum { CHECKED, BASELINE, GATE_SIDES };
 

@@ -90,8 +90,8 @@ TARGETS = {
             "collector/monitor/settings.c",
             "common/query/cut_options.c",
             "common/query/funcspec.c",
-            "report/job.c",
-            "report/request.c",
+            "report/cli/job.c",
+            "report/cli/request.c",
         ),
     ),
     "elf": Target(
@@ -103,7 +103,7 @@ TARGETS = {
     ),
     "ring": Target(seed_ring, 2000, 4096, ("tests/fuzz/script.c",)),
     "text": Target(seed_text, 6000, 8192, ("libvsp/assemble.c", "libvsp/record.c")),
-    "reader": Target(seed_traces, 1200, 8192, ("libvsp/record.c", "report/analysis/stored.h")),
+    "reader": Target(seed_traces, 1200, 8192, ("libvsp/record.c", "report/aggregate/vsps.h")),
 }
 
 

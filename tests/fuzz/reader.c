@@ -4,11 +4,11 @@
  */
 #include "libvsp/tool/info.h"
 #include "libvsp/tool/rewrite.h"
-#include "report/analysis/activity.h"
-#include "report/analysis/stored.h"
-#include "report/output/formats.h"
-#include "report/output/views.h"
-#include "report/output/warnings.h"
+#include "report/aggregate/activity.h"
+#include "report/aggregate/vsps.h"
+#include "report/formats/formats.h"
+#include "report/table/warnings.h"
+#include "report/text/print.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
  * same.
  */
 #include "libvsp/tool/rewrite.h"
-#include "report/analysis/profile.h"
+#include "report/profile/profile.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Each allocation, read and write of the analysis fails in its turn. */
 #include "common/program.h"
 #include "libvsp/vsp.h"
-#include "report/analysis/activity.h"
-#include "report/analysis/steps.h"
-#include "report/analysis/stored.h"
+#include "report/aggregate/activity.h"
+#include "report/aggregate/vsps.h"
+#include "report/profile/steps.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/trials.h"
 #include "tests/unit/unit.h"

@@ -1,0 +1,142 @@
+/*
+ * Reads each file in turn, with a tree for each thread. Once the threads' own totals are taken,
+ * their trees are merged into lanes, which keep apart only what some table does. So memory follows
+ * one file's threads, however many files there are.
+ */
+#include "report/aggregate/vsps.h"
+#include "report/aggregate/workers.h"
+#include "report/profile/rows.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+enum { MAX_WORKERS = 16 };
+
+static uint32_t count_workers(const struct query *query)
+{
+	cpu_set_t cpus;
+
+	if (query->workers)
+		return query->workers;
+	if (sched_getaffinity(0, sizeof(cpus), &cpus) || CPU_COUNT(&cpus) > MAX_WORKERS)
+		return MAX_WORKERS;
+	return (uint32_t)CPU_COUNT(&cpus);
+}
+
+/* A lane is known by its first thread. Threads that are groups of their own can share one. */
+static uint32_t *find_lanes(const struct profile *profile, const bool *shown)
+{
+	const struct trace *trace = profile->trace;
+	uint32_t *lanes = calloc(trace->threads.count + 1, sizeof(*lanes));
+	struct groups labels = { 0 };
+	struct map firsts = { 0 };
+	bool ok = lanes && groups_init(&labels, trace, MEMBER_THREAD, GROUP_BY_LABEL, shown);
+
+	for (uint32_t i = 0; ok && i < trace->threads.count; i++) {
+		const struct trace_thread *thread = &trace->threads.items[i];
+		uint64_t key = map_pair(profile->processes.groups.of_member[thread->process],
+					profile->query.by_thread ?
+						profile->threads.groups.of_member[i] :
+						2 * labels.of_member[i] + (*thread->name != 0));
+
+		if (shown[i] && !map_get(&firsts, key))
+			ok = map_put(&firsts, key, i + 1);
+		lanes[i] = shown[i] ? map_get(&firsts, key) - 1 : NO_INDEX;
+	}
+	groups_release(&labels);
+	map_release(&firsts);
+	if (ok)
+		return lanes;
+	free(lanes);
+	return NULL;
+}
+
+/* Returns each thread's lane, or NULL for lack of memory. */
+static uint32_t *make_groups(struct profile *profile)
+{
+	const struct trace *trace = profile->trace;
+	const struct query *query = &profile->query;
+	bool *processes = members_shown(trace, MEMBER_PROCESS, query);
+	bool *threads = members_shown(trace, MEMBER_THREAD, query);
+	uint32_t *lanes = NULL;
+
+	profile->processes.kind = MEMBER_PROCESS;
+	profile->threads.kind = MEMBER_THREAD;
+	if (threads &&
+	    groups_init(&profile->owners, trace, MEMBER_PROCESS,
+			query->owners_by_label ? GROUP_BY_LABEL : query->grouping, processes) &&
+	    groups_init(&profile->processes.groups, trace, MEMBER_PROCESS, query->grouping,
+			processes) &&
+	    groups_init(&profile->threads.groups, trace, MEMBER_THREAD, query->grouping, threads))
+		lanes = find_lanes(profile, threads);
+	free(processes);
+	free(threads);
+	return lanes;
+}
+
+static bool add_threads(struct sums *sums, struct sums *own, const struct gathering *gathering)
+{
+	const struct query *query = gathering->query;
+	struct view view;
+	bool ok = view_init(
+		&view, own,
+		(struct viewing){ .keeps_threads = true, .keeps_pieces = query->cut.by_mark },
+		query->raw);
+
+	for (size_t i = 0; ok && i < view.parts.all.count; i++) {
+		struct part part = view.parts.all.items[i];
+
+		ok = totals_are_empty(&view.totals[i]) ||
+		     array_append(sums->threads,
+				  (struct thread_total){ part, gathering->lane_of_thread[part.who],
+							 view.totals[i] });
+	}
+	view_release(&view);
+	array_each(call, own->slowest)
+		ok = ok && array_append(sums->slowest, *call);
+	sums_trim_slowest(sums, query->slowest_calls);
+	return ok && sums_move_trees(sums, own, gathering->lane_of_thread);
+}
+
+static enum vsp_status add_events(struct sums *sums, struct gathering *gathering, uint32_t file,
+				  struct faults *faults, struct vsp_error *error)
+{
+	struct sums own;
+	enum vsp_status status = sums_init(&own, gathering->query->single_calls) ?
+					 gather(gathering, file, &own, faults, error) :
+					 no_memory(error);
+
+	if (!status && !add_threads(sums, &own, gathering))
+		status = no_memory(error);
+	sums_release(&own);
+	return status;
+}
+
+enum vsp_status profile_collect(struct profile *profile, struct sums *sums,
+				struct progress progress, struct fault *failure)
+{
+	const struct trace *trace = profile->trace;
+	struct query *query = &profile->query;
+	uint32_t *lanes = make_groups(profile);
+	struct gathering gathering = { trace,	query, &profile->slice, lanes, count_workers(query),
+				       progress };
+	enum vsp_status status = VSP_OK;
+
+	failure->file = NO_INDEX;
+	if (!sums_init(sums, query->single_calls) || !lanes ||
+	    !slice_init(&profile->slice, trace, &query->cut,
+			trace->has_summaries ? 0 : query->phases)) {
+		free(lanes);
+		return no_memory(&failure->error);
+	}
+	gather_plan(&gathering);
+	for (uint32_t i = 0; !status && i < trace->files.count; i++) {
+		failure->file = i;
+		if (trace->files.items[i].is_summary)
+			status = stored_answer(profile, i, lanes, sums, &failure->error);
+		else
+			status = add_events(sums, &gathering, i, &profile->faults, &failure->error);
+	}
+	free(lanes);
+	return status;
+}

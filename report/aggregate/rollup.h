@@ -1,0 +1,41 @@
+/* Sums as one table sees them: roots that it shows as one are merged, before overhead is
+ * subtracted. */
+#ifndef REPORT_AGGREGATE_ROLLUP_H
+#define REPORT_AGGREGATE_ROLLUP_H
+
+#include "report/aggregate/sums.h"
+
+/* Added to a thread group's index, this is the function of the node that stands for the group. */
+#define BRANCH_FLAG (UINT32_C(1) << 31)
+
+struct viewing {
+	const uint32_t *who_of_thread;	  /* NO_INDEX leaves a thread out; NULL makes all 0 */
+	const uint32_t *branch_of_thread; /* for a level below the roots, or NULL */
+	bool keeps_threads;		  /* each is its own who */
+	bool keeps_pieces, keeps_extremes;
+};
+
+struct view {
+	const struct tree *forest; /* in which no two roots have one part */
+	struct parts parts;
+	uint32_t *part_of_root; /* by key of the sums; NO_INDEX for one that is left out */
+	struct tree merged;	/* if that was needed; its roots' keys are then parts */
+	struct totals *totals;	/* by part */
+};
+
+/* The sums must outlive it, unless it is merged. False for lack of memory; release it either way.
+ */
+bool view_init(struct view *view, const struct sums *sums, struct viewing viewing, bool raw);
+void view_release(struct view *view);
+
+/* For each node, the part of its root. The caller frees it; NULL for lack of memory. */
+uint32_t *view_parts_of_nodes(const struct view *view);
+
+/* A node's own times. This is where overhead is subtracted from the sums. */
+struct net_times {
+	uint64_t elapsed_ns, application_ns, overhead_ns, uncertainty_ns;
+};
+
+struct net_times node_net_times(const struct node *node, bool raw);
+
+#endif

@@ -1,0 +1,223 @@
+/* The times of single calls, for the minima, maxima and percentiles, and the slowest. */
+#include "report/aggregate/walker.h"
+
+static void cost_add(struct cost *into, const struct cost *from)
+{
+	into->elapsed_ns += from->elapsed_ns;
+	into->off_cpu_ns += from->off_cpu_ns;
+	into->stall_ns += from->stall_ns;
+	into->probes_ps += from->probes_ps;
+}
+
+static uint64_t note_time(struct extremes *extremes, enum time_kind kind, uint64_t raw_ns,
+			  uint64_t less_ns)
+{
+	uint64_t ns = raw_ns > less_ns ? raw_ns - less_ns : 0;
+
+	extremes->least_ns[kind] = ns < extremes->least_ns[kind] ? ns : extremes->least_ns[kind];
+	extremes->most_ns[kind] = ns > extremes->most_ns[kind] ? ns : extremes->most_ns[kind];
+	return ns;
+}
+
+struct times {
+	uint64_t elapsed_ns, application_ns;
+};
+
+static inline struct times note_cost(struct extremes *extremes, const struct cost *cost, bool raw,
+				     enum time_kind elapsed, enum time_kind application)
+{
+	uint64_t probes_ns = raw ? 0 : cost->probes_ps / 1000;
+
+	return (struct times){
+		note_time(extremes, elapsed, cost->elapsed_ns,
+			  raw ? 0 : probes_ns + cost->stall_ns),
+		note_time(extremes, application, cost->elapsed_ns,
+			  probes_ns + cost->stall_ns + cost->off_cpu_ns),
+	};
+}
+
+static bool count_in_bin(struct walker *walker, const struct facts *facts, uint64_t ns)
+{
+	struct bins *bins = &walker->sums.bins;
+	uint32_t bucket = bucket_of(ns);
+	uint64_t key = (uint64_t)facts->histogram << BUCKET_BITS | bucket;
+	uint32_t number = map_get(&walker->bins, key);
+
+	if (number) {
+		bins->all.items[number - 1].count++;
+		return true;
+	}
+	return array_append(bins->all, (struct bin){ facts->root, facts->function, bucket, 1 }) &&
+	       map_number(&walker->bins, key);
+}
+
+static bool note_slow(struct walker *walker, struct slow_call call)
+{
+	struct sums *sums = &walker->sums;
+	size_t most = walker->query->slowest_calls;
+
+	if (most && sums->slowest.count >= 2 * most) {
+		sums_trim_slowest(sums, most);
+		walker->slow_ns = sums->slowest.items[most - 1].elapsed_ns;
+	}
+	return array_append(sums->slowest, call);
+}
+
+static bool note_call(struct walker *walker, const struct call *call)
+{
+	struct extremes *extremes = &walker->sums.forest.extremes.items[call->node];
+	const struct facts *facts = &walker->facts.items[call->node];
+	struct part part = walker->sums.roots.all.items[facts->root];
+	uint64_t start_ns = call->start_ns + walker->offset_ns;
+	struct cost all = call->own;
+	struct times times;
+
+	if (call->hidden || part.piece == NO_INDEX)
+		return true;
+	cost_add(&all, &call->callees);
+	note_cost(extremes, &call->own, walker->query->raw, ELAPSED_EXCLUSIVE,
+		  APPLICATION_EXCLUSIVE);
+	times = note_cost(extremes, &all, walker->query->raw, ELAPSED_INCLUSIVE,
+			  APPLICATION_INCLUSIVE);
+	if (!call->outermost)
+		return true;
+	if (facts->watched && times.elapsed_ns >= walker->slow_ns &&
+	    !note_slow(walker,
+		       (struct slow_call){ start_ns, start_ns + all.elapsed_ns, times.elapsed_ns,
+					   times.application_ns, part.who, facts->function }))
+		return false;
+	return count_in_bin(walker, facts, times.elapsed_ns);
+}
+
+static struct facts facts_of(struct walker *walker, const struct node *node)
+{
+	const struct trace_file *file = &walker->trace->files.items[walker->file];
+	const struct query *query = walker->query;
+	uint32_t function = file_function(file, node->function),
+		 root = walker->facts.items[node->parent].root;
+	const struct trace_function *known = &walker->trace->functions.items[function];
+
+	return (struct facts){
+		.function = function,
+		.root = root,
+		.histogram = map_number(&walker->histograms, map_pair(root, function)),
+		.inner_ps = (uint32_t)file->costs[known->source].inner_ps,
+		.outer_ps = (uint32_t)file->costs[known->source].outer_ps,
+		.hidden = query->just_my_code && known->is_foreign,
+		.watched = query->watched && query->watched[function],
+	};
+}
+
+static bool learn_new_nodes(struct walker *walker)
+{
+	const struct tree *forest = &walker->sums.forest;
+
+	if (!array_reserve(walker->facts, forest->nodes.count))
+		return false;
+	for (; walker->facts.count < forest->nodes.count; walker->facts.count++) {
+		const struct node *node = &forest->nodes.items[walker->facts.count];
+		struct facts *facts = &walker->facts.items[walker->facts.count];
+
+		*facts = node->parent ? facts_of(walker, node) :
+					(struct facts){ .root = node->function };
+		if (node->parent && !facts->histogram)
+			return false;
+	}
+	return true;
+}
+
+bool calls_open(struct walker *walker, bool counted)
+{
+	const struct facts *facts;
+	struct call *call;
+
+	if ((walker->node >= walker->facts.count && !learn_new_nodes(walker)) ||
+	    !(call = array_add(walker->stack.all)))
+		return false;
+	facts = &walker->facts.items[walker->node];
+	*call = (struct call){ .own.probes_ps = counted ? facts->inner_ps : 0,
+			       .start_ns = walker->time_ns,
+			       .function = facts->function,
+			       .whole = counted,
+			       .outermost = !walker->open_calls[facts->function]++,
+			       .hidden = facts->hidden };
+	if (counted && call != walker->stack.all.items)
+		call[-1].own.probes_ps += facts->outer_ps;
+	return true;
+}
+
+static void pass_up(struct call *call)
+{
+	cost_add(call->hidden ? &call[-1].own : &call[-1].callees, &call->own);
+	cost_add(&call[-1].callees, &call->callees);
+}
+
+bool calls_close(struct walker *walker, bool ended)
+{
+	struct call *call = &walker->stack.all.items[--walker->stack.all.count];
+
+	walker->cut_calls -= walker->cut_calls > walker->stack.all.count;
+	call->node = walker->node;
+	call->whole &= ended;
+	walker->open_calls[call->function]--;
+	if (walker->stack.all.count)
+		pass_up(call);
+	if (walker->stack.all.count >= walker->inherited)
+		return !call->whole || note_call(walker, call);
+	walker->inherited--;
+	return array_append(walker->run->closed.all, *call);
+}
+
+void calls_forget(struct walker *walker)
+{
+	array_each(call, walker->stack.all)
+		walker->open_calls[call->function] = 0;
+	walker->stack.all.count = walker->cut_calls = 0;
+}
+
+bool calls_end_run(struct walker *walker)
+{
+	struct calls *open = &walker->run->open;
+	size_t depth = walker->stack.all.count;
+
+	if (!array_reserve(open->all, depth))
+		return false;
+	for (open->all.count = depth; depth--;) {
+		if (depth)
+			pass_up(&walker->stack.all.items[depth]);
+		open->all.items[depth] = walker->stack.all.items[depth];
+	}
+	return true;
+}
+
+/* Add the part of a call that came before this run, which is not known if before is NULL. */
+static void extend(struct call *call, const struct call *before)
+{
+	call->whole &= before && before->whole;
+	if (before) {
+		cost_add(&call->own, &before->own);
+		cost_add(&call->callees, &before->callees);
+		call->start_ns = before->start_ns;
+	}
+}
+
+bool calls_join(struct run *runs, size_t count)
+{
+	for (struct run *run = runs; run < runs + count; run++) {
+		size_t depth = run->chunks[0].depth;
+		const struct call *before = NULL;
+
+		if (run > runs && run->continues && !run[-1].damaged &&
+		    run[-1].open.all.count == depth)
+			before = run[-1].open.all.items;
+		array_each(call, run->closed.all) {
+			depth--;
+			extend(call, before ? &before[depth] : NULL);
+			if (call->whole && !note_call(run->walker, call))
+				return false;
+		}
+		for (size_t i = 0; i < depth && i < run->open.all.count; i++)
+			extend(&run->open.all.items[i], before ? &before[i] : NULL);
+	}
+	return true;
+}

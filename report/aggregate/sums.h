@@ -1,0 +1,76 @@
+/*
+ * All that is learnt from events, before any overhead is subtracted from the trees. Every table is
+ * made from this, and it is what a .vsps holds. Whatever returns bool returns false for lack of
+ * memory.
+ */
+#ifndef REPORT_AGGREGATE_SUMS_H
+#define REPORT_AGGREGATE_SUMS_H
+
+#include "report/aggregate/histogram.h"
+#include "report/aggregate/tree.h"
+
+/* What was recorded in a part of the run, after overhead. */
+struct totals {
+	uint64_t calls, elapsed_ns, application_ns, overhead_ns, uncertainty_ns;
+	uint64_t stall_ns;     /* the part of the overhead that was measured, not calibrated */
+	uint32_t top_function; /* the one with the most application time, or NO_INDEX */
+};
+
+/* Whose calls a tree holds, and in which piece of the slice. */
+struct part {
+	uint32_t who, piece;
+};
+
+/* Numbers parts from 0, as they are met. Start from zeroes. */
+struct parts {
+	ARRAY(struct part) all;
+	struct map numbers;
+};
+
+struct thread_total {
+	struct part part;
+	uint32_t lane; /* the thread under whose root its calls are */
+	struct totals totals;
+};
+
+struct slow_call {
+	uint64_t start_ns, end_ns, elapsed_ns, application_ns;
+	uint32_t thread, function;
+};
+
+struct sums {
+	struct tree forest;
+	struct parts roots; /* by a root's key. who is a thread, which may stand for others. */
+	struct bins bins;   /* of outermost calls that were seen whole, by root and function */
+	ARRAY(struct thread_total) threads;
+	ARRAY(struct slow_call) slowest;
+};
+
+/* NO_INDEX for lack of memory. */
+uint32_t parts_number(struct parts *parts, struct part part);
+/* NO_INDEX if it has not been met. */
+uint32_t parts_find(const struct parts *parts, struct part part);
+void parts_release(struct parts *parts);
+
+bool sums_init(struct sums *sums, bool has_extremes);
+void sums_release(struct sums *sums);
+
+/* The root's node, or 0 for lack of memory. */
+uint32_t sums_root(struct sums *sums, struct part part);
+
+/* Add from's trees and bins, each thread's under its lane's root, unless that is NO_INDEX. Uses
+ * from up. */
+bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_of_thread);
+
+/* Sort the slowest calls, and keep that many. */
+void sums_trim_slowest(struct sums *sums, size_t most);
+
+static inline bool totals_are_empty(const struct totals *totals)
+{
+	return !totals->calls && !totals->elapsed_ns && !totals->overhead_ns;
+}
+
+/* The top function is left as it is. */
+void totals_add(struct totals *into, const struct totals *from);
+
+#endif

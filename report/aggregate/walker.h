@@ -1,0 +1,107 @@
+/*
+ * Adds the events of a run of chunks to a forest whose functions are one file's ids.
+ *
+ * A run is one thread's consecutive chunks, beginning with a key chunk, so any worker can take any
+ * run. Sums need nothing more. A single call's times may span runs: each run leaves its part of
+ * such calls in its edges, which calls_join puts together in order.
+ */
+#ifndef REPORT_AGGREGATE_WALKER_H
+#define REPORT_AGGREGATE_WALKER_H
+
+#include "report/aggregate/sums.h"
+#include "report/trace/chunks.h"
+
+#include <stdatomic.h>
+
+struct cost {
+	uint64_t elapsed_ns, off_cpu_ns, stall_ns, probes_ps;
+};
+
+/* A call, or the part of it that lies in one run. */
+struct call {
+	struct cost own, callees;
+	uint64_t start_ns;
+	uint32_t node, function;
+	bool whole, outermost, hidden;
+};
+
+struct calls {
+	ARRAY(struct call) all;
+};
+
+struct run {
+	const struct vsp_chunk *chunks;
+	size_t count;
+	bool continues; /* its first chunk follows the last of the run before it */
+
+	struct walker *walker; /* which took it */
+	struct calls closed;   /* open at its start and closed within it, innermost first */
+	struct calls open;     /* open at its end, outermost first */
+	bool damaged;
+};
+
+/* What single calls need to know of their node. */
+struct facts {
+	uint32_t function, root; /* an index of the trace's, and a key */
+	uint32_t histogram;	 /* numbers the pairs of those */
+	uint32_t inner_ps, outer_ps;
+	bool hidden, watched;
+};
+
+/*
+ * What all the walkers of one file may still spend. A few bytes of a file can stand for a very deep
+ * stack, so without this its reader's memory and time would have no bound.
+ */
+struct allowance {
+	_Atomic int64_t nodes; /* of trees, and calls that runs leave open */
+	_Atomic int64_t steps; /* along stacks, at the edges of spans and chunks */
+};
+
+struct allowance allowance_for(const struct trace_file *file);
+
+struct walker {
+	const struct trace *trace;
+	const struct query *query;
+	const struct slice *slice;
+	uint32_t file;
+	struct chunk_reader reader;
+	struct sums sums;
+	struct faults faults;
+	struct allowance *allowance;
+	size_t charged_nodes;
+
+	struct run *run;
+	struct spans spans;
+	uint32_t node;
+	uint64_t offset_ns;	   /* from the file's times, as those below are, to the slice's */
+	uint64_t time_ns, edge_ns; /* at edge_ns, the root changes */
+	ARRAY(uint32_t) path;
+	struct map_entry *crossings; /* a cache, from a node and another root to its like there */
+
+	/* Only for single calls. */
+	struct calls stack;
+	size_t cut_calls;	   /* how many of its calls an edge has already cut */
+	size_t inherited;	   /* how many of its calls began before this run */
+	ARRAY(struct facts) facts; /* by node */
+	uint32_t *open_calls;	   /* by function */
+	struct map histograms, bins;
+	uint64_t slow_ns; /* no quicker call is among the slowest */
+};
+
+/* Release it either way. */
+enum vsp_status walker_init(struct walker *walker, const struct trace *trace,
+			    const struct query *query, const struct slice *slice, uint32_t file,
+			    struct allowance *allowance, struct vsp_error *error);
+void walker_release(struct walker *walker);
+
+/* Damage is no error: it goes to walker->faults. */
+enum vsp_status walker_walk(struct walker *walker, struct run *run, struct vsp_error *error);
+
+/* calls.c. These act at walker->node, and return false for lack of memory. */
+bool calls_open(struct walker *walker, bool counted);
+bool calls_close(struct walker *walker, bool ended);
+void calls_forget(struct walker *walker);
+bool calls_end_run(struct walker *walker);
+bool calls_join(struct run *runs, size_t count);
+
+#endif

@@ -1,0 +1,246 @@
+/* Runs are cut the same way for any number of workers, so the result never depends on that. */
+#include "report/aggregate/workers.h"
+
+#include "report/aggregate/walker.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { RUN_CHUNKS = 4 };
+
+struct work {
+	const struct gathering *gathering;
+	ARRAY(struct run) runs;
+	_Atomic uint64_t next_run, done_events;
+	atomic_bool stopped;
+};
+
+struct worker {
+	struct work *work;
+	struct walker walker;
+	struct vsp_error error;
+	enum vsp_status status;
+	pthread_t thread;
+	bool started;
+};
+
+static uint64_t events_in(const struct vsp_chunk *chunks, size_t count)
+{
+	uint64_t events = 0;
+
+	for (size_t i = 0; i < count; i++)
+		events += chunks[i].count;
+	return events;
+}
+
+static size_t wanted_chunks(const struct gathering *gathering, size_t first, size_t end,
+			    size_t *next)
+{
+	size_t needed = chunks_needed(gathering->trace, gathering->slice, first, end, next);
+
+	return gathering->lane_of_thread[gathering->trace->chunks.items[first].thread] == NO_INDEX ?
+		       0 :
+		       needed;
+}
+
+void gather_plan(struct gathering *gathering)
+{
+	const struct trace *trace = gathering->trace;
+
+	for (size_t first = 0, next; first < trace->chunks.count; first = next)
+		gathering->total_events +=
+			events_in(&trace->chunks.items[first],
+				  wanted_chunks(gathering, first, trace->chunks.count, &next));
+}
+
+/* Add a key chunk and those that depend on it. */
+static bool add_chunks(struct work *work, const struct vsp_chunk *chunks, size_t count)
+{
+	struct run *last = work->runs.count ? &work->runs.items[work->runs.count - 1] : NULL;
+	bool continues =
+		last && last->chunks + last->count == chunks && chunk_follows(chunks - 1, chunks);
+
+	if (continues && last->count < RUN_CHUNKS) {
+		last->count += count;
+		return true;
+	}
+	return array_append(
+		work->runs,
+		(struct run){ .chunks = chunks, .count = count, .continues = continues });
+}
+
+static bool plan_runs(struct work *work, const struct trace_file *file)
+{
+	size_t end = file->first_chunk + file->chunks;
+
+	for (size_t first = file->first_chunk, next; first < end; first = next) {
+		size_t needed = wanted_chunks(work->gathering, first, end, &next);
+
+		if (needed &&
+		    !add_chunks(work, &work->gathering->trace->chunks.items[first], needed))
+			return false;
+	}
+	return true;
+}
+
+static void work_on(struct worker *worker, struct progress progress)
+{
+	struct work *work = worker->work;
+
+	for (uint64_t i; !work->stopped && (i = work->next_run++) < work->runs.count;) {
+		struct run *run = &work->runs.items[i];
+
+		worker->status = walker_walk(&worker->walker, run, &worker->error);
+		work->done_events += events_in(run->chunks, run->count);
+		if (!worker->status && progress.report &&
+		    !progress.report(progress.context, work->done_events,
+				     work->gathering->total_events))
+			worker->status = worker->error.status = VSP_END;
+		if (worker->status)
+			work->stopped = true;
+	}
+}
+
+static void *helper_main(void *worker)
+{
+	work_on(worker, (struct progress){ 0 });
+	return NULL;
+}
+
+/* A worker that cannot be started leaves its share to the others. */
+static enum vsp_status work_together(struct worker *workers, size_t count, struct vsp_error *error)
+{
+	for (size_t i = 1; i < count; i++)
+		workers[i].started =
+			!pthread_create(&workers[i].thread, NULL, helper_main, &workers[i]);
+	work_on(workers, workers->work->gathering->progress);
+	for (size_t i = 1; i < count; i++)
+		if (workers[i].started)
+			pthread_join(workers[i].thread, NULL);
+	for (size_t i = 0; i < count; i++) {
+		if (workers[i].status) {
+			*error = workers[i].error;
+			return workers[i].status;
+		}
+	}
+	return VSP_OK;
+}
+
+/* Time at a root, where no function was open, counts nowhere. */
+static void add_probes(struct node *node, uint64_t calls, uint64_t cost_ps, uint64_t error_ps)
+{
+	if (node->parent) {
+		node->probes_ps += calls * cost_ps;
+		/* Rounded down first, so the sum is the same however calls are shared out. */
+		node->error_ps += calls * (error_ps / 2);
+	}
+}
+
+/* Returns the node that it is added to, which is its caller's if it is hidden; 0 for lack of
+ * memory. */
+static uint32_t add_node(struct tree *into, uint32_t caller, const struct walker *walker,
+			 size_t index)
+{
+	const struct trace_file *file = &walker->trace->files.items[walker->file];
+	const struct node *node = &walker->sums.forest.nodes.items[index];
+	uint32_t function = file_function(file, node->function);
+	const struct trace_function *known = &walker->trace->functions.items[function];
+	const struct probe_cost *cost = &file->costs[known->source];
+	bool hidden = walker->query->just_my_code && known->is_foreign;
+	uint32_t target = hidden ? caller : tree_child(into, caller, function);
+
+	if (!target)
+		return 0;
+	if (into->nodes.items[target].parent) {
+		tree_add_node(into, target, &walker->sums.forest, index);
+		into->nodes.items[target].calls -= hidden ? node->calls : 0;
+	}
+	add_probes(&into->nodes.items[target], node->calls, cost->inner_ps, cost->error_ps);
+	add_probes(&into->nodes.items[caller], node->calls, cost->outer_ps, cost->error_ps);
+	return target;
+}
+
+/* Turn a walker's ids into the trace's functions, and its calls into the cost of their probes. */
+static bool add_walker(struct sums *sums, struct walker *walker)
+{
+	const struct sums *from = &walker->sums;
+	uint32_t *targets =
+		calloc(from->forest.nodes.count + from->roots.all.count, sizeof(*targets));
+	uint32_t *keys = targets + from->forest.nodes.count;
+	bool ok = targets;
+
+	for (size_t i = 1; ok && i < from->forest.nodes.count; i++) {
+		const struct node *node = &from->forest.nodes.items[i];
+
+		if (node->parent && targets[node->parent]) {
+			ok = (targets[i] =
+				      add_node(&sums->forest, targets[node->parent], walker, i));
+		} else if (!node->parent &&
+			   from->roots.all.items[node->function].piece != NO_INDEX) {
+			ok = (targets[i] = sums_root(sums, from->roots.all.items[node->function]));
+			keys[node->function] = sums->forest.nodes.items[targets[i]].function;
+		}
+	}
+	ok = ok && bins_add(&sums->bins, &from->bins, keys);
+	array_each(call, from->slowest)
+		ok = ok && array_append(sums->slowest, *call);
+	free(targets);
+	return ok;
+}
+
+static bool add_walkers(struct sums *sums, struct worker *workers, size_t count)
+{
+	bool ok = true;
+
+	for (size_t i = 0; i < count; i++)
+		map_release(&workers[i].walker.sums.forest.children);
+	for (size_t i = 0; ok && i < count; i++) {
+		ok = add_walker(sums, &workers[i].walker);
+		sums_release(&workers[i].walker.sums);
+	}
+	return ok;
+}
+
+enum vsp_status gather(struct gathering *gathering, uint32_t file, struct sums *sums,
+		       struct faults *faults, struct vsp_error *error)
+{
+	struct work work = { .gathering = gathering, .done_events = gathering->done_events };
+	struct allowance allowance = allowance_for(&gathering->trace->files.items[file]);
+	enum vsp_status status = VSP_OK;
+	struct worker *workers = NULL;
+	size_t count = 0;
+
+	if (plan_runs(&work, &gathering->trace->files.items[file])) {
+		count = work.runs.count < gathering->workers ? work.runs.count : gathering->workers;
+		workers = calloc(count + 1, sizeof(*workers));
+	}
+	if (!workers) {
+		free(work.runs.items);
+		return no_memory(error);
+	}
+	for (size_t i = 0; !status && i < count; i++) {
+		workers[i].work = &work;
+		status = walker_init(&workers[i].walker, gathering->trace, gathering->query,
+				     gathering->slice, file, &allowance, error);
+	}
+	if (!status && count)
+		status = work_together(workers, count, error);
+	if (!status && count &&
+	    ((gathering->query->single_calls && !calls_join(work.runs.items, work.runs.count)) ||
+	     !add_walkers(sums, workers, count)))
+		status = no_memory(error);
+	gathering->done_events = work.done_events;
+
+	for (size_t i = 0; i < count; i++) {
+		faults_merge(faults, &workers[i].walker.faults);
+		walker_release(&workers[i].walker);
+	}
+	array_each(run, work.runs) {
+		free(run->closed.all.items);
+		free(run->open.all.items);
+	}
+	free(work.runs.items);
+	free(workers);
+	return status;
+}

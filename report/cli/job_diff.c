@@ -1,0 +1,131 @@
+/* /diff and /querydifftables. */
+#include "common/text.h"
+#include "report/cli/report.h"
+#include "report/compare/changes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct diff_table {
+	int table, plain; /* the table of changes, and that of one profile whose names it goes by */
+	int figure;	  /* by default */
+} diff_tables[] = {
+	{ TABLE_DIFF, TABLE_FUNCTION, ELAPSED_EXCLUSIVE },
+	{ TABLE_MODULE_DIFF, TABLE_MODULE, ELAPSED_EXCLUSIVE },
+	{ TABLE_TREE_DIFF, TABLE_CALL_TREE, ELAPSED_INCLUSIVE },
+};
+
+static const struct column *column_of(int figure)
+{
+	const struct column *column = tables[TABLE_FUNCTION].columns;
+
+	while (figure == FIGURE_CALLS ? column->quantity != QUANTITY_CALLS :
+					column->quantity != QUANTITY_TIME || column->kind != figure)
+		column++;
+	return column;
+}
+
+bool run_diff_query(struct report *report)
+{
+	(void)report;
+	puts("Tables, for /difftable:");
+	for (size_t i = 0; i < COUNT_OF(diff_tables); i++)
+		printf("  %-10s%s\n", tables[diff_tables[i].plain].word,
+		       tables[diff_tables[i].plain].name);
+	puts("\nColumns of each, for /diffcolumn:");
+	for (int figure = 0; figure_words[figure]; figure++)
+		printf("  %-10s%-26s%s\n", figure_words[figure], column_of(figure)->attribute,
+		       column_of(figure)->heading);
+	return false;
+}
+
+static const struct diff_table *read_table(const struct given_option *option)
+{
+	for (size_t i = 0; i < COUNT_OF(diff_tables); i++)
+		if (!option || !strcasecmp(option->value, tables[diff_tables[i].plain].word) ||
+		    !strcasecmp(option->value, tables[diff_tables[i].plain].name))
+			return &diff_tables[i];
+	option_reject(option, "the tables are function, module and calltree");
+}
+
+static int read_figure(const struct given_option *option)
+{
+	for (int figure = 0; figure_words[figure]; figure++)
+		if (!strcasecmp(option->value, figure_words[figure]) ||
+		    !strcasecmp(option->value, column_of(figure)->attribute) ||
+		    !strcasecmp(option->value, column_of(figure)->heading))
+			return figure;
+	option_reject(option, "the columns are calls, total, own, totalcpu and cpu");
+}
+
+static void open_sides(struct report *report)
+{
+	const struct job *job = &report->job;
+	struct request old = job->request, new = job->request;
+	char *unlikeness;
+
+	old.source.paths = (struct filter){ job->baselines.items, job->baselines.count };
+	if (!job->baselines.count) {
+		if (new.source.paths.count != 2)
+			die("/diff takes two files, the old and the new; or any number, with the "
+			    "old "
+			    "ones as /baseline:file");
+		old.source.paths =
+			(struct filter){ new.source.paths.items++, --new.source.paths.count };
+	}
+	report->baseline = request_open(&old);
+	report->trace = request_open(&new);
+	unlikeness = describe_unlikeness(report->baseline, report->trace);
+	if (unlikeness)
+		say("warning: %s, so their figures differ for that reason too", unlikeness);
+	free(unlikeness);
+}
+
+static void compare(struct report *report, const struct diff_table *table)
+{
+	struct query query = report->job.request.query;
+
+	query.grouping = GROUP_BY_LABEL;
+	query.breakdowns = table->plain == TABLE_MODULE;
+	report_analyse(report, &report->before, report->baseline, &query);
+	report_warn_of_profile(report, report->before);
+	report_analyse(report, &report->profile, report->trace, &query);
+	report_warn_of_profile(report, report->profile);
+	must_succeed(profile_compare(report->profile, report->before));
+}
+
+bool run_diff(struct report *report)
+{
+	const struct job *job = &report->job;
+	const struct given_option *column = options_find(&job->arguments, OPTION_DIFFCOLUMN);
+	const struct diff_table *table =
+		read_table(options_find(&job->arguments, OPTION_DIFFTABLE));
+	int figure = column ? read_figure(column) : table->figure;
+	bool is_tree = table->plain == TABLE_CALL_TREE, of_modules = table->plain == TABLE_MODULE;
+	struct profile *profile;
+	struct pairs *pairs;
+	struct page page;
+
+	if (is_tree ? job->view.top : job->view.depth || job->request.query.by_thread)
+		die(is_tree ? "/top does not go with /difftable:calltree; use /depth or "
+			      "/diffthreshold" :
+			      "/depth and /bythread go with /difftable:calltree");
+	open_sides(report);
+	compare(report, table);
+	profile = report->profile;
+	pairs = is_tree	   ? &profile->changes.tree :
+		of_modules ? &profile->changes.modules :
+			     &profile->changes.functions;
+	must_succeed(changes_narrow(profile, pairs, figure, job->view.threshold));
+	if (!is_tree)
+		changes_sort(pairs, figure);
+	if (job->tables)
+		report_write_tables(report, tables[table->table].name, 1U << table->table);
+	else
+		view_changes(report_next_page(report, &page), profile,
+			     is_tree	? &profile->tree :
+			     of_modules ? &profile->modules :
+					  &profile->functions,
+			     pairs, figure, &job->view);
+	return false;
+}

@@ -1,0 +1,59 @@
+/* /budget. */
+#include "common/outfile.h"
+#include "report/cli/report.h"
+#include "report/gate/gate.h"
+
+#include <string.h>
+
+/* Its members stay reachable, so that a failure leaks nothing. */
+static struct {
+	struct budget budget;
+	struct gate gate;
+} gating;
+
+/* A mark or a filter that finds nothing fails the rules that use it, so none is checked here. */
+static void open_runs(const struct job *job, int side, struct filter paths)
+{
+	size_t files = options_find(&job->arguments, OPTION_MEDIAN) ? 1 : paths.count;
+	struct request request = job->request;
+
+	request.query = (struct query){ 0 };
+	for (size_t i = 0; i < paths.count; i += files) {
+		request.source.paths = (struct filter){ paths.items + i, files };
+		array_push(gating.gate.runs[side], (struct gate_run){ request_open(&request) });
+	}
+}
+
+/* Returns whether it went to standard output. */
+static bool write_verdict(const struct report *report, int option,
+			  void (*write)(FILE *out, const struct gate *gate))
+{
+	const char *path = options_value(&report->job.arguments, option);
+
+	if (!path)
+		return false;
+	write(report_open_path(report, path), &gating.gate);
+	outfile_commit();
+	return !strcmp(path, "-");
+}
+
+bool run_gate(struct report *report)
+{
+	const struct job *job = &report->job;
+	bool has_printed, has_failed;
+	struct page page;
+
+	budget_read(&gating.budget, options_value(&job->arguments, OPTION_BUDGET));
+	gating.gate = (struct gate){ &gating.budget, job->request.query };
+	open_runs(job, CHECKED, job->request.source.paths);
+	open_runs(job, BASELINE, (struct filter){ job->baselines.items, job->baselines.count });
+	gate_judge(&gating.gate);
+	has_printed = write_verdict(report, OPTION_JUNIT, verdict_junit);
+	has_printed |= write_verdict(report, OPTION_MARKDOWN, verdict_markdown);
+	if (!has_printed)
+		verdict_text(report_next_page(report, &page), &gating.gate);
+	has_failed = gate_failures(&gating.gate);
+	gate_release(&gating.gate);
+	budget_release(&gating.budget);
+	return has_failed;
+}

@@ -1,0 +1,202 @@
+/* The summary, the views and the tables of one profile: runs the queries that they need. */
+#include "common/outfile.h"
+#include "report/aggregate/vsps.h"
+#include "report/cli/report.h"
+#include "report/gate/budget.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Its members stay reachable, so that a failure leaks nothing. */
+static struct {
+	const struct report *report;
+	bool *callers, *slowest; /* by function */
+	struct budget budget;
+	ARRAY(struct cut) slices;
+	char *problem;
+} tabling;
+
+static void warn_of_faults(struct report *report, const struct faults *faults)
+{
+	struct warnings warnings = { 0 };
+
+	warnings_add_faults(&warnings, report->trace, faults);
+	report_warn(report, report->trace, &warnings);
+	report->is_incomplete |= faults->count > 0;
+}
+
+/* For each function, whether one of the option's specs matches it. NULL without the option. */
+static bool *match_functions(const struct trace *trace, const struct given_option *option)
+{
+	bool *matches;
+
+	if (!option)
+		return NULL;
+	matches = must_calloc(trace->functions.count, sizeof(*matches));
+	for (const char *at = option->value; *(at += strspn(at, "; ")); at += strcspn(at, ";")) {
+		static struct funcspec spec;
+		static char *problem;
+		const char *fault = funcspec_init(&spec, at, strcspn(at, ";"));
+		bool found = false;
+
+		if (fault)
+			option_reject(option, fault);
+		for (size_t i = 0; i < trace->functions.count; i++) {
+			const struct trace_function *function = &trace->functions.items[i];
+
+			if (!function->skipped &&
+			    funcspec_matches_module(&spec, function->module_path) &&
+			    funcspec_matches_function(&spec, function->name))
+				matches[i] = found = true;
+		}
+		problem = found ? NULL : describe_missing_function(trace, &spec);
+		if (problem)
+			die("/%s:%s", option->spec->name, problem);
+		funcspec_release(&spec);
+	}
+	return matches;
+}
+
+static void write_summary(struct report *report)
+{
+	struct query query = summary_query(report->job.request.query);
+	struct page page;
+
+	report_analyse(report, &report->profile, report->trace, &query);
+	summary_write(report_next_page(report, &page), report->profile);
+	report->has_warned = true;
+}
+
+static char *command_for(uint32_t timeline)
+{
+	return request_command(&tabling.report->job.request, tabling.report->trace, timeline);
+}
+
+static void write_views(struct report *report)
+{
+	const struct job *job = &report->job;
+	struct view_options options = job->view;
+	struct page page;
+
+	options.matches = tabling.callers;
+	options.command = command_for;
+	if (job->groups)
+		view_groups(report_next_page(report, &page), report->profile, &options);
+	if (job->removed)
+		view_removed(report_next_page(report, &page), report->profile);
+	if (job->tree)
+		view_tree(report_next_page(report, &page), report->profile, &options);
+	if (job->functions)
+		view_functions(report_next_page(report, &page), report->profile, &options);
+	if (job->callers)
+		view_callers(report_next_page(report, &page), report->profile, &options);
+	if (job->slowest)
+		view_slowest(report_next_page(report, &page), report->profile, &options);
+}
+
+static void write_tables(struct report *report)
+{
+	const struct job *job = &report->job;
+
+	if (job->one_document)
+		report_write_tables(report, "Summary", job->tables);
+	for (int i = 0; i < TABLES && !job->one_document; i++)
+		if (job->tables >> i & 1)
+			report_write_tables(report, tables[i].name, 1U << i);
+}
+
+static void write_views_and_tables(struct report *report)
+{
+	const unsigned breakdowns = 1U << TABLE_CALLER_CALLEE | 1U << TABLE_MODULE;
+	const struct job *job = &report->job;
+	struct query query = job->request.query;
+
+	query.breakdowns = job->tables & breakdowns || job->callers;
+	query.single_calls =
+		job->tables & (breakdowns | 1U << TABLE_FUNCTION | 1U << TABLE_CALL_TREE) ||
+		job->functions || job->slowest ||
+		(job->view.sort && measure_needs_single_calls(job->view.sort));
+	query.watched = tabling.slowest;
+	query.slowest_calls = job->view.top ? job->view.top : SLOWEST_CALLS;
+	report_analyse(report, &report->profile, report->trace, &query);
+	report_warn_of_profile(report, report->profile);
+	write_views(report);
+	write_tables(report);
+}
+
+/* A slice that the trace lacks would make a baseline that fails every later check. */
+static struct cuts read_slices(const struct report *report)
+{
+	const char *path = options_value(&report->job.arguments, OPTION_SLICES);
+
+	if (path)
+		budget_read(&tabling.budget, path);
+	array_each(rule, tabling.budget.rules) {
+		tabling.problem = describe_missing(report->trace, &(struct query){ rule->cut });
+		if (tabling.problem)
+			die("%s:%ld: %s", path, rule->line, tabling.problem);
+		array_push(tabling.slices, rule->cut);
+	}
+	return (struct cuts){ tabling.slices.items, tabling.slices.count };
+}
+
+static void write_summary_file(struct report *report)
+{
+	struct cuts slices = read_slices(report);
+	FILE *out = report_open_file(report, NULL, "vsps");
+	struct faults faults;
+	struct fault failure;
+	enum vsp_status status;
+
+	if (isatty(fileno(out)))
+		die("a .vsps is not text, and cannot go to a terminal");
+	status = stored_write(fileno(out), report->trace, &report->job.request.query, slices,
+			      progress_begin("reading"), &faults, &failure);
+	progress_end();
+	if (status == VSP_IO_ERROR && failure.file == NO_INDEX)
+		die("cannot write %s: %s", outfile_path(), failure.error.message);
+	if (status)
+		trace_fail(report->trace, &failure);
+	warn_of_faults(report, &faults);
+	report_commit_file(report, out);
+}
+
+static void write_exclude_file(struct report *report)
+{
+	FILE *out = report_open_file(report, NULL, "exclude");
+
+	exclusions_write(out, report->trace);
+	report_commit_file(report, out);
+}
+
+bool run_tables(struct report *report)
+{
+	const struct job *job = &report->job;
+	struct page page;
+
+	tabling.report = report;
+	report->trace = request_open(&job->request);
+	tabling.callers = match_functions(report->trace, job->callers);
+	tabling.slowest = match_functions(report->trace, job->slowest);
+	if (job->tables >> TABLE_CALL_TRACE & 1)
+		report_need_events(report, "/calltrace");
+
+	if (job->summary)
+		write_summary(report);
+	if (job->marks)
+		view_marks(report_next_page(report, &page), report->trace);
+	if (job->tables || job_has_views(job))
+		write_views_and_tables(report);
+	if (job->summary_file)
+		write_summary_file(report);
+	if (job->exclude_file)
+		write_exclude_file(report);
+	warn_of_faults(report, &report->trace->faults);
+
+	free(tabling.callers);
+	free(tabling.slowest);
+	free(tabling.slices.items);
+	budget_release(&tabling.budget);
+	return false;
+}

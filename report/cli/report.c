@@ -1,0 +1,137 @@
+/* Analysing with progress, warning once, and writing text and files. */
+#include "report/cli/report.h"
+
+#include "common/outfile.h"
+#include "common/text.h"
+#include "common/utf16.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+void report_release(struct report *report)
+{
+	if (report->text && report->text != stdout)
+		fclose(report->text);
+	profile_free(report->profile);
+	profile_free(report->before);
+	trace_close(report->trace);
+	trace_close(report->baseline);
+	job_release(&report->job);
+}
+
+void report_analyse(struct report *report, struct profile **profile, const struct trace *trace,
+		    const struct query *query)
+{
+	enum vsp_status status;
+	struct fault failure;
+
+	profile_free(*profile);
+	status = profile_run(profile, trace, query, progress_begin("reading"), &failure);
+	progress_end();
+	if (status)
+		trace_fail(trace, &failure);
+	report->is_incomplete |= (*profile)->faults.count > 0;
+}
+
+void report_warn(struct report *report, const struct trace *trace, struct warnings *warnings)
+{
+	const char *path = trace->files.count == 1 ? trace->files.items[0].path : "";
+
+	array_each(line, warnings->lines)
+		if (!report->has_warned)
+			say("%s%swarning: %s", path, *path ? ": " : "", *line);
+	report->has_warned = trace == report->trace;
+	warnings_release(warnings);
+}
+
+void report_warn_of_profile(struct report *report, const struct profile *profile)
+{
+	struct warnings warnings;
+
+	warnings_init(&warnings, profile);
+	report_warn(report, profile->trace, &warnings);
+}
+
+struct page *report_next_page(struct report *report, struct page *page)
+{
+	if (!report->text)
+		report->text = report->job.utf16 ? utf16_open(stdout) : stdout;
+	page_init(page, report->text);
+	if (report->has_text)
+		page_end_line(page);
+	report->has_text = true;
+	return page;
+}
+
+FILE *report_open_path(const struct report *report, const char *path)
+{
+	const struct arguments *arguments = &report->job.arguments;
+
+	array_each(input, arguments->words)
+		outfile_check_apart(path, *input);
+	array_each(option, arguments->options)
+		if (option->spec->id == OPTION_BASELINE || option->spec->id == OPTION_BUDGET ||
+		    option->spec->id == OPTION_SLICES)
+			outfile_check_apart(path, option->value);
+	return outfile_open(path);
+}
+
+FILE *report_open_file(const struct report *report, const char *name, const char *extension)
+{
+	static char *path;
+
+	free(path);
+	path = destination_path(&report->job.destination, name, extension);
+	return report_open_path(report, path);
+}
+
+void report_commit_file(const struct report *report, FILE *out)
+{
+	int write_error = errno; /* for the message, if a write has failed */
+	char *shown = out == stdout ? NULL :
+				      must(isatty(STDOUT_FILENO) ?
+						   text_clean(outfile_path(), TEXT_TERMINAL) :
+						   strdup(outfile_path()));
+
+	errno = write_error;
+	outfile_commit();
+	if (shown)
+		fprintf(report->text ? report->text : stdout, "%s\n", shown);
+	free(shown);
+}
+
+void report_write_tables(const struct report *report, const char *name, unsigned chosen)
+{
+	const struct job *job = &report->job;
+	FILE *file = report_open_file(report, name, job->xml ? "xml" : "csv"),
+	     *out = job->utf16 ? utf16_open(file) : file;
+
+	if (job->dialect == CSV_IDE && !job->utf16)
+		fputs("\xef\xbb\xbf", out);
+	if (job->xml)
+		xml_write(out, report->profile, chosen);
+	else
+		csv_write(out, report->profile, &tables[__builtin_ctz(chosen)], job->dialect);
+	if (out != file)
+		fclose(out);
+	report_commit_file(report, file);
+}
+
+/* All files whose threads overlap in time are read at once. */
+void report_need_events(const struct report *report, const char *option)
+{
+	struct rlimit limit;
+
+	array_each(file, report->trace->files)
+		if (file->is_summary)
+			die("%s: %s needs the events, which a .vsps does not hold; report on the "
+			    ".vsp instead",
+			    file->path, option);
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}

@@ -1,0 +1,48 @@
+/* One run of vsperfreport: its state, and what its kinds of job share. Failures end the program. */
+#ifndef REPORT_CLI_REPORT_H
+#define REPORT_CLI_REPORT_H
+
+#include "report/cli/job.h"
+#include "report/table/warnings.h"
+
+/* Its members stay reachable, so that a failure leaks nothing. */
+struct report {
+	struct job job;
+	struct trace *trace, *baseline;
+	struct profile *profile, *before;
+	FILE *text;
+	bool has_text, has_warned, is_incomplete;
+};
+
+void report_release(struct report *report);
+
+/* Replaces *profile. */
+void report_analyse(struct report *report, struct profile **profile, const struct trace *trace,
+		    const struct query *query);
+/* Says what is wrong, on standard error, unless that has been done. Takes over the warnings. */
+void report_warn(struct report *report, const struct trace *trace, struct warnings *warnings);
+void report_warn_of_profile(struct report *report, const struct profile *profile);
+
+/* Begin some text on standard output. A blank line parts it from the text before. */
+struct page *report_next_page(struct report *report, struct page *page);
+
+/* The path must not be an input's. */
+FILE *report_open_path(const struct report *report, const char *path);
+/* A file for a table or a document of this name, which may be NULL, where /output says. */
+FILE *report_open_file(const struct report *report, const char *name, const char *extension);
+/* Prints its path. */
+void report_commit_file(const struct report *report, FILE *out);
+/* chosen has a bit for each table. */
+void report_write_tables(const struct report *report, const char *name, unsigned chosen);
+
+/* Refuse a .vsps, and allow as many open files as may be needed. */
+void report_need_events(const struct report *report, const char *option);
+
+/* Each kind of job. They return whether a check has failed. */
+bool run_tables(struct report *report);
+bool run_diff(struct report *report);
+bool run_diff_query(struct report *report);
+bool run_gate(struct report *report);
+bool run_export(struct report *report);
+
+#endif

@@ -1,0 +1,220 @@
+/* A mark or a filter that finds nothing is an error, so that no report is empty by accident. */
+#include "report/cli/request.h"
+
+#include "common/text.h"
+#include "common/units.h"
+#include "report/table/columns.h"
+#include "report/table/warnings.h"
+#include "report/trace/marks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_JOBS = 256 };
+
+const struct option_spec request_options[] = {
+	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the pieces between like marks" },
+	{ "justmycode", OPTION_JUSTMYCODE, "",
+	  "count system modules and the standard library as their callers" },
+	{ "groupby", OPTION_GROUPBY, ":{name|exe|none}",
+	  "merge those that NameProfile names alike, which is the default; the unnamed too; or "
+	  "nothing" },
+	{ "bythread", OPTION_BYTHREAD, "", "make thread groups a level of the call tree" },
+	{ "raw", OPTION_RAW, "", "leave the probes' overhead in the times" },
+	{ "debugsympath", OPTION_DEBUGSYMPATH, "", "say what /symbolpath has found" },
+	{ 0 },
+};
+
+static uint32_t workers_wanted(void)
+{
+	const char *value = getenv("VSPERF_JOBS");
+	unsigned long jobs = value ? strtoul(value, NULL, 10) : 0;
+
+	return jobs < MAX_JOBS ? (uint32_t)jobs : MAX_JOBS;
+}
+
+void request_init(struct request *request, const struct arguments *arguments)
+{
+	const struct choices *choices = &request->choices;
+	struct cut *cut = &request->query.cut;
+
+	*request = (struct request){ .explains_symbols =
+					     options_find(arguments, OPTION_DEBUGSYMPATH) };
+	choices_init(&request->choices, arguments);
+	request->source = (struct trace_source){
+		{ (const char *const *)arguments->words.items, arguments->words.count },
+		{ (const char *const *)choices->symbol_paths.items, choices->symbol_paths.count },
+	};
+	request->query = (struct query){
+		.cut = choices->cut,
+		.processes = { choices->processes.items, choices->processes.count },
+		.threads = { choices->threads.items, choices->threads.count },
+		.grouping = option_choice(options_find(arguments, OPTION_GROUPBY), grouping_words),
+		.by_thread = options_find(arguments, OPTION_BYTHREAD),
+		.just_my_code = options_find(arguments, OPTION_JUSTMYCODE),
+		.raw = options_find(arguments, OPTION_RAW),
+		.workers = workers_wanted(),
+	};
+	cut->by_mark = options_find(arguments, OPTION_BYMARK);
+	if (cut->scope && !cut_has_marks(cut) && !cut->by_mark)
+		die("/markscope says how marks are paired; add /startmark, /endmark or /bymark");
+}
+
+void request_release(struct request *request)
+{
+	choices_release(&request->choices);
+}
+
+static _Noreturn void request_fail(const struct request *request, const struct fault *failure)
+{
+	if (failure->file == NO_INDEX)
+		die("%s", failure->error.message);
+	die("%s: %s", request->source.paths.items[failure->file], failure->error.message);
+}
+
+static void check(const struct trace *trace, char *problem)
+{
+	static char *kept;
+
+	kept = problem;
+	if (kept && trace->files.count == 1)
+		die("%s: %s", trace->files.items[0].path, kept);
+	if (kept)
+		die("%s", kept);
+}
+
+static void explain_symbols(const struct request *request, const struct trace *trace)
+{
+	array_each(path, request->choices.symbol_paths)
+		say("looking for symbols in %s%s", *path,
+		    access(*path, R_OK) ? ", which cannot be read" : "");
+	array_each(module, trace->modules) {
+		if (module->symbol_file)
+			say("%s: found in %s", module->path, module->symbol_file);
+		else if (module->lacks_names && *module->build_id)
+			say("%s: found no file with symbols and the build id %s", module->path,
+			    module->build_id);
+		else if (module->lacks_names)
+			say("%s: it has no build id to find it by", module->path);
+		else if (module->source)
+			say("%s: its names are in the trace", module->path);
+	}
+}
+
+static void warn_of_symbols(const struct request *request, const struct trace *trace)
+{
+	size_t unnamed = 0;
+
+	array_each(path, request->choices.symbol_paths)
+		if (access(*path, R_OK))
+			say("warning: /symbolpath: cannot read %s: %m", *path);
+	array_each(module, trace->modules)
+		unnamed += module->lacks_names && *module->build_id;
+	if (unnamed && request->choices.symbol_paths.count)
+		say("warning: /symbolpath has no file with the build id of %zu stripped %s; "
+		    "/debugsympath gives the ids",
+		    unnamed, plural(unnamed, "module", "modules"));
+}
+
+struct trace *request_open(const struct request *request)
+{
+	static struct trace *trace;
+	struct fault failure;
+	enum vsp_status status = trace_open(&trace, &request->source, &failure);
+
+	if (status == VSP_END)
+		return NULL;
+	if (status)
+		request_fail(request, &failure);
+	if (request->explains_symbols)
+		explain_symbols(request, trace);
+	else
+		warn_of_symbols(request, trace);
+	check(trace, describe_missing(trace, &request->query));
+	return trace;
+}
+
+void words_add(struct words *words, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	array_push(words->all, must_vformat(format, args));
+	va_end(args);
+}
+
+static void add_each(struct words *words, const char *option, struct filter values)
+{
+	/* Otherwise a file of such a name would be taken for an option. */
+	for (size_t i = 0; i < values.count; i++)
+		words_add(words, "%s%s%s", option,
+			  !*option && strchr("-@", *values.items[i]) &&
+					  strcmp(values.items[i], "-") != 0 ?
+				  "./" :
+				  "",
+			  values.items[i]);
+}
+
+void words_add_query(struct words *words, const struct trace_source *source,
+		     const struct query *query)
+{
+	const struct cut *cut = &query->cut;
+	const char *flags[] = { cut->by_mark ? "/bymark" : NULL,
+				query->by_thread ? "/bythread" : NULL,
+				query->just_my_code ? "/justmycode" : NULL,
+				query->raw ? "/raw" : NULL };
+
+	words_add(words, "vsperfreport");
+	add_each(words, "", source->paths);
+	add_each(words, "/symbolpath:", source->symbol_paths);
+	add_each(words, "/startmark:", (struct filter){ &cut->start_mark, !!cut->start_mark });
+	add_each(words, "/endmark:", (struct filter){ &cut->end_mark, !!cut->end_mark });
+	if (cut->scope)
+		words_add(words, "/markscope:%s", scope_words[cut->scope]);
+	if (cut->start_ns)
+		words_add(words, "/starttime:%" PRIu64 "ns", cut->start_ns);
+	if (cut->end_ns)
+		words_add(words, "/endtime:%" PRIu64 "ns", cut->end_ns);
+	add_each(words, "/process:", query->processes);
+	add_each(words, "/thread:", query->threads);
+	if (query->grouping)
+		words_add(words, "/groupby:%s", grouping_words[query->grouping]);
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		if (flags[i])
+			words_add(words, "%s", flags[i]);
+}
+
+void words_release(struct words *words)
+{
+	array_each(word, words->all)
+		free(*word);
+	array_release(words->all);
+}
+
+char *request_command(const struct request *request, const struct trace *trace, uint32_t timeline)
+{
+	const char **paths = must_calloc(trace->files.count, sizeof(*paths));
+	struct trace_source source = { { paths, 0 }, request->source.symbol_paths };
+	struct words words = { 0 };
+	char *text;
+	FILE *out = must_open_text(&text);
+
+	array_each(file, trace->files)
+		if (file->timeline == timeline)
+			paths[source.paths.count++] = file->path;
+	words_add_query(&words, &source,
+			&(struct query){ .just_my_code = request->query.just_my_code,
+					 .raw = request->query.raw });
+	array_each(word, words.all) {
+		char *quoted = must(text_quote_for_shell(*word));
+
+		fprintf(out, "%s%s", word == words.all.items ? "" : " ", quoted);
+		free(quoted);
+	}
+	words_release(&words);
+	free(paths);
+	fclose(out);
+	return text;
+}

@@ -1,0 +1,88 @@
+/* Why the figures of two traces cannot be held against each other. */
+#include "common/program.h"
+#include "common/text.h"
+#include "report/aggregate/vsps.h"
+#include "report/table/warnings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+	const char *key, *option;
+	bool is_path;
+} selections[] = {
+	{ "include", "/include:" },
+	{ "exclude", "/exclude:" },
+	{ "trigger", "the option " },
+	{ "maxoverhead", "/maxoverhead:" },
+	{ "libcalls", "/libcalls for ", true },
+	{ "vsinstr", "vsinstr /" },
+	{ "cut", "vsptool cut " },
+	{ "excludesmallfuncs", "/excludesmallfuncs" },
+};
+
+static bool has_selection(const struct trace *trace, size_t kind, const char *value)
+{
+	array_each(property, trace->properties)
+		if (!strcmp(property->key, selections[kind].key) &&
+		    (selections[kind].is_path || !strcmp(property->value, value)))
+			return true;
+	return false;
+}
+
+static char *find_lone_selection(const struct trace *own, const struct trace *other)
+{
+	array_each(property, own->properties)
+		for (size_t i = 0; i < COUNT_OF(selections); i++)
+			if (!strcmp(property->key, selections[i].key) &&
+			    !has_selection(other, i, property->value))
+				return must_format("%s was recorded with %s%s, and %s was not",
+						   own->files.items[0].path, selections[i].option,
+						   property->value, other->files.items[0].path);
+	return NULL;
+}
+
+/* A bit for each source of the modules with this name, or of all; 0 if there is none. */
+static unsigned sources_of(const struct trace *trace, const char *path)
+{
+	unsigned sources = 0;
+
+	array_each(module, trace->modules)
+		if (module->source < SOURCES &&
+		    (!path || modules_are_namesakes(module->path, path)))
+			sources |= 1U << module->source;
+	return sources > 1 ? sources & ~1U : sources;
+}
+
+static const char *name_sources(unsigned sources)
+{
+	static const char *const names[SOURCES] = { "no probes", "compiler hooks", "tokens",
+						    "binary probes" };
+
+	return sources & (sources - 1) ? "several kinds of probe" : names[__builtin_ctz(sources)];
+}
+
+static char *compare_sources(const struct trace *a, const struct trace *b, const char *path)
+{
+	const unsigned native = ~(1U << VSP_SOURCE_TOKENS);
+	unsigned first = sources_of(a, path) & (path ? ~0U : native);
+	unsigned second = sources_of(b, path) & (path ? ~0U : native);
+
+	/* A module that is new or gone may bring a source with it, but the rest must share one. */
+	if (!first || !second || (path ? first == second : (first & second) != 0))
+		return NULL;
+	return must_format("%s had %s in %s, but %s in %s",
+			   path ? path_base_name(path) : "the program", name_sources(first),
+			   a->files.items[0].path, name_sources(second), b->files.items[0].path);
+}
+
+char *describe_unlikeness(const struct trace *a, const struct trace *b)
+{
+	char *text = find_lone_selection(a, b);
+
+	if (!text)
+		text = find_lone_selection(b, a);
+	for (size_t i = 0; !text && i < a->modules.count; i++)
+		text = compare_sources(a, b, a->modules.items[i].path);
+	return text ? text : compare_sources(a, b, NULL);
+}

@@ -1,0 +1,41 @@
+/* The figures of sets of functions, each summed over all the processes and threads of a profile. */
+#ifndef REPORT_PROFILE_FUNCTION_SETS_H
+#define REPORT_PROFILE_FUNCTION_SETS_H
+
+#include "report/profile/profile.h"
+
+/* Inclusive figures count only the calls that no other call of the set encloses. */
+struct tally {
+	uint64_t calls, outermost_calls, time_ns[TIME_KINDS], uncertainty_ns;
+	uint64_t least_ns, most_ns; /* of the calls that were seen whole */
+	size_t first_bin, bins;	    /* none if no call was seen whole */
+	uint64_t whole_calls;
+	uint64_t clipped_ns; /* at least this much lies in the others */
+	bool has_run;
+};
+
+/* The part of a set's figures that lies under one caller. */
+struct caller_tally {
+	uint32_t set, caller; /* a function, or NO_INDEX at the bottom of a stack */
+	struct tally tally;
+};
+
+struct tallies {
+	struct tally *of_set;
+	ARRAY(struct caller_tally) callers;
+	struct bins bins;
+};
+
+/* set_of_function is NO_INDEX for one that is in none. False for lack of memory; release it either
+ * way. */
+bool tallies_init(struct tallies *tallies, const struct profile *profile,
+		  const uint32_t *set_of_function, size_t sets);
+void tallies_release(struct tallies *tallies);
+
+uint64_t tally_percentile_ns(const struct tallies *tallies, const struct tally *tally,
+			     unsigned percent);
+
+/* Of an even number, the mean of the middle two. Sorts the values. */
+uint64_t median_of(uint64_t *values, size_t count);
+
+#endif

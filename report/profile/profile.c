@@ -1,0 +1,270 @@
+/* Runs a query: the sums are collected once, and each table takes its own view of them. */
+#include "report/profile/profile.h"
+
+#include "report/profile/rows.h"
+
+#include <stdlib.h>
+
+/* For each thread that is shown, its process's group. NULL for lack of memory. */
+static uint32_t *process_groups_of_threads(const struct profile *profile,
+					   const struct groups *groups)
+{
+	const struct trace *trace = profile->trace;
+	uint32_t *who = calloc(trace->threads.count + 1, sizeof(*who));
+
+	for (size_t i = 0; who && i < trace->threads.count; i++)
+		who[i] = groups->of_member[trace->threads.items[i].process];
+	return who;
+}
+
+/* A group of one thread may share its lane, and has that thread's totals. */
+static uint32_t *larger_groups_of_threads(const struct profile *profile)
+{
+	const struct groups *groups = &profile->threads.groups;
+	uint32_t *who = calloc(profile->trace->threads.count + 1, sizeof(*who));
+
+	for (size_t i = 0; who && i < profile->trace->threads.count; i++) {
+		uint32_t group = groups->of_member[i];
+
+		who[i] = group != NO_INDEX && groups->all.items[group].members > 1 ? group :
+										     NO_INDEX;
+	}
+	return who;
+}
+
+/* Takes over who. */
+static bool build_groups(struct profile *profile, struct group_table *table,
+			 const struct sums *sums, uint32_t *who)
+{
+	struct viewing viewing = { .who_of_thread = who,
+				   .keeps_pieces = profile->query.cut.by_mark };
+	struct view view = { 0 };
+	bool ok = who && view_init(&view, sums, viewing, profile->query.raw) &&
+		  rows_build_groups(profile, table, sums, &view);
+
+	view_release(&view);
+	free(who);
+	return ok;
+}
+
+static bool total_pieces(struct profile *profile, const struct sums *sums)
+{
+	struct view view = { 0 };
+	bool ok;
+
+	profile->pieces = calloc(profile->slice.pieces, sizeof(*profile->pieces));
+	ok = profile->pieces &&
+	     view_init(&view, sums, (struct viewing){ .keeps_pieces = true }, profile->query.raw);
+	for (uint32_t i = 0; ok && i < profile->slice.pieces; i++) {
+		uint32_t part = parts_find(&view.parts, (struct part){ 0, i });
+
+		profile->pieces[i] = part == NO_INDEX ?
+					     (struct totals){ .top_function = NO_INDEX } :
+					     view.totals[part];
+	}
+	view_release(&view);
+	return ok;
+}
+
+/* Where rows are by piece, a piece's totals are those of its rows. */
+static void total_owners(struct profile *profile, const struct view *view)
+{
+	bool by_mark = profile->query.cut.by_mark && profile->pieces;
+
+	profile->totals.top_function = NO_INDEX;
+	for (uint32_t i = 0; by_mark && i < profile->slice.pieces; i++)
+		profile->pieces[i] =
+			(struct totals){ .top_function = profile->pieces[i].top_function };
+	for (size_t i = 0; i < view->parts.all.count; i++) {
+		totals_add(&profile->totals, &view->totals[i]);
+		if (by_mark)
+			totals_add(&profile->pieces[view->parts.all.items[i].piece],
+				   &view->totals[i]);
+	}
+}
+
+static bool build_rows(struct profile *profile, struct sums *sums, struct view *view)
+{
+	uint32_t *sections = calloc(view->parts.all.count + 1, sizeof(*sections));
+	bool ok;
+
+	if (view->forest != &sums->forest)
+		tree_release(&sums->forest);
+	ok = sections && rows_build_tree(profile, view, sections);
+	for (size_t i = 0; ok && i < sums->roots.all.count; i++)
+		view->part_of_root[i] = sections[view->part_of_root[i]];
+	ok = ok && bins_add(&profile->bins, &sums->bins, view->part_of_root);
+	bins_tidy(&profile->bins);
+	free(sections);
+	return ok;
+}
+
+/* This view comes last, since it takes the most memory, and uses the sums up. */
+static bool build_owners(struct profile *profile, struct sums *sums)
+{
+	const struct query *query = &profile->query;
+	uint32_t *who = process_groups_of_threads(profile, &profile->owners);
+	struct viewing viewing = { .who_of_thread = who,
+				   .branch_of_thread = query->by_thread ?
+							       profile->threads.groups.of_member :
+							       NULL,
+				   .keeps_pieces = query->cut.by_mark,
+				   .keeps_extremes = true };
+	struct view view = { 0 };
+	bool ok = who && view_init(&view, sums, viewing, query->raw) &&
+		  (query->owners_by_label ||
+		   rows_build_groups(profile, &profile->processes, sums, &view)) &&
+		  build_rows(profile, sums, &view);
+
+	if (ok)
+		total_owners(profile, &view);
+	view_release(&view);
+	free(who);
+	return ok;
+}
+
+static bool build_tables(struct profile *profile, struct sums *sums)
+{
+	map_release(&sums->forest.children);
+	array_each(call, sums->slowest)
+		if (!array_append(profile->slowest, *call))
+			return false;
+	return (!profile->slice.phases.count || total_pieces(profile, sums)) &&
+	       build_groups(profile, &profile->threads, sums, larger_groups_of_threads(profile)) &&
+	       (!profile->query.owners_by_label ||
+		build_groups(profile, &profile->processes, sums,
+			     process_groups_of_threads(profile, &profile->processes.groups))) &&
+	       build_owners(profile, sums);
+}
+
+enum vsp_status profile_run(struct profile **out, const struct trace *trace,
+			    const struct query *query, struct progress progress,
+			    struct fault *failure)
+{
+	struct profile *profile = calloc(1, sizeof(*profile));
+	enum vsp_status status;
+	struct sums sums;
+	bool built;
+
+	*out = NULL;
+	failure->file = NO_INDEX;
+	if (!profile)
+		return no_memory(&failure->error);
+	*profile = (struct profile){ .trace = trace, .query = *query, .faults = trace->faults };
+	status = profile_collect(profile, &sums, progress, failure);
+	built = !status && build_tables(profile, &sums);
+	sums_release(&sums);
+	if (!status && !(built && rows_break_down(profile)))
+		status = no_memory(&failure->error);
+	if (status)
+		profile_free(profile);
+	else
+		*out = profile;
+	return status;
+}
+
+static void release_table(struct group_table *table)
+{
+	groups_release(&table->groups);
+	free(table->rows.items);
+	free(table->members.items);
+}
+
+static void release_rows(struct rows *rows)
+{
+	free(rows->all.items);
+	free(rows->extremes);
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	slice_release(&profile->slice);
+	groups_release(&profile->owners);
+	release_table(&profile->processes);
+	release_table(&profile->threads);
+	release_rows(&profile->tree);
+	release_rows(&profile->functions);
+	release_rows(&profile->modules);
+	release_rows(&profile->edges);
+	free(profile->pieces);
+	free(profile->sections.items);
+	free(profile->links.items);
+	free(profile->bins.all.items);
+	free(profile->slowest.items);
+	free(profile->changes.tree.all.items);
+	free(profile->changes.functions.all.items);
+	free(profile->changes.modules.all.items);
+	free(profile);
+}
+
+const struct totals *profile_whole(const struct profile *profile, uint32_t piece)
+{
+	return profile->query.cut.by_mark ? &profile->pieces[piece] : &profile->totals;
+}
+
+uint64_t row_average_ns(const struct row *row, enum time_kind kind)
+{
+	bool inclusive = kind == ELAPSED_INCLUSIVE || kind == APPLICATION_INCLUSIVE;
+	uint64_t calls = inclusive ? row->outermost_calls : row->calls;
+
+	return calls ? row->time_ns[kind] / calls : 0;
+}
+
+uint64_t row_least_ns(const struct rows *rows, const struct row *row, enum time_kind kind)
+{
+	uint64_t ns = rows->extremes ? rows->extremes[row - rows->all.items].least_ns[kind] : 0;
+
+	return ns == UINT64_MAX ? 0 : ns;
+}
+
+uint64_t row_most_ns(const struct rows *rows, const struct row *row, enum time_kind kind)
+{
+	return rows->extremes ? rows->extremes[row - rows->all.items].most_ns[kind] : 0;
+}
+
+uint64_t share_of(uint64_t part, uint64_t whole)
+{
+	return whole ? (uint64_t)(((unsigned __int128)part * 10000 + whole / 2) / whole) : 0;
+}
+
+uint64_t row_percentile_ns(const struct profile *profile, const struct row *row, unsigned percent)
+{
+	uint64_t least_ns = row_least_ns(&profile->functions, row, ELAPSED_INCLUSIVE);
+	uint64_t most_ns = row_most_ns(&profile->functions, row, ELAPSED_INCLUSIVE), ns;
+	size_t count;
+	const struct bin *bins = bins_find(&profile->bins, row->section, row->function, &count);
+
+	ns = bins_percentile_ns(bins, count, percent);
+	return ns < least_ns ? least_ns : ns > most_ns ? most_ns : ns;
+}
+
+size_t row_bins(const struct profile *profile, const struct rows *rows, const struct row *row,
+		struct bin bins[BUCKETS])
+{
+	const struct trace_function *functions = profile->trace->functions.items;
+	bool is_module = rows == &profile->modules;
+	const struct bin *bin =
+		bins_from(&profile->bins, row->section, is_module ? 0 : row->function);
+	uint64_t counts[BUCKETS] = { 0 };
+	size_t filled = 0;
+
+	for (; bin && bin < profile->bins.all.items + profile->bins.all.count &&
+	       bin->owner == row->section && (is_module || bin->function == row->function);
+	     bin++)
+		if (functions[bin->function].module_path == functions[row->function].module_path)
+			counts[bin->bucket] += bin->count;
+	for (uint32_t i = 0; i < BUCKETS; i++)
+		if (counts[i])
+			bins[filled++] = (struct bin){ row->section, row->function, i, counts[i] };
+	return filled;
+}
+
+uint64_t row_share(const struct profile *profile, const struct row *row, enum time_kind kind)
+{
+	const struct totals *whole = profile_whole(profile, row_section(profile, row)->piece);
+
+	return share_of(row->time_ns[kind],
+			kind < APPLICATION_INCLUSIVE ? whole->elapsed_ns : whole->application_ns);
+}

@@ -1,0 +1,154 @@
+/* The result of a query: every number that a report shows. docs/reports.md defines them. */
+#ifndef REPORT_PROFILE_PROFILE_H
+#define REPORT_PROFILE_PROFILE_H
+
+#include "report/aggregate/sums.h"
+#include "report/trace/groups.h"
+#include "report/trace/slice.h"
+
+enum { INCLUSIVE, EXCLUSIVE };
+
+/* A node of the call tree, or the sum of some: a function, a module, or a function under a caller.
+ */
+struct row {
+	uint32_t function; /* NO_INDEX for a process or a thread group; for a module, one of its own
+			    */
+	uint32_t other;	   /* that thread group, or that caller */
+	uint32_t section;
+	uint32_t level;
+	uint32_t descendants; /* the rows that follow it and lie below it */
+	uint64_t calls, outermost_calls;
+	uint64_t time_ns[TIME_KINDS];
+	uint64_t overhead_ns[2], uncertainty_ns[2]; /* INCLUSIVE and EXCLUSIVE */
+};
+
+struct rows {
+	ARRAY(struct row) all;
+	struct extremes *extremes; /* for each row, or NULL */
+};
+
+/* The rows of one process group in one piece. */
+struct section {
+	uint32_t owner, piece;
+	uint32_t root; /* its row in the tree */
+};
+
+enum link_kind { LINK_ROOT, LINK_CALLER, LINK_CALLEE };
+
+/* A line of the caller/callee table. */
+struct link {
+	enum link_kind kind;
+	uint32_t root, shown; /* functions */
+	uint32_t row;	      /* of the functions for LINK_ROOT, and else of the edges */
+};
+
+enum { SPREAD_CALLS, SPREAD_ELAPSED, SPREAD_APPLICATION, SPREADS };
+
+struct spread {
+	uint64_t least, mean, most;
+};
+
+struct member_row {
+	uint32_t member, group, piece;
+	struct totals totals;
+};
+
+/* In a slice, a group has only the members that did something in it. */
+struct group_row {
+	uint32_t group, piece;
+	uint32_t first_member, members; /* rows */
+	uint64_t begin_ns, end_ns;
+	struct totals totals;
+	struct spread spreads[SPREADS];
+};
+
+struct group_table {
+	enum member_kind kind;
+	struct groups groups;
+	ARRAY(struct group_row) rows; /* by piece, then by first member */
+	ARRAY(struct member_row) members;
+};
+
+/* A row and its like in an earlier profile. One is NULL if the other is new, or has vanished. */
+struct pair {
+	const struct row *now, *before;
+	uint32_t descendants; /* the pairs that follow it and lie below it */
+};
+
+struct pairs {
+	ARRAY(struct pair)
+	all; /* in the order of the rows, with vanished ones after their siblings */
+};
+
+struct changes {
+	const struct profile *before; /* NULL if nothing is compared */
+	struct pairs tree, functions, modules;
+};
+
+struct profile {
+	const struct trace *trace;
+	struct query query;
+	struct slice slice;
+	struct groups owners; /* processes, as the rows below group them */
+	struct group_table processes, threads;
+	struct totals totals, *pieces;	/* pieces: one for each of the slice's, if it has phases */
+	ARRAY(struct section) sections; /* by piece, then by falling elapsed time */
+	struct rows tree;		/* in pre-order; siblings by falling elapsed time */
+	struct rows functions, modules; /* by section, then by falling elapsed inclusive time */
+	struct rows edges;
+	ARRAY(struct link) links; /* by section, then by name */
+	struct bins bins;	  /* by section and function */
+	ARRAY(struct slow_call) slowest;
+	struct faults faults; /* the trace's, and those met in the events */
+	struct changes changes;
+};
+
+/* The query's texts and the trace must outlive the profile. VSP_END means that it was cancelled. */
+enum vsp_status profile_run(struct profile **out, const struct trace *trace,
+			    const struct query *query, struct progress progress,
+			    struct fault *failure);
+void profile_free(struct profile *profile);
+
+/*
+ * Fill profile->changes, once. Both should be grouped by label, and before must outlive profile's
+ * use. False for lack of memory.
+ */
+bool profile_compare(struct profile *profile, const struct profile *before);
+
+static inline const struct section *row_section(const struct profile *profile,
+						const struct row *row)
+{
+	return &profile->sections.items[row->section];
+}
+
+static inline const struct group *row_owner(const struct profile *profile, const struct row *row)
+{
+	return &profile->owners.all.items[row_section(profile, row)->owner];
+}
+
+/* What a percentage in this piece is of. */
+const struct totals *profile_whole(const struct profile *profile, uint32_t piece);
+
+uint64_t row_average_ns(const struct row *row, enum time_kind kind);
+uint64_t row_least_ns(const struct rows *rows, const struct row *row, enum time_kind kind);
+uint64_t row_most_ns(const struct rows *rows, const struct row *row, enum time_kind kind);
+/* Of the elapsed inclusive time of single calls, for one of profile->functions. */
+uint64_t row_percentile_ns(const struct profile *profile, const struct row *row, unsigned percent);
+
+/*
+ * The times of the single calls of a function, or of all of a module's functions, by rising bucket.
+ * Returns how many bins were filled.
+ */
+size_t row_bins(const struct profile *profile, const struct rows *rows, const struct row *row,
+		struct bin bins[BUCKETS]);
+
+/* In hundredths of a percent of all time of that kind, to the nearest. */
+uint64_t row_share(const struct profile *profile, const struct row *row, enum time_kind kind);
+uint64_t share_of(uint64_t part, uint64_t whole);
+
+static inline uint64_t row_waiting_ns(const struct row *row)
+{
+	return row->time_ns[ELAPSED_EXCLUSIVE] - row->time_ns[APPLICATION_EXCLUSIVE];
+}
+
+#endif

@@ -1,0 +1,138 @@
+/* What a column shows of a line, for every format. */
+#ifndef REPORT_TABLE_COLUMNS_H
+#define REPORT_TABLE_COLUMNS_H
+
+#include "report/profile/steps.h"
+
+enum quantity {
+	/* Of a row. A column's kind says which time, or which percentile. */
+	QUANTITY_TIME,
+	QUANTITY_SHARE,
+	QUANTITY_OVERHEAD,
+	QUANTITY_LEAST,
+	QUANTITY_AVERAGE,
+	QUANTITY_MOST,
+	QUANTITY_PERCENTILE,
+	QUANTITY_WAITING,
+	QUANTITY_CALLS,
+
+	QUANTITY_FUNCTION_NAME,
+	QUANTITY_PARTIAL,
+	QUANTITY_SOURCE_FILE,
+	QUANTITY_LINE,
+	QUANTITY_ADDRESS,
+	QUANTITY_MODULE_NAME,
+	QUANTITY_MODULE_PATH,
+
+	/* Of a group. A column's kind says which spread. */
+	QUANTITY_UNIQUE_ID,
+	QUANTITY_ID,
+	QUANTITY_LABEL,
+	QUANTITY_BEGIN,
+	QUANTITY_END,
+	QUANTITY_MEMBERS,
+	QUANTITY_MEMBER_IDS,
+	QUANTITY_GROUP_TOTAL,
+	QUANTITY_MEMBER_LEAST,
+	QUANTITY_MEMBER_MEAN,
+	QUANTITY_MEMBER_MOST,
+
+	QUANTITY_MARKER,
+	QUANTITY_MARK_TEXT,
+	QUANTITY_EXTERNAL,
+
+	/* What the line itself holds. */
+	QUANTITY_TEXT,
+	QUANTITY_LEVEL,
+	QUANTITY_TIMESTAMP,
+	QUANTITY_PROCESS_NAME,
+	QUANTITY_PID,
+	QUANTITY_THREAD_NAME,
+	QUANTITY_TID,
+	QUANTITY_SLICE,
+};
+
+/* In a comparison, of a row's times and calls. */
+enum side { SIDE_NOW, SIDE_BEFORE, SIDE_CHANGE };
+
+struct column {
+	const char *heading;   /* in CSV; NULL if it is in XML only */
+	const char *attribute; /* in XML; NULL after the last column */
+	enum quantity quantity;
+	int kind;
+	enum side side;
+};
+
+/* One line of a table. Each table fills in what its columns need. */
+struct line {
+	const struct profile *profile;
+	const struct rows *rows;
+	const struct row *row, *before; /* in a comparison, one of them may be NULL */
+	const struct trace_function *function;
+	const struct group_table *groups;
+	const struct group_row *group;
+	const struct trace_mark *mark;
+	const char *texts[3];
+	const char *name; /* in place of a function's */
+	struct member process, thread;
+	uint64_t time_ns;
+	uint32_t level, piece;
+};
+
+enum cell_type {
+	CELL_NONE,
+	CELL_TEXT,
+	CELL_NUMBER, /* an id or the like, which is never grouped */
+	CELL_SIGNED,
+	CELL_COUNT,
+	CELL_TIME,
+	CELL_SHARE, /* in hundredths of a percent */
+	CELL_ADDRESS,
+};
+
+struct cell {
+	enum cell_type type;
+	uint64_t value;
+	const char *text; /* users' text, as it is */
+	char *owned;	  /* for the caller to free */
+	bool is_time;	  /* a signed one is a change in a time */
+};
+
+struct cell line_cell(const struct line *line, const struct column *column);
+
+/* A line for one of these rows, which shows the row's own function. */
+struct line line_of_row(const struct profile *profile, const struct rows *rows,
+			const struct row *row);
+
+/* Whether a row's calls are not all counted: its function's probes were removed, or its caller's.
+ */
+bool line_is_partial(const struct line *line);
+
+/* A line for a pair of profile->changes. A vanished row's line is of the earlier profile. */
+struct line line_of_pair(const struct profile *profile, const struct rows *rows,
+			 const struct pair *pair);
+
+/* Write a number as CSV and XML do. Returns its length. */
+enum { CELL_MAX_BYTES = 32 };
+size_t cell_print(char out[CELL_MAX_BYTES], struct cell cell);
+
+/* As options and XML spell a grouping and a mark scope. Each list ends in NULL. */
+extern const char *const grouping_words[];
+
+/* A function's name, or else its process's or its thread group's. */
+const char *row_name(const struct profile *profile, const struct row *row);
+
+/* "worker x9", or "app (1234)". The caller frees it. */
+char *group_title(const struct group *group);
+/* Of a row's process group, or of those threads of a thread group's row that are in it. */
+char *row_group_title(const struct profile *profile, const struct row *row);
+char *group_row_title(const struct profile *profile, const struct group_table *table,
+		      const struct group_row *row);
+
+/* Its id as a filter takes it, and among several files, its file. The caller frees it. */
+char *member_title(const struct trace *trace, enum member_kind kind, uint32_t index);
+
+/* As in: 1 "load" -> 2 "save". The caller frees it. */
+char *phase_name(const struct phase *phase, const char *arrow);
+
+#endif

@@ -1,0 +1,296 @@
+/* Headings, their order and attribute names are relied on by users' parsers. */
+#include "report/table/tables.h"
+
+#include "report/table/warnings.h"
+
+/* clang-format off */
+#define COLUMN(heading, attribute, quantity) { heading, attribute, QUANTITY_##quantity, 0 }
+
+#define EACH_TIME(X) \
+	X("Elapsed Inclusive Time", "InclusiveElapsedTime", ELAPSED_INCLUSIVE), \
+	X("Elapsed Exclusive Time", "ExclusiveElapsedTime", ELAPSED_EXCLUSIVE), \
+	X("Application Inclusive Time", "InclusiveApplicationTime", APPLICATION_INCLUSIVE), \
+	X("Application Exclusive Time", "ExclusiveApplicationTime", APPLICATION_EXCLUSIVE)
+#define TOTAL(heading, attribute, kind) { heading, attribute, QUANTITY_TIME, kind }
+#define SHARE(heading, attribute, kind) { heading " %", attribute "Percent", QUANTITY_SHARE, kind }
+#define PER_CALL(heading, attribute, kind) \
+	{ "Min " heading, "Min" attribute, QUANTITY_LEAST, kind }, \
+	{ "Avg " heading, "Avg" attribute, QUANTITY_AVERAGE, kind }, \
+	{ "Max " heading, "Max" attribute, QUANTITY_MOST, kind }
+
+#define MEASURES \
+	EACH_TIME(TOTAL), \
+	EACH_TIME(SHARE), \
+	{ "Time Inclusive Probe Overhead", "InclusiveProbeOverhead", QUANTITY_OVERHEAD, INCLUSIVE }, \
+	{ "Time Exclusive Probe Overhead", "ExclusiveProbeOverhead", QUANTITY_OVERHEAD, EXCLUSIVE }, \
+	EACH_TIME(PER_CALL), \
+	COLUMN("Number of Calls", "NumCalls", CALLS)
+
+#define NAME COLUMN("Function Name", "FunctionName", FUNCTION_NAME)
+#define ADDRESS COLUMN("Function Address", "FunctionAddress", ADDRESS)
+#define SOURCE \
+	COLUMN("Source File", "SourceFile", SOURCE_FILE), \
+	COLUMN("Function Line Number", "LineNumber", LINE)
+#define MODULE \
+	COLUMN("Module Name", "ModuleName", MODULE_NAME), \
+	COLUMN("Module Path", "ModulePath", MODULE_PATH)
+#define PROCESS \
+	COLUMN("Process Name", "ProcessName", PROCESS_NAME), \
+	COLUMN("Process ID", "PID", PID)
+
+#define PARTIAL COLUMN(NULL, "Partial", PARTIAL)
+
+#define TEXT(heading, attribute, index) { heading, attribute, QUANTITY_TEXT, index }
+#define SPREAD(attribute, kind) \
+	{ NULL, "MinMember" attribute, QUANTITY_MEMBER_LEAST, kind }, \
+	{ NULL, "AvgMember" attribute, QUANTITY_MEMBER_MEAN, kind }, \
+	{ NULL, "MaxMember" attribute, QUANTITY_MEMBER_MOST, kind }
+
+static const struct column function_columns[] = {
+	NAME, MEASURES, SOURCE, ADDRESS, MODULE, PROCESS, PARTIAL,
+	{ NULL, "P50InclusiveElapsedTime", QUANTITY_PERCENTILE, 50 },
+	{ NULL, "P90InclusiveElapsedTime", QUANTITY_PERCENTILE, 90 },
+	{ NULL, "P99InclusiveElapsedTime", QUANTITY_PERCENTILE, 99 },
+	{ 0 }
+};
+
+static const struct column call_tree_columns[] = {
+	COLUMN("Level", "Level", LEVEL), NAME, MEASURES, SOURCE, MODULE, ADDRESS, PROCESS, PARTIAL,
+	{ 0 }
+};
+
+const struct column ide_call_tree_columns[] = {
+	COLUMN("Level", "", LEVEL), NAME, COLUMN("Number of Calls", "", CALLS),
+	SHARE("Elapsed Inclusive Time", "", ELAPSED_INCLUSIVE),
+	SHARE("Elapsed Exclusive Time", "", ELAPSED_EXCLUSIVE),
+	{ "Avg Elapsed Inclusive Time", "", QUANTITY_AVERAGE, ELAPSED_INCLUSIVE },
+	{ "Avg Elapsed Exclusive Time", "", QUANTITY_AVERAGE, ELAPSED_EXCLUSIVE },
+	COLUMN("Module Name", "", MODULE_NAME),
+	{ 0 }
+};
+
+static const struct column caller_callee_columns[] = {
+	TEXT("Type", "Type", 0), NAME, MEASURES, SOURCE, MODULE, ADDRESS,
+	TEXT("Root Function Name", "RootFunctionName", 1), PROCESS, PARTIAL,
+	{ 0 }
+};
+
+static const struct column module_columns[] = {
+	COLUMN("Module Name", "ModuleName", MODULE_NAME), MEASURES,
+	COLUMN("Module Path", "ModulePath", MODULE_PATH), PROCESS,
+	{ 0 }
+};
+
+static const struct column group_columns[] = {
+	COLUMN("Unique ID", "UniqueID", UNIQUE_ID), COLUMN("ID", "ID", ID), COLUMN("Name", "Name", LABEL),
+	COLUMN("Begin Time", "BeginTime", BEGIN), COLUMN("End Time", "EndTime", END),
+	COLUMN("Members", "Members", MEMBERS),
+	{ "Number of Calls", "NumCalls", QUANTITY_GROUP_TOTAL, SPREAD_CALLS },
+	{ "Elapsed Time", "ElapsedTime", QUANTITY_GROUP_TOTAL, SPREAD_ELAPSED },
+	{ "Application Time", "ApplicationTime", QUANTITY_GROUP_TOTAL, SPREAD_APPLICATION },
+	COLUMN(NULL, "MemberIDs", MEMBER_IDS),
+	SPREAD("NumCalls", SPREAD_CALLS),
+	SPREAD("ElapsedTime", SPREAD_ELAPSED),
+	SPREAD("ApplicationTime", SPREAD_APPLICATION),
+	{ 0 }
+};
+
+#define MARK COLUMN("Mark ID", "MarkID", MARKER), COLUMN("Mark Name", "MarkName", MARK_TEXT)
+
+static const struct column mark_columns[] = {
+	MARK, COLUMN("Timestamp", "Timestamp", TIMESTAMP),
+	COLUMN("External Timestamp", "ExternalTimestamp", EXTERNAL),
+	COLUMN("Process ID", "PID", PID), COLUMN("Thread ID", "TID", TID),
+	{ 0 }
+};
+
+static const struct column header_columns[] = {
+	TEXT("Name", "Name", 0), TEXT("Value", "Value", 1), TEXT("File", "File", 2), { 0 }
+};
+
+static const struct column call_trace_columns[] = {
+	TEXT("Type", "Type", 0), COLUMN("Timestamp", "Timestamp", TIMESTAMP), COLUMN("Level", "Level", LEVEL),
+	NAME, COLUMN("Module Name", "ModuleName", MODULE_NAME), ADDRESS, MARK, PROCESS,
+	COLUMN("Thread Name", "ThreadName", THREAD_NAME), COLUMN("Thread ID", "TID", TID),
+	{ 0 }
+};
+
+#define COMPARED(heading, attribute, quantity, kind) \
+	{ "Baseline " heading, "Baseline" attribute, quantity, kind, SIDE_BEFORE }, \
+	{ heading, attribute, quantity, kind, SIDE_NOW }, \
+	{ "Delta " heading, "Delta" attribute, quantity, kind, SIDE_CHANGE }
+#define COMPARED_TIME(heading, attribute, kind) COMPARED(heading, attribute, QUANTITY_TIME, kind)
+
+#define CHANGE \
+	TEXT("Status", "Status", 0), COMPARED("Number of Calls", "NumCalls", QUANTITY_CALLS, 0), \
+	EACH_TIME(COMPARED_TIME)
+#define MODULE_NAME COLUMN("Module Name", "ModuleName", MODULE_NAME)
+#define PROCESS_NAME COLUMN("Process Name", "ProcessName", PROCESS_NAME)
+
+static const struct column diff_columns[] = { NAME, CHANGE, MODULE_NAME, PROCESS_NAME, PARTIAL, { 0 } };
+static const struct column module_diff_columns[] = { MODULE_NAME, CHANGE, PROCESS_NAME, { 0 } };
+static const struct column tree_diff_columns[] = {
+	COLUMN("Level", "Level", LEVEL), NAME, CHANGE, MODULE_NAME, PROCESS_NAME, PARTIAL, { 0 }
+};
+
+const struct column slice_column = COLUMN("Slice", "Slice", SLICE);
+/* clang-format on */
+
+static void each_row(const struct profile *profile, const struct rows *rows, struct sink sink)
+{
+	array_each(row, rows->all) {
+		struct line line = line_of_row(profile, rows, row);
+
+		if (!sink.take(sink.context, &line))
+			return;
+	}
+}
+
+static void each_function(const struct profile *profile, struct sink sink)
+{
+	each_row(profile, &profile->functions, sink);
+}
+
+static void each_node(const struct profile *profile, struct sink sink)
+{
+	each_row(profile, &profile->tree, sink);
+}
+
+static void each_module(const struct profile *profile, struct sink sink)
+{
+	each_row(profile, &profile->modules, sink);
+}
+
+static void each_link(const struct profile *profile, struct sink sink)
+{
+	static const char *const types[] = { "Root", "Caller", "Callee" };
+
+	array_each(link, profile->links) {
+		const struct rows *rows =
+			link->kind == LINK_ROOT ? &profile->functions : &profile->edges;
+		struct line line = line_of_row(profile, rows, &rows->all.items[link->row]);
+
+		line.function = &profile->trace->functions.items[link->shown];
+		line.texts[0] = types[link->kind];
+		line.texts[1] = profile->trace->functions.items[link->root].name;
+		if (!sink.take(sink.context, &line))
+			return;
+	}
+}
+
+static void each_pair(const struct profile *profile, const struct rows *rows,
+		      const struct pairs *pairs, struct sink sink)
+{
+	array_each(pair, pairs->all) {
+		struct line line = line_of_pair(profile, rows, pair);
+
+		line.texts[0] = !pair->before ? "New" : !pair->now ? "Vanished" : "Both";
+		if (!sink.take(sink.context, &line))
+			return;
+	}
+}
+
+static void each_change(const struct profile *profile, struct sink sink)
+{
+	each_pair(profile, &profile->functions, &profile->changes.functions, sink);
+}
+
+static void each_module_change(const struct profile *profile, struct sink sink)
+{
+	each_pair(profile, &profile->modules, &profile->changes.modules, sink);
+}
+
+static void each_node_change(const struct profile *profile, struct sink sink)
+{
+	each_pair(profile, &profile->tree, &profile->changes.tree, sink);
+}
+
+static void each_group(const struct profile *profile, const struct group_table *groups,
+		       struct sink sink)
+{
+	array_each(row, groups->rows)
+		if (!sink.take(sink.context, &(struct line){ profile, .groups = groups,
+							     .group = row, .piece = row->piece }))
+			return;
+}
+
+static void each_process(const struct profile *profile, struct sink sink)
+{
+	each_group(profile, &profile->processes, sink);
+}
+
+static void each_thread(const struct profile *profile, struct sink sink)
+{
+	each_group(profile, &profile->threads, sink);
+}
+
+struct line line_of_thread(const struct trace *trace, uint32_t thread)
+{
+	if (thread == NO_INDEX)
+		return (struct line){ 0 };
+	return (struct line){ .process = member_at(trace, MEMBER_PROCESS,
+						   trace->threads.items[thread].process),
+			      .thread = member_at(trace, MEMBER_THREAD, thread) };
+}
+
+static void each_mark(const struct profile *profile, struct sink sink)
+{
+	array_each(mark, profile->trace->marks) {
+		struct line line = line_of_thread(profile->trace, mark->thread);
+
+		line.mark = mark;
+		line.time_ns = mark->time_ns;
+		if (!sink.take(sink.context, &line))
+			return;
+	}
+}
+
+struct tracing {
+	const struct profile *profile;
+	struct sink sink;
+};
+
+static bool take_step(void *context, const struct step *step)
+{
+	static const char *const types[] = { [STEP_ENTER] = "Enter",
+					     [STEP_EXIT] = "Exit",
+					     [STEP_RESUME] = "Resume",
+					     [STEP_LEAVE] = "Leave",
+					     [STEP_MARK] = "Mark" };
+	const struct tracing *tracing = context;
+	const struct trace *trace = tracing->profile->trace;
+	struct line line = line_of_thread(trace, step->thread);
+
+	line.profile = tracing->profile;
+	line.texts[0] = types[step->kind];
+	line.function = step->mark ? NULL : &trace->functions.items[step->function];
+	line.mark = step->mark;
+	line.time_ns = step->time_ns;
+	line.level = step->level;
+	line.piece = step->piece;
+	return tracing->sink.take(tracing->sink.context, &line);
+}
+
+static void each_step(const struct profile *profile, struct sink sink)
+{
+	struct fault failure;
+
+	if (steps_each(profile, take_step, &(struct tracing){ profile, sink }, &failure))
+		trace_fail(profile->trace, &failure);
+}
+
+const struct table tables[TABLES] = {
+	{ "function", "FunctionSummary", "Function", function_columns, each_function, true },
+	{ "calltree", "CallTreeSummary", "CallTree", call_tree_columns, each_node, true },
+	{ "callercallee", "CallerCalleeSummary", "CallerCallee", caller_callee_columns, each_link,
+	  true },
+	{ "module", "ModuleSummary", "Module", module_columns, each_module, true },
+	{ "process", "ProcessSummary", "Process", group_columns, each_process, true },
+	{ "thread", "ThreadSummary", "Thread", group_columns, each_thread, true },
+	{ "mark", "MarksSummary", "Mark", mark_columns, each_mark, false },
+	{ "header", "HeaderSummary", "Header", header_columns, header_each_line, false },
+	{ "calltrace", "CallTrace", "Event", call_trace_columns, each_step, true },
+	{ "diff", "Diff", "Change", diff_columns, each_change, true },
+	{ "diff", "Diff", "Change", module_diff_columns, each_module_change, true },
+	{ "diff", "Diff", "Change", tree_diff_columns, each_node_change, true },
+};

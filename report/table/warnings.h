@@ -1,0 +1,34 @@
+/* Whatever is wrong with a run, its file or its slice, in words. Every format shows the same. */
+#ifndef REPORT_TABLE_WARNINGS_H
+#define REPORT_TABLE_WARNINGS_H
+
+#include "common/query/funcspec.h"
+#include "report/profile/profile.h"
+
+struct warnings {
+	ARRAY(char *) lines; /* they hold users' text, not yet cleaned */
+};
+
+void warnings_init(struct warnings *warnings, const struct profile *profile);
+void warnings_add_faults(struct warnings *warnings, const struct trace *trace,
+			 const struct faults *faults);
+void warnings_release(struct warnings *warnings);
+
+/* "exited with status 3". The caller frees it. */
+char *describe_ending(const struct trace_process *process);
+
+/* What a fault means for a report. The caller frees it. */
+char *describe_fault(const struct vsp_error *error);
+
+/* End the program over a failed analysis. */
+_Noreturn void trace_fail(const struct trace *trace, const struct fault *failure);
+
+/* unlike.c. How the two were recorded differently, or NULL. The caller frees it. */
+char *describe_unlikeness(const struct trace *a, const struct trace *b);
+
+/* missing.c. The error for something that is named and not there, or NULL. The caller frees it. */
+char *describe_missing(const struct trace *trace, const struct query *query);
+/* The spec is known to match nothing. */
+char *describe_missing_function(const struct trace *trace, const struct funcspec *spec);
+
+#endif

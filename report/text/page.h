@@ -1,0 +1,59 @@
+/* Text laid out in columns. Whatever is passed in may be users' text, and is cleaned here. */
+#ifndef REPORT_TEXT_PAGE_H
+#define REPORT_TEXT_PAGE_H
+
+#include "common/program.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* On a stream, paragraphs and the summary keep to the first. In a pipe, a page has the second. */
+enum { PAGE_WIDTH = 80, ANY_WIDTH = 1 << 30 };
+
+enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_WARNING, STYLE_BUSY, STYLE_WAITING };
+
+struct page;
+struct row;
+
+/* Where a page's text goes. put begins with the spaces that are owed. */
+struct page_device {
+	void (*put)(struct page *page, enum style style, const char *clean, size_t bytes);
+	void (*end_line)(struct page *page);
+};
+
+struct page {
+	const struct page_device *device;
+	FILE *out;
+	bool colour, unicode;
+	size_t width, text_width;  /* of tables, and of paragraphs and the summary */
+	const struct row *subject; /* of this line, if it is about one row */
+	bool has_text;		   /* on this line */
+	size_t owed_spaces;	   /* spaces are held back, so that no line ends in them */
+};
+
+void page_init(struct page *page, FILE *out);
+void page_init_device(struct page *page, const struct page_device *device, size_t width);
+void page_end_line(struct page *page);
+void page_skip(struct page *page, size_t columns);
+
+/* Text in a field of this width, shortened if need be. A number on the right is never cut. */
+void page_left(struct page *page, enum style style, size_t width, const char *text);
+void page_right(struct page *page, enum style style, size_t width, const char *text);
+/* The same for a function's name, which loses template arguments, parameters, then scopes. */
+void page_function(struct page *page, enum style style, size_t width, const char *name);
+
+const char *page_arrow(const struct page *page);
+/* The footnote for times that are flagged as uncertain. */
+void page_explain_flag(struct page *page);
+
+/* share is in hundredths of a percent. */
+void page_bar(struct page *page, enum style style, size_t width, uint64_t share);
+
+/* The rest of this line, which has reached column indent, and more lines indented to match. */
+void page_hanging(struct page *page, enum style style, size_t indent, const char *text);
+
+/* Whole lines, the first after lead and the rest indented to match. */
+void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
+	PRINTF(4, 5);
+
+#endif

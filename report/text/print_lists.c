@@ -1,0 +1,226 @@
+/* The slowest calls, the groups with their members, and the marks. */
+#include "common/units.h"
+#include "report/table/tables.h"
+#include "report/text/print.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+	START_WIDTH = 14,
+	TIME_WIDTH = 10,
+	CALLS_WIDTH = 15,
+	MARKER_WIDTH = 7,
+	WHO_WIDTH = 22,
+	GAP = 2,
+	MEMBER_ROWS = 20
+};
+
+/* In milliseconds, as /starttime reads it. */
+static void put_timestamp(struct page *page, uint64_t ns)
+{
+	char text[48];
+
+	snprintf(text, sizeof(text), "%" PRIu64 ".%06u", ns / 1000000, (unsigned)(ns % 1000000));
+	page_right(page, STYLE_PLAIN, START_WIDTH, text);
+}
+
+static void put_member(struct page *page, struct member member)
+{
+	char *title = member.label ? must_format("%s (%" PRIu64 ")", member.label, member.id) :
+				     must_strdup("-");
+
+	page_left(page, STYLE_PLAIN, WHO_WIDTH - 1, title);
+	page_skip(page, 1);
+	free(title);
+}
+
+static void put_who_headings(struct page *page)
+{
+	page_skip(page, GAP);
+	page_left(page, STYLE_FAINT, WHO_WIDTH, "process");
+	page_left(page, STYLE_FAINT, WHO_WIDTH, "thread");
+}
+
+static void put_who(struct page *page, const struct line *line)
+{
+	page_skip(page, GAP);
+	put_member(page, line->process);
+	put_member(page, line->thread);
+}
+
+/* A window is half-open, so it ends just after the call does. A command is never cut. */
+static void put_slow_call(struct page *page, const struct trace *trace,
+			  const struct slow_call *call, const struct view_options *options)
+{
+	struct line line = line_of_thread(trace, call->thread);
+	uint32_t file = trace->threads.items[call->thread].file;
+	char *command = options->command(trace->files.items[file].timeline);
+	char *whole = must_format("%s /tree /thread:%" PRIu64 ",%" PRIu64 " /starttime:%" PRIu64
+				  "ns /endtime:%" PRIu64 "ns",
+				  command, line.thread.id, line.process.id, call->start_ns,
+				  call->end_ns + 1);
+
+	page_right(page, STYLE_STRONG, TIME_WIDTH, figure_time(call->elapsed_ns).text);
+	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(call->application_ns).text);
+	put_timestamp(page, call->start_ns);
+	put_who(page, &line);
+	page_end_line(page);
+	page_skip(page, GAP + GAP);
+	page_function(page, STYLE_PLAIN, page->width - GAP - GAP,
+		      trace->functions.items[call->function].name);
+	page_end_line(page);
+	page_skip(page, GAP + GAP);
+	page_left(page, STYLE_FAINT, 0, whole);
+	page_end_line(page);
+	free(whole);
+	free(command);
+}
+
+void view_slowest(struct page *page, const struct profile *profile,
+		  const struct view_options *options)
+{
+	if (!profile->slowest.count) {
+		page_paragraph(page, STYLE_PLAIN, "",
+			       "No such call both began and ended in this part of the trace.");
+		return;
+	}
+	page_right(page, STYLE_FAINT, TIME_WIDTH, "took");
+	page_right(page, STYLE_FAINT, TIME_WIDTH, "on CPU");
+	page_right(page, STYLE_FAINT, START_WIDTH, "start, ms");
+	put_who_headings(page);
+	page_end_line(page);
+	array_each(call, profile->slowest)
+		put_slow_call(page, profile->trace, call, options);
+}
+
+static void put_totals(struct page *page, const uint64_t values[SPREADS], size_t indent,
+		       enum style style, const char *name)
+{
+	size_t used = CALLS_WIDTH + 2 * TIME_WIDTH + GAP + indent;
+
+	page_right(page, STYLE_PLAIN, CALLS_WIDTH, figure_count(values[SPREAD_CALLS]).text);
+	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(values[SPREAD_ELAPSED]).text);
+	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(values[SPREAD_APPLICATION]).text);
+	page_skip(page, GAP + indent);
+	page_left(page, style, page->width > used ? page->width - used : 0, name);
+	page_end_line(page);
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct member_row *a = left, *b = right;
+
+	return a->totals.application_ns != b->totals.application_ns ?
+		       COMPARE(b->totals.application_ns, a->totals.application_ns) :
+		       COMPARE(a->member, b->member);
+}
+
+static void put_members(struct page *page, const struct profile *profile,
+			const struct group_table *table, const struct group_row *row, uint64_t top)
+{
+	const struct spread *spreads = row->spreads;
+	ARRAY(struct member_row) members = { 0 };
+
+	put_totals(page, (uint64_t[]){ spreads[0].least, spreads[1].least, spreads[2].least }, GAP,
+		   STYLE_FAINT, "least");
+	put_totals(page, (uint64_t[]){ spreads[0].mean, spreads[1].mean, spreads[2].mean }, GAP,
+		   STYLE_FAINT, "mean");
+	put_totals(page, (uint64_t[]){ spreads[0].most, spreads[1].most, spreads[2].most }, GAP,
+		   STYLE_FAINT, "most");
+	for (uint32_t i = 0; i < row->members; i++)
+		array_push(members, table->members.items[row->first_member + i]);
+	array_sort(members, busiest_first);
+	for (size_t i = 0; i < members.count && i < top; i++) {
+		const struct totals *totals = &members.items[i].totals;
+		char *title = member_title(profile->trace, table->kind, members.items[i].member);
+
+		put_totals(
+			page,
+			(uint64_t[]){ totals->calls, totals->elapsed_ns, totals->application_ns },
+			GAP, STYLE_PLAIN, title);
+		free(title);
+	}
+	if (members.count > top)
+		page_paragraph(page, STYLE_FAINT, "", "%s more; see /top:N",
+			       figure_count(members.count - top).text);
+	free(members.items);
+}
+
+/* Among several files an id may repeat, so a group of one also names its file. */
+static char *title_with_file(const struct profile *profile, const struct group_table *table,
+			     const struct group_row *row)
+{
+	const struct trace *trace = profile->trace;
+	uint32_t member = table->members.items[row->first_member].member;
+	uint32_t file = table->kind == MEMBER_THREAD ? trace->threads.items[member].file :
+						       trace->processes.items[member].file;
+	char *title = group_row_title(profile, table, row), *whole;
+
+	if (row->members > 1 || trace->files.count == 1)
+		return title;
+	whole = must_format("%s in %s", title, trace->files.items[file].path);
+	free(title);
+	return whole;
+}
+
+static void put_table(struct page *page, const struct profile *profile,
+		      const struct group_table *table, uint64_t top)
+{
+	array_each(row, table->rows) {
+		char *title = title_with_file(profile, table, row);
+
+		if (row == table->rows.items || row->piece != row[-1].piece) {
+			view_piece(page, profile, row->piece);
+			page_right(page, STYLE_FAINT, CALLS_WIDTH, "calls");
+			page_right(page, STYLE_FAINT, TIME_WIDTH, "elapsed");
+			page_right(page, STYLE_FAINT, TIME_WIDTH, "on CPU");
+			page_skip(page, GAP);
+			page_left(page, STYLE_FAINT, 0,
+				  table->kind == MEMBER_THREAD ? "threads" : "processes");
+			page_end_line(page);
+		}
+		put_totals(page,
+			   (uint64_t[]){ row->totals.calls, row->totals.elapsed_ns,
+					 row->totals.application_ns },
+			   0, STYLE_STRONG, title);
+		free(title);
+		if (row->members > 1)
+			put_members(page, profile, table, row, top);
+	}
+}
+
+void view_groups(struct page *page, const struct profile *profile,
+		 const struct view_options *options)
+{
+	put_table(page, profile, &profile->processes, options->top ? options->top : MEMBER_ROWS);
+	page_end_line(page);
+	put_table(page, profile, &profile->threads, options->top ? options->top : MEMBER_ROWS);
+}
+
+void view_marks(struct page *page, const struct trace *trace)
+{
+	if (!trace->marks.count) {
+		page_paragraph(page, STYLE_PLAIN, "", "There are no marks.");
+		return;
+	}
+	page_right(page, STYLE_FAINT, START_WIDTH, "time, ms");
+	put_who_headings(page);
+	page_right(page, STYLE_FAINT, MARKER_WIDTH, "mark");
+	page_end_line(page);
+	array_each(mark, trace->marks) {
+		struct line line = line_of_thread(trace, mark->thread);
+		char number[48];
+
+		put_timestamp(page, mark->time_ns);
+		put_who(page, &line);
+		snprintf(number, sizeof(number), "%" PRId64, mark->marker);
+		page_right(page, STYLE_STRONG, MARKER_WIDTH, number);
+		page_skip(page, 1);
+		page_left(page, STYLE_PLAIN, 0, mark->text);
+		snprintf(number, sizeof(number), "%sat %" PRId64, *mark->text ? " " : "",
+			 mark->external);
+		page_left(page, STYLE_FAINT, 0, mark->origin == VSP_MARK_PROGRAM_AT ? number : "");
+		page_end_line(page);
+	}
+}

@@ -1,0 +1,32 @@
+/* What a report asks of a trace. Start from zeroes: that is the whole run, grouped by name. */
+#ifndef REPORT_TRACE_QUERY_H
+#define REPORT_TRACE_QUERY_H
+
+#include "common/progress.h"
+#include "common/query/cut.h"
+
+enum grouping {
+	GROUP_BY_NAME,	/* those with one NameProfile name; unnamed ones stay apart */
+	GROUP_BY_LABEL, /* also the unnamed ones with one executable, or one kernel name */
+	GROUP_NONE,
+};
+
+struct query {
+	struct cut cut;
+	struct filter processes, threads;
+	enum grouping grouping;
+	bool owners_by_label; /* whatever the grouping, for the rows of functions and of the tree */
+	bool by_thread, just_my_code;
+	bool raw; /* leave the probes' overhead in */
+
+	/* What is to be worked out, beyond counts and sums. */
+	uint32_t phases;      /* without by_mark: how many of the longest get totals of their own */
+	bool single_calls;    /* minima, maxima and percentiles, which take longer */
+	bool breakdowns;      /* modules, and callers and callees */
+	const bool *watched;  /* by function, or NULL; needs single_calls */
+	size_t slowest_calls; /* how many of those functions' calls are listed */
+
+	uint32_t workers; /* 0 for one on each CPU */
+};
+
+#endif

@@ -1,0 +1,225 @@
+/* Opens each file: one pass over its chunk headers, then its records, with copies for any lost. */
+#include "report/trace/trace.h"
+
+#include "common/text.h"
+#include "libvsp/summary.h"
+#include "report/aggregate/vsps.h"
+#include "report/trace/loader.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_OPEN_FILES = 32 };
+
+static enum vsp_status take_chunk(void *context, const struct vsp_chunk *chunk)
+{
+	struct loader *loader = context;
+
+	loader->file->bytes = chunk->offset + chunk->size;
+	if (chunk->end_ns > loader->file->duration_ns)
+		loader->file->duration_ns = chunk->end_ns;
+	if (chunk->type == VSP_CHUNK_EVENTS && !loader->file->is_summary)
+		loader->failed |= !array_append(loader->trace->chunks, *chunk);
+	return loader->failed ? VSP_NO_MEMORY : VSP_OK;
+}
+
+static enum vsp_status take_record(void *context, const struct vsp_record *record)
+{
+	struct loader *loader = context;
+
+	loader_take(loader, record);
+	return loader->failed ? VSP_NO_MEMORY : VSP_OK;
+}
+
+static void take_fault(void *context, const struct vsp_error *fault)
+{
+	struct loader *loader = context;
+
+	faults_add(&loader->trace->faults, loader->index, fault);
+}
+
+static enum vsp_status load(struct loader *loader, struct vsp_error *error)
+{
+	struct trace *trace = loader->trace;
+	enum vsp_status status =
+		vsp_scan(loader->file->reader, take_chunk, take_record, take_fault, loader, error);
+
+	for (size_t i = loader->file->first_chunk; !status && i < trace->chunks.count; i++)
+		trace->chunks.items[i].thread =
+			loader_thread(loader, trace->chunks.items[i].thread);
+	if (!status && !loader->failed)
+		loader_end_file(loader);
+	return loader->failed ? no_memory(error) : status;
+}
+
+static enum vsp_status claim_session(struct loader *loader, const char *id, struct vsp_error *error)
+{
+	uint32_t number = pool_add(&loader->trace->strings, id, strlen(id));
+	uint32_t earlier = map_get(&loader->file_of_session, number);
+
+	if (!id[strspn(id, "0")] || earlier == loader->index + 1)
+		return VSP_OK;
+	if (earlier)
+		return refuse(error, "this holds the same recording as %s, which would count twice",
+			      loader->trace->files.items[earlier - 1].path);
+	return number && map_put(&loader->file_of_session, number, loader->index + 1) ?
+		       VSP_OK :
+		       no_memory(error);
+}
+
+static enum vsp_status claim_sessions(struct loader *loader, struct vsp_error *error)
+{
+	struct trace *trace = loader->trace;
+	char id[2 * sizeof(loader->file->header.session_id) + 1];
+	enum vsp_status status;
+
+	text_from_bytes(id, loader->file->header.session_id, sizeof(id) / 2);
+	status = claim_session(loader, id, error);
+	trace->recordings++;
+	for (size_t i = loader->file->first_property; !status && i < trace->properties.count; i++) {
+		if (strcmp(trace->properties.items[i].key, STORED_SESSION) != 0)
+			continue;
+		status = claim_session(loader, trace->properties.items[i].value, error);
+		trace->recordings++;
+	}
+	return status;
+}
+
+/* With one sum missing, all those above it would be wrong. */
+static enum vsp_status check_summary(struct loader *loader, uint64_t faults_before,
+				     struct vsp_error *error)
+{
+	struct trace *trace = loader->trace;
+
+	trace->has_summaries = true;
+	if (trace->faults.count > faults_before || loader->is_unsound || !loader->file->views.count)
+		return refuse(
+			error,
+			"this .vsps is damaged or unfinished; write it again with /summaryfile");
+	return VSP_OK;
+}
+
+static void inherit_damage(struct loader *loader)
+{
+	const char *damage = trace_property(loader->trace, loader->index, STORED_DAMAGE);
+	struct vsp_error inherited;
+
+	if (*damage) {
+		refuse(&inherited, "it was made from an incomplete trace (%s)", damage);
+		faults_add(&loader->trace->faults, loader->index, &inherited);
+	}
+}
+
+static bool can_be_opened_again(const char *path)
+{
+	struct stat info;
+
+	return strcmp(path, "-") != 0 && !stat(path, &info) && S_ISREG(info.st_mode);
+}
+
+static enum vsp_status add_file(struct loader *loader, const struct trace_source *source,
+				struct vsp_error *error)
+{
+	struct trace *trace = loader->trace;
+	struct trace_file *file = &trace->files.items[trace->files.count++];
+	const char *path = source->paths.items[loader->index];
+	uint64_t faults_before = trace->faults.count;
+	enum vsp_status status;
+
+	*file = (struct trace_file){ .path = path,
+				     .name = "",
+				     .first_process = (uint32_t)trace->processes.count,
+				     .first_thread = (uint32_t)trace->threads.count,
+				     .first_chunk = trace->chunks.count,
+				     .first_property = trace->properties.count };
+	loader->file = file;
+	status = strcmp(path, "-") ? vsp_reader_open(&file->reader, path, error) :
+				     vsp_reader_open_fd(&file->reader, source->input_fd, error);
+	if (status)
+		return status;
+	file->header = *vsp_reader_header(file->reader);
+	file->is_summary = file->header.content == CONTENT_SUMMARY;
+	status = load(loader, error);
+	if (!status)
+		status = claim_sessions(loader, error);
+	if (!status && file->is_summary)
+		status = check_summary(loader, faults_before, error);
+	if (!status)
+		inherit_damage(loader);
+	if (source->paths.count > MAX_OPEN_FILES && can_be_opened_again(path)) {
+		vsp_reader_close(file->reader);
+		file->reader = NULL;
+	}
+	return status;
+}
+
+enum vsp_status trace_open(struct trace **out, const struct trace_source *source,
+			   struct fault *failure)
+{
+	const struct trace_function undefined = { "(name lost)", "", "", .module = NO_INDEX };
+	struct trace *trace = calloc(1, sizeof(*trace));
+	struct loader loader = { .trace = trace, .symbol_paths = source->symbol_paths };
+	size_t count = source->paths.count;
+	enum vsp_status status = VSP_OK;
+
+	*out = NULL;
+	failure->file = NO_INDEX;
+	if (!trace || !array_append(trace->functions, undefined) ||
+	    !array_reserve(trace->files, count)) {
+		trace_close(trace);
+		return no_memory(&failure->error);
+	}
+	for (; !status && loader.index < count; loader.index++) {
+		failure->file = loader.index;
+		status = add_file(&loader, source, &failure->error);
+		if (!status && source->progress.report &&
+		    !source->progress.report(source->progress.context, loader.index + 1, count))
+			status = failure->error.status = VSP_END;
+	}
+	if (!status)
+		loader_finish(&loader);
+	if (!status && loader.failed)
+		status = no_memory(&failure->error);
+	loader_release(&loader);
+	if (status)
+		trace_close(trace);
+	else
+		*out = trace;
+	return status;
+}
+
+void trace_close(struct trace *trace)
+{
+	if (!trace)
+		return;
+	array_each(file, trace->files) {
+		vsp_reader_close(file->reader);
+		free(file->function_of_id.items);
+		array_each(view, file->views)
+			stored_view_free(*view);
+		free(file->views.items);
+	}
+	pool_release(&trace->strings);
+	free(trace->files.items);
+	free(trace->timeline_ends.items);
+	free(trace->processes.items);
+	free(trace->threads.items);
+	free(trace->modules.items);
+	free(trace->functions.items);
+	free(trace->marks.items);
+	free(trace->notices.items);
+	free(trace->properties.items);
+	free(trace->chunks.items);
+	free(trace);
+}
+
+const char *trace_property(const struct trace *trace, uint32_t file, const char *key)
+{
+	const struct trace_file *known = &trace->files.items[file];
+
+	for (size_t i = known->first_property + known->properties; i-- > known->first_property;)
+		if (!strcmp(trace->properties.items[i].key, key))
+			return trace->properties.items[i].value;
+	return "";
+}

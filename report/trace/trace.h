@@ -1,0 +1,153 @@
+/*
+ * One or more open files as one: their definitions, their marks and the list of their event chunks.
+ *
+ * Things are referred to by index here, not by a file's ids, and every index is valid whatever the
+ * files hold: what is used but not defined gets a stand-in. Files from one boot of one host share a
+ * time line, on which all times here lie, but for those of chunks and events. Like all of the
+ * analysis, this never prints or exits.
+ */
+#ifndef REPORT_TRACE_TRACE_H
+#define REPORT_TRACE_TRACE_H
+
+#include "common/pool.h"
+#include "common/query/spans.h"
+#include "libvsp/vsp.h"
+#include "report/trace/query.h"
+
+enum { SOURCES = VSP_SOURCE_BINARY + 1, MAX_FAULTS_KEPT = 5 };
+
+struct trace_process {
+	const char *path, *command, *name; /* name is from NameProfile, or empty */
+	uint64_t pid, begin_ns, end_ns, ending, code;
+	uint32_t file;
+};
+
+struct trace_thread {
+	const char *kernel_name, *name;
+	uint32_t process, file;
+	uint64_t tid, begin_ns, end_ns, unwound;
+};
+
+struct trace_module {
+	const char *path;
+	const char *build_id;	 /* in hexadecimal, or empty */
+	const char *symbol_file; /* where its missing names or lines were found, or NULL */
+	uint64_t source, functions, selected;
+	uint32_t ordinal; /* from 1; modules with one path share it */
+	bool lacks_names; /* some of its functions are known only by address */
+};
+
+struct trace_function {
+	const char *name, *file, *module_path;
+	uint64_t line, link_address;
+	uint64_t address;	 /* as reports show it, with its module's ordinal */
+	uint32_t module, source; /* module may be NO_INDEX */
+	uint64_t removed_ns;	 /* when its probes were removed, by its file's clock; else 0 */
+	bool skipped;		 /* it could not be given a probe */
+	bool is_foreign;	 /* a system module's, or the standard library's */
+};
+
+struct trace_mark {
+	const char *text;
+	uint64_t time_ns, sequence;
+	int64_t marker, external;
+	uint32_t origin, file;
+	uint32_t thread; /* NO_INDEX if no program set it */
+};
+
+struct trace_notice {
+	const char *text;
+	uint64_t kind;
+	uint32_t file;
+};
+
+struct trace_property {
+	const char *key, *value;
+	uint32_t file;
+};
+
+/* What one call's probes cost: inside the call, in its caller, and how unsure the sum is. */
+struct probe_cost {
+	uint64_t inner_ps, outer_ps, error_ps;
+};
+
+struct fault {
+	struct vsp_error error;
+	uint32_t file;
+};
+
+/* Parts of files that could not be read. Start from zeroes. */
+struct faults {
+	uint64_t count;
+	struct fault first[MAX_FAULTS_KEPT]; /* by file and offset */
+};
+
+struct stored_view;
+
+struct trace_file {
+	const char *path;
+	const char *name;	   /* of the run, or empty */
+	struct vsp_reader *reader; /* NULL if there are too many files to keep them open */
+	struct vsp_header header;
+	uint32_t timeline;
+	uint64_t offset_ns; /* of its start on that time line */
+	uint64_t duration_ns, start_realtime_ns;
+	uint32_t first_process, first_thread, processes, threads;
+	size_t first_chunk, chunks, first_property, properties;
+	uint64_t bytes;
+	ARRAY(uint32_t) function_of_id;
+	struct probe_cost costs[SOURCES];
+	ARRAY(struct stored_view *) views; /* what a .vsps holds in place of events */
+	bool is_summary;
+};
+
+struct trace {
+	struct pool strings;
+	ARRAY(struct trace_file) files;
+	ARRAY(uint64_t) timeline_ends;
+	ARRAY(struct trace_process) processes;
+	ARRAY(struct trace_thread) threads;
+	ARRAY(struct trace_module) modules;
+	/* One for each function, however many ids it has. Ordered by module and name. */
+	ARRAY(struct trace_function) functions;
+	ARRAY(struct trace_mark) marks; /* by time */
+	ARRAY(struct trace_notice) notices;
+	ARRAY(struct trace_property) properties;
+	ARRAY(struct vsp_chunk) chunks; /* by thread and ordinal; thread is an index */
+	uint64_t end_ns;		/* of the longest time line */
+	struct faults faults;
+	size_t removed;	   /* functions whose counts are partial, since their probes were removed */
+	size_t recordings; /* one for each file, or more for a summary of several */
+	bool has_summaries;
+};
+
+struct trace_source {
+	struct filter paths;
+	struct filter symbol_paths; /* files and directories in which to look for missing names */
+	struct progress progress;
+	int input_fd; /* what a path of "-" reads */
+};
+
+/* Damage is no error: it is passed over, and listed in faults. The paths must outlive the trace. */
+enum vsp_status trace_open(struct trace **out, const struct trace_source *source,
+			   struct fault *failure);
+void trace_close(struct trace *trace);
+
+/* The last value of a property in a file, or the empty string. */
+const char *trace_property(const struct trace *trace, uint32_t file, const char *key);
+
+/* The index of the function with a file's id. Index 0 stands for those that are not defined. */
+static inline uint32_t file_function(const struct trace_file *file, uint64_t id)
+{
+	return id < file->function_of_id.count ? file->function_of_id.items[id] : 0;
+}
+
+void faults_add(struct faults *faults, uint32_t file, const struct vsp_error *error);
+void faults_merge(struct faults *into, const struct faults *from);
+
+/* These set error and return its status. */
+enum vsp_status no_memory(struct vsp_error *error);
+enum vsp_status refuse(struct vsp_error *error, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+#endif
