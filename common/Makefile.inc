@@ -3,16 +3,8 @@ noinst_LTLIBRARIES += libcommon.la libsymbols.la libmarkup.la
 libcommon_la_SOURCES = \
 	common/array.c \
 	common/array.h \
-	common/query/cut.c \
-	common/query/cut.h \
-	common/query/cut_options.c \
-	common/query/cut_options.h \
-	common/query/funcspec.c \
-	common/query/funcspec.h \
 	common/map.c \
 	common/map.h \
-	common/query/nearest.c \
-	common/query/nearest.h \
 	common/options.c \
 	common/options.h \
 	common/outfile.c \
@@ -23,6 +15,14 @@ libcommon_la_SOURCES = \
 	common/program.h \
 	common/progress.c \
 	common/progress.h \
+	common/query/cut.c \
+	common/query/cut.h \
+	common/query/cut_options.c \
+	common/query/cut_options.h \
+	common/query/funcspec.c \
+	common/query/funcspec.h \
+	common/query/nearest.c \
+	common/query/nearest.h \
 	common/query/spans.c \
 	common/query/spans.h \
 	common/text.c \
@@ -32,7 +32,9 @@ libcommon_la_SOURCES = \
 	common/units.c \
 	common/units.h \
 	common/utf16.c \
-	common/utf16.h
+	common/utf16.h \
+	common/words.c \
+	common/words.h
 
 libsymbols_la_SOURCES = common/symbols/debugfile.c common/symbols/debugfile.h common/symbols/symbols.c common/symbols/symbols.h
 libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)

@@ -82,31 +82,6 @@ bool text_is_plain(const char *text)
 	return !*text;
 }
 
-/* What cannot be printed needs $'...', which bash, zsh and newer POSIX shells know. */
-char *text_quote_for_shell(const char *text)
-{
-	char *quoted = malloc(4 * strlen(text) + sizeof("$''")), *out = quoted,
-	     *clean = text_clean(text, TEXT_TERMINAL);
-	bool is_printable = clean && !strcmp(clean, text), is_bare = *text;
-
-	free(clean);
-	if (!quoted)
-		return NULL;
-	for (const char *at = text; *at; at++)
-		is_bare &= *at > 0 && (isalnum((uint8_t)*at) || strchr("+,-./:=@_", *at));
-	out = stpcpy(out, is_bare ? "" : is_printable ? "'" : "$'");
-	for (; *text; text++) {
-		if (is_printable && *text == '\'')
-			out = stpcpy(out, "'\\''");
-		else if (!is_printable && (*text < ' ' || *text >= 0x7f || strchr("'\\", *text)))
-			out += snprintf(out, 5, "\\x%02x", (uint8_t)*text);
-		else
-			*out++ = *text;
-	}
-	stpcpy(out, is_bare ? "" : "'");
-	return quoted;
-}
-
 static size_t step(const char *text, size_t *width)
 {
 	int32_t code;

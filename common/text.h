@@ -18,9 +18,6 @@ char *text_clean(const char *text, enum text_target target);
 /* Whether it is all printable ASCII, which needs no cleaning. */
 bool text_is_plain(const char *text);
 
-/* As one word of a shell's command, which can be printed as it is. NULL for lack of memory. */
-char *text_quote_for_shell(const char *text);
-
 bool text_locale_is_utf8(void);
 
 /* The columns that cleaned text takes up on a terminal. */

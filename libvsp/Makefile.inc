@@ -20,6 +20,7 @@ libvsp_internal_la_SOURCES = \
 	libvsp/error.h \
 	libvsp/format.c \
 	libvsp/format.h \
+	libvsp/properties.h \
 	libvsp/reader.c \
 	libvsp/reader.h \
 	libvsp/record.c \

@@ -17,7 +17,7 @@ static char *quote_head(const char **word, size_t width)
 {
 	for (size_t columns = width;; columns -= (columns + 3) / 4) {
 		char *head = must(strndup(*word, text_head_bytes(*word, columns)));
-		char *quoted = must(text_quote_for_shell(head));
+		char *quoted = word_quote(head, QUOTE_TO_PRINT);
 		size_t bytes = strlen(head);
 
 		free(head);

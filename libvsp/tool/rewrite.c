@@ -1,5 +1,6 @@
 /* All records are written first, so that a copy can stand in for one that events before it need. */
 #include "common/program.h"
+#include "libvsp/properties.h"
 #include "libvsp/tool/rewriter.h"
 
 #include <stdlib.h>
@@ -95,7 +96,7 @@ static void put_cut(struct rewriter *rewriter, const char *options)
 	char *notice =
 		must_format("this file holds only a part of its run: it was cut with %s", options);
 
-	put_property(rewriter, "cut", options);
+	put_property(rewriter, PROPERTY_CUT, options);
 	put_notice(rewriter, VSP_NOTICE_WARNING, notice);
 	free(notice);
 }
@@ -108,7 +109,7 @@ static void put_loss(void *context, const char *text)
 	if (rewriter->losses++)
 		put_notice(rewriter, VSP_NOTICE_LOSS, text);
 	else
-		put_property(rewriter, "damage", text);
+		put_property(rewriter, PROPERTY_DAMAGE, text);
 }
 
 static void write_all(struct rewriter *rewriter)

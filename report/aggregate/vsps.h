@@ -4,11 +4,6 @@
 
 #include "report/profile/profile.h"
 
-/* The property of a .vsps, or of a rewritten trace, that says what was missing from its source. */
-#define STORED_DAMAGE "damage"
-/* One that gives the session id of a recording that it holds, beside that in its header. */
-#define STORED_SESSION "session"
-
 struct stored_piece {
 	uint64_t from, to; /* the file's marks, counted from 1 */
 	uint64_t count, wall_ns;

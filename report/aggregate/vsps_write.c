@@ -2,6 +2,7 @@
  */
 #include "common/symbols/debugfile.h"
 #include "common/text.h"
+#include "libvsp/properties.h"
 #include "libvsp/summary.h"
 #include "report/aggregate/vsps.h"
 #include "report/profile/rows.h"
@@ -53,7 +54,7 @@ static void put_run(struct store *store)
 		char id[2 * sizeof(file->header.session_id) + 1];
 
 		text_from_bytes(id, file[i].header.session_id, sizeof(id) / 2);
-		PUT(store, PROPERTY, property, text(STORED_SESSION), text(id));
+		PUT(store, PROPERTY, property, text(PROPERTY_SESSION), text(id));
 	}
 	PUT(store, CLOCK, clock, .realtime_ns = file->start_realtime_ns);
 	for (uint64_t i = 0; i < SOURCES; i++)
@@ -320,7 +321,7 @@ enum vsp_status stored_write(int fd, const struct trace *trace, const struct que
 			answer(&store, query, others.items[i], progress, faults, failure);
 	}
 	if (faults->count)
-		PUT(&store, PROPERTY, property, text(STORED_DAMAGE),
+		PUT(&store, PROPERTY, property, text(PROPERTY_DAMAGE),
 		    text(faults->first[0].error.message));
 	if (!store.error->status)
 		vsp_writer_finish(store.writer, trace->end_ns, store.error);

@@ -136,15 +136,6 @@ struct trace *request_open(const struct request *request)
 	return trace;
 }
 
-void words_add(struct words *words, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	array_push(words->all, must_vformat(format, args));
-	va_end(args);
-}
-
 static void add_each(struct words *words, const char *option, struct filter values)
 {
 	/* Otherwise a file of such a name would be taken for an option. */
@@ -186,20 +177,12 @@ void words_add_query(struct words *words, const struct trace_source *source,
 			words_add(words, "%s", flags[i]);
 }
 
-void words_release(struct words *words)
-{
-	array_each(word, words->all)
-		free(*word);
-	array_release(words->all);
-}
-
 char *request_command(const struct request *request, const struct trace *trace, uint32_t timeline)
 {
 	const char **paths = must_calloc(trace->files.count, sizeof(*paths));
 	struct trace_source source = { { paths, 0 }, request->source.symbol_paths };
 	struct words words = { 0 };
 	char *text;
-	FILE *out = must_open_text(&text);
 
 	array_each(file, trace->files)
 		if (file->timeline == timeline)
@@ -207,14 +190,8 @@ char *request_command(const struct request *request, const struct trace *trace, 
 	words_add_query(&words, &source,
 			&(struct query){ .just_my_code = request->query.just_my_code,
 					 .raw = request->query.raw });
-	array_each(word, words.all) {
-		char *quoted = must(text_quote_for_shell(*word));
-
-		fprintf(out, "%s%s", word == words.all.items ? "" : " ", quoted);
-		free(quoted);
-	}
+	text = words_join(words.all.items, QUOTE_TO_PRINT);
 	words_release(&words);
 	free(paths);
-	fclose(out);
 	return text;
 }

@@ -7,6 +7,7 @@
 
 #include "common/program.h"
 #include "common/query/cut_options.h"
+#include "common/words.h"
 #include "report/profile/profile.h"
 
 enum {
@@ -37,16 +38,9 @@ void request_release(struct request *request);
  */
 struct trace *request_open(const struct request *request);
 
-/* A command, not yet quoted. Start from zeroes. */
-struct words {
-	ARRAY(char *) all;
-};
-
 /* Add the vsperfreport command that asks this query of these files. */
 void words_add_query(struct words *words, const struct trace_source *source,
 		     const struct query *query);
-void words_add(struct words *words, const char *format, ...) PRINTF(2, 3);
-void words_release(struct words *words);
 
 /* The vsperfreport command for the files on one time line, quoted for a shell. The caller frees it.
  */

@@ -1,6 +1,7 @@
 /* Why the figures of two traces cannot be held against each other. */
 #include "common/program.h"
 #include "common/text.h"
+#include "libvsp/properties.h"
 #include "report/aggregate/vsps.h"
 #include "report/table/warnings.h"
 
@@ -11,14 +12,14 @@ static const struct {
 	const char *key, *option;
 	bool is_path;
 } selections[] = {
-	{ "include", "/include:" },
-	{ "exclude", "/exclude:" },
-	{ "trigger", "the option " },
-	{ "maxoverhead", "/maxoverhead:" },
-	{ "libcalls", "/libcalls for ", true },
-	{ "vsinstr", "vsinstr /" },
-	{ "cut", "vsptool cut " },
-	{ "excludesmallfuncs", "/excludesmallfuncs" },
+	{ PROPERTY_INCLUDE, "/include:" },
+	{ PROPERTY_EXCLUDE, "/exclude:" },
+	{ PROPERTY_TRIGGER, "the option " },
+	{ PROPERTY_MAX_OVERHEAD, "/maxoverhead:" },
+	{ PROPERTY_LIBCALLS, "/libcalls for ", true },
+	{ PROPERTY_VSINSTR, "vsinstr /" },
+	{ PROPERTY_CUT, "vsptool cut " },
+	{ PROPERTY_EXCLUDE_SMALL_FUNCS, "/excludesmallfuncs" },
 };
 
 static bool has_selection(const struct trace *trace, size_t kind, const char *value)

@@ -2,6 +2,7 @@
  */
 #include "common/program.h"
 #include "common/text.h"
+#include "libvsp/properties.h"
 #include "report/export/export.h"
 
 #include <inttypes.h>
@@ -73,7 +74,7 @@ void export_callgrind(FILE *out, const struct profile *profile, enum weight weig
 
 	(void)weight;
 	fputs("# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\ncmd:", out);
-	put_line(out, trace_property(profile->trace, 0, "command"));
+	put_line(out, trace_property(profile->trace, 0, PROPERTY_COMMAND));
 	fprintf(out,
 		"positions: line\n"
 		"event: Elapsed : Elapsed time (ns)\n"

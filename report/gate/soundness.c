@@ -2,6 +2,7 @@
  */
 #include "common/text.h"
 #include "common/units.h"
+#include "libvsp/properties.h"
 #include "report/aggregate/vsps.h"
 #include "report/gate/gate.h"
 #include "report/table/warnings.h"
@@ -185,7 +186,7 @@ void runs_check_sound(const struct gate *gate, struct check *check)
 			continue;
 		check_endings(gate->budget, trace, check);
 		array_each(property, trace->properties)
-			if (!strcmp(property->key, "cut") && !gate->budget->allows_loss)
+			if (!strcmp(property->key, PROPERTY_CUT) && !gate->budget->allows_loss)
 				fail_file(check, trace, property->file,
 					  "vsptool cut has kept only a part of the run",
 					  "; AllowLoss can permit that");

@@ -1,6 +1,7 @@
 /* The header table: how each file was recorded. */
 #include "common/program.h"
 #include "common/text.h"
+#include "libvsp/properties.h"
 #include "report/table/tables.h"
 #include "report/table/warnings.h"
 
@@ -32,16 +33,16 @@ static PRINTF(3, 4) void put(const struct header *header, const char *name, cons
 static void put_properties(const struct header *header, uint32_t index)
 {
 	static const char *const names[][2] = {
-		{ "command", "Command" },
-		{ "host", "Host" },
-		{ "machine", "Machine" },
-		{ "recorder", "Recorder" },
-		{ "clock", "Clock" },
-		{ "include", "Include" },
-		{ "exclude", "Exclude" },
-		{ "trigger", "Trigger" },
-		{ "maxoverhead", "Max Overhead %" },
-		{ "libcalls", "Library Calls" },
+		{ PROPERTY_COMMAND, "Command" },
+		{ PROPERTY_HOST, "Host" },
+		{ PROPERTY_MACHINE, "Machine" },
+		{ PROPERTY_RECORDER, "Recorder" },
+		{ PROPERTY_CLOCK, "Clock" },
+		{ PROPERTY_INCLUDE, "Include" },
+		{ PROPERTY_EXCLUDE, "Exclude" },
+		{ PROPERTY_TRIGGER, "Trigger" },
+		{ PROPERTY_MAX_OVERHEAD, "Max Overhead %" },
+		{ PROPERTY_LIBCALLS, "Library Calls" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)

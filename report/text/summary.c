@@ -4,6 +4,7 @@
 #include "common/query/funcspec.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "libvsp/properties.h"
 #include "report/table/warnings.h"
 
 #include <inttypes.h>
@@ -47,7 +48,7 @@ static void put_count(FILE *out, uint64_t count, const char *one, const char *ma
 static void put_run(struct page *page, const struct trace *trace)
 {
 	time_t start = (time_t)(trace->files.items[0].start_realtime_ns / 1000000000);
-	const char *host = trace_property(trace, 0, "host");
+	const char *host = trace_property(trace, 0, PROPERTY_HOST);
 	struct sentence line;
 	struct tm local;
 	char date[64];
@@ -237,7 +238,7 @@ static void put_heading(struct page *page, const struct profile *profile)
 {
 	const struct trace *trace = profile->trace;
 	const struct trace_file *file = trace->files.items;
-	const char *command = trace_property(trace, 0, "command");
+	const char *command = trace_property(trace, 0, PROPERTY_COMMAND);
 	char others[48] = "";
 
 	if (!*command && trace->processes.count)
@@ -362,7 +363,7 @@ static void put_overhead_hint(struct page *page, const struct profile *profile)
 	} else {
 		put_exclusions(page, profile);
 		if (profile->trace->files.items[0].costs[VSP_SOURCE_BINARY].inner_ps &&
-		    !*trace_property(profile->trace, 0, "maxoverhead"))
+		    !*trace_property(profile->trace, 0, PROPERTY_MAX_OVERHEAD))
 			page_paragraph(page, STYLE_PLAIN, "      ",
 				       "or have vsperf choose them, with /maxoverhead:10");
 	}
@@ -387,7 +388,7 @@ static void put_waiting_hint(struct page *page, const struct profile *profile)
 	if (blocked_ns(profile) > profile->totals.elapsed_ns / 2 &&
 	    profile->totals.application_ns < profile->totals.elapsed_ns / 4 &&
 	    trace->files.items[0].costs[VSP_SOURCE_BINARY].inner_ps &&
-	    !*trace_property(trace, 0, "libcalls")) {
+	    !*trace_property(trace, 0, PROPERTY_LIBCALLS)) {
 		page_end_line(page);
 		page_paragraph(page, STYLE_PLAIN, "Hint: ",
 			       "most of the time is waiting. To see in which library calls, record "

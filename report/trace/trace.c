@@ -2,6 +2,7 @@
 #include "report/trace/trace.h"
 
 #include "common/text.h"
+#include "libvsp/properties.h"
 #include "libvsp/summary.h"
 #include "report/aggregate/vsps.h"
 #include "report/trace/loader.h"
@@ -78,7 +79,7 @@ static enum vsp_status claim_sessions(struct loader *loader, struct vsp_error *e
 	status = claim_session(loader, id, error);
 	trace->recordings++;
 	for (size_t i = loader->file->first_property; !status && i < trace->properties.count; i++) {
-		if (strcmp(trace->properties.items[i].key, STORED_SESSION) != 0)
+		if (strcmp(trace->properties.items[i].key, PROPERTY_SESSION) != 0)
 			continue;
 		status = claim_session(loader, trace->properties.items[i].value, error);
 		trace->recordings++;
@@ -102,7 +103,7 @@ static enum vsp_status check_summary(struct loader *loader, uint64_t faults_befo
 
 static void inherit_damage(struct loader *loader)
 {
-	const char *damage = trace_property(loader->trace, loader->index, STORED_DAMAGE);
+	const char *damage = trace_property(loader->trace, loader->index, PROPERTY_DAMAGE);
 	struct vsp_error inherited;
 
 	if (*damage) {

@@ -1,0 +1,29 @@
+/*
+ * The keys of a file's property records, for all that write or read them. They are a part of the
+ * format (docs/format.md), so none may change. A key may occur more than once in a file.
+ */
+#ifndef LIBVSP_PROPERTIES_H
+#define LIBVSP_PROPERTIES_H
+
+/* What made the recording, where, and of what. */
+#define PROPERTY_RECORDER "recorder"
+#define PROPERTY_HOST "host"
+#define PROPERTY_MACHINE "machine"
+#define PROPERTY_CLOCK "clock"
+#define PROPERTY_COMMAND "command"
+
+/* The options that chose what was recorded. */
+#define PROPERTY_INCLUDE "include"
+#define PROPERTY_EXCLUDE "exclude"
+#define PROPERTY_TRIGGER "trigger"
+#define PROPERTY_MAX_OVERHEAD "maxoverhead"
+#define PROPERTY_EXCLUDE_SMALL_FUNCS "excludesmallfuncs"
+#define PROPERTY_LIBCALLS "libcalls" /* the path of a module whose library calls had probes */
+#define PROPERTY_VSINSTR "vsinstr"   /* an option that vsinstr left in a module */
+
+/* What a file that was made from others says of them. */
+#define PROPERTY_CUT "cut"	   /* the options of vsptool cut */
+#define PROPERTY_DAMAGE "damage"   /* the first thing that its source had lost */
+#define PROPERTY_SESSION "session" /* the id of a recording that it holds, beside its header's */
+
+#endif
