@@ -1,7 +1,8 @@
+# docs/screenshot.py remakes docs/browser.svg, and says how to run it.
 EXTRA_DIST += docs
 
 examplesdir = $(docdir)/examples
-dist_doc_DATA = LICENSE
+dist_doc_DATA = LICENSE docs/browser.svg
 dist_examples_DATA = docs/examples/count_calls.c fixtures/demo/ledger.c
 dist_pkgdata_DATA = docs/vsperf-budget.xsd docs/vsperf-report.xsd docs/vsptool-validation.xsd
 
