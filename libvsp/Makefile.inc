@@ -30,9 +30,9 @@ libvsp_internal_la_SOURCES = \
 	libvsp/run.h \
 	libvsp/scan.c \
 	libvsp/source.c \
-	libvsp/summary.h \
 	libvsp/text.h \
 	libvsp/validate.c \
+	libvsp/vsps.h \
 	libvsp/writer.c \
 	libvsp/writer.h
 libvsp_internal_la_CPPFLAGS = $(AM_CPPFLAGS) $(CODEC_CFLAGS)

@@ -185,8 +185,7 @@ static void do_header(struct assembler *assembler)
 {
 	struct vsp_header header = {
 		.version = (uint32_t)as_number(assembler, take(assembler, "version"), UINT16_MAX),
-		.content =
-			(uint32_t)as_number(assembler, take(assembler, "content"), CONTENT_SUMMARY),
+		.content = (uint32_t)as_number(assembler, take(assembler, "content"), CONTENT_VSPS),
 		.origin_ns = as_number(assembler, take(assembler, "origin"), UINT64_MAX),
 	};
 

@@ -3,7 +3,7 @@
 
 #include "libvsp/block.h"
 #include "libvsp/error.h"
-#include "libvsp/summary.h"
+#include "libvsp/vsps.h"
 
 #include <string.h>
 
@@ -84,7 +84,7 @@ enum vsp_status header_decode(struct vsp_header *header, const uint8_t *bytes, s
 			    "up to %u; use a newer vsperf",
 			    (unsigned)load_le(bytes + 10, 2), FORMAT_VERSION);
 
-	if (load_le(bytes + 12, 4) > CONTENT_SUMMARY)
+	if (load_le(bytes + 12, 4) > CONTENT_VSPS)
 		return fail(error, VSP_UNSUPPORTED, 12, "version",
 			    "this file is neither a trace nor a summary, and needs a newer vsperf");
 

@@ -21,7 +21,7 @@ static const char *const notices[] = { "warning", "loss", "marks-reserved", "mar
 	{                                                                                       \
 		.name = (label), .offset = AT(member), .kind = FIELD_##how, .space = SPACE_##of \
 	}
-#define SUM_AT(member) (AT(room) + offsetof(union summary_record, member))
+#define SUM_AT(member) (AT(room) + offsetof(union vsps_record, member))
 #define SUM(label, member, how)                                                \
 	{                                                                      \
 		.name = (label), .offset = SUM_AT(member), .kind = FIELD_##how \
@@ -128,19 +128,19 @@ static const struct record_layout layouts[RECORD_TYPE_END] = {
 		ID("process", notice.process, MAY_USE, PROCESS),
 		FIELD("count", notice.count, NUMBER),
 		FIELD("text", notice.text, TEXT)),
-	[RECORD_VIEW] = LAYOUT("view",
-		SUM("raw", view.raw, NUMBER),
-		SUM("justmycode", view.just_my_code, NUMBER),
-		SUM("bymark", view.by_mark, NUMBER),
-		SUM("scope", view.scope, NUMBER),
-		SUM("startmark", view.start_mark, TEXT),
-		SUM("endmark", view.end_mark, TEXT),
-		SUM("start", view.start_ns, NUMBER),
-		SUM("end", view.end_ns, NUMBER),
-		SUM("duration", view.wall_ns, NUMBER),
-		SUM("spans", view.spans, NUMBER),
-		SUM("left-open", view.left_open, NUMBER),
-		SUM("overlaps", view.overlaps, NUMBER)),
+	[RECORD_QUERY] = LAYOUT("view",
+		SUM("raw", query.raw, NUMBER),
+		SUM("justmycode", query.just_my_code, NUMBER),
+		SUM("bymark", query.by_mark, NUMBER),
+		SUM("scope", query.scope, NUMBER),
+		SUM("startmark", query.start_mark, TEXT),
+		SUM("endmark", query.end_mark, TEXT),
+		SUM("start", query.start_ns, NUMBER),
+		SUM("end", query.end_ns, NUMBER),
+		SUM("duration", query.wall_ns, NUMBER),
+		SUM("spans", query.spans, NUMBER),
+		SUM("left-open", query.left_open, NUMBER),
+		SUM("overlaps", query.overlaps, NUMBER)),
 	[RECORD_PIECE] = LAYOUT("piece",
 		SUM("from", piece.from, NUMBER),
 		SUM("to", piece.to, NUMBER),

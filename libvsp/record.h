@@ -3,7 +3,7 @@
 #define VSP_RECORD_H
 
 #include "libvsp/bytes.h"
-#include "libvsp/summary.h"
+#include "libvsp/vsps.h"
 
 enum field_kind {
 	FIELD_NUMBER,

@@ -355,7 +355,7 @@ enum vsp_status vsp_validate(const struct vsp_reader *reader,
 			     void *context, struct vsp_error *error)
 {
 	struct validator validator = { report, context,
-				       .has_copies = reader->header.content != CONTENT_SUMMARY };
+				       .has_copies = reader->header.content != CONTENT_VSPS };
 	enum vsp_status status = vsp_decoder_new(&validator.decoder, reader, &validator.fault);
 	struct vsp_reader walk = reader_rewound(reader);
 

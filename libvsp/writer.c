@@ -160,7 +160,7 @@ static void flush_records(struct vsp_writer *writer)
 		return;
 	write_list(writer, VSP_CHUNK_RECORDS, records->ordinal, records->count,
 		   writer->payload.data, writer->payload.size);
-	if (writer->header.content != CONTENT_SUMMARY) {
+	if (writer->header.content != CONTENT_VSPS) {
 		buffer_append(&writer->copies.list.raw, records->raw.data, records->raw.size);
 		deferred_grew(writer, &writer->copies, records->count);
 	}

@@ -30,7 +30,9 @@ libreport_la_SOURCES = \
 	report/compare/changes.h \
 	report/compare/compare.c \
 	report/compare/unlike.c \
+	report/compare/unlike.h \
 	report/formats/csv.c \
+	report/formats/exclusions.c \
 	report/formats/formats.h \
 	report/formats/xml.c \
 	report/profile/flat_rows.c \
@@ -63,6 +65,7 @@ libreport_la_SOURCES = \
 	report/text/summary.c \
 	report/text/summary.h \
 	report/text/summary_tables.c \
+	report/text/summary_tables.h \
 	report/trace/chunks.c \
 	report/trace/chunks.h \
 	report/trace/faults.c \

@@ -108,9 +108,9 @@ static void export_to(struct browser *browser, const char *path)
 		write_in_child(browser, browser->profile, path);
 		return;
 	}
-	query.single_calls = query.breakdowns = true;
+	query.single_calls = query.modules_and_callers = true;
 	if (browser_finished(browser,
-			     profile_run(&profile, browser->trace, &query,
+			     profile_new(&profile, browser->trace, &query,
 					 frame_progress("Reading"), &failure),
 			     &failure))
 		write_in_child(browser, profile, path);

@@ -1,8 +1,8 @@
 /* A baseline that cannot answer does not hold the browser up: the rows are then shown alone. */
 #include "tui/profiles.h"
 
-#include "report/formats/formats.h"
 #include "report/table/warnings.h"
+#include "report/text/summary.h"
 
 #include <stdlib.h>
 
@@ -33,7 +33,8 @@ struct answer answer_wanted(enum need need, struct question now, struct question
 		now.query.processes = now.query.threads = (struct filter){ 0 };
 		now.query.cut.by_mark = now.query.by_thread = false;
 	} else {
-		now.query.single_calls = now.query.breakdowns = before.query.breakdowns = true;
+		now.query.single_calls = now.query.modules_and_callers =
+			before.query.modules_and_callers = true;
 		if (before.trace)
 			now.query.grouping = before.query.grouping = GROUP_BY_LABEL;
 	}
@@ -61,7 +62,7 @@ static enum vsp_status run_earlier(struct answer *wanted, struct answer *old,
 	wanted->problem = describe_missing(before->trace, &before->query);
 	if (wanted->problem)
 		return VSP_OK;
-	status = profile_run(&wanted->earlier, before->trace, &before->query, progress, &failure);
+	status = profile_new(&wanted->earlier, before->trace, &before->query, progress, &failure);
 	if (status && status != VSP_END)
 		wanted->problem = must_strdup(failure.error.message);
 	return status == VSP_END ? status : VSP_OK;
@@ -70,7 +71,7 @@ static enum vsp_status run_earlier(struct answer *wanted, struct answer *old,
 enum vsp_status answer_run(struct answer *wanted, struct answer *old, struct progress progress,
 			   struct fault *failure)
 {
-	enum vsp_status status = profile_run(&wanted->profile, wanted->now.trace,
+	enum vsp_status status = profile_new(&wanted->profile, wanted->now.trace,
 					     &wanted->now.query, progress, failure);
 
 	if (!status && wanted->before.trace)

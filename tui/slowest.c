@@ -27,7 +27,7 @@ static bool find_calls(struct browser *browser, uint32_t function)
 	query.watched = watched;
 	query.slowest_calls = KEPT_CALLS;
 	finished = browser_finished(browser,
-				    profile_run(&profile, browser->trace, &query,
+				    profile_new(&profile, browser->trace, &query,
 						frame_progress("Searching"), &failure),
 				    &failure);
 	slowest.count = 0;

@@ -1,5 +1,5 @@
 /* vsperfreport's summary, in which the functions can be selected. */
-#include "report/formats/formats.h"
+#include "report/text/summary.h"
 #include "tui/browser.h"
 #include "tui/list.h"
 #include "tui/sheet.h"

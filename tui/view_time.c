@@ -1,7 +1,7 @@
 /* The time line above the list of marks. The cursor is on a mark, or at a time between them. */
 #include "common/text.h"
 #include "common/units.h"
-#include "report/text/summary.h"
+#include "report/text/summary_tables.h"
 #include "tui/frame.h"
 #include "tui/lanes.h"
 #include "tui/list.h"
@@ -148,7 +148,7 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 				 figure_time(totals->application_ns).text);
 
 	canvas_put(canvas, A_NORMAL, text);
-	if (browser->trace->has_summaries)
+	if (browser->trace->has_vsps)
 		canvas_put(canvas, A_DIM, "; a .vsps has no lanes");
 	page_end_line(&canvas->page);
 	page_end_line(&canvas->page);

@@ -74,39 +74,39 @@ static uint32_t *make_groups(struct profile *profile)
 	return lanes;
 }
 
-static bool add_threads(struct sums *sums, struct sums *own, const struct gathering *gathering)
+static bool add_threads(struct sums *sums, struct sums *own, const struct workload *workload)
 {
-	const struct query *query = gathering->query;
-	struct view view;
-	bool ok = view_init(
-		&view, own,
-		(struct viewing){ .keeps_threads = true, .keeps_pieces = query->cut.by_mark },
+	const struct query *query = workload->query;
+	struct rollup rollup;
+	bool ok = rollup_init(
+		&rollup, own,
+		(struct rollup_plan){ .keeps_threads = true, .keeps_pieces = query->cut.by_mark },
 		query->raw);
 
-	for (size_t i = 0; ok && i < view.parts.all.count; i++) {
-		struct part part = view.parts.all.items[i];
+	for (size_t i = 0; ok && i < rollup.parts.all.count; i++) {
+		struct part part = rollup.parts.all.items[i];
 
-		ok = totals_are_empty(&view.totals[i]) ||
+		ok = totals_are_empty(&rollup.totals[i]) ||
 		     array_append(sums->threads,
-				  (struct thread_total){ part, gathering->lane_of_thread[part.who],
-							 view.totals[i] });
+				  (struct thread_total){ part, workload->lane_of_thread[part.who],
+							 rollup.totals[i] });
 	}
-	view_release(&view);
+	rollup_release(&rollup);
 	array_each(call, own->slowest)
 		ok = ok && array_append(sums->slowest, *call);
 	sums_trim_slowest(sums, query->slowest_calls);
-	return ok && sums_move_trees(sums, own, gathering->lane_of_thread);
+	return ok && sums_move_trees(sums, own, workload->lane_of_thread);
 }
 
-static enum vsp_status add_events(struct sums *sums, struct gathering *gathering, uint32_t file,
+static enum vsp_status add_events(struct sums *sums, struct workload *workload, uint32_t file,
 				  struct faults *faults, struct vsp_error *error)
 {
 	struct sums own;
-	enum vsp_status status = sums_init(&own, gathering->query->single_calls) ?
-					 gather(gathering, file, &own, faults, error) :
+	enum vsp_status status = sums_init(&own, workload->query->single_calls) ?
+					 workers_sum_file(workload, file, &own, faults, error) :
 					 no_memory(error);
 
-	if (!status && !add_threads(sums, &own, gathering))
+	if (!status && !add_threads(sums, &own, workload))
 		status = no_memory(error);
 	sums_release(&own);
 	return status;
@@ -118,24 +118,23 @@ enum vsp_status profile_collect(struct profile *profile, struct sums *sums,
 	const struct trace *trace = profile->trace;
 	struct query *query = &profile->query;
 	uint32_t *lanes = make_groups(profile);
-	struct gathering gathering = { trace,	query, &profile->slice, lanes, count_workers(query),
-				       progress };
+	struct workload workload = { trace,   query, &profile->slice, lanes, count_workers(query),
+				     progress };
 	enum vsp_status status = VSP_OK;
 
 	failure->file = NO_INDEX;
 	if (!sums_init(sums, query->single_calls) || !lanes ||
-	    !slice_init(&profile->slice, trace, &query->cut,
-			trace->has_summaries ? 0 : query->phases)) {
+	    !slice_init(&profile->slice, trace, &query->cut, trace->has_vsps ? 0 : query->phases)) {
 		free(lanes);
 		return no_memory(&failure->error);
 	}
-	gather_plan(&gathering);
+	workers_count_events(&workload);
 	for (uint32_t i = 0; !status && i < trace->files.count; i++) {
 		failure->file = i;
-		if (trace->files.items[i].is_summary)
+		if (trace->files.items[i].is_vsps)
 			status = stored_answer(profile, i, lanes, sums, &failure->error);
 		else
-			status = add_events(sums, &gathering, i, &profile->faults, &failure->error);
+			status = add_events(sums, &workload, i, &profile->faults, &failure->error);
 	}
 	free(lanes);
 	return status;

@@ -16,9 +16,9 @@ struct net_times node_net_times(const struct node *node, bool raw)
 				   overhead_ns, node->error_ps / 1000 };
 }
 
-uint32_t *view_parts_of_nodes(const struct view *view)
+uint32_t *rollup_parts_of_nodes(const struct rollup *rollup)
 {
-	const struct tree *forest = view->forest;
+	const struct tree *forest = rollup->forest;
 	uint32_t *parts = calloc(forest->nodes.count, sizeof(*parts));
 
 	for (size_t i = 1; parts && i < forest->nodes.count; i++) {
@@ -27,8 +27,8 @@ uint32_t *view_parts_of_nodes(const struct view *view)
 		if (node->parent)
 			parts[i] = parts[node->parent];
 		else
-			parts[i] = forest == &view->merged ? node->function :
-							     view->part_of_root[node->function];
+			parts[i] = forest == &rollup->merged ? node->function :
+							       rollup->part_of_root[node->function];
 	}
 	return parts;
 }
@@ -56,30 +56,30 @@ static bool note_leader(struct leaders *leaders, uint32_t part, uint32_t functio
 	return true;
 }
 
-static bool find_totals(struct view *view, bool raw)
+static bool find_totals(struct rollup *rollup, bool raw)
 {
-	size_t count = view->parts.all.count;
+	size_t count = rollup->parts.all.count;
 	struct leaders leaders = { .most_ns = calloc(count + 1, sizeof(uint64_t)) };
-	uint32_t *parts = count ? view_parts_of_nodes(view) : NULL;
+	uint32_t *parts = count ? rollup_parts_of_nodes(rollup) : NULL;
 	bool ok;
 
-	view->totals = calloc(count + 1, sizeof(*view->totals));
-	ok = view->totals && leaders.most_ns && (parts || !count);
+	rollup->totals = calloc(count + 1, sizeof(*rollup->totals));
+	ok = rollup->totals && leaders.most_ns && (parts || !count);
 	for (size_t i = 0; ok && i < count; i++)
-		view->totals[i].top_function = NO_INDEX;
-	for (size_t i = 1; ok && count && i < view->forest->nodes.count; i++) {
-		const struct node *node = &view->forest->nodes.items[i];
+		rollup->totals[i].top_function = NO_INDEX;
+	for (size_t i = 1; ok && count && i < rollup->forest->nodes.count; i++) {
+		const struct node *node = &rollup->forest->nodes.items[i];
 		struct net_times times = node_net_times(node, raw);
 
 		if (parts[i] == NO_INDEX)
 			continue;
-		totals_add(&view->totals[parts[i]],
+		totals_add(&rollup->totals[parts[i]],
 			   &(struct totals){ node->calls, times.elapsed_ns, times.application_ns,
 					     times.overhead_ns, times.uncertainty_ns,
 					     node->stall_ns });
 		if (times.application_ns)
 			ok = note_leader(&leaders, parts[i], node->function, times.application_ns,
-					 &view->totals[parts[i]]);
+					 &rollup->totals[parts[i]]);
 	}
 	map_release(&leaders.places);
 	free(leaders.sums.items);
@@ -88,60 +88,58 @@ static bool find_totals(struct view *view, bool raw)
 	return ok;
 }
 
-static bool merge(struct view *view, const struct sums *sums, struct viewing viewing)
+static bool merge(struct rollup *rollup, const struct sums *sums, struct rollup_plan plan)
 {
 	uint32_t *targets = calloc(sums->roots.all.count + 1, sizeof(*targets));
 	bool ok = targets &&
-		  tree_init(&view->merged, viewing.keeps_extremes && sums->forest.has_extremes);
+		  tree_init(&rollup->merged, plan.keeps_extremes && sums->forest.has_extremes);
 
 	for (size_t i = 0; ok && i < sums->roots.all.count; i++) {
-		if (view->part_of_root[i] == NO_INDEX)
+		if (rollup->part_of_root[i] == NO_INDEX)
 			continue;
-		targets[i] = tree_child(&view->merged, 0, view->part_of_root[i]);
-		if (targets[i] && viewing.branch_of_thread)
+		targets[i] = tree_child(&rollup->merged, 0, rollup->part_of_root[i]);
+		if (targets[i] && plan.branch_of_thread)
 			targets[i] = tree_child(
-				&view->merged, targets[i],
-				BRANCH_FLAG |
-					viewing.branch_of_thread[sums->roots.all.items[i].who]);
+				&rollup->merged, targets[i],
+				BRANCH_FLAG | plan.branch_of_thread[sums->roots.all.items[i].who]);
 		ok = targets[i];
 	}
-	ok = ok && tree_merge(&view->merged, &sums->forest, targets);
-	map_release(&view->merged.children);
-	view->forest = &view->merged;
+	ok = ok && tree_merge(&rollup->merged, &sums->forest, targets);
+	map_release(&rollup->merged.children);
+	rollup->forest = &rollup->merged;
 	free(targets);
 	return ok;
 }
 
-bool view_init(struct view *view, const struct sums *sums, struct viewing viewing, bool raw)
+bool rollup_init(struct rollup *rollup, const struct sums *sums, struct rollup_plan plan, bool raw)
 {
 	size_t roots = sums->roots.all.count, kept = 0;
 
-	*view = (struct view){ .forest = &sums->forest,
-			       .part_of_root = calloc(roots + 1, sizeof(uint32_t)) };
-	if (!view->part_of_root)
+	*rollup = (struct rollup){ .forest = &sums->forest,
+				   .part_of_root = calloc(roots + 1, sizeof(uint32_t)) };
+	if (!rollup->part_of_root)
 		return false;
 	for (size_t i = 0; i < roots; i++) {
 		struct part part = sums->roots.all.items[i];
 
-		if (!viewing.keeps_threads)
-			part.who = viewing.who_of_thread ? viewing.who_of_thread[part.who] : 0;
-		part.piece = viewing.keeps_pieces ? part.piece : 0;
-		view->part_of_root[i] =
-			part.who == NO_INDEX ? NO_INDEX : parts_number(&view->parts, part);
-		if (part.who != NO_INDEX && view->part_of_root[i] == NO_INDEX)
+		if (!plan.keeps_threads)
+			part.who = plan.who_of_thread ? plan.who_of_thread[part.who] : 0;
+		part.piece = plan.keeps_pieces ? part.piece : 0;
+		rollup->part_of_root[i] =
+			part.who == NO_INDEX ? NO_INDEX : parts_number(&rollup->parts, part);
+		if (part.who != NO_INDEX && rollup->part_of_root[i] == NO_INDEX)
 			return false;
 		kept += part.who != NO_INDEX;
 	}
-	if ((kept > view->parts.all.count || viewing.branch_of_thread) &&
-	    !merge(view, sums, viewing))
+	if ((kept > rollup->parts.all.count || plan.branch_of_thread) && !merge(rollup, sums, plan))
 		return false;
-	return find_totals(view, raw);
+	return find_totals(rollup, raw);
 }
 
-void view_release(struct view *view)
+void rollup_release(struct rollup *rollup)
 {
-	parts_release(&view->parts);
-	tree_release(&view->merged);
-	free(view->part_of_root);
-	free(view->totals);
+	parts_release(&rollup->parts);
+	tree_release(&rollup->merged);
+	free(rollup->part_of_root);
+	free(rollup->totals);
 }

@@ -8,14 +8,14 @@
 /* Added to a thread group's index, this is the function of the node that stands for the group. */
 #define BRANCH_FLAG (UINT32_C(1) << 31)
 
-struct viewing {
+struct rollup_plan {
 	const uint32_t *who_of_thread;	  /* NO_INDEX leaves a thread out; NULL makes all 0 */
 	const uint32_t *branch_of_thread; /* for a level below the roots, or NULL */
 	bool keeps_threads;		  /* each is its own who */
 	bool keeps_pieces, keeps_extremes;
 };
 
-struct view {
+struct rollup {
 	const struct tree *forest; /* in which no two roots have one part */
 	struct parts parts;
 	uint32_t *part_of_root; /* by key of the sums; NO_INDEX for one that is left out */
@@ -25,11 +25,11 @@ struct view {
 
 /* The sums must outlive it, unless it is merged. False for lack of memory; release it either way.
  */
-bool view_init(struct view *view, const struct sums *sums, struct viewing viewing, bool raw);
-void view_release(struct view *view);
+bool rollup_init(struct rollup *rollup, const struct sums *sums, struct rollup_plan plan, bool raw);
+void rollup_release(struct rollup *rollup);
 
 /* For each node, the part of its root. The caller frees it; NULL for lack of memory. */
-uint32_t *view_parts_of_nodes(const struct view *view);
+uint32_t *rollup_parts_of_nodes(const struct rollup *rollup);
 
 /* A node's own times. This is where overhead is subtracted from the sums. */
 struct net_times {

@@ -165,7 +165,7 @@ bool calls_close(struct walker *walker, bool ended)
 	if (walker->stack.all.count >= walker->inherited)
 		return !call->whole || note_call(walker, call);
 	walker->inherited--;
-	return array_append(walker->run->closed.all, *call);
+	return array_append(walker->batch->closed.all, *call);
 }
 
 void calls_forget(struct walker *walker)
@@ -175,9 +175,9 @@ void calls_forget(struct walker *walker)
 	walker->stack.all.count = walker->cut_calls = 0;
 }
 
-bool calls_end_run(struct walker *walker)
+bool calls_end_batch(struct walker *walker)
 {
-	struct calls *open = &walker->run->open;
+	struct calls *open = &walker->batch->open;
 	size_t depth = walker->stack.all.count;
 
 	if (!array_reserve(open->all, depth))
@@ -190,7 +190,7 @@ bool calls_end_run(struct walker *walker)
 	return true;
 }
 
-/* Add the part of a call that came before this run, which is not known if before is NULL. */
+/* Add the part of a call that came before this batch, which is not known if before is NULL. */
 static void extend(struct call *call, const struct call *before)
 {
 	call->whole &= before && before->whole;
@@ -201,23 +201,23 @@ static void extend(struct call *call, const struct call *before)
 	}
 }
 
-bool calls_join(struct run *runs, size_t count)
+bool calls_join(struct batch *batches, size_t count)
 {
-	for (struct run *run = runs; run < runs + count; run++) {
-		size_t depth = run->chunks[0].depth;
+	for (struct batch *batch = batches; batch < batches + count; batch++) {
+		size_t depth = batch->chunks[0].depth;
 		const struct call *before = NULL;
 
-		if (run > runs && run->continues && !run[-1].damaged &&
-		    run[-1].open.all.count == depth)
-			before = run[-1].open.all.items;
-		array_each(call, run->closed.all) {
+		if (batch > batches && batch->continues && !batch[-1].damaged &&
+		    batch[-1].open.all.count == depth)
+			before = batch[-1].open.all.items;
+		array_each(call, batch->closed.all) {
 			depth--;
 			extend(call, before ? &before[depth] : NULL);
-			if (call->whole && !note_call(run->walker, call))
+			if (call->whole && !note_call(batch->walker, call))
 				return false;
 		}
-		for (size_t i = 0; i < depth && i < run->open.all.count; i++)
-			extend(&run->open.all.items[i], before ? &before[i] : NULL);
+		for (size_t i = 0; i < depth && i < batch->open.all.count; i++)
+			extend(&batch->open.all.items[i], before ? &before[i] : NULL);
 	}
 	return true;
 }

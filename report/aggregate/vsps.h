@@ -27,8 +27,8 @@ enum vsp_status stored_answer(struct profile *profile, uint32_t file,
  * store.c. Write a .vsps to fd, for the whole run, its phases, the query's cut and the others.
  * faults gets those that were met.
  */
-enum vsp_status stored_write(int fd, const struct trace *trace, const struct query *query,
-			     struct cuts others, struct progress progress, struct faults *faults,
-			     struct fault *failure);
+enum vsp_status vsps_write(int fd, const struct trace *trace, const struct query *query,
+			   struct cuts others, struct progress progress, struct faults *faults,
+			   struct fault *failure);
 
 #endif

@@ -1,7 +1,7 @@
 /* Reads the records of a .vsps. Any that does not fit those before it makes the file unsound. */
 #include "report/aggregate/vsps.h"
 
-#include "libvsp/summary.h"
+#include "libvsp/vsps.h"
 #include "report/aggregate/rollup.h"
 #include "report/trace/loader.h"
 
@@ -16,7 +16,7 @@ void stored_view_free(struct stored_view *view)
 	free(view);
 }
 
-static void take_view(struct loader *loader, const struct summary_view *record)
+static void take_view(struct loader *loader, const struct vsps_query *record)
 {
 	struct stored_view *view = calloc(1, sizeof(*view));
 
@@ -58,7 +58,7 @@ static struct part part_of(struct loader *loader, const struct stored_view *view
 }
 
 static bool take_root(struct loader *loader, struct stored_view *view,
-		      const struct summary_root *record)
+		      const struct vsps_root *record)
 {
 	uint32_t root =
 		sums_root(&view->sums, part_of(loader, view, record->thread, record->piece));
@@ -67,7 +67,7 @@ static bool take_root(struct loader *loader, struct stored_view *view,
 	return root && array_append(loader->path, root);
 }
 
-static bool take_node(struct loader *loader, struct tree *forest, const struct summary_node *record)
+static bool take_node(struct loader *loader, struct tree *forest, const struct vsps_node *record)
 {
 	uint32_t index;
 	struct node *node;
@@ -96,7 +96,7 @@ static bool take_node(struct loader *loader, struct tree *forest, const struct s
 	return array_append(loader->path, index);
 }
 
-static bool take_bin(struct loader *loader, struct sums *sums, const struct summary_bin *record)
+static bool take_bin(struct loader *loader, struct sums *sums, const struct vsps_bin *record)
 {
 	struct bin bin = { .function = (uint32_t)record->function,
 			   .bucket = (uint32_t)record->bucket,
@@ -110,7 +110,7 @@ static bool take_bin(struct loader *loader, struct sums *sums, const struct summ
 }
 
 static bool take_total(struct loader *loader, struct stored_view *view,
-		       const struct summary_total *record)
+		       const struct vsps_total *record)
 {
 	struct thread_total total = {
 		part_of(loader, view, record->thread, record->piece),
@@ -123,7 +123,7 @@ static bool take_total(struct loader *loader, struct stored_view *view,
 }
 
 static bool take_in_view(struct loader *loader, struct stored_view *view, uint64_t type,
-			 const union summary_record *as)
+			 const union vsps_record *as)
 {
 	switch (type) {
 	case RECORD_PIECE:
@@ -143,14 +143,14 @@ static bool take_in_view(struct loader *loader, struct stored_view *view, uint64
 
 void stored_take(struct loader *loader, const struct vsp_record *record)
 {
-	const union summary_record as = summary_record_of(record);
+	const union vsps_record as = vsps_record_of(record);
 	const struct trace_file *file = loader->file;
 
-	if (!file->is_summary || record->type < RECORD_VIEW || record->type >= RECORD_TYPE_END ||
+	if (!file->is_vsps || record->type < RECORD_QUERY || record->type >= RECORD_TYPE_END ||
 	    loader->failed || loader->is_unsound)
 		return;
-	if (record->type == RECORD_VIEW)
-		take_view(loader, &as.view);
+	if (record->type == RECORD_QUERY)
+		take_view(loader, &as.query);
 	else if (!file->views.count)
 		loader->is_unsound = true;
 	else

@@ -3,7 +3,7 @@
 #include "common/symbols/debugfile.h"
 #include "common/text.h"
 #include "libvsp/properties.h"
-#include "libvsp/summary.h"
+#include "libvsp/vsps.h"
 #include "report/aggregate/vsps.h"
 #include "report/profile/rows.h"
 
@@ -20,7 +20,7 @@ struct store {
 #define PUT(store, TYPE, member, ...) \
 	put(store, &(struct vsp_record){ .type = VSP_RECORD_##TYPE, .as.member = { __VA_ARGS__ } })
 #define PUT_SUM(store, TYPE, member, ...) \
-	put_sum(store, RECORD_##TYPE, &(union summary_record){ .member = { __VA_ARGS__ } })
+	put_sum(store, RECORD_##TYPE, &(union vsps_record){ .member = { __VA_ARGS__ } })
 
 static void put(struct store *store, const struct vsp_record *record)
 {
@@ -28,9 +28,9 @@ static void put(struct store *store, const struct vsp_record *record)
 		vsp_writer_record(store->writer, record, store->error);
 }
 
-static void put_sum(struct store *store, uint64_t type, const union summary_record *fields)
+static void put_sum(struct store *store, uint64_t type, const union vsps_record *fields)
 {
-	struct vsp_record record = summary_record_as(type, fields);
+	struct vsp_record record = vsps_record_as(type, fields);
 
 	put(store, &record);
 }
@@ -128,7 +128,7 @@ static void put_node(struct store *store, const struct tree *forest, uint32_t in
 {
 	const struct node *node = &forest->nodes.items[index];
 	const struct extremes *extremes = &forest->extremes.items[index];
-	union summary_record fields = {
+	union vsps_record fields = {
 		.node = { level, node->function, node->calls, node->elapsed_ns, node->off_cpu_ns,
 			  node->stall_ns, node->probes_ps, node->error_ps,
 			  extremes->least_ns[ELAPSED_INCLUSIVE] != UINT64_MAX }
@@ -230,7 +230,7 @@ static void put_view(struct store *store, const struct profile *profile, struct 
 	const struct query *query = &profile->query;
 	const struct slice *slice = &profile->slice;
 
-	PUT_SUM(store, VIEW, view, query->raw, query->just_my_code, query->cut.by_mark,
+	PUT_SUM(store, QUERY, query, query->raw, query->just_my_code, query->cut.by_mark,
 		query->cut.scope, text(query->cut.start_mark), text(query->cut.end_mark),
 		query->cut.start_ns, query->cut.end_ns, slice->wall_ns, slice->count,
 		slice->left_open, slice->overlaps);
@@ -282,9 +282,9 @@ static void answer(struct store *store, const struct query *like, struct cut cut
 	profile_free(profile);
 }
 
-enum vsp_status stored_write(int fd, const struct trace *trace, const struct query *query,
-			     struct cuts others, struct progress progress, struct faults *faults,
-			     struct fault *failure)
+enum vsp_status vsps_write(int fd, const struct trace *trace, const struct query *query,
+			   struct cuts others, struct progress progress, struct faults *faults,
+			   struct fault *failure)
 {
 	struct store store = { .trace = trace, .error = &failure->error };
 	struct vsp_header header = trace->files.items[0].header;
@@ -293,7 +293,7 @@ enum vsp_status stored_write(int fd, const struct trace *trace, const struct que
 	*failure = (struct fault){ .file = NO_INDEX };
 	*faults = (struct faults){ 0 };
 	header.version = 0;
-	header.content = CONTENT_SUMMARY;
+	header.content = CONTENT_VSPS;
 	header.origin_ns -= trace->files.items[0].offset_ns;
 	if (vsp_writer_new(&store.writer, fd, &header, store.error))
 		return store.error->status;

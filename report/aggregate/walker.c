@@ -81,7 +81,8 @@ static bool choose_root(struct walker *walker)
 	walker->edge_ns -= walker->offset_ns;
 	walker->node = sums_root(
 		&walker->sums,
-		(struct part){ piece == NO_INDEX ? NO_INDEX : walker->run->chunks->thread, piece });
+		(struct part){ piece == NO_INDEX ? NO_INDEX : walker->batch->chunks->thread,
+			       piece });
 	return walker->node;
 }
 
@@ -254,7 +255,7 @@ static bool take_events(struct walker *walker, const struct vsp_event *event, si
 static bool begin_at(struct walker *walker, const struct vsp_chunk *chunk)
 {
 	const uint32_t *stack = vsp_decoder_stack(walker->reader.decoder);
-	bool first = chunk == walker->run->chunks, ok;
+	bool first = chunk == walker->batch->chunks, ok;
 
 	walker->time_ns = chunk->start_ns;
 	calls_forget(walker);
@@ -307,26 +308,26 @@ static enum vsp_status walk_chunk(struct walker *walker, const struct vsp_chunk 
 	return *in_step ? VSP_OK : status;
 }
 
-enum vsp_status walker_walk(struct walker *walker, struct run *run, struct vsp_error *error)
+enum vsp_status walker_walk(struct walker *walker, struct batch *batch, struct vsp_error *error)
 {
 	bool in_step = false;
 
-	walker->run = run;
+	walker->batch = batch;
 	calls_forget(walker);
-	run->walker = walker;
-	walker->spans = slice_spans_of_thread(walker->slice, walker->trace, run->chunks->thread);
-	for (size_t i = 0; i < run->count; i++) {
-		enum vsp_status status = walk_chunk(walker, &run->chunks[i], &in_step, error);
+	batch->walker = walker;
+	walker->spans = slice_spans_of_thread(walker->slice, walker->trace, batch->chunks->thread);
+	for (size_t i = 0; i < batch->count; i++) {
+		enum vsp_status status = walk_chunk(walker, &batch->chunks[i], &in_step, error);
 
 		if (vsp_status_is_damage(status)) {
 			faults_add(&walker->faults, walker->file, error);
-			run->damaged = true;
+			batch->damaged = true;
 		} else if (status) {
 			return status;
 		}
 	}
-	if (charge(&walker->allowance->nodes, walker->stack.all.count + run->closed.all.count) &&
-	    calls_end_run(walker))
+	if (charge(&walker->allowance->nodes, walker->stack.all.count + batch->closed.all.count) &&
+	    calls_end_batch(walker))
 		return VSP_OK;
 	return explain_failure(walker, error);
 }

@@ -1,9 +1,9 @@
 /*
- * Adds the events of a run of chunks to a forest whose functions are one file's ids.
+ * Adds the events of a batch of chunks to a forest whose functions are one file's ids.
  *
- * A run is one thread's consecutive chunks, beginning with a key chunk, so any worker can take any
- * run. Sums need nothing more. A single call's times may span runs: each run leaves its part of
- * such calls in its edges, which calls_join puts together in order.
+ * A batch is one thread's consecutive chunks, beginning with a key chunk, so any worker can take
+ * any batch. Sums need nothing more. A single call's times may span batches: each batch leaves its
+ * part of such calls in its edges, which calls_join puts together in order.
  */
 #ifndef REPORT_AGGREGATE_WALKER_H
 #define REPORT_AGGREGATE_WALKER_H
@@ -17,7 +17,7 @@ struct cost {
 	uint64_t elapsed_ns, off_cpu_ns, stall_ns, probes_ps;
 };
 
-/* A call, or the part of it that lies in one run. */
+/* A call, or the part of it that lies in one batch. */
 struct call {
 	struct cost own, callees;
 	uint64_t start_ns;
@@ -29,10 +29,10 @@ struct calls {
 	ARRAY(struct call) all;
 };
 
-struct run {
+struct batch {
 	const struct vsp_chunk *chunks;
 	size_t count;
-	bool continues; /* its first chunk follows the last of the run before it */
+	bool continues; /* its first chunk follows the last of the batch before it */
 
 	struct walker *walker; /* which took it */
 	struct calls closed;   /* open at its start and closed within it, innermost first */
@@ -53,7 +53,7 @@ struct facts {
  * stack, so without this its reader's memory and time would have no bound.
  */
 struct allowance {
-	_Atomic int64_t nodes; /* of trees, and calls that runs leave open */
+	_Atomic int64_t nodes; /* of trees, and calls that batches leave open */
 	_Atomic int64_t steps; /* along stacks, at the edges of spans and chunks */
 };
 
@@ -70,7 +70,7 @@ struct walker {
 	struct allowance *allowance;
 	size_t charged_nodes;
 
-	struct run *run;
+	struct batch *batch;
 	struct spans spans;
 	uint32_t node;
 	uint64_t offset_ns;	   /* from the file's times, as those below are, to the slice's */
@@ -81,7 +81,7 @@ struct walker {
 	/* Only for single calls. */
 	struct calls stack;
 	size_t cut_calls;	   /* how many of its calls an edge has already cut */
-	size_t inherited;	   /* how many of its calls began before this run */
+	size_t inherited;	   /* how many of its calls began before this batch */
 	ARRAY(struct facts) facts; /* by node */
 	uint32_t *open_calls;	   /* by function */
 	struct map histograms, bins;
@@ -95,13 +95,13 @@ enum vsp_status walker_init(struct walker *walker, const struct trace *trace,
 void walker_release(struct walker *walker);
 
 /* Damage is no error: it goes to walker->faults. */
-enum vsp_status walker_walk(struct walker *walker, struct run *run, struct vsp_error *error);
+enum vsp_status walker_walk(struct walker *walker, struct batch *batch, struct vsp_error *error);
 
 /* calls.c. These act at walker->node, and return false for lack of memory. */
 bool calls_open(struct walker *walker, bool counted);
 bool calls_close(struct walker *walker, bool ended);
 void calls_forget(struct walker *walker);
-bool calls_end_run(struct walker *walker);
-bool calls_join(struct run *runs, size_t count);
+bool calls_end_batch(struct walker *walker);
+bool calls_join(struct batch *batches, size_t count);
 
 #endif

@@ -1,4 +1,4 @@
-/* Runs are cut the same way for any number of workers, so the result never depends on that. */
+/* Batches are cut the same way for any number of workers, so the result never depends on that. */
 #include "report/aggregate/workers.h"
 
 #include "report/aggregate/walker.h"
@@ -7,12 +7,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { RUN_CHUNKS = 4 };
+enum { BATCH_CHUNKS = 4 };
 
 struct work {
-	const struct gathering *gathering;
-	ARRAY(struct run) runs;
-	_Atomic uint64_t next_run, done_events;
+	const struct workload *workload;
+	ARRAY(struct batch) batches;
+	_Atomic uint64_t next_batch, done_events;
 	atomic_bool stopped;
 };
 
@@ -34,51 +34,51 @@ static uint64_t events_in(const struct vsp_chunk *chunks, size_t count)
 	return events;
 }
 
-static size_t wanted_chunks(const struct gathering *gathering, size_t first, size_t end,
-			    size_t *next)
+static size_t wanted_chunks(const struct workload *workload, size_t first, size_t end, size_t *next)
 {
-	size_t needed = chunks_needed(gathering->trace, gathering->slice, first, end, next);
+	size_t needed = chunks_needed(workload->trace, workload->slice, first, end, next);
 
-	return gathering->lane_of_thread[gathering->trace->chunks.items[first].thread] == NO_INDEX ?
+	return workload->lane_of_thread[workload->trace->chunks.items[first].thread] == NO_INDEX ?
 		       0 :
 		       needed;
 }
 
-void gather_plan(struct gathering *gathering)
+void workers_count_events(struct workload *workload)
 {
-	const struct trace *trace = gathering->trace;
+	const struct trace *trace = workload->trace;
 
 	for (size_t first = 0, next; first < trace->chunks.count; first = next)
-		gathering->total_events +=
+		workload->total_events +=
 			events_in(&trace->chunks.items[first],
-				  wanted_chunks(gathering, first, trace->chunks.count, &next));
+				  wanted_chunks(workload, first, trace->chunks.count, &next));
 }
 
 /* Add a key chunk and those that depend on it. */
 static bool add_chunks(struct work *work, const struct vsp_chunk *chunks, size_t count)
 {
-	struct run *last = work->runs.count ? &work->runs.items[work->runs.count - 1] : NULL;
+	struct batch *last =
+		work->batches.count ? &work->batches.items[work->batches.count - 1] : NULL;
 	bool continues =
 		last && last->chunks + last->count == chunks && chunk_follows(chunks - 1, chunks);
 
-	if (continues && last->count < RUN_CHUNKS) {
+	if (continues && last->count < BATCH_CHUNKS) {
 		last->count += count;
 		return true;
 	}
 	return array_append(
-		work->runs,
-		(struct run){ .chunks = chunks, .count = count, .continues = continues });
+		work->batches,
+		(struct batch){ .chunks = chunks, .count = count, .continues = continues });
 }
 
-static bool plan_runs(struct work *work, const struct trace_file *file)
+static bool plan_batches(struct work *work, const struct trace_file *file)
 {
 	size_t end = file->first_chunk + file->chunks;
 
 	for (size_t first = file->first_chunk, next; first < end; first = next) {
-		size_t needed = wanted_chunks(work->gathering, first, end, &next);
+		size_t needed = wanted_chunks(work->workload, first, end, &next);
 
 		if (needed &&
-		    !add_chunks(work, &work->gathering->trace->chunks.items[first], needed))
+		    !add_chunks(work, &work->workload->trace->chunks.items[first], needed))
 			return false;
 	}
 	return true;
@@ -88,14 +88,14 @@ static void work_on(struct worker *worker, struct progress progress)
 {
 	struct work *work = worker->work;
 
-	for (uint64_t i; !work->stopped && (i = work->next_run++) < work->runs.count;) {
-		struct run *run = &work->runs.items[i];
+	for (uint64_t i; !work->stopped && (i = work->next_batch++) < work->batches.count;) {
+		struct batch *batch = &work->batches.items[i];
 
-		worker->status = walker_walk(&worker->walker, run, &worker->error);
-		work->done_events += events_in(run->chunks, run->count);
+		worker->status = walker_walk(&worker->walker, batch, &worker->error);
+		work->done_events += events_in(batch->chunks, batch->count);
 		if (!worker->status && progress.report &&
 		    !progress.report(progress.context, work->done_events,
-				     work->gathering->total_events))
+				     work->workload->total_events))
 			worker->status = worker->error.status = VSP_END;
 		if (worker->status)
 			work->stopped = true;
@@ -114,7 +114,7 @@ static enum vsp_status work_together(struct worker *workers, size_t count, struc
 	for (size_t i = 1; i < count; i++)
 		workers[i].started =
 			!pthread_create(&workers[i].thread, NULL, helper_main, &workers[i]);
-	work_on(workers, workers->work->gathering->progress);
+	work_on(workers, workers->work->workload->progress);
 	for (size_t i = 1; i < count; i++)
 		if (workers[i].started)
 			pthread_join(workers[i].thread, NULL);
@@ -202,45 +202,47 @@ static bool add_walkers(struct sums *sums, struct worker *workers, size_t count)
 	return ok;
 }
 
-enum vsp_status gather(struct gathering *gathering, uint32_t file, struct sums *sums,
-		       struct faults *faults, struct vsp_error *error)
+enum vsp_status workers_sum_file(struct workload *workload, uint32_t file, struct sums *sums,
+				 struct faults *faults, struct vsp_error *error)
 {
-	struct work work = { .gathering = gathering, .done_events = gathering->done_events };
-	struct allowance allowance = allowance_for(&gathering->trace->files.items[file]);
+	struct work work = { .workload = workload, .done_events = workload->done_events };
+	struct allowance allowance = allowance_for(&workload->trace->files.items[file]);
 	enum vsp_status status = VSP_OK;
 	struct worker *workers = NULL;
 	size_t count = 0;
 
-	if (plan_runs(&work, &gathering->trace->files.items[file])) {
-		count = work.runs.count < gathering->workers ? work.runs.count : gathering->workers;
+	if (plan_batches(&work, &workload->trace->files.items[file])) {
+		count = work.batches.count < workload->workers ? work.batches.count :
+								 workload->workers;
 		workers = calloc(count + 1, sizeof(*workers));
 	}
 	if (!workers) {
-		free(work.runs.items);
+		free(work.batches.items);
 		return no_memory(error);
 	}
 	for (size_t i = 0; !status && i < count; i++) {
 		workers[i].work = &work;
-		status = walker_init(&workers[i].walker, gathering->trace, gathering->query,
-				     gathering->slice, file, &allowance, error);
+		status = walker_init(&workers[i].walker, workload->trace, workload->query,
+				     workload->slice, file, &allowance, error);
 	}
 	if (!status && count)
 		status = work_together(workers, count, error);
 	if (!status && count &&
-	    ((gathering->query->single_calls && !calls_join(work.runs.items, work.runs.count)) ||
+	    ((workload->query->single_calls &&
+	      !calls_join(work.batches.items, work.batches.count)) ||
 	     !add_walkers(sums, workers, count)))
 		status = no_memory(error);
-	gathering->done_events = work.done_events;
+	workload->done_events = work.done_events;
 
 	for (size_t i = 0; i < count; i++) {
 		faults_merge(faults, &workers[i].walker.faults);
 		walker_release(&workers[i].walker);
 	}
-	array_each(run, work.runs) {
-		free(run->closed.all.items);
-		free(run->open.all.items);
+	array_each(batch, work.batches) {
+		free(batch->closed.all.items);
+		free(batch->open.all.items);
 	}
-	free(work.runs.items);
+	free(work.batches.items);
 	free(workers);
 	return status;
 }

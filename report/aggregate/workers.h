@@ -5,7 +5,7 @@
 #include "report/aggregate/sums.h"
 #include "report/trace/slice.h"
 
-struct gathering {
+struct workload {
 	const struct trace *trace;
 	const struct query *query;
 	const struct slice *slice;
@@ -16,10 +16,10 @@ struct gathering {
 };
 
 /* Count the events that will be read, for the progress. */
-void gather_plan(struct gathering *gathering);
+void workers_count_events(struct workload *workload);
 
 /* Fill in sums, which has been initialised, with a root for each thread and piece. */
-enum vsp_status gather(struct gathering *gathering, uint32_t file, struct sums *sums,
-		       struct faults *faults, struct vsp_error *error);
+enum vsp_status workers_sum_file(struct workload *workload, uint32_t file, struct sums *sums,
+				 struct faults *faults, struct vsp_error *error);
 
 #endif

@@ -124,7 +124,7 @@ static uint64_t read_count(const struct given_option *option)
 	return option ? option_number(option, strlen(option->value), INT32_MAX) : 0;
 }
 
-static void read_views(struct job *job)
+static void read_printing(struct job *job)
 {
 	const struct given_option *top, *sort, *depth, *threshold;
 	bool has_rows;
@@ -142,16 +142,16 @@ static void read_views(struct job *job)
 	sort = given_for(job, OPTION_SORT, has_rows, "/tree, /functions or /callers");
 	depth = given_for(job, OPTION_DEPTH, job->tree, "/tree");
 	threshold = given_for(job, OPTION_THRESHOLD, has_rows, "/tree, /functions or /callers");
-	job->view = (struct view_options){
+	job->print = (struct print_options){
 		.sort = sort ? measure_named(sort->value) : NULL,
 		.top = read_count(top),
 		.depth = read_count(depth),
 		.threshold = threshold ? (uint64_t)(option_percent(threshold, 100) * 100 + 0.5) : 0,
 		.has_threshold = threshold,
 	};
-	if (sort && !job->view.sort)
+	if (sort && !job->print.sort)
 		option_reject(sort, "the columns are " SORT_WORDS);
-	if (sort && job->view.sort->column.quantity == QUANTITY_PERCENTILE &&
+	if (sort && job->print.sort->column.quantity == QUANTITY_PERCENTILE &&
 	    (job->tree || job->callers))
 		option_reject(sort, "only /functions has percentiles");
 }
@@ -168,7 +168,7 @@ static void choose_tables(struct job *job, const char *output)
 	}
 	job->tables |= (unsigned)(given(job, OPTION_CALLTRACE) != NULL) << TABLE_CALL_TRACE;
 	is_bare |= !job->tables && !job->summary_file && !job->exclude_file && !job->marks &&
-		   !job_has_views(job);
+		   !job_prints_rows(job);
 	job->one_document = job->xml && (is_bare || job->destination.kind != TO_PREFIX);
 	if (is_bare && job->xml)
 		job->tables |= ALL_TABLES;
@@ -181,7 +181,7 @@ static void choose_tables(struct job *job, const char *output)
 static void check_files(const struct job *job, const char *output)
 {
 	bool one_place = job->destination.kind != TO_PREFIX;
-	bool has_text = job->summary || job->marks || job_has_views(job);
+	bool has_text = job->summary || job->marks || job_prints_rows(job);
 
 	if (job->xml && one_place && has_extension(output, "csv"))
 		die("/xml cannot be written to %s; end the name in .xml", output);
@@ -244,7 +244,7 @@ static void read_tables_job(struct job *job)
 	static const int narrowing[] = { OPTION_PROCESS, OPTION_THREAD, OPTION_GROUPBY,
 					 OPTION_BYTHREAD };
 
-	read_views(job);
+	read_printing(job);
 	read_files(job);
 	given_for(job, OPTION_SLICES, job->summary_file, "/summaryfile");
 	for (size_t i = 0; i < COUNT_OF(narrowing); i++)
@@ -262,7 +262,7 @@ static void read_diff_job(struct job *job)
 	job->tables = (unsigned)(output || job->xml || given(job, OPTION_CSV)) << TABLE_DIFF;
 	check_files(job, output);
 	read_encoding(job);
-	job->view = (struct view_options){
+	job->print = (struct print_options){
 		.top = read_count(
 			given_for(job, OPTION_TOP, !job->tables, "text; a table has every row")),
 		.depth = read_count(

@@ -53,7 +53,7 @@ struct job {
 	/* Text, for standard output. */
 	bool summary, marks, groups, removed, tree, functions;
 	const struct given_option *callers, *slowest;
-	struct view_options view;
+	struct print_options print;
 
 	/* Files. */
 	struct destination destination;
@@ -68,7 +68,7 @@ void job_init(struct job *job, int argc, char **argv);
 void job_release(struct job *job);
 
 /* Whether it asks for text that is made from the same profile as tables are. */
-static inline bool job_has_views(const struct job *job)
+static inline bool job_prints_rows(const struct job *job)
 {
 	return job->groups || job->removed || job->tree || job->functions || job->callers ||
 	       job->slowest;

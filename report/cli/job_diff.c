@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "report/cli/report.h"
 #include "report/compare/changes.h"
+#include "report/compare/unlike.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,7 +87,7 @@ static void compare(struct report *report, const struct diff_table *table)
 	struct query query = report->job.request.query;
 
 	query.grouping = GROUP_BY_LABEL;
-	query.breakdowns = table->plain == TABLE_MODULE;
+	query.modules_and_callers = table->plain == TABLE_MODULE;
 	report_analyse(report, &report->before, report->baseline, &query);
 	report_warn_of_profile(report, report->before);
 	report_analyse(report, &report->profile, report->trace, &query);
@@ -106,7 +107,7 @@ bool run_diff(struct report *report)
 	struct pairs *pairs;
 	struct page page;
 
-	if (is_tree ? job->view.top : job->view.depth || job->request.query.by_thread)
+	if (is_tree ? job->print.top : job->print.depth || job->request.query.by_thread)
 		die(is_tree ? "/top does not go with /difftable:calltree; use /depth or "
 			      "/diffthreshold" :
 			      "/depth and /bythread go with /difftable:calltree");
@@ -116,16 +117,16 @@ bool run_diff(struct report *report)
 	pairs = is_tree	   ? &profile->changes.tree :
 		of_modules ? &profile->changes.modules :
 			     &profile->changes.functions;
-	must_succeed(changes_narrow(profile, pairs, figure, job->view.threshold));
+	must_succeed(changes_narrow(profile, pairs, figure, job->print.threshold));
 	if (!is_tree)
 		changes_sort(pairs, figure);
 	if (job->tables)
 		report_write_tables(report, tables[table->table].name, 1U << table->table);
 	else
-		view_changes(report_next_page(report, &page), profile,
-			     is_tree	? &profile->tree :
-			     of_modules ? &profile->modules :
-					  &profile->functions,
-			     pairs, figure, &job->view);
+		print_changes(report_next_page(report, &page), profile,
+			      is_tree	 ? &profile->tree :
+			      of_modules ? &profile->modules :
+					   &profile->functions,
+			      pairs, figure, &job->print);
 	return false;
 }

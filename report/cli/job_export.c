@@ -58,7 +58,7 @@ bool run_export(struct report *report)
 	out = report_open_file(report, NULL, formats[format].extension);
 	if (format == PPROF && isatty(fileno(out)))
 		die("a pprof profile is not text, and cannot go to a terminal");
-	query.breakdowns = format == CALLGRIND;
+	query.modules_and_callers = format == CALLGRIND;
 	report_analyse(report, &report->profile, report->trace, &query);
 	report_warn_of_profile(report, report->profile);
 	if (format == CHROME)

@@ -3,6 +3,7 @@
 #include "report/aggregate/vsps.h"
 #include "report/cli/report.h"
 #include "report/gate/budget.h"
+#include "report/text/summary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,26 +74,26 @@ static char *command_for(uint32_t timeline)
 	return request_command(&tabling.report->job.request, tabling.report->trace, timeline);
 }
 
-static void write_views(struct report *report)
+static void print_rows(struct report *report)
 {
 	const struct job *job = &report->job;
-	struct view_options options = job->view;
+	struct print_options options = job->print;
 	struct page page;
 
 	options.matches = tabling.callers;
 	options.command = command_for;
 	if (job->groups)
-		view_groups(report_next_page(report, &page), report->profile, &options);
+		print_groups(report_next_page(report, &page), report->profile, &options);
 	if (job->removed)
-		view_removed(report_next_page(report, &page), report->profile);
+		print_removed(report_next_page(report, &page), report->profile);
 	if (job->tree)
-		view_tree(report_next_page(report, &page), report->profile, &options);
+		print_tree(report_next_page(report, &page), report->profile, &options);
 	if (job->functions)
-		view_functions(report_next_page(report, &page), report->profile, &options);
+		print_functions(report_next_page(report, &page), report->profile, &options);
 	if (job->callers)
-		view_callers(report_next_page(report, &page), report->profile, &options);
+		print_callers(report_next_page(report, &page), report->profile, &options);
 	if (job->slowest)
-		view_slowest(report_next_page(report, &page), report->profile, &options);
+		print_slowest(report_next_page(report, &page), report->profile, &options);
 }
 
 static void write_tables(struct report *report)
@@ -106,22 +107,22 @@ static void write_tables(struct report *report)
 			report_write_tables(report, tables[i].name, 1U << i);
 }
 
-static void write_views_and_tables(struct report *report)
+static void print_rows_and_write_tables(struct report *report)
 {
-	const unsigned breakdowns = 1U << TABLE_CALLER_CALLEE | 1U << TABLE_MODULE;
+	const unsigned of_modules_or_callers = 1U << TABLE_CALLER_CALLEE | 1U << TABLE_MODULE;
 	const struct job *job = &report->job;
 	struct query query = job->request.query;
 
-	query.breakdowns = job->tables & breakdowns || job->callers;
-	query.single_calls =
-		job->tables & (breakdowns | 1U << TABLE_FUNCTION | 1U << TABLE_CALL_TREE) ||
-		job->functions || job->slowest ||
-		(job->view.sort && measure_needs_single_calls(job->view.sort));
+	query.modules_and_callers = job->tables & of_modules_or_callers || job->callers;
+	query.single_calls = job->tables & (of_modules_or_callers | 1U << TABLE_FUNCTION |
+					    1U << TABLE_CALL_TREE) ||
+			     job->functions || job->slowest ||
+			     (job->print.sort && measure_needs_single_calls(job->print.sort));
 	query.watched = tabling.slowest;
-	query.slowest_calls = job->view.top ? job->view.top : SLOWEST_CALLS;
+	query.slowest_calls = job->print.top ? job->print.top : SLOWEST_CALLS;
 	report_analyse(report, &report->profile, report->trace, &query);
 	report_warn_of_profile(report, report->profile);
-	write_views(report);
+	print_rows(report);
 	write_tables(report);
 }
 
@@ -151,8 +152,8 @@ static void write_summary_file(struct report *report)
 
 	if (isatty(fileno(out)))
 		die("a .vsps is not text, and cannot go to a terminal");
-	status = stored_write(fileno(out), report->trace, &report->job.request.query, slices,
-			      progress_begin("reading"), &faults, &failure);
+	status = vsps_write(fileno(out), report->trace, &report->job.request.query, slices,
+			    progress_begin("reading"), &faults, &failure);
 	progress_end();
 	if (status == VSP_IO_ERROR && failure.file == NO_INDEX)
 		die("cannot write %s: %s", outfile_path(), failure.error.message);
@@ -185,9 +186,9 @@ bool run_tables(struct report *report)
 	if (job->summary)
 		write_summary(report);
 	if (job->marks)
-		view_marks(report_next_page(report, &page), report->trace);
-	if (job->tables || job_has_views(job))
-		write_views_and_tables(report);
+		print_marks(report_next_page(report, &page), report->trace);
+	if (job->tables || job_prints_rows(job))
+		print_rows_and_write_tables(report);
 	if (job->summary_file)
 		write_summary_file(report);
 	if (job->exclude_file)

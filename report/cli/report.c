@@ -29,7 +29,7 @@ void report_analyse(struct report *report, struct profile **profile, const struc
 	struct fault failure;
 
 	profile_free(*profile);
-	status = profile_run(profile, trace, query, progress_begin("reading"), &failure);
+	status = profile_new(profile, trace, query, progress_begin("reading"), &failure);
 	progress_end();
 	if (status)
 		trace_fail(trace, &failure);
@@ -126,7 +126,7 @@ void report_need_events(const struct report *report, const char *option)
 	struct rlimit limit;
 
 	array_each(file, report->trace->files)
-		if (file->is_summary)
+		if (file->is_vsps)
 			die("%s: %s needs the events, which a .vsps does not hold; report on the "
 			    ".vsp instead",
 			    file->path, option);

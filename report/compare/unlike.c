@@ -1,9 +1,8 @@
 /* Why the figures of two traces cannot be held against each other. */
+#include "report/compare/unlike.h"
 #include "common/program.h"
 #include "common/text.h"
 #include "libvsp/properties.h"
-#include "report/aggregate/vsps.h"
-#include "report/table/warnings.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,8 @@
 #define REPORT_FORMATS_FORMATS_H
 
 #include "report/table/tables.h"
-#include "report/text/page.h"
+
+#include <stdio.h>
 
 /* The other dialect is that of the tables which Visual Studio's own window exports. */
 enum csv_dialect { CSV_PLAIN, CSV_IDE };
@@ -16,9 +17,5 @@ void xml_write(FILE *out, const struct profile *profile, unsigned chosen);
 
 /* An options file that excludes the functions whose probes were removed. */
 void exclusions_write(FILE *out, const struct trace *trace);
-
-/* The query that a summary of this one needs. */
-struct query summary_query(struct query query);
-void summary_write(struct page *page, const struct profile *profile);
 
 #endif

@@ -1,5 +1,6 @@
 /* XML, valid against docs/vsperf-report.xsd. */
 #include "common/xml.h"
+#include "report/compare/unlike.h"
 #include "report/formats/formats.h"
 #include "report/table/warnings.h"
 

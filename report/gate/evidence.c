@@ -166,56 +166,55 @@ static void check_matches(struct evidence *evidence, size_t run, const struct pr
 
 /* The longest calls are the likeliest to be cut by an edge or an exit, and then have no time of
  * their own. */
-static uint64_t figure_of_single_calls(const struct limit *limit, const struct tally *tally,
-				       const struct tallies *tallies)
+static uint64_t figure_of_single_calls(const struct limit *limit, const struct set_row *row,
+				       const struct function_sets *sets)
 {
 	const struct gauge *gauge = limit->gauge;
 	unsigned percent = gauge->type == GAUGE_PERCENTILE ? (unsigned)gauge->kind : 100;
-	uint64_t ns = percent < 100 ? tally_percentile_ns(tallies, tally, percent) : tally->most_ns;
+	uint64_t ns = percent < 100 ? set_row_percentile_ns(sets, row, percent) : row->most_ns;
 	/* One more may have begun before the slice. */
-	uint64_t clipped = 1 + (tally->outermost_calls > tally->whole_calls ?
-					tally->outermost_calls - tally->whole_calls :
+	uint64_t clipped = 1 + (row->outermost_calls > row->whole_calls ?
+					row->outermost_calls - row->whole_calls :
 					0);
-	bool may_decide = clipped * 100 > (100 - percent) * (tally->whole_calls + clipped);
+	bool may_decide = clipped * 100 > (100 - percent) * (row->whole_calls + clipped);
 
-	if (!tally->bins || !tally->outermost_calls)
+	if (!row->bins || !row->outermost_calls)
 		return UNMEASURED;
 	if (gauge->type == GAUGE_MEAN)
-		return tally->time_ns[ELAPSED_INCLUSIVE] / tally->outermost_calls;
-	if (may_decide &&
-	    tally->clipped_ns > limit->amount + (limit->bound == BOUND_GROWTH ? ns : 0))
+		return row->time_ns[ELAPSED_INCLUSIVE] / row->outermost_calls;
+	if (may_decide && row->clipped_ns > limit->amount + (limit->bound == BOUND_GROWTH ? ns : 0))
 		return UNMEASURED;
 	return ns;
 }
 
-static uint64_t figure_of(const struct limit *limit, const struct tally *tally,
-			  const struct tallies *tallies, const struct totals *whole)
+static uint64_t figure_of(const struct limit *limit, const struct set_row *row,
+			  const struct function_sets *sets, const struct totals *whole)
 {
 	const struct gauge *gauge = limit->gauge;
 	uint64_t whole_ns =
 		gauge->kind < APPLICATION_INCLUSIVE ? whole->elapsed_ns : whole->application_ns;
 
-	if (!tally->has_run)
+	if (!row->has_run)
 		return 0;
 	if (gauge_is_of_single_calls(gauge))
-		return figure_of_single_calls(limit, tally, tallies);
+		return figure_of_single_calls(limit, row, sets);
 	if (gauge->type != GAUGE_SHARE)
-		return gauge->type == GAUGE_CALLS ? tally->calls : tally->time_ns[gauge->kind];
-	return whole_ns ? (uint64_t)(((unsigned __int128)tally->time_ns[gauge->kind] * WHOLE_SHARE +
+		return gauge->type == GAUGE_CALLS ? row->calls : row->time_ns[gauge->kind];
+	return whole_ns ? (uint64_t)(((unsigned __int128)row->time_ns[gauge->kind] * WHOLE_SHARE +
 				      whole_ns - 1) /
 				     whole_ns) :
 			  0;
 }
 
 static void add_callers(struct evidence *evidence, int side, const struct gate_run *run,
-			const struct tallies *tallies)
+			const struct function_sets *sets)
 {
-	array_each(caller, tallies->callers) {
+	array_each(caller, sets->callers) {
 		bool is_function = caller->caller != NO_INDEX;
 		uint32_t number = map_number(
 			&evidence->caller_of_key,
 			map_pair(caller->set, is_function ? run->keys[caller->caller] : 0));
-		struct tally *sums;
+		struct set_row *sums;
 
 		must_succeed(number);
 		if (number > evidence->callers.count)
@@ -227,9 +226,9 @@ static void add_callers(struct evidence *evidence, int side, const struct gate_r
 						run->trace->functions.items[caller->caller].name :
 						NULL });
 		sums = &evidence->callers.items[number - 1].sums[side];
-		sums->calls += caller->tally.calls;
+		sums->calls += caller->row.calls;
 		for (int kind = 0; kind < TIME_KINDS; kind++)
-			sums->time_ns[kind] += caller->tally.time_ns[kind];
+			sums->time_ns[kind] += caller->row.time_ns[kind];
 	}
 }
 
@@ -238,7 +237,7 @@ void evidence_add(struct evidence *evidence, int side, size_t run, const struct 
 	const struct rule *rule = evidence->rule;
 	uint32_t *subjects = find_subjects(evidence, side, run);
 	size_t runs = evidence->gate->runs[side].count;
-	struct tallies tallies;
+	struct function_sets sets;
 
 	if (side == CHECKED)
 		check_matches(evidence, run, profile, subjects);
@@ -247,18 +246,18 @@ void evidence_add(struct evidence *evidence, int side, size_t run, const struct 
 			      must_strdup(profile->slice.left_open ?
 						  "no end mark follows the last start mark" :
 						  "one of the hosts set no start mark"));
-	must_succeed(tallies_init(&tallies, profile, subjects, evidence->subjects.count));
+	must_succeed(function_sets_init(&sets, profile, subjects, evidence->subjects.count));
 	for (size_t i = 0; i < evidence->subjects.count; i++) {
 		struct subject *subject = &evidence->subjects.items[i];
 
-		subject->has_run |= side == CHECKED && tallies.of_set[i].has_run;
+		subject->has_run |= side == CHECKED && sets.of_set[i].has_run;
 		for (size_t limit = 0; limit < rule->limits.count; limit++)
 			subject->figures[side][limit * runs + run] =
-				figure_of(&rule->limits.items[limit], &tallies.of_set[i], &tallies,
+				figure_of(&rule->limits.items[limit], &sets.of_set[i], &sets,
 					  &profile->totals);
 	}
-	add_callers(evidence, side, &evidence->gate->runs[side].items[run], &tallies);
-	tallies_release(&tallies);
+	add_callers(evidence, side, &evidence->gate->runs[side].items[run], &sets);
+	function_sets_release(&sets);
 	free(subjects);
 }
 

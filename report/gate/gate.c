@@ -61,13 +61,13 @@ static struct profile *analyse(const struct gate *gate, int side, struct gate_ru
 		array_each(limit, rule->limits)
 			query.single_calls |= gauge_is_of_single_calls(limit->gauge) &&
 					      ask_the_same(first, rule) && applies(rule, side);
-	status = profile_run(&profile, run->trace, &query, progress_begin("reading"), &failure);
+	status = profile_new(&profile, run->trace, &query, progress_begin("reading"), &failure);
 	progress_end();
 	if (status)
 		die("%s:%ld: %s: %s%s", budget->path, first->line,
 		    run->trace->files.items[failure.file == NO_INDEX ? 0 : failure.file].path,
 		    failure.error.message,
-		    run->trace->has_summaries && cut_is_partial(&first->cut) ?
+		    run->trace->has_vsps && cut_is_partial(&first->cut) ?
 			    ", or write the .vsps with /slices: and this budget" :
 			    "");
 	if (profile->faults.count > run->faults.count)
@@ -86,7 +86,7 @@ static void read_the_rest(struct gate_run *run)
 
 	if (run->is_read || !run->trace->chunks.count)
 		return;
-	status = profile_run(&profile, run->trace, &(struct query){ 0 }, progress_begin("reading"),
+	status = profile_new(&profile, run->trace, &(struct query){ 0 }, progress_begin("reading"),
 			     &failure);
 	progress_end();
 	if (status)

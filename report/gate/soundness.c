@@ -4,6 +4,7 @@
 #include "common/units.h"
 #include "libvsp/properties.h"
 #include "report/aggregate/vsps.h"
+#include "report/compare/unlike.h"
 #include "report/gate/gate.h"
 #include "report/table/warnings.h"
 

@@ -75,7 +75,7 @@ static void leave_to(struct breakdown *breakdown, uint32_t level)
 		const struct step *step = &breakdown->path.items[--breakdown->path.count];
 
 		breakdown->functions.sums.items[step->function_sum].open--;
-		if (breakdown->profile->query.breakdowns)
+		if (breakdown->profile->query.modules_and_callers)
 			breakdown->modules.sums.items[step->module_sum].open--;
 	}
 }
@@ -93,7 +93,7 @@ static bool take_row(struct breakdown *breakdown, const struct row *row,
 	outermost = !sum->open++;
 	add_row(sum, row, extremes, outermost);
 	step.function_sum = (uint32_t)(sum - breakdown->functions.sums.items);
-	if (profile->query.breakdowns) {
+	if (profile->query.modules_and_callers) {
 		sum = sum_for(&breakdown->modules,
 			      (uintptr_t)profile->trace->functions.items[row->function].module_path,
 			      row, NO_INDEX);
@@ -102,7 +102,7 @@ static bool take_row(struct breakdown *breakdown, const struct row *row,
 		add_row(sum, row, extremes, !sum->open++);
 		step.module_sum = (uint32_t)(sum - breakdown->modules.sums.items);
 	}
-	if (profile->query.breakdowns && breakdown->path.count) {
+	if (profile->query.modules_and_callers && breakdown->path.count) {
 		uint32_t caller = breakdown->path.items[breakdown->path.count - 1].function;
 
 		sum = sum_for(&breakdown->edges, map_pair(caller, row->function), row, caller);
@@ -210,7 +210,7 @@ static bool build_links(struct profile *profile)
 	return true;
 }
 
-bool rows_break_down(struct profile *profile)
+bool rows_build_flat(struct profile *profile)
 {
 	const struct rows *tree = &profile->tree;
 	struct breakdown breakdown = { profile,
@@ -238,5 +238,5 @@ bool rows_break_down(struct profile *profile)
 		map_release(&(*summer)->places);
 	}
 	free(breakdown.path.items);
-	return ok && (!profile->query.breakdowns || build_links(profile));
+	return ok && (!profile->query.modules_and_callers || build_links(profile));
 }

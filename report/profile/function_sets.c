@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-struct tallier {
-	struct tallies *tallies;
+struct pass {
+	struct function_sets *sets;
 	const struct profile *profile;
 	const uint32_t *set_of_function;
 	uint32_t *open; /* by set */
@@ -12,52 +12,51 @@ struct tallier {
 	struct map callers;
 };
 
-static uint32_t set_of(const struct tallier *tallier, const struct row *row)
+static uint32_t set_of(const struct pass *pass, const struct row *row)
 {
-	return row->function == NO_INDEX ? NO_INDEX : tallier->set_of_function[row->function];
+	return row->function == NO_INDEX ? NO_INDEX : pass->set_of_function[row->function];
 }
 
-static void add_row(struct tally *tally, const struct row *row, bool outermost)
+static void add_row(struct set_row *sum, const struct row *row, bool outermost)
 {
-	tally->has_run = true;
-	tally->calls += row->calls;
-	tally->outermost_calls += outermost ? row->calls : 0;
-	tally->uncertainty_ns += outermost ? row->uncertainty_ns[INCLUSIVE] : 0;
+	sum->has_run = true;
+	sum->calls += row->calls;
+	sum->outermost_calls += outermost ? row->calls : 0;
+	sum->uncertainty_ns += outermost ? row->uncertainty_ns[INCLUSIVE] : 0;
 	for (int kind = 0; kind < TIME_KINDS; kind++)
 		if (outermost || kind == ELAPSED_EXCLUSIVE || kind == APPLICATION_EXCLUSIVE)
-			tally->time_ns[kind] += row->time_ns[kind];
+			sum->time_ns[kind] += row->time_ns[kind];
 }
 
-static bool take_row(struct tallier *tallier, const struct row *row, uint32_t set)
+static bool take_row(struct pass *pass, const struct row *row, uint32_t set)
 {
-	struct tallies *tallies = tallier->tallies;
-	uint32_t caller = tallier->path.count ?
-				  tallier->path.items[tallier->path.count - 1]->function :
-				  NO_INDEX;
-	uint32_t number = map_number(&tallier->callers, map_pair(set, caller));
-	bool outermost = !tallier->open[set]++;
+	struct function_sets *sets = pass->sets;
+	uint32_t caller =
+		pass->path.count ? pass->path.items[pass->path.count - 1]->function : NO_INDEX;
+	uint32_t number = map_number(&pass->callers, map_pair(set, caller));
+	bool outermost = !pass->open[set]++;
 
-	if (!number || (number > tallies->callers.count &&
-			!array_append(tallies->callers, (struct caller_tally){ set, caller })))
+	if (!number || (number > sets->callers.count &&
+			!array_append(sets->callers, (struct set_caller){ set, caller })))
 		return false;
-	add_row(&tallies->of_set[set], row, outermost);
-	add_row(&tallies->callers.items[number - 1].tally, row, outermost);
+	add_row(&sets->of_set[set], row, outermost);
+	add_row(&sets->callers.items[number - 1].row, row, outermost);
 	return true;
 }
 
-static bool walk_tree(struct tallier *tallier)
+static bool walk_tree(struct pass *pass)
 {
-	array_each(row, tallier->profile->tree.all) {
+	array_each(row, pass->profile->tree.all) {
 		uint32_t set;
 
-		while (tallier->path.count > row->level) {
-			set = set_of(tallier, tallier->path.items[--tallier->path.count]);
+		while (pass->path.count > row->level) {
+			set = set_of(pass, pass->path.items[--pass->path.count]);
 			if (set != NO_INDEX)
-				tallier->open[set]--;
+				pass->open[set]--;
 		}
-		set = set_of(tallier, row);
-		if ((set != NO_INDEX && !take_row(tallier, row, set)) ||
-		    !array_append(tallier->path, row))
+		set = set_of(pass, row);
+		if ((set != NO_INDEX && !take_row(pass, row, set)) ||
+		    !array_append(pass->path, row))
 			return false;
 	}
 	return true;
@@ -67,89 +66,87 @@ static bool walk_tree(struct tallier *tallier)
  * No time is more than a 64th above the middle of its bucket. The tree's sum can also be above that
  * of the calls where overhead was clamped, so what is uncertain does not count.
  */
-static void find_clipped(struct tally *tally, const struct bin *bins, bool is_sliced)
+static void find_clipped(struct set_row *sum, const struct bin *bins, bool is_sliced)
 {
-	unsigned __int128 whole_ns = tally->uncertainty_ns;
+	unsigned __int128 whole_ns = sum->uncertainty_ns;
 
-	for (size_t i = 0; i < tally->bins; i++) {
+	for (size_t i = 0; i < sum->bins; i++) {
 		uint64_t middle_ns = bucket_middle_ns(bins[i].bucket);
 
 		whole_ns += (unsigned __int128)bins[i].count * (middle_ns + middle_ns / 64 + 1);
-		tally->whole_calls += bins[i].count;
+		sum->whole_calls += bins[i].count;
 	}
-	if ((is_sliced || tally->outermost_calls > tally->whole_calls) &&
-	    tally->time_ns[ELAPSED_INCLUSIVE] > whole_ns)
-		tally->clipped_ns = tally->time_ns[ELAPSED_INCLUSIVE] - (uint64_t)whole_ns;
+	if ((is_sliced || sum->outermost_calls > sum->whole_calls) &&
+	    sum->time_ns[ELAPSED_INCLUSIVE] > whole_ns)
+		sum->clipped_ns = sum->time_ns[ELAPSED_INCLUSIVE] - (uint64_t)whole_ns;
 }
 
-static bool take_single_calls(struct tallier *tallier, size_t sets)
+static bool take_single_calls(struct pass *pass, size_t count)
 {
-	const struct rows *functions = &tallier->profile->functions;
-	struct tallies *tallies = tallier->tallies;
+	const struct rows *functions = &pass->profile->functions;
+	struct function_sets *sets = pass->sets;
 
 	for (size_t i = 0; functions->extremes && i < functions->all.count; i++) {
 		const struct extremes *extremes = &functions->extremes[i];
-		uint32_t set = set_of(tallier, &functions->all.items[i]);
-		struct tally *tally = set == NO_INDEX ? NULL : &tallies->of_set[set];
+		uint32_t set = set_of(pass, &functions->all.items[i]);
+		struct set_row *sum = set == NO_INDEX ? NULL : &sets->of_set[set];
 
-		if (tally && extremes->least_ns[ELAPSED_INCLUSIVE] < tally->least_ns)
-			tally->least_ns = extremes->least_ns[ELAPSED_INCLUSIVE];
-		if (tally && extremes->most_ns[ELAPSED_INCLUSIVE] > tally->most_ns)
-			tally->most_ns = extremes->most_ns[ELAPSED_INCLUSIVE];
+		if (sum && extremes->least_ns[ELAPSED_INCLUSIVE] < sum->least_ns)
+			sum->least_ns = extremes->least_ns[ELAPSED_INCLUSIVE];
+		if (sum && extremes->most_ns[ELAPSED_INCLUSIVE] > sum->most_ns)
+			sum->most_ns = extremes->most_ns[ELAPSED_INCLUSIVE];
 	}
-	array_each(bin, tallier->profile->bins.all) {
-		uint32_t set = tallier->set_of_function[bin->function];
+	array_each(bin, pass->profile->bins.all) {
+		uint32_t set = pass->set_of_function[bin->function];
 
 		if (set != NO_INDEX &&
-		    !array_append(tallies->bins.all,
-				  (struct bin){ set, 0, bin->bucket, bin->count }))
+		    !array_append(sets->bins.all, (struct bin){ set, 0, bin->bucket, bin->count }))
 			return false;
 	}
-	bins_tidy(&tallies->bins);
-	for (uint32_t set = 0; set < sets; set++) {
-		struct tally *tally = &tallies->of_set[set];
-		const struct bin *first = bins_find(&tallies->bins, set, 0, &tally->bins);
+	bins_tidy(&sets->bins);
+	for (uint32_t set = 0; set < count; set++) {
+		struct set_row *sum = &sets->of_set[set];
+		const struct bin *first = bins_find(&sets->bins, set, 0, &sum->bins);
 
-		tally->first_bin = tally->bins ? (size_t)(first - tallies->bins.all.items) : 0;
-		find_clipped(tally, first, cut_is_partial(&tallier->profile->query.cut));
+		sum->first_bin = sum->bins ? (size_t)(first - sets->bins.all.items) : 0;
+		find_clipped(sum, first, cut_is_partial(&pass->profile->query.cut));
 	}
 	return true;
 }
 
-bool tallies_init(struct tallies *tallies, const struct profile *profile,
-		  const uint32_t *set_of_function, size_t sets)
+bool function_sets_init(struct function_sets *sets, const struct profile *profile,
+			const uint32_t *set_of_function, size_t count)
 {
-	struct tallier tallier = { tallies, profile, set_of_function,
-				   calloc(sets + 1, sizeof(uint32_t)) };
+	struct pass pass = { sets, profile, set_of_function, calloc(count + 1, sizeof(uint32_t)) };
 	bool ok;
 
-	*tallies = (struct tallies){ calloc(sets + 1, sizeof(struct tally)) };
-	ok = tallier.open && tallies->of_set;
-	for (size_t set = 0; ok && set < sets; set++)
-		tallies->of_set[set].least_ns = UINT64_MAX;
-	ok = ok && walk_tree(&tallier) && take_single_calls(&tallier, sets);
-	free(tallier.open);
-	free(tallier.path.items);
-	map_release(&tallier.callers);
+	*sets = (struct function_sets){ calloc(count + 1, sizeof(struct set_row)) };
+	ok = pass.open && sets->of_set;
+	for (size_t set = 0; ok && set < count; set++)
+		sets->of_set[set].least_ns = UINT64_MAX;
+	ok = ok && walk_tree(&pass) && take_single_calls(&pass, count);
+	free(pass.open);
+	free(pass.path.items);
+	map_release(&pass.callers);
 	return ok;
 }
 
-void tallies_release(struct tallies *tallies)
+void function_sets_release(struct function_sets *sets)
 {
-	free(tallies->of_set);
-	free(tallies->callers.items);
-	free(tallies->bins.all.items);
+	free(sets->of_set);
+	free(sets->callers.items);
+	free(sets->bins.all.items);
 }
 
-uint64_t tally_percentile_ns(const struct tallies *tallies, const struct tally *tally,
-			     unsigned percent)
+uint64_t set_row_percentile_ns(const struct function_sets *sets, const struct set_row *sum,
+			       unsigned percent)
 {
 	uint64_t ns;
 
-	if (!tally->bins)
+	if (!sum->bins)
 		return 0;
-	ns = bins_percentile_ns(tallies->bins.all.items + tally->first_bin, tally->bins, percent);
-	return ns < tally->least_ns ? tally->least_ns : ns > tally->most_ns ? tally->most_ns : ns;
+	ns = bins_percentile_ns(sets->bins.all.items + sum->first_bin, sum->bins, percent);
+	return ns < sum->least_ns ? sum->least_ns : ns > sum->most_ns ? sum->most_ns : ns;
 }
 
 static int compare_values(const void *left, const void *right)

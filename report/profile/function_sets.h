@@ -5,7 +5,7 @@
 #include "report/profile/profile.h"
 
 /* Inclusive figures count only the calls that no other call of the set encloses. */
-struct tally {
+struct set_row {
 	uint64_t calls, outermost_calls, time_ns[TIME_KINDS], uncertainty_ns;
 	uint64_t least_ns, most_ns; /* of the calls that were seen whole */
 	size_t first_bin, bins;	    /* none if no call was seen whole */
@@ -15,25 +15,25 @@ struct tally {
 };
 
 /* The part of a set's figures that lies under one caller. */
-struct caller_tally {
+struct set_caller {
 	uint32_t set, caller; /* a function, or NO_INDEX at the bottom of a stack */
-	struct tally tally;
+	struct set_row row;
 };
 
-struct tallies {
-	struct tally *of_set;
-	ARRAY(struct caller_tally) callers;
+struct function_sets {
+	struct set_row *of_set;
+	ARRAY(struct set_caller) callers;
 	struct bins bins;
 };
 
 /* set_of_function is NO_INDEX for one that is in none. False for lack of memory; release it either
  * way. */
-bool tallies_init(struct tallies *tallies, const struct profile *profile,
-		  const uint32_t *set_of_function, size_t sets);
-void tallies_release(struct tallies *tallies);
+bool function_sets_init(struct function_sets *sets, const struct profile *profile,
+			const uint32_t *set_of_function, size_t count);
+void function_sets_release(struct function_sets *sets);
 
-uint64_t tally_percentile_ns(const struct tallies *tallies, const struct tally *tally,
-			     unsigned percent);
+uint64_t set_row_percentile_ns(const struct function_sets *sets, const struct set_row *row,
+			       unsigned percent);
 
 /* Of an even number, the mean of the middle two. Sorts the values. */
 uint64_t median_of(uint64_t *values, size_t count);

@@ -81,7 +81,7 @@ static void add_member(struct group_row *row, struct member member, const struct
 }
 
 bool rows_build_groups(const struct profile *profile, struct group_table *table,
-		       const struct sums *sums, const struct view *view)
+		       const struct sums *sums, const struct rollup *rollup)
 {
 	struct group_row *row = NULL;
 
@@ -101,10 +101,10 @@ bool rows_build_groups(const struct profile *profile, struct group_table *table,
 	}
 	array_each(group, table->rows) {
 		uint32_t part =
-			parts_find(&view->parts, (struct part){ group->group, group->piece });
+			parts_find(&rollup->parts, (struct part){ group->group, group->piece });
 
 		if (part != NO_INDEX)
-			group->totals = view->totals[part];
+			group->totals = rollup->totals[part];
 		for (int i = 0; i < SPREADS; i++)
 			group->spreads[i].mean /= group->members;
 	}

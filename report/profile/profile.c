@@ -1,4 +1,4 @@
-/* Runs a query: the sums are collected once, and each table takes its own view of them. */
+/* Runs a query: the sums are collected once, and each table takes its own rollup of them. */
 #include "report/profile/profile.h"
 
 #include "report/profile/rows.h"
@@ -36,38 +36,39 @@ static uint32_t *larger_groups_of_threads(const struct profile *profile)
 static bool build_groups(struct profile *profile, struct group_table *table,
 			 const struct sums *sums, uint32_t *who)
 {
-	struct viewing viewing = { .who_of_thread = who,
-				   .keeps_pieces = profile->query.cut.by_mark };
-	struct view view = { 0 };
-	bool ok = who && view_init(&view, sums, viewing, profile->query.raw) &&
-		  rows_build_groups(profile, table, sums, &view);
+	struct rollup_plan plan = { .who_of_thread = who,
+				    .keeps_pieces = profile->query.cut.by_mark };
+	struct rollup rollup = { 0 };
+	bool ok = who && rollup_init(&rollup, sums, plan, profile->query.raw) &&
+		  rows_build_groups(profile, table, sums, &rollup);
 
-	view_release(&view);
+	rollup_release(&rollup);
 	free(who);
 	return ok;
 }
 
 static bool total_pieces(struct profile *profile, const struct sums *sums)
 {
-	struct view view = { 0 };
+	struct rollup rollup = { 0 };
 	bool ok;
 
 	profile->pieces = calloc(profile->slice.pieces, sizeof(*profile->pieces));
 	ok = profile->pieces &&
-	     view_init(&view, sums, (struct viewing){ .keeps_pieces = true }, profile->query.raw);
+	     rollup_init(&rollup, sums, (struct rollup_plan){ .keeps_pieces = true },
+			 profile->query.raw);
 	for (uint32_t i = 0; ok && i < profile->slice.pieces; i++) {
-		uint32_t part = parts_find(&view.parts, (struct part){ 0, i });
+		uint32_t part = parts_find(&rollup.parts, (struct part){ 0, i });
 
 		profile->pieces[i] = part == NO_INDEX ?
 					     (struct totals){ .top_function = NO_INDEX } :
-					     view.totals[part];
+					     rollup.totals[part];
 	}
-	view_release(&view);
+	rollup_release(&rollup);
 	return ok;
 }
 
 /* Where rows are by piece, a piece's totals are those of its rows. */
-static void total_owners(struct profile *profile, const struct view *view)
+static void total_owners(struct profile *profile, const struct rollup *rollup)
 {
 	bool by_mark = profile->query.cut.by_mark && profile->pieces;
 
@@ -75,50 +76,50 @@ static void total_owners(struct profile *profile, const struct view *view)
 	for (uint32_t i = 0; by_mark && i < profile->slice.pieces; i++)
 		profile->pieces[i] =
 			(struct totals){ .top_function = profile->pieces[i].top_function };
-	for (size_t i = 0; i < view->parts.all.count; i++) {
-		totals_add(&profile->totals, &view->totals[i]);
+	for (size_t i = 0; i < rollup->parts.all.count; i++) {
+		totals_add(&profile->totals, &rollup->totals[i]);
 		if (by_mark)
-			totals_add(&profile->pieces[view->parts.all.items[i].piece],
-				   &view->totals[i]);
+			totals_add(&profile->pieces[rollup->parts.all.items[i].piece],
+				   &rollup->totals[i]);
 	}
 }
 
-static bool build_rows(struct profile *profile, struct sums *sums, struct view *view)
+static bool build_rows(struct profile *profile, struct sums *sums, struct rollup *rollup)
 {
-	uint32_t *sections = calloc(view->parts.all.count + 1, sizeof(*sections));
+	uint32_t *sections = calloc(rollup->parts.all.count + 1, sizeof(*sections));
 	bool ok;
 
-	if (view->forest != &sums->forest)
+	if (rollup->forest != &sums->forest)
 		tree_release(&sums->forest);
-	ok = sections && rows_build_tree(profile, view, sections);
+	ok = sections && rows_build_tree(profile, rollup, sections);
 	for (size_t i = 0; ok && i < sums->roots.all.count; i++)
-		view->part_of_root[i] = sections[view->part_of_root[i]];
-	ok = ok && bins_add(&profile->bins, &sums->bins, view->part_of_root);
+		rollup->part_of_root[i] = sections[rollup->part_of_root[i]];
+	ok = ok && bins_add(&profile->bins, &sums->bins, rollup->part_of_root);
 	bins_tidy(&profile->bins);
 	free(sections);
 	return ok;
 }
 
-/* This view comes last, since it takes the most memory, and uses the sums up. */
+/* This rollup comes last, since it takes the most memory, and uses the sums up. */
 static bool build_owners(struct profile *profile, struct sums *sums)
 {
 	const struct query *query = &profile->query;
 	uint32_t *who = process_groups_of_threads(profile, &profile->owners);
-	struct viewing viewing = { .who_of_thread = who,
-				   .branch_of_thread = query->by_thread ?
-							       profile->threads.groups.of_member :
-							       NULL,
-				   .keeps_pieces = query->cut.by_mark,
-				   .keeps_extremes = true };
-	struct view view = { 0 };
-	bool ok = who && view_init(&view, sums, viewing, query->raw) &&
+	struct rollup_plan plan = { .who_of_thread = who,
+				    .branch_of_thread = query->by_thread ?
+								profile->threads.groups.of_member :
+								NULL,
+				    .keeps_pieces = query->cut.by_mark,
+				    .keeps_extremes = true };
+	struct rollup rollup = { 0 };
+	bool ok = who && rollup_init(&rollup, sums, plan, query->raw) &&
 		  (query->owners_by_label ||
-		   rows_build_groups(profile, &profile->processes, sums, &view)) &&
-		  build_rows(profile, sums, &view);
+		   rows_build_groups(profile, &profile->processes, sums, &rollup)) &&
+		  build_rows(profile, sums, &rollup);
 
 	if (ok)
-		total_owners(profile, &view);
-	view_release(&view);
+		total_owners(profile, &rollup);
+	rollup_release(&rollup);
 	free(who);
 	return ok;
 }
@@ -137,7 +138,7 @@ static bool build_tables(struct profile *profile, struct sums *sums)
 	       build_owners(profile, sums);
 }
 
-enum vsp_status profile_run(struct profile **out, const struct trace *trace,
+enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 			    const struct query *query, struct progress progress,
 			    struct fault *failure)
 {
@@ -154,7 +155,7 @@ enum vsp_status profile_run(struct profile **out, const struct trace *trace,
 	status = profile_collect(profile, &sums, progress, failure);
 	built = !status && build_tables(profile, &sums);
 	sums_release(&sums);
-	if (!status && !(built && rows_break_down(profile)))
+	if (!status && !(built && rows_build_flat(profile)))
 		status = no_memory(&failure->error);
 	if (status)
 		profile_free(profile);

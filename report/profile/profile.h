@@ -104,7 +104,7 @@ struct profile {
 };
 
 /* The query's texts and the trace must outlive the profile. VSP_END means that it was cancelled. */
-enum vsp_status profile_run(struct profile **out, const struct trace *trace,
+enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 			    const struct query *query, struct progress progress,
 			    struct fault *failure);
 void profile_free(struct profile *profile);

@@ -10,16 +10,18 @@
 enum vsp_status profile_collect(struct profile *profile, struct sums *sums,
 				struct progress progress, struct fault *failure);
 
-/* rows.c. The sections and the tree. Sets the section of each of the view's parts, or NO_INDEX. */
-bool rows_build_tree(struct profile *profile, const struct view *view, uint32_t *section_of_part);
+/* rows.c. The sections and the tree. Sets the section of each of the rollup's parts, or NO_INDEX.
+ */
+bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
+		     uint32_t *section_of_part);
 void row_add_inclusive(struct row *into, const struct row *row);
 
 /* breakdown.c. From the tree: the functions, and if they are wanted the modules, edges and links.
  */
-bool rows_break_down(struct profile *profile);
+bool rows_build_flat(struct profile *profile);
 
-/* members.c. The view has the groups' totals; one that it lacks takes those of its members. */
+/* members.c. The rollup has the groups' totals; one that it lacks takes those of its members. */
 bool rows_build_groups(const struct profile *profile, struct group_table *table,
-		       const struct sums *sums, const struct view *view);
+		       const struct sums *sums, const struct rollup *rollup);
 
 #endif

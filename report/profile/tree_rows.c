@@ -52,7 +52,7 @@ static int compare_siblings(const void *left, const void *right)
 
 struct layout {
 	struct profile *profile;
-	const struct view *view;
+	const struct rollup *rollup;
 	uint32_t *parts;		  /* by node */
 	struct placing *by_node, *ranked; /* ranked: those shown, by parent and rank */
 	uint32_t *positions;		  /* by node */
@@ -61,11 +61,11 @@ struct layout {
 
 static void measure(struct layout *layout)
 {
-	const struct tree *tree = layout->view->forest;
+	const struct tree *tree = layout->rollup->forest;
 
 	for (size_t i = tree->nodes.count; --i;) {
 		const struct node *node = &tree->nodes.items[i];
-		struct part part = layout->view->parts.all.items[layout->parts[i]];
+		struct part part = layout->rollup->parts.all.items[layout->parts[i]];
 		struct placing *placing = &layout->by_node[i];
 
 		placing->parent = node->parent;
@@ -84,7 +84,7 @@ static void measure(struct layout *layout)
 /* A counting sort by parent, and then a sort of each one's children. */
 static void rank(struct layout *layout)
 {
-	size_t count = layout->view->forest->nodes.count;
+	size_t count = layout->rollup->forest->nodes.count;
 	uint32_t *next = layout->positions, first = 0;
 
 	for (size_t i = 1; i < count; i++)
@@ -111,7 +111,7 @@ static bool rows_allocate(struct rows *rows, size_t count, bool extremes)
 static void lay_out(struct layout *layout, uint32_t *section_of_part)
 {
 	struct profile *profile = layout->profile;
-	const struct tree *tree = layout->view->forest;
+	const struct tree *tree = layout->rollup->forest;
 	const struct placing *placings = layout->ranked;
 	uint32_t *positions = layout->positions, next = 0;
 	struct rows *rows = &profile->tree;
@@ -144,26 +144,27 @@ static void lay_out(struct layout *layout, uint32_t *section_of_part)
 					  &rows->all.items[positions[placings[i].node]]);
 }
 
-bool rows_build_tree(struct profile *profile, const struct view *view, uint32_t *section_of_part)
+bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
+		     uint32_t *section_of_part)
 {
-	size_t count = view->forest->nodes.count;
+	size_t count = rollup->forest->nodes.count;
 	struct layout layout = { profile,
-				 view,
-				 view_parts_of_nodes(view),
+				 rollup,
+				 rollup_parts_of_nodes(rollup),
 				 calloc(count, sizeof(struct placing)),
 				 calloc(count, sizeof(struct placing)),
 				 calloc(count, sizeof(uint32_t)) };
 	bool ok = layout.parts && layout.by_node && layout.ranked && layout.positions;
 
-	for (size_t i = 0; i < view->parts.all.count; i++)
+	for (size_t i = 0; i < rollup->parts.all.count; i++)
 		section_of_part[i] = NO_INDEX;
 	if (ok) {
 		measure(&layout);
 		rank(&layout);
 	}
 	free(layout.by_node);
-	ok = ok && array_reserve(profile->sections, view->parts.all.count + 1) &&
-	     rows_allocate(&profile->tree, layout.shown, view->forest->has_extremes);
+	ok = ok && array_reserve(profile->sections, rollup->parts.all.count + 1) &&
+	     rows_allocate(&profile->tree, layout.shown, rollup->forest->has_extremes);
 	if (ok) {
 		profile->tree.all.count = layout.shown;
 		lay_out(&layout, section_of_part);

@@ -23,9 +23,6 @@ char *describe_fault(const struct vsp_error *error);
 /* End the program over a failed analysis. */
 _Noreturn void trace_fail(const struct trace *trace, const struct fault *failure);
 
-/* unlike.c. How the two were recorded differently, or NULL. The caller frees it. */
-char *describe_unlikeness(const struct trace *a, const struct trace *b);
-
 /* missing.c. The error for something that is named and not there, or NULL. The caller frees it. */
 char *describe_missing(const struct trace *trace, const struct query *query);
 /* The spec is known to match nothing. */

@@ -4,43 +4,43 @@
 
 #include "report/text/grid.h"
 
-struct view_options {
+struct print_options {
 	const struct measure *sort; /* NULL for total time */
 	uint64_t top, depth;	    /* 0 for each view's own default */
 	uint64_t threshold;	    /* in hundredths of a percent of all elapsed time */
 	bool has_threshold;
-	const bool *matches; /* by function, for view_callers */
+	const bool *matches; /* by function, for print_callers */
 	char *(*command)(
-		uint32_t timeline); /* the words that name its files again, for view_slowest */
+		uint32_t timeline); /* the words that name its files again, for print_slowest */
 };
 
 enum { SLOWEST_CALLS = 10 };
 
 /* view_rows.c */
-void view_tree(struct page *page, const struct profile *profile,
-	       const struct view_options *options);
-void view_functions(struct page *page, const struct profile *profile,
-		    const struct view_options *options);
-void view_callers(struct page *page, const struct profile *profile,
-		  const struct view_options *options);
+void print_tree(struct page *page, const struct profile *profile,
+		const struct print_options *options);
+void print_functions(struct page *page, const struct profile *profile,
+		     const struct print_options *options);
+void print_callers(struct page *page, const struct profile *profile,
+		   const struct print_options *options);
 
 /* view_lists.c */
-void view_slowest(struct page *page, const struct profile *profile,
-		  const struct view_options *options);
-void view_groups(struct page *page, const struct profile *profile,
-		 const struct view_options *options);
-void view_marks(struct page *page, const struct trace *trace);
+void print_slowest(struct page *page, const struct profile *profile,
+		   const struct print_options *options);
+void print_groups(struct page *page, const struct profile *profile,
+		  const struct print_options *options);
+void print_marks(struct page *page, const struct trace *trace);
 
-/* view_changes.c. pairs are those of rows. A figure is as changes.h has it, and so are its words.
+/* print_changes.c. pairs are those of rows. A figure is as changes.h has it, and so are its words.
  */
-void view_changes(struct page *page, const struct profile *profile, const struct rows *rows,
-		  const struct pairs *pairs, int figure, const struct view_options *options);
+void print_changes(struct page *page, const struct profile *profile, const struct rows *rows,
+		   const struct pairs *pairs, int figure, const struct print_options *options);
 extern const char *const figure_words[];
 
 /* removed.c */
-void view_removed(struct page *page, const struct profile *profile);
+void print_removed(struct page *page, const struct profile *profile);
 
 /* Under /bymark, a heading for a piece. */
-void view_piece(struct page *page, const struct profile *profile, uint32_t piece);
+void print_piece(struct page *page, const struct profile *profile, uint32_t piece);
 
 #endif

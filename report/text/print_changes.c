@@ -228,8 +228,8 @@ static bool has_several_owners(const struct profile *profile)
 	return false;
 }
 
-void view_changes(struct page *page, const struct profile *profile, const struct rows *rows,
-		  const struct pairs *pairs, int figure, const struct view_options *options)
+void print_changes(struct page *page, const struct profile *profile, const struct rows *rows,
+		   const struct pairs *pairs, int figure, const struct print_options *options)
 {
 	const struct profile *before = profile->changes.before;
 	uint64_t calls = profile->totals.calls > before->totals.calls ? profile->totals.calls :

@@ -51,7 +51,7 @@ static void put_who(struct page *page, const struct line *line)
 
 /* A window is half-open, so it ends just after the call does. A command is never cut. */
 static void put_slow_call(struct page *page, const struct trace *trace,
-			  const struct slow_call *call, const struct view_options *options)
+			  const struct slow_call *call, const struct print_options *options)
 {
 	struct line line = line_of_thread(trace, call->thread);
 	uint32_t file = trace->threads.items[call->thread].file;
@@ -77,8 +77,8 @@ static void put_slow_call(struct page *page, const struct trace *trace,
 	free(command);
 }
 
-void view_slowest(struct page *page, const struct profile *profile,
-		  const struct view_options *options)
+void print_slowest(struct page *page, const struct profile *profile,
+		   const struct print_options *options)
 {
 	if (!profile->slowest.count) {
 		page_paragraph(page, STYLE_PLAIN, "",
@@ -171,7 +171,7 @@ static void put_table(struct page *page, const struct profile *profile,
 		char *title = title_with_file(profile, table, row);
 
 		if (row == table->rows.items || row->piece != row[-1].piece) {
-			view_piece(page, profile, row->piece);
+			print_piece(page, profile, row->piece);
 			page_right(page, STYLE_FAINT, CALLS_WIDTH, "calls");
 			page_right(page, STYLE_FAINT, TIME_WIDTH, "elapsed");
 			page_right(page, STYLE_FAINT, TIME_WIDTH, "on CPU");
@@ -190,15 +190,15 @@ static void put_table(struct page *page, const struct profile *profile,
 	}
 }
 
-void view_groups(struct page *page, const struct profile *profile,
-		 const struct view_options *options)
+void print_groups(struct page *page, const struct profile *profile,
+		  const struct print_options *options)
 {
 	put_table(page, profile, &profile->processes, options->top ? options->top : MEMBER_ROWS);
 	page_end_line(page);
 	put_table(page, profile, &profile->threads, options->top ? options->top : MEMBER_ROWS);
 }
 
-void view_marks(struct page *page, const struct trace *trace)
+void print_marks(struct page *page, const struct trace *trace)
 {
 	if (!trace->marks.count) {
 		page_paragraph(page, STYLE_PLAIN, "", "There are no marks.");

@@ -1,9 +1,6 @@
-/* The functions whose probes /maxoverhead removed: as a table, and as options that leave them out.
- */
-#include "common/query/funcspec.h"
+/* Prints the functions whose probes /maxoverhead removed, the earliest first. */
 #include "common/text.h"
 #include "common/units.h"
-#include "report/formats/formats.h"
 #include "report/text/print.h"
 
 #include <stdlib.h>
@@ -43,7 +40,7 @@ static void put_removal(struct page *page, const struct removal *removal)
 	page_end_line(page);
 }
 
-void view_removed(struct page *page, const struct profile *profile)
+void print_removed(struct page *page, const struct profile *profile)
 {
 	const struct trace *trace = profile->trace;
 	struct removal *all;
@@ -68,21 +65,4 @@ void view_removed(struct page *page, const struct profile *profile)
 		if (all[i].function->removed_ns)
 			put_removal(page, &all[i]);
 	free(all);
-}
-
-void exclusions_write(FILE *out, const struct trace *trace)
-{
-	fputs("# The functions whose probes /maxoverhead removed. Use it as: vsperf @this-file "
-	      "./app\n",
-	      out);
-	array_each(function, trace->functions) {
-		char *spec = function->removed_ns ?
-				     funcspec_for_function(path_base_name(function->module_path),
-							   function->name) :
-				     NULL;
-
-		if (spec)
-			fprintf(out, "/exclude:'%s'\n", spec);
-		free(spec);
-	}
 }

@@ -31,7 +31,7 @@ static void choose(struct lines *lines, size_t first, const struct measure *sort
 		lines->left_out += 1 + lines->all.items[--lines->all.count].row->descendants;
 }
 
-void view_piece(struct page *page, const struct profile *profile, uint32_t piece)
+void print_piece(struct page *page, const struct profile *profile, uint32_t piece)
 {
 	const struct phase *phase;
 	char *name;
@@ -59,7 +59,7 @@ static void put_left_out(struct page *page, uint64_t count, const char *remedy)
  */
 static void push_siblings(struct lines *stack, const struct profile *profile,
 			  const struct row *first, const struct row *end,
-			  const struct view_options *options)
+			  const struct print_options *options)
 {
 	size_t base = stack->all.count;
 
@@ -75,7 +75,7 @@ static void push_siblings(struct lines *stack, const struct profile *profile,
 	}
 }
 
-static void put_trees(struct grid *grid, struct lines *stack, const struct view_options *options)
+static void put_trees(struct grid *grid, struct lines *stack, const struct print_options *options)
 {
 	const struct profile *profile = grid->profile;
 
@@ -105,7 +105,8 @@ static const struct row *end_of_piece(const struct profile *profile, const struc
 	return row;
 }
 
-void view_tree(struct page *page, const struct profile *profile, const struct view_options *options)
+void print_tree(struct page *page, const struct profile *profile,
+		const struct print_options *options)
 {
 	const struct rows *rows = &profile->tree;
 	struct lines stack = { 0 };
@@ -115,7 +116,7 @@ void view_tree(struct page *page, const struct profile *profile, const struct vi
 	for (const struct row *first = rows->all.items, *end;
 	     first && first < rows->all.items + rows->all.count; first = end) {
 		end = end_of_piece(profile, rows, first);
-		view_piece(page, profile, row_section(profile, first)->piece);
+		print_piece(page, profile, row_section(profile, first)->piece);
 		grid_headings(&grid, "call tree");
 		push_siblings(&stack, profile, first, end, options);
 		put_trees(&grid, &stack, options);
@@ -127,8 +128,8 @@ void view_tree(struct page *page, const struct profile *profile, const struct vi
 	free(stack.all.items);
 }
 
-void view_functions(struct page *page, const struct profile *profile,
-		    const struct view_options *options)
+void print_functions(struct page *page, const struct profile *profile,
+		     const struct print_options *options)
 {
 	const struct rows *rows = &profile->functions;
 	struct lines lines = { 0 };
@@ -142,7 +143,7 @@ void view_functions(struct page *page, const struct profile *profile,
 	for (const struct row *first = rows->all.items, *end;
 	     first && first < rows->all.items + rows->all.count; first = end) {
 		end = end_of_piece(profile, rows, first);
-		view_piece(page, profile, row_section(profile, first)->piece);
+		print_piece(page, profile, row_section(profile, first)->piece);
 		grid_headings(&grid, "function");
 		lines.all.count = 0;
 		for (const struct row *row = first; row < end; row++)
@@ -160,7 +161,7 @@ void view_functions(struct page *page, const struct profile *profile,
 
 /* Returns the link after those of this kind. */
 static const struct link *put_links(struct grid *grid, const struct link *link, enum link_kind kind,
-				    struct lines *lines, const struct view_options *options)
+				    struct lines *lines, const struct print_options *options)
 {
 	const struct profile *profile = grid->profile;
 
@@ -182,7 +183,7 @@ static const struct link *put_links(struct grid *grid, const struct link *link, 
 }
 
 static void put_function(struct grid *grid, const struct link *root, struct lines *lines,
-			 const struct view_options *options)
+			 const struct print_options *options)
 {
 	const struct profile *profile = grid->profile;
 	struct line line =
@@ -198,8 +199,8 @@ static void put_function(struct grid *grid, const struct link *root, struct line
 	free(owner);
 }
 
-void view_callers(struct page *page, const struct profile *profile,
-		  const struct view_options *options)
+void print_callers(struct page *page, const struct profile *profile,
+		   const struct print_options *options)
 {
 	const struct link **roots =
 		must_calloc(profile->functions.all.count, sizeof(const struct link *));
@@ -217,7 +218,7 @@ void view_callers(struct page *page, const struct profile *profile,
 		if (!roots[i])
 			continue;
 		if (next != piece)
-			view_piece(page, profile, piece = next);
+			print_piece(page, profile, piece = next);
 		else
 			page_end_line(page);
 		put_function(&grid, roots[i], &lines, options);

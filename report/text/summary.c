@@ -6,6 +6,7 @@
 #include "common/units.h"
 #include "libvsp/properties.h"
 #include "report/table/warnings.h"
+#include "report/text/summary_tables.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

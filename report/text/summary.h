@@ -1,19 +1,12 @@
-/* The sections of the text summary. */
+/* The summary that vsperfreport prints by default, and with which the browser opens. */
 #ifndef REPORT_TEXT_SUMMARY_H
 #define REPORT_TEXT_SUMMARY_H
 
-#include "report/formats/formats.h"
+#include "report/profile/profile.h"
+#include "report/text/page.h"
 
-struct summary {
-	struct page *page;
-	const struct profile *profile;
-	bool flagged; /* some time was shown as uncertain */
-};
-
-/* Each prints nothing if it has nothing to say. */
-void summary_hot_path(struct summary *summary);
-void summary_functions(struct summary *summary, bool by_waiting);
-void summary_groups(struct summary *summary, const struct group_table *table, const char *title);
-void summary_phases(struct summary *summary);
+/* The query that a summary of this one needs. */
+struct query summary_query(struct query query);
+void summary_write(struct page *page, const struct profile *profile);
 
 #endif

@@ -1,6 +1,6 @@
 /* The summary's tables. All have a name on the left, and figures that line up on the right. */
+#include "report/text/summary_tables.h"
 #include "common/units.h"
-#include "report/text/summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

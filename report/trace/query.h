@@ -20,11 +20,11 @@ struct query {
 	bool raw; /* leave the probes' overhead in */
 
 	/* What is to be worked out, beyond counts and sums. */
-	uint32_t phases;      /* without by_mark: how many of the longest get totals of their own */
-	bool single_calls;    /* minima, maxima and percentiles, which take longer */
-	bool breakdowns;      /* modules, and callers and callees */
-	const bool *watched;  /* by function, or NULL; needs single_calls */
-	size_t slowest_calls; /* how many of those functions' calls are listed */
+	uint32_t phases;   /* without by_mark: how many of the longest get totals of their own */
+	bool single_calls; /* minima, maxima and percentiles, which take longer */
+	bool modules_and_callers; /* the rows of modules, and of callers and callees */
+	const bool *watched;	  /* by function, or NULL; needs single_calls */
+	size_t slowest_calls;	  /* how many of those functions' calls are listed */
 
 	uint32_t workers; /* 0 for one on each CPU */
 };

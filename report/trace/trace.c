@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "libvsp/properties.h"
-#include "libvsp/summary.h"
+#include "libvsp/vsps.h"
 #include "report/aggregate/vsps.h"
 #include "report/trace/loader.h"
 
@@ -20,7 +20,7 @@ static enum vsp_status take_chunk(void *context, const struct vsp_chunk *chunk)
 	loader->file->bytes = chunk->offset + chunk->size;
 	if (chunk->end_ns > loader->file->duration_ns)
 		loader->file->duration_ns = chunk->end_ns;
-	if (chunk->type == VSP_CHUNK_EVENTS && !loader->file->is_summary)
+	if (chunk->type == VSP_CHUNK_EVENTS && !loader->file->is_vsps)
 		loader->failed |= !array_append(loader->trace->chunks, *chunk);
 	return loader->failed ? VSP_NO_MEMORY : VSP_OK;
 }
@@ -93,7 +93,7 @@ static enum vsp_status check_summary(struct loader *loader, uint64_t faults_befo
 {
 	struct trace *trace = loader->trace;
 
-	trace->has_summaries = true;
+	trace->has_vsps = true;
 	if (trace->faults.count > faults_before || loader->is_unsound || !loader->file->views.count)
 		return refuse(
 			error,
@@ -140,11 +140,11 @@ static enum vsp_status add_file(struct loader *loader, const struct trace_source
 	if (status)
 		return status;
 	file->header = *vsp_reader_header(file->reader);
-	file->is_summary = file->header.content == CONTENT_SUMMARY;
+	file->is_vsps = file->header.content == CONTENT_VSPS;
 	status = load(loader, error);
 	if (!status)
 		status = claim_sessions(loader, error);
-	if (!status && file->is_summary)
+	if (!status && file->is_vsps)
 		status = check_summary(loader, faults_before, error);
 	if (!status)
 		inherit_damage(loader);

@@ -98,7 +98,7 @@ struct trace_file {
 	ARRAY(uint32_t) function_of_id;
 	struct probe_cost costs[SOURCES];
 	ARRAY(struct stored_view *) views; /* what a .vsps holds in place of events */
-	bool is_summary;
+	bool is_vsps;
 };
 
 struct trace {
@@ -118,7 +118,7 @@ struct trace {
 	struct faults faults;
 	size_t removed;	   /* functions whose counts are partial, since their probes were removed */
 	size_t recordings; /* one for each file, or more for a summary of several */
-	bool has_summaries;
+	bool has_vsps;
 };
 
 struct trace_source {

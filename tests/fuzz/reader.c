@@ -9,6 +9,7 @@
 #include "report/formats/formats.h"
 #include "report/table/warnings.h"
 #include "report/text/print.h"
+#include "report/text/summary.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
@@ -118,30 +119,30 @@ static void write_summary(const struct trace *trace, struct query query, struct 
 	struct fault failure;
 
 	query = summary_query(query);
-	if (!profile_run(&profile, trace, &query, (struct progress){ 0 }, &failure))
+	if (!profile_new(&profile, trace, &query, (struct progress){ 0 }, &failure))
 		summary_write(page, profile);
 	profile_free(profile);
 }
 
 static void write_views(const struct profile *profile, struct page *page)
 {
-	const struct view_options options = { .matches = profile->query.watched,
-					      .command = command_for };
+	const struct print_options options = { .matches = profile->query.watched,
+					       .command = command_for };
 	struct warnings warnings;
 
 	warnings_init(&warnings, profile);
 	warnings_release(&warnings);
-	view_groups(page, profile, &options);
-	view_removed(page, profile);
-	view_tree(page, profile, &options);
-	view_functions(page, profile, &options);
-	view_callers(page, profile, &options);
-	view_slowest(page, profile, &options);
+	print_groups(page, profile, &options);
+	print_removed(page, profile);
+	print_tree(page, profile, &options);
+	print_functions(page, profile, &options);
+	print_callers(page, profile, &options);
+	print_slowest(page, profile, &options);
 }
 
 static void write_tables(const struct profile *profile)
 {
-	int end = profile->trace->has_summaries ? SUMMARY_TABLES : TABLE_CALL_TRACE + 1;
+	int end = profile->trace->has_vsps ? SUMMARY_TABLES : TABLE_CALL_TRACE + 1;
 
 	if (profile->query.raw)
 		xml_write(nowhere(), profile, (1U << end) - 1);
@@ -156,8 +157,8 @@ static void compare_with_start(struct profile *profile)
 	struct profile *before = NULL;
 	struct fault failure;
 
-	query.cut.end_ns = profile->trace->has_summaries ? 0 : 1200;
-	if (!profile_run(&before, profile->trace, &query, (struct progress){ 0 }, &failure) &&
+	query.cut.end_ns = profile->trace->has_vsps ? 0 : 1200;
+	if (!profile_new(&before, profile->trace, &query, (struct progress){ 0 }, &failure) &&
 	    profile_compare(profile, before))
 		csv_write(nowhere(), profile, &tables[TABLE_DIFF], CSV_PLAIN);
 	profile_free(before);
@@ -169,10 +170,10 @@ static void write_details(const struct trace *trace, struct query query, struct 
 	struct profile *profile = NULL;
 	struct fault failure;
 
-	query.breakdowns = query.single_calls = true;
-	query.watched = trace->has_summaries ? NULL : all;
+	query.modules_and_callers = query.single_calls = true;
+	query.watched = trace->has_vsps ? NULL : all;
 	query.slowest_calls = 3;
-	if (!profile_run(&profile, trace, &query, (struct progress){ 0 }, &failure)) {
+	if (!profile_new(&profile, trace, &query, (struct progress){ 0 }, &failure)) {
 		profile->query.watched = all;
 		write_views(profile, page);
 		write_tables(profile);
@@ -199,12 +200,12 @@ static void store(const struct trace *trace, const struct query *query)
 	int fd = memory_file(NULL, 0);
 	struct faults faults;
 	struct fault failure;
-	enum vsp_status status = stored_write(fd, trace, query, (struct cuts){ 0 },
-					      (struct progress){ 0 }, &faults, &failure);
+	enum vsp_status status = vsps_write(fd, trace, query, (struct cuts){ 0 },
+					    (struct progress){ 0 }, &faults, &failure);
 	struct vsp_text file = memory_file_take(fd);
 
 	if (!status)
-		require_valid(file, "stored_write");
+		require_valid(file, "vsps_write");
 	free((void *)file.data);
 }
 
@@ -213,11 +214,11 @@ static void report(const struct trace *trace, const struct query *query)
 	struct page page;
 
 	page_init(&page, nowhere());
-	view_marks(&page, trace);
+	print_marks(&page, trace);
 	exclusions_write(nowhere(), trace);
 	write_summary(trace, *query, &page);
 	write_details(trace, *query, &page);
-	if (query == queries && !trace->has_summaries)
+	if (query == queries && !trace->has_vsps)
 		measure_activity(trace);
 	if (!query->processes.count && !query->threads.count && !query->grouping)
 		store(trace, query);

@@ -67,7 +67,7 @@ static void add_path(struct answer *answer, const char *path, uint64_t calls)
 static struct answer analyse(int fd)
 {
 	struct trace_source source = { { (const char *[]){ "-" }, 1 }, .input_fd = fd };
-	struct query query = { .single_calls = true, .breakdowns = true, .workers = 1 };
+	struct query query = { .single_calls = true, .modules_and_callers = true, .workers = 1 };
 	struct answer answer = { 0 };
 	struct profile *profile;
 	struct trace *trace;
@@ -76,7 +76,7 @@ static struct answer analyse(int fd)
 
 	lseek(fd, 0, SEEK_SET);
 	assert_int_equal(trace_open(&trace, &source, &failure), VSP_OK);
-	assert_int_equal(profile_run(&profile, trace, &query, (struct progress){ 0 }, &failure), 0);
+	assert_int_equal(profile_new(&profile, trace, &query, (struct progress){ 0 }, &failure), 0);
 	array_each(row, profile->tree.all) {
 		if (!row->level)
 			continue;

@@ -144,7 +144,7 @@ static struct profile *profile_of(const struct trace *trace)
 	bool armed = fault.armed;
 
 	fault.armed = false;
-	assert_int_equal(profile_run(&profile, trace, &query, (struct progress){ 0 }, &failure),
+	assert_int_equal(profile_new(&profile, trace, &query, (struct progress){ 0 }, &failure),
 			 VSP_OK);
 	fault.armed = armed;
 	return profile;
@@ -156,7 +156,7 @@ static enum vsp_status profile_job(struct vsp_error *error)
 	struct profile *profile = NULL;
 	struct fault failure = { 0 };
 	enum vsp_status status =
-		profile_run(&profile, trace, &query, (struct progress){ 0 }, &failure);
+		profile_new(&profile, trace, &query, (struct progress){ 0 }, &failure);
 
 	if (!status)
 		note_profile(profile);
@@ -170,7 +170,9 @@ static enum vsp_status profile_job(struct vsp_error *error)
 
 static const bool watched[2 * FUNCTIONS] = { false, true, true, true, true };
 static const char *const workers[] = { "work*" };
-static const struct query everything = { .single_calls = true, .breakdowns = true, .workers = 1 };
+static const struct query everything = { .single_calls = true,
+					 .modules_and_callers = true,
+					 .workers = 1 };
 
 TEST(profiling)
 {
@@ -212,8 +214,8 @@ static enum vsp_status store(int fd, struct vsp_error *error)
 	struct trace *trace = trace_of(input);
 	struct fault failure = { 0 };
 	struct faults faults;
-	enum vsp_status status = stored_write(fd, trace, &query, (struct cuts){ 0 },
-					      (struct progress){ 0 }, &faults, &failure);
+	enum vsp_status status = vsps_write(fd, trace, &query, (struct cuts){ 0 },
+					    (struct progress){ 0 }, &faults, &failure);
 
 	if (!status)
 		NOTE(faults.count);
@@ -287,7 +289,9 @@ static enum vsp_status compare_job(struct vsp_error *error)
 
 TEST(comparing)
 {
-	query = (struct query){ .grouping = GROUP_BY_LABEL, .breakdowns = true, .workers = 1 };
+	query = (struct query){ .grouping = GROUP_BY_LABEL,
+				.modules_and_callers = true,
+				.workers = 1 };
 	assert_true(fail_each_call(compare_job, ALLOCATION, ONCE) > 0);
 	assert_true(fail_each_call(compare_job, ALLOCATION, FOR_GOOD) > 0);
 }

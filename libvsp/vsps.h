@@ -2,17 +2,17 @@
  * The records of a summary file, a .vsps, which holds sums in place of events. Only our own reports
  * use them, so they stay out of vsp.h. Each lies at the start of a record's room.
  */
-#ifndef VSP_SUMMARY_H
-#define VSP_SUMMARY_H
+#ifndef VSP_VSPS_H
+#define VSP_VSPS_H
 
 #include "libvsp/vsp.h"
 
 #include <string.h>
 
-enum { CONTENT_TRACE, CONTENT_SUMMARY };
+enum { CONTENT_TRACE, CONTENT_VSPS };
 
 enum {
-	RECORD_VIEW = VSP_RECORD_NOTICE + 1,
+	RECORD_QUERY = VSP_RECORD_NOTICE + 1,
 	RECORD_PIECE,
 	RECORD_ROOT,
 	RECORD_NODE,
@@ -21,10 +21,10 @@ enum {
 	RECORD_TYPE_END,
 };
 
-enum { SUMMARY_TIME_KINDS = 4 };
+enum { VSPS_TIME_KINDS = 4 };
 
-/* The records up to the next view answer this one query. */
-struct summary_view {
+/* The format's "view" record. The records up to the next one hold the sums for this query. */
+struct vsps_query {
 	uint64_t raw, just_my_code, by_mark, scope;
 	struct vsp_text start_mark, end_mark;
 	uint64_t start_ns, end_ns;
@@ -32,46 +32,46 @@ struct summary_view {
 };
 
 /* from and to count the file's marks from 1; 0 is the run's start, or its end. */
-struct summary_piece {
+struct vsps_piece {
 	uint64_t from, to, count, wall_ns;
 };
 
-struct summary_root {
+struct vsps_root {
 	uint64_t thread, piece;
 };
 
-struct summary_node {
+struct vsps_node {
 	uint64_t level, function, calls, elapsed_ns, off_cpu_ns, stall_ns, probes_ps, error_ps;
-	uint64_t whole, least_ns[SUMMARY_TIME_KINDS], range_ns[SUMMARY_TIME_KINDS];
+	uint64_t whole, least_ns[VSPS_TIME_KINDS], range_ns[VSPS_TIME_KINDS];
 };
 
-struct summary_bin {
+struct vsps_bin {
 	uint64_t function, bucket, count;
 };
 
-struct summary_total {
+struct vsps_total {
 	uint64_t thread, piece, root_thread, calls, elapsed_ns, application_ns;
 	uint64_t overhead_ns, uncertainty_ns, stall_ns, top_function;
 };
 
-union summary_record {
-	struct summary_view view;
-	struct summary_piece piece;
-	struct summary_root root;
-	struct summary_node node;
-	struct summary_bin bin;
-	struct summary_total total;
+union vsps_record {
+	struct vsps_query query;
+	struct vsps_piece piece;
+	struct vsps_root root;
+	struct vsps_node node;
+	struct vsps_bin bin;
+	struct vsps_total total;
 };
 
-static inline union summary_record summary_record_of(const struct vsp_record *record)
+static inline union vsps_record vsps_record_of(const struct vsp_record *record)
 {
-	union summary_record fields;
+	union vsps_record fields;
 
 	memcpy(&fields, record->as.room, sizeof(fields));
 	return fields;
 }
 
-static inline struct vsp_record summary_record_as(uint64_t type, const union summary_record *fields)
+static inline struct vsp_record vsps_record_as(uint64_t type, const union vsps_record *fields)
 {
 	struct vsp_record record = { .type = type };
 

@@ -1,0 +1,20 @@
+/* The tables of the text summary, each of which can also be printed alone. */
+#ifndef REPORT_TEXT_SUMMARY_TABLES_H
+#define REPORT_TEXT_SUMMARY_TABLES_H
+
+#include "report/table/tables.h"
+#include "report/text/page.h"
+
+struct summary {
+	struct page *page;
+	const struct profile *profile;
+	bool flagged; /* some time was shown as uncertain */
+};
+
+/* Each prints nothing if it has nothing to say. */
+void summary_hot_path(struct summary *summary);
+void summary_functions(struct summary *summary, bool by_waiting);
+void summary_groups(struct summary *summary, const struct group_table *table, const char *title);
+void summary_phases(struct summary *summary);
+
+#endif
