@@ -40,7 +40,7 @@ check-local: $(check_PROGRAMS)
 		-k '$(TEST_SELECTION)' $(on_all_cores) $(PYTEST_FLAGS)
 
 # A -k in PYTEST_FLAGS takes the place of this selection.
-AM_DISTCHECK_CONFIGURE_FLAGS = TEST_SELECTION='test_library or test_manual or test_tutorial'
+AM_DISTCHECK_CONFIGURE_FLAGS = TEST_SELECTION='test_library or test_released_files or test_manual or test_tutorial'
 
 # The installed programs must need nothing from the environment.
 installcheck-local:
@@ -68,10 +68,14 @@ coverage:
 check-long:
 	VSPERF_TEST_ROUNDS=10 $(MAKE) check PYTEST_FLAGS="-m seeded $(PYTEST_FLAGS)"
 
+# Adds what is new in the interfaces to the lists in fixtures/released/next.
+promises:
+	VSPERF_TEST_APPEND=1 $(MAKE) check TEST_PATHS=system/promises/test_interfaces.py on_all_cores=
+
 bench: all
 	$(PYTHON) -B '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)' $(BENCH_FLAGS)
 
 clean-local:
 	rm -rf stage stage.log bench-work fuzz-work go-cache
 
-.PHONY: bench check-long coverage
+.PHONY: bench check-long coverage promises

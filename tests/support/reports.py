@@ -6,9 +6,10 @@ import re
 import unicodedata
 import xml.etree.ElementTree as ElementTree
 from collections import Counter
+from pathlib import Path
 
 from .commands import run
-from .places import STAGE
+from .places import installed
 
 MEASURES = (
     "Elapsed Inclusive Time,Elapsed Exclusive Time,Application Inclusive Time,"
@@ -74,15 +75,19 @@ def unescape(text):
     return data.decode(errors="surrogateescape")
 
 
-def xml_report(*words, status=0):
-    """The root of a report, which has been checked against the installed schema."""
-    run("vsperfreport", *words, "/xml", "/output:report.xml", status=status)
-    (schema,) = STAGE.rglob("vsperf-report.xsd")
-    run("xmllint", "--noout", "--schema", schema, "report.xml")
-    root = ElementTree.parse("report.xml").getroot()
+def validate_report(text):
+    """The root of an XML report, which has been checked against the installed schema."""
+    schema = installed("vsperf-report.xsd")
+    run("xmllint", "--noout", "--schema", schema, "-", input=text.encode())
+    root = ElementTree.fromstring(text)
     listed = set(re.findall(r'attribute name="(\w+)"', schema.read_text()))
     assert {name for element in root.iter() for name in element.attrib} <= listed
     return root
+
+
+def xml_report(*words, status=0):
+    run("vsperfreport", *words, "/xml", "/output:report.xml", status=status)
+    return validate_report(Path("report.xml").read_bytes().decode())
 
 
 def width(line):

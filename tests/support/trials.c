@@ -20,6 +20,7 @@ static uint64_t answer;
 void note_bytes(const void *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
+		/* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): it cannot see bytes of words */
 		answer = (answer ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
 }
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
-from support.places import LIBDIR, PROGRAMS, SOURCE
+from support.markers import needs_assembly
+from support.places import ASSEMBLY, LIBDIR, PROGRAMS, SOURCE
 from support.recordings import under
 from support.reports import Trace, table
 
-ASSEMBLY = LIBDIR / "vsperf" / "Microsoft.VisualStudio.Profiler.dll"
 CLEF = "\U0001d11e"
 ROUNDS = 200
 
-pytestmark = pytest.mark.skipif(not ASSEMBLY.exists(), reason="configure found no C# compiler")
+pytestmark = needs_assembly
 
 IN_ANY_CASE = {
     "level 0": ["ErrorLevelDoesNotExist"] * 4,

@@ -1,20 +1,15 @@
-"""libvsp as a stranger gets it, and the files of released versions."""
+"""libvsp as a stranger gets it."""
 
 import os
 import re
 import shlex
-import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
-import pytest
 from support.chunks import damage
 from support.commands import run
 from support.places import LIBDIR, SOURCE, STAGE, installed
 from support.recordings import record
-from support.reports import xml_report
 from support.samples import build
-
-RELEASED = SOURCE / "fixtures" / "released"
 
 
 def declared():
@@ -58,20 +53,3 @@ def test_the_example_builds_against_the_installed_library():
     damage(Path(trace.path), 0, 50)
     assert run("./count_calls", trace.path, status=3).stdout.splitlines() == lines
     assert "not a .vsp" in run("./count_calls", SOURCE / "README.md", status=2).stderr
-
-
-@pytest.mark.parametrize("name", ["version1.vsp", "version1.vsps"])
-@pytest.mark.parametrize(
-    "expected, options", [("version1.xml", ""), ("version1-slice.xml", "/startmark:1 /endmark:2")]
-)
-def test_a_released_file_reports_as_it_did(name, expected, options):
-    """Later versions may add attributes."""
-    run("vsptool", "validate", RELEASED / name)
-    tables = "/summary:function,calltree,process,thread,mark"
-    now = list(xml_report(RELEASED / name, tables, *options.split()).iter())
-    then = list(ElementTree.parse(RELEASED / expected).iter())
-    assert [element.tag for element in now] == [element.tag for element in then]
-    for new, old in zip(now, then):
-        assert new.attrib.items() >= old.attrib.items()
-    lines = [e for e in now if e.tag == "Function" and e.get("FunctionName") == "write_line"]
-    assert [line.get("NumCalls") for line in lines] == [str(6 * 6000)]
