@@ -1,6 +1,6 @@
 /* vsperftui: opens the files that its command line names, and browses them until q. */
-#include "tui/actions.h"
-#include "tui/frame.h"
+#include "tui/actions/dispatch.h"
+#include "tui/browser/display.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,99 @@
+/* One call is shown as a window of time in one thread, as the command of /slowest shows it. */
+#include "common/units.h"
+#include "report/table/tables.h"
+#include "tui/actions/slicing.h"
+#include "tui/browser/display.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { KEPT_CALLS = 100 };
+
+/* Kept, since the slice that they were found in is left for the first of them. */
+static struct {
+	struct slow_call calls[KEPT_CALLS];
+	size_t count;
+} slowest;
+
+static bool find_calls(struct browser *browser, uint32_t function)
+{
+	bool *watched = must_calloc(browser->trace->functions.count, sizeof(*watched));
+	struct query query = browser->place.query;
+	struct profile *profile;
+	struct fault failure;
+	bool finished;
+
+	watched[function] = query.single_calls = true;
+	query.watched = watched;
+	query.slowest_calls = KEPT_CALLS;
+	finished = browser_finished(browser,
+				    profile_new(&profile, browser->trace, &query,
+						frame_progress("Searching"), &failure),
+				    &failure);
+	slowest.count = 0;
+	for (; finished && slowest.count < least_size(profile->slowest.count, KEPT_CALLS);
+	     slowest.count++)
+		slowest.calls[slowest.count] = profile->slowest.items[slowest.count];
+	profile_free(profile);
+	free(watched);
+	return finished;
+}
+
+/* The rank after that of the call on show, or 0 if none of this function's is. */
+static size_t next_rank(const struct browser *browser, uint32_t function)
+{
+	const struct cut *cut = &browser->place.query.cut;
+
+	for (size_t i = slowest.count; i--;)
+		if (slowest.calls[i].function == function &&
+		    slowest.calls[i].start_ns == cut->start_ns &&
+		    slowest.calls[i].end_ns + 1 == cut->end_ns)
+			return i + 1;
+	return 0;
+}
+
+static void show_call(struct browser *browser, size_t rank)
+{
+	const struct slow_call *call = &slowest.calls[rank];
+	const char **thread = browser_keep(browser, must_calloc(1, sizeof(*thread)));
+	struct line line = line_of_thread(browser->trace, call->thread);
+	struct place place = browser->place;
+	char ordinal[32] = "The slowest";
+
+	*thread = browser_text(browser, "%" PRIu64 ",%" PRIu64, line.thread.id, line.process.id);
+	place.view = VIEW_TREE;
+	*place_filter(&place) = "";
+	place.subject = (struct subject){ call->function,
+					  browser->trace->threads.items[call->thread].process };
+	place.query.threads = (struct filter){ thread, 1 };
+	place.query.cut = (struct cut){ .start_ns = call->start_ns,
+					.end_ns = call->end_ns + 1,
+					.by_mark = place.query.cut.by_mark };
+	if (!(rank ? browser_show : browser_go)(browser, place))
+		return;
+	tree_view.act(browser, ACTION_OPEN);
+	if (rank)
+		snprintf(ordinal, sizeof(ordinal), "Number %zu", rank + 1);
+	browser_say(browser, STYLE_PLAIN, "%s: %s, in %s. w shows the next, and Esc goes back.",
+		    ordinal, figure_time(call->elapsed_ns).text, line.thread.label);
+}
+
+void slices_show_slowest(struct browser *browser)
+{
+	struct line line = browser_selected(browser);
+	uint32_t function = line.function && line.row ? subject_of(&line, 0).function :
+							browser->place.subject.function;
+	size_t rank = next_rank(browser, function);
+
+	if (function == NO_INDEX)
+		browser_say(browser, STYLE_PLAIN, "First select a function.");
+	else if (!rank && !find_calls(browser, function))
+		return;
+	else if (rank < slowest.count)
+		show_call(browser, rank);
+	else if (rank)
+		browser_say(browser, STYLE_PLAIN, "That was the last of the slowest calls.");
+	else
+		browser_say(browser, STYLE_PLAIN,
+			    "No call of it both began and ended in this part of the trace.");
+}

@@ -1,0 +1,37 @@
+/* What is selected, in terms that hold for every view and every slice of one trace. */
+#ifndef TUI_MODEL_SUBJECT_H
+#define TUI_MODEL_SUBJECT_H
+
+#include "report/table/columns.h"
+
+struct subject {
+	uint32_t function; /* NO_INDEX for none */
+	uint32_t process;  /* one of the group in which it was selected */
+	uint32_t piece;
+	uint64_t path; /* a hash of its path in the call tree, or 0 */
+};
+
+#define NO_SUBJECT ((struct subject){ NO_INDEX })
+
+/* Of a line with a row. */
+static inline struct subject subject_of(const struct line *line, uint64_t path)
+{
+	const struct profile *profile = line->profile;
+
+	return (struct subject){ line->function ? (uint32_t)(line->function -
+							     profile->trace->functions.items) :
+						  NO_INDEX,
+				 row_owner(profile, line->row)->first, line->piece, path };
+}
+
+/* Higher the better a row's section agrees with where the subject was selected. */
+static inline int subject_affinity(const struct subject *subject, const struct profile *profile,
+				   const struct row *row)
+{
+	const struct section *section = row_section(profile, row);
+
+	return 2 * (profile->owners.of_member[subject->process] == section->owner) +
+	       (subject->piece == section->piece);
+}
+
+#endif

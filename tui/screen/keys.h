@@ -1,0 +1,69 @@
+/* What each key does. The one table also makes the help and the footer. */
+#ifndef TUI_SCREEN_KEYS_H
+#define TUI_SCREEN_KEYS_H
+
+#include "report/text/page.h"
+
+enum action {
+	ACTION_NONE,
+
+	ACTION_VIEW,
+	ACTION_NEXT_VIEW,
+	ACTION_PREVIOUS_VIEW,
+	ACTION_UP,
+	ACTION_DOWN,
+	ACTION_LEFT,
+	ACTION_RIGHT,
+	ACTION_PAGE_UP,
+	ACTION_PAGE_DOWN,
+	ACTION_HOME,
+	ACTION_END,
+	ACTION_ENTER,
+	ACTION_BACK,
+
+	ACTION_SEARCH,
+	ACTION_NEXT,
+	ACTION_PREVIOUS,
+	ACTION_FILTER,
+	ACTION_SORT,
+	ACTION_REVERSE,
+	ACTION_OPEN,
+	ACTION_CLOSE,
+	ACTION_OPEN_ALL,
+	ACTION_CLOSE_ALL,
+	ACTION_HOT_PATH,
+
+	ACTION_START,
+	ACTION_FINISH,
+	ACTION_RANGE,
+	ACTION_LATER,
+	ACTION_EARLIER,
+	ACTION_LATER_ALIKE,
+	ACTION_EARLIER_ALIKE,
+	ACTION_ALL_ALIKE,
+	ACTION_SLOWEST,
+	ACTION_WHOLE_RUN,
+	ACTION_ALL_THREADS,
+	ACTION_PIN,
+
+	ACTION_TIME,
+	ACTION_BY_THREAD,
+	ACTION_MY_CODE,
+	ACTION_INFO,
+	ACTION_EDIT,
+	ACTION_EXPORT,
+	ACTION_COMMAND,
+	ACTION_REDRAW,
+	ACTION_HELP,
+	ACTION_QUIT,
+	ACTIONS
+};
+
+enum action keys_action(int key);
+
+/* The key that the footer shows for an action. */
+const char *keys_label(enum action action);
+
+void keys_write_help(struct page *page);
+
+#endif

@@ -1,0 +1,261 @@
+/* One function, with those that call it above and those that it calls below. */
+#include "common/query/funcspec.h"
+#include "report/table/tables.h"
+#include "tui/browser/display.h"
+#include "tui/model/match.h"
+#include "tui/widgets/fields.h"
+#include "tui/widgets/scroller.h"
+
+#include <stdlib.h>
+
+enum { HEADINGS = 3 };
+
+static const struct field fields[] = {
+	{ MEASURE_CALLS, 8 },	{ MEASURE_TOTAL, 9 },	{ MEASURE_SHARE, 5 }, { MEASURE_OWN, 7 },
+	{ MEASURE_WAITING, 2 }, { MEASURE_AVERAGE, 3 }, { MEASURE_MOST, 1 },  { MEASURE_NAME },
+};
+
+static struct {
+	const struct profile *profile;
+	struct fields fields;
+	const struct row *centre; /* of the functions, or NULL */
+	ARRAY(uint32_t) edges;	  /* the callers', NO_INDEX for the centre, then the callees' */
+	size_t callers;
+	struct list list;
+	size_t top; /* of the lines, which include headings */
+} walk = { .fields = { fields, 1 } };
+
+static void load(struct browser *browser)
+{
+	walk.profile = browser->profile;
+}
+
+static void unload(const struct view *view)
+{
+	(void)view;
+	array_release(walk.edges);
+}
+
+static struct line line_at(size_t item)
+{
+	const struct profile *profile = walk.profile;
+
+	if (item == walk.callers)
+		return line_of_row(profile, &profile->functions, walk.centre);
+	return listing_line(
+		&(struct listing){ profile, &profile->edges, .shows_other = item < walk.callers },
+		walk.edges.items[item]);
+}
+
+static struct line selected(const struct browser *browser)
+{
+	(void)browser;
+	return walk.centre ? line_at(walk.list.cursor) : (struct line){ 0 };
+}
+
+/* With no subject, the function with the most time of its own on the CPU. */
+static const struct row *find_centre(const struct subject *subject)
+{
+	const struct row *best = NULL;
+
+	array_each(row, walk.profile->functions.all) {
+		if (subject->function == NO_INDEX) {
+			if (!best || row->time_ns[APPLICATION_EXCLUSIVE] >
+					     best->time_ns[APPLICATION_EXCLUSIVE])
+				best = row;
+		} else if (row->function == subject->function &&
+			   (!best || subject_affinity(subject, walk.profile, row) >
+					     subject_affinity(subject, walk.profile, best))) {
+			best = row;
+		}
+	}
+	return best;
+}
+
+static void add_edges(bool of_callers, const char *filter)
+{
+	const struct profile *profile = walk.profile;
+	const struct listing listing = { profile, &profile->edges, .shows_other = of_callers };
+	size_t first = walk.edges.count;
+
+	for (uint32_t i = 0; i < profile->edges.all.count; i++) {
+		const struct row *edge = &profile->edges.all.items[i];
+		uint32_t shown = of_callers ? edge->other : edge->function;
+
+		if (edge->section == walk.centre->section &&
+		    (of_callers ? edge->function : edge->other) == walk.centre->function &&
+		    (!*filter || match_function(filter, &profile->trace->functions.items[shown])))
+			array_push(walk.edges, i);
+	}
+	if (walk.edges.count > first)
+		fields_sort(&walk.fields, &listing, walk.edges.items + first,
+			    walk.edges.count - first);
+}
+
+static void show(struct browser *browser)
+{
+	const struct place *place = &browser->place;
+
+	walk.fields.application = browser->application;
+	walk.centre = find_centre(&place->centre);
+	walk.edges.count = walk.list.count = 0;
+	if (!walk.centre)
+		return;
+	add_edges(true, browser_filter(browser));
+	walk.list.cursor = walk.callers = walk.edges.count;
+	array_push(walk.edges, NO_INDEX);
+	add_edges(false, browser_filter(browser));
+	walk.list.count = walk.edges.count;
+	for (size_t i = 0; place->subject.function != walk.centre->function && i < walk.list.count;
+	     i++) {
+		struct line line = line_at(i);
+
+		if (subject_of(&line, 0).function == place->subject.function)
+			walk.list.cursor = i;
+	}
+}
+
+static size_t line_of_item(size_t item)
+{
+	return item + 1 + (item >= walk.callers) + (item > walk.callers);
+}
+
+static void draw_heading(struct canvas *canvas, const char *text)
+{
+	canvas_put(canvas, A_DIM, glyph("── ", "-- "));
+	canvas_put(canvas, A_DIM, text);
+	page_skip(&canvas->page, 1);
+	canvas_repeat(canvas, A_DIM, glyph("─", "-"), canvas_room(canvas));
+	page_end_line(&canvas->page);
+}
+
+static void draw_line(const struct browser *browser, struct canvas *canvas, size_t at)
+{
+	size_t centre = line_of_item(walk.callers), item = at - 1 - (at >= centre) - (at > centre);
+	struct line line;
+
+	if (!at) {
+		draw_heading(canvas, walk.callers ? "its time under each caller" : "no callers");
+	} else if (at == centre - 1) {
+		draw_heading(canvas, "the function");
+	} else if (at == centre + 1) {
+		draw_heading(canvas,
+			     walk.callers + 1 < walk.list.count ? "what it calls" : "no callees");
+	} else {
+		line = line_at(item);
+		canvas->is_selected = item == walk.list.cursor;
+		fields_draw(&walk.fields, canvas, &line);
+		fields_draw_name(canvas, &line, false,
+				 at == centre && walk.profile->sections.count > 1,
+				 match_line(browser->search, &line));
+	}
+}
+
+static void draw(struct browser *browser, struct canvas *canvas)
+{
+	uint32_t function = browser->place.centre.function;
+	struct list lines = { walk.list.count + HEADINGS, line_of_item(walk.list.cursor),
+			      walk.top };
+	size_t end;
+
+	if (!walk.centre && function != NO_INDEX)
+		frame_explain(canvas, "%s did not run in this part of the trace.",
+			      browser->trace->functions.items[function].name);
+	else if (!walk.centre)
+		frame_explain_no_rows(browser, canvas);
+	if (!walk.centre)
+		return;
+	fields_fit(&walk.fields, walk.profile, canvas->width);
+	fields_draw_headings(&walk.fields, canvas, "function");
+	if (!walk.list.cursor)
+		lines.top = 0;
+	end = list_fit(&lines, canvas_lines(canvas));
+	walk.top = lines.top;
+	walk.list.height = lines.height;
+	for (size_t at = lines.top; at < end; at++)
+		draw_line(browser, canvas, at);
+}
+
+/* So that going back returns to this function, even if nothing had chosen it. */
+static void select_cursor(struct browser *browser)
+{
+	struct line centre = line_at(walk.callers);
+
+	browser->place.centre = subject_of(&centre, 0);
+	browser_select(browser, selected(browser), 0);
+}
+
+static bool act(struct browser *browser, enum action action)
+{
+	if (!walk.centre)
+		return false;
+	if (fields_act(&walk.fields, action)) {
+		show(browser);
+	} else if (list_move(&walk.list, action)) {
+		select_cursor(browser);
+	} else if (action == ACTION_LEFT || action == ACTION_RIGHT || action == ACTION_ENTER) {
+		/* From the function itself, the arrows walk to the first of each list. */
+		if (walk.list.cursor == walk.callers && action != ACTION_ENTER)
+			walk.list.cursor = action == ACTION_LEFT ? 0 :
+								   least_size(walk.callers + 1,
+									      walk.list.count - 1);
+		select_cursor(browser);
+		if (browser->place.subject.function != walk.centre->function)
+			browser_open_callers(browser);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool matches(const struct list *list, const char *search, size_t item)
+{
+	struct line line = line_at(item);
+
+	(void)list;
+	return match_line(search, &line);
+}
+
+static bool find(struct browser *browser, int direction)
+{
+	if (!list_find(&walk.list, direction, matches, browser->search))
+		return false;
+	select_cursor(browser);
+	return true;
+}
+
+static void add_options(const struct browser *browser, struct words *words)
+{
+	char *spec =
+		walk.centre ? funcspec_for_name(row_name(browser->profile, walk.centre)) : NULL;
+	char *option = spec ? must_format("/callers:%s", spec) : NULL;
+
+	fields_add_options(&walk.fields, words, option, TABLE_CALLER_CALLEE);
+	free(option);
+	free(spec);
+}
+
+static const struct hint hints[] = {
+	{ ACTION_ENTER, "walk there" },	 { ACTION_LEFT, "caller" },
+	{ ACTION_RIGHT, "callee" },	 { ACTION_SORT, "sort" },
+	{ ACTION_SEARCH, "search" },	 { ACTION_SLOWEST, "slowest call" },
+	{ ACTION_TIME, "kind of time" }, { ACTION_LATER, "slice" },
+	{ ACTION_EDIT, "source" },	 { ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },	 { 0 },
+};
+
+const struct view callers_view = {
+	.name = "Callers",
+	.need = NEED_ROWS,
+	.table = TABLE_CALLER_CALLEE,
+	.has_filter = true,
+	.hints = hints,
+	.load = load,
+	.unload = unload,
+	.show = show,
+	.draw = draw,
+	.act = act,
+	.find = find,
+	.selected = selected,
+	.add_options = add_options,
+};

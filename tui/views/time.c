@@ -1,0 +1,376 @@
+/* The time line above the list of marks. The cursor is on a mark, or at a time between them. */
+#include "common/text.h"
+#include "common/units.h"
+#include "report/text/summary_tables.h"
+#include "tui/actions/slicing.h"
+#include "tui/browser/display.h"
+#include "tui/model/match.h"
+#include "tui/widgets/lanes.h"
+#include "tui/widgets/scroller.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	STATUS_LINES = 2,
+	LEAST_LIST_LINES = 5,
+	TIME_WIDTH = 15,
+	GAP_WIDTH = 10,
+	MARKER_WIDTH = 7,
+	THREAD_WIDTH = 18,
+	LEAST_RANGE_NS = 1000
+};
+
+static struct {
+	const struct trace *trace;
+	struct lanes lanes;
+	uint64_t start_ns, end_ns, cursor_ns; /* the range on the screen, and a time within it */
+	bool is_on_mark;		      /* the one at the list's cursor */
+	ARRAY(uint32_t) marks;		      /* those that pass the filter */
+	const char *filter;
+	struct list list;
+	struct query shown; /* the last that the cursor has followed */
+} line;
+
+static uint64_t run_ns(void)
+{
+	/* A mark may lie at the very end. */
+	return line.trace->end_ns + (line.trace->end_ns < UINT64_MAX);
+}
+
+static const struct trace_mark *mark_at(size_t row)
+{
+	return row < line.marks.count ? &line.trace->marks.items[line.marks.items[row]] : NULL;
+}
+
+static void set_range(uint64_t start_ns, uint64_t length_ns)
+{
+	length_ns = least_size(length_ns < LEAST_RANGE_NS ? LEAST_RANGE_NS : length_ns, run_ns());
+	line.start_ns = least_size(start_ns, run_ns() - length_ns);
+	line.end_ns = line.start_ns + length_ns;
+}
+
+static void put_cursor(uint64_t time_ns)
+{
+	uint64_t length_ns = line.end_ns - line.start_ns;
+
+	line.cursor_ns = least_size(time_ns, run_ns() - 1);
+	if (line.cursor_ns < line.start_ns || line.cursor_ns >= line.end_ns)
+		set_range(size_less(line.cursor_ns, length_ns / 2), length_ns);
+}
+
+/* The list follows, to the last mark that is not after it. */
+static void go_to_time(uint64_t time_ns)
+{
+	size_t low = 0;
+
+	put_cursor(time_ns);
+	for (size_t high = line.marks.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (mark_at(middle)->time_ns <= line.cursor_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	line.list.cursor = size_less(low, 1);
+	line.is_on_mark = low && mark_at(low - 1)->time_ns == line.cursor_ns;
+}
+
+static void go_to_listed_mark(void)
+{
+	line.is_on_mark = mark_at(line.list.cursor);
+	if (line.is_on_mark)
+		put_cursor(mark_at(line.list.cursor)->time_ns);
+}
+
+static void load(struct browser *browser)
+{
+	if (line.trace)
+		return;
+	line.trace = browser->trace;
+	set_range(0, run_ns());
+}
+
+static void release(void)
+{
+	lanes_release(&line.lanes);
+	array_release(line.marks);
+}
+
+static bool mark_matches(const char *pattern, const struct trace_mark *mark)
+{
+	char id[32];
+
+	snprintf(id, sizeof(id), "%" PRId64, mark->marker);
+	return !strcmp(pattern, id) || match_text(pattern, mark->text);
+}
+
+static void show(struct browser *browser)
+{
+	const struct slice *slice = &browser->profile->slice;
+	const char *filter = browser_filter(browser);
+
+	if (filter != line.filter) {
+		line.marks.count = 0;
+		for (uint32_t i = 0; i < line.trace->marks.count; i++)
+			if (!*filter || mark_matches(filter, &line.trace->marks.items[i]))
+				array_push(line.marks, i);
+		line.list.count = line.marks.count;
+		go_to_time(line.cursor_ns);
+		go_to_listed_mark();
+	}
+	line.filter = filter;
+	if (!queries_agree(&line.shown, &browser->place.query) && slice->spans.count &&
+	    cut_is_partial(&browser->place.query.cut))
+		go_to_time(slice->spans.items[0].start_ns);
+	line.shown = browser->place.query;
+}
+
+/* In milliseconds, as /starttime reads it. */
+static struct figure timestamp(uint64_t ns)
+{
+	struct figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%" PRIu64 ".%06u", ns / 1000000,
+		 (unsigned)(ns % 1000000));
+	return figure;
+}
+
+static void draw_status(const struct browser *browser, struct canvas *canvas)
+{
+	const struct profile *profile = browser->profile;
+	const struct totals *totals = &profile->totals;
+	char *text = must_format("At %s ms. In the slice: %s %s, %s on the CPU",
+				 timestamp(line.cursor_ns).text, figure_count(totals->calls).text,
+				 plural(totals->calls, "call", "calls"),
+				 figure_time(totals->application_ns).text);
+
+	canvas_put(canvas, A_NORMAL, text);
+	if (browser->trace->has_vsps)
+		canvas_put(canvas, A_DIM, "; a .vsps has no lanes");
+	page_end_line(&canvas->page);
+	page_end_line(&canvas->page);
+	free(text);
+}
+
+static void draw_mark(const struct browser *browser, struct canvas *canvas, size_t row)
+{
+	const struct trace_mark *mark = mark_at(row), *next = mark_at(row + 1);
+	const char *thread = line_of_thread(line.trace, mark->thread).thread.label;
+	struct page *page = &canvas->page;
+	char id[32];
+
+	snprintf(id, sizeof(id), "%" PRId64, mark->marker);
+	canvas->is_selected = row == line.list.cursor && line.is_on_mark;
+	page_right(page, STYLE_PLAIN, TIME_WIDTH, timestamp(mark->time_ns).text);
+	page_right(page, STYLE_PLAIN, GAP_WIDTH,
+		   figure_time(size_less(next ? next->time_ns : line.trace->end_ns, mark->time_ns))
+			   .text);
+	page_skip(page, 2);
+	page_left(page, STYLE_PLAIN, THREAD_WIDTH - 2, thread ? thread : "-");
+	canvas->forced = mark_matches(browser->search, mark) ? terminal_found() : 0;
+	page_right(page, STYLE_STRONG, MARKER_WIDTH, id);
+	page_skip(page, 1);
+	page_left(page, STYLE_PLAIN, canvas_room(canvas), mark->text);
+	canvas->forced = 0;
+	page_end_line(page);
+}
+
+static void draw_list(const struct browser *browser, struct canvas *canvas)
+{
+	struct page *page = &canvas->page;
+	size_t end;
+
+	if (!line.marks.count) {
+		page_paragraph(page, STYLE_FAINT, "", "%s",
+			       line.trace->marks.count ?
+				       "No mark matches the filter." :
+				       "There are no marks. Move along the time line with Left and "
+				       "Right, and choose a range with [ and ].");
+		return;
+	}
+	page_right(page, STYLE_FAINT, TIME_WIDTH, "time, ms");
+	page_right(page, STYLE_FAINT, GAP_WIDTH, "to next");
+	page_skip(page, 2);
+	page_left(page, STYLE_FAINT, THREAD_WIDTH - 2, "thread");
+	page_right(page, STYLE_FAINT, MARKER_WIDTH, "mark");
+	page_end_line(page);
+	end = list_fit(&line.list, canvas_lines(canvas));
+	for (size_t row = line.list.top; row < end; row++)
+		draw_mark(browser, canvas, row);
+}
+
+static void draw(struct browser *browser, struct canvas *canvas)
+{
+	size_t listed = least_size(line.trace->marks.count + 2, canvas->height / 3);
+	size_t most = size_less(canvas->height,
+				LANES_FRAME_LINES + STATUS_LINES +
+					(listed < LEAST_LIST_LINES && line.trace->marks.count ?
+						 LEAST_LIST_LINES :
+						 listed));
+
+	lanes_update(&line.lanes, browser, line.start_ns, line.end_ns, canvas->width,
+		     most ? most : 1);
+	lanes_draw(&line.lanes, browser->profile, line.cursor_ns, canvas);
+	draw_status(browser, canvas);
+	draw_list(browser, canvas);
+	if (canvas_lines(canvas) >= LEAST_LIST_LINES && browser->profile->tree.all.count)
+		summary_functions(&(struct summary){ &canvas->page, browser->profile }, false);
+}
+
+static void step_column(bool rightwards)
+{
+	const struct activity *activity = &line.lanes.activity;
+	size_t column = activity_column(activity, line.cursor_ns);
+	uint64_t column_ns = activity_time_ns(activity, 1) - activity->start_ns;
+
+	if (rightwards)
+		go_to_time(activity_time_ns(activity, column + 1));
+	else
+		go_to_time(column ? activity_time_ns(activity, column - 1) :
+				    size_less(activity->start_ns, column_ns));
+}
+
+static void zoom(bool inwards)
+{
+	uint64_t length_ns = line.end_ns - line.start_ns;
+
+	length_ns = inwards ? length_ns / 2 : least_size(length_ns, UINT64_MAX / 2) * 2;
+	set_range(size_less(line.cursor_ns, length_ns / 2), length_ns);
+	put_cursor(line.cursor_ns);
+}
+
+static void zoom_to_slice(const struct slice *slice)
+{
+	uint64_t start_ns = slice->spans.count ? slice->spans.items[0].start_ns : 0;
+	uint64_t end_ns = slice->spans.count ? slice->spans.items[0].end_ns : 0;
+	uint64_t length_ns = size_less(least_size(end_ns, run_ns()), start_ns);
+
+	set_range(size_less(start_ns, length_ns / 8), length_ns + length_ns / 4);
+	go_to_time(start_ns);
+}
+
+static struct edge edge_at_cursor(void)
+{
+	return (struct edge){ line.is_on_mark ? mark_at(line.list.cursor) : NULL, line.cursor_ns };
+}
+
+/* The cursor stays where it is, and does not follow the slice that it has just made. */
+static void set_edge(struct browser *browser, void (*set)(struct browser *, struct edge))
+{
+	struct edge edge = edge_at_cursor();
+	size_t row = line.list.cursor;
+
+	set(browser, edge);
+	go_to_time(edge.time_ns);
+	line.list.cursor = row;
+	line.is_on_mark = edge.mark;
+}
+
+static void choose_piece(struct browser *browser, struct edge edge)
+{
+	size_t after = marks_from(line.trace, edge.time_ns);
+
+	if (!line.trace->marks.count)
+		browser_say(browser, STYLE_PLAIN,
+			    "There are no marks. Choose a range with [ and ].");
+	else
+		slices_choose_after(browser, edge.mark ? edge.mark :
+					     after     ? &line.trace->marks.items[after - 1] :
+							 NULL);
+}
+
+static bool act(struct browser *browser, enum action action)
+{
+	switch (action) {
+	case ACTION_LEFT:
+	case ACTION_RIGHT:
+		step_column(action == ACTION_RIGHT);
+		return true;
+	case ACTION_OPEN:
+	case ACTION_CLOSE:
+		zoom(action == ACTION_OPEN);
+		return true;
+	case ACTION_OPEN_ALL:
+		zoom_to_slice(&browser->profile->slice);
+		return true;
+	case ACTION_CLOSE_ALL:
+		set_range(0, run_ns());
+		return true;
+	case ACTION_START:
+	case ACTION_FINISH:
+		set_edge(browser, action == ACTION_START ? slices_set_start : slices_set_end);
+		return true;
+	case ACTION_ENTER:
+		set_edge(browser, choose_piece);
+		return true;
+	default:
+		break;
+	}
+	if (!line.marks.count && (action == ACTION_HOME || action == ACTION_END)) {
+		go_to_time(action == ACTION_HOME ? 0 : run_ns());
+		return true;
+	}
+	/* From between two marks, the first step is to one of those. */
+	if (line.is_on_mark || !line.marks.count ||
+	    action !=
+		    (mark_at(line.list.cursor)->time_ns > line.cursor_ns ? ACTION_DOWN : ACTION_UP))
+		if (!list_move(&line.list, action))
+			return false;
+	go_to_listed_mark();
+	return true;
+}
+
+static bool matches(const struct list *list, const char *search, size_t row)
+{
+	(void)list;
+	return mark_matches(search, mark_at(row));
+}
+
+static bool find(struct browser *browser, int direction)
+{
+	if (!list_find(&line.list, direction, matches, browser->search))
+		return false;
+	go_to_listed_mark();
+	return true;
+}
+
+static void add_options(const struct browser *browser, struct words *words)
+{
+	(void)browser;
+	words_add(words, "/summary");
+	words_add(words, "/printmarks");
+}
+
+static const struct hint hints[] = {
+	{ ACTION_ENTER, "to next mark" },
+	{ ACTION_START, "start, end" },
+	{ ACTION_LATER, "step" },
+	{ ACTION_OPEN, "zoom" },
+	{ ACTION_WHOLE_RUN, "whole run" },
+	{ ACTION_PIN, "pin" },
+	{ ACTION_OPEN_ALL, "zoom to slice, to run" },
+	{ ACTION_LATER_ALIKE, "like span" },
+	{ ACTION_ALL_ALIKE, "all like spans" },
+	{ ACTION_RANGE, "type a range" },
+	{ ACTION_SEARCH, "search" },
+	{ ACTION_FILTER, "filter" },
+	{ 0 },
+};
+
+const struct view time_view = {
+	.name = "Time",
+	.need = NEED_SUMMARY,
+	.table = TABLE_MARK,
+	.has_filter = true,
+	.hints = hints,
+	.load = load,
+	.show = show,
+	.draw = draw,
+	.act = act,
+	.find = find,
+	.add_options = add_options,
+	.release = release,
+};

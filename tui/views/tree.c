@@ -1,0 +1,239 @@
+/* The call tree. A deep one scrolls sideways to keep the cursor's level in sight. */
+#include "report/table/tables.h"
+#include "tui/browser/display.h"
+#include "tui/model/match.h"
+#include "tui/widgets/outline.h"
+#include "tui/widgets/scroller.h"
+
+enum { ROOMY_NAMES = 60 };
+
+static const struct field alone[] = {
+	{ MEASURE_CALLS, 8 },	{ MEASURE_TOTAL, 9 },	{ MEASURE_SHARE, 5 }, { MEASURE_OWN, 7 },
+	{ MEASURE_WAITING, 2 }, { MEASURE_AVERAGE, 3 }, { MEASURE_MOST, 1 },  { MEASURE_NAME },
+};
+
+static const struct field compared[] = {
+	{ MEASURE_CALLS, 8 },
+	{ MEASURE_CALLS, 6, SIDE_CHANGE },
+	{ MEASURE_TOTAL, 9 },
+	{ MEASURE_TOTAL, 9, SIDE_CHANGE },
+	{ MEASURE_SHARE, 2 },
+	{ MEASURE_OWN, 3 },
+	{ MEASURE_OWN, 3, SIDE_CHANGE },
+	{ MEASURE_NAME },
+};
+
+static struct {
+	struct outline outline;
+	struct map folds;
+	struct fields alone, compared, *fields;
+	struct list list;
+	uint32_t cursor; /* a node; the root if none is shown */
+	size_t first_level;
+} tree = { .alone = { alone, 1 }, .compared = { compared, 2 } };
+
+static void load(struct browser *browser)
+{
+	const struct profile *profile = browser->profile;
+
+	tree.fields = profile->changes.before ? &tree.compared : &tree.alone;
+	outline_init(&tree.outline, listing_of(profile, &profile->tree), tree.fields, &tree.folds);
+	tree.list.cursor = 0;
+}
+
+static void unload(const struct view *view)
+{
+	(void)view;
+	outline_release(&tree.outline, &tree.folds);
+}
+
+static void release(void)
+{
+	map_release(&tree.folds);
+}
+
+static struct line selected(const struct browser *browser)
+{
+	(void)browser;
+	return tree.cursor == tree.outline.root ? (struct line){ 0 } :
+						  listing_line(&tree.outline.listing, tree.cursor);
+}
+
+/* The root stands for the first line. */
+static void put_cursor(uint32_t node)
+{
+	outline_reveal(&tree.outline, node);
+	tree.list.count = outline_count_lines(&tree.outline);
+	tree.list.cursor = outline_line_of(&tree.outline, node);
+	tree.cursor = node == tree.outline.root ? outline_at(&tree.outline, 0) : node;
+}
+
+static void select_node(struct browser *browser, uint32_t node)
+{
+	put_cursor(node);
+	browser_select(browser, selected(browser), tree.outline.paths[tree.cursor]);
+}
+
+static void show(struct browser *browser)
+{
+	if (tree.fields->application != browser->application)
+		outline_resort(&tree.outline);
+	tree.fields->application = browser->application;
+	outline_filter(&tree.outline, browser_filter(browser));
+	put_cursor(outline_seek(&tree.outline, &browser->place.subject));
+}
+
+static void draw_branch(struct canvas *canvas, uint32_t node, size_t level, size_t step)
+{
+	char lead[32];
+
+	if (level < tree.first_level ||
+	    (level - tree.first_level) * step > canvas_room(canvas) * 2 / 3) {
+		snprintf(lead, sizeof(lead), "[%zu] ", level);
+		page_skip(&canvas->page, level < tree.first_level ? 0 : canvas_room(canvas) / 2);
+		canvas_put(canvas, A_DIM, lead);
+	} else {
+		page_skip(&canvas->page, (level - tree.first_level) * step);
+	}
+	if (outline_is_leaf(&tree.outline, node))
+		page_skip(&canvas->page, 2);
+	else if (outline_is_open(&tree.outline, node))
+		canvas_put(canvas, A_DIM, glyph("▾ ", "- "));
+	else
+		canvas_put(canvas, A_NORMAL, glyph("▸ ", "+ "));
+}
+
+static void scroll_sideways(const struct browser *browser, size_t levels)
+{
+	struct line line = selected(browser);
+
+	tree.first_level = least_size(tree.first_level, size_less(line.level, levels / 3));
+	if (line.level > tree.first_level + levels)
+		tree.first_level = line.level - levels;
+}
+
+static void draw(struct browser *browser, struct canvas *canvas)
+{
+	char heading[48] = "call tree";
+	size_t end, room, step;
+	uint32_t node;
+
+	if (!tree.list.count) {
+		frame_explain_no_rows(browser, canvas);
+		return;
+	}
+	room = fields_fit(tree.fields, browser->profile, canvas->width);
+	step = room < ROOMY_NAMES ? 1 : 2;
+	scroll_sideways(browser, room / 2 / step);
+	if (tree.first_level)
+		snprintf(heading, sizeof(heading), "call tree, from level %zu", tree.first_level);
+	fields_draw_headings(tree.fields, canvas, heading);
+	end = list_fit(&tree.list, canvas_lines(canvas));
+	node = outline_at(&tree.outline, tree.list.top);
+	for (size_t i = tree.list.top; i < end; i++, node = outline_after(&tree.outline, node)) {
+		struct line line = listing_line(&tree.outline.listing, node);
+
+		canvas->is_selected = node == tree.cursor;
+		fields_draw(tree.fields, canvas, &line);
+		draw_branch(canvas, node, line.level, step);
+		fields_draw_name(canvas, &line, tree.outline.listing.pairs, false,
+				 match_line(browser->search, &line));
+	}
+}
+
+/* Returns the node that the cursor goes to. */
+static uint32_t fold(struct browser *browser, enum action action, uint32_t node)
+{
+	struct outline *outline = &tree.outline;
+	bool is_open = !outline_is_leaf(outline, node) && outline_is_open(outline, node);
+
+	switch (action) {
+	case ACTION_RIGHT:
+	case ACTION_OPEN:
+		if (is_open && action == ACTION_RIGHT)
+			return outline_after(outline, node);
+		outline_set_open(outline, node, true);
+		return node;
+	case ACTION_LEFT:
+	case ACTION_CLOSE:
+		if (!is_open && outline->parents[node] != outline->root)
+			node = outline->parents[node];
+		if (is_open || action == ACTION_CLOSE)
+			outline_set_open(outline, node, false);
+		return node;
+	case ACTION_OPEN_ALL:
+	case ACTION_CLOSE_ALL:
+		outline_set_all_open(outline, action == ACTION_OPEN_ALL);
+		while (!outline_is_open(outline, outline->parents[node]))
+			node = outline->parents[node];
+		return node;
+	case ACTION_ENTER:
+		outline_set_open(outline, node, !is_open);
+		return node;
+	default:
+		return outline_hot_path(outline, tree.list.cursor ? node : outline->root,
+					browser_inclusive(browser));
+	}
+}
+
+static bool act(struct browser *browser, enum action action)
+{
+	if (!tree.list.count)
+		return action == ACTION_HOT_PATH;
+	if (list_move(&tree.list, action)) {
+		select_node(browser, outline_at(&tree.outline, tree.list.cursor));
+	} else if (fields_act(tree.fields, action)) {
+		outline_resort(&tree.outline);
+		select_node(browser, tree.list.cursor ? tree.cursor : tree.outline.root);
+	} else if ((action >= ACTION_OPEN && action <= ACTION_HOT_PATH) || action == ACTION_LEFT ||
+		   action == ACTION_RIGHT ||
+		   (action == ACTION_ENTER && !selected(browser).function)) {
+		select_node(browser, fold(browser, action, tree.cursor));
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool find(struct browser *browser, int direction)
+{
+	uint32_t node = outline_find(&tree.outline, browser->search, tree.cursor, direction);
+
+	if (node != tree.outline.root)
+		select_node(browser, node);
+	return node != tree.outline.root;
+}
+
+static void add_options(const struct browser *browser, struct words *words)
+{
+	(void)browser;
+	if (fields_add_options(tree.fields, words, "/tree", TABLE_CALL_TREE))
+		words_add(words, "/threshold:0");
+}
+
+static const struct hint hints[] = {
+	{ ACTION_HOT_PATH, "hot path" }, { ACTION_OPEN, "fold" },
+	{ ACTION_ENTER, "callers" },	 { ACTION_SEARCH, "search" },
+	{ ACTION_SORT, "sort" },	 { ACTION_FILTER, "filter" },
+	{ ACTION_OPEN_ALL, "fold all" }, { ACTION_SLOWEST, "slowest call" },
+	{ ACTION_TIME, "kind of time" }, { ACTION_LATER, "slice" },
+	{ ACTION_EDIT, "source" },	 { ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },	 { 0 },
+};
+
+const struct view tree_view = {
+	.name = "Tree",
+	.need = NEED_ROWS,
+	.table = TABLE_CALL_TREE,
+	.has_filter = true,
+	.hints = hints,
+	.load = load,
+	.unload = unload,
+	.show = show,
+	.draw = draw,
+	.act = act,
+	.find = find,
+	.selected = selected,
+	.add_options = add_options,
+	.release = release,
+};

@@ -1,0 +1,217 @@
+/* The histogram's axis is logarithmic, and a column with any call in it is never blank. */
+#include "tui/widgets/call_times.h"
+
+#include "common/text.h"
+#include "common/units.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+	LEAST_HEIGHT = 17,
+	PANE_LINES = 8,
+	TALL = 40,
+	TALL_PANE_LINES = 12,
+	LABEL_WIDTH = 8,
+	TIME_WIDTH = 9,
+	FIGURES_WIDTH = LABEL_WIDTH + TIME_WIDTH + 3,
+	MOST_BARS = 120,
+	TICK_GAP = 14
+};
+
+struct calls_seen {
+	struct bin bins[BUCKETS];
+	size_t count;
+	uint64_t calls, least_ns, most_ns;
+};
+
+static void draw_title(struct canvas *pane, const struct line *line)
+{
+	const struct row *row = line_own_row(line);
+	const struct trace_function *function =
+		&line->profile->trace->functions.items[row->function];
+	char *source = !line->function ? must_strdup(function->module_path) :
+		       *function->file ? must_format("%s:%" PRIu64 ", in %s", function->file,
+						     function->line,
+						     path_base_name(function->module_path)) :
+					 must_format("in %s", function->module_path);
+
+	canvas_put(pane, A_DIM, glyph("── ", "-- "));
+	page_function(&pane->page, STYLE_STRONG, size_less(canvas_room(pane), 1), line->name);
+	pane->page.owed_spaces = 1;
+	canvas_repeat(pane, A_DIM, glyph("─", "-"), canvas_room(pane));
+	page_end_line(&pane->page);
+	page_skip(&pane->page, 1);
+	page_left(&pane->page, STYLE_FAINT, canvas_room(pane), source);
+	page_end_line(&pane->page);
+	free(source);
+}
+
+/* Of a function, or of all of a module's. Buckets are not exact, but these are. */
+static void find_extremes(struct calls_seen *seen, const struct line *line)
+{
+	const struct profile *profile = line->profile;
+	const struct trace_function *functions = profile->trace->functions.items;
+	const struct rows *rows = &profile->functions;
+	const struct row *row = line->function ? line->row : rows->all.items;
+	const struct row *end = line->function ? row + 1 : row + rows->all.count;
+
+	seen->least_ns = UINT64_MAX;
+	seen->most_ns = 0;
+	for (; row < end; row++) {
+		const struct extremes *extremes = &rows->extremes[row - rows->all.items];
+
+		if (row->section != line->row->section ||
+		    functions[row->function].module_path !=
+			    functions[line->row->function].module_path)
+			continue;
+		seen->least_ns = least_size(seen->least_ns, extremes->least_ns[ELAPSED_INCLUSIVE]);
+		if (extremes->most_ns[ELAPSED_INCLUSIVE] > seen->most_ns)
+			seen->most_ns = extremes->most_ns[ELAPSED_INCLUSIVE];
+	}
+}
+
+static uint64_t within(const struct calls_seen *seen, uint64_t ns)
+{
+	return ns < seen->least_ns ? seen->least_ns : least_size(ns, seen->most_ns);
+}
+
+static uint64_t percentile_ns(const struct calls_seen *seen, unsigned percent)
+{
+	if (percent % 100)
+		return within(seen, bins_percentile_ns(seen->bins, seen->count, percent));
+	return percent ? seen->most_ns : seen->least_ns;
+}
+
+static void draw_percentiles(struct canvas *canvas, const struct calls_seen *seen)
+{
+	static const struct {
+		const char *label;
+		unsigned percent;
+	} all[] = { { "min", 0 }, { "median", 50 }, { "p90", 90 }, { "p99", 99 }, { "max", 100 } };
+
+	for (size_t i = 0; i < COUNT_OF(all); i++) {
+		page_skip(&canvas->page, 1);
+		page_left(&canvas->page, STYLE_FAINT, LABEL_WIDTH - 1, all[i].label);
+		page_right(&canvas->page, STYLE_PLAIN, TIME_WIDTH,
+			   figure_time(percentile_ns(seen, all[i].percent)).text);
+		page_end_line(&canvas->page);
+	}
+}
+
+static void draw_axis(struct canvas *canvas, const struct calls_seen *seen, size_t per_bar,
+		      size_t bars, size_t bar_width)
+{
+	for (size_t bar = 0; bar < bars; bar++) {
+		uint32_t bucket = seen->bins[0].bucket + (uint32_t)(bar * per_bar);
+
+		if (bar && bar * bar_width < canvas->x + TICK_GAP - TIME_WIDTH)
+			continue;
+		page_skip(&canvas->page, bar * bar_width - canvas->x);
+		if (canvas_room(canvas) < TIME_WIDTH)
+			break;
+		canvas_put(canvas, A_DIM, glyph("╵", "'"));
+		canvas_put(canvas, A_DIM, figure_time(within(seen, bucket_middle_ns(bucket))).text);
+	}
+	page_end_line(&canvas->page);
+}
+
+/* Every bar covers as many buckets as the next, so that none is tall by accident. */
+static void draw_histogram(struct canvas *canvas, const struct calls_seen *seen)
+{
+	uint32_t first = seen->bins[0].bucket,
+		 range = seen->bins[seen->count - 1].bucket - first + 1;
+	size_t room = least_size(canvas->width, MOST_BARS), height = canvas->height - 1;
+	size_t per_bar = (range + room - 1) / room, bars = (range + per_bar - 1) / per_bar;
+	size_t bar_width = least_size(room / bars, 3);
+	uint64_t counts[MOST_BARS] = { 0 }, most = 1;
+
+	for (size_t i = 0; i < seen->count; i++) {
+		uint64_t *count = &counts[(seen->bins[i].bucket - first) / per_bar];
+
+		*count += seen->bins[i].count;
+		most = *count > most ? *count : most;
+	}
+	for (size_t y = height; y--; page_end_line(&canvas->page)) {
+		for (size_t bar = 0; bar < bars; bar++) {
+			size_t eighths =
+				(size_t)(((unsigned __int128)counts[bar] * 8 * height + most - 1) /
+					 most);
+
+			canvas_repeat(
+				canvas, terminal_style(STYLE_BUSY),
+				glyph_level((unsigned)least_size(size_less(eighths, 8 * y), 8)),
+				bar_width);
+		}
+	}
+	draw_axis(canvas, seen, per_bar, bars, bar_width);
+}
+
+static void draw_calls(struct canvas *pane, const struct line *line)
+{
+	static struct calls_seen seen;
+	struct canvas left, right;
+
+	seen.count = line->row ? row_bins(line->profile, line->rows, line->row, seen.bins) : 0;
+	seen.calls = 0;
+	for (size_t i = 0; i < seen.count; i++)
+		seen.calls += seen.bins[i].count;
+	if (!seen.count) {
+		page_paragraph(&pane->page, STYLE_PLAIN, " ",
+			       "No call was seen whole, from its entry to its return.");
+		return;
+	}
+	page_paragraph(&pane->page, STYLE_FAINT, " ", "Elapsed time of %s %s%s",
+		       figure_count(seen.calls).text, plural(seen.calls, "call", "calls"),
+		       !line->function		     ? " of its functions" :
+		       seen.calls < line->row->calls ? ", the outermost ones that were seen whole" :
+						       "");
+	canvas_init(&left, pane->top + pane->y, 0, canvas_lines(pane), FIGURES_WIDTH);
+	canvas_init(&right, left.top, FIGURES_WIDTH, left.height,
+		    size_less(pane->width, FIGURES_WIDTH + 1));
+	find_extremes(&seen, line);
+	draw_percentiles(&left, &seen);
+	if (right.width > TIME_WIDTH && right.height > 1)
+		draw_histogram(&right, &seen);
+}
+
+void detail_draw(struct canvas *canvas, const struct line *line)
+{
+	size_t lines = canvas->height < TALL ? PANE_LINES : TALL_PANE_LINES;
+	struct canvas pane;
+
+	if (canvas->height < LEAST_HEIGHT)
+		return;
+	canvas->height -= lines;
+	canvas_init(&pane, canvas->top + canvas->height, 0, lines, canvas->width);
+	draw_title(&pane, line);
+	draw_calls(&pane, line);
+}
+
+static void draw_total(struct canvas *canvas, uint64_t before, uint64_t now,
+		       struct figure (*figure)(uint64_t), const char *unit)
+{
+	uint64_t share = share_of(now > before ? now - before : before - now, before);
+	char *text = must_format("%s %s %s%s", figure(before).text, glyph("→", "->"),
+				 figure(now).text, unit);
+
+	canvas_put(canvas, A_NORMAL, text);
+	free(text);
+	text = must_format(" %c%.1f%%", now > before ? '+' : '-', (double)share / 100);
+	canvas_put(canvas, terminal_style(now > before ? STYLE_WARNING : STYLE_BUSY),
+		   share ? text : "");
+	free(text);
+}
+
+void detail_draw_totals(struct canvas *canvas, const struct profile *profile, enum time_kind kind)
+{
+	const struct totals *before = &profile->changes.before->totals, *now = &profile->totals;
+	bool is_elapsed = kind == ELAPSED_INCLUSIVE;
+
+	page_left(&canvas->page, STYLE_FAINT, sizeof("Before "), "In all");
+	draw_total(canvas, is_elapsed ? before->elapsed_ns : before->application_ns,
+		   is_elapsed ? now->elapsed_ns : now->application_ns, figure_time, "");
+	canvas_put(canvas, A_NORMAL, ", ");
+	draw_total(canvas, before->calls, now->calls, figure_count, " calls");
+	page_end_line(&canvas->page);
+}

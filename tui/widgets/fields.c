@@ -1,0 +1,292 @@
+/* The figures are vsperfreport's own measures, turned to application time or to a comparison. */
+#include "tui/widgets/fields.h"
+
+#include "common/text.h"
+#include "common/units.h"
+#include "report/table/tables.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	TIME_WIDTH = 9,
+	COMPARED_WIDTH = 10,
+	SHARE_WIDTH = 7,
+	BAR_WIDTH = 8,
+	WIDE_BAR_WIDTH = 20,
+	WIDE = 150,
+	GAP = 2,
+	ALWAYS = 9,
+	NAME_WIDTH = 28,
+	OWNER_WIDTH = 10
+};
+
+static struct column column_of(const struct fields *fields, const struct field *field)
+{
+	struct column column = measures[field->measure].column;
+
+	if (field->measure == MEASURE_SHARE && fields->own_share) {
+		column.heading = "own%";
+		column.kind = ELAPSED_EXCLUSIVE;
+	}
+	if (fields->application && column.quantity != QUANTITY_PERCENTILE)
+		column.kind += APPLICATION_INCLUSIVE - ELAPSED_INCLUSIVE;
+	column.side = field->side;
+	return column;
+}
+
+/* Percentiles and waiting are of elapsed time alone. */
+static bool applies(const struct fields *fields, const struct field *field)
+{
+	enum quantity quantity = measures[field->measure].column.quantity;
+
+	return !fields->application ||
+	       (quantity != QUANTITY_PERCENTILE && quantity != QUANTITY_WAITING);
+}
+
+static const struct field *sorting(const struct fields *fields)
+{
+	const struct field *field = &fields->all[fields->sort];
+
+	if (applies(fields, field))
+		return field;
+	for (field = fields->all; field->measure != MEASURE_TOTAL;)
+		field++;
+	return field;
+}
+
+static size_t width_of(const struct fields *fields, const struct field *field)
+{
+	if (!(fields->shown >> (field - fields->all) & 1))
+		return 0;
+	if (field->measure == MEASURE_CALLS && field->side == SIDE_BEFORE)
+		return fields->calls_width > COMPARED_WIDTH ? fields->calls_width : COMPARED_WIDTH;
+	if (field->measure == MEASURE_CALLS)
+		return fields->calls_width + (field->side == SIDE_CHANGE ? 2 : 0);
+	if (field->measure == MEASURE_SHARE)
+		return SHARE_WIDTH + 1 + fields->bar_width;
+	return field->side ? COMPARED_WIDTH : TIME_WIDTH;
+}
+
+static size_t figures_width(const struct fields *fields)
+{
+	size_t width = GAP;
+
+	for (const struct field *field = fields->all; field->measure != MEASURE_NAME; field++)
+		width += width_of(fields, field);
+	return width;
+}
+
+size_t fields_fit(struct fields *fields, const struct profile *profile, size_t width)
+{
+	const struct profile *before = profile->changes.before;
+	uint64_t calls = before && before->totals.calls > profile->totals.calls ?
+				 before->totals.calls :
+				 profile->totals.calls;
+	size_t digits = strlen(figure_count(calls).text) + !!profile->trace->removed;
+	size_t name_width = width > 3 * (size_t)NAME_WIDTH ? width / 3 : NAME_WIDTH;
+
+	/* It never shrinks, so that the columns stay put from one slice to the next. */
+	digits = (digits > strlen(" calls") ? digits : strlen(" calls")) + 1;
+	fields->calls_width = digits > fields->calls_width ? digits : fields->calls_width;
+	fields->bar_width = width < WIDE ? BAR_WIDTH : WIDE_BAR_WIDTH;
+	fields->shown = ~0U;
+	for (int importance = 0; importance < ALWAYS; importance++)
+		for (const struct field *field = fields->all; field->measure != MEASURE_NAME;
+		     field++)
+			if (!applies(fields, field) ||
+			    (field->importance == importance && field != sorting(fields) &&
+			     figures_width(fields) + name_width > width))
+				fields->shown &= ~(1U << (field - fields->all));
+	return size_less(width, figures_width(fields));
+}
+
+bool fields_act(struct fields *fields, enum action action)
+{
+	const struct field *field = sorting(fields);
+
+	if (action == ACTION_REVERSE)
+		fields->is_reversed = !fields->is_reversed;
+	if (action != ACTION_SORT)
+		return action == ACTION_REVERSE;
+	do
+		field = field->measure == MEASURE_NAME ? fields->all : field + 1;
+	while (field->measure == MEASURE_SHARE || !applies(fields, field));
+	fields->sort = (size_t)(field - fields->all);
+	fields->is_reversed = false;
+	return true;
+}
+
+struct ranked {
+	uint64_t value;
+	const char *text;
+	uint32_t index;
+};
+
+static int compare_ranked(const void *left, const void *right, void *is_reversed)
+{
+	const struct ranked *a = left, *b = right;
+	int order = a->text ? strcasecmp(a->text, b->text) : COMPARE(b->value, a->value);
+
+	order = order ? COMPARE(order, 0) : COMPARE(a->index, b->index);
+	return *(const bool *)is_reversed ? -order : order;
+}
+
+/* A change ranks by its size, whichever way it went. */
+void fields_sort(const struct fields *fields, const struct listing *listing, uint32_t *indexes,
+		 size_t count)
+{
+	struct column column = column_of(fields, sorting(fields));
+	bool is_reversed = fields->is_reversed;
+	struct ranked *all = must_calloc(count, sizeof(*all));
+
+	if (column.quantity == QUANTITY_FUNCTION_NAME &&
+	    listing->rows == &listing->profile->modules)
+		column.quantity = QUANTITY_MODULE_NAME;
+	for (size_t i = 0; i < count; i++) {
+		struct line line = listing_line(listing, indexes[i]);
+		struct cell cell = line_cell(&line, &column);
+
+		all[i] = (struct ranked){ cell.type == CELL_SIGNED ?
+						  (uint64_t)imaxabs((int64_t)cell.value) :
+						  cell.value,
+					  cell.text, indexes[i] };
+	}
+	qsort_r(all, count, sizeof(*all), compare_ranked, &is_reversed);
+	for (size_t i = 0; i < count; i++)
+		indexes[i] = all[i].index;
+	free(all);
+}
+
+bool fields_add_options(const struct fields *fields, struct words *words, const char *option,
+			int table)
+{
+	const struct field *field = sorting(fields);
+
+	if (!option || fields->application) {
+		words_add(words, "/summary:%s", tables[table].word);
+		words_add(words, "/output:-");
+		return false;
+	}
+	words_add(words, "%s", option);
+	if (!field->side && field->measure != MEASURE_TOTAL)
+		words_add(words, "/sort:%s", measures[field->measure].column.heading);
+	return true;
+}
+
+static void draw_heading(const struct fields *fields, struct canvas *canvas,
+			 const struct field *field, const char *heading, size_t width)
+{
+	bool sorts = field == sorting(fields) && !fields->is_unsorted;
+	const char *arrow =
+		sorts ? glyph_order((field->measure == MEASURE_NAME) == fields->is_reversed) : "";
+	const char *side = !field->side		      ? "" :
+			   field->side == SIDE_BEFORE ? "old " :
+							glyph("Δ", "d-");
+
+	page_skip(&canvas->page,
+		  size_less(width, text_width(side) + strlen(heading) + text_width(arrow)));
+	canvas_put(canvas, A_BOLD, arrow);
+	canvas_put(canvas, sorts ? A_BOLD : A_DIM, side);
+	canvas_put(canvas, sorts ? A_BOLD : A_DIM, heading);
+}
+
+void fields_draw_headings(const struct fields *fields, struct canvas *canvas, const char *name)
+{
+	const struct field *field = fields->all;
+
+	for (; field->measure != MEASURE_NAME; field++) {
+		size_t width = width_of(fields, field);
+		size_t bar = field->measure == MEASURE_SHARE ? 1 + fields->bar_width : 0;
+
+		if (width) {
+			draw_heading(fields, canvas, field, column_of(fields, field).heading,
+				     width - bar);
+			page_skip(&canvas->page, bar);
+		}
+	}
+	page_skip(&canvas->page, GAP);
+	draw_heading(fields, canvas, field, name, 0);
+	page_end_line(&canvas->page);
+}
+
+/* The bar of a row that mostly waits has the colour of waiting. */
+static enum style style_of_bar(const struct row *row, int kind)
+{
+	return row && kind < APPLICATION_INCLUSIVE &&
+			       row->time_ns[kind + APPLICATION_INCLUSIVE] < row->time_ns[kind] / 2 ?
+		       STYLE_WAITING :
+		       STYLE_BUSY;
+}
+
+void fields_draw(const struct fields *fields, struct canvas *canvas, const struct line *line)
+{
+	struct page *page = &canvas->page;
+
+	for (const struct field *field = fields->all; field->measure != MEASURE_NAME; field++) {
+		struct column column = column_of(fields, field);
+		size_t width = width_of(fields, field);
+
+		if (width && field->measure == MEASURE_SHARE) {
+			grid_figure(page, line, &column, SHARE_WIDTH);
+			page_skip(page, 1);
+			page_bar(page, style_of_bar(line->row, column.kind), fields->bar_width,
+				 line_cell(line, &column).value);
+		} else if (width) {
+			grid_figure(page, line, &column, width);
+		}
+	}
+	page_skip(page, GAP);
+}
+
+char *line_group_title(const struct line *line)
+{
+	const struct profile *profile = line->profile;
+	const struct row *row = line_own_row(line);
+	bool is_thread = row->function == NO_INDEX && row->level;
+	char *title = row_group_title(profile, row);
+	char *phase, *both;
+
+	if (is_thread || !profile->query.cut.by_mark)
+		return title;
+	phase = phase_name(&profile->slice.phases.items[line->piece], glyph("→", "->"));
+	both = must_format("%s, %s", title, phase);
+	free(phase);
+	free(title);
+	return both;
+}
+
+void fields_draw_name(struct canvas *canvas, const struct line *line, bool is_compared,
+		      bool with_owner, bool is_found)
+{
+	const char *status = !is_compared ? "" : !line->row ? " gone" : !line->before ? " new" : "";
+	bool is_group = line_own_row(line)->function == NO_INDEX;
+	char *title = line_group_title(line), *owner = must_format(" in %s", title);
+	char *name = must(text_clean(is_group	    ? title :
+				     line->function ? line->function->name :
+						      line->name,
+				     TEXT_TERMINAL));
+	size_t room = size_less(canvas_room(canvas), strlen(status));
+
+	if (with_owner && room > NAME_WIDTH)
+		room -= OWNER_WIDTH;
+	canvas->forced = is_found ? terminal_found() : 0;
+	page_function(&canvas->page,
+		      is_group	? STYLE_STRONG :
+		      line->row ? STYLE_PLAIN :
+				  STYLE_FAINT,
+		      room, name);
+	canvas->forced = 0;
+	canvas->page.owed_spaces = 0;
+	page_left(&canvas->page, line->row ? STYLE_WARNING : STYLE_BUSY, 0, status);
+	if (with_owner && text_width(owner) > canvas_room(canvas) &&
+	    !line->profile->query.cut.by_mark)
+		owner[strlen(" in ") + strlen(line->process.label)] = 0;
+	if (with_owner && canvas_room(canvas) >= OWNER_WIDTH)
+		page_left(&canvas->page, STYLE_FAINT, canvas_room(canvas), owner);
+	page_end_line(&canvas->page);
+	free(name);
+	free(owner);
+	free(title);
+}

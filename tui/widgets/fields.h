@@ -1,0 +1,58 @@
+/* The columns of a view of rows: which of them fit, which one sorts, and how a line is drawn. */
+#ifndef TUI_WIDGETS_FIELDS_H
+#define TUI_WIDGETS_FIELDS_H
+
+#include "report/cli/request.h"
+#include "report/text/grid.h"
+#include "tui/model/rowset.h"
+#include "tui/screen/canvas.h"
+#include "tui/screen/keys.h"
+
+/* One of measures. A list of these ends with MEASURE_NAME. */
+struct field {
+	int measure;
+	int importance; /* where width is short, the lowest are left out; never 9 */
+	enum side side;
+};
+
+struct fields {
+	const struct field *all;
+	size_t sort; /* an index */
+	bool is_reversed;
+	bool is_unsorted; /* there is only one line */
+	bool own_share;	  /* the share and its bar are of own time, not of total */
+	bool application; /* times are application time, not elapsed */
+
+	/* As fields_fit found. */
+	unsigned shown;
+	size_t calls_width, bar_width;
+};
+
+/* Choose those that leave a name enough room, and return that room. */
+size_t fields_fit(struct fields *fields, const struct profile *profile, size_t width);
+
+/* Whether the action changed the order. */
+bool fields_act(struct fields *fields, enum action action);
+
+/* Sort indexes of a listing. */
+void fields_sort(const struct fields *fields, const struct listing *listing, uint32_t *indexes,
+		 size_t count);
+
+/*
+ * Add vsperfreport's option for this view as text, and its order, and return true. Text has only
+ * elapsed time, so for application time, or if option is NULL, ask for one of tables instead.
+ */
+bool fields_add_options(const struct fields *fields, struct words *words, const char *option,
+			int table);
+
+void fields_draw_headings(const struct fields *fields, struct canvas *canvas, const char *name);
+void fields_draw(const struct fields *fields, struct canvas *canvas, const struct line *line);
+
+/* The rest of the line: the name, then whose it is if with_owner. Ends the line. */
+void fields_draw_name(struct canvas *canvas, const struct line *line, bool is_compared,
+		      bool with_owner, bool is_found);
+
+/* A process group's or a thread group's, and under /bymark, its piece's. The caller frees it. */
+char *line_group_title(const struct line *line);
+
+#endif

@@ -1,0 +1,62 @@
+/*
+ * A call tree that folds, sorts, filters and searches. Nodes are a listing's indexes. Moving costs
+ * only the path to the cursor and its siblings, and anything else one pass over compact arrays.
+ */
+#ifndef TUI_WIDGETS_OUTLINE_H
+#define TUI_WIDGETS_OUTLINE_H
+
+#include "common/map.h"
+#include "tui/model/subject.h"
+#include "tui/widgets/fields.h"
+
+struct outline {
+	struct listing listing;
+	const struct fields *fields; /* NULL for the listing's own order */
+	uint32_t root;		     /* stands above all nodes, and is their number */
+	uint32_t *parents;
+	uint32_t *functions;	     /* NO_INDEX for a group; an earlier profile's follow ours */
+	uint32_t *firsts, *children; /* a node's begin at children[firsts[node + 1]] */
+	uint32_t *ranks;	     /* among siblings, once those are sorted */
+	uint32_t *lines;	     /* that it and all below it take up, if it is shown */
+	uint64_t *paths;
+	uint8_t *flags;
+	bool is_filtered;
+	const char *filter, *search; /* as last applied */
+};
+
+/* folds keeps, by path, which nodes were open. It may be NULL. */
+void outline_init(struct outline *outline, struct listing listing, const struct fields *fields,
+		  const struct map *folds);
+void outline_release(struct outline *outline, struct map *folds);
+
+/* The fields' order has changed. */
+void outline_resort(struct outline *outline);
+
+/* Keep what matches, with all above and below it. Patterns are told apart by address. */
+void outline_filter(struct outline *outline, const char *pattern);
+
+const uint32_t *outline_children(struct outline *outline, uint32_t node, size_t *count);
+bool outline_is_leaf(const struct outline *outline, uint32_t node);
+bool outline_is_open(const struct outline *outline, uint32_t node);
+void outline_set_open(struct outline *outline, uint32_t node, bool open);
+void outline_set_all_open(struct outline *outline, bool open);
+/* Open all above it. */
+void outline_reveal(struct outline *outline, uint32_t node);
+
+/* Among the nodes that are shown. After the last comes the root. */
+size_t outline_count_lines(const struct outline *outline);
+uint32_t outline_at(struct outline *outline, size_t line);
+uint32_t outline_after(struct outline *outline, uint32_t node);
+size_t outline_line_of(struct outline *outline, uint32_t node);
+
+/* These return the root if there is none. */
+uint32_t outline_hottest_child(struct outline *outline, uint32_t node, enum time_kind kind);
+uint32_t outline_hot_path(struct outline *outline, uint32_t node, enum time_kind kind);
+uint32_t outline_seek(const struct outline *outline, const struct subject *subject);
+/* In the order shown, folded or not, wrapping round. A direction of 0 begins at node. */
+uint32_t outline_find(struct outline *outline, const char *pattern, uint32_t node, int direction);
+
+/* The time below the outermost functions that match. */
+uint64_t outline_found_ns(struct outline *outline, const char *pattern, enum time_kind kind);
+
+#endif
