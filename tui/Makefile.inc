@@ -5,51 +5,86 @@ endif
 vsperftui_SOURCES = \
 	tui/actions/dispatch.c \
 	tui/actions/dispatch.h \
-	tui/browser/browser.c \
-	tui/browser/browser.h \
-	tui/screen/canvas.c \
-	tui/screen/canvas.h \
+	tui/actions/export.c \
+	tui/actions/export.h \
+	tui/actions/function.c \
+	tui/actions/function.h \
 	tui/actions/report_command.c \
 	tui/actions/report_command.h \
-	tui/widgets/call_times.c \
-	tui/widgets/call_times.h \
-	tui/browser/dialog.c \
-	tui/browser/dialog.h \
-	tui/actions/export.c \
-	tui/widgets/fields.c \
-	tui/widgets/fields.h \
-	tui/browser/display.c \
-	tui/browser/display.h \
-	tui/screen/keys.c \
-	tui/screen/keys.h \
-	tui/widgets/lanes.c \
-	tui/widgets/lanes.h \
-	tui/widgets/scroller.c \
-	tui/widgets/scroller.h \
-	tui/model/rowset.h \
-	tui/model/match.c \
-	tui/model/match.h \
-	tui/widgets/outline.c \
-	tui/widgets/outline.h \
-	tui/model/cached_profile.c \
-	tui/model/cached_profile.h \
-	tui/widgets/flat_table.c \
-	tui/widgets/flat_table.h \
-	tui/widgets/page_buffer.c \
-	tui/widgets/page_buffer.h \
+	tui/actions/search.c \
+	tui/actions/search.h \
 	tui/actions/slicing.c \
 	tui/actions/slicing.h \
 	tui/actions/slowest.c \
+	tui/actions/slowest.h \
+	tui/browser/browser.c \
+	tui/browser/browser.h \
+	tui/browser/dialog.c \
+	tui/browser/dialog.h \
+	tui/browser/display.c \
+	tui/browser/display.h \
+	tui/browser/header.c \
+	tui/browser/header.h \
+	tui/browser/view.h \
+	tui/model/cached_profile.c \
+	tui/model/cached_profile.h \
+	tui/model/mark_search.c \
+	tui/model/mark_search.h \
+	tui/model/match.c \
+	tui/model/match.h \
+	tui/model/rowset.h \
 	tui/model/subject.h \
+	tui/model/titles.c \
+	tui/model/titles.h \
+	tui/screen/canvas.c \
+	tui/screen/canvas.h \
+	tui/screen/colours.c \
+	tui/screen/colours.h \
+	tui/screen/curses_api.h \
+	tui/screen/glyphs.c \
+	tui/screen/glyphs.h \
+	tui/screen/input.c \
+	tui/screen/input.h \
+	tui/screen/keys.c \
+	tui/screen/keys.h \
+	tui/screen/sizes.h \
 	tui/screen/terminal.c \
 	tui/screen/terminal.h \
 	tui/views/callers.c \
+	tui/views/compare.c \
 	tui/views/flame.c \
 	tui/views/flat_view.c \
+	tui/views/flat_view.h \
+	tui/views/functions.c \
+	tui/views/modules.c \
 	tui/views/summary.c \
 	tui/views/threads.c \
 	tui/views/time.c \
 	tui/views/tree.c \
-	tui/vsperftui.c
+	tui/views/views.c \
+	tui/views/views.h \
+	tui/vsperftui.c \
+	tui/widgets/call_times.c \
+	tui/widgets/call_times.h \
+	tui/widgets/fields.c \
+	tui/widgets/fields.h \
+	tui/widgets/flat_table.c \
+	tui/widgets/flat_table.h \
+	tui/widgets/footer.c \
+	tui/widgets/footer.h \
+	tui/widgets/lanes.c \
+	tui/widgets/lanes.h \
+	tui/widgets/outline.c \
+	tui/widgets/outline.h \
+	tui/widgets/page_buffer.c \
+	tui/widgets/page_buffer.h \
+	tui/widgets/progress_bar.c \
+	tui/widgets/progress_bar.h \
+	tui/widgets/row_label.c \
+	tui/widgets/row_label.h \
+	tui/widgets/scroller.c \
+	tui/widgets/scroller.h \
+	tui/widgets/text_box.c \
+	tui/widgets/text_box.h
 vsperftui_CPPFLAGS = $(AM_CPPFLAGS) $(NCURSES_CFLAGS)
 vsperftui_LDADD = $(report_libraries) $(NCURSES_LIBS)

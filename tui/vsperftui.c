@@ -1,6 +1,10 @@
 /* vsperftui: opens the files that its command line names, and browses them until q. */
 #include "tui/actions/dispatch.h"
 #include "tui/browser/display.h"
+#include "tui/screen/input.h"
+#include "tui/screen/terminal.h"
+#include "tui/views/views.h"
+#include "tui/widgets/progress_bar.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +50,7 @@ static bool open_files(struct browser *browser)
 {
 	struct request baseline;
 
-	tui.request.source.progress = frame_progress("Opening");
+	tui.request.source.progress = progress_in_footer("Opening");
 	browser->trace = request_open(&tui.request);
 	if (!browser->trace || !tui.baselines.count)
 		return browser->trace;
@@ -62,15 +66,15 @@ static void browse(struct browser *browser)
 	struct place first = browser->place;
 
 	if (browser->baseline)
-		first.view = VIEW_COMPARE;
+		first.view = &compare_view;
 	if (!browser_show(browser, first)) {
 		if (browser->message_style == STYLE_WARNING)
 			die("%s", browser->message);
 		return;
 	}
 	while (!browser->is_done) {
-		frame_draw(browser);
-		actions_take_key(browser, terminal_key());
+		display_draw(browser);
+		dispatch_key(browser, input_key());
 	}
 }
 
@@ -90,7 +94,7 @@ int main(int argc, char **argv)
 	if (reads_standard_input())
 		tui.request.source.input_fd = terminal_take_input();
 	terminal_check();
-	browser_init(browser, &tui.request);
+	browser_init(browser, &all_views, &tui.request);
 	terminal_open();
 	if (open_files(browser))
 		browse(browser);

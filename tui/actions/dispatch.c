@@ -1,14 +1,18 @@
-/* The actions that mean the same in every view. */
+/* Carries out the actions that mean the same in every view. */
 #include "tui/actions/dispatch.h"
 
+#include "tui/actions/export.h"
+#include "tui/actions/function.h"
 #include "tui/actions/report_command.h"
+#include "tui/actions/search.h"
 #include "tui/actions/slicing.h"
+#include "tui/actions/slowest.h"
 #include "tui/browser/dialog.h"
+#include "tui/screen/input.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static void switch_view(struct browser *browser, int view)
+static void switch_view(struct browser *browser, const struct view *view)
 {
 	struct place place;
 
@@ -16,59 +20,19 @@ static void switch_view(struct browser *browser, int view)
 	if (browser->place.subject.function == NO_INDEX && browser_selected(browser).function)
 		browser_select(browser, browser_selected(browser), 0);
 	place = browser->place;
-	if (view == (int)place.view)
+	if (view == place.view)
 		return;
-	place.view = (view + VIEWS) % VIEWS;
+	place.view = view;
 	place.centre = place.subject;
 	browser_show(browser, place);
 }
 
-static bool search_for(struct browser *browser, const char *text)
+static void step_view(struct browser *browser, bool forwards)
 {
-	browser->search = text;
-	return !*text || browser_view(browser)->find(browser, 0);
-}
+	size_t index = browser_view_index(browser, browser->place.view),
+	       count = browser->views->count;
 
-static void search(struct browser *browser)
-{
-	struct place from = browser->place;
-	const char *earlier = browser->search, *text;
-
-	browser->search = "";
-	text = dialog_ask(browser, "Search: ", "", search_for);
-	if (!text) {
-		browser->search = earlier;
-		browser_show(browser, from);
-	} else if (!search_for(browser, text)) {
-		browser_say(browser, STYLE_PLAIN, "Nothing here matches %s", text);
-	}
-}
-
-static void search_again(struct browser *browser, int direction)
-{
-	if (!*browser->search)
-		search(browser);
-	else if (!browser_view(browser)->find(browser, direction))
-		browser_say(browser, STYLE_PLAIN, "Nothing here matches %s", browser->search);
-}
-
-static bool filter_by(struct browser *browser, const char *text)
-{
-	*place_filter(&browser->place) = text;
-	browser_view(browser)->show(browser);
-	return true;
-}
-
-static void ask_filter(struct browser *browser)
-{
-	struct place from = browser->place;
-
-	if (!browser_view(browser)->has_filter)
-		browser_say(browser, STYLE_PLAIN, "This view has no filter; / searches it.");
-	else if (!dialog_ask(browser, "Filter: ", browser_filter(browser), filter_by))
-		browser_show(browser, from);
-	else if (strcmp(browser_filter(browser), *place_filter(&from)) != 0)
-		array_push(browser->history, from);
+	switch_view(browser, browser->views->all[(index + (forwards ? 1 : count - 1)) % count]);
 }
 
 static void pin(struct browser *browser)
@@ -109,14 +73,16 @@ static void write_help(const struct browser *browser, struct page *page)
 
 static void act(struct browser *browser, enum action action, int key)
 {
+	const struct view_table *views = browser->views;
+
 	switch (action) {
 	case ACTION_VIEW:
-		switch_view(browser, key - '1');
+		if (keys_view_index(key) < views->count)
+			switch_view(browser, views->all[keys_view_index(key)]);
 		break;
 	case ACTION_NEXT_VIEW:
 	case ACTION_PREVIOUS_VIEW:
-		switch_view(browser,
-			    (int)browser->place.view + (action == ACTION_NEXT_VIEW ? 1 : -1));
+		step_view(browser, action == ACTION_NEXT_VIEW);
 		break;
 	case ACTION_BACK:
 		if (!browser->history.count)
@@ -127,24 +93,28 @@ static void act(struct browser *browser, enum action action, int key)
 		browser_open_callers(browser);
 		break;
 	case ACTION_SEARCH:
-		search(browser);
+		search_ask(browser);
 		break;
 	case ACTION_NEXT:
 	case ACTION_PREVIOUS:
 		search_again(browser, action == ACTION_NEXT ? 1 : -1);
 		break;
 	case ACTION_FILTER:
-		ask_filter(browser);
+		search_ask_filter(browser);
 		break;
 	case ACTION_HOT_PATH:
-		switch_view(browser, VIEW_TREE);
-		if (browser->place.view == VIEW_TREE)
-			tree_view.act(browser, action);
+		switch_view(browser, views->tree);
+		if (browser->place.view == views->tree)
+			views->tree->act(browser, action);
 		break;
 	case ACTION_START:
 	case ACTION_FINISH:
 		browser_say(browser, STYLE_PLAIN,
-			    "[ and ] work on the time line, which is view 8.");
+			    "[ and ] work on the time line, which is view %c.",
+			    keys_view_key(browser_view_index(browser, views->time)));
+		break;
+	case ACTION_SLOWEST:
+		slowest_show(browser);
 		break;
 	case ACTION_PIN:
 		pin(browser);
@@ -159,16 +129,16 @@ static void act(struct browser *browser, enum action action, int key)
 		browser_view(browser)->show(browser);
 		break;
 	case ACTION_INFO:
-		command_show_function(browser);
+		function_show_details(browser);
 		break;
 	case ACTION_EDIT:
-		command_edit(browser);
+		function_edit_source(browser);
 		break;
 	case ACTION_EXPORT:
-		command_export(browser);
+		export_ask(browser);
 		break;
 	case ACTION_COMMAND:
-		command_show_report(browser);
+		report_command_show(browser);
 		break;
 	case ACTION_REDRAW:
 		clearok(curscr, true);
@@ -180,15 +150,15 @@ static void act(struct browser *browser, enum action action, int key)
 		browser->is_done = true;
 		break;
 	default:
-		slices_act(browser, action);
+		slicing_act(browser, action);
 	}
 }
 
-void actions_take_key(struct browser *browser, int key)
+void dispatch_key(struct browser *browser, int key)
 {
 	enum action action = keys_action(key);
 
-	if (key == NO_KEY || key == -KEY_RESIZE)
+	if (!key_was_typed(key))
 		return;
 	free(browser->message);
 	browser->message = NULL;

@@ -1,9 +1,9 @@
-/* What a key does: the view has the first say, and then the browser as a whole. */
+/* Acts on a key. The current view has the first say, and then the browser as a whole. */
 #ifndef TUI_ACTIONS_DISPATCH_H
 #define TUI_ACTIONS_DISPATCH_H
 
 #include "tui/browser/browser.h"
 
-void actions_take_key(struct browser *browser, int key);
+void dispatch_key(struct browser *browser, int key);
 
 #endif

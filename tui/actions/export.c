@@ -1,13 +1,15 @@
 /*
- * A child process writes the file with vsperfreport's own code. A failure or a cancellation ends
- * only the child, which then leaves no part of a file behind.
+ * Exports a table in a child process, with vsperfreport's own code. A failure or a cancellation
+ * ends only the child, which then leaves no part of a file behind.
  */
+#include "tui/actions/export.h"
+
 #include "common/outfile.h"
 #include "report/cli/destination.h"
 #include "report/formats/formats.h"
-#include "tui/actions/report_command.h"
 #include "tui/browser/dialog.h"
-#include "tui/browser/display.h"
+#include "tui/screen/terminal.h"
+#include "tui/widgets/progress_bar.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -30,7 +32,7 @@ static _Noreturn void write_file(const struct browser *browser, const struct pro
 				 const char *path)
 {
 	int table = table_of(browser);
-	unsigned chosen = table < 0 ? (1U << SUMMARY_TABLES) - 1 : 1U << table;
+	unsigned chosen = table == ALL_TABLES ? (1U << SUMMARY_TABLES) - 1 : 1U << table;
 	FILE *out = outfile_open(path);
 
 	if (table == TABLE_THREAD)
@@ -38,7 +40,8 @@ static _Noreturn void write_file(const struct browser *browser, const struct pro
 	if (has_extension(path, "xml"))
 		xml_write(out, profile, chosen);
 	else
-		csv_write(out, profile, &tables[table < 0 ? TABLE_FUNCTION : table], CSV_PLAIN);
+		csv_write(out, profile, &tables[table == ALL_TABLES ? TABLE_FUNCTION : table],
+			  CSV_PLAIN);
 	outfile_commit();
 	_exit(EXIT_DONE);
 }
@@ -46,7 +49,7 @@ static _Noreturn void write_file(const struct browser *browser, const struct pro
 /* Collects what the child says. Returns whether it was left to finish. */
 static bool follow(pid_t child, int fd, char message[MESSAGE_BYTES])
 {
-	struct progress progress = frame_progress("Writing");
+	struct progress progress = progress_in_footer("Writing");
 	struct pollfd readable = { fd, POLLIN };
 	ssize_t got = 1;
 
@@ -104,14 +107,14 @@ static void export_to(struct browser *browser, const char *path)
 	struct profile *profile;
 	struct fault failure;
 
-	if (table_of(browser) >= 0) {
+	if (table_of(browser) != ALL_TABLES) {
 		write_in_child(browser, browser->profile, path);
 		return;
 	}
 	query.single_calls = query.modules_and_callers = true;
 	if (browser_finished(browser,
 			     profile_new(&profile, browser->trace, &query,
-					 frame_progress("Reading"), &failure),
+					 progress_in_footer("Reading"), &failure),
 			     &failure))
 		write_in_child(browser, profile, path);
 	profile_free(profile);
@@ -125,15 +128,15 @@ static const char *usual_path(struct browser *browser)
 	char *path;
 
 	destination_init(&destination, NULL, browser->trace->files.items[0].path);
-	path = table < 0 ? destination_path(&destination, "Summary", "xml") :
-			   destination_path(&destination, tables[table].name, "csv");
+	path = table == ALL_TABLES ? destination_path(&destination, "Summary", "xml") :
+				     destination_path(&destination, tables[table].name, "csv");
 	text = browser_text(browser, "%s", path);
 	destination_release(&destination);
 	free(path);
 	return text;
 }
 
-void command_export(struct browser *browser)
+void export_ask(struct browser *browser)
 {
 	const char *path =
 		dialog_ask(browser, "Export to .csv or .xml: ", usual_path(browser), NULL);

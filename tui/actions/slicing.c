@@ -1,72 +1,16 @@
-/* A mark is named as id#n, which finds it in a baseline and on other hosts too. */
+/*
+ * Chooses and steps the slice. A mark is named as id#n, which finds it in a baseline and on other
+ * hosts too.
+ */
 #include "tui/actions/slicing.h"
 
 #include "common/units.h"
 #include "report/trace/marks.h"
 #include "tui/browser/dialog.h"
+#include "tui/model/mark_search.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-
-static uint32_t timeline_of(const struct trace *trace, const struct trace_mark *mark)
-{
-	return scope_of_mark(trace, SCOPE_GLOBAL, mark);
-}
-
-/* The first mark after another, which may be NULL, that a spec picks on its own time line. */
-static const struct trace_mark *picked_after(const struct trace *trace, const char *spec,
-					     const struct trace_mark *after)
-{
-	struct picker picker = picker_for(trace, spec);
-	uint64_t *seen = must_calloc(trace->timeline_ends.count, sizeof(*seen));
-	const struct trace_mark *found = NULL;
-
-	for (size_t i = 0; spec && !found && i < trace->marks.count; i++) {
-		const struct trace_mark *mark = &trace->marks.items[i];
-		uint32_t timeline = timeline_of(trace, mark);
-
-		picker.seen = seen[timeline];
-		if (picker_picks(&picker, mark) &&
-		    (!after || (mark > after && timeline == timeline_of(trace, after))))
-			found = mark;
-		seen[timeline] = picker.seen;
-	}
-	free(seen);
-	return found;
-}
-
-char *slices_title(const struct profile *profile)
-{
-	const struct cut *cut = &profile->query.cut;
-	const struct trace_mark *first = picked_after(profile->trace, cut->start_mark, NULL);
-	char *text = NULL;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
-
-	if (cut->start_mark)
-		fputs(cut->start_mark, out);
-	else if (cut->start_ns)
-		fprintf(out, "from %s", figure_time(cut->start_ns).text);
-	else
-		fputs(cut_is_partial(cut) ? "start" : "whole run", out);
-	if (cut->start_mark && first && *first->text && profile->slice.count == 1 &&
-	    !strstr(cut->start_mark, first->text))
-		fprintf(out, " \"%s\"", first->text);
-	if (cut->end_mark || (cut->start_mark && !cut->end_ns))
-		fprintf(out, " %s %s", glyph("→", "->"), cut->end_mark ? cut->end_mark : "end");
-	else if (cut->end_ns && (cut->start_mark || !cut->start_ns))
-		fprintf(out, " %s %s", glyph("→", "->"), figure_time(cut->end_ns).text);
-	if (cut->scope)
-		fprintf(out, " of each %s", scope_words[cut->scope]);
-	if (profile->slice.count > 1 && cut_has_marks(cut))
-		fprintf(out, " x%s", figure_count(profile->slice.count).text);
-	fprintf(out, ", %s",
-		figure_time(cut_is_partial(cut) ? profile->slice.wall_ns : profile->trace->end_ns)
-			.text);
-	fclose(out);
-	return must(text);
-}
 
 /* NULL for a mark that no spec picks: its id is negative, or the spec is another's text. */
 static const char *spec_of(struct browser *browser, const struct trace_mark *mark)
@@ -77,7 +21,7 @@ static const char *spec_of(struct browser *browser, const struct trace_mark *mar
 
 	array_each(other, trace->marks) {
 		if (other->marker == mark->marker &&
-		    timeline_of(trace, other) == timeline_of(trace, mark)) {
+		    mark_timeline(trace, other) == mark_timeline(trace, mark)) {
 			count++;
 			nth += other <= mark;
 		}
@@ -87,22 +31,23 @@ static const char *spec_of(struct browser *browser, const struct trace_mark *mar
 	return picker_for(trace, spec).by_id ? spec : NULL;
 }
 
-static struct edge edge_at(const struct trace_mark *mark)
+static struct boundary boundary_at(const struct trace_mark *mark)
 {
-	return (struct edge){ mark, mark ? mark->time_ns : 0 };
+	return (struct boundary){ mark, mark ? mark->time_ns : 0 };
 }
 
-/* The edges of the slice's first span. An end at time 0 with no mark is the run's. */
-static void find_edges(const struct browser *browser, struct edge *start, struct edge *end)
+/* The boundaries of the slice's first span. An end at time 0 with no mark is the run's. */
+static void find_boundaries(const struct browser *browser, struct boundary *start,
+			    struct boundary *end)
 {
 	const struct cut *cut = &browser->place.query.cut;
 
-	*start = edge_at(picked_after(browser->trace, cut->start_mark, NULL));
-	*end = edge_at(picked_after(browser->trace, cut->end_mark, start->mark));
+	*start = boundary_at(mark_picked_after(browser->trace, cut->start_mark, NULL));
+	*end = boundary_at(mark_picked_after(browser->trace, cut->end_mark, start->mark));
 	if (cut->start_ns > start->time_ns)
-		*start = (struct edge){ NULL, cut->start_ns };
+		*start = (struct boundary){ NULL, cut->start_ns };
 	if (cut->end_ns && (!end->mark || cut->end_ns < end->time_ns))
-		*end = (struct edge){ NULL, cut->end_ns };
+		*end = (struct boundary){ NULL, cut->end_ns };
 }
 
 static void go_to_cut(struct browser *browser, struct cut cut)
@@ -115,7 +60,7 @@ static void go_to_cut(struct browser *browser, struct cut cut)
 		browser_go(browser, place);
 }
 
-static void go_between(struct browser *browser, struct edge start, struct edge end)
+static void go_between(struct browser *browser, struct boundary start, struct boundary end)
 {
 	struct cut cut = { start.mark ? spec_of(browser, start.mark) : NULL,
 			   end.mark ? spec_of(browser, end.mark) : NULL };
@@ -125,49 +70,31 @@ static void go_between(struct browser *browser, struct edge start, struct edge e
 	go_to_cut(browser, cut);
 }
 
-static bool comes_before(struct edge a, struct edge b)
+static bool comes_before(struct boundary a, struct boundary b)
 {
 	return a.mark && b.mark ? a.mark < b.mark : a.time_ns < b.time_ns;
 }
 
-void slices_set_start(struct browser *browser, struct edge start)
+void slicing_set_start(struct browser *browser, struct boundary start)
 {
-	struct edge old, end;
+	struct boundary old, end;
 
-	find_edges(browser, &old, &end);
-	go_between(browser, start, comes_before(start, end) ? end : edge_at(NULL));
+	find_boundaries(browser, &old, &end);
+	go_between(browser, start, comes_before(start, end) ? end : boundary_at(NULL));
 }
 
-void slices_set_end(struct browser *browser, struct edge end)
+void slicing_set_end(struct browser *browser, struct boundary end)
 {
-	struct edge start, old;
+	struct boundary start, old;
 
-	find_edges(browser, &start, &old);
-	go_between(browser, comes_before(start, end) ? start : edge_at(NULL), end);
+	find_boundaries(browser, &start, &old);
+	go_between(browser, comes_before(start, end) ? start : boundary_at(NULL), end);
 }
 
-/* The nearest mark on one side of another, on its time line, with the id of like unless that is
- * NULL. */
-static const struct trace_mark *neighbour(const struct trace *trace, const struct trace_mark *mark,
-					  int direction, const struct trace_mark *like)
+void slicing_choose_after(struct browser *browser, const struct trace_mark *mark)
 {
-	size_t at = mark	  ? (size_t)(mark - trace->marks.items) + (size_t)direction :
-		    direction > 0 ? 0 :
-				    trace->marks.count - 1;
-
-	for (; at < trace->marks.count; at += (size_t)direction) {
-		const struct trace_mark *other = &trace->marks.items[at];
-
-		if ((!mark || timeline_of(trace, other) == timeline_of(trace, mark)) &&
-		    (!like || other->marker == like->marker))
-			return other;
-	}
-	return NULL;
-}
-
-void slices_choose_after(struct browser *browser, const struct trace_mark *mark)
-{
-	go_between(browser, edge_at(mark), edge_at(neighbour(browser->trace, mark, 1, NULL)));
+	go_between(browser, boundary_at(mark),
+		   boundary_at(mark_neighbour(browser->trace, mark, 1, NULL)));
 }
 
 static bool step_in_time(struct browser *browser, uint64_t start_ns, uint64_t end_ns, int direction)
@@ -185,9 +112,9 @@ static void step(struct browser *browser, int direction)
 {
 	const struct trace *trace = browser->trace;
 	bool is_whole = !cut_is_partial(&browser->place.query.cut), moved = true;
-	struct edge start, end;
+	struct boundary start, end;
 
-	find_edges(browser, &start, &end);
+	find_boundaries(browser, &start, &end);
 	if (is_whole && !trace->marks.count)
 		browser_say(browser, STYLE_PLAIN,
 			    "There are no marks to step between. Choose a range of time first, on "
@@ -195,9 +122,9 @@ static void step(struct browser *browser, int direction)
 	else if ((start.time_ns && !start.mark) || (end.time_ns && !end.mark))
 		moved = step_in_time(browser, start.time_ns, end.time_ns, direction);
 	else if (direction > 0 && (is_whole || end.mark))
-		slices_choose_after(browser, end.mark);
+		slicing_choose_after(browser, end.mark);
 	else if (direction < 0 && (is_whole || start.mark))
-		slices_choose_after(browser, neighbour(trace, start.mark, -1, NULL));
+		slicing_choose_after(browser, mark_neighbour(trace, start.mark, -1, NULL));
 	else
 		moved = false;
 	if (!moved)
@@ -209,9 +136,9 @@ static void step_alike(struct browser *browser, enum action action)
 {
 	const struct trace *trace = browser->trace;
 	const struct trace_mark *from;
-	struct edge start, end;
+	struct boundary start, end;
 
-	find_edges(browser, &start, &end);
+	find_boundaries(browser, &start, &end);
 	if (!start.mark || !end.mark || start.mark->marker < 0 || end.mark->marker < 0) {
 		browser_say(browser, STYLE_PLAIN, "First choose a slice between two marks.");
 		return;
@@ -225,10 +152,11 @@ static void step_alike(struct browser *browser, enum action action)
 	if (browser->profile->slice.count > trace->timeline_ends.count)
 		from = start.mark;
 	else
-		from = neighbour(trace, start.mark, action == ACTION_LATER_ALIKE ? 1 : -1,
-				 start.mark);
+		from = mark_neighbour(trace, start.mark, action == ACTION_LATER_ALIKE ? 1 : -1,
+				      start.mark);
 	if (from)
-		go_between(browser, edge_at(from), edge_at(neighbour(trace, from, 1, end.mark)));
+		go_between(browser, boundary_at(from),
+			   boundary_at(mark_neighbour(trace, from, 1, end.mark)));
 	else
 		browser_say(browser, STYLE_PLAIN, "This is the %s such span.",
 			    action == ACTION_LATER_ALIKE ? "last" : "first");
@@ -264,7 +192,7 @@ static void ask_range(struct browser *browser)
 		go_to_cut(browser, cut);
 }
 
-bool slices_act(struct browser *browser, enum action action)
+bool slicing_act(struct browser *browser, enum action action)
 {
 	switch (action) {
 	case ACTION_LATER:
@@ -281,9 +209,6 @@ bool slices_act(struct browser *browser, enum action action)
 		return true;
 	case ACTION_WHOLE_RUN:
 		go_to_cut(browser, (struct cut){ 0 });
-		return true;
-	case ACTION_SLOWEST:
-		slices_show_slowest(browser);
 		return true;
 	default:
 		return false;

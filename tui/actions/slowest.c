@@ -1,10 +1,10 @@
-/* One call is shown as a window of time in one thread, as the command of /slowest shows it. */
+/* Finds a function's slowest calls, and shows each as a range of time in one thread. */
+#include "tui/actions/slowest.h"
+
 #include "common/units.h"
 #include "report/table/tables.h"
-#include "tui/actions/slicing.h"
-#include "tui/browser/display.h"
+#include "tui/widgets/progress_bar.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { KEPT_CALLS = 100 };
@@ -28,7 +28,7 @@ static bool find_calls(struct browser *browser, uint32_t function)
 	query.slowest_calls = KEPT_CALLS;
 	finished = browser_finished(browser,
 				    profile_new(&profile, browser->trace, &query,
-						frame_progress("Searching"), &failure),
+						progress_in_footer("Searching"), &failure),
 				    &failure);
 	slowest.count = 0;
 	for (; finished && slowest.count < least_size(profile->slowest.count, KEPT_CALLS);
@@ -60,9 +60,9 @@ static void show_call(struct browser *browser, size_t rank)
 	struct place place = browser->place;
 	char ordinal[32] = "The slowest";
 
-	*thread = browser_text(browser, "%" PRIu64 ",%" PRIu64, line.thread.id, line.process.id);
-	place.view = VIEW_TREE;
-	*place_filter(&place) = "";
+	*thread = browser_member_id(browser, MEMBER_THREAD, call->thread);
+	place.view = browser->views->tree;
+	*browser_filter_in(browser, &place) = "";
 	place.subject = (struct subject){ call->function,
 					  browser->trace->threads.items[call->thread].process };
 	place.query.threads = (struct filter){ thread, 1 };
@@ -71,14 +71,14 @@ static void show_call(struct browser *browser, size_t rank)
 					.by_mark = place.query.cut.by_mark };
 	if (!(rank ? browser_show : browser_go)(browser, place))
 		return;
-	tree_view.act(browser, ACTION_OPEN);
+	place.view->act(browser, ACTION_OPEN);
 	if (rank)
 		snprintf(ordinal, sizeof(ordinal), "Number %zu", rank + 1);
 	browser_say(browser, STYLE_PLAIN, "%s: %s, in %s. w shows the next, and Esc goes back.",
 		    ordinal, figure_time(call->elapsed_ns).text, line.thread.label);
 }
 
-void slices_show_slowest(struct browser *browser)
+void slowest_show(struct browser *browser)
 {
 	struct line line = browser_selected(browser);
 	uint32_t function = line.function && line.row ? subject_of(&line, 0).function :

@@ -1,34 +1,63 @@
-/* A new profile is worked out before the old one is let go, so a cancelled step changes nothing. */
+/*
+ * Moves the browser from place to place. A new profile is worked out before the old one is let go,
+ * so a cancelled step changes nothing.
+ */
 #include "tui/browser/browser.h"
 
+#include "report/table/tables.h"
 #include "report/table/warnings.h"
-#include "tui/actions/slicing.h"
-#include "tui/browser/display.h"
+#include "tui/model/titles.h"
+#include "tui/widgets/progress_bar.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-const struct view *const views[VIEWS] = { &summary_view, &tree_view,	&functions_view,
-					  &modules_view, &callers_view, &flame_view,
-					  &threads_view, &time_view,	&compare_view };
-
-void browser_init(struct browser *browser, const struct request *request)
+void browser_init(struct browser *browser, const struct view_table *views,
+		  const struct request *request)
 {
-	*browser = (struct browser){ request, .search = "",
-				     .place = { .query = request->query,
+	*browser = (struct browser){ views, request, .search = "",
+				     .place = { .view = views->all[0],
+						.query = request->query,
 						.subject = NO_SUBJECT,
 						.centre = NO_SUBJECT,
 						.zoom = NO_SUBJECT } };
-	for (int i = 0; i < VIEWS; i++)
+	for (size_t i = 0; i < COUNT_OF(browser->place.filters); i++)
 		browser->place.filters[i] = "";
 }
 
-static void unload_views(struct browser *browser, enum need need)
+size_t browser_view_index(const struct browser *browser, const struct view *view)
 {
-	for (int i = 0; i < VIEWS; i++) {
-		if (browser->is_loaded[i] && views[i]->need == need) {
-			if (views[i]->unload)
-				views[i]->unload(views[i]);
+	size_t index = 0;
+
+	while (browser->views->all[index] != view)
+		index++;
+	return index;
+}
+
+static size_t filter_index(const struct browser *browser, const struct view *view)
+{
+	return view->filter == VIEW_FILTER_SHARED ? MOST_VIEWS : browser_view_index(browser, view);
+}
+
+const char *browser_filter(const struct browser *browser)
+{
+	return browser->place.filters[filter_index(browser, browser->place.view)];
+}
+
+const char **browser_filter_in(const struct browser *browser, struct place *place)
+{
+	return &place->filters[filter_index(browser, place->view)];
+}
+
+static void unload_views(struct browser *browser, enum profile_kind kind)
+{
+	for (size_t i = 0; i < browser->views->count; i++) {
+		const struct view *view = browser->views->all[i];
+
+		if (browser->is_loaded[i] && view->profile_kind == kind) {
+			if (view->unload)
+				view->unload(view);
 			browser->is_loaded[i] = false;
 		}
 	}
@@ -36,13 +65,13 @@ static void unload_views(struct browser *browser, enum need need)
 
 void browser_release(struct browser *browser)
 {
-	for (int need = 0; need < NEEDS; need++) {
-		unload_views(browser, need);
-		answer_release(&browser->answers[need]);
+	for (int kind = 0; kind < PROFILE_KINDS; kind++) {
+		unload_views(browser, kind);
+		cached_profile_release(&browser->profiles[kind]);
 	}
-	for (int i = 0; i < VIEWS; i++)
-		if (views[i]->release)
-			views[i]->release();
+	for (size_t i = 0; i < browser->views->count; i++)
+		if (browser->views->all[i]->release)
+			browser->views->all[i]->release();
 	array_each(allocation, browser->kept)
 		free(*allocation);
 	free(browser->kept.items);
@@ -67,10 +96,11 @@ bool browser_finished(struct browser *browser, enum vsp_status status, const str
 	return !status;
 }
 
-/* A pin comes before a baseline, which follows the slice and the filter. */
-static struct question baseline_of(const struct browser *browser, const struct place *place)
+/* What a place is compared with: its pin, or else the baseline file in the same slice and filter.
+ */
+static struct profile_spec baseline_of(const struct browser *browser, const struct place *place)
 {
-	struct question before = { browser->baseline, place->query };
+	struct profile_spec before = { browser->baseline, place->query };
 
 	if (place->pin) {
 		before.trace = browser->trace;
@@ -81,31 +111,32 @@ static struct question baseline_of(const struct browser *browser, const struct p
 	return before;
 }
 
-static bool prepare(struct browser *browser, const struct place *place)
+static bool update_profile(struct browser *browser, const struct place *place)
 {
-	enum need need = views[place->view]->need;
-	struct answer *answer = &browser->answers[need];
-	struct answer wanted =
-		answer_wanted(need, (struct question){ browser->trace, place->query },
-			      baseline_of(browser, place));
+	enum profile_kind kind = place->view->profile_kind;
+	struct cached_profile *cached = &browser->profiles[kind];
+	struct cached_profile wanted =
+		cached_profile_wanted(kind, (struct profile_spec){ browser->trace, place->query },
+				      baseline_of(browser, place));
 	struct fault failure;
 
-	if (answer_is(answer, &wanted))
+	if (cached_profile_is(cached, &wanted))
 		return true;
-	if (!browser_finished(browser,
-			      answer_run(&wanted, answer, frame_progress("Reading"), &failure),
-			      &failure))
+	if (!browser_finished(
+		    browser,
+		    cached_profile_run(&wanted, cached, progress_in_footer("Reading"), &failure),
+		    &failure))
 		return false;
-	unload_views(browser, need);
-	answer_release(answer);
-	*answer = wanted;
-	if (answer->problem)
+	unload_views(browser, kind);
+	cached_profile_release(cached);
+	*cached = wanted;
+	if (cached->problem)
 		browser_say(browser, STYLE_WARNING, "Not compared with %s: %s",
-			    answer->before.trace->files.items[0].path, answer->problem);
+			    cached->before.trace->files.items[0].path, cached->problem);
 	return true;
 }
 
-static void take_stock(struct browser *browser)
+static void update_header(struct browser *browser)
 {
 	const struct profile *profile = browser->profile, *before = profile->changes.before;
 	struct warnings warnings;
@@ -116,10 +147,10 @@ static void take_stock(struct browser *browser)
 	browser->is_damaged |= profile->faults.count || (before && before->faults.count) ||
 			       (browser->baseline && browser->baseline->faults.count);
 	free(browser->slice_title);
-	browser->slice_title = slices_title(profile);
+	browser->slice_title = title_of_slice(profile);
 }
 
-static void miss_subject(struct browser *browser)
+static void say_if_subject_is_missing(struct browser *browser)
 {
 	uint32_t function = browser->place.subject.function;
 
@@ -133,21 +164,22 @@ static void miss_subject(struct browser *browser)
 
 bool browser_show(struct browser *browser, struct place place)
 {
-	const struct view *view = views[place.view];
+	const struct view *view = place.view;
+	bool *is_loaded = &browser->is_loaded[browser_view_index(browser, view)];
 
-	if (!prepare(browser, &place))
+	if (!update_profile(browser, &place))
 		return false;
 	browser->place = place;
-	if (browser->profile != browser->answers[view->need].profile) {
-		browser->profile = browser->answers[view->need].profile;
-		take_stock(browser);
-		if (view->need == NEED_ROWS && place.view != VIEW_CALLERS &&
+	if (browser->profile != browser->profiles[view->profile_kind].profile) {
+		browser->profile = browser->profiles[view->profile_kind].profile;
+		update_header(browser);
+		if (view->profile_kind == PROFILE_ROWS && view != browser->views->callers &&
 		    !browser->profile->changes.before)
-			miss_subject(browser);
+			say_if_subject_is_missing(browser);
 	}
-	if (!browser->is_loaded[place.view])
+	if (!*is_loaded)
 		view->load(browser);
-	browser->is_loaded[place.view] = true;
+	*is_loaded = true;
 	view->show(browser);
 	return true;
 }
@@ -190,6 +222,15 @@ void browser_select(struct browser *browser, struct line line, uint64_t path)
 	*subject = chosen;
 }
 
+bool browser_select_if(struct browser *browser, bool has_moved)
+{
+	struct line line = browser_selected(browser);
+
+	if (has_moved && line.function)
+		browser_select(browser, line, 0);
+	return has_moved;
+}
+
 void browser_open_callers(struct browser *browser)
 {
 	struct line line = browser_selected(browser);
@@ -202,7 +243,7 @@ void browser_open_callers(struct browser *browser)
 	}
 	browser_select(browser, line, 0);
 	place = browser->place;
-	place.view = VIEW_CALLERS;
+	place.view = browser->views->callers;
 	place.centre = place.subject;
 	browser_go(browser, place);
 }
@@ -237,4 +278,15 @@ void *browser_keep(struct browser *browser, void *allocation)
 {
 	array_push(browser->kept, allocation);
 	return allocation;
+}
+
+const char *browser_member_id(struct browser *browser, enum member_kind kind, uint32_t member)
+{
+	struct line line;
+
+	if (kind == MEMBER_PROCESS)
+		return browser_text(browser, "%" PRIu64,
+				    member_at(browser->trace, kind, member).id);
+	line = line_of_thread(browser->trace, member);
+	return browser_text(browser, "%" PRIu64 ",%" PRIu64, line.thread.id, line.process.id);
 }

@@ -1,4 +1,4 @@
-/* Questions and texts that take the keys until they are done. */
+/* Dialogs: a question, or a text to read, that takes all keys until it is closed. */
 #ifndef TUI_BROWSER_DIALOG_H
 #define TUI_BROWSER_DIALOG_H
 

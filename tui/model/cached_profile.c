@@ -1,4 +1,7 @@
-/* A baseline that cannot answer does not hold the browser up: the rows are then shown alone. */
+/*
+ * Works out a view's profile and its baseline's. If the baseline cannot show the slice, the profile
+ * is still made, without a comparison.
+ */
 #include "tui/model/cached_profile.h"
 
 #include "report/table/warnings.h"
@@ -20,16 +23,17 @@ bool queries_agree(const struct query *a, const struct query *b)
 	       a->by_thread == b->by_thread && a->just_my_code == b->just_my_code;
 }
 
-static bool questions_agree(const struct question *a, const struct question *b)
+static bool specs_agree(const struct profile_spec *a, const struct profile_spec *b)
 {
 	return a->trace == b->trace && (!a->trace || queries_agree(&a->query, &b->query));
 }
 
-struct answer answer_wanted(enum need need, struct question now, struct question before)
+struct cached_profile cached_profile_wanted(enum profile_kind kind, struct profile_spec now,
+					    struct profile_spec before)
 {
-	if (need == NEED_SUMMARY) {
+	if (kind == PROFILE_SUMMARY) {
 		now.query = summary_query(now.query);
-	} else if (need == NEED_GROUPS) {
+	} else if (kind == PROFILE_GROUPS) {
 		now.query.processes = now.query.threads = (struct filter){ 0 };
 		now.query.cut.by_mark = now.query.by_thread = false;
 	} else {
@@ -38,23 +42,24 @@ struct answer answer_wanted(enum need need, struct question now, struct question
 		if (before.trace)
 			now.query.grouping = before.query.grouping = GROUP_BY_LABEL;
 	}
-	return (struct answer){ now, need == NEED_ROWS ? before : (struct question){ 0 } };
+	return (struct cached_profile){ now, kind == PROFILE_ROWS ? before :
+								    (struct profile_spec){ 0 } };
 }
 
-bool answer_is(const struct answer *answer, const struct answer *wanted)
+bool cached_profile_is(const struct cached_profile *cached, const struct cached_profile *wanted)
 {
-	return questions_agree(&answer->now, &wanted->now) &&
-	       questions_agree(&answer->before, &wanted->before);
+	return specs_agree(&cached->now, &wanted->now) &&
+	       specs_agree(&cached->before, &wanted->before);
 }
 
-static enum vsp_status run_earlier(struct answer *wanted, struct answer *old,
+static enum vsp_status run_earlier(struct cached_profile *wanted, struct cached_profile *old,
 				   struct progress progress)
 {
-	const struct question *before = &wanted->before;
+	const struct profile_spec *before = &wanted->before;
 	enum vsp_status status;
 	struct fault failure;
 
-	if (old->earlier && questions_agree(&old->before, before)) {
+	if (old->earlier && specs_agree(&old->before, before)) {
 		wanted->earlier = old->earlier;
 		old->earlier = NULL;
 		return VSP_OK;
@@ -68,8 +73,8 @@ static enum vsp_status run_earlier(struct answer *wanted, struct answer *old,
 	return status == VSP_END ? status : VSP_OK;
 }
 
-enum vsp_status answer_run(struct answer *wanted, struct answer *old, struct progress progress,
-			   struct fault *failure)
+enum vsp_status cached_profile_run(struct cached_profile *wanted, struct cached_profile *old,
+				   struct progress progress, struct fault *failure)
 {
 	enum vsp_status status = profile_new(&wanted->profile, wanted->now.trace,
 					     &wanted->now.query, progress, failure);
@@ -77,16 +82,16 @@ enum vsp_status answer_run(struct answer *wanted, struct answer *old, struct pro
 	if (!status && wanted->before.trace)
 		status = run_earlier(wanted, old, progress);
 	if (status)
-		answer_release(wanted);
+		cached_profile_release(wanted);
 	else if (wanted->earlier)
 		must_succeed(profile_compare(wanted->profile, wanted->earlier));
 	return status;
 }
 
-void answer_release(struct answer *answer)
+void cached_profile_release(struct cached_profile *cached)
 {
-	profile_free(answer->profile);
-	profile_free(answer->earlier);
-	free(answer->problem);
-	*answer = (struct answer){ 0 };
+	profile_free(cached->profile);
+	profile_free(cached->earlier);
+	free(cached->problem);
+	*cached = (struct cached_profile){ 0 };
 }

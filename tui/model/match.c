@@ -1,4 +1,4 @@
-/* Each stretch between stars is looked for after the one before. */
+/* Matches names against the pattern of a search or a filter. */
 #include "tui/model/match.h"
 
 #include "common/query/funcspec.h"
@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Each stretch between stars is looked for after the one before. */
 static bool holds(const char *pattern, size_t size, const char *text)
 {
 	for (size_t at = 0, length; at < size; at += length + 1, text += length) {

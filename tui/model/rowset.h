@@ -1,58 +1,61 @@
-/* One of a profile's tables by index: its rows, or in a comparison, its pairs. */
+/*
+ * A profile's tree, functions, modules or edges, read by index in the same way whether or not the
+ * profile is compared with another.
+ */
 #ifndef TUI_MODEL_ROWSET_H
 #define TUI_MODEL_ROWSET_H
 
 #include "report/table/columns.h"
 
-struct listing {
+struct rowset {
 	const struct profile *profile;
 	const struct rows *rows;
-	const struct pairs *pairs; /* NULL unless it is compared */
-	bool shows_other;	   /* a line is named for its row's caller */
+	const struct pairs *pairs; /* NULL unless the profile is compared */
+	bool shows_caller;	   /* the line of an edge is named for the caller */
 };
 
-static inline struct listing listing_of(const struct profile *profile, const struct rows *rows)
+static inline struct rowset rowset_of(const struct profile *profile, const struct rows *rows)
 {
 	const struct changes *changes = &profile->changes;
 
-	return (struct listing){ profile, rows,
-				 !changes->before	     ? NULL :
-				 rows == &profile->tree	     ? &changes->tree :
-				 rows == &profile->functions ? &changes->functions :
-							       &changes->modules };
+	return (struct rowset){ profile, rows,
+				!changes->before	    ? NULL :
+				rows == &profile->tree	    ? &changes->tree :
+				rows == &profile->functions ? &changes->functions :
+							      &changes->modules };
 }
 
-static inline uint32_t listing_count(const struct listing *listing)
+static inline uint32_t rowset_count(const struct rowset *rowset)
 {
-	return (uint32_t)(listing->pairs ? listing->pairs->all.count : listing->rows->all.count);
+	return (uint32_t)(rowset->pairs ? rowset->pairs->all.count : rowset->rows->all.count);
 }
 
-static inline struct pair listing_pair(const struct listing *listing, uint32_t index)
+static inline struct pair rowset_pair(const struct rowset *rowset, uint32_t index)
 {
-	if (listing->pairs)
-		return listing->pairs->all.items[index];
-	return (struct pair){ &listing->rows->all.items[index], NULL,
-			      listing->rows->all.items[index].descendants };
+	if (rowset->pairs)
+		return rowset->pairs->all.items[index];
+	return (struct pair){ &rowset->rows->all.items[index], NULL,
+			      rowset->rows->all.items[index].descendants };
 }
 
-static inline struct line listing_line(const struct listing *listing, uint32_t index)
+static inline struct line rowset_line(const struct rowset *rowset, uint32_t index)
 {
-	struct pair pair = listing_pair(listing, index);
-	struct line line = line_of_pair(listing->profile, listing->rows, &pair);
+	struct pair pair = rowset_pair(rowset, index);
+	struct line line = line_of_pair(rowset->profile, rowset->rows, &pair);
 
-	if (listing->shows_other) {
-		line.function = &listing->profile->trace->functions
-					 .items[listing->rows->all.items[index].other];
+	if (rowset->shows_caller) {
+		line.function = &rowset->profile->trace->functions
+					 .items[rowset->rows->all.items[index].other];
 		line.name = line.function->name;
 	}
 	return line;
 }
 
 /* 0 for a row that has vanished. */
-static inline uint64_t listing_time_ns(const struct listing *listing, uint32_t index,
-				       enum time_kind kind)
+static inline uint64_t rowset_time_ns(const struct rowset *rowset, uint32_t index,
+				      enum time_kind kind)
 {
-	const struct row *row = listing_pair(listing, index).now;
+	const struct row *row = rowset_pair(rowset, index).now;
 
 	return row ? row->time_ns[kind] : 0;
 }

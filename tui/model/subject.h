@@ -1,4 +1,7 @@
-/* What is selected, in terms that hold for every view and every slice of one trace. */
+/*
+ * The subject is the function that the user has selected, in terms that hold for every view and
+ * every slice of one trace.
+ */
 #ifndef TUI_MODEL_SUBJECT_H
 #define TUI_MODEL_SUBJECT_H
 
@@ -6,14 +9,14 @@
 
 struct subject {
 	uint32_t function; /* NO_INDEX for none */
-	uint32_t process;  /* one of the group in which it was selected */
-	uint32_t piece;
-	uint64_t path; /* a hash of its path in the call tree, or 0 */
+	uint32_t process;  /* a member of the process group in which it was selected */
+	uint32_t piece;	   /* of the slice, under /bymark */
+	uint64_t path;	   /* a hash of its path in the call tree, or 0 */
 };
 
 #define NO_SUBJECT ((struct subject){ NO_INDEX })
 
-/* Of a line with a row. */
+/* The line must have a row. */
 static inline struct subject subject_of(const struct line *line, uint64_t path)
 {
 	const struct profile *profile = line->profile;

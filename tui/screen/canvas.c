@@ -1,4 +1,7 @@
-/* A selected line is reversed from edge to edge, in the terminal's own two colours. */
+/*
+ * Draws a page's text with curses. A selected line is reversed from edge to edge, in the terminal's
+ * own two colours.
+ */
 #include "tui/screen/canvas.h"
 
 #include "common/text.h"
@@ -58,7 +61,7 @@ static void put(struct page *page, enum style style, const char *clean, size_t b
 {
 	struct canvas *canvas = (struct canvas *)page;
 	char *text = must(strndup(clean, bytes));
-	attr_t attributes = canvas->forced ? canvas->forced : terminal_style(style);
+	attr_t attributes = canvas->forced ? canvas->forced : colours_style(style);
 
 	if (canvas->is_selected && attributes && (style == STYLE_BUSY || style == STYLE_WAITING) &&
 	    !text[strspn(text, "█▉▊▋▌▍▎▏")])
@@ -87,6 +90,40 @@ void canvas_init(struct canvas *canvas, size_t top, size_t left, size_t height, 
 	page_init_device(&canvas->page, &device, width);
 }
 
+void canvas_init_bottom(struct canvas *canvas, size_t lines)
+{
+	size_t top = size_less((size_t)LINES, lines);
+
+	move((int)top, 0);
+	clrtobot();
+	canvas_init(canvas, top, 0, least_size(lines, (size_t)LINES), (size_t)COLS);
+}
+
+void canvas_begin_rule(struct canvas *canvas)
+{
+	canvas_put(canvas, A_DIM, glyph("── ", "-- "));
+}
+
+void canvas_end_rule(struct canvas *canvas)
+{
+	canvas->page.owed_spaces = 1;
+	canvas_repeat(canvas, A_DIM, glyph("─", "-"), canvas_room(canvas));
+	page_end_line(&canvas->page);
+}
+
+void canvas_explain(struct canvas *canvas, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = must_vformat(format, args);
+	va_end(args);
+	page_end_line(&canvas->page);
+	page_paragraph(&canvas->page, STYLE_PLAIN, "  ", "%s", text);
+	free(text);
+}
+
 size_t canvas_room(const struct canvas *canvas)
 {
 	return size_less(canvas->width, canvas->x + canvas->page.owed_spaces);
@@ -95,22 +132,4 @@ size_t canvas_room(const struct canvas *canvas)
 size_t canvas_lines(const struct canvas *canvas)
 {
 	return size_less(canvas->height, canvas->y);
-}
-
-const char *glyph(const char *unicode, const char *ascii)
-{
-	return text_locale_is_utf8() ? unicode : ascii;
-}
-
-const char *glyph_level(unsigned eighths)
-{
-	static const char *const blocks[] = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-	static const char *const marks[] = { " ", "_", "_", ":", ":", "=", "=", "#", "#" };
-
-	return glyph(blocks[eighths], marks[eighths]);
-}
-
-const char *glyph_order(bool falls)
-{
-	return falls ? glyph("▾", "v ") : glyph("▴", "^ ");
 }

@@ -1,7 +1,10 @@
-/* The function keys are htop's, and the letters for moving are those of less and tig. */
+/*
+ * The table of keys, and the help that is made from it. The function keys are htop's, and the
+ * letters for moving are those of less and tig.
+ */
 #include "tui/screen/keys.h"
 
-#include "tui/screen/terminal.h"
+#include "tui/screen/input.h"
 
 enum { KEYS_WIDTH = 18, MOST_KEYS = 4 };
 
@@ -9,7 +12,7 @@ struct binding {
 	int keys[MOST_KEYS];
 	const char *label;	  /* in the footer */
 	const char *shown, *help; /* in the help; NULL if the line of the one before covers it */
-	const char *section;
+	const char *section;	  /* the heading of a part of the help that begins here */
 };
 
 /* clang-format off */
@@ -81,9 +84,25 @@ static const char *const terms[][2] = {
 };
 /* clang-format on */
 
+static const char view_keys[MOST_VIEWS + 1] = "1234567890";
+
+size_t keys_view_index(int key)
+{
+	size_t index = 0;
+
+	while (index < MOST_VIEWS && view_keys[index] != key)
+		index++;
+	return index;
+}
+
+char keys_view_key(size_t index)
+{
+	return view_keys[index];
+}
+
 enum action keys_action(int key)
 {
-	if (key >= '1' && key <= '9')
+	if (keys_view_index(key) < MOST_VIEWS)
 		return ACTION_VIEW;
 	for (int action = 0; key && action < ACTIONS; action++)
 		for (int i = 0; i < MOST_KEYS; i++)

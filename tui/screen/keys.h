@@ -1,4 +1,4 @@
-/* What each key does. The one table also makes the help and the footer. */
+/* The action that each key stands for. One table gives that, the help and the footer's labels. */
 #ifndef TUI_SCREEN_KEYS_H
 #define TUI_SCREEN_KEYS_H
 
@@ -60,6 +60,11 @@ enum action {
 };
 
 enum action keys_action(int key);
+
+/* Each view has a digit for its key. keys_view_index gives MOST_VIEWS for any other key. */
+enum { MOST_VIEWS = 10 };
+size_t keys_view_index(int key);
+char keys_view_key(size_t index);
 
 /* The key that the footer shows for an action. */
 const char *keys_label(enum action action);

@@ -1,10 +1,11 @@
 /*
- * Text keeps the terminal's own background, so that it reads on light and dark ones. The signals
- * for which curses redraws are taken only while a key is read, and so never on a worker's thread.
+ * Starts and stops curses, and restores the terminal even after a fatal signal. The signals for
+ * which curses redraws are taken only while a key is read, and so never on a worker's thread.
  */
 #include "tui/screen/terminal.h"
 
 #include "common/array.h"
+#include "tui/screen/colours.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,8 +17,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { ESCAPE_DELAY_MS = 25, SHADES = 6, TYPED_AHEAD = 256 };
-enum { PAIR_WARNING = 1, PAIR_BUSY, PAIR_WAITING, PAIR_TINTS };
+enum { ESCAPE_DELAY_MS = 25 };
 
 static const int fatal_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGILL,	 SIGTRAP, SIGABRT,
 				     SIGBUS,  SIGFPE,  SIGUSR1, SIGSEGV, SIGUSR2, SIGPIPE,
@@ -31,9 +31,6 @@ static struct {
 	struct sigaction earlier[COUNT_OF(fatal_signals)];
 	sigset_t redrawing, mask;
 	volatile sig_atomic_t is_ours;
-	bool has_colours;
-	int ahead[TYPED_AHEAD];
-	size_t ahead_count;
 } terminal;
 
 static void restore_handlers(void)
@@ -64,35 +61,6 @@ static void prepare_leaving(void)
 			memcpy(terminal.leaving + terminal.leaving_bytes, text, bytes);
 			terminal.leaving_bytes += bytes;
 		}
-	}
-}
-
-static void start_colours(void)
-{
-	static const short shades[][SHADES] = {
-		[TINT_WARM] = { 215, 221, 216, 222, 209, 223 },
-		[TINT_FOUND] = { 213, 213, 213, 213, 213, 213 },
-		[TINT_MORE] = { 224, 217, 217, 210, 210, 203 },
-		[TINT_LESS] = { 194, 157, 157, 120, 120, 83 },
-		[TINT_QUIET] = { 250, 250, 250, 250, 250, 250 },
-	};
-	static const short basic[] = { COLOR_YELLOW, COLOR_MAGENTA, COLOR_RED, COLOR_GREEN,
-				       COLOR_WHITE };
-	const char *no_colour = getenv("NO_COLOR");
-
-	terminal.has_colours = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
-			       use_default_colors() == OK &&
-			       COLOR_PAIRS > PAIR_TINTS + (int)COUNT_OF(basic) * SHADES;
-	if (!terminal.has_colours)
-		return;
-	init_pair(PAIR_WARNING, COLOR_RED, -1);
-	init_pair(PAIR_BUSY, COLOR_GREEN, -1);
-	init_pair(PAIR_WAITING, COLOR_CYAN, -1);
-	for (int i = 0; i < (int)COUNT_OF(basic) * SHADES; i++) {
-		if (COLORS == 256)
-			init_pair((short)(PAIR_TINTS + i), 16, shades[i / SHADES][i % SHADES]);
-		else
-			init_pair((short)(PAIR_TINTS + i), COLOR_BLACK, basic[i / SHADES]);
 	}
 }
 
@@ -164,7 +132,7 @@ void terminal_open(void)
 	terminal.screen = must(newterm(NULL, stdout, stdin));
 	terminal.is_ours = true;
 	prepare_leaving();
-	start_colours();
+	colours_start();
 	cbreak();
 	noecho();
 	nonl();
@@ -183,69 +151,20 @@ void terminal_close(void)
 	terminal.screen = NULL;
 }
 
-/* After an Esc: if it began a sequence that curses does not know, pass over the rest. */
-static bool skip_sequence(void)
-{
-	wint_t next;
-	int kind;
-
-	nodelay(stdscr, true);
-	kind = get_wch(&next);
-	if (kind == OK && (next == '[' || next == 'O')) {
-		while (get_wch(&next) == OK && next >= ' ' && next < '@')
-			;
-		return true;
-	}
-	if (kind == OK)
-		unget_wch((wchar_t)next);
-	else if (kind == KEY_CODE_YES)
-		ungetch((int)next);
-	return false;
-}
-
-static int read_key(bool waits)
+int terminal_read(bool waits, wint_t *key)
 {
 	struct termios modes;
-	wint_t key;
 	int kind;
 
 	terminal.is_ours = true;
 	refresh();
 	nodelay(stdscr, !waits);
 	sigprocmask(SIG_UNBLOCK, &terminal.redrawing, NULL);
-	kind = get_wch(&key);
+	kind = get_wch(key);
 	sigprocmask(SIG_BLOCK, &terminal.redrawing, NULL);
 	if (kind == ERR && (tcgetattr(STDIN_FILENO, &modes) || tcgetpgrp(STDIN_FILENO) < 0))
 		die("the terminal has gone");
-	if (kind == OK && key == ESCAPE && skip_sequence())
-		return NO_KEY;
-	return kind == ERR ? NO_KEY : kind == KEY_CODE_YES ? -(int)key : (int)key;
-}
-
-int terminal_key(void)
-{
-	int key;
-
-	if (!terminal.ahead_count)
-		return read_key(true);
-	key = terminal.ahead[0];
-	memmove(terminal.ahead, terminal.ahead + 1, --terminal.ahead_count * sizeof(key));
-	return key;
-}
-
-bool terminal_cancels(void)
-{
-	for (int key; (key = read_key(false));) {
-		bool quits = key == 'q' && !terminal.ahead_count;
-
-		if (key == ESCAPE)
-			terminal.ahead_count = 0;
-		else if (key != -KEY_RESIZE && terminal.ahead_count < TYPED_AHEAD)
-			terminal.ahead[terminal.ahead_count++] = key;
-		if (key == ESCAPE || quits)
-			return true;
-	}
-	return false;
+	return kind;
 }
 
 void terminal_disown(void)
@@ -286,34 +205,4 @@ int terminal_lend(const char *command, const char *first, const char *second)
 	terminal.is_ours = true;
 	refresh();
 	return status;
-}
-
-attr_t terminal_style(enum style style)
-{
-	switch (style) {
-	case STYLE_STRONG:
-		return A_BOLD;
-	case STYLE_FAINT:
-		return A_DIM;
-	case STYLE_WARNING:
-		return terminal.has_colours ? (attr_t)COLOR_PAIR(PAIR_WARNING) : A_BOLD;
-	case STYLE_BUSY:
-		return terminal.has_colours ? (attr_t)COLOR_PAIR(PAIR_BUSY) : A_NORMAL;
-	case STYLE_WAITING:
-		return terminal.has_colours ? (attr_t)COLOR_PAIR(PAIR_WAITING) : A_NORMAL;
-	default:
-		return A_NORMAL;
-	}
-}
-
-attr_t terminal_tint(enum tint tint, uint32_t variety)
-{
-	return terminal.has_colours ?
-		       COLOR_PAIR(PAIR_TINTS + (int)tint * SHADES + (int)(variety % SHADES)) :
-		       0;
-}
-
-attr_t terminal_found(void)
-{
-	return terminal.has_colours ? terminal_tint(TINT_FOUND, 0) : A_BOLD | A_UNDERLINE;
 }

@@ -1,9 +1,11 @@
-/* One function, with those that call it above and those that it calls below. */
+/* The Callers view: one function, with those that call it above and those that it calls below. */
 #include "common/query/funcspec.h"
 #include "report/table/tables.h"
 #include "tui/browser/display.h"
 #include "tui/model/match.h"
+#include "tui/views/views.h"
 #include "tui/widgets/fields.h"
+#include "tui/widgets/row_label.h"
 #include "tui/widgets/scroller.h"
 
 #include <stdlib.h>
@@ -20,8 +22,8 @@ static struct {
 	struct fields fields;
 	const struct row *centre; /* of the functions, or NULL */
 	ARRAY(uint32_t) edges;	  /* the callers', NO_INDEX for the centre, then the callees' */
-	size_t callers;
-	struct list list;
+	size_t callers;		  /* how many, which is also the index of the centre */
+	struct scroller scroller;
 	size_t top; /* of the lines, which include headings */
 } walk = { .fields = { fields, 1 } };
 
@@ -42,15 +44,15 @@ static struct line line_at(size_t item)
 
 	if (item == walk.callers)
 		return line_of_row(profile, &profile->functions, walk.centre);
-	return listing_line(
-		&(struct listing){ profile, &profile->edges, .shows_other = item < walk.callers },
+	return rowset_line(
+		&(struct rowset){ profile, &profile->edges, .shows_caller = item < walk.callers },
 		walk.edges.items[item]);
 }
 
 static struct line selected(const struct browser *browser)
 {
 	(void)browser;
-	return walk.centre ? line_at(walk.list.cursor) : (struct line){ 0 };
+	return walk.centre ? line_at(walk.scroller.cursor) : (struct line){ 0 };
 }
 
 /* With no subject, the function with the most time of its own on the CPU. */
@@ -75,7 +77,7 @@ static const struct row *find_centre(const struct subject *subject)
 static void add_edges(bool of_callers, const char *filter)
 {
 	const struct profile *profile = walk.profile;
-	const struct listing listing = { profile, &profile->edges, .shows_other = of_callers };
+	const struct rowset rowset = { profile, &profile->edges, .shows_caller = of_callers };
 	size_t first = walk.edges.count;
 
 	for (uint32_t i = 0; i < profile->edges.all.count; i++) {
@@ -88,7 +90,7 @@ static void add_edges(bool of_callers, const char *filter)
 			array_push(walk.edges, i);
 	}
 	if (walk.edges.count > first)
-		fields_sort(&walk.fields, &listing, walk.edges.items + first,
+		fields_sort(&walk.fields, &rowset, walk.edges.items + first,
 			    walk.edges.count - first);
 }
 
@@ -98,20 +100,20 @@ static void show(struct browser *browser)
 
 	walk.fields.application = browser->application;
 	walk.centre = find_centre(&place->centre);
-	walk.edges.count = walk.list.count = 0;
+	walk.edges.count = walk.scroller.count = 0;
 	if (!walk.centre)
 		return;
 	add_edges(true, browser_filter(browser));
-	walk.list.cursor = walk.callers = walk.edges.count;
+	walk.scroller.cursor = walk.callers = walk.edges.count;
 	array_push(walk.edges, NO_INDEX);
 	add_edges(false, browser_filter(browser));
-	walk.list.count = walk.edges.count;
-	for (size_t i = 0; place->subject.function != walk.centre->function && i < walk.list.count;
-	     i++) {
+	walk.scroller.count = walk.edges.count;
+	for (size_t i = 0;
+	     place->subject.function != walk.centre->function && i < walk.scroller.count; i++) {
 		struct line line = line_at(i);
 
 		if (subject_of(&line, 0).function == place->subject.function)
-			walk.list.cursor = i;
+			walk.scroller.cursor = i;
 	}
 }
 
@@ -122,11 +124,9 @@ static size_t line_of_item(size_t item)
 
 static void draw_heading(struct canvas *canvas, const char *text)
 {
-	canvas_put(canvas, A_DIM, glyph("── ", "-- "));
+	canvas_begin_rule(canvas);
 	canvas_put(canvas, A_DIM, text);
-	page_skip(&canvas->page, 1);
-	canvas_repeat(canvas, A_DIM, glyph("─", "-"), canvas_room(canvas));
-	page_end_line(&canvas->page);
+	canvas_end_rule(canvas);
 }
 
 static void draw_line(const struct browser *browser, struct canvas *canvas, size_t at)
@@ -139,39 +139,39 @@ static void draw_line(const struct browser *browser, struct canvas *canvas, size
 	} else if (at == centre - 1) {
 		draw_heading(canvas, "the function");
 	} else if (at == centre + 1) {
-		draw_heading(canvas,
-			     walk.callers + 1 < walk.list.count ? "what it calls" : "no callees");
+		draw_heading(canvas, walk.callers + 1 < walk.scroller.count ? "what it calls" :
+									      "no callees");
 	} else {
 		line = line_at(item);
-		canvas->is_selected = item == walk.list.cursor;
+		canvas->is_selected = item == walk.scroller.cursor;
 		fields_draw(&walk.fields, canvas, &line);
-		fields_draw_name(canvas, &line, false,
-				 at == centre && walk.profile->sections.count > 1,
-				 match_line(browser->search, &line));
+		row_label_draw(canvas, &line, false,
+			       at == centre && walk.profile->sections.count > 1,
+			       match_line(browser->search, &line));
 	}
 }
 
 static void draw(struct browser *browser, struct canvas *canvas)
 {
 	uint32_t function = browser->place.centre.function;
-	struct list lines = { walk.list.count + HEADINGS, line_of_item(walk.list.cursor),
-			      walk.top };
+	struct scroller lines = { walk.scroller.count + HEADINGS,
+				  line_of_item(walk.scroller.cursor), walk.top };
 	size_t end;
 
 	if (!walk.centre && function != NO_INDEX)
-		frame_explain(canvas, "%s did not run in this part of the trace.",
-			      browser->trace->functions.items[function].name);
+		canvas_explain(canvas, "%s did not run in this part of the trace.",
+			       browser->trace->functions.items[function].name);
 	else if (!walk.centre)
-		frame_explain_no_rows(browser, canvas);
+		display_explain_no_rows(browser, canvas);
 	if (!walk.centre)
 		return;
 	fields_fit(&walk.fields, walk.profile, canvas->width);
 	fields_draw_headings(&walk.fields, canvas, "function");
-	if (!walk.list.cursor)
+	if (!walk.scroller.cursor)
 		lines.top = 0;
-	end = list_fit(&lines, canvas_lines(canvas));
+	end = scroller_fit(&lines, canvas_lines(canvas));
 	walk.top = lines.top;
-	walk.list.height = lines.height;
+	walk.scroller.height = lines.height;
 	for (size_t at = lines.top; at < end; at++)
 		draw_line(browser, canvas, at);
 }
@@ -191,14 +191,15 @@ static bool act(struct browser *browser, enum action action)
 		return false;
 	if (fields_act(&walk.fields, action)) {
 		show(browser);
-	} else if (list_move(&walk.list, action)) {
+	} else if (scroller_move(&walk.scroller, action)) {
 		select_cursor(browser);
 	} else if (action == ACTION_LEFT || action == ACTION_RIGHT || action == ACTION_ENTER) {
 		/* From the function itself, the arrows walk to the first of each list. */
-		if (walk.list.cursor == walk.callers && action != ACTION_ENTER)
-			walk.list.cursor = action == ACTION_LEFT ? 0 :
-								   least_size(walk.callers + 1,
-									      walk.list.count - 1);
+		if (walk.scroller.cursor == walk.callers && action != ACTION_ENTER)
+			walk.scroller.cursor =
+				action == ACTION_LEFT ?
+					0 :
+					least_size(walk.callers + 1, walk.scroller.count - 1);
 		select_cursor(browser);
 		if (browser->place.subject.function != walk.centre->function)
 			browser_open_callers(browser);
@@ -208,17 +209,17 @@ static bool act(struct browser *browser, enum action action)
 	return true;
 }
 
-static bool matches(const struct list *list, const char *search, size_t item)
+static bool matches(const void *context, const char *search, size_t item)
 {
 	struct line line = line_at(item);
 
-	(void)list;
+	(void)context;
 	return match_line(search, &line);
 }
 
 static bool find(struct browser *browser, int direction)
 {
-	if (!list_find(&walk.list, direction, matches, browser->search))
+	if (!scroller_find(&walk.scroller, direction, matches, NULL, browser->search))
 		return false;
 	select_cursor(browser);
 	return true;
@@ -246,9 +247,9 @@ static const struct hint hints[] = {
 
 const struct view callers_view = {
 	.name = "Callers",
-	.need = NEED_ROWS,
+	.profile_kind = PROFILE_ROWS,
 	.table = TABLE_CALLER_CALLEE,
-	.has_filter = true,
+	.filter = VIEW_FILTER_OWN,
 	.hints = hints,
 	.load = load,
 	.unload = unload,

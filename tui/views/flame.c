@@ -1,14 +1,17 @@
 /*
- * The flame graph, with callers above their callees. A frame is as wide as its total time, and one
- * that would be less than a column wide is left out until a zoom brings it in.
+ * The Flame view: a flame graph, with callers above their callees. A frame is as wide as its total
+ * time, and one that would be less than a column wide is left out until a zoom brings it in.
  */
 #include "common/query/funcspec.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/table/tables.h"
-#include "tui/browser/display.h"
+#include "tui/browser/browser.h"
 #include "tui/model/match.h"
+#include "tui/model/titles.h"
+#include "tui/views/views.h"
 #include "tui/widgets/outline.h"
+#include "tui/widgets/row_label.h"
 #include "tui/widgets/scroller.h"
 
 #include <stdlib.h>
@@ -28,14 +31,14 @@ static struct {
 	uint32_t zoom;		    /* a node, or the root */
 	enum time_kind kind;
 	size_t width, cursor; /* cursor is a frame */
-	struct list depths;
+	struct scroller depths;
 	const char *search; /* for which found_ns holds */
 	uint64_t found_ns;
 } flame;
 
 static void load(struct browser *browser)
 {
-	outline_init(&flame.outline, listing_of(browser->profile, &browser->profile->tree), NULL,
+	outline_init(&flame.outline, rowset_of(browser->profile, &browser->profile->tree), NULL,
 		     NULL);
 	flame.width = 0;
 }
@@ -54,9 +57,9 @@ static uint64_t time_of(uint32_t node)
 	size_t count;
 
 	if (node != flame.outline.root)
-		return listing_time_ns(&flame.outline.listing, node, flame.kind);
+		return rowset_time_ns(&flame.outline.rowset, node, flame.kind);
 	for (children = outline_children(&flame.outline, node, &count); count--;)
-		ns += listing_time_ns(&flame.outline.listing, children[count], flame.kind);
+		ns += rowset_time_ns(&flame.outline.rowset, children[count], flame.kind);
 	return ns;
 }
 
@@ -113,7 +116,7 @@ static uint32_t cursor_node(void)
 static struct subject subject_at(uint32_t node)
 {
 	struct line line = node == flame.outline.root ? (struct line){ 0 } :
-							listing_line(&flame.outline.listing, node);
+							rowset_line(&flame.outline.rowset, node);
 
 	return line.row ? subject_of(&line, flame.outline.paths[node]) : NO_SUBJECT;
 }
@@ -160,7 +163,7 @@ static void show(struct browser *browser)
 static struct line selected(const struct browser *browser)
 {
 	(void)browser;
-	return flame.frames.count ? listing_line(&flame.outline.listing, cursor_node()) :
+	return flame.frames.count ? rowset_line(&flame.outline.rowset, cursor_node()) :
 				    (struct line){ 0 };
 }
 
@@ -169,15 +172,15 @@ static attr_t tint_of(const struct line *line, const struct frame *frame)
 {
 	uint64_t now_ns = time_of(frame->node), before_ns, change;
 
-	if (!flame.outline.listing.pairs && line->function)
-		return terminal_tint(TINT_WARM, (uint32_t)map_hash(line->row->function));
+	if (!flame.outline.rowset.pairs && line->function)
+		return colours_tint(TINT_WARM, (uint32_t)map_hash(line->row->function));
 	before_ns = line->before ? line->before->time_ns[flame.kind] : 0;
 	change = share_of(now_ns > before_ns ? now_ns - before_ns : before_ns - now_ns, before_ns);
-	if (!flame.outline.listing.pairs || (before_ns && change < TINT_STEP / 4))
-		return terminal_tint(TINT_QUIET, 0);
-	return terminal_tint(now_ns > before_ns ? TINT_MORE : TINT_LESS,
-			     before_ns ? (uint32_t)least_size(change / TINT_STEP, STRONGEST_TINT) :
-					 STRONGEST_TINT);
+	if (!flame.outline.rowset.pairs || (before_ns && change < TINT_STEP / 4))
+		return colours_tint(TINT_QUIET, 0);
+	return colours_tint(now_ns > before_ns ? TINT_MORE : TINT_LESS,
+			    before_ns ? (uint32_t)least_size(change / TINT_STEP, STRONGEST_TINT) :
+					STRONGEST_TINT);
 }
 
 /* In little room, a name's last part is simply cut off at the frame's edge. */
@@ -198,9 +201,9 @@ static void draw_label(struct canvas *box, const char *name)
 static void draw_frame(const struct browser *browser, struct canvas *canvas,
 		       const struct frame *frame)
 {
-	struct line line = listing_line(&flame.outline.listing, frame->node);
+	struct line line = rowset_line(&flame.outline.rowset, frame->node);
 	size_t width = frame->right - frame->left;
-	char *name = line.function ? must_strdup(line.name) : line_group_title(&line);
+	char *name = line.function ? must_strdup(line.name) : title_of_group(&line);
 	attr_t tint = tint_of(&line, frame);
 	bool has_colour = tint;
 	struct canvas box;
@@ -208,7 +211,7 @@ static void draw_frame(const struct browser *browser, struct canvas *canvas,
 	if (frame->node == cursor_node())
 		tint = A_REVERSE | A_BOLD;
 	else if (match_line(browser->search, &line))
-		tint = terminal_found();
+		tint = colours_found();
 	canvas_init(&box, canvas->top + frame->depth - flame.depths.top, frame->left, 1, width);
 	box.forced = tint;
 	canvas_put(&box, tint, glyph("▏", "|"));
@@ -232,7 +235,7 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 						 { MEASURE_TOTAL, 9, SIDE_CHANGE },
 						 { MEASURE_SHARE, 6 },
 						 { MEASURE_NAME } };
-	struct fields fields = { flame.outline.listing.pairs ? compared : alone, 1,
+	struct fields fields = { flame.outline.rowset.pairs ? compared : alone, 1,
 				 .is_unsorted = true, .application = browser->application };
 	struct line line = selected(browser);
 	char heading[64];
@@ -248,7 +251,7 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 	fields_fit(&fields, browser->profile, canvas->width);
 	fields_draw_headings(&fields, canvas, heading);
 	fields_draw(&fields, canvas, &line);
-	fields_draw_name(canvas, &line, flame.outline.listing.pairs, false, false);
+	row_label_draw(canvas, &line, flame.outline.rowset.pairs, false, false);
 }
 
 /* The first frame at a depth, or below it. */
@@ -275,11 +278,11 @@ static void draw(struct browser *browser, struct canvas *canvas)
 	if (flame.width != (size_t)COLS)
 		show(browser);
 	if (!flame.frames.count) {
-		frame_explain(canvas, "No time was recorded here. The summary says why.");
+		canvas_explain(canvas, "No time was recorded here. The summary says why.");
 		return;
 	}
 	flame.depths.cursor = flame.frames.items[flame.cursor].depth;
-	end = first_at(list_fit(&flame.depths, size_less(canvas->height, STATUS_LINES)));
+	end = first_at(scroller_fit(&flame.depths, size_less(canvas->height, STATUS_LINES)));
 	for (size_t i = first_at(flame.depths.top); i < end; i++)
 		draw_frame(browser, canvas, &flame.frames.items[i]);
 	canvas_init(&status, canvas->top + size_less(canvas->height, STATUS_LINES), 0,
@@ -321,7 +324,7 @@ static bool move_cursor(enum action action)
 		return true;
 	}
 	flame.depths.cursor = depth;
-	if (!list_move(&flame.depths, action))
+	if (!scroller_move(&flame.depths, action))
 		return false;
 	for (size_t last = SIZE_MAX;
 	     last != flame.cursor &&
@@ -402,7 +405,7 @@ static const struct hint hints[] = {
 
 const struct view flame_view = {
 	.name = "Flame",
-	.need = NEED_ROWS,
+	.profile_kind = PROFILE_ROWS,
 	.table = TABLE_CALL_TREE,
 	.hints = hints,
 	.load = load,

@@ -1,23 +1,24 @@
-/* vsperfreport's summary, in which the functions can be selected. */
+/* The Summary view: vsperfreport's summary, in which the functions can be selected. */
 #include "report/text/summary.h"
 #include "tui/browser/browser.h"
+#include "tui/views/views.h"
 #include "tui/widgets/page_buffer.h"
 #include "tui/widgets/scroller.h"
 
 static struct {
 	const struct profile *profile;
-	struct sheet sheet;
+	struct page_buffer buffer;
 	size_t width;
-	struct list list;
+	struct scroller scroller;
 } summary;
 
 static void lay_out(size_t width)
 {
-	sheet_release(&summary.sheet);
-	sheet_init(&summary.sheet, width);
-	summary_write(&summary.sheet.page, summary.profile);
+	page_buffer_release(&summary.buffer);
+	page_buffer_init(&summary.buffer, width);
+	summary_write(&summary.buffer.page, summary.profile);
 	summary.width = width;
-	summary.list.count = summary.sheet.lines.count;
+	summary.scroller.count = summary.buffer.lines.count;
 }
 
 static void load(struct browser *browser)
@@ -29,17 +30,17 @@ static void load(struct browser *browser)
 static void unload(const struct view *view)
 {
 	(void)view;
-	sheet_release(&summary.sheet);
+	page_buffer_release(&summary.buffer);
 }
 
 static const struct row *row_at(size_t line)
 {
-	return line < summary.list.count ? summary.sheet.lines.items[line].subject : NULL;
+	return line < summary.scroller.count ? summary.buffer.lines.items[line].subject : NULL;
 }
 
 static struct line selected(const struct browser *browser)
 {
-	const struct row *row = row_at(summary.list.cursor);
+	const struct row *row = row_at(summary.scroller.cursor);
 
 	return row ? line_of_row(browser->profile, NULL, row) : (struct line){ 0 };
 }
@@ -47,14 +48,14 @@ static struct line selected(const struct browser *browser)
 static void show(struct browser *browser)
 {
 	uint32_t function = browser->place.subject.function;
-	const struct row *row = row_at(summary.list.cursor);
+	const struct row *row = row_at(summary.scroller.cursor);
 
 	if (function == NO_INDEX || (row && row->function == function))
 		return;
-	summary.list.cursor = 0;
-	for (size_t line = summary.list.count; line--;)
+	summary.scroller.cursor = 0;
+	for (size_t line = summary.scroller.count; line--;)
 		if (row_at(line) && row_at(line)->function == function)
-			summary.list.cursor = line;
+			summary.scroller.cursor = line;
 }
 
 static void draw(struct browser *browser, struct canvas *canvas)
@@ -63,34 +64,28 @@ static void draw(struct browser *browser, struct canvas *canvas)
 
 	if (canvas->width != summary.width)
 		lay_out(canvas->width);
-	end = list_fit(&summary.list, canvas->height);
-	for (size_t line = summary.list.top; line < end; line++) {
-		canvas->is_selected = line == summary.list.cursor;
-		sheet_draw_line(&summary.sheet, line, canvas, browser->search);
+	end = scroller_fit(&summary.scroller, canvas->height);
+	for (size_t line = summary.scroller.top; line < end; line++) {
+		canvas->is_selected = line == summary.scroller.cursor;
+		page_buffer_draw_line(&summary.buffer, line, canvas, browser->search);
 	}
 }
 
-static bool matches(const struct list *list, const char *search, size_t line)
+static bool matches(const void *context, const char *search, size_t line)
 {
-	(void)list;
-	return sheet_line_matches(&summary.sheet, line, search);
-}
-
-static bool select_if(struct browser *browser, bool has_moved)
-{
-	if (has_moved && selected(browser).function)
-		browser_select(browser, selected(browser), 0);
-	return has_moved;
+	(void)context;
+	return page_buffer_line_matches(&summary.buffer, line, search);
 }
 
 static bool act(struct browser *browser, enum action action)
 {
-	return select_if(browser, list_move(&summary.list, action));
+	return browser_select_if(browser, scroller_move(&summary.scroller, action));
 }
 
 static bool find(struct browser *browser, int direction)
 {
-	return select_if(browser, list_find(&summary.list, direction, matches, browser->search));
+	return browser_select_if(browser, scroller_find(&summary.scroller, direction, matches, NULL,
+							browser->search));
 }
 
 static void add_options(const struct browser *browser, struct words *words)
@@ -113,8 +108,8 @@ static const struct hint hints[] = {
 
 const struct view summary_view = {
 	.name = "Summary",
-	.need = NEED_SUMMARY,
-	.table = -1,
+	.profile_kind = PROFILE_SUMMARY,
+	.table = ALL_TABLES,
 	.hints = hints,
 	.load = load,
 	.unload = unload,

@@ -1,11 +1,14 @@
-/* Groups of processes and of threads. All are listed whatever the filter, so that it can change. */
+/*
+ * The Threads view: groups of processes and of threads. All are listed whatever the filter, so that
+ * another can be chosen.
+ */
 #include "common/units.h"
 #include "report/table/tables.h"
-#include "tui/browser/display.h"
+#include "tui/browser/browser.h"
 #include "tui/model/match.h"
+#include "tui/views/views.h"
 #include "tui/widgets/scroller.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,12 +25,12 @@ struct item {
 static struct {
 	const struct profile *profile;
 	ARRAY(struct item) items;
-	struct list list;
+	struct scroller scroller;
 	struct map open; /* 1 for closed and 2 for open, by kind and first member */
-	bool *passes[2]; /* the filter, by kind and member; NULL with no filter */
+	bool *passes[2]; /* whether a member passes the filter, by kind; NULL with no filter */
 	enum order order;
 	bool is_reversed, application;
-} groups = { .list.cursor = 1 };
+} groups = { .scroller.cursor = 1 };
 
 static const struct totals *totals_of(const struct item *item)
 {
@@ -114,8 +117,9 @@ static void add_table(const struct group_table *table, const char *filter)
 
 static struct item at_cursor(void)
 {
-	return groups.list.cursor < groups.items.count ? groups.items.items[groups.list.cursor] :
-							 (struct item){ 0 };
+	return groups.scroller.cursor < groups.items.count ?
+		       groups.items.items[groups.scroller.cursor] :
+		       (struct item){ 0 };
 }
 
 /* The cursor stays on its item, or else goes to that item's group. */
@@ -126,14 +130,14 @@ static void arrange(const struct browser *browser)
 	groups.items.count = 0;
 	add_table(&groups.profile->processes, browser_filter(browser));
 	add_table(&groups.profile->threads, browser_filter(browser));
-	groups.list.count = groups.items.count;
+	groups.scroller.count = groups.items.count;
 	for (size_t i = 0; was.group && i < groups.items.count; i++) {
 		const struct item *item = &groups.items.items[i];
 
 		if (item->group == was.group && (!item->member || item->member == was.member))
-			groups.list.cursor = i;
+			groups.scroller.cursor = i;
 	}
-	groups.list.cursor = least_size(groups.list.cursor, groups.list.count - 1);
+	groups.scroller.cursor = least_size(groups.scroller.cursor, groups.scroller.count - 1);
 }
 
 static void load(struct browser *browser)
@@ -229,8 +233,8 @@ static void draw_item(const struct browser *browser, struct canvas *canvas, cons
 	if (item->member || item->group->members == 1)
 		page_skip(page, item->member ? 4 : 2);
 	else
-		canvas_put(canvas, A_NORMAL, is_open(item) ? glyph("▾ ", "- ") : glyph("▸ ", "+ "));
-	canvas->forced = match_text(browser->search, title) ? terminal_found() : 0;
+		canvas_put(canvas, A_NORMAL, glyph_fold(is_open(item)));
+	canvas->forced = match_text(browser->search, title) ? colours_found() : 0;
 	page_left(page, STYLE_PLAIN, name_width - canvas->x - page->owed_spaces, title);
 	canvas->forced = 0;
 	page_right(page, STYLE_PLAIN, calls_width(), figure_count(totals->calls).text);
@@ -268,13 +272,13 @@ static void draw(struct browser *browser, struct canvas *canvas)
 {
 	size_t name_width =
 		canvas->width < 3 * (size_t)WIDE_NAME_WIDTH ? NAME_WIDTH : WIDE_NAME_WIDTH;
-	size_t end = list_fit(&groups.list, size_less(canvas->height, 1));
+	size_t end = scroller_fit(&groups.scroller, size_less(canvas->height, 1));
 	struct item current = at_cursor();
 
-	for (size_t i = groups.list.top; i < end; i++) {
+	for (size_t i = groups.scroller.top; i < end; i++) {
 		const struct item *item = &groups.items.items[i];
 
-		canvas->is_selected = i == groups.list.cursor;
+		canvas->is_selected = i == groups.scroller.cursor;
 		if (item->group)
 			draw_item(browser, canvas, item, name_width);
 		else
@@ -295,17 +299,6 @@ static bool label_picks_only(const struct trace *trace, const struct item *item)
 	return true;
 }
 
-static const char *id_of(struct browser *browser, enum member_kind kind, uint32_t member)
-{
-	struct line line;
-
-	if (kind == MEMBER_PROCESS)
-		return browser_text(browser, "%" PRIu64,
-				    member_at(browser->trace, kind, member).id);
-	line = line_of_thread(browser->trace, member);
-	return browser_text(browser, "%" PRIu64 ",%" PRIu64, line.thread.id, line.process.id);
-}
-
 /* By label where that is exact, since a label also holds for a baseline. */
 static struct filter filter_for(struct browser *browser, const struct item *item)
 {
@@ -315,13 +308,13 @@ static struct filter filter_for(struct browser *browser, const struct item *item
 	size_t count = 0;
 
 	if (item->member)
-		items[count++] = id_of(browser, table->kind, item->member->member);
+		items[count++] = browser_member_id(browser, table->kind, item->member->member);
 	else if (label_picks_only(browser->trace, item))
 		items[count++] = group_of(item)->label;
 	else
 		for (uint32_t i = 0; i < member_count(browser->trace, table->kind); i++)
 			if (table->groups.of_member[i] == item->group->group)
-				items[count++] = id_of(browser, table->kind, i);
+				items[count++] = browser_member_id(browser, table->kind, i);
 	return (struct filter){ items, count };
 }
 
@@ -365,21 +358,21 @@ static bool act(struct browser *browser, enum action action)
 		   action == ACTION_LEFT) {
 		set_open(&item, action == ACTION_OPEN || action == ACTION_RIGHT);
 	} else {
-		return list_move(&groups.list, action);
+		return scroller_move(&groups.scroller, action);
 	}
 	arrange(browser);
 	return true;
 }
 
-static bool matches(const struct list *list, const char *search, size_t row)
+static bool matches(const void *context, const char *search, size_t row)
 {
-	(void)list;
+	(void)context;
 	return item_matches(search, &groups.items.items[row]);
 }
 
 static bool find(struct browser *browser, int direction)
 {
-	return list_find(&groups.list, direction, matches, browser->search);
+	return scroller_find(&groups.scroller, direction, matches, NULL, browser->search);
 }
 
 static void add_options(const struct browser *browser, struct words *words)
@@ -404,9 +397,9 @@ static const struct hint hints[] = {
 
 const struct view threads_view = {
 	.name = "Threads",
-	.need = NEED_GROUPS,
+	.profile_kind = PROFILE_GROUPS,
 	.table = TABLE_THREAD,
-	.has_filter = true,
+	.filter = VIEW_FILTER_OWN,
 	.hints = hints,
 	.load = load,
 	.unload = unload,

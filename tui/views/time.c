@@ -1,10 +1,15 @@
-/* The time line above the list of marks. The cursor is on a mark, or at a time between them. */
+/*
+ * The Time view: the time line above a list of the marks. The cursor is on a mark, or at a time
+ * between marks.
+ */
 #include "common/text.h"
 #include "common/units.h"
+#include "report/table/tables.h"
 #include "report/text/summary_tables.h"
 #include "tui/actions/slicing.h"
-#include "tui/browser/display.h"
+#include "tui/model/mark_search.h"
 #include "tui/model/match.h"
+#include "tui/views/views.h"
 #include "tui/widgets/lanes.h"
 #include "tui/widgets/scroller.h"
 
@@ -26,77 +31,77 @@ static struct {
 	const struct trace *trace;
 	struct lanes lanes;
 	uint64_t start_ns, end_ns, cursor_ns; /* the range on the screen, and a time within it */
-	bool is_on_mark;		      /* the one at the list's cursor */
+	bool is_on_mark;		      /* the cursor is on the mark at scroller.cursor */
 	ARRAY(uint32_t) marks;		      /* those that pass the filter */
 	const char *filter;
-	struct list list;
-	struct query shown; /* the last that the cursor has followed */
-} line;
+	struct scroller scroller;
+	struct query shown; /* the last query that the cursor has followed */
+} state;
 
 static uint64_t run_ns(void)
 {
 	/* A mark may lie at the very end. */
-	return line.trace->end_ns + (line.trace->end_ns < UINT64_MAX);
+	return state.trace->end_ns + (state.trace->end_ns < UINT64_MAX);
 }
 
 static const struct trace_mark *mark_at(size_t row)
 {
-	return row < line.marks.count ? &line.trace->marks.items[line.marks.items[row]] : NULL;
+	return row < state.marks.count ? &state.trace->marks.items[state.marks.items[row]] : NULL;
 }
 
 static void set_range(uint64_t start_ns, uint64_t length_ns)
 {
 	length_ns = least_size(length_ns < LEAST_RANGE_NS ? LEAST_RANGE_NS : length_ns, run_ns());
-	line.start_ns = least_size(start_ns, run_ns() - length_ns);
-	line.end_ns = line.start_ns + length_ns;
+	state.start_ns = least_size(start_ns, run_ns() - length_ns);
+	state.end_ns = state.start_ns + length_ns;
 }
 
 static void put_cursor(uint64_t time_ns)
 {
-	uint64_t length_ns = line.end_ns - line.start_ns;
+	uint64_t length_ns = state.end_ns - state.start_ns;
 
-	line.cursor_ns = least_size(time_ns, run_ns() - 1);
-	if (line.cursor_ns < line.start_ns || line.cursor_ns >= line.end_ns)
-		set_range(size_less(line.cursor_ns, length_ns / 2), length_ns);
+	state.cursor_ns = least_size(time_ns, run_ns() - 1);
+	if (state.cursor_ns < state.start_ns || state.cursor_ns >= state.end_ns)
+		set_range(size_less(state.cursor_ns, length_ns / 2), length_ns);
 }
 
-/* The list follows, to the last mark that is not after it. */
+/* The list of marks follows, to the last mark that is not after the time. */
 static void go_to_time(uint64_t time_ns)
 {
 	size_t low = 0;
 
 	put_cursor(time_ns);
-	for (size_t high = line.marks.count; low < high;) {
+	for (size_t high = state.marks.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
 
-		if (mark_at(middle)->time_ns <= line.cursor_ns)
+		if (mark_at(middle)->time_ns <= state.cursor_ns)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	line.list.cursor = size_less(low, 1);
-	line.is_on_mark = low && mark_at(low - 1)->time_ns == line.cursor_ns;
+	state.scroller.cursor = size_less(low, 1);
+	state.is_on_mark = low && mark_at(low - 1)->time_ns == state.cursor_ns;
 }
 
 static void go_to_listed_mark(void)
 {
-	line.is_on_mark = mark_at(line.list.cursor);
-	if (line.is_on_mark)
-		put_cursor(mark_at(line.list.cursor)->time_ns);
+	state.is_on_mark = mark_at(state.scroller.cursor);
+	if (state.is_on_mark)
+		put_cursor(mark_at(state.scroller.cursor)->time_ns);
 }
 
 static void load(struct browser *browser)
 {
-	if (line.trace)
+	if (state.trace)
 		return;
-	line.trace = browser->trace;
+	state.trace = browser->trace;
 	set_range(0, run_ns());
 }
 
 static void release(void)
 {
-	lanes_release(&line.lanes);
-	array_release(line.marks);
+	lanes_release(&state.lanes);
+	array_release(state.marks);
 }
 
 static bool mark_matches(const char *pattern, const struct trace_mark *mark)
@@ -112,20 +117,20 @@ static void show(struct browser *browser)
 	const struct slice *slice = &browser->profile->slice;
 	const char *filter = browser_filter(browser);
 
-	if (filter != line.filter) {
-		line.marks.count = 0;
-		for (uint32_t i = 0; i < line.trace->marks.count; i++)
-			if (!*filter || mark_matches(filter, &line.trace->marks.items[i]))
-				array_push(line.marks, i);
-		line.list.count = line.marks.count;
-		go_to_time(line.cursor_ns);
+	if (filter != state.filter) {
+		state.marks.count = 0;
+		for (uint32_t i = 0; i < state.trace->marks.count; i++)
+			if (!*filter || mark_matches(filter, &state.trace->marks.items[i]))
+				array_push(state.marks, i);
+		state.scroller.count = state.marks.count;
+		go_to_time(state.cursor_ns);
 		go_to_listed_mark();
 	}
-	line.filter = filter;
-	if (!queries_agree(&line.shown, &browser->place.query) && slice->spans.count &&
+	state.filter = filter;
+	if (!queries_agree(&state.shown, &browser->place.query) && slice->spans.count &&
 	    cut_is_partial(&browser->place.query.cut))
 		go_to_time(slice->spans.items[0].start_ns);
-	line.shown = browser->place.query;
+	state.shown = browser->place.query;
 }
 
 /* In milliseconds, as /starttime reads it. */
@@ -143,7 +148,7 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 	const struct profile *profile = browser->profile;
 	const struct totals *totals = &profile->totals;
 	char *text = must_format("At %s ms. In the slice: %s %s, %s on the CPU",
-				 timestamp(line.cursor_ns).text, figure_count(totals->calls).text,
+				 timestamp(state.cursor_ns).text, figure_count(totals->calls).text,
 				 plural(totals->calls, "call", "calls"),
 				 figure_time(totals->application_ns).text);
 
@@ -158,19 +163,19 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 static void draw_mark(const struct browser *browser, struct canvas *canvas, size_t row)
 {
 	const struct trace_mark *mark = mark_at(row), *next = mark_at(row + 1);
-	const char *thread = line_of_thread(line.trace, mark->thread).thread.label;
+	const char *thread = line_of_thread(state.trace, mark->thread).thread.label;
 	struct page *page = &canvas->page;
 	char id[32];
 
 	snprintf(id, sizeof(id), "%" PRId64, mark->marker);
-	canvas->is_selected = row == line.list.cursor && line.is_on_mark;
+	canvas->is_selected = row == state.scroller.cursor && state.is_on_mark;
 	page_right(page, STYLE_PLAIN, TIME_WIDTH, timestamp(mark->time_ns).text);
 	page_right(page, STYLE_PLAIN, GAP_WIDTH,
-		   figure_time(size_less(next ? next->time_ns : line.trace->end_ns, mark->time_ns))
+		   figure_time(size_less(next ? next->time_ns : state.trace->end_ns, mark->time_ns))
 			   .text);
 	page_skip(page, 2);
 	page_left(page, STYLE_PLAIN, THREAD_WIDTH - 2, thread ? thread : "-");
-	canvas->forced = mark_matches(browser->search, mark) ? terminal_found() : 0;
+	canvas->forced = mark_matches(browser->search, mark) ? colours_found() : 0;
 	page_right(page, STYLE_STRONG, MARKER_WIDTH, id);
 	page_skip(page, 1);
 	page_left(page, STYLE_PLAIN, canvas_room(canvas), mark->text);
@@ -183,9 +188,9 @@ static void draw_list(const struct browser *browser, struct canvas *canvas)
 	struct page *page = &canvas->page;
 	size_t end;
 
-	if (!line.marks.count) {
+	if (!state.marks.count) {
 		page_paragraph(page, STYLE_FAINT, "", "%s",
-			       line.trace->marks.count ?
+			       state.trace->marks.count ?
 				       "No mark matches the filter." :
 				       "There are no marks. Move along the time line with Left and "
 				       "Right, and choose a range with [ and ].");
@@ -197,23 +202,26 @@ static void draw_list(const struct browser *browser, struct canvas *canvas)
 	page_left(page, STYLE_FAINT, THREAD_WIDTH - 2, "thread");
 	page_right(page, STYLE_FAINT, MARKER_WIDTH, "mark");
 	page_end_line(page);
-	end = list_fit(&line.list, canvas_lines(canvas));
-	for (size_t row = line.list.top; row < end; row++)
+	end = scroller_fit(&state.scroller, canvas_lines(canvas));
+	for (size_t row = state.scroller.top; row < end; row++)
 		draw_mark(browser, canvas, row);
 }
 
 static void draw(struct browser *browser, struct canvas *canvas)
 {
-	size_t listed = least_size(line.trace->marks.count + 2, canvas->height / 3);
+	size_t listed = least_size(state.trace->marks.count + 2, canvas->height / 3);
 	size_t most = size_less(canvas->height,
-				LANES_FRAME_LINES + STATUS_LINES +
-					(listed < LEAST_LIST_LINES && line.trace->marks.count ?
+				LANES_OTHER_LINES + STATUS_LINES +
+					(listed < LEAST_LIST_LINES && state.trace->marks.count ?
 						 LEAST_LIST_LINES :
 						 listed));
+	enum vsp_status status;
+	struct fault failure;
 
-	lanes_update(&line.lanes, browser, line.start_ns, line.end_ns, canvas->width,
-		     most ? most : 1);
-	lanes_draw(&line.lanes, browser->profile, line.cursor_ns, canvas);
+	status = lanes_update(&state.lanes, browser->trace, browser->place.query, state.start_ns,
+			      state.end_ns, canvas->width, most ? most : 1, &failure);
+	browser_finished(browser, status, &failure);
+	lanes_draw(&state.lanes, browser->profile, state.cursor_ns, canvas);
 	draw_status(browser, canvas);
 	draw_list(browser, canvas);
 	if (canvas_lines(canvas) >= LEAST_LIST_LINES && browser->profile->tree.all.count)
@@ -222,8 +230,8 @@ static void draw(struct browser *browser, struct canvas *canvas)
 
 static void step_column(bool rightwards)
 {
-	const struct activity *activity = &line.lanes.activity;
-	size_t column = activity_column(activity, line.cursor_ns);
+	const struct activity *activity = &state.lanes.activity;
+	size_t column = activity_column(activity, state.cursor_ns);
 	uint64_t column_ns = activity_time_ns(activity, 1) - activity->start_ns;
 
 	if (rightwards)
@@ -235,11 +243,11 @@ static void step_column(bool rightwards)
 
 static void zoom(bool inwards)
 {
-	uint64_t length_ns = line.end_ns - line.start_ns;
+	uint64_t length_ns = state.end_ns - state.start_ns;
 
 	length_ns = inwards ? length_ns / 2 : least_size(length_ns, UINT64_MAX / 2) * 2;
-	set_range(size_less(line.cursor_ns, length_ns / 2), length_ns);
-	put_cursor(line.cursor_ns);
+	set_range(size_less(state.cursor_ns, length_ns / 2), length_ns);
+	put_cursor(state.cursor_ns);
 }
 
 static void zoom_to_slice(const struct slice *slice)
@@ -252,34 +260,35 @@ static void zoom_to_slice(const struct slice *slice)
 	go_to_time(start_ns);
 }
 
-static struct edge edge_at_cursor(void)
+static struct boundary boundary_at_cursor(void)
 {
-	return (struct edge){ line.is_on_mark ? mark_at(line.list.cursor) : NULL, line.cursor_ns };
+	return (struct boundary){ state.is_on_mark ? mark_at(state.scroller.cursor) : NULL,
+				  state.cursor_ns };
 }
 
 /* The cursor stays where it is, and does not follow the slice that it has just made. */
-static void set_edge(struct browser *browser, void (*set)(struct browser *, struct edge))
+static void set_boundary(struct browser *browser, void (*set)(struct browser *, struct boundary))
 {
-	struct edge edge = edge_at_cursor();
-	size_t row = line.list.cursor;
+	struct boundary boundary = boundary_at_cursor();
+	size_t row = state.scroller.cursor;
 
-	set(browser, edge);
-	go_to_time(edge.time_ns);
-	line.list.cursor = row;
-	line.is_on_mark = edge.mark;
+	set(browser, boundary);
+	go_to_time(boundary.time_ns);
+	state.scroller.cursor = row;
+	state.is_on_mark = boundary.mark;
 }
 
-static void choose_piece(struct browser *browser, struct edge edge)
+static void choose_piece(struct browser *browser, struct boundary boundary)
 {
-	size_t after = marks_from(line.trace, edge.time_ns);
+	size_t after = mark_index_from(state.trace, boundary.time_ns);
 
-	if (!line.trace->marks.count)
+	if (!state.trace->marks.count)
 		browser_say(browser, STYLE_PLAIN,
 			    "There are no marks. Choose a range with [ and ].");
 	else
-		slices_choose_after(browser, edge.mark ? edge.mark :
-					     after     ? &line.trace->marks.items[after - 1] :
-							 NULL);
+		slicing_choose_after(browser, boundary.mark ? boundary.mark :
+					      after	    ? &state.trace->marks.items[after - 1] :
+							      NULL);
 }
 
 static bool act(struct browser *browser, enum action action)
@@ -301,37 +310,37 @@ static bool act(struct browser *browser, enum action action)
 		return true;
 	case ACTION_START:
 	case ACTION_FINISH:
-		set_edge(browser, action == ACTION_START ? slices_set_start : slices_set_end);
+		set_boundary(browser, action == ACTION_START ? slicing_set_start : slicing_set_end);
 		return true;
 	case ACTION_ENTER:
-		set_edge(browser, choose_piece);
+		set_boundary(browser, choose_piece);
 		return true;
 	default:
 		break;
 	}
-	if (!line.marks.count && (action == ACTION_HOME || action == ACTION_END)) {
+	if (!state.marks.count && (action == ACTION_HOME || action == ACTION_END)) {
 		go_to_time(action == ACTION_HOME ? 0 : run_ns());
 		return true;
 	}
 	/* From between two marks, the first step is to one of those. */
-	if (line.is_on_mark || !line.marks.count ||
-	    action !=
-		    (mark_at(line.list.cursor)->time_ns > line.cursor_ns ? ACTION_DOWN : ACTION_UP))
-		if (!list_move(&line.list, action))
+	if (state.is_on_mark || !state.marks.count ||
+	    action != (mark_at(state.scroller.cursor)->time_ns > state.cursor_ns ? ACTION_DOWN :
+										   ACTION_UP))
+		if (!scroller_move(&state.scroller, action))
 			return false;
 	go_to_listed_mark();
 	return true;
 }
 
-static bool matches(const struct list *list, const char *search, size_t row)
+static bool matches(const void *context, const char *search, size_t row)
 {
-	(void)list;
+	(void)context;
 	return mark_matches(search, mark_at(row));
 }
 
 static bool find(struct browser *browser, int direction)
 {
-	if (!list_find(&line.list, direction, matches, browser->search))
+	if (!scroller_find(&state.scroller, direction, matches, NULL, browser->search))
 		return false;
 	go_to_listed_mark();
 	return true;
@@ -362,9 +371,9 @@ static const struct hint hints[] = {
 
 const struct view time_view = {
 	.name = "Time",
-	.need = NEED_SUMMARY,
+	.profile_kind = PROFILE_SUMMARY,
 	.table = TABLE_MARK,
-	.has_filter = true,
+	.filter = VIEW_FILTER_OWN,
 	.hints = hints,
 	.load = load,
 	.show = show,

@@ -1,8 +1,10 @@
-/* The call tree. A deep one scrolls sideways to keep the cursor's level in sight. */
+/* The Tree view: the call tree. A deep one scrolls sideways to keep the cursor's level in sight. */
 #include "report/table/tables.h"
 #include "tui/browser/display.h"
 #include "tui/model/match.h"
+#include "tui/views/views.h"
 #include "tui/widgets/outline.h"
+#include "tui/widgets/row_label.h"
 #include "tui/widgets/scroller.h"
 
 enum { ROOMY_NAMES = 60 };
@@ -27,7 +29,7 @@ static struct {
 	struct outline outline;
 	struct map folds;
 	struct fields alone, compared, *fields;
-	struct list list;
+	struct scroller scroller;
 	uint32_t cursor; /* a node; the root if none is shown */
 	size_t first_level;
 } tree = { .alone = { alone, 1 }, .compared = { compared, 2 } };
@@ -37,8 +39,8 @@ static void load(struct browser *browser)
 	const struct profile *profile = browser->profile;
 
 	tree.fields = profile->changes.before ? &tree.compared : &tree.alone;
-	outline_init(&tree.outline, listing_of(profile, &profile->tree), tree.fields, &tree.folds);
-	tree.list.cursor = 0;
+	outline_init(&tree.outline, rowset_of(profile, &profile->tree), tree.fields, &tree.folds);
+	tree.scroller.cursor = 0;
 }
 
 static void unload(const struct view *view)
@@ -56,15 +58,15 @@ static struct line selected(const struct browser *browser)
 {
 	(void)browser;
 	return tree.cursor == tree.outline.root ? (struct line){ 0 } :
-						  listing_line(&tree.outline.listing, tree.cursor);
+						  rowset_line(&tree.outline.rowset, tree.cursor);
 }
 
 /* The root stands for the first line. */
 static void put_cursor(uint32_t node)
 {
 	outline_reveal(&tree.outline, node);
-	tree.list.count = outline_count_lines(&tree.outline);
-	tree.list.cursor = outline_line_of(&tree.outline, node);
+	tree.scroller.count = outline_count_lines(&tree.outline);
+	tree.scroller.cursor = outline_line_of(&tree.outline, node);
 	tree.cursor = node == tree.outline.root ? outline_at(&tree.outline, 0) : node;
 }
 
@@ -85,6 +87,7 @@ static void show(struct browser *browser)
 
 static void draw_branch(struct canvas *canvas, uint32_t node, size_t level, size_t step)
 {
+	bool is_open = outline_is_open(&tree.outline, node);
 	char lead[32];
 
 	if (level < tree.first_level ||
@@ -97,10 +100,8 @@ static void draw_branch(struct canvas *canvas, uint32_t node, size_t level, size
 	}
 	if (outline_is_leaf(&tree.outline, node))
 		page_skip(&canvas->page, 2);
-	else if (outline_is_open(&tree.outline, node))
-		canvas_put(canvas, A_DIM, glyph("▾ ", "- "));
 	else
-		canvas_put(canvas, A_NORMAL, glyph("▸ ", "+ "));
+		canvas_put(canvas, is_open ? A_DIM : A_NORMAL, glyph_fold(is_open));
 }
 
 static void scroll_sideways(const struct browser *browser, size_t levels)
@@ -118,8 +119,8 @@ static void draw(struct browser *browser, struct canvas *canvas)
 	size_t end, room, step;
 	uint32_t node;
 
-	if (!tree.list.count) {
-		frame_explain_no_rows(browser, canvas);
+	if (!tree.scroller.count) {
+		display_explain_no_rows(browser, canvas);
 		return;
 	}
 	room = fields_fit(tree.fields, browser->profile, canvas->width);
@@ -128,16 +129,17 @@ static void draw(struct browser *browser, struct canvas *canvas)
 	if (tree.first_level)
 		snprintf(heading, sizeof(heading), "call tree, from level %zu", tree.first_level);
 	fields_draw_headings(tree.fields, canvas, heading);
-	end = list_fit(&tree.list, canvas_lines(canvas));
-	node = outline_at(&tree.outline, tree.list.top);
-	for (size_t i = tree.list.top; i < end; i++, node = outline_after(&tree.outline, node)) {
-		struct line line = listing_line(&tree.outline.listing, node);
+	end = scroller_fit(&tree.scroller, canvas_lines(canvas));
+	node = outline_at(&tree.outline, tree.scroller.top);
+	for (size_t i = tree.scroller.top; i < end;
+	     i++, node = outline_after(&tree.outline, node)) {
+		struct line line = rowset_line(&tree.outline.rowset, node);
 
 		canvas->is_selected = node == tree.cursor;
 		fields_draw(tree.fields, canvas, &line);
 		draw_branch(canvas, node, line.level, step);
-		fields_draw_name(canvas, &line, tree.outline.listing.pairs, false,
-				 match_line(browser->search, &line));
+		row_label_draw(canvas, &line, tree.outline.rowset.pairs, false,
+			       match_line(browser->search, &line));
 	}
 }
 
@@ -171,20 +173,20 @@ static uint32_t fold(struct browser *browser, enum action action, uint32_t node)
 		outline_set_open(outline, node, !is_open);
 		return node;
 	default:
-		return outline_hot_path(outline, tree.list.cursor ? node : outline->root,
+		return outline_hot_path(outline, tree.scroller.cursor ? node : outline->root,
 					browser_inclusive(browser));
 	}
 }
 
 static bool act(struct browser *browser, enum action action)
 {
-	if (!tree.list.count)
+	if (!tree.scroller.count)
 		return action == ACTION_HOT_PATH;
-	if (list_move(&tree.list, action)) {
-		select_node(browser, outline_at(&tree.outline, tree.list.cursor));
+	if (scroller_move(&tree.scroller, action)) {
+		select_node(browser, outline_at(&tree.outline, tree.scroller.cursor));
 	} else if (fields_act(tree.fields, action)) {
 		outline_resort(&tree.outline);
-		select_node(browser, tree.list.cursor ? tree.cursor : tree.outline.root);
+		select_node(browser, tree.scroller.cursor ? tree.cursor : tree.outline.root);
 	} else if ((action >= ACTION_OPEN && action <= ACTION_HOT_PATH) || action == ACTION_LEFT ||
 		   action == ACTION_RIGHT ||
 		   (action == ACTION_ENTER && !selected(browser).function)) {
@@ -223,9 +225,9 @@ static const struct hint hints[] = {
 
 const struct view tree_view = {
 	.name = "Tree",
-	.need = NEED_ROWS,
+	.profile_kind = PROFILE_ROWS,
 	.table = TABLE_CALL_TREE,
-	.has_filter = true,
+	.filter = VIEW_FILTER_SHARED,
 	.hints = hints,
 	.load = load,
 	.unload = unload,

@@ -1,4 +1,7 @@
-/* The histogram's axis is logarithmic, and a column with any call in it is never blank. */
+/*
+ * Draws the percentiles and the histogram of a row's calls. The histogram's axis is logarithmic,
+ * and a column with any call in it is never blank.
+ */
 #include "tui/widgets/call_times.h"
 
 #include "common/text.h"
@@ -36,11 +39,9 @@ static void draw_title(struct canvas *pane, const struct line *line)
 						     path_base_name(function->module_path)) :
 					 must_format("in %s", function->module_path);
 
-	canvas_put(pane, A_DIM, glyph("── ", "-- "));
+	canvas_begin_rule(pane);
 	page_function(&pane->page, STYLE_STRONG, size_less(canvas_room(pane), 1), line->name);
-	pane->page.owed_spaces = 1;
-	canvas_repeat(pane, A_DIM, glyph("─", "-"), canvas_room(pane));
-	page_end_line(&pane->page);
+	canvas_end_rule(pane);
 	page_skip(&pane->page, 1);
 	page_left(&pane->page, STYLE_FAINT, canvas_room(pane), source);
 	page_end_line(&pane->page);
@@ -139,7 +140,7 @@ static void draw_histogram(struct canvas *canvas, const struct calls_seen *seen)
 					 most);
 
 			canvas_repeat(
-				canvas, terminal_style(STYLE_BUSY),
+				canvas, colours_style(STYLE_BUSY),
 				glyph_level((unsigned)least_size(size_less(eighths, 8 * y), 8)),
 				bar_width);
 		}
@@ -175,7 +176,7 @@ static void draw_calls(struct canvas *pane, const struct line *line)
 		draw_histogram(&right, &seen);
 }
 
-void detail_draw(struct canvas *canvas, const struct line *line)
+void call_times_draw(struct canvas *canvas, const struct line *line)
 {
 	size_t lines = canvas->height < TALL ? PANE_LINES : TALL_PANE_LINES;
 	struct canvas pane;
@@ -186,32 +187,4 @@ void detail_draw(struct canvas *canvas, const struct line *line)
 	canvas_init(&pane, canvas->top + canvas->height, 0, lines, canvas->width);
 	draw_title(&pane, line);
 	draw_calls(&pane, line);
-}
-
-static void draw_total(struct canvas *canvas, uint64_t before, uint64_t now,
-		       struct figure (*figure)(uint64_t), const char *unit)
-{
-	uint64_t share = share_of(now > before ? now - before : before - now, before);
-	char *text = must_format("%s %s %s%s", figure(before).text, glyph("→", "->"),
-				 figure(now).text, unit);
-
-	canvas_put(canvas, A_NORMAL, text);
-	free(text);
-	text = must_format(" %c%.1f%%", now > before ? '+' : '-', (double)share / 100);
-	canvas_put(canvas, terminal_style(now > before ? STYLE_WARNING : STYLE_BUSY),
-		   share ? text : "");
-	free(text);
-}
-
-void detail_draw_totals(struct canvas *canvas, const struct profile *profile, enum time_kind kind)
-{
-	const struct totals *before = &profile->changes.before->totals, *now = &profile->totals;
-	bool is_elapsed = kind == ELAPSED_INCLUSIVE;
-
-	page_left(&canvas->page, STYLE_FAINT, sizeof("Before "), "In all");
-	draw_total(canvas, is_elapsed ? before->elapsed_ns : before->application_ns,
-		   is_elapsed ? now->elapsed_ns : now->application_ns, figure_time, "");
-	canvas_put(canvas, A_NORMAL, ", ");
-	draw_total(canvas, before->calls, now->calls, figure_count, " calls");
-	page_end_line(&canvas->page);
 }

@@ -1,9 +1,13 @@
-/* The figures are vsperfreport's own measures, turned to application time or to a comparison. */
+/*
+ * Fits, sorts and draws the columns of figures. They are vsperfreport's own measures, turned to
+ * application time or to a comparison.
+ */
 #include "tui/widgets/fields.h"
 
 #include "common/text.h"
 #include "common/units.h"
 #include "report/table/tables.h"
+#include "tui/widgets/row_label.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,9 +21,7 @@ enum {
 	WIDE_BAR_WIDTH = 20,
 	WIDE = 150,
 	GAP = 2,
-	ALWAYS = 9,
-	NAME_WIDTH = 28,
-	OWNER_WIDTH = 10
+	ALWAYS = 9
 };
 
 static struct column column_of(const struct fields *fields, const struct field *field)
@@ -85,7 +87,7 @@ size_t fields_fit(struct fields *fields, const struct profile *profile, size_t w
 				 before->totals.calls :
 				 profile->totals.calls;
 	size_t digits = strlen(figure_count(calls).text) + !!profile->trace->removed;
-	size_t name_width = width > 3 * (size_t)NAME_WIDTH ? width / 3 : NAME_WIDTH;
+	size_t name_width = width > 3 * (size_t)ROW_LABEL_WIDTH ? width / 3 : ROW_LABEL_WIDTH;
 
 	/* It never shrinks, so that the columns stay put from one slice to the next. */
 	digits = (digits > strlen(" calls") ? digits : strlen(" calls")) + 1;
@@ -134,18 +136,17 @@ static int compare_ranked(const void *left, const void *right, void *is_reversed
 }
 
 /* A change ranks by its size, whichever way it went. */
-void fields_sort(const struct fields *fields, const struct listing *listing, uint32_t *indexes,
+void fields_sort(const struct fields *fields, const struct rowset *rowset, uint32_t *indexes,
 		 size_t count)
 {
 	struct column column = column_of(fields, sorting(fields));
 	bool is_reversed = fields->is_reversed;
 	struct ranked *all = must_calloc(count, sizeof(*all));
 
-	if (column.quantity == QUANTITY_FUNCTION_NAME &&
-	    listing->rows == &listing->profile->modules)
+	if (column.quantity == QUANTITY_FUNCTION_NAME && rowset->rows == &rowset->profile->modules)
 		column.quantity = QUANTITY_MODULE_NAME;
 	for (size_t i = 0; i < count; i++) {
-		struct line line = listing_line(listing, indexes[i]);
+		struct line line = rowset_line(rowset, indexes[i]);
 		struct cell cell = line_cell(&line, &column);
 
 		all[i] = (struct ranked){ cell.type == CELL_SIGNED ?
@@ -238,55 +239,4 @@ void fields_draw(const struct fields *fields, struct canvas *canvas, const struc
 		}
 	}
 	page_skip(page, GAP);
-}
-
-char *line_group_title(const struct line *line)
-{
-	const struct profile *profile = line->profile;
-	const struct row *row = line_own_row(line);
-	bool is_thread = row->function == NO_INDEX && row->level;
-	char *title = row_group_title(profile, row);
-	char *phase, *both;
-
-	if (is_thread || !profile->query.cut.by_mark)
-		return title;
-	phase = phase_name(&profile->slice.phases.items[line->piece], glyph("→", "->"));
-	both = must_format("%s, %s", title, phase);
-	free(phase);
-	free(title);
-	return both;
-}
-
-void fields_draw_name(struct canvas *canvas, const struct line *line, bool is_compared,
-		      bool with_owner, bool is_found)
-{
-	const char *status = !is_compared ? "" : !line->row ? " gone" : !line->before ? " new" : "";
-	bool is_group = line_own_row(line)->function == NO_INDEX;
-	char *title = line_group_title(line), *owner = must_format(" in %s", title);
-	char *name = must(text_clean(is_group	    ? title :
-				     line->function ? line->function->name :
-						      line->name,
-				     TEXT_TERMINAL));
-	size_t room = size_less(canvas_room(canvas), strlen(status));
-
-	if (with_owner && room > NAME_WIDTH)
-		room -= OWNER_WIDTH;
-	canvas->forced = is_found ? terminal_found() : 0;
-	page_function(&canvas->page,
-		      is_group	? STYLE_STRONG :
-		      line->row ? STYLE_PLAIN :
-				  STYLE_FAINT,
-		      room, name);
-	canvas->forced = 0;
-	canvas->page.owed_spaces = 0;
-	page_left(&canvas->page, line->row ? STYLE_WARNING : STYLE_BUSY, 0, status);
-	if (with_owner && text_width(owner) > canvas_room(canvas) &&
-	    !line->profile->query.cut.by_mark)
-		owner[strlen(" in ") + strlen(line->process.label)] = 0;
-	if (with_owner && canvas_room(canvas) >= OWNER_WIDTH)
-		page_left(&canvas->page, STYLE_FAINT, canvas_room(canvas), owner);
-	page_end_line(&canvas->page);
-	free(name);
-	free(owner);
-	free(title);
 }

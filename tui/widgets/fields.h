@@ -1,4 +1,7 @@
-/* The columns of a view of rows: which of them fit, which one sorts, and how a line is drawn. */
+/*
+ * Fields are a view's columns of figures: which of them fit, which one sorts the rows, and how they
+ * are drawn.
+ */
 #ifndef TUI_WIDGETS_FIELDS_H
 #define TUI_WIDGETS_FIELDS_H
 
@@ -34,8 +37,8 @@ size_t fields_fit(struct fields *fields, const struct profile *profile, size_t w
 /* Whether the action changed the order. */
 bool fields_act(struct fields *fields, enum action action);
 
-/* Sort indexes of a listing. */
-void fields_sort(const struct fields *fields, const struct listing *listing, uint32_t *indexes,
+/* Sort indexes of a rowset. */
+void fields_sort(const struct fields *fields, const struct rowset *rowset, uint32_t *indexes,
 		 size_t count);
 
 /*
@@ -47,12 +50,5 @@ bool fields_add_options(const struct fields *fields, struct words *words, const 
 
 void fields_draw_headings(const struct fields *fields, struct canvas *canvas, const char *name);
 void fields_draw(const struct fields *fields, struct canvas *canvas, const struct line *line);
-
-/* The rest of the line: the name, then whose it is if with_owner. Ends the line. */
-void fields_draw_name(struct canvas *canvas, const struct line *line, bool is_compared,
-		      bool with_owner, bool is_found);
-
-/* A process group's or a thread group's, and under /bymark, its piece's. The caller frees it. */
-char *line_group_title(const struct line *line);
 
 #endif

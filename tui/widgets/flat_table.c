@@ -1,22 +1,25 @@
-/* Rows are sorted once, and a filter picks among them. */
+/*
+ * Sorts, filters and draws a table of functions or modules. Rows are sorted once, and a filter
+ * picks among them.
+ */
 #include "tui/widgets/flat_table.h"
 
 #include "common/text.h"
-#include "tui/browser/display.h"
 #include "tui/model/match.h"
+#include "tui/widgets/row_label.h"
 
 #include <stdlib.h>
 
-static bool is_of_modules(const struct roster *roster)
+static bool is_of_modules(const struct flat_table *table)
 {
-	return roster->listing.rows == &roster->listing.profile->modules;
+	return table->rowset.rows == &table->rowset.profile->modules;
 }
 
-static struct line line_at(const struct roster *roster, uint32_t index)
+static struct line line_at(const struct flat_table *table, uint32_t index)
 {
-	struct line line = listing_line(&roster->listing, index);
+	struct line line = rowset_line(&table->rowset, index);
 
-	if (is_of_modules(roster)) {
+	if (is_of_modules(table)) {
 		line.name = path_base_name(line.function->module_path);
 		line.name = *line.name ? line.name : "(no module)";
 		line.function = NULL;
@@ -24,141 +27,127 @@ static struct line line_at(const struct roster *roster, uint32_t index)
 	return line;
 }
 
-void roster_load(struct roster *roster, struct listing listing, struct fields *fields)
+void flat_table_load(struct flat_table *table, struct rowset rowset, struct fields *fields)
 {
-	const struct profile *profile = listing.profile, *before = profile->changes.before;
+	const struct profile *profile = rowset.profile, *before = profile->changes.before;
 
-	*roster = (struct roster){ listing, fields, .list.top = roster->list.top,
-				   .with_owners = profile->sections.count > 1 ||
-						  (before && before->sections.count > 1) };
+	*table = (struct flat_table){ rowset, fields, .scroller.top = table->scroller.top,
+				      .with_owners = profile->sections.count > 1 ||
+						     (before && before->sections.count > 1) };
 }
 
-void roster_unload(struct roster *roster)
+void flat_table_unload(struct flat_table *table)
 {
-	array_release(roster->sorted);
-	array_release(roster->shown);
+	array_release(table->sorted);
+	array_release(table->shown);
 }
 
-static void arrange(struct roster *roster, const char *filter, bool resort)
+static void arrange(struct flat_table *table, const char *filter, bool resort)
 {
-	if (resort || !roster->filter) {
-		roster->sorted.count = 0;
-		for (uint32_t i = 0; i < listing_count(&roster->listing); i++)
-			array_push(roster->sorted, i);
-		fields_sort(roster->fields, &roster->listing, roster->sorted.items,
-			    roster->sorted.count);
-	} else if (filter == roster->filter) {
+	if (resort || !table->filter) {
+		table->sorted.count = 0;
+		for (uint32_t i = 0; i < rowset_count(&table->rowset); i++)
+			array_push(table->sorted, i);
+		fields_sort(table->fields, &table->rowset, table->sorted.items,
+			    table->sorted.count);
+	} else if (filter == table->filter) {
 		return;
 	}
-	roster->filter = filter;
-	roster->shown.count = 0;
-	array_each(index, roster->sorted) {
-		struct line line = line_at(roster, *index);
+	table->filter = filter;
+	table->shown.count = 0;
+	array_each(index, table->sorted) {
+		struct line line = line_at(table, *index);
 
 		if (!*filter || match_line(filter, &line))
-			array_push(roster->shown, *index);
+			array_push(table->shown, *index);
 	}
-	roster->list.count = roster->shown.count;
+	table->scroller.count = table->shown.count;
 }
 
-static void seek(struct roster *roster, const struct subject *subject)
+static void seek(struct flat_table *table, const struct subject *subject)
 {
-	const struct profile *profile = roster->listing.profile;
+	const struct profile *profile = table->rowset.profile;
 	const struct trace_function *functions = profile->trace->functions.items;
 	int best = -1;
 
-	roster->list.cursor = 0;
-	for (size_t i = 0; subject->function != NO_INDEX && i < roster->shown.count; i++) {
-		const struct row *row = listing_pair(&roster->listing, roster->shown.items[i]).now;
+	table->scroller.cursor = 0;
+	for (size_t i = 0; subject->function != NO_INDEX && i < table->shown.count; i++) {
+		const struct row *row = rowset_pair(&table->rowset, table->shown.items[i]).now;
 
 		if (row &&
-		    (is_of_modules(roster) ? functions[row->function].module_path ==
-						     functions[subject->function].module_path :
-					     row->function == subject->function) &&
+		    (is_of_modules(table) ? functions[row->function].module_path ==
+						    functions[subject->function].module_path :
+					    row->function == subject->function) &&
 		    subject_affinity(subject, profile, row) > best) {
 			best = subject_affinity(subject, profile, row);
-			roster->list.cursor = i;
+			table->scroller.cursor = i;
 		}
 	}
 }
 
-void roster_show(struct roster *roster, const struct browser *browser)
+void flat_table_show(struct flat_table *table, const char *filter, bool application,
+		     const struct subject *subject)
 {
-	bool resort = roster->fields->application != browser->application;
+	bool resort = table->fields->application != application;
 
-	roster->fields->application = browser->application;
-	arrange(roster, browser_filter(browser), resort);
-	seek(roster, &browser->place.subject);
+	table->fields->application = application;
+	arrange(table, filter, resort);
+	seek(table, subject);
 }
 
-struct line roster_selected(const struct roster *roster)
+struct line flat_table_selected(const struct flat_table *table)
 {
-	return roster->list.cursor < roster->shown.count ?
-		       line_at(roster, roster->shown.items[roster->list.cursor]) :
+	return table->scroller.cursor < table->shown.count ?
+		       line_at(table, table->shown.items[table->scroller.cursor]) :
 		       (struct line){ 0 };
 }
 
-void roster_draw(struct roster *roster, const struct browser *browser, struct canvas *canvas)
+void flat_table_draw(struct flat_table *table, struct canvas *canvas, const char *search)
 {
 	size_t end;
 
-	if (!roster->shown.count) {
-		frame_explain_no_rows(browser, canvas);
-		return;
-	}
-	fields_fit(roster->fields, browser->profile, canvas->width);
-	fields_draw_headings(roster->fields, canvas, is_of_modules(roster) ? "module" : "function");
-	end = list_fit(&roster->list, canvas_lines(canvas));
-	for (size_t i = roster->list.top; i < end; i++) {
-		struct line line = line_at(roster, roster->shown.items[i]);
+	fields_fit(table->fields, table->rowset.profile, canvas->width);
+	fields_draw_headings(table->fields, canvas, is_of_modules(table) ? "module" : "function");
+	end = scroller_fit(&table->scroller, canvas_lines(canvas));
+	for (size_t i = table->scroller.top; i < end; i++) {
+		struct line line = line_at(table, table->shown.items[i]);
 
-		canvas->is_selected = i == roster->list.cursor;
-		fields_draw(roster->fields, canvas, &line);
-		fields_draw_name(canvas, &line, roster->listing.pairs, roster->with_owners,
-				 match_line(browser->search, &line));
+		canvas->is_selected = i == table->scroller.cursor;
+		fields_draw(table->fields, canvas, &line);
+		row_label_draw(canvas, &line, table->rowset.pairs, table->with_owners,
+			       match_line(search, &line));
 	}
-}
-
-static void select_cursor(const struct roster *roster, struct browser *browser)
-{
-	if (!is_of_modules(roster))
-		browser_select(browser, roster_selected(roster), 0);
 }
 
 /* On the first row, the cursor stays at the top of a new order. Elsewhere it follows its row. */
-static void resort(struct roster *roster)
+static void resort(struct flat_table *table)
 {
-	uint32_t index = roster->list.cursor ? roster->shown.items[roster->list.cursor] : NO_INDEX;
+	uint32_t index =
+		table->scroller.cursor ? table->shown.items[table->scroller.cursor] : NO_INDEX;
 
-	arrange(roster, roster->filter, true);
-	for (size_t i = 0; i < roster->shown.count; i++)
-		if (roster->shown.items[i] == index)
-			roster->list.cursor = i;
+	arrange(table, table->filter, true);
+	for (size_t i = 0; i < table->shown.count; i++)
+		if (table->shown.items[i] == index)
+			table->scroller.cursor = i;
 }
 
-bool roster_act(struct roster *roster, struct browser *browser, enum action action)
+bool flat_table_act(struct flat_table *table, enum action action)
 {
-	if (fields_act(roster->fields, action))
-		resort(roster);
-	else if (!list_move(&roster->list, action))
-		return false;
-	select_cursor(roster, browser);
+	if (!fields_act(table->fields, action))
+		return scroller_move(&table->scroller, action);
+	resort(table);
 	return true;
 }
 
-static bool matches(const struct list *list, const char *search, size_t row)
+static bool matches(const void *context, const char *search, size_t row)
 {
-	const struct roster *roster =
-		(const struct roster *)((const char *)list - offsetof(struct roster, list));
-	struct line line = line_at(roster, roster->shown.items[row]);
+	const struct flat_table *table = context;
+	struct line line = line_at(table, table->shown.items[row]);
 
 	return match_line(search, &line);
 }
 
-bool roster_find(struct roster *roster, struct browser *browser, int direction)
+bool flat_table_find(struct flat_table *table, const char *search, int direction)
 {
-	if (!list_find(&roster->list, direction, matches, browser->search))
-		return false;
-	select_cursor(roster, browser);
-	return true;
+	return scroller_find(&table->scroller, direction, matches, table, search);
 }

@@ -2,27 +2,32 @@
 #ifndef TUI_WIDGETS_FLAT_TABLE_H
 #define TUI_WIDGETS_FLAT_TABLE_H
 
-#include "tui/browser/browser.h"
+#include "tui/model/subject.h"
 #include "tui/widgets/fields.h"
 #include "tui/widgets/scroller.h"
 
-struct roster {
-	struct listing listing;
+struct flat_table {
+	struct rowset rowset;
 	struct fields *fields;
-	ARRAY(uint32_t) sorted, shown; /* indexes of the listing */
-	struct list list;
+	ARRAY(uint32_t) sorted, shown; /* indexes of the rowset */
+	struct scroller scroller;
 	const char *filter; /* as last applied */
-	bool with_owners;
+	bool with_owners;   /* each name is followed by its process group */
 };
 
-void roster_load(struct roster *roster, struct listing listing, struct fields *fields);
-void roster_unload(struct roster *roster);
-void roster_show(struct roster *roster, const struct browser *browser);
-void roster_draw(struct roster *roster, const struct browser *browser, struct canvas *canvas);
-bool roster_act(struct roster *roster, struct browser *browser, enum action action);
-bool roster_find(struct roster *roster, struct browser *browser, int direction);
+void flat_table_load(struct flat_table *table, struct rowset rowset, struct fields *fields);
+void flat_table_unload(struct flat_table *table);
+
+/* Apply a filter and a kind of time, and put the cursor on the subject. */
+void flat_table_show(struct flat_table *table, const char *filter, bool application,
+		     const struct subject *subject);
+void flat_table_draw(struct flat_table *table, struct canvas *canvas, const char *search);
+
+/* Whether the action was one that moves the cursor or sorts. */
+bool flat_table_act(struct flat_table *table, enum action action);
+bool flat_table_find(struct flat_table *table, const char *search, int direction);
 
 /* A module's line has its name, and no function. */
-struct line roster_selected(const struct roster *roster);
+struct line flat_table_selected(const struct flat_table *table);
 
 #endif

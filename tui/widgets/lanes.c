@@ -1,9 +1,15 @@
-/* A lane is full where as many of its threads ran as ever do at once on this screen. */
+/*
+ * Gives thread groups their lanes, and draws when each was busy. A lane is full where as many of
+ * its threads ran as ever do at once on this screen.
+ */
 #include "tui/widgets/lanes.h"
 
 #include "common/text.h"
 #include "common/units.h"
-#include "tui/browser/display.h"
+#include "report/table/columns.h"
+#include "tui/model/cached_profile.h"
+#include "tui/model/mark_search.h"
+#include "tui/widgets/progress_bar.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -98,26 +104,26 @@ void lanes_release(struct lanes *lanes)
 	lanes->activity = (struct activity){ 0 };
 }
 
-void lanes_update(struct lanes *lanes, struct browser *browser, uint64_t start_ns, uint64_t end_ns,
-		  size_t width, size_t most)
+enum vsp_status lanes_update(struct lanes *lanes, const struct trace *trace, struct query query,
+			     uint64_t start_ns, uint64_t end_ns, size_t width, size_t most,
+			     struct fault *failure)
 {
 	size_t title_width = least_size(LEAST_TITLE_WIDTH + size_less(width, PAGE_WIDTH - 4) / 6,
 					least_size(MOST_TITLE_WIDTH, width / 3));
 	size_t columns = least_size(width - title_width, end_ns - start_ns);
 	struct activity *activity = &lanes->activity;
-	struct query query = browser->place.query;
-	struct fault failure;
+	enum vsp_status status;
 
 	query.cut = (struct cut){ 0 };
 	if (most == lanes->most && columns == activity->columns &&
 	    title_width == lanes->title_width && start_ns == activity->start_ns &&
 	    end_ns == activity->end_ns && queries_agree(&query, &lanes->query))
-		return;
+		return VSP_OK;
 	lanes_release(lanes);
 	lanes->query = query;
 	lanes->most = most;
 	lanes->title_width = title_width;
-	choose_lanes(lanes, browser->trace);
+	choose_lanes(lanes, trace);
 	*activity = (struct activity){ lanes->lane_of_thread,
 				       start_ns,
 				       end_ns,
@@ -125,26 +131,10 @@ void lanes_update(struct lanes *lanes, struct browser *browser, uint64_t start_n
 				       columns,
 				       must_calloc(lanes->titles.count * columns,
 						   sizeof(*activity->cells)) };
-	if (!browser_finished(
-		    browser,
-		    activity_measure(activity, browser->trace, frame_progress("Reading"), &failure),
-		    &failure))
+	status = activity_measure(activity, trace, progress_in_footer("Reading"), failure);
+	if (status)
 		memset(activity->cells, 0, activity->lanes * columns * sizeof(*activity->cells));
-}
-
-size_t marks_from(const struct trace *trace, uint64_t time_ns)
-{
-	size_t low = 0;
-
-	for (size_t high = trace->marks.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (trace->marks.items[middle].time_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return status;
 }
 
 /* What is known of one column, whatever the lane. */
@@ -159,9 +149,11 @@ static struct moment *find_moments(const struct activity *activity, const struct
 	struct moment *moments = must_calloc(activity->columns, sizeof(*moments));
 
 	for (size_t i = 0; i < activity->columns; i++) {
-		moments[i].first_mark = marks_from(profile->trace, activity_time_ns(activity, i));
-		moments[i].marks = marks_from(profile->trace, activity_time_ns(activity, i + 1)) -
-				   moments[i].first_mark;
+		moments[i].first_mark =
+			mark_index_from(profile->trace, activity_time_ns(activity, i));
+		moments[i].marks =
+			mark_index_from(profile->trace, activity_time_ns(activity, i + 1)) -
+			moments[i].first_mark;
 	}
 	array_each(span, profile->slice.spans) {
 		uint64_t from_ns =
@@ -269,7 +261,7 @@ static void draw_lane(const struct lanes *lanes, size_t lane, size_t height, siz
 		/* Rounded upwards, but for the trace of work that a long wait has. */
 		size_t level = (share_of(cells[i].busy_ns, full_ns) * 8 * height + 7500) / 10000;
 		unsigned eighths = (unsigned)least_size(size_less(level, 8 * y), 8);
-		attr_t attributes = terminal_style(eighths ? STYLE_BUSY : STYLE_WAITING);
+		attr_t attributes = colours_style(eighths ? STYLE_BUSY : STYLE_WAITING);
 		const char *text = eighths		      ? glyph_level(eighths) :
 				   cells[i].recorded_ns && !y ? glyph("·", ".") :
 								" ";

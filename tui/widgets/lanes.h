@@ -3,9 +3,10 @@
 #define TUI_WIDGETS_LANES_H
 
 #include "report/aggregate/activity.h"
-#include "tui/browser/browser.h"
+#include "report/profile/profile.h"
+#include "tui/screen/canvas.h"
 
-enum { LANES_FRAME_LINES = 3 }; /* those that are not lanes */
+enum { LANES_OTHER_LINES = 3 }; /* the axis, the marks and the slice */
 
 /* Start from zeroes. */
 struct lanes {
@@ -16,17 +17,17 @@ struct lanes {
 	size_t most, title_width;
 };
 
-/* Fit a range of time to a width and to so many lanes, measuring again only if something changed.
+/*
+ * Fit a range of time to a width and to at most so many lanes, for the threads that pass the
+ * query's filter. The trace is read only if something changed. After a failure the lanes are empty.
  */
-void lanes_update(struct lanes *lanes, struct browser *browser, uint64_t start_ns, uint64_t end_ns,
-		  size_t width, size_t most);
+enum vsp_status lanes_update(struct lanes *lanes, const struct trace *trace, struct query query,
+			     uint64_t start_ns, uint64_t end_ns, size_t width, size_t most,
+			     struct fault *failure);
 void lanes_release(struct lanes *lanes);
 
 /* cursor_ns lies within the range. */
 void lanes_draw(const struct lanes *lanes, const struct profile *profile, uint64_t cursor_ns,
 		struct canvas *canvas);
-
-/* The index of the first mark that is not before a time. */
-size_t marks_from(const struct trace *trace, uint64_t time_ns);
 
 #endif

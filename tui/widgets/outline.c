@@ -1,4 +1,7 @@
-/* Nodes are in pre-order, so a pass downwards meets parents first, and one upwards children. */
+/*
+ * Folds, filters and searches a call tree that is held in arrays. Nodes are in pre-order, so a pass
+ * downwards meets parents first, and one upwards children.
+ */
 #include "tui/widgets/outline.h"
 
 #include "tui/model/match.h"
@@ -38,19 +41,19 @@ static uint64_t path_of(const struct outline *outline, uint32_t node)
 
 	if (outline->functions[node] != NO_INDEX)
 		return mix(above, (uint64_t)outline->functions[node] << 1);
-	line = listing_line(&outline->listing, node);
+	line = rowset_line(&outline->rowset, node);
 	return mix(mix_text(above, line.name), (uint64_t)line.piece << 1);
 }
 
 static void link_nodes(struct outline *outline)
 {
-	uint32_t ours = (uint32_t)outline->listing.profile->trace->functions.count, next = 0;
+	uint32_t ours = (uint32_t)outline->rowset.profile->trace->functions.count, next = 0;
 
 	for (uint32_t at = 0; at <= outline->root; at++) {
 		uint32_t node = at ? at - 1 : outline->root, end = outline->root;
 
 		if (at) {
-			struct pair pair = listing_pair(&outline->listing, node);
+			struct pair pair = rowset_pair(&outline->rowset, node);
 			uint32_t function = (pair.now ? pair.now : pair.before)->function;
 
 			outline->functions[node] =
@@ -60,7 +63,7 @@ static void link_nodes(struct outline *outline)
 		}
 		outline->firsts[at] = next;
 		for (uint32_t child = at; child < end;
-		     child += listing_pair(&outline->listing, child).descendants + 1) {
+		     child += rowset_pair(&outline->rowset, child).descendants + 1) {
 			outline->parents[child] = node;
 			outline->ranks[child] = next - outline->firsts[at];
 			outline->children[next++] = child;
@@ -96,14 +99,14 @@ static void count_lines(struct outline *outline)
 	}
 }
 
-void outline_init(struct outline *outline, struct listing listing, const struct fields *fields,
+void outline_init(struct outline *outline, struct rowset rowset, const struct fields *fields,
 		  const struct map *folds)
 {
-	size_t count = (size_t)listing_count(&listing) + 2;
+	size_t count = (size_t)rowset_count(&rowset) + 2;
 
-	*outline = (struct outline){ listing,
+	*outline = (struct outline){ rowset,
 				     fields,
-				     listing_count(&listing),
+				     rowset_count(&rowset),
 				     .parents = must_calloc(count, sizeof(uint32_t)),
 				     .functions = must_calloc(count, sizeof(uint32_t)),
 				     .firsts = must_calloc(count, sizeof(uint32_t)),
@@ -163,7 +166,7 @@ void outline_resort(struct outline *outline)
 /* Sets FOUND and HOLDS_FOUND. Each function's name is looked at once. */
 static void mark_matches(struct outline *outline, const char *pattern)
 {
-	const struct profile *profile = outline->listing.profile, *before = profile->changes.before;
+	const struct profile *profile = outline->rowset.profile, *before = profile->changes.before;
 	const uint32_t *functions = outline->functions, *parents = outline->parents;
 	uint8_t *flags = outline->flags, *known;
 
@@ -178,7 +181,7 @@ static void mark_matches(struct outline *outline, const char *pattern)
 		uint8_t *answer = functions[node] == NO_INDEX ? &unknown : &known[functions[node]];
 
 		if (!*answer) {
-			struct line line = listing_line(&outline->listing, node);
+			struct line line = rowset_line(&outline->rowset, node);
 
 			*answer = match_line(pattern, &line) ? FOUND | 1 : 1;
 		}
@@ -218,7 +221,7 @@ const uint32_t *outline_children(struct outline *outline, uint32_t node, size_t 
 	uint32_t *children = children_of(outline, node, count);
 
 	if (outline->fields && *count > 1 && !(outline->flags[node] & SORTED)) {
-		fields_sort(outline->fields, &outline->listing, children, *count);
+		fields_sort(outline->fields, &outline->rowset, children, *count);
 		for (uint32_t i = 0; i < *count; i++)
 			outline->ranks[children[i]] = i;
 		outline->flags[node] |= SORTED;
@@ -352,7 +355,7 @@ uint32_t outline_hottest_child(struct outline *outline, uint32_t node, enum time
 	uint64_t best_ns = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t ns = listing_time_ns(&outline->listing, children[i], kind);
+		uint64_t ns = rowset_time_ns(&outline->rowset, children[i], kind);
 
 		if (outline->flags[children[i]] & KEPT &&
 		    (ns > best_ns || (ns && ns == best_ns && children[i] < best))) {
@@ -363,7 +366,7 @@ uint32_t outline_hottest_child(struct outline *outline, uint32_t node, enum time
 	return best;
 }
 
-/* It ends where a call is a small part of the node that it began with. */
+/* The path ends where a call is a small part of the node that it began with. */
 uint32_t outline_hot_path(struct outline *outline, uint32_t node, enum time_kind kind)
 {
 	uint64_t least_ns;
@@ -372,10 +375,10 @@ uint32_t outline_hot_path(struct outline *outline, uint32_t node, enum time_kind
 		node = outline_hottest_child(outline, outline->root, kind);
 	if (node == outline->root)
 		return node;
-	least_ns = listing_time_ns(&outline->listing, node, kind) / HOT_PATH_FRACTION;
+	least_ns = rowset_time_ns(&outline->rowset, node, kind) / HOT_PATH_FRACTION;
 	for (uint32_t child;
 	     (child = outline_hottest_child(outline, node, kind)) != outline->root &&
-	     listing_time_ns(&outline->listing, child, kind) >= least_ns;)
+	     rowset_time_ns(&outline->rowset, child, kind) >= least_ns;)
 		node = child;
 	return node;
 }
@@ -394,10 +397,10 @@ uint32_t outline_seek(const struct outline *outline, const struct subject *subje
 		if (outline->functions[node] != subject->function ||
 		    !(outline->flags[node] & KEPT) ||
 		    (subject->function == NO_INDEX && outline->paths[node] != subject->path) ||
-		    !(row = listing_pair(&outline->listing, node).now))
+		    !(row = rowset_pair(&outline->rowset, node).now))
 			continue;
 		fit = 4 * (outline->paths[node] == subject->path) +
-		      subject_affinity(subject, outline->listing.profile, row);
+		      subject_affinity(subject, outline->rowset.profile, row);
 		if (fit > best_fit ||
 		    (fit == best_fit && row->time_ns[ELAPSED_INCLUSIVE] > best_ns)) {
 			best = node;
@@ -428,8 +431,8 @@ uint64_t outline_found_ns(struct outline *outline, const char *pattern, enum tim
 	mark_matches(outline, pattern);
 	for (uint32_t node = 0; node < outline->root; node++) {
 		if (outline->flags[node] & FOUND && outline->functions[node] != NO_INDEX) {
-			ns += listing_time_ns(&outline->listing, node, kind);
-			node += listing_pair(&outline->listing, node).descendants;
+			ns += rowset_time_ns(&outline->rowset, node, kind);
+			node += rowset_pair(&outline->rowset, node).descendants;
 		}
 	}
 	return ns;

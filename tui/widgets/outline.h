@@ -1,5 +1,5 @@
 /*
- * A call tree that folds, sorts, filters and searches. Nodes are a listing's indexes. Moving costs
+ * A call tree that folds, sorts, filters and searches. Nodes are a rowset's indexes. Moving costs
  * only the path to the cursor and its siblings, and anything else one pass over compact arrays.
  */
 #ifndef TUI_WIDGETS_OUTLINE_H
@@ -10,22 +10,22 @@
 #include "tui/widgets/fields.h"
 
 struct outline {
-	struct listing listing;
-	const struct fields *fields; /* NULL for the listing's own order */
+	struct rowset rowset;
+	const struct fields *fields; /* NULL for the rowset's own order */
 	uint32_t root;		     /* stands above all nodes, and is their number */
 	uint32_t *parents;
 	uint32_t *functions;	     /* NO_INDEX for a group; an earlier profile's follow ours */
 	uint32_t *firsts, *children; /* a node's begin at children[firsts[node + 1]] */
 	uint32_t *ranks;	     /* among siblings, once those are sorted */
-	uint32_t *lines;	     /* that it and all below it take up, if it is shown */
-	uint64_t *paths;
+	uint32_t *lines;	     /* that a node and all below it take up, if it is shown */
+	uint64_t *paths;	     /* hashes, as in struct subject */
 	uint8_t *flags;
 	bool is_filtered;
 	const char *filter, *search; /* as last applied */
 };
 
 /* folds keeps, by path, which nodes were open. It may be NULL. */
-void outline_init(struct outline *outline, struct listing listing, const struct fields *fields,
+void outline_init(struct outline *outline, struct rowset rowset, const struct fields *fields,
 		  const struct map *folds);
 void outline_release(struct outline *outline, struct map *folds);
 
@@ -40,7 +40,7 @@ bool outline_is_leaf(const struct outline *outline, uint32_t node);
 bool outline_is_open(const struct outline *outline, uint32_t node);
 void outline_set_open(struct outline *outline, uint32_t node, bool open);
 void outline_set_all_open(struct outline *outline, bool open);
-/* Open all above it. */
+/* Open all of a node's ancestors. */
 void outline_reveal(struct outline *outline, uint32_t node);
 
 /* Among the nodes that are shown. After the last comes the root. */

@@ -1,34 +1,33 @@
-/* A page that is kept, so that it can be scrolled and searched without being worked out again. */
+/* A page whose text is kept in memory, so that it can be scrolled and searched. */
 #ifndef TUI_WIDGETS_PAGE_BUFFER_H
 #define TUI_WIDGETS_PAGE_BUFFER_H
 
 #include "common/array.h"
 #include "tui/screen/canvas.h"
 
-struct sheet_text {
+struct page_buffer_text {
 	char *clean;
 	size_t spaces; /* before it */
 	enum style style;
 };
 
-struct sheet_line {
-	size_t end; /* of its texts */
+struct page_buffer_line {
+	size_t end; /* the index after that of its last text */
 	const struct row *subject;
 };
 
-struct sheet {
+struct page_buffer {
 	struct page page;
-	ARRAY(struct sheet_text) texts;
-	ARRAY(struct sheet_line) lines;
+	ARRAY(struct page_buffer_text) texts;
+	ARRAY(struct page_buffer_line) lines;
 };
 
-/* Of a zeroed or released one. */
-void sheet_init(struct sheet *sheet, size_t width);
-void sheet_release(struct sheet *sheet);
+void page_buffer_init(struct page_buffer *buffer, size_t width);
+void page_buffer_release(struct page_buffer *buffer);
 
 /* Texts that hold search are highlighted. It may be empty. */
-void sheet_draw_line(const struct sheet *sheet, size_t line, struct canvas *canvas,
-		     const char *search);
-bool sheet_line_matches(const struct sheet *sheet, size_t line, const char *search);
+void page_buffer_draw_line(const struct page_buffer *buffer, size_t line, struct canvas *canvas,
+			   const char *search);
+bool page_buffer_line_matches(const struct page_buffer *buffer, size_t line, const char *search);
 
 #endif

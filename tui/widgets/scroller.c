@@ -1,64 +1,65 @@
-/* Paging moves the screen with the cursor, which keeps its line. */
+/* Moves a cursor among rows. Paging moves the screen with the cursor, which keeps its line. */
 #include "tui/widgets/scroller.h"
 
-#include "tui/screen/canvas.h"
+#include "tui/screen/sizes.h"
 
-bool list_move(struct list *list, enum action action)
+bool scroller_move(struct scroller *scroller, enum action action)
 {
-	size_t page = list->height > 1 ? list->height - 1 : 1;
+	size_t page = scroller->height > 1 ? scroller->height - 1 : 1;
 
 	switch (action) {
 	case ACTION_UP:
-		list->cursor = size_less(list->cursor, 1);
+		scroller->cursor = size_less(scroller->cursor, 1);
 		break;
 	case ACTION_DOWN:
-		list->cursor++;
+		scroller->cursor++;
 		break;
 	case ACTION_PAGE_UP:
-		list->cursor = size_less(list->cursor, page);
-		list->top = size_less(list->top, page);
+		scroller->cursor = size_less(scroller->cursor, page);
+		scroller->top = size_less(scroller->top, page);
 		break;
 	case ACTION_PAGE_DOWN:
-		list->cursor += page;
-		list->top += page;
+		scroller->cursor += page;
+		scroller->top += page;
 		break;
 	case ACTION_HOME:
-		list->cursor = 0;
+		scroller->cursor = 0;
 		break;
 	case ACTION_END:
-		list->cursor = list->count;
+		scroller->cursor = scroller->count;
 		break;
 	default:
 		return false;
 	}
-	list->cursor = least_size(list->cursor, size_less(list->count, 1));
+	scroller->cursor = least_size(scroller->cursor, size_less(scroller->count, 1));
 	return true;
 }
 
-size_t list_fit(struct list *list, size_t height)
+size_t scroller_fit(struct scroller *scroller, size_t height)
 {
-	list->height = height ? height : 1;
-	list->cursor = least_size(list->cursor, size_less(list->count, 1));
-	if (list->cursor + 2 < list->top || list->cursor > list->top + list->height + 1)
-		list->top = size_less(list->cursor, list->height / 2);
-	if (list->cursor >= list->top + list->height)
-		list->top = list->cursor - list->height + 1;
-	list->top = least_size(least_size(list->top, list->cursor),
-			       size_less(list->count, list->height));
-	return least_size(list->top + height, list->count);
+	scroller->height = height ? height : 1;
+	scroller->cursor = least_size(scroller->cursor, size_less(scroller->count, 1));
+	if (scroller->cursor + 2 < scroller->top ||
+	    scroller->cursor > scroller->top + scroller->height + 1)
+		scroller->top = size_less(scroller->cursor, scroller->height / 2);
+	if (scroller->cursor >= scroller->top + scroller->height)
+		scroller->top = scroller->cursor - scroller->height + 1;
+	scroller->top = least_size(least_size(scroller->top, scroller->cursor),
+				   size_less(scroller->count, scroller->height));
+	return least_size(scroller->top + height, scroller->count);
 }
 
-bool list_find(struct list *list, int direction,
-	       bool (*matches)(const struct list *list, const char *search, size_t row),
-	       const char *search)
+bool scroller_find(struct scroller *scroller, int direction,
+		   bool (*matches)(const void *context, const char *search, size_t row),
+		   const void *context, const char *search)
 {
-	for (size_t i = 0; i < list->count; i++) {
-		size_t row = (direction < 0 ? list->cursor + list->count - 1 - i :
-					      list->cursor + (size_t)direction + i) %
-			     list->count;
+	for (size_t i = 0; i < scroller->count; i++) {
+		size_t row = (direction < 0 ? scroller->cursor + scroller->count - 1 - i :
+					      scroller->cursor + (size_t)direction + i) %
+			     scroller->count;
 
-		if (matches(list, search, row)) {
-			list->cursor = row;
+		if (matches(context, search, row)) {
+			scroller->cursor = row;
 			return true;
 		}
 	}
