@@ -30,6 +30,14 @@ struct figure figure_bytes(uint64_t bytes)
 	return scaled(bytes, (const char *const[]){ "bytes", "kB", "MB", "GB" });
 }
 
+struct figure figure_share(uint64_t share)
+{
+	struct figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%.1f%%", (double)share / 100);
+	return figure;
+}
+
 struct figure figure_count(uint64_t count)
 {
 	struct figure figure = { 0 };

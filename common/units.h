@@ -15,6 +15,8 @@ struct figure figure_time(uint64_t ns);
 struct figure figure_bytes(uint64_t bytes);
 /* "1,234,567" */
 struct figure figure_count(uint64_t count);
+/* From hundredths of a percent: "12.5%". */
+struct figure figure_share(uint64_t share);
 
 /* Size bytes such as "1.5s": a decimal with ns, us, ms or s, and ms if bare. Below 2^60 ns. */
 bool time_parse(const char *text, size_t size, uint64_t *ns);

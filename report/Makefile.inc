@@ -45,14 +45,20 @@ libreport_la_SOURCES = \
 	report/profile/steps.c \
 	report/profile/steps.h \
 	report/profile/tree_rows.c \
+	report/profile/whole_calls.c \
+	report/profile/whole_calls.h \
 	report/table/columns.c \
 	report/table/columns.h \
 	report/table/header.c \
+	report/table/measures.c \
+	report/table/measures.h \
 	report/table/missing.c \
 	report/table/tables.c \
 	report/table/tables.h \
 	report/table/warnings.c \
 	report/table/warnings.h \
+	report/text/figures.c \
+	report/text/figures.h \
 	report/text/grid.c \
 	report/text/grid.h \
 	report/text/page.c \

@@ -82,7 +82,15 @@ const struct bin *bins_find(const struct bins *bins, uint32_t owner, uint32_t fu
 	return *count ? &bins->all.items[first] : NULL;
 }
 
-uint64_t bins_percentile_ns(const struct bin *bins, size_t count, unsigned percent)
+uint64_t bucket_within_ns(uint32_t bucket, uint64_t least_ns, uint64_t most_ns)
+{
+	uint64_t ns = bucket_middle_ns(bucket);
+
+	return ns < least_ns ? least_ns : ns > most_ns ? most_ns : ns;
+}
+
+uint64_t bins_percentile_ns(const struct bin *bins, size_t count, unsigned percent,
+			    uint64_t least_ns, uint64_t most_ns)
 {
 	unsigned __int128 total = 0, seen = 0;
 
@@ -91,7 +99,7 @@ uint64_t bins_percentile_ns(const struct bin *bins, size_t count, unsigned perce
 	for (size_t i = 0; i < count; i++) {
 		seen += bins[i].count;
 		if (seen * 100 >= total * percent)
-			return bucket_middle_ns(bins[i].bucket);
+			return bucket_within_ns(bins[i].bucket, least_ns, most_ns);
 	}
-	return 0;
+	return least_ns;
 }

@@ -34,6 +34,8 @@ static inline uint32_t bucket_of(uint64_t ns)
 }
 
 uint64_t bucket_middle_ns(uint32_t bucket);
+/* The same, but no less than least_ns and no more than most_ns. */
+uint64_t bucket_within_ns(uint32_t bucket, uint64_t least_ns, uint64_t most_ns);
 
 /* Sort by owner, function and bucket, and make equal ones one. */
 void bins_tidy(struct bins *bins);
@@ -47,7 +49,9 @@ const struct bin *bins_from(const struct bins *bins, uint32_t owner, uint32_t fu
 const struct bin *bins_find(const struct bins *bins, uint32_t owner, uint32_t function,
 			    size_t *count);
 
-/* The time that at least this percentage of those calls took no longer than, or 0 with none. */
-uint64_t bins_percentile_ns(const struct bin *bins, size_t count, unsigned percent);
+/* The time that at least this percentage of those calls took no longer than. Buckets are not exact,
+ * so it is kept between the exact times of the quickest call and the slowest. */
+uint64_t bins_percentile_ns(const struct bin *bins, size_t count, unsigned percent,
+			    uint64_t least_ns, uint64_t most_ns);
 
 #endif

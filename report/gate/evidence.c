@@ -166,44 +166,45 @@ static void check_matches(struct evidence *evidence, size_t run, const struct pr
 
 /* The longest calls are the likeliest to be cut by an edge or an exit, and then have no time of
  * their own. */
-static uint64_t figure_of_single_calls(const struct limit *limit, const struct set_row *row,
+static uint64_t figure_of_single_calls(const struct limit *limit, const struct set_row *set,
 				       const struct function_sets *sets)
 {
 	const struct gauge *gauge = limit->gauge;
 	unsigned percent = gauge->type == GAUGE_PERCENTILE ? (unsigned)gauge->kind : 100;
-	uint64_t ns = percent < 100 ? set_row_percentile_ns(sets, row, percent) : row->most_ns;
+	uint64_t ns = percent < 100 ? set_row_percentile_ns(sets, set, percent) : set->most_ns;
 	/* One more may have begun before the slice. */
-	uint64_t clipped = 1 + (row->outermost_calls > row->whole_calls ?
-					row->outermost_calls - row->whole_calls :
+	uint64_t clipped = 1 + (set->row.outermost_calls > set->whole_calls ?
+					set->row.outermost_calls - set->whole_calls :
 					0);
-	bool may_decide = clipped * 100 > (100 - percent) * (row->whole_calls + clipped);
+	bool may_decide = clipped * 100 > (100 - percent) * (set->whole_calls + clipped);
 
-	if (!row->bins || !row->outermost_calls)
+	if (!set->bins || !set->row.outermost_calls)
 		return UNMEASURED;
 	if (gauge->type == GAUGE_MEAN)
-		return row->time_ns[ELAPSED_INCLUSIVE] / row->outermost_calls;
-	if (may_decide && row->clipped_ns > limit->amount + (limit->bound == BOUND_GROWTH ? ns : 0))
+		return set->row.time_ns[ELAPSED_INCLUSIVE] / set->row.outermost_calls;
+	if (may_decide && set->clipped_ns > limit->amount + (limit->bound == BOUND_GROWTH ? ns : 0))
 		return UNMEASURED;
 	return ns;
 }
 
-static uint64_t figure_of(const struct limit *limit, const struct set_row *row,
+static uint64_t figure_of(const struct limit *limit, const struct set_row *set,
 			  const struct function_sets *sets, const struct totals *whole)
 {
 	const struct gauge *gauge = limit->gauge;
 	uint64_t whole_ns =
 		gauge->kind < APPLICATION_INCLUSIVE ? whole->elapsed_ns : whole->application_ns;
 
-	if (!row->has_run)
+	if (!set->has_run)
 		return 0;
 	if (gauge_is_of_single_calls(gauge))
-		return figure_of_single_calls(limit, row, sets);
+		return figure_of_single_calls(limit, set, sets);
 	if (gauge->type != GAUGE_SHARE)
-		return gauge->type == GAUGE_CALLS ? row->calls : row->time_ns[gauge->kind];
-	return whole_ns ? (uint64_t)(((unsigned __int128)row->time_ns[gauge->kind] * WHOLE_SHARE +
-				      whole_ns - 1) /
-				     whole_ns) :
-			  0;
+		return gauge->type == GAUGE_CALLS ? set->row.calls : set->row.time_ns[gauge->kind];
+	return whole_ns ?
+		       (uint64_t)(((unsigned __int128)set->row.time_ns[gauge->kind] * WHOLE_SHARE +
+				   whole_ns - 1) /
+				  whole_ns) :
+		       0;
 }
 
 static void add_callers(struct evidence *evidence, int side, const struct gate_run *run,
@@ -214,7 +215,7 @@ static void add_callers(struct evidence *evidence, int side, const struct gate_r
 		uint32_t number = map_number(
 			&evidence->caller_of_key,
 			map_pair(caller->set, is_function ? run->keys[caller->caller] : 0));
-		struct set_row *sums;
+		struct row *sums;
 
 		must_succeed(number);
 		if (number > evidence->callers.count)

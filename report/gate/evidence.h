@@ -17,8 +17,8 @@ struct subject {
 
 struct subject_caller {
 	uint32_t subject;
-	const char *name;		 /* NULL at the bottom of a stack */
-	struct set_row sums[GATE_SIDES]; /* over the runs */
+	const char *name;	     /* NULL at the bottom of a stack */
+	struct row sums[GATE_SIDES]; /* over the runs */
 };
 
 /* Start from zeroes, but for the first three. */

@@ -54,15 +54,7 @@ static struct sum *sum_for(struct summer *summer, uint64_t key, const struct row
 static void add_row(struct sum *sum, const struct row *row, const struct extremes *extremes,
 		    bool outermost)
 {
-	sum->row.calls += row->calls;
-	sum->row.time_ns[ELAPSED_EXCLUSIVE] += row->time_ns[ELAPSED_EXCLUSIVE];
-	sum->row.time_ns[APPLICATION_EXCLUSIVE] += row->time_ns[APPLICATION_EXCLUSIVE];
-	sum->row.overhead_ns[EXCLUSIVE] += row->overhead_ns[EXCLUSIVE];
-	sum->row.uncertainty_ns[EXCLUSIVE] += row->uncertainty_ns[EXCLUSIVE];
-	if (outermost) {
-		sum->row.outermost_calls += row->calls;
-		row_add_inclusive(&sum->row, row);
-	}
+	row_add(&sum->row, row, outermost);
 	for (int kind = 0; extremes && kind < TIME_KINDS; kind++)
 		if (outermost || kind == ELAPSED_EXCLUSIVE || kind == APPLICATION_EXCLUSIVE)
 			extremes_add(&sum->extremes, extremes, kind);

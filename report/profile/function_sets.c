@@ -1,6 +1,8 @@
 /* One pass over the call tree, which keeps how many rows of each set are on the current path. */
 #include "report/profile/function_sets.h"
 
+#include "report/profile/rows.h"
+
 #include <stdlib.h>
 
 struct pass {
@@ -17,17 +19,6 @@ static uint32_t set_of(const struct pass *pass, const struct row *row)
 	return row->function == NO_INDEX ? NO_INDEX : pass->set_of_function[row->function];
 }
 
-static void add_row(struct set_row *sum, const struct row *row, bool outermost)
-{
-	sum->has_run = true;
-	sum->calls += row->calls;
-	sum->outermost_calls += outermost ? row->calls : 0;
-	sum->uncertainty_ns += outermost ? row->uncertainty_ns[INCLUSIVE] : 0;
-	for (int kind = 0; kind < TIME_KINDS; kind++)
-		if (outermost || kind == ELAPSED_EXCLUSIVE || kind == APPLICATION_EXCLUSIVE)
-			sum->time_ns[kind] += row->time_ns[kind];
-}
-
 static bool take_row(struct pass *pass, const struct row *row, uint32_t set)
 {
 	struct function_sets *sets = pass->sets;
@@ -39,8 +30,9 @@ static bool take_row(struct pass *pass, const struct row *row, uint32_t set)
 	if (!number || (number > sets->callers.count &&
 			!array_append(sets->callers, (struct set_caller){ set, caller })))
 		return false;
-	add_row(&sets->of_set[set], row, outermost);
-	add_row(&sets->callers.items[number - 1].row, row, outermost);
+	sets->of_set[set].has_run = true;
+	row_add(&sets->of_set[set].row, row, outermost);
+	row_add(&sets->callers.items[number - 1].row, row, outermost);
 	return true;
 }
 
@@ -68,7 +60,7 @@ static bool walk_tree(struct pass *pass)
  */
 static void find_clipped(struct set_row *sum, const struct bin *bins, bool is_sliced)
 {
-	unsigned __int128 whole_ns = sum->uncertainty_ns;
+	unsigned __int128 whole_ns = sum->row.uncertainty_ns[INCLUSIVE];
 
 	for (size_t i = 0; i < sum->bins; i++) {
 		uint64_t middle_ns = bucket_middle_ns(bins[i].bucket);
@@ -76,9 +68,9 @@ static void find_clipped(struct set_row *sum, const struct bin *bins, bool is_sl
 		whole_ns += (unsigned __int128)bins[i].count * (middle_ns + middle_ns / 64 + 1);
 		sum->whole_calls += bins[i].count;
 	}
-	if ((is_sliced || sum->outermost_calls > sum->whole_calls) &&
-	    sum->time_ns[ELAPSED_INCLUSIVE] > whole_ns)
-		sum->clipped_ns = sum->time_ns[ELAPSED_INCLUSIVE] - (uint64_t)whole_ns;
+	if ((is_sliced || sum->row.outermost_calls > sum->whole_calls) &&
+	    sum->row.time_ns[ELAPSED_INCLUSIVE] > whole_ns)
+		sum->clipped_ns = sum->row.time_ns[ELAPSED_INCLUSIVE] - (uint64_t)whole_ns;
 }
 
 static bool take_single_calls(struct pass *pass, size_t count)
@@ -141,12 +133,10 @@ void function_sets_release(struct function_sets *sets)
 uint64_t set_row_percentile_ns(const struct function_sets *sets, const struct set_row *sum,
 			       unsigned percent)
 {
-	uint64_t ns;
-
 	if (!sum->bins)
 		return 0;
-	ns = bins_percentile_ns(sets->bins.all.items + sum->first_bin, sum->bins, percent);
-	return ns < sum->least_ns ? sum->least_ns : ns > sum->most_ns ? sum->most_ns : ns;
+	return bins_percentile_ns(sets->bins.all.items + sum->first_bin, sum->bins, percent,
+				  sum->least_ns, sum->most_ns);
 }
 
 static int compare_values(const void *left, const void *right)

@@ -6,7 +6,7 @@
 
 /* Inclusive figures count only the calls that no other call of the set encloses. */
 struct set_row {
-	uint64_t calls, outermost_calls, time_ns[TIME_KINDS], uncertainty_ns;
+	struct row row;
 	uint64_t least_ns, most_ns; /* of the calls that were seen whole */
 	size_t first_bin, bins;	    /* none if no call was seen whole */
 	uint64_t whole_calls;
@@ -17,7 +17,7 @@ struct set_row {
 /* The part of a set's figures that lies under one caller. */
 struct set_caller {
 	uint32_t set, caller; /* a function, or NO_INDEX at the bottom of a stack */
-	struct set_row row;
+	struct row row;
 };
 
 struct function_sets {

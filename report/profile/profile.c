@@ -233,33 +233,11 @@ uint64_t share_of(uint64_t part, uint64_t whole)
 uint64_t row_percentile_ns(const struct profile *profile, const struct row *row, unsigned percent)
 {
 	uint64_t least_ns = row_least_ns(&profile->functions, row, ELAPSED_INCLUSIVE);
-	uint64_t most_ns = row_most_ns(&profile->functions, row, ELAPSED_INCLUSIVE), ns;
+	uint64_t most_ns = row_most_ns(&profile->functions, row, ELAPSED_INCLUSIVE);
 	size_t count;
 	const struct bin *bins = bins_find(&profile->bins, row->section, row->function, &count);
 
-	ns = bins_percentile_ns(bins, count, percent);
-	return ns < least_ns ? least_ns : ns > most_ns ? most_ns : ns;
-}
-
-size_t row_bins(const struct profile *profile, const struct rows *rows, const struct row *row,
-		struct bin bins[BUCKETS])
-{
-	const struct trace_function *functions = profile->trace->functions.items;
-	bool is_module = rows == &profile->modules;
-	const struct bin *bin =
-		bins_from(&profile->bins, row->section, is_module ? 0 : row->function);
-	uint64_t counts[BUCKETS] = { 0 };
-	size_t filled = 0;
-
-	for (; bin && bin < profile->bins.all.items + profile->bins.all.count &&
-	       bin->owner == row->section && (is_module || bin->function == row->function);
-	     bin++)
-		if (functions[bin->function].module_path == functions[row->function].module_path)
-			counts[bin->bucket] += bin->count;
-	for (uint32_t i = 0; i < BUCKETS; i++)
-		if (counts[i])
-			bins[filled++] = (struct bin){ row->section, row->function, i, counts[i] };
-	return filled;
+	return bins_percentile_ns(bins, count, percent, least_ns, most_ns);
 }
 
 uint64_t row_share(const struct profile *profile, const struct row *row, enum time_kind kind)

@@ -135,13 +135,6 @@ uint64_t row_most_ns(const struct rows *rows, const struct row *row, enum time_k
 /* Of the elapsed inclusive time of single calls, for one of profile->functions. */
 uint64_t row_percentile_ns(const struct profile *profile, const struct row *row, unsigned percent);
 
-/*
- * The times of the single calls of a function, or of all of a module's functions, by rising bucket.
- * Returns how many bins were filled.
- */
-size_t row_bins(const struct profile *profile, const struct rows *rows, const struct row *row,
-		struct bin bins[BUCKETS]);
-
 /* In hundredths of a percent of all time of that kind, to the nearest. */
 uint64_t row_share(const struct profile *profile, const struct row *row, enum time_kind kind);
 uint64_t share_of(uint64_t part, uint64_t whole);

@@ -15,6 +15,8 @@ enum vsp_status profile_collect(struct profile *profile, struct sums *sums,
 bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
 		     uint32_t *section_of_part);
 void row_add_inclusive(struct row *into, const struct row *row);
+/* Add a row of the tree to a sum. It is outermost if no other row of the sum lies above it. */
+void row_add(struct row *sum, const struct row *row, bool outermost);
 
 /* breakdown.c. From the tree: the functions, and if they are wanted the modules, edges and links.
  */

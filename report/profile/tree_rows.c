@@ -33,6 +33,19 @@ void row_add_inclusive(struct row *into, const struct row *row)
 	into->uncertainty_ns[INCLUSIVE] += row->uncertainty_ns[INCLUSIVE];
 }
 
+void row_add(struct row *sum, const struct row *row, bool outermost)
+{
+	sum->calls += row->calls;
+	sum->time_ns[ELAPSED_EXCLUSIVE] += row->time_ns[ELAPSED_EXCLUSIVE];
+	sum->time_ns[APPLICATION_EXCLUSIVE] += row->time_ns[APPLICATION_EXCLUSIVE];
+	sum->overhead_ns[EXCLUSIVE] += row->overhead_ns[EXCLUSIVE];
+	sum->uncertainty_ns[EXCLUSIVE] += row->uncertainty_ns[EXCLUSIVE];
+	if (outermost) {
+		sum->outermost_calls += row->calls;
+		row_add_inclusive(sum, row);
+	}
+}
+
 /* A node that is shown, with what decides its place among its siblings. */
 struct placing {
 	uint32_t parent, node, piece, tie_break;

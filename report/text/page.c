@@ -1,4 +1,7 @@
-/* Colours are the terminal's own, which read on both light and dark backgrounds. */
+/*
+ * Pads, shortens and wraps text, and writes it to a stream or another device. Colours are the
+ * terminal's own, which read on both light and dark backgrounds.
+ */
 #include "report/text/page.h"
 
 #include "common/query/funcspec.h"
@@ -156,13 +159,6 @@ void page_function(struct page *page, enum style style, size_t width, const char
 const char *page_arrow(const struct page *page)
 {
 	return page->unicode ? "→" : "->";
-}
-
-void page_explain_flag(struct page *page)
-{
-	page_end_line(page);
-	page_paragraph(page, STYLE_FAINT, "~ ",
-		       "is less than the uncertainty in its probes' cost. Counts are exact.");
 }
 
 void page_bar(struct page *page, enum style style, size_t width, uint64_t share)

@@ -1,4 +1,7 @@
-/* Text laid out in columns. Whatever is passed in may be users' text, and is cleaned here. */
+/*
+ * A page is text laid out in columns, on a stream or on the browser's screen. Whatever is passed in
+ * may be users' text, and is cleaned here.
+ */
 #ifndef REPORT_TEXT_PAGE_H
 #define REPORT_TEXT_PAGE_H
 
@@ -7,8 +10,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* On a stream, paragraphs and the summary keep to the first. In a pipe, a page has the second. */
-enum { PAGE_WIDTH = 80, ANY_WIDTH = 1 << 30 };
+enum {
+	PAGE_WIDTH = 80,     /* the most that paragraphs and the summary take on a stream */
+	ANY_WIDTH = 1 << 30, /* the width of a page in a pipe */
+};
 
 enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_WARNING, STYLE_BUSY, STYLE_WAITING };
 
@@ -25,10 +30,12 @@ struct page {
 	const struct page_device *device;
 	FILE *out;
 	bool colour, unicode;
-	size_t width, text_width;  /* of tables, and of paragraphs and the summary */
+	size_t width;		   /* of tables */
+	size_t text_width;	   /* of paragraphs and the summary */
 	const struct row *subject; /* of this line, if it is about one row */
 	bool has_text;		   /* on this line */
 	size_t owed_spaces;	   /* spaces are held back, so that no line ends in them */
+	bool has_uncertain_time;   /* a ~ has been written and not yet explained */
 };
 
 void page_init(struct page *page, FILE *out);
@@ -43,8 +50,6 @@ void page_right(struct page *page, enum style style, size_t width, const char *t
 void page_function(struct page *page, enum style style, size_t width, const char *name);
 
 const char *page_arrow(const struct page *page);
-/* The footnote for times that are flagged as uncertain. */
-void page_explain_flag(struct page *page);
 
 /* share is in hundredths of a percent. */
 void page_bar(struct page *page, enum style style, size_t width, uint64_t share);

@@ -23,7 +23,7 @@ struct sheet {
 	const struct rows *rows;
 	int figure;
 	size_t calls_width;
-	bool with_owners, flagged;
+	bool with_owners;
 };
 
 const char *const figure_words[] = { "total", "own", "totalcpu", "cpu", "calls", NULL };
@@ -164,14 +164,14 @@ static void put_pair(struct sheet *sheet, const struct pair *pair, const char *n
 	for (size_t i = 0; i < COUNT_OF(sides); i++) {
 		column.side = sides[i];
 		figures[i] = line_cell(&line, &column).value;
-		sheet->flagged |= grid_figure(sheet->page, &line, &column, figure_width(sheet));
+		figure_put(sheet->page, &line, &column, figure_width(sheet));
 	}
 	page_right(sheet->page, STYLE_PLAIN, RATIO_WIDTH,
 		   pair->now ? show_ratio(figures[0], figures[1]).text : "");
 	for (size_t i = COUNT_OF(sides) - call_columns(sheet); i < COUNT_OF(sides); i++)
-		grid_figure(sheet->page, &line,
-			    &(struct column){ .quantity = QUANTITY_CALLS, .side = sides[i] },
-			    sheet->calls_width);
+		figure_put(sheet->page, &line,
+			   &(struct column){ .quantity = QUANTITY_CALLS, .side = sides[i] },
+			   sheet->calls_width);
 	put_name(sheet, &line, note);
 }
 
@@ -256,6 +256,5 @@ void print_changes(struct page *page, const struct profile *profile, const struc
 		page_paragraph(page, STYLE_PLAIN, "", "Nothing has changed%s.",
 			       options->threshold ? " by that much" : "");
 	}
-	if (sheet.flagged)
-		page_explain_flag(page);
+	figures_explain_uncertain(page);
 }

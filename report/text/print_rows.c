@@ -124,7 +124,7 @@ void print_tree(struct page *page, const struct profile *profile,
 	put_left_out(page, stack.left_out,
 		     options->depth || options->top ? "/threshold, /depth and /top" :
 						      "/threshold:0");
-	grid_end(&grid);
+	figures_explain_uncertain(page);
 	free(stack.all.items);
 }
 
@@ -155,7 +155,7 @@ void print_functions(struct page *page, const struct profile *profile,
 	}
 	put_left_out(page, lines.left_out,
 		     options->has_threshold ? "/threshold and /top" : "/top:N");
-	grid_end(&grid);
+	figures_explain_uncertain(page);
 	free(lines.all.items);
 }
 
@@ -228,7 +228,7 @@ void print_callers(struct page *page, const struct profile *profile,
 			       "No such function ran in this part of the trace%s.",
 			       profile->query.just_my_code ? ", or /justmycode hides it" : "");
 	put_left_out(page, lines.left_out, "/threshold and /top");
-	grid_end(&grid);
+	figures_explain_uncertain(page);
 	free(lines.all.items);
 	free(roots);
 }

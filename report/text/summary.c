@@ -429,8 +429,7 @@ void summary_write(struct page *page, const struct profile *profile)
 	if (threads_add_something(profile))
 		summary_groups(&summary, &profile->threads, "Threads");
 	summary_phases(&summary);
-	if (summary.flagged)
-		page_explain_flag(page);
+	figures_explain_uncertain(page);
 	put_overhead_hint(page, profile);
 	put_waiting_hint(page, profile);
 }

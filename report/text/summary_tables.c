@@ -58,21 +58,12 @@ static void begin_table(struct page *page, const char *title, size_t width)
 
 static void put_time(struct summary *summary, uint64_t ns, uint64_t uncertainty_ns)
 {
-	char text[sizeof(struct figure) + 1];
-	bool unsure = ns < uncertainty_ns;
-
-	snprintf(text, sizeof(text), "%s%s", unsure ? "~" : "", figure_time(ns).text);
-	summary->flagged |= unsure;
-	page_right(summary->page, ns || unsure ? STYLE_PLAIN : STYLE_FAINT, TIME_WIDTH,
-		   ns || unsure ? text : "-");
+	figure_put_time(summary->page, TIME_WIDTH, ns, uncertainty_ns);
 }
 
 static void put_share(struct page *page, enum style style, uint64_t share)
 {
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.1f%%", (double)share / 100);
-	page_right(page, STYLE_PLAIN, SHARE_WIDTH, text);
+	page_right(page, STYLE_PLAIN, SHARE_WIDTH, figure_share(share).text);
 	page_skip(page, 1);
 	page_bar(page, style, BAR_WIDTH, share);
 }

@@ -3,12 +3,11 @@
 #define REPORT_TEXT_SUMMARY_TABLES_H
 
 #include "report/table/tables.h"
-#include "report/text/page.h"
+#include "report/text/figures.h"
 
 struct summary {
 	struct page *page;
 	const struct profile *profile;
-	bool flagged; /* some time was shown as uncertain */
 };
 
 /* Each prints nothing if it has nothing to say. */

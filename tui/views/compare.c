@@ -54,7 +54,7 @@ static void draw_total(struct canvas *canvas, uint64_t before, uint64_t now,
 
 	canvas_put(canvas, A_NORMAL, text);
 	free(text);
-	text = must_format(" %c%.1f%%", now > before ? '+' : '-', (double)share / 100);
+	text = must_format(" %c%s", now > before ? '+' : '-', figure_share(share).text);
 	canvas_put(canvas, colours_style(now > before ? STYLE_WARNING : STYLE_BUSY),
 		   share ? text : "");
 	free(text);

@@ -238,16 +238,16 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 	struct fields fields = { flame.outline.rowset.pairs ? compared : alone, 1,
 				 .is_unsorted = true, .application = browser->application };
 	struct line line = selected(browser);
-	char heading[64];
+	char heading[80];
 
 	snprintf(heading, sizeof(heading), "level %u", line.level);
 	if (*browser->search && flame.search != browser->search)
 		flame.found_ns = outline_found_ns(&flame.outline, browser->search, flame.kind);
 	flame.search = browser->search;
 	if (*browser->search)
-		snprintf(heading, sizeof(heading), "matches: %s, %.1f%%",
+		snprintf(heading, sizeof(heading), "matches: %s, %s",
 			 figure_time(flame.found_ns).text,
-			 (double)share_of(flame.found_ns, time_of(flame.outline.root)) / 100);
+			 figure_share(share_of(flame.found_ns, time_of(flame.outline.root))).text);
 	fields_fit(&fields, browser->profile, canvas->width);
 	fields_draw_headings(&fields, canvas, heading);
 	fields_draw(&fields, canvas, &line);

@@ -6,6 +6,7 @@
 
 #include "common/text.h"
 #include "common/units.h"
+#include "report/profile/whole_calls.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,12 +21,6 @@ enum {
 	FIGURES_WIDTH = LABEL_WIDTH + TIME_WIDTH + 3,
 	MOST_BARS = 120,
 	TICK_GAP = 14
-};
-
-struct calls_seen {
-	struct bin bins[BUCKETS];
-	size_t count;
-	uint64_t calls, least_ns, most_ns;
 };
 
 static void draw_title(struct canvas *pane, const struct line *line)
@@ -48,43 +43,7 @@ static void draw_title(struct canvas *pane, const struct line *line)
 	free(source);
 }
 
-/* Of a function, or of all of a module's. Buckets are not exact, but these are. */
-static void find_extremes(struct calls_seen *seen, const struct line *line)
-{
-	const struct profile *profile = line->profile;
-	const struct trace_function *functions = profile->trace->functions.items;
-	const struct rows *rows = &profile->functions;
-	const struct row *row = line->function ? line->row : rows->all.items;
-	const struct row *end = line->function ? row + 1 : row + rows->all.count;
-
-	seen->least_ns = UINT64_MAX;
-	seen->most_ns = 0;
-	for (; row < end; row++) {
-		const struct extremes *extremes = &rows->extremes[row - rows->all.items];
-
-		if (row->section != line->row->section ||
-		    functions[row->function].module_path !=
-			    functions[line->row->function].module_path)
-			continue;
-		seen->least_ns = least_size(seen->least_ns, extremes->least_ns[ELAPSED_INCLUSIVE]);
-		if (extremes->most_ns[ELAPSED_INCLUSIVE] > seen->most_ns)
-			seen->most_ns = extremes->most_ns[ELAPSED_INCLUSIVE];
-	}
-}
-
-static uint64_t within(const struct calls_seen *seen, uint64_t ns)
-{
-	return ns < seen->least_ns ? seen->least_ns : least_size(ns, seen->most_ns);
-}
-
-static uint64_t percentile_ns(const struct calls_seen *seen, unsigned percent)
-{
-	if (percent % 100)
-		return within(seen, bins_percentile_ns(seen->bins, seen->count, percent));
-	return percent ? seen->most_ns : seen->least_ns;
-}
-
-static void draw_percentiles(struct canvas *canvas, const struct calls_seen *seen)
+static void draw_percentiles(struct canvas *canvas, const struct whole_calls *seen)
 {
 	static const struct {
 		const char *label;
@@ -95,12 +54,12 @@ static void draw_percentiles(struct canvas *canvas, const struct calls_seen *see
 		page_skip(&canvas->page, 1);
 		page_left(&canvas->page, STYLE_FAINT, LABEL_WIDTH - 1, all[i].label);
 		page_right(&canvas->page, STYLE_PLAIN, TIME_WIDTH,
-			   figure_time(percentile_ns(seen, all[i].percent)).text);
+			   figure_time(whole_calls_percentile_ns(seen, all[i].percent)).text);
 		page_end_line(&canvas->page);
 	}
 }
 
-static void draw_axis(struct canvas *canvas, const struct calls_seen *seen, size_t per_bar,
+static void draw_axis(struct canvas *canvas, const struct whole_calls *seen, size_t per_bar,
 		      size_t bars, size_t bar_width)
 {
 	for (size_t bar = 0; bar < bars; bar++) {
@@ -112,13 +71,15 @@ static void draw_axis(struct canvas *canvas, const struct calls_seen *seen, size
 		if (canvas_room(canvas) < TIME_WIDTH)
 			break;
 		canvas_put(canvas, A_DIM, glyph("╵", "'"));
-		canvas_put(canvas, A_DIM, figure_time(within(seen, bucket_middle_ns(bucket))).text);
+		canvas_put(
+			canvas, A_DIM,
+			figure_time(bucket_within_ns(bucket, seen->least_ns, seen->most_ns)).text);
 	}
 	page_end_line(&canvas->page);
 }
 
 /* Every bar covers as many buckets as the next, so that none is tall by accident. */
-static void draw_histogram(struct canvas *canvas, const struct calls_seen *seen)
+static void draw_histogram(struct canvas *canvas, const struct whole_calls *seen)
 {
 	uint32_t first = seen->bins[0].bucket,
 		 range = seen->bins[seen->count - 1].bucket - first + 1;
@@ -150,14 +111,12 @@ static void draw_histogram(struct canvas *canvas, const struct calls_seen *seen)
 
 static void draw_calls(struct canvas *pane, const struct line *line)
 {
-	static struct calls_seen seen;
+	static struct whole_calls seen;
 	struct canvas left, right;
 
-	seen.count = line->row ? row_bins(line->profile, line->rows, line->row, seen.bins) : 0;
-	seen.calls = 0;
-	for (size_t i = 0; i < seen.count; i++)
-		seen.calls += seen.bins[i].count;
-	if (!seen.count) {
+	if (line->row)
+		whole_calls_find(&seen, line->profile, line->rows, line->row);
+	if (!line->row || !seen.count) {
 		page_paragraph(&pane->page, STYLE_PLAIN, " ",
 			       "No call was seen whole, from its entry to its return.");
 		return;
@@ -170,7 +129,6 @@ static void draw_calls(struct canvas *pane, const struct line *line)
 	canvas_init(&left, pane->top + pane->y, 0, canvas_lines(pane), FIGURES_WIDTH);
 	canvas_init(&right, left.top, FIGURES_WIDTH, left.height,
 		    size_less(pane->width, FIGURES_WIDTH + 1));
-	find_extremes(&seen, line);
 	draw_percentiles(&left, &seen);
 	if (right.width > TIME_WIDTH && right.height > 1)
 		draw_histogram(&right, &seen);

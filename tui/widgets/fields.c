@@ -5,10 +5,10 @@
 #include "tui/widgets/fields.h"
 
 #include "common/text.h"
-#include "common/units.h"
 #include "report/table/tables.h"
 #include "tui/widgets/row_label.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,9 +19,7 @@ enum {
 	SHARE_WIDTH = 7,
 	BAR_WIDTH = 8,
 	WIDE_BAR_WIDTH = 20,
-	WIDE = 150,
-	GAP = 2,
-	ALWAYS = 9
+	WIDE = 150
 };
 
 static struct column column_of(const struct fields *fields, const struct field *field)
@@ -60,48 +58,38 @@ static const struct field *sorting(const struct fields *fields)
 
 static size_t width_of(const struct fields *fields, const struct field *field)
 {
-	if (!(fields->shown >> (field - fields->all) & 1))
-		return 0;
 	if (field->measure == MEASURE_CALLS && field->side == SIDE_BEFORE)
 		return fields->calls_width > COMPARED_WIDTH ? fields->calls_width : COMPARED_WIDTH;
 	if (field->measure == MEASURE_CALLS)
 		return fields->calls_width + (field->side == SIDE_CHANGE ? 2 : 0);
 	if (field->measure == MEASURE_SHARE)
-		return SHARE_WIDTH + 1 + fields->bar_width;
+		return SHARE_WIDTH;
 	return field->side ? COMPARED_WIDTH : TIME_WIDTH;
-}
-
-static size_t figures_width(const struct fields *fields)
-{
-	size_t width = GAP;
-
-	for (const struct field *field = fields->all; field->measure != MEASURE_NAME; field++)
-		width += width_of(fields, field);
-	return width;
 }
 
 size_t fields_fit(struct fields *fields, const struct profile *profile, size_t width)
 {
-	const struct profile *before = profile->changes.before;
-	uint64_t calls = before && before->totals.calls > profile->totals.calls ?
-				 before->totals.calls :
-				 profile->totals.calls;
-	size_t digits = strlen(figure_count(calls).text) + !!profile->trace->removed;
+	size_t digits = figures_calls_width(profile);
 	size_t name_width = width > 3 * (size_t)ROW_LABEL_WIDTH ? width / 3 : ROW_LABEL_WIDTH;
+	size_t bar_width = width < WIDE ? BAR_WIDTH : WIDE_BAR_WIDTH;
+	struct figures *figures = &fields->figures;
 
-	/* It never shrinks, so that the columns stay put from one slice to the next. */
+	/* The calls' column never shrinks, so that the others stay put from one slice to the next.
+	 */
 	digits = (digits > strlen(" calls") ? digits : strlen(" calls")) + 1;
 	fields->calls_width = digits > fields->calls_width ? digits : fields->calls_width;
-	fields->bar_width = width < WIDE ? BAR_WIDTH : WIDE_BAR_WIDTH;
-	fields->shown = ~0U;
-	for (int importance = 0; importance < ALWAYS; importance++)
-		for (const struct field *field = fields->all; field->measure != MEASURE_NAME;
-		     field++)
-			if (!applies(fields, field) ||
-			    (field->importance == importance && field != sorting(fields) &&
-			     figures_width(fields) + name_width > width))
-				fields->shown &= ~(1U << (field - fields->all));
-	return size_less(width, figures_width(fields));
+	figures->count = 0;
+	for (const struct field *field = fields->all; field->measure != MEASURE_NAME; field++) {
+		assert(figures->count < MOST_FIGURES);
+		figures->columns[figures->count++] = (struct figure_column){
+			.column = column_of(fields, field),
+			.width = applies(fields, field) ? width_of(fields, field) : 0,
+			.bar_width = field->measure == MEASURE_SHARE ? bar_width : 0,
+			.importance = field == sorting(fields) ? ALWAYS_SHOWN : field->importance,
+			.name_width = name_width,
+		};
+	}
+	return figures_fit(figures, width);
 }
 
 bool fields_act(struct fields *fields, enum action action)
@@ -195,48 +183,23 @@ static void draw_heading(const struct fields *fields, struct canvas *canvas,
 
 void fields_draw_headings(const struct fields *fields, struct canvas *canvas, const char *name)
 {
-	const struct field *field = fields->all;
+	const struct figures *figures = &fields->figures;
 
-	for (; field->measure != MEASURE_NAME; field++) {
-		size_t width = width_of(fields, field);
-		size_t bar = field->measure == MEASURE_SHARE ? 1 + fields->bar_width : 0;
+	for (size_t i = 0; i < figures->count; i++) {
+		const struct figure_column *shown = &figures->columns[i];
 
-		if (width) {
-			draw_heading(fields, canvas, field, column_of(fields, field).heading,
-				     width - bar);
-			page_skip(&canvas->page, bar);
-		}
+		if (shown->width)
+			draw_heading(fields, canvas, &fields->all[i], shown->column.heading,
+				     shown->width);
+		if (shown->bar_width)
+			page_skip(&canvas->page, 1 + shown->bar_width);
 	}
-	page_skip(&canvas->page, GAP);
-	draw_heading(fields, canvas, field, name, 0);
+	figures_put_gap(&canvas->page);
+	draw_heading(fields, canvas, &fields->all[figures->count], name, 0);
 	page_end_line(&canvas->page);
-}
-
-/* The bar of a row that mostly waits has the colour of waiting. */
-static enum style style_of_bar(const struct row *row, int kind)
-{
-	return row && kind < APPLICATION_INCLUSIVE &&
-			       row->time_ns[kind + APPLICATION_INCLUSIVE] < row->time_ns[kind] / 2 ?
-		       STYLE_WAITING :
-		       STYLE_BUSY;
 }
 
 void fields_draw(const struct fields *fields, struct canvas *canvas, const struct line *line)
 {
-	struct page *page = &canvas->page;
-
-	for (const struct field *field = fields->all; field->measure != MEASURE_NAME; field++) {
-		struct column column = column_of(fields, field);
-		size_t width = width_of(fields, field);
-
-		if (width && field->measure == MEASURE_SHARE) {
-			grid_figure(page, line, &column, SHARE_WIDTH);
-			page_skip(page, 1);
-			page_bar(page, style_of_bar(line->row, column.kind), fields->bar_width,
-				 line_cell(line, &column).value);
-		} else if (width) {
-			grid_figure(page, line, &column, width);
-		}
-	}
-	page_skip(page, GAP);
+	figures_put(&fields->figures, &canvas->page, line);
 }

@@ -6,32 +6,32 @@
 #define TUI_WIDGETS_FIELDS_H
 
 #include "report/cli/request.h"
-#include "report/text/grid.h"
+#include "report/text/figures.h"
 #include "tui/model/rowset.h"
 #include "tui/screen/canvas.h"
 #include "tui/screen/keys.h"
 
-/* One of measures. A list of these ends with MEASURE_NAME. */
+/* A measure, as one view shows it. An array of fields ends with MEASURE_NAME. */
 struct field {
 	int measure;
-	int importance; /* where width is short, the lowest are left out; never 9 */
+	int importance; /* in this view, in place of the measure's own */
 	enum side side;
 };
 
 struct fields {
 	const struct field *all;
-	size_t sort; /* an index */
+	size_t sort; /* an index into all */
 	bool is_reversed;
 	bool is_unsorted; /* there is only one line */
 	bool own_share;	  /* the share and its bar are of own time, not of total */
 	bool application; /* times are application time, not elapsed */
 
 	/* As fields_fit found. */
-	unsigned shown;
-	size_t calls_width, bar_width;
+	struct figures figures; /* a column for each field but the name */
+	size_t calls_width;
 };
 
-/* Choose those that leave a name enough room, and return that room. */
+/* Before each drawing: choose the fields that leave a name enough room, and return that room. */
 size_t fields_fit(struct fields *fields, const struct profile *profile, size_t width);
 
 /* Whether the action changed the order. */

@@ -1,0 +1,49 @@
+/* The table of measures, and the sorting of lines by one of them. */
+#include "report/table/measures.h"
+
+#include "common/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const struct measure measures[MEASURES] = {
+	{ { "calls", "NumCalls", QUANTITY_CALLS }, ALWAYS_SHOWN },
+	{ { "total", "InclusiveElapsedTime", QUANTITY_TIME, ELAPSED_INCLUSIVE }, ALWAYS_SHOWN },
+	{ { "share", "InclusiveElapsedTimePercent", QUANTITY_SHARE, ELAPSED_INCLUSIVE }, 5 },
+	{ { "own", "ExclusiveElapsedTime", QUANTITY_TIME, ELAPSED_EXCLUSIVE }, ALWAYS_SHOWN },
+	{ { "cpu", "ExclusiveApplicationTime", QUANTITY_TIME, APPLICATION_EXCLUSIVE }, 4 },
+	{ { "waiting", "", QUANTITY_WAITING }, 1 },
+	{ { "mean", "AvgInclusiveElapsedTime", QUANTITY_AVERAGE, ELAPSED_INCLUSIVE }, 2 },
+	{ { "median", "P50InclusiveElapsedTime", QUANTITY_PERCENTILE, 50 }, 8 },
+	{ { "p90", "P90InclusiveElapsedTime", QUANTITY_PERCENTILE, 90 }, 6 },
+	{ { "p99", "P99InclusiveElapsedTime", QUANTITY_PERCENTILE, 99 }, 7 },
+	{ { "max", "MaxInclusiveElapsedTime", QUANTITY_MOST, ELAPSED_INCLUSIVE }, 3 },
+	{ { "name", "FunctionName", QUANTITY_FUNCTION_NAME }, ALWAYS_SHOWN },
+};
+
+const struct measure *measure_named(const char *name)
+{
+	for (const struct measure *measure = measures; measure < measures + MEASURES; measure++)
+		if (!strcasecmp(name, measure->column.heading) ||
+		    !strcasecmp(name, measure->column.attribute))
+			return measure;
+	return NULL;
+}
+
+static int compare_lines(const void *left, const void *right, void *measure)
+{
+	const struct line *a = left, *b = right;
+	const struct column *column = &((const struct measure *)measure)->column;
+	struct cell first = line_cell(a, column), second = line_cell(b, column);
+	int order = first.type == CELL_TEXT ? strcasecmp(first.text, second.text) :
+					      COMPARE(second.value, first.value);
+
+	return order ? order : COMPARE(a->row, b->row);
+}
+
+void lines_sort(struct line *lines, size_t count, const struct measure *measure)
+{
+	if (count > 1)
+		qsort_r(lines, count, sizeof(*lines), compare_lines,
+			(void *)(measure ? measure : &measures[MEASURE_TOTAL]));
+}
