@@ -28,12 +28,12 @@ vsperftui_SOURCES = \
 	tui/browser/view.h \
 	tui/model/cached_profile.c \
 	tui/model/cached_profile.h \
+	tui/model/focus.h \
 	tui/model/mark_search.c \
 	tui/model/mark_search.h \
 	tui/model/match.c \
 	tui/model/match.h \
 	tui/model/rowset.h \
-	tui/model/subject.h \
 	tui/model/titles.c \
 	tui/model/titles.h \
 	tui/screen/canvas.c \

@@ -26,7 +26,7 @@ static const struct command command = {
 	.tables = { options, cut_options, request_options },
 };
 
-/* Its members stay reachable, so that a failure leaks nothing. */
+/* Static, so that all stays reachable and a fatal error leaks nothing. */
 static struct {
 	struct arguments arguments;
 	struct request request;
@@ -45,7 +45,7 @@ static bool reads_standard_input(void)
 	return found;
 }
 
-/* False if it was cancelled. */
+/* False if the user cancelled. */
 static bool open_files(struct browser *browser)
 {
 	struct request baseline;

@@ -17,13 +17,13 @@ static void switch_view(struct browser *browser, const struct view *view)
 	struct place place;
 
 	/* Until the cursor has been moved, what it rests on is what the next view should show. */
-	if (browser->place.subject.function == NO_INDEX && browser_selected(browser).function)
+	if (browser->place.focus.function == NO_INDEX && browser_selected(browser).function)
 		browser_select(browser, browser_selected(browser), 0);
 	place = browser->place;
 	if (view == place.view)
 		return;
 	place.view = view;
-	place.centre = place.subject;
+	place.centre = place.focus;
 	browser_show(browser, place);
 }
 

@@ -12,14 +12,13 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-/* The function at the cursor, or else the subject, or else NULL. */
+/* The function at the cursor, or else the focus, or else NULL. */
 static const struct trace_function *function_at_hand(const struct browser *browser)
 {
 	const struct trace_function *function = browser_selected(browser).function;
-	uint32_t subject = browser->place.subject.function;
+	uint32_t focus = browser->place.focus.function;
 
-	return function || subject == NO_INDEX ? function :
-						 &browser->trace->functions.items[subject];
+	return function || focus == NO_INDEX ? function : &browser->trace->functions.items[focus];
 }
 
 static void write_function(const struct browser *browser, struct page *page)

@@ -9,7 +9,7 @@
 
 enum { KEPT_CALLS = 100 };
 
-/* Kept, since the slice that they were found in is left for the first of them. */
+/* The calls are kept, since showing one leaves the slice in which they were found. */
 static struct {
 	struct slow_call calls[KEPT_CALLS];
 	size_t count;
@@ -63,8 +63,8 @@ static void show_call(struct browser *browser, size_t rank)
 	*thread = browser_member_id(browser, MEMBER_THREAD, call->thread);
 	place.view = browser->views->tree;
 	*browser_filter_in(browser, &place) = "";
-	place.subject = (struct subject){ call->function,
-					  browser->trace->threads.items[call->thread].process };
+	place.focus = (struct focus){ call->function,
+				      browser->trace->threads.items[call->thread].process };
 	place.query.threads = (struct filter){ thread, 1 };
 	place.query.cut = (struct cut){ .start_ns = call->start_ns,
 					.end_ns = call->end_ns + 1,
@@ -81,8 +81,8 @@ static void show_call(struct browser *browser, size_t rank)
 void slowest_show(struct browser *browser)
 {
 	struct line line = browser_selected(browser);
-	uint32_t function = line.function && line.row ? subject_of(&line, 0).function :
-							browser->place.subject.function;
+	uint32_t function = line.function && line.row ? focus_of(&line, 0).function :
+							browser->place.focus.function;
 	size_t rank = next_rank(browser, function);
 
 	if (function == NO_INDEX)

@@ -19,9 +19,9 @@ void browser_init(struct browser *browser, const struct view_table *views,
 	*browser = (struct browser){ views, request, .search = "",
 				     .place = { .view = views->all[0],
 						.query = request->query,
-						.subject = NO_SUBJECT,
-						.centre = NO_SUBJECT,
-						.zoom = NO_SUBJECT } };
+						.focus = NO_FOCUS,
+						.centre = NO_FOCUS,
+						.zoom = NO_FOCUS } };
 	for (size_t i = 0; i < COUNT_OF(browser->place.filters); i++)
 		browser->place.filters[i] = "";
 }
@@ -96,8 +96,7 @@ bool browser_finished(struct browser *browser, enum vsp_status status, const str
 	return !status;
 }
 
-/* What a place is compared with: its pin, or else the baseline file in the same slice and filter.
- */
+/* What a place is compared with: its pin, or else the baseline file under the same query. */
 static struct profile_spec baseline_of(const struct browser *browser, const struct place *place)
 {
 	struct profile_spec before = { browser->baseline, place->query };
@@ -150,9 +149,9 @@ static void update_header(struct browser *browser)
 	browser->slice_title = title_of_slice(profile);
 }
 
-static void say_if_subject_is_missing(struct browser *browser)
+static void say_if_focus_is_missing(struct browser *browser)
 {
-	uint32_t function = browser->place.subject.function;
+	uint32_t function = browser->place.focus.function;
 
 	array_each(row, browser->profile->functions.all)
 		if (row->function == function)
@@ -175,7 +174,7 @@ bool browser_show(struct browser *browser, struct place place)
 		update_header(browser);
 		if (view->profile_kind == PROFILE_ROWS && view != browser->views->callers &&
 		    !browser->profile->changes.before)
-			say_if_subject_is_missing(browser);
+			say_if_focus_is_missing(browser);
 	}
 	if (!*is_loaded)
 		view->load(browser);
@@ -212,14 +211,14 @@ struct line browser_selected(const struct browser *browser)
 
 void browser_select(struct browser *browser, struct line line, uint64_t path)
 {
-	struct subject *subject = &browser->place.subject, chosen;
+	struct focus *focus = &browser->place.focus, chosen;
 
 	if (!line.row)
 		return;
-	chosen = subject_of(&line, path);
-	if (!path && chosen.function == subject->function)
-		chosen.path = subject->path;
-	*subject = chosen;
+	chosen = focus_of(&line, path);
+	if (!path && chosen.function == focus->function)
+		chosen.path = focus->path;
+	*focus = chosen;
 }
 
 bool browser_select_if(struct browser *browser, bool has_moved)
@@ -244,7 +243,7 @@ void browser_open_callers(struct browser *browser)
 	browser_select(browser, line, 0);
 	place = browser->place;
 	place.view = browser->views->callers;
-	place.centre = place.subject;
+	place.centre = place.focus;
 	browser_go(browser, place);
 }
 

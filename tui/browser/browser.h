@@ -3,17 +3,16 @@
 #define TUI_BROWSER_BROWSER_H
 
 #include "tui/browser/view.h"
-#include "tui/model/subject.h"
+#include "tui/model/focus.h"
 
-/* Where the user is: all that going back restores. What it points to lasts as long as the browser.
- */
+/* All that going back restores. What a place points to lasts as long as the browser. */
 struct place {
 	const struct view *view;
 	struct query query;
 	const struct query *pin; /* what other slices are compared with, or NULL */
-	struct subject subject;
-	struct subject centre;		     /* of the callers and callees */
-	struct subject zoom;		     /* what fills the flame graph */
+	struct focus focus;
+	struct focus centre;		     /* of the callers and callees */
+	struct focus zoom;		     /* what fills the flame graph */
 	const char *filters[MOST_VIEWS + 1]; /* by view, and then the shared one */
 };
 
@@ -75,9 +74,9 @@ bool browser_finished(struct browser *browser, enum vsp_status status, const str
 
 /* The line at the view's cursor; it has no profile if there is none. */
 struct line browser_selected(const struct browser *browser);
-/* Make a line the subject, if it has a row. */
+/* Make a line the focus, if it has a row. */
 void browser_select(struct browser *browser, struct line line, uint64_t path);
-/* If the cursor has moved to a function, make that the subject. Returns has_moved. */
+/* If the cursor has moved to a function, make that the focus. Returns has_moved. */
 bool browser_select_if(struct browser *browser, bool has_moved);
 /* Go to the callers and callees of the function at the cursor. */
 void browser_open_callers(struct browser *browser);

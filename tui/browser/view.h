@@ -33,7 +33,7 @@ struct view {
 	/* Take up browser->profile, and let go of it before it is freed. */
 	void (*load)(struct browser *browser);
 	void (*unload)(const struct view *view);
-	/* Follow browser->place, whose filter or subject may have changed. */
+	/* Follow browser->place, whose filter or focus may have changed. */
 	void (*show)(struct browser *browser);
 	void (*draw)(struct browser *browser, struct canvas *canvas);
 	/* Returns whether the view had a use for the action. */

@@ -7,8 +7,7 @@
 /* Marks follow one another only within a time line. Files from different hosts have one each. */
 uint32_t mark_timeline(const struct trace *trace, const struct trace_mark *mark);
 
-/* The first mark that spec picks, or NULL. If after is given, the first later one on its time line.
- */
+/* The first mark that spec picks, or NULL. If after is given, a later one on its time line. */
 const struct trace_mark *mark_picked_after(const struct trace *trace, const char *spec,
 					   const struct trace_mark *after);
 

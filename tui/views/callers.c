@@ -55,19 +55,19 @@ static struct line selected(const struct browser *browser)
 	return walk.centre ? line_at(walk.scroller.cursor) : (struct line){ 0 };
 }
 
-/* With no subject, the function with the most time of its own on the CPU. */
-static const struct row *find_centre(const struct subject *subject)
+/* With no focus, the function with the most time of its own on the CPU. */
+static const struct row *find_centre(const struct focus *focus)
 {
 	const struct row *best = NULL;
 
 	array_each(row, walk.profile->functions.all) {
-		if (subject->function == NO_INDEX) {
+		if (focus->function == NO_INDEX) {
 			if (!best || row->time_ns[APPLICATION_EXCLUSIVE] >
 					     best->time_ns[APPLICATION_EXCLUSIVE])
 				best = row;
-		} else if (row->function == subject->function &&
-			   (!best || subject_affinity(subject, walk.profile, row) >
-					     subject_affinity(subject, walk.profile, best))) {
+		} else if (row->function == focus->function &&
+			   (!best || focus_affinity(focus, walk.profile, row) >
+					     focus_affinity(focus, walk.profile, best))) {
 			best = row;
 		}
 	}
@@ -109,10 +109,10 @@ static void show(struct browser *browser)
 	add_edges(false, browser_filter(browser));
 	walk.scroller.count = walk.edges.count;
 	for (size_t i = 0;
-	     place->subject.function != walk.centre->function && i < walk.scroller.count; i++) {
+	     place->focus.function != walk.centre->function && i < walk.scroller.count; i++) {
 		struct line line = line_at(i);
 
-		if (subject_of(&line, 0).function == place->subject.function)
+		if (focus_of(&line, 0).function == place->focus.function)
 			walk.scroller.cursor = i;
 	}
 }
@@ -181,7 +181,7 @@ static void select_cursor(struct browser *browser)
 {
 	struct line centre = line_at(walk.callers);
 
-	browser->place.centre = subject_of(&centre, 0);
+	browser->place.centre = focus_of(&centre, 0);
 	browser_select(browser, selected(browser), 0);
 }
 
@@ -201,7 +201,7 @@ static bool act(struct browser *browser, enum action action)
 					0 :
 					least_size(walk.callers + 1, walk.scroller.count - 1);
 		select_cursor(browser);
-		if (browser->place.subject.function != walk.centre->function)
+		if (browser->place.focus.function != walk.centre->function)
 			browser_open_callers(browser);
 	} else {
 		return false;

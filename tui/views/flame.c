@@ -113,12 +113,12 @@ static uint32_t cursor_node(void)
 	return flame.frames.count ? flame.frames.items[flame.cursor].node : flame.outline.root;
 }
 
-static struct subject subject_at(uint32_t node)
+static struct focus focus_at(uint32_t node)
 {
 	struct line line = node == flame.outline.root ? (struct line){ 0 } :
 							rowset_line(&flame.outline.rowset, node);
 
-	return line.row ? subject_of(&line, flame.outline.paths[node]) : NO_SUBJECT;
+	return line.row ? focus_of(&line, flame.outline.paths[node]) : NO_FOCUS;
 }
 
 static bool put_cursor(uint32_t node)
@@ -144,7 +144,7 @@ static void bring_in(struct browser *browser, uint32_t node)
 	for (flame.zoom = node; most_ns && flame.zoom != outline->root &&
 				time_of(outline->parents[flame.zoom]) <= most_ns;)
 		flame.zoom = outline->parents[flame.zoom];
-	browser->place.zoom = subject_at(flame.zoom);
+	browser->place.zoom = focus_at(flame.zoom);
 	lay_out();
 	put_cursor(node);
 }
@@ -157,7 +157,7 @@ static void show(struct browser *browser)
 	if (flame.outline.paths[flame.zoom] != browser->place.zoom.path)
 		flame.zoom = flame.outline.root;
 	lay_out();
-	bring_in(browser, outline_seek(&flame.outline, &browser->place.subject));
+	bring_in(browser, outline_seek(&flame.outline, &browser->place.focus));
 }
 
 static struct line selected(const struct browser *browser)
@@ -343,13 +343,13 @@ static void zoom_to(struct browser *browser, uint32_t node)
 		return;
 	select_cursor(browser);
 	place = browser->place;
-	place.zoom = subject_at(node);
+	place.zoom = focus_at(node);
 	/* A cursor that has become too narrow would pull the zoom back in. */
 	for (uint32_t at = cursor_node();
 	     at != node && at != flame.outline.root &&
 	     (unsigned __int128)time_of(at) * flame.width < time_of(node);) {
 		at = flame.outline.parents[at];
-		place.subject = subject_at(at);
+		place.focus = focus_at(at);
 	}
 	browser_go(browser, place);
 }

@@ -1,4 +1,4 @@
-/* Connects a flat table to the browser's filter, search and subject. */
+/* Connects a flat table to the browser's filter, search and focus. */
 #include "tui/views/flat_view.h"
 
 #include "report/table/tables.h"
@@ -33,7 +33,7 @@ void flat_view_unload(const struct view *view)
 void flat_view_show(struct browser *browser)
 {
 	flat_table_show(table_of(browser_view(browser)), browser_filter(browser),
-			browser->application, &browser->place.subject);
+			browser->application, &browser->place.focus);
 }
 
 struct line flat_view_selected(const struct browser *browser)

@@ -19,7 +19,7 @@ static void load(struct browser *browser)
 }
 
 /* The module's function with the most time of its own. */
-static struct subject busiest_in(struct line module)
+static struct focus busiest_in(struct line module)
 {
 	const struct profile *profile = module.profile;
 	const struct trace_function *all = profile->trace->functions.items;
@@ -31,7 +31,7 @@ static struct subject busiest_in(struct line module)
 		    (!best.row ||
 		     row->time_ns[ELAPSED_EXCLUSIVE] > best.row->time_ns[ELAPSED_EXCLUSIVE]))
 			best = line_of_row(profile, &profile->functions, row);
-	return best.row ? subject_of(&best, 0) : NO_SUBJECT;
+	return best.row ? focus_of(&best, 0) : NO_FOCUS;
 }
 
 static bool act(struct browser *browser, enum action action)
@@ -42,7 +42,7 @@ static bool act(struct browser *browser, enum action action)
 	if (action != ACTION_ENTER || !module.profile)
 		return flat_view_act(browser, action);
 	place.view = &functions_view;
-	place.subject = busiest_in(module);
+	place.focus = busiest_in(module);
 	*browser_filter_in(browser, &place) = browser_text(browser, "%s!", module.name);
 	browser_go(browser, place);
 	return true;

@@ -47,7 +47,7 @@ static struct line selected(const struct browser *browser)
 
 static void show(struct browser *browser)
 {
-	uint32_t function = browser->place.subject.function;
+	uint32_t function = browser->place.focus.function;
 	const struct row *row = row_at(summary.scroller.cursor);
 
 	if (function == NO_INDEX || (row && row->function == function))

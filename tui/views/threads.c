@@ -13,6 +13,7 @@
 #include <string.h>
 
 enum { TIME_WIDTH = 10, BAR_WIDTH = 8, NAME_WIDTH = 26, WIDE_NAME_WIDTH = 44 };
+enum { FOLDED = 1, UNFOLDED };
 enum order { BY_TIME, BY_NAME, BY_CALLS, ORDERS };
 
 /* A heading, a group, or one of its members. */
@@ -26,7 +27,7 @@ static struct {
 	const struct profile *profile;
 	ARRAY(struct item) items;
 	struct scroller scroller;
-	struct map open; /* 1 for closed and 2 for open, by kind and first member */
+	struct map open; /* FOLDED or UNFOLDED, by key_of */
 	bool *passes[2]; /* whether a member passes the filter, by kind; NULL with no filter */
 	enum order order;
 	bool is_reversed, application;
@@ -54,7 +55,7 @@ static uint64_t key_of(const struct item *item)
 
 static bool is_open(const struct item *item)
 {
-	return map_get(&groups.open, key_of(item)) == 2;
+	return map_get(&groups.open, key_of(item)) == UNFOLDED;
 }
 
 static char *title_of(const struct item *item)
@@ -336,7 +337,7 @@ static void choose(struct browser *browser, const struct item *item)
 static void set_open(const struct item *item, bool open)
 {
 	if (item->group)
-		must_succeed(map_put(&groups.open, key_of(item), 1 + open));
+		must_succeed(map_put(&groups.open, key_of(item), open ? UNFOLDED : FOLDED));
 }
 
 static bool act(struct browser *browser, enum action action)

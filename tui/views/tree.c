@@ -82,7 +82,7 @@ static void show(struct browser *browser)
 		outline_resort(&tree.outline);
 	tree.fields->application = browser->application;
 	outline_filter(&tree.outline, browser_filter(browser));
-	put_cursor(outline_seek(&tree.outline, &browser->place.subject));
+	put_cursor(outline_seek(&tree.outline, &browser->place.focus));
 }
 
 static void draw_branch(struct canvas *canvas, uint32_t node, size_t level, size_t step)

@@ -1,14 +1,17 @@
 /* Makes the table of views that the browser is given. */
 #include "tui/views/views.h"
 
+#define INDEX_OF(name) name##_index,
+enum { EACH_VIEW(INDEX_OF) VIEW_COUNT };
+
 #define ADDRESS_OF(name) &(name),
 static const struct view *const tabs[] = { EACH_VIEW(ADDRESS_OF) };
 
-_Static_assert(COUNT_OF(tabs) <= MOST_VIEWS, "each view needs a digit");
+_Static_assert((int)VIEW_COUNT <= MOST_VIEWS, "each view needs a digit");
 
 const struct view_table all_views = {
 	.all = tabs,
-	.count = COUNT_OF(tabs),
+	.count = VIEW_COUNT,
 	.tree = &tree_view,
 	.callers = &callers_view,
 	.time = &time_view,

@@ -74,8 +74,7 @@ size_t fields_fit(struct fields *fields, const struct profile *profile, size_t w
 	size_t bar_width = width < WIDE ? BAR_WIDTH : WIDE_BAR_WIDTH;
 	struct figures *figures = &fields->figures;
 
-	/* The calls' column never shrinks, so that the others stay put from one slice to the next.
-	 */
+	/* The calls' column never shrinks, so that the others stay put from slice to slice. */
 	digits = (digits > strlen(" calls") ? digits : strlen(" calls")) + 1;
 	fields->calls_width = digits > fields->calls_width ? digits : fields->calls_width;
 	figures->count = 0;

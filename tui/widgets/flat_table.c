@@ -64,35 +64,35 @@ static void arrange(struct flat_table *table, const char *filter, bool resort)
 	table->scroller.count = table->shown.count;
 }
 
-static void seek(struct flat_table *table, const struct subject *subject)
+static void seek(struct flat_table *table, const struct focus *focus)
 {
 	const struct profile *profile = table->rowset.profile;
 	const struct trace_function *functions = profile->trace->functions.items;
 	int best = -1;
 
 	table->scroller.cursor = 0;
-	for (size_t i = 0; subject->function != NO_INDEX && i < table->shown.count; i++) {
+	for (size_t i = 0; focus->function != NO_INDEX && i < table->shown.count; i++) {
 		const struct row *row = rowset_pair(&table->rowset, table->shown.items[i]).now;
 
 		if (row &&
 		    (is_of_modules(table) ? functions[row->function].module_path ==
-						    functions[subject->function].module_path :
-					    row->function == subject->function) &&
-		    subject_affinity(subject, profile, row) > best) {
-			best = subject_affinity(subject, profile, row);
+						    functions[focus->function].module_path :
+					    row->function == focus->function) &&
+		    focus_affinity(focus, profile, row) > best) {
+			best = focus_affinity(focus, profile, row);
 			table->scroller.cursor = i;
 		}
 	}
 }
 
 void flat_table_show(struct flat_table *table, const char *filter, bool application,
-		     const struct subject *subject)
+		     const struct focus *focus)
 {
 	bool resort = table->fields->application != application;
 
 	table->fields->application = application;
 	arrange(table, filter, resort);
-	seek(table, subject);
+	seek(table, focus);
 }
 
 struct line flat_table_selected(const struct flat_table *table)

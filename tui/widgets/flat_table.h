@@ -2,7 +2,7 @@
 #ifndef TUI_WIDGETS_FLAT_TABLE_H
 #define TUI_WIDGETS_FLAT_TABLE_H
 
-#include "tui/model/subject.h"
+#include "tui/model/focus.h"
 #include "tui/widgets/fields.h"
 #include "tui/widgets/scroller.h"
 
@@ -18,9 +18,9 @@ struct flat_table {
 void flat_table_load(struct flat_table *table, struct rowset rowset, struct fields *fields);
 void flat_table_unload(struct flat_table *table);
 
-/* Apply a filter and a kind of time, and put the cursor on the subject. */
+/* Apply a filter and a kind of time, and put the cursor on the focus. */
 void flat_table_show(struct flat_table *table, const char *filter, bool application,
-		     const struct subject *subject);
+		     const struct focus *focus);
 void flat_table_draw(struct flat_table *table, struct canvas *canvas, const char *search);
 
 /* Whether the action was one that moves the cursor or sorts. */

@@ -384,7 +384,7 @@ uint32_t outline_hot_path(struct outline *outline, uint32_t node, enum time_kind
 }
 
 /* On the same path if that is still there, and else where the function takes the most time. */
-uint32_t outline_seek(const struct outline *outline, const struct subject *subject)
+uint32_t outline_seek(const struct outline *outline, const struct focus *focus)
 {
 	uint32_t best = outline->root;
 	uint64_t best_ns = 0;
@@ -394,13 +394,12 @@ uint32_t outline_seek(const struct outline *outline, const struct subject *subje
 		const struct row *row;
 		int fit;
 
-		if (outline->functions[node] != subject->function ||
-		    !(outline->flags[node] & KEPT) ||
-		    (subject->function == NO_INDEX && outline->paths[node] != subject->path) ||
+		if (outline->functions[node] != focus->function || !(outline->flags[node] & KEPT) ||
+		    (focus->function == NO_INDEX && outline->paths[node] != focus->path) ||
 		    !(row = rowset_pair(&outline->rowset, node).now))
 			continue;
-		fit = 4 * (outline->paths[node] == subject->path) +
-		      subject_affinity(subject, outline->rowset.profile, row);
+		fit = 4 * (outline->paths[node] == focus->path) +
+		      focus_affinity(focus, outline->rowset.profile, row);
 		if (fit > best_fit ||
 		    (fit == best_fit && row->time_ns[ELAPSED_INCLUSIVE] > best_ns)) {
 			best = node;

@@ -6,7 +6,7 @@
 #define TUI_WIDGETS_OUTLINE_H
 
 #include "common/map.h"
-#include "tui/model/subject.h"
+#include "tui/model/focus.h"
 #include "tui/widgets/fields.h"
 
 struct outline {
@@ -18,7 +18,7 @@ struct outline {
 	uint32_t *firsts, *children; /* a node's begin at children[firsts[node + 1]] */
 	uint32_t *ranks;	     /* among siblings, once those are sorted */
 	uint32_t *lines;	     /* that a node and all below it take up, if it is shown */
-	uint64_t *paths;	     /* hashes, as in struct subject */
+	uint64_t *paths;	     /* hashes, as in struct focus */
 	uint8_t *flags;
 	bool is_filtered;
 	const char *filter, *search; /* as last applied */
@@ -52,7 +52,7 @@ size_t outline_line_of(struct outline *outline, uint32_t node);
 /* These return the root if there is none. */
 uint32_t outline_hottest_child(struct outline *outline, uint32_t node, enum time_kind kind);
 uint32_t outline_hot_path(struct outline *outline, uint32_t node, enum time_kind kind);
-uint32_t outline_seek(const struct outline *outline, const struct subject *subject);
+uint32_t outline_seek(const struct outline *outline, const struct focus *focus);
 /* In the order shown, folded or not, wrapping round. A direction of 0 begins at node. */
 uint32_t outline_find(struct outline *outline, const char *pattern, uint32_t node, int direction);
 

@@ -7,7 +7,7 @@
 
 struct page_buffer_text {
 	char *clean;
-	size_t spaces; /* before it */
+	size_t spaces; /* before the text */
 	enum style style;
 };
 

@@ -8,8 +8,7 @@
 /* The columns that a name should have before anything else is given room. */
 enum { ROW_LABEL_WIDTH = 28 };
 
-/* Takes the rest of the line, and ends it. is_found highlights the name as a match of the search.
- */
+/* Takes the rest of the line, and ends it. is_found highlights the name. */
 void row_label_draw(struct canvas *canvas, const struct line *line, bool is_compared,
 		    bool with_owner, bool is_found);
 
