@@ -23,6 +23,8 @@ libcommon_la_SOURCES = \
 	common/query/funcspec.h \
 	common/query/nearest.c \
 	common/query/nearest.h \
+	common/query/pairing.c \
+	common/query/pairing.h \
 	common/query/spans.c \
 	common/query/spans.h \
 	common/text.c \
@@ -36,7 +38,13 @@ libcommon_la_SOURCES = \
 	common/words.c \
 	common/words.h
 
-libsymbols_la_SOURCES = common/symbols/debugfile.c common/symbols/debugfile.h common/symbols/symbols.c common/symbols/symbols.h
+libsymbols_la_SOURCES = \
+	common/symbols/debugfile.c \
+	common/symbols/debugfile.h \
+	common/symbols/search.c \
+	common/symbols/search.h \
+	common/symbols/symbols.c \
+	common/symbols/symbols.h
 libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
 libsymbols_la_LIBADD = $(LIBDW_LIBS) -liberty
 

@@ -21,7 +21,7 @@ enum {
 	RECORD_TYPE_END,
 };
 
-enum { VSPS_TIME_KINDS = 4 };
+enum { VSPS_TIME_KINDS = 4, VSPS_BUCKETS = 1920 };
 
 /* The format's "view" record. The records up to the next one hold the sums for this query. */
 struct vsps_query {

@@ -5,6 +5,7 @@ libreport_la_SOURCES = \
 	report/aggregate/activity.c \
 	report/aggregate/activity.h \
 	report/aggregate/aggregate.c \
+	report/aggregate/aggregate.h \
 	report/aggregate/histogram.c \
 	report/aggregate/histogram.h \
 	report/aggregate/rollup.c \
@@ -14,10 +15,10 @@ libreport_la_SOURCES = \
 	report/aggregate/sums.h \
 	report/aggregate/tree.c \
 	report/aggregate/tree.h \
-	report/aggregate/vsps.h \
 	report/aggregate/vsps_query.c \
-	report/aggregate/vsps_read.c \
+	report/aggregate/vsps_query.h \
 	report/aggregate/vsps_write.c \
+	report/aggregate/vsps_write.h \
 	report/aggregate/walker.c \
 	report/aggregate/walker.h \
 	report/aggregate/workers.c \
@@ -75,19 +76,28 @@ libreport_la_SOURCES = \
 	report/trace/chunks.c \
 	report/trace/chunks.h \
 	report/trace/faults.c \
+	report/trace/faults.h \
 	report/trace/groups.c \
 	report/trace/groups.h \
 	report/trace/identities.c \
+	report/trace/identities.h \
 	report/trace/late_names.c \
+	report/trace/late_names.h \
 	report/trace/loader.c \
 	report/trace/loader.h \
 	report/trace/marks.c \
 	report/trace/marks.h \
 	report/trace/query.h \
+	report/trace/records.c \
+	report/trace/records.h \
 	report/trace/slice.c \
 	report/trace/slice.h \
+	report/trace/timelines.c \
+	report/trace/timelines.h \
 	report/trace/trace.c \
-	report/trace/trace.h
+	report/trace/trace.h \
+	report/trace/vsps_sums.c \
+	report/trace/vsps_sums.h
 libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)
 
 report_libraries = libreport.la libmarkup.la libsymbols.la libvsp-internal.la libcommon.la

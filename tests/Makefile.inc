@@ -55,13 +55,15 @@ endif
 # The tests that read files, in a build with --enable-coverage. Each directory must have 95% of its lines run.
 COVERED_TESTS = test_analysis or test_container or test_corpus or test_diff or test_gate or test_inputs or test_reference or \
 	test_report or test_tables or test_tui_views or test_units or test_views or test_vsptool
+analysis_places = report/trace/ report/aggregate/ report/profile/ report/compare/ \
+	common/query/pairing.c common/query/spans.c common/symbols/search.c
 coverage:
 	find . -name '*.gcda' -delete
 	$(MAKE) check PYTEST_FLAGS="$(PYTEST_FLAGS) -k '$(COVERED_TESTS)'"
-	for folders in 'libvsp' 'report/trace report/aggregate report/profile report/compare'; do \
+	for places in 'libvsp/' '$(analysis_places)'; do \
 		gcovr --root '$(abs_top_srcdir)' \
-			--filter '$(abs_top_srcdir)'"/($$(echo $$folders | tr ' ' '|'))/" \
-			--gcov-ignore-parse-errors --fail-under-line 95 $$folders || exit; \
+			--filter '$(abs_top_srcdir)'"/($$(echo $$places | tr ' ' '|'))" \
+			--gcov-ignore-parse-errors --fail-under-line 95 common libvsp report || exit; \
 	done
 
 # The tests that take their rounds from support.seeds, with ten times as many.

@@ -1,8 +1,15 @@
 /* Reports and vsptool cut both go by this, so they agree on where an edge lies. */
 #include "common/query/spans.h"
 
-#include <stdbool.h>
 #include <stddef.h>
+
+bool span_extend(struct span *last, struct span next)
+{
+	if (last->end_ns != next.start_ns || last->piece != next.piece)
+		return false;
+	last->end_ns = next.end_ns;
+	return true;
+}
 
 const struct span *spans_after(struct spans spans, uint64_t time_ns)
 {

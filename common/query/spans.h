@@ -2,6 +2,7 @@
 #ifndef COMMON_QUERY_SPANS_H
 #define COMMON_QUERY_SPANS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define NO_INDEX UINT32_MAX
@@ -17,6 +18,9 @@ struct span {
 struct spans {
 	const struct span *first, *end;
 };
+
+/* If next begins where last ends, in the same piece, make last cover both, and return true. */
+bool span_extend(struct span *last, struct span next);
 
 /* The first span that ends after time_ns, or NULL. */
 const struct span *spans_after(struct spans spans, uint64_t time_ns);

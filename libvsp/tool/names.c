@@ -29,49 +29,32 @@ static void take_module(struct namer *namer, const struct vsp_module *record)
 	must_succeed(map_put(&namer->module_of_id, record->id, (uint32_t)namer->modules.count));
 }
 
-static struct symbols *symbols_of(const struct namer *namer, struct named_module *module)
-{
-	struct debugfile_wanted wanted = { module->build_id, module->path };
-	char *path = NULL;
-	int fd = module->was_sought || !*module->build_id ?
-			 -1 :
-			 debugfile_search(&wanted, namer->places, &path);
-
-	if (fd >= 0)
-		module->symbols = symbols_open(fd, path);
-	free(path);
-	module->was_sought = true;
-	return module->symbols;
-}
-
 static void name_function(struct namer *namer, struct vsp_function *function,
-			  struct symbols *symbols)
+			  const struct named_module *module)
 {
+	const struct symbol_file *file =
+		symbol_search_find(&namer->search, module->build_id, module->path);
+	bool was_probed = function->state != VSP_FUNCTION_SKIPPED;
+	struct found_function *found = &namer->found;
 	char *recorded = copy(function->name);
-	bool lacks_name = symbol_name_is_address(recorded, function->address);
-	const struct symbol *symbol = NULL;
-	size_t count;
 
-	free(recorded);
-	if (lacks_name && symbols)
-		symbol = symbols_at(symbols, function->address, &count);
-	if (symbol) {
-		symbol = symbols_origin(symbols, symbol);
-		free(namer->name);
-		namer->name = symbol_display_name(symbol->name);
-		function->address = symbol->address;
-		function->name = borrow(namer->name);
-		if (strcmp(namer->name, symbol->name) != 0)
-			function->symbol = borrow(symbol->name);
+	found_function_release(found);
+	if (file)
+		found_function_init(found, file, recorded, function->address, was_probed);
+	if (found->name) {
+		namer->named++;
+		function->address = found->address;
+		function->name = borrow(found->name);
+		if (strcmp(found->name, found->linker_name) != 0)
+			function->symbol = borrow(found->linker_name);
+	} else if (was_probed && symbol_name_is_address(recorded, function->address)) {
+		namer->unnamed++;
 	}
-	namer->named += symbol != NULL;
-	if (function->state == VSP_FUNCTION_SKIPPED)
-		return;
-	namer->unnamed += lacks_name && !symbol;
-	free(namer->file);
-	namer->file = symbols ? symbols_source(symbols, function->address, &function->line) : NULL;
-	if (namer->file)
-		function->file = borrow(namer->file);
+	if (found->file) {
+		function->file = borrow(found->file);
+		function->line = found->line;
+	}
+	free(recorded);
 }
 
 void namer_amend(void *context, struct vsp_record *record)
@@ -87,19 +70,17 @@ void namer_amend(void *context, struct vsp_record *record)
 		return;
 	module = map_get(&namer->module_of_id, function->module);
 	if (module)
-		name_function(namer, function,
-			      symbols_of(namer, &namer->modules.items[module - 1]));
+		name_function(namer, function, &namer->modules.items[module - 1]);
 }
 
 void namer_release(struct namer *namer)
 {
 	array_each(module, namer->modules) {
-		symbols_close(module->symbols);
 		free(module->path);
 		free(module->build_id);
 	}
 	free(namer->modules.items);
 	map_release(&namer->module_of_id);
-	free(namer->name);
-	free(namer->file);
+	found_function_release(&namer->found);
+	symbol_search_release(&namer->search);
 }

@@ -1,25 +1,22 @@
-/* Gives the functions of stripped modules their names and lines, from files with the same build id.
- */
+/* vsptool pack: puts the names and lines of stripped modules' functions into their records. */
 #ifndef TOOL_NAMES_H
 #define TOOL_NAMES_H
 
 #include "common/array.h"
 #include "common/map.h"
-#include "common/query/cut.h"
+#include "common/symbols/search.h"
 #include "libvsp/vsp.h"
 
 struct named_module {
 	char *path, *build_id;
-	struct symbols *symbols;
-	bool was_sought;
 };
 
-/* Start from zeroes, but for places. */
+/* Start from zeroes, but for the search's places. */
 struct namer {
-	struct filter places; /* files and directories */
+	struct symbol_search search;
 	struct map module_of_id;
 	ARRAY(struct named_module) modules;
-	char *name, *file; /* of the latest record */
+	struct found_function found; /* whose texts the latest record borrows */
 	uint64_t named, unnamed;
 };
 

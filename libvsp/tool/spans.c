@@ -2,6 +2,7 @@
 #include "libvsp/tool/spans.h"
 
 #include "common/program.h"
+#include "common/query/pairing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,12 +12,11 @@ struct scoped_mark {
 	size_t scope;
 };
 
-struct pairing {
-	const struct cut *cut;
+struct cutter {
 	struct keeping *keeping;
-	struct picker starts, ends;
-	bool met_start, met_end;
-	size_t first_span; /* of the present scope */
+	struct pairing fresh_pairing;
+	bool met_start, met_end; /* in any scope */
+	size_t first_span;	 /* of the present scope */
 };
 
 static size_t scope_of(const struct contents *contents, enum mark_scope scope, size_t thread)
@@ -45,58 +45,42 @@ static struct picker picker_in(const struct contents *contents, const char *spec
 	return picker_new(spec, is_a_text);
 }
 
-static void add_span(struct pairing *pairing, struct span span)
+static void add_span(struct cutter *cutter, struct span span)
 {
-	struct keeping *keeping = pairing->keeping;
-	const struct cut *cut = pairing->cut;
+	struct keeping *keeping = cutter->keeping;
 
-	if (span.start_ns < cut->start_ns)
-		span.start_ns = cut->start_ns;
-	if (cut->end_ns && span.end_ns > cut->end_ns)
-		span.end_ns = cut->end_ns;
-	if (span.start_ns >= span.end_ns)
-		return;
-	if (keeping->spans.count > pairing->first_span &&
-	    keeping->spans.items[keeping->spans.count - 1].end_ns == span.start_ns)
-		keeping->spans.items[keeping->spans.count - 1].end_ns = span.end_ns;
-	else
+	if (span.start_ns < span.end_ns &&
+	    (keeping->spans.count == cutter->first_span ||
+	     !span_extend(&keeping->spans.items[keeping->spans.count - 1], span)))
 		array_push(keeping->spans, span);
 }
 
-static void pair(struct pairing *pairing, const struct scoped_mark *at,
-		 const struct scoped_mark *end)
+static void pair(struct cutter *cutter, const struct scoped_mark *at, const struct scoped_mark *end)
 {
-	struct picker starts = pairing->starts, ends = pairing->ends;
-	const struct cut *cut = pairing->cut;
-	bool open = !cut->start_mark, is_marked = cut->scope == SCOPE_GLOBAL;
-	uint64_t start_ns = 0;
+	struct pairing pairing = cutter->fresh_pairing;
+	struct span span;
 
 	for (; at < end; at++) {
-		bool opens = picker_takes(&starts, at->mark->marker, at->mark->text);
-		bool closes = picker_takes(&ends, at->mark->marker, at->mark->text);
+		struct paired_mark mark = { at->mark->time_ns, at->mark->marker, at->mark->text,
+					    NO_INDEX };
 
-		pairing->met_start |= opens;
-		pairing->met_end |= closes;
-		is_marked |= opens;
-		if (open && closes)
-			add_span(pairing, (struct span){ start_ns, at->mark->time_ns });
-		if (opens && (closes || !open))
-			start_ns = at->mark->time_ns;
-		open = opens || (open && !closes);
+		if (pairing_take(&pairing, &mark, &span))
+			add_span(cutter, span);
 	}
-	if (open && is_marked) {
-		pairing->keeping->left_open |= cut->end_mark != NULL;
-		add_span(pairing, (struct span){ start_ns, UINT64_MAX });
-	}
+	if (pairing_finish(&pairing, &span))
+		add_span(cutter, span);
+	cutter->met_start |= pairing.met_start;
+	cutter->met_end |= pairing.met_end;
+	cutter->keeping->left_open |= pairing.left_open;
 }
 
 /* Returns each scope's first span, and that of one more. */
-static size_t *pair_all(struct pairing *pairing, const struct contents *contents, size_t scopes)
+static size_t *pair_all(struct cutter *cutter, const struct contents *contents, size_t scopes)
 {
 	struct scoped_mark *marks = must_calloc(contents->marks.count, sizeof(*marks)),
 			   *end = marks;
 	size_t *firsts = must_calloc(scopes + 1, sizeof(*firsts));
-	enum mark_scope scope = pairing->cut->scope;
+	enum mark_scope scope = cutter->fresh_pairing.cut->scope;
 	const struct scoped_mark *at = marks;
 
 	array_each(mark, contents->marks)
@@ -109,9 +93,9 @@ static size_t *pair_all(struct pairing *pairing, const struct contents *contents
 
 		while (at < end && at->scope == i)
 			at++;
-		pairing->first_span = firsts[i];
-		pair(pairing, first, at);
-		firsts[i + 1] = pairing->keeping->spans.count;
+		cutter->first_span = firsts[i];
+		pair(cutter, first, at);
+		firsts[i + 1] = cutter->keeping->spans.count;
 	}
 	free(marks);
 	return firsts;
@@ -168,18 +152,16 @@ char *keeping_init(struct keeping *keeping, const struct contents *contents,
 		   const struct choices *choices)
 {
 	const struct cut *cut = &choices->cut;
-	struct pairing pairing = { cut,
-				   keeping,
-				   picker_in(contents, cut->start_mark),
-				   picker_in(contents, cut->end_mark),
-				   !cut->start_mark,
-				   !cut->end_mark };
+	struct cutter cutter = { keeping,
+				 pairing_new(cut, picker_in(contents, cut->start_mark),
+					     picker_in(contents, cut->end_mark)),
+				 !cut->start_mark, !cut->end_mark };
 	const size_t scopes[] = { 1, contents->processes.count, contents->threads.count };
 	size_t *firsts;
 
 	*keeping = (struct keeping){ .of_thread = must_calloc(contents->threads.count,
 							      sizeof(*keeping->of_thread)) };
-	firsts = pair_all(&pairing, contents, scopes[cut->scope]);
+	firsts = pair_all(&cutter, contents, scopes[cut->scope]);
 	for (size_t i = 0; keeping->spans.count && i < contents->threads.count; i++) {
 		size_t scope = scope_of(contents, cut->scope, i);
 
@@ -189,9 +171,9 @@ char *keeping_init(struct keeping *keeping, const struct contents *contents,
 						keeping->spans.items + firsts[scope + 1] };
 	}
 	free(firsts);
-	if (!pairing.met_start || !pairing.met_end)
+	if (!cutter.met_start || !cutter.met_end)
 		return must_format("there is no mark %s%s; vsperfreport /printmarks lists them",
-				   pairing.met_start ? cut->end_mark : cut->start_mark,
+				   cutter.met_start ? cut->end_mark : cut->start_mark,
 				   cut->scope ? " in any one scope" : "");
 	return find_missing_member(contents, choices);
 }

@@ -257,8 +257,9 @@ static int run_pack(void)
 	struct rewrite_plan plan = { .thorough = true, .amend = namer_amend, .context = namer };
 	int code;
 
-	namer->places = (struct filter){ (const char *const *)tool.choices.symbol_paths.items,
-					 tool.choices.symbol_paths.count };
+	namer->search.places =
+		(struct filter){ (const char *const *)tool.choices.symbol_paths.items,
+				 tool.choices.symbol_paths.count };
 	array_each(place, tool.choices.symbol_paths)
 		if (access(*place, R_OK))
 			say("warning: /symbolpath: cannot read %s: %m", *place);

@@ -50,18 +50,28 @@ static enum vsp_status decode(const struct lane *lane, struct vsp_decoder *decod
 		for (; count--; time_ns = event++->time_ns) {
 			uint64_t length_ns = event->time_ns - time_ns;
 
-			if (event->kind == VSP_EVENT_OFF_CPU || event->kind == VSP_EVENT_STALL) {
+			switch ((enum vsp_event_kind)event->kind) {
+			case VSP_EVENT_ENTER:
+			case VSP_EVENT_RESUME:
+				if (!depth++)
+					busy_since_ns = event->time_ns;
+				break;
+			case VSP_EVENT_EXIT:
+			case VSP_EVENT_LEAVE:
+				if (!--depth)
+					spread(lane, busy_since_ns, event->time_ns, UINT64_MAX);
+				break;
+			case VSP_EVENT_OFF_CPU:
+			case VSP_EVENT_STALL:
 				if (depth) {
 					spread(lane, busy_since_ns, time_ns, UINT64_MAX);
 					spread(lane, time_ns, event->time_ns,
 					       length_ns - event->as.value);
 				}
 				busy_since_ns = event->time_ns;
-			} else if (event->kind == VSP_EVENT_ENTER ||
-				   event->kind == VSP_EVENT_RESUME) {
-				busy_since_ns = depth++ ? busy_since_ns : event->time_ns;
-			} else if (event->kind != VSP_EVENT_ESCAPE && !--depth) {
-				spread(lane, busy_since_ns, event->time_ns, UINT64_MAX);
+				break;
+			case VSP_EVENT_ESCAPE:
+				break;
 			}
 		}
 	}

@@ -3,9 +3,11 @@
  * their trees are merged into lanes, which keep apart only what some table does. So memory follows
  * one file's threads, however many files there are.
  */
-#include "report/aggregate/vsps.h"
+#include "report/aggregate/aggregate.h"
+
+#include "report/aggregate/rollup.h"
+#include "report/aggregate/vsps_query.h"
 #include "report/aggregate/workers.h"
-#include "report/profile/rows.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -24,9 +26,9 @@ static uint32_t count_workers(const struct query *query)
 }
 
 /* A lane is known by its first thread. Threads that are groups of their own can share one. */
-static uint32_t *find_lanes(const struct profile *profile, const bool *shown)
+static uint32_t *find_lanes(const struct aggregate *aggregate, const struct trace *trace,
+			    const struct query *query, const bool *shown)
 {
-	const struct trace *trace = profile->trace;
 	uint32_t *lanes = calloc(trace->threads.count + 1, sizeof(*lanes));
 	struct groups labels = { 0 };
 	struct map firsts = { 0 };
@@ -34,10 +36,10 @@ static uint32_t *find_lanes(const struct profile *profile, const bool *shown)
 
 	for (uint32_t i = 0; ok && i < trace->threads.count; i++) {
 		const struct trace_thread *thread = &trace->threads.items[i];
-		uint64_t key = map_pair(profile->processes.groups.of_member[thread->process],
-					profile->query.by_thread ?
-						profile->threads.groups.of_member[i] :
-						2 * labels.of_member[i] + (*thread->name != 0));
+		uint64_t key =
+			map_pair(aggregate->processes.of_member[thread->process],
+				 query->by_thread ? aggregate->threads.of_member[i] :
+						    2 * labels.of_member[i] + (*thread->name != 0));
 
 		if (shown[i] && !map_get(&firsts, key))
 			ok = map_put(&firsts, key, i + 1);
@@ -52,23 +54,17 @@ static uint32_t *find_lanes(const struct profile *profile, const bool *shown)
 }
 
 /* Returns each thread's lane, or NULL for lack of memory. */
-static uint32_t *make_groups(struct profile *profile)
+static uint32_t *make_groups(struct aggregate *aggregate, const struct trace *trace,
+			     const struct query *query)
 {
-	const struct trace *trace = profile->trace;
-	const struct query *query = &profile->query;
 	bool *processes = members_shown(trace, MEMBER_PROCESS, query);
 	bool *threads = members_shown(trace, MEMBER_THREAD, query);
 	uint32_t *lanes = NULL;
 
-	profile->processes.kind = MEMBER_PROCESS;
-	profile->threads.kind = MEMBER_THREAD;
 	if (threads &&
-	    groups_init(&profile->owners, trace, MEMBER_PROCESS,
-			query->owners_by_label ? GROUP_BY_LABEL : query->grouping, processes) &&
-	    groups_init(&profile->processes.groups, trace, MEMBER_PROCESS, query->grouping,
-			processes) &&
-	    groups_init(&profile->threads.groups, trace, MEMBER_THREAD, query->grouping, threads))
-		lanes = find_lanes(profile, threads);
+	    groups_init(&aggregate->processes, trace, MEMBER_PROCESS, query->grouping, processes) &&
+	    groups_init(&aggregate->threads, trace, MEMBER_THREAD, query->grouping, threads))
+		lanes = find_lanes(aggregate, trace, query, threads);
 	free(processes);
 	free(threads);
 	return lanes;
@@ -112,19 +108,22 @@ static enum vsp_status add_events(struct sums *sums, struct workload *workload, 
 	return status;
 }
 
-enum vsp_status profile_collect(struct profile *profile, struct sums *sums,
-				struct progress progress, struct fault *failure)
+enum vsp_status aggregate_init(struct aggregate *aggregate, const struct trace *trace,
+			       const struct query *query, struct progress progress,
+			       struct fault *failure)
 {
-	const struct trace *trace = profile->trace;
-	struct query *query = &profile->query;
-	uint32_t *lanes = make_groups(profile);
-	struct workload workload = { trace,   query, &profile->slice, lanes, count_workers(query),
+	struct sums *sums = &aggregate->sums;
+	struct workload workload = { trace,   query, &aggregate->slice, NULL, count_workers(query),
 				     progress };
 	enum vsp_status status = VSP_OK;
+	uint32_t *lanes;
 
+	*aggregate = (struct aggregate){ .faults = trace->faults };
+	workload.lane_of_thread = lanes = make_groups(aggregate, trace, query);
 	failure->file = NO_INDEX;
 	if (!sums_init(sums, query->single_calls) || !lanes ||
-	    !slice_init(&profile->slice, trace, &query->cut, trace->has_vsps ? 0 : query->phases)) {
+	    !slice_init(&aggregate->slice, trace, &query->cut,
+			trace->has_vsps ? 0 : query->phases)) {
 		free(lanes);
 		return no_memory(&failure->error);
 	}
@@ -132,10 +131,20 @@ enum vsp_status profile_collect(struct profile *profile, struct sums *sums,
 	for (uint32_t i = 0; !status && i < trace->files.count; i++) {
 		failure->file = i;
 		if (trace->files.items[i].is_vsps)
-			status = stored_answer(profile, i, lanes, sums, &failure->error);
+			status = vsps_query_file(&workload, i, &aggregate->slice, sums,
+						 &failure->error);
 		else
-			status = add_events(sums, &workload, i, &profile->faults, &failure->error);
+			status =
+				add_events(sums, &workload, i, &aggregate->faults, &failure->error);
 	}
 	free(lanes);
 	return status;
+}
+
+void aggregate_release(struct aggregate *aggregate)
+{
+	slice_release(&aggregate->slice);
+	groups_release(&aggregate->processes);
+	groups_release(&aggregate->threads);
+	sums_release(&aggregate->sums);
 }

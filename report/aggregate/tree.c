@@ -60,15 +60,7 @@ uint32_t tree_add(struct tree *tree, uint32_t parent, uint32_t function)
 
 void tree_add_node(struct tree *into, uint32_t target, const struct tree *from, size_t source)
 {
-	const struct node *node = &from->nodes.items[source];
-	struct node *sum = &into->nodes.items[target];
-
-	sum->calls += node->calls;
-	sum->elapsed_ns += node->elapsed_ns;
-	sum->off_cpu_ns += node->off_cpu_ns;
-	sum->stall_ns += node->stall_ns;
-	sum->probes_ps += node->probes_ps;
-	sum->error_ps += node->error_ps;
+	node_add(&into->nodes.items[target], &from->nodes.items[source]);
 	for (int kind = 0; into->has_extremes && kind < TIME_KINDS; kind++)
 		extremes_add(&into->extremes.items[target], &from->extremes.items[source], kind);
 }

@@ -56,7 +56,17 @@ static inline uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t f
 	return child ? child : tree_add(tree, parent, function);
 }
 
-/* Add the sums of one node. */
+static inline void node_add(struct node *sum, const struct node *node)
+{
+	sum->calls += node->calls;
+	sum->elapsed_ns += node->elapsed_ns;
+	sum->off_cpu_ns += node->off_cpu_ns;
+	sum->stall_ns += node->stall_ns;
+	sum->probes_ps += node->probes_ps;
+	sum->error_ps += node->error_ps;
+}
+
+/* Add the sums of one node, and its extremes. */
 void tree_add_node(struct tree *into, uint32_t target, const struct tree *from, size_t source);
 
 /* Add from's nodes to into. Each root's go below the node that targets has for its key, unless 0.

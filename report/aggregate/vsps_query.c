@@ -1,20 +1,25 @@
 /* Answers a query from a .vsps, with the very numbers that its trace would give, or not at all. */
-#include "report/aggregate/vsps.h"
+#include "report/aggregate/vsps_query.h"
+
+#include "report/trace/vsps_sums.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+_Static_assert((int)VSPS_BUCKETS == BUCKETS && (int)VSPS_TIME_KINDS == TIME_KINDS,
+	       "as the format has them");
+
 #define USE_THE_TRACE "; report on the .vsp instead"
 
 /* With no marks, the whole run is its only piece, and is stored once. */
-static const struct stored_view *find_view(const struct trace *trace, uint32_t file, struct cut cut)
+static const struct vsps_sums *find_sums(const struct trace *trace, uint32_t file, struct cut cut)
 {
-	array_each(view, trace->files.items[file].views) {
-		struct cut has = (*view)->query.cut;
+	array_each(held, trace->files.items[file].sums) {
+		struct cut has = (*held)->query.cut;
 
 		has.by_mark &= cut.by_mark || trace->marks.count;
 		if (cuts_are_equal(&has, &cut))
-			return *view;
+			return *held;
 	}
 	return NULL;
 }
@@ -34,8 +39,8 @@ static enum vsp_status refuse_cut(const struct trace *trace, uint32_t file, cons
 			error,
 			"%s cannot be used when a .vsps is one of several files" USE_THE_TRACE,
 			option);
-	array_each(view, trace->files.items[file].views) {
-		const struct cut *has = &(*view)->query.cut;
+	array_each(held, trace->files.items[file].sums) {
+		const struct cut *has = &(*held)->query.cut;
 
 		if (cut_has_marks(has) &&
 		    cuts_are_equal(&(struct cut){ has->start_mark, has->end_mark },
@@ -55,21 +60,21 @@ static enum vsp_status refuse_cut(const struct trace *trace, uint32_t file, cons
 		      option);
 }
 
-static enum vsp_status check_query(const struct query *query, const struct stored_view *view,
+static enum vsp_status check_query(const struct query *query, const struct vsps_sums *held,
 				   const uint32_t *lanes, struct vsp_error *error)
 {
 	if (query->watched)
 		return refuse(
 			error,
 			"/slowest needs single calls, which a .vsps does not hold" USE_THE_TRACE);
-	if (query->raw != view->query.raw)
+	if (query->raw != held->query.raw)
 		return refuse(error, "this .vsps was written %s /raw, and must be read so",
 			      query->raw ? "without" : "with");
-	if (query->just_my_code != view->query.just_my_code)
+	if (query->just_my_code != held->query.just_my_code)
 		return refuse(error, "this .vsps was written %s /justmycode, and must be read so",
 			      query->just_my_code ? "without" : "with");
-	array_each(thread, view->sums.threads) {
-		uint32_t lane = lanes[thread->part.who], other = lanes[thread->lane];
+	array_each(thread, held->threads) {
+		uint32_t lane = lanes[thread->thread], other = lanes[thread->lane];
 
 		if (lane != other)
 			return refuse(
@@ -88,107 +93,150 @@ static const struct trace_mark *mark_numbered(const struct trace *trace, uint64_
 	return number - 1 < trace->marks.count ? &trace->marks.items[number - 1] : NULL;
 }
 
-static bool take_slice(struct profile *profile, const struct stored_view *view, bool with_phases)
+static bool take_slice(struct slice *slice, const struct workload *workload,
+		       const struct vsps_sums *held, bool with_phases)
 {
-	struct slice *slice = &profile->slice;
+	const struct query *query = workload->query;
 
-	slice->wall_ns = view->slice.wall_ns;
-	slice->count = view->slice.count;
-	slice->left_open = view->slice.left_open;
-	slice->overlaps = view->slice.overlaps;
+	slice->wall_ns = held->slice.wall_ns;
+	slice->count = held->slice.count;
+	slice->left_open = held->slice.left_open;
+	slice->overlaps = held->slice.overlaps;
 	slice->phases.count = 0;
-	slice->pieces = with_phases && view->pieces.count ? (uint32_t)view->pieces.count : 1;
-	for (uint32_t i = 0; with_phases && i < view->pieces.count; i++) {
-		const struct stored_piece *piece = &view->pieces.items[i];
+	slice->pieces = with_phases && held->pieces.count ? (uint32_t)held->pieces.count : 1;
+	for (uint32_t i = 0; with_phases && i < held->pieces.count; i++) {
+		const struct vsps_piece *piece = &held->pieces.items[i];
 
 		if (!array_append(slice->phases,
-				  (struct phase){ mark_numbered(profile->trace, piece->from),
-						  mark_numbered(profile->trace, piece->to),
+				  (struct phase){ mark_numbered(workload->trace, piece->from),
+						  mark_numbered(workload->trace, piece->to),
 						  piece->count, piece->wall_ns, i }))
 			return false;
 	}
-	if (!profile->query.cut.by_mark)
-		slice_rank_phases(slice, profile->query.phases);
-	if (!profile->query.cut.by_mark && slice->phases.count > profile->query.phases)
+	if (!query->cut.by_mark)
+		slice_rank_phases(slice, query->phases);
+	if (!query->cut.by_mark && slice->phases.count > query->phases)
 		slice->pieces++;
 	return true;
 }
 
-/* A copy with the trace's functions in place of the file's ids, and the slice's pieces. */
-static bool translate(struct sums *copy, const struct sums *stored, const struct trace_file *file,
-		      const struct slice *slice)
+static void add_node(struct tree *forest, uint32_t target, const struct vsps_node *held)
 {
-	const struct tree *forest = &stored->forest;
-	uint32_t *targets = calloc(forest->nodes.count + stored->roots.all.count, sizeof(*targets));
-	uint32_t *keys = targets + forest->nodes.count;
-	bool ok = targets;
+	struct node node = { .calls = held->calls,
+			     .elapsed_ns = held->elapsed_ns,
+			     .off_cpu_ns = held->off_cpu_ns,
+			     .stall_ns = held->stall_ns,
+			     .probes_ps = held->probes_ps,
+			     .error_ps = held->error_ps };
+	struct extremes extremes;
 
-	for (size_t i = 1; ok && i < forest->nodes.count; i++) {
-		const struct node *node = &forest->nodes.items[i];
-
-		if (node->parent) {
-			ok = (targets[i] = tree_child(&copy->forest, targets[node->parent],
-						      file_function(file, node->function)));
-			if (ok)
-				tree_add_node(&copy->forest, targets[i], forest, i);
-		} else {
-			struct part part = stored->roots.all.items[node->function];
-
-			part.piece =
-				slice->phases.count ? slice->phases.items[part.piece].piece : 0;
-			part.piece = part.piece == NO_INDEX ? slice->pieces - 1 : part.piece;
-			ok = (targets[i] = sums_root(copy, part));
-			keys[node->function] = copy->forest.nodes.items[targets[i]].function;
-		}
+	node_add(&forest->nodes.items[target], &node);
+	for (int kind = 0; forest->has_extremes && held->whole && kind < TIME_KINDS; kind++) {
+		extremes.least_ns[kind] = held->least_ns[kind];
+		extremes.most_ns[kind] = held->least_ns[kind] + held->range_ns[kind];
+		extremes_add(&forest->extremes.items[target], &extremes, kind);
 	}
-	ok = ok && (!copy->forest.has_extremes || bins_add(&copy->bins, &stored->bins, keys));
-	array_each(bin, copy->bins.all)
-		bin->function = file_function(file, bin->function);
-	free(targets);
-	return ok;
 }
 
-static bool add_threads(struct sums *sums, const struct sums *stored, const struct trace_file *file,
-			const uint32_t *lanes)
-{
-	array_each(thread, stored->threads) {
-		struct thread_total total = *thread;
+/* Making sums of a .vsps's records, with the trace's functions in place of the file's ids. */
+struct rebuild {
+	struct sums *sums;
+	const struct trace_file *file;
+	const struct vsps_sums *held;
+	size_t next_node, next_bin;
+	ARRAY(uint32_t) path; /* of nodes, by level */
+};
 
-		total.lane = lanes[total.part.who];
-		total.totals.top_function = total.totals.top_function ?
-						    file_function(file, total.totals.top_function) :
-						    NO_INDEX;
-		if (total.lane != NO_INDEX && !array_append(sums->threads, total))
+static bool rebuild_tree(struct rebuild *rebuild, const struct vsps_tree *tree, uint32_t piece)
+{
+	struct tree *forest = &rebuild->sums->forest;
+	uint32_t root = sums_root(rebuild->sums, (struct part){ tree->lane, piece });
+
+	rebuild->path.count = 0;
+	if (!root || !array_append(rebuild->path, root))
+		return false;
+	for (size_t i = 0; i < tree->nodes; i++) {
+		const struct vsps_node *node = &rebuild->held->nodes.items[rebuild->next_node++];
+		uint32_t target = tree_child(forest, rebuild->path.items[node->level - 1],
+					     file_function(rebuild->file, node->function));
+
+		rebuild->path.count = (size_t)node->level;
+		if (!target || !array_append(rebuild->path, target))
+			return false;
+		add_node(forest, target, node);
+	}
+	for (size_t i = 0; forest->has_extremes && i < tree->bins; i++) {
+		const struct vsps_bin *held = &rebuild->held->bins.items[rebuild->next_bin++];
+		struct bin bin = { forest->nodes.items[root].function,
+				   file_function(rebuild->file, held->function),
+				   (uint32_t)held->bucket, held->count };
+
+		if (!array_append(rebuild->sums->bins.all, bin))
 			return false;
 	}
 	return true;
 }
 
-enum vsp_status stored_answer(struct profile *profile, uint32_t file,
-			      const uint32_t *lane_of_thread, struct sums *sums,
-			      struct vsp_error *error)
+static bool rebuild_trees(struct sums *sums, const struct vsps_sums *held,
+			  const struct trace_file *file, const struct slice *slice)
 {
-	const struct trace *trace = profile->trace;
-	const struct query *query = &profile->query;
-	const struct stored_view *view = find_view(trace, file, query->cut), *trees = NULL;
+	struct rebuild rebuild = { sums, file, held };
+	bool ok = true;
+
+	array_each(tree, held->trees) {
+		uint32_t piece = slice->phases.count ? slice->phases.items[tree->piece].piece : 0;
+
+		ok = ok &&
+		     rebuild_tree(&rebuild, tree, piece == NO_INDEX ? slice->pieces - 1 : piece);
+	}
+	free(rebuild.path.items);
+	return ok;
+}
+
+static bool add_threads(struct sums *sums, const struct vsps_sums *held,
+			const struct trace_file *file, const uint32_t *lanes)
+{
+	array_each(thread, held->threads) {
+		const struct vsps_total *total = &thread->total;
+		struct thread_total sum = {
+			{ thread->thread, (uint32_t)total->piece },
+			lanes[thread->thread],
+			{ total->calls, total->elapsed_ns, total->application_ns,
+			  total->overhead_ns, total->uncertainty_ns, total->stall_ns,
+			  total->top_function ? file_function(file, total->top_function) :
+						NO_INDEX },
+		};
+
+		if (sum.lane != NO_INDEX && !array_append(sums->threads, sum))
+			return false;
+	}
+	return true;
+}
+
+enum vsp_status vsps_query_file(const struct workload *workload, uint32_t file, struct slice *slice,
+				struct sums *sums, struct vsp_error *error)
+{
+	const struct trace *trace = workload->trace;
+	const struct query *query = workload->query;
+	const uint32_t *lane_of_thread = workload->lane_of_thread;
+	const struct vsps_sums *held = find_sums(trace, file, query->cut), *trees = NULL;
 	bool is_alone = trace->files.count == 1, ok;
 	struct cut by_mark = query->cut;
 	struct sums copy;
 
-	if (!view || (!is_alone && (cut_is_partial(&query->cut) || query->cut.by_mark)))
+	if (!held || (!is_alone && (cut_is_partial(&query->cut) || query->cut.by_mark)))
 		return refuse_cut(trace, file, &query->cut, error);
-	if (check_query(query, view, lane_of_thread, error))
+	if (check_query(query, held, lane_of_thread, error))
 		return error->status;
 	by_mark.by_mark = true;
 	if (is_alone && query->phases && !query->single_calls && trace->marks.count)
-		trees = find_view(trace, file, by_mark);
+		trees = find_sums(trace, file, by_mark);
 	ok = sums_init(&copy, query->single_calls) &&
 	     (!is_alone ||
-	      take_slice(profile, trees ? trees : view, trees || query->cut.by_mark)) &&
-	     translate(&copy, trees ? &trees->sums : &view->sums, &trace->files.items[file],
-		       &profile->slice) &&
+	      take_slice(slice, workload, trees ? trees : held, trees || query->cut.by_mark)) &&
+	     rebuild_trees(&copy, trees ? trees : held, &trace->files.items[file], slice) &&
 	     sums_move_trees(sums, &copy, lane_of_thread) &&
-	     add_threads(sums, &view->sums, &trace->files.items[file], lane_of_thread);
+	     add_threads(sums, held, &trace->files.items[file], lane_of_thread);
 	sums_release(&copy);
 	return ok ? VSP_OK : no_memory(error);
 }

@@ -1,38 +1,38 @@
 /* Writes a .vsps. Ids are indexes plus 1, and all is in a fixed order, so one trace gives one file.
  */
+#include "report/aggregate/vsps_write.h"
 #include "common/symbols/debugfile.h"
 #include "common/text.h"
 #include "libvsp/properties.h"
 #include "libvsp/vsps.h"
-#include "report/aggregate/vsps.h"
-#include "report/profile/rows.h"
+#include "report/aggregate/aggregate.h"
 
 #include <stdlib.h>
 
 enum { MAX_TEXT_BYTES = 1 << 20 };
 
-struct store {
+struct output {
 	const struct trace *trace;
 	struct vsp_writer *writer;
 	struct vsp_error *error; /* after a failure, nothing more is written */
 };
 
-#define PUT(store, TYPE, member, ...) \
-	put(store, &(struct vsp_record){ .type = VSP_RECORD_##TYPE, .as.member = { __VA_ARGS__ } })
-#define PUT_SUM(store, TYPE, member, ...) \
-	put_sum(store, RECORD_##TYPE, &(union vsps_record){ .member = { __VA_ARGS__ } })
+#define PUT(output, TYPE, member, ...) \
+	put(output, &(struct vsp_record){ .type = VSP_RECORD_##TYPE, .as.member = { __VA_ARGS__ } })
+#define PUT_SUM(output, TYPE, member, ...) \
+	put_sum(output, RECORD_##TYPE, &(union vsps_record){ .member = { __VA_ARGS__ } })
 
-static void put(struct store *store, const struct vsp_record *record)
+static void put(struct output *output, const struct vsp_record *record)
 {
-	if (!store->error->status)
-		vsp_writer_record(store->writer, record, store->error);
+	if (!output->error->status)
+		vsp_writer_record(output->writer, record, output->error);
 }
 
-static void put_sum(struct store *store, uint64_t type, const union vsps_record *fields)
+static void put_sum(struct output *output, uint64_t type, const union vsps_record *fields)
 {
 	struct vsp_record record = vsps_record_as(type, fields);
 
-	put(store, &record);
+	put(output, &record);
 }
 
 static struct vsp_text text(const char *string)
@@ -42,62 +42,62 @@ static struct vsp_text text(const char *string)
 	return (struct vsp_text){ string, size < MAX_TEXT_BYTES ? size : MAX_TEXT_BYTES };
 }
 
-static void put_run(struct store *store)
+static void put_run(struct output *output)
 {
-	const struct trace *trace = store->trace;
+	const struct trace *trace = output->trace;
 	const struct trace_file *file = trace->files.items;
 
 	array_each(property, trace->properties)
 		if (!property->file)
-			PUT(store, PROPERTY, property, text(property->key), text(property->value));
+			PUT(output, PROPERTY, property, text(property->key), text(property->value));
 	for (size_t i = 1; i < trace->files.count; i++) {
 		char id[2 * sizeof(file->header.session_id) + 1];
 
 		text_from_bytes(id, file[i].header.session_id, sizeof(id) / 2);
-		PUT(store, PROPERTY, property, text(PROPERTY_SESSION), text(id));
+		PUT(output, PROPERTY, property, text(PROPERTY_SESSION), text(id));
 	}
-	PUT(store, CLOCK, clock, .realtime_ns = file->start_realtime_ns);
+	PUT(output, CLOCK, clock, .realtime_ns = file->start_realtime_ns);
 	for (uint64_t i = 0; i < SOURCES; i++)
 		if (file->costs[i].inner_ps || file->costs[i].outer_ps)
-			PUT(store, CALIBRATION, calibration, 0, i, file->costs[i].inner_ps,
+			PUT(output, CALIBRATION, calibration, 0, i, file->costs[i].inner_ps,
 			    file->costs[i].outer_ps, file->costs[i].error_ps);
 	if (*file->name)
-		PUT(store, NAME, name, .text = text(file->name));
+		PUT(output, NAME, name, .text = text(file->name));
 	array_each(notice, trace->notices)
-		PUT(store, NOTICE, notice, .kind = notice->kind, .text = text(notice->text));
+		PUT(output, NOTICE, notice, .kind = notice->kind, .text = text(notice->text));
 }
 
-static void put_members(struct store *store)
+static void put_members(struct output *output)
 {
-	const struct trace *trace = store->trace;
+	const struct trace *trace = output->trace;
 
 	for (uint64_t id = 1; id <= trace->processes.count; id++) {
 		const struct trace_process *process = &trace->processes.items[id - 1];
 
-		PUT(store, PROCESS, process, id, process->begin_ns, process->pid, 0,
+		PUT(output, PROCESS, process, id, process->begin_ns, process->pid, 0,
 		    text(process->path), text(process->command));
-		PUT(store, PROCESS_END, process_end, id, process->end_ns, process->ending,
+		PUT(output, PROCESS_END, process_end, id, process->end_ns, process->ending,
 		    process->code);
 		if (*process->name)
-			PUT(store, NAME, name, .process = id, .text = text(process->name));
+			PUT(output, NAME, name, .process = id, .text = text(process->name));
 	}
 	for (uint64_t id = 1; id <= trace->threads.count; id++) {
 		const struct trace_thread *thread = &trace->threads.items[id - 1];
 
-		PUT(store, THREAD, thread, id, thread->begin_ns, thread->process + 1, thread->tid,
+		PUT(output, THREAD, thread, id, thread->begin_ns, thread->process + 1, thread->tid,
 		    text(thread->kernel_name));
-		PUT(store, THREAD_END, thread_end, id, thread->end_ns, thread->unwound);
+		PUT(output, THREAD_END, thread_end, id, thread->end_ns, thread->unwound);
 		if (*thread->name)
-			PUT(store, NAME, name, .thread = id, .text = text(thread->name));
+			PUT(output, NAME, name, .thread = id, .text = text(thread->name));
 	}
 	array_each(mark, trace->marks)
-		PUT(store, MARK, mark, mark->time_ns, mark->marker, text(mark->text),
+		PUT(output, MARK, mark, mark->time_ns, mark->marker, text(mark->text),
 		    (uint32_t)(mark->thread + 1), mark->origin, mark->external);
 }
 
-static void put_code(struct store *store)
+static void put_code(struct output *output)
 {
-	const struct trace *trace = store->trace;
+	const struct trace *trace = output->trace;
 
 	for (uint64_t id = 1; id <= trace->modules.count; id++) {
 		const struct trace_module *module = &trace->modules.items[id - 1];
@@ -106,17 +106,17 @@ static void put_code(struct store *store)
 
 		for (const char *at = module->build_id; *at && size < sizeof(bytes); at += 2)
 			bytes[size++] = (char)strtoul((char[]){ at[0], at[1], 0 }, NULL, 16);
-		PUT(store, MODULE, module, id, text(module->path), { bytes, size }, module->source,
+		PUT(output, MODULE, module, id, text(module->path), { bytes, size }, module->source,
 		    module->functions, module->selected);
 	}
 	/* Index 0 stands for what is not defined, and so does id 0. */
 	for (uint64_t id = 1; id < trace->functions.count; id++) {
 		const struct trace_function *function = &trace->functions.items[id];
 
-		PUT(store, FUNCTION, function, .id = id, .module = (uint32_t)(function->module + 1),
-		    .address = function->link_address, .source = function->source,
-		    .name = text(function->name), .file = text(function->file),
-		    .line = function->line,
+		PUT(output, FUNCTION, function, .id = id,
+		    .module = (uint32_t)(function->module + 1), .address = function->link_address,
+		    .source = function->source, .name = text(function->name),
+		    .file = text(function->file), .line = function->line,
 		    .state = function->removed_ns ? VSP_FUNCTION_UNPROBED :
 			     function->skipped	  ? VSP_FUNCTION_SKIPPED :
 						    VSP_FUNCTION_PROBED,
@@ -124,7 +124,8 @@ static void put_code(struct store *store)
 	}
 }
 
-static void put_node(struct store *store, const struct tree *forest, uint32_t index, uint64_t level)
+static void put_node(struct output *output, const struct tree *forest, uint32_t index,
+		     uint64_t level)
 {
 	const struct node *node = &forest->nodes.items[index];
 	const struct extremes *extremes = &forest->extremes.items[index];
@@ -138,7 +139,7 @@ static void put_node(struct store *store, const struct tree *forest, uint32_t in
 		fields.node.least_ns[kind] = extremes->least_ns[kind];
 		fields.node.range_ns[kind] = extremes->most_ns[kind] - extremes->least_ns[kind];
 	}
-	put_sum(store, RECORD_NODE, &fields);
+	put_sum(output, RECORD_NODE, &fields);
 }
 
 static int compare_parts(struct part a, struct part b)
@@ -183,26 +184,26 @@ static bool link_nodes(struct sums *sums)
 	return true;
 }
 
-static void put_root(struct store *store, const struct sums *sums, uint32_t key)
+static void put_root(struct output *output, const struct sums *sums, uint32_t key)
 {
 	struct part part = sums->roots.all.items[key];
 
-	PUT_SUM(store, ROOT, root, part.who + 1, part.piece);
+	PUT_SUM(output, ROOT, root, part.who + 1, part.piece);
 	for (const struct bin *bin = bins_from(&sums->bins, key, 0);
 	     bin && bin < sums->bins.all.items + sums->bins.all.count && bin->owner == key; bin++)
-		PUT_SUM(store, BIN, bin, bin->function, bin->bucket, bin->count);
+		PUT_SUM(output, BIN, bin, bin->function, bin->bucket, bin->count);
 }
 
-static void put_forest(struct store *store, const struct sums *sums)
+static void put_forest(struct output *output, const struct sums *sums)
 {
 	const struct node *nodes = sums->forest.nodes.items;
 	uint64_t level = 0;
 
 	for (uint32_t at = nodes[0].next[AFTER_ENTRY]; at;) {
 		if (level)
-			put_node(store, &sums->forest, at, level);
+			put_node(output, &sums->forest, at, level);
 		else
-			put_root(store, sums, nodes[at].function);
+			put_root(output, sums, nodes[at].function);
 		if (nodes[at].next[AFTER_ENTRY]) {
 			at = nodes[at].next[AFTER_ENTRY];
 			level++;
@@ -225,68 +226,58 @@ static uint64_t mark_number(const struct trace *trace, const struct trace_mark *
 	return mark ? (uint64_t)(mark - trace->marks.items) + 1 : 0;
 }
 
-static void put_view(struct store *store, const struct profile *profile, struct sums *sums)
+static void put_sums(struct output *output, const struct query *query, const struct slice *slice,
+		     struct sums *sums)
 {
-	const struct query *query = &profile->query;
-	const struct slice *slice = &profile->slice;
-
-	PUT_SUM(store, QUERY, query, query->raw, query->just_my_code, query->cut.by_mark,
+	PUT_SUM(output, QUERY, query, query->raw, query->just_my_code, query->cut.by_mark,
 		query->cut.scope, text(query->cut.start_mark), text(query->cut.end_mark),
 		query->cut.start_ns, query->cut.end_ns, slice->wall_ns, slice->count,
 		slice->left_open, slice->overlaps);
 	array_each(phase, slice->phases)
-		PUT_SUM(store, PIECE, piece, mark_number(store->trace, phase->from),
-			mark_number(store->trace, phase->to), phase->count, phase->wall_ns);
+		PUT_SUM(output, PIECE, piece, mark_number(output->trace, phase->from),
+			mark_number(output->trace, phase->to), phase->count, phase->wall_ns);
 	array_sort(sums->threads, compare_threads);
 	array_each(thread, sums->threads) {
 		const struct totals *totals = &thread->totals;
 
-		PUT_SUM(store, TOTAL, total, thread->part.who + 1, thread->part.piece,
+		PUT_SUM(output, TOTAL, total, thread->part.who + 1, thread->part.piece,
 			thread->lane + 1, totals->calls, totals->elapsed_ns, totals->application_ns,
 			totals->overhead_ns, totals->uncertainty_ns, totals->stall_ns,
 			totals->top_function == NO_INDEX ? 0 : totals->top_function);
 	}
 	bins_tidy(&sums->bins);
 	if (link_nodes(sums))
-		put_forest(store, sums);
+		put_forest(output, sums);
 	else
-		no_memory(store->error);
+		no_memory(output->error);
 }
 
-static void answer(struct store *store, const struct query *like, struct cut cut,
-		   struct progress progress, struct faults *faults, struct fault *failure)
+static void put_query(struct output *output, const struct query *like, struct cut cut,
+		      struct progress progress, struct faults *faults, struct fault *failure)
 {
-	struct profile *profile;
-	struct sums sums;
+	struct query query = { .cut = cut,
+			       .just_my_code = like->just_my_code,
+			       .raw = like->raw,
+			       .single_calls = true,
+			       .workers = like->workers };
+	struct aggregate aggregate;
 
-	if (store->error->status)
+	if (output->error->status)
 		return;
-	profile = calloc(1, sizeof(*profile));
-	if (!profile) {
-		no_memory(store->error);
-		return;
-	}
-	*profile = (struct profile){ .trace = store->trace, .faults = store->trace->faults };
-	profile->query = (struct query){ .cut = cut,
-					 .just_my_code = like->just_my_code,
-					 .raw = like->raw,
-					 .single_calls = true,
-					 .workers = like->workers };
-	if (!profile_collect(profile, &sums, progress, failure)) {
+	if (!aggregate_init(&aggregate, output->trace, &query, progress, failure)) {
 		failure->file = NO_INDEX;
-		put_view(store, profile, &sums);
+		put_sums(output, &query, &aggregate.slice, &aggregate.sums);
 	}
-	if (profile->faults.count > faults->count)
-		*faults = profile->faults;
-	sums_release(&sums);
-	profile_free(profile);
+	if (aggregate.faults.count > faults->count)
+		*faults = aggregate.faults;
+	aggregate_release(&aggregate);
 }
 
 enum vsp_status vsps_write(int fd, const struct trace *trace, const struct query *query,
 			   struct cuts others, struct progress progress, struct faults *faults,
 			   struct fault *failure)
 {
-	struct store store = { .trace = trace, .error = &failure->error };
+	struct output output = { .trace = trace, .error = &failure->error };
 	struct vsp_header header = trace->files.items[0].header;
 	struct cut cut = query->cut;
 
@@ -295,21 +286,21 @@ enum vsp_status vsps_write(int fd, const struct trace *trace, const struct query
 	header.version = 0;
 	header.content = CONTENT_VSPS;
 	header.origin_ns -= trace->files.items[0].offset_ns;
-	if (vsp_writer_new(&store.writer, fd, &header, store.error))
-		return store.error->status;
-	put_run(&store);
-	put_members(&store);
-	put_code(&store);
+	if (vsp_writer_new(&output.writer, fd, &header, output.error))
+		return output.error->status;
+	put_run(&output);
+	put_members(&output);
+	put_code(&output);
 	if (trace->marks.count)
-		answer(&store, query, (struct cut){ 0 }, progress, faults, failure);
-	answer(&store, query, (struct cut){ .by_mark = true }, progress, faults, failure);
-	/* The slice is stored whole, and also in its pieces, which its summary shows. */
+		put_query(&output, query, (struct cut){ 0 }, progress, faults, failure);
+	put_query(&output, query, (struct cut){ .by_mark = true }, progress, faults, failure);
+	/* The slice is written whole, and also in its pieces, which its summary shows. */
 	cut.by_mark = false;
 	if (cut_is_partial(&cut) || cut.scope)
-		answer(&store, query, cut, progress, faults, failure);
+		put_query(&output, query, cut, progress, faults, failure);
 	cut.by_mark = true;
 	if ((cut_is_partial(&cut) || cut.scope) && (trace->marks.count || query->cut.by_mark))
-		answer(&store, query, cut, progress, faults, failure);
+		put_query(&output, query, cut, progress, faults, failure);
 	cut.by_mark = false;
 	for (size_t i = 0; i < others.count; i++) {
 		bool is_new =
@@ -318,13 +309,13 @@ enum vsp_status vsps_write(int fd, const struct trace *trace, const struct query
 		for (size_t earlier = 0; is_new && earlier < i; earlier++)
 			is_new = !cuts_are_equal(&others.items[i], &others.items[earlier]);
 		if (is_new)
-			answer(&store, query, others.items[i], progress, faults, failure);
+			put_query(&output, query, others.items[i], progress, faults, failure);
 	}
 	if (faults->count)
-		PUT(&store, PROPERTY, property, text(PROPERTY_DAMAGE),
+		PUT(&output, PROPERTY, property, text(PROPERTY_DAMAGE),
 		    text(faults->first[0].error.message));
-	if (!store.error->status)
-		vsp_writer_finish(store.writer, trace->end_ns, store.error);
-	vsp_writer_free(store.writer);
-	return store.error->status;
+	if (!output.error->status)
+		vsp_writer_finish(output.writer, trace->end_ns, output.error);
+	vsp_writer_free(output.writer);
+	return output.error->status;
 }

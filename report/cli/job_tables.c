@@ -1,6 +1,6 @@
 /* The summary, the views and the tables of one profile: runs the queries that they need. */
 #include "common/outfile.h"
-#include "report/aggregate/vsps.h"
+#include "report/aggregate/vsps_write.h"
 #include "report/cli/report.h"
 #include "report/gate/budget.h"
 #include "report/text/summary.h"

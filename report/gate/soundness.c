@@ -3,7 +3,6 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "libvsp/properties.h"
-#include "report/aggregate/vsps.h"
 #include "report/compare/unlike.h"
 #include "report/gate/gate.h"
 #include "report/table/warnings.h"
@@ -130,17 +129,11 @@ static bool is_allowed(const struct allowed_endings *allowed, const struct trace
 /* A script's helpers fail as a matter of course, so only the program and those with calls count. */
 static bool *find_counted(const struct trace *trace)
 {
-	bool *counted = must_calloc(trace->processes.count, sizeof(*counted));
+	bool *counted = must(processes_with_calls(trace));
 
-	array_each(chunk, trace->chunks)
-		counted[trace->threads.items[chunk->thread].process] = true;
-	array_each(file, trace->files) {
+	array_each(file, trace->files)
 		if (file->processes)
 			counted[file->first_process] = true;
-		array_each(view, file->views)
-			array_each(total, (*view)->sums.threads)
-				counted[trace->threads.items[total->part.who].process] = true;
-	}
 	return counted;
 }
 

@@ -1,6 +1,7 @@
 /* Runs a query: the sums are collected once, and each table takes its own rollup of them. */
 #include "report/profile/profile.h"
 
+#include "report/aggregate/aggregate.h"
 #include "report/profile/rows.h"
 
 #include <stdlib.h>
@@ -138,6 +139,33 @@ static bool build_tables(struct profile *profile, struct sums *sums)
 	       build_owners(profile, sums);
 }
 
+/* The profile takes over all of the aggregate but its sums. */
+static enum vsp_status sum_trace(struct profile *profile, struct sums *sums,
+				 struct progress progress, struct fault *failure)
+{
+	struct aggregate aggregate;
+	enum vsp_status status =
+		aggregate_init(&aggregate, profile->trace, &profile->query, progress, failure);
+
+	profile->slice = aggregate.slice;
+	profile->processes = (struct group_table){ MEMBER_PROCESS, aggregate.processes };
+	profile->threads = (struct group_table){ MEMBER_THREAD, aggregate.threads };
+	profile->faults = aggregate.faults;
+	*sums = aggregate.sums;
+	return status;
+}
+
+static bool group_owners(struct profile *profile)
+{
+	const struct query *query = &profile->query;
+	bool *shown = members_shown(profile->trace, MEMBER_PROCESS, query);
+	bool ok = groups_init(&profile->owners, profile->trace, MEMBER_PROCESS,
+			      query->owners_by_label ? GROUP_BY_LABEL : query->grouping, shown);
+
+	free(shown);
+	return ok;
+}
+
 enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 			    const struct query *query, struct progress progress,
 			    struct fault *failure)
@@ -151,9 +179,9 @@ enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 	failure->file = NO_INDEX;
 	if (!profile)
 		return no_memory(&failure->error);
-	*profile = (struct profile){ .trace = trace, .query = *query, .faults = trace->faults };
-	status = profile_collect(profile, &sums, progress, failure);
-	built = !status && build_tables(profile, &sums);
+	*profile = (struct profile){ .trace = trace, .query = *query };
+	status = sum_trace(profile, &sums, progress, failure);
+	built = !status && group_owners(profile) && build_tables(profile, &sums);
 	sums_release(&sums);
 	if (!status && !(built && rows_build_flat(profile)))
 		status = no_memory(&failure->error);

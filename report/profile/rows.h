@@ -6,11 +6,8 @@
 #include "report/aggregate/rollup.h"
 #include "report/profile/profile.h"
 
-/* collect.c. Set up the profile's slice and groups, and initialise and fill in sums. */
-enum vsp_status profile_collect(struct profile *profile, struct sums *sums,
-				struct progress progress, struct fault *failure);
-
-/* rows.c. The sections and the tree. Sets the section of each of the rollup's parts, or NO_INDEX.
+/* tree_rows.c. The sections and the tree. Sets the section of each of the rollup's parts, or
+ * NO_INDEX.
  */
 bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
 		     uint32_t *section_of_part);
@@ -18,11 +15,11 @@ void row_add_inclusive(struct row *into, const struct row *row);
 /* Add a row of the tree to a sum. It is outermost if no other row of the sum lies above it. */
 void row_add(struct row *sum, const struct row *row, bool outermost);
 
-/* breakdown.c. From the tree: the functions, and if they are wanted the modules, edges and links.
+/* flat_rows.c. From the tree: the functions, and if they are wanted the modules, edges and links.
  */
 bool rows_build_flat(struct profile *profile);
 
-/* members.c. The rollup has the groups' totals; one that it lacks takes those of its members. */
+/* group_rows.c. The rollup has the groups' totals; one that it lacks takes those of its members. */
 bool rows_build_groups(const struct profile *profile, struct group_table *table,
 		       const struct sums *sums, const struct rollup *rollup);
 

@@ -1,5 +1,6 @@
 /* Errors, and the first few of a trace's faults. */
-#include "report/trace/trace.h"
+#include "report/trace/faults.h"
+#include "common/array.h"
 
 #include <stdarg.h>
 

@@ -2,6 +2,7 @@
 #include "report/trace/groups.h"
 
 #include "common/text.h"
+#include "report/trace/vsps_sums.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +73,21 @@ bool *members_shown(const struct trace *trace, enum member_kind kind, const stru
 			passes(trace, MEMBER_PROCESS, process, query->processes);
 	}
 	return shown;
+}
+
+bool *processes_with_calls(const struct trace *trace)
+{
+	bool *has_calls = calloc(trace->processes.count + 1, sizeof(*has_calls));
+
+	if (!has_calls)
+		return NULL;
+	array_each(chunk, trace->chunks)
+		has_calls[trace->threads.items[chunk->thread].process] = true;
+	array_each(file, trace->files)
+		array_each(sums, file->sums)
+			array_each(thread, (*sums)->threads)
+				has_calls[trace->threads.items[thread->thread].process] = true;
+	return has_calls;
 }
 
 bool groups_init(struct groups *groups, const struct trace *trace, enum member_kind kind,

@@ -24,6 +24,9 @@ bool member_matches(const struct trace *trace, enum member_kind kind, size_t ind
  * memory. */
 bool *members_shown(const struct trace *trace, enum member_kind kind, const struct query *query);
 
+/* For each process, whether any calls were recorded in it. It is freed and fails likewise. */
+bool *processes_with_calls(const struct trace *trace);
+
 struct group {
 	const char *label;
 	uint64_t id;	/* the pid or tid of its first member */

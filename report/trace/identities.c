@@ -3,9 +3,9 @@
  * it was rebuilt. Only those at different addresses of one build, as static functions can be, are
  * not. A build that an earlier file has under another path, as on another host, takes that path.
  */
+#include "report/trace/identities.h"
 #include "common/program.h"
 #include "common/text.h"
-#include "report/trace/loader.h"
 
 #include <stdlib.h>
 #include <string.h>

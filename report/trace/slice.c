@@ -1,6 +1,7 @@
 /* In each scope, pairs marks into spans, clips those to the window, and cuts them at every mark. */
 #include "report/trace/slice.h"
 
+#include "common/query/pairing.h"
 #include "report/trace/marks.h"
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ struct cutter {
 	const struct trace *trace;
 	const struct cut *cut;
 	struct slice *slice;
-	struct picker starts, ends;
+	struct pairing fresh_pairing;
 	struct map texts, markers, kinds, phases;
 	bool failed;
 
@@ -42,33 +43,19 @@ static uint64_t length_ns(const struct cutter *cutter, struct span span)
 	return later(earlier(span.end_ns, cutter->end_ns), start_ns) - start_ns;
 }
 
-/* Spans of one piece that touch become one, so that a call across the seam is seen whole. */
-static bool joins(struct span *last, struct span span)
-{
-	if (last->end_ns != span.start_ns || last->piece != span.piece)
-		return false;
-	last->end_ns = span.end_ns;
-	return true;
-}
-
+/* Spans that touch become one, so that a call across the seam is seen whole. */
 static void add_span(struct cutter *cutter, struct span span)
 {
 	struct slice *slice = cutter->slice;
 
 	if (span.start_ns < span.end_ns &&
 	    (slice->spans.count == cutter->first_span ||
-	     !joins(&slice->spans.items[slice->spans.count - 1], span)))
+	     !span_extend(&slice->spans.items[slice->spans.count - 1], span)))
 		cutter->failed |= !array_append(slice->spans, span);
 }
 
-static void close_span(struct cutter *cutter, uint64_t start_ns, uint64_t end_ns)
+static void count_span(struct cutter *cutter, struct span span)
 {
-	const struct cut *cut = cutter->cut;
-	struct span span = { later(start_ns, cut->start_ns),
-			     earlier(end_ns, cut->end_ns ? cut->end_ns : END_OF_TIME) };
-
-	if (span.start_ns > span.end_ns)
-		return;
 	cutter->slice->count++;
 	cutter->slice->wall_ns += length_ns(cutter, span);
 	cutter->failed |= !array_append(cutter->paired, span);
@@ -76,35 +63,24 @@ static void close_span(struct cutter *cutter, uint64_t start_ns, uint64_t end_ns
 
 static void pair_marks(struct cutter *cutter)
 {
+	struct pairing pairing = cutter->fresh_pairing;
 	const struct cut *cut = cutter->cut;
-	struct picker starts = cutter->starts, ends = cutter->ends;
-	const struct trace_mark *opener = NULL;
-	bool open = !cut->start_mark, any = false;
+	struct slice *slice = cutter->slice;
+	struct span span;
 
 	cutter->paired.count = 0;
 	for (const struct scoped_mark *at = cutter->marks; at < cutter->marks_end; at++) {
-		bool opens = picker_picks(&starts, at->mark),
-		     closes = picker_picks(&ends, at->mark);
+		struct paired_mark mark = { at->mark->time_ns, at->mark->marker, at->mark->text,
+					    at->mark->thread };
 
-		any |= opens || (closes && !cut->start_mark);
-		if (open && closes) {
-			close_span(cutter, opener ? opener->time_ns : 0, at->mark->time_ns);
-			open = false;
-		}
-		if (opens && open) {
-			cutter->slice->overlaps |= opener && opener->thread != at->mark->thread &&
-						   opener->thread != NO_INDEX &&
-						   at->mark->thread != NO_INDEX;
-		} else if (opens) {
-			opener = at->mark;
-			open = true;
-		}
+		if (pairing_take(&pairing, &mark, &span))
+			count_span(cutter, span);
 	}
-	cutter->slice->unmarked += !any && cut->start_mark && cut->scope == SCOPE_GLOBAL;
-	if (open && (any || !cut_has_marks(cut) || cut->scope == SCOPE_GLOBAL)) {
-		cutter->slice->left_open |= cut->end_mark != NULL;
-		close_span(cutter, opener ? opener->time_ns : 0, END_OF_TIME);
-	}
+	if (pairing_finish(&pairing, &span))
+		count_span(cutter, span);
+	slice->overlaps |= pairing.overlaps;
+	slice->left_open |= pairing.left_open;
+	slice->unmarked += !pairing.met_start && cut->start_mark && cut->scope == SCOPE_GLOBAL;
 }
 
 static uint32_t number_of(struct cutter *cutter, struct map *map, uint64_t key)
@@ -252,7 +228,7 @@ static void keep_longest_phases(struct slice *slice, size_t scopes, uint32_t mos
 
 			span.piece = slice->phases.items[span.piece].piece;
 			span.piece = span.piece == NO_INDEX ? shared : span.piece;
-			if (kept == first || !joins(&slice->spans.items[kept - 1], span))
+			if (kept == first || !span_extend(&slice->spans.items[kept - 1], span))
 				slice->spans.items[kept++] = span;
 		}
 		slice->first_span[scope] = first;
@@ -264,8 +240,9 @@ static void keep_longest_phases(struct slice *slice, size_t scopes, uint32_t mos
 bool slice_init(struct slice *slice, const struct trace *trace, const struct cut *cut,
 		uint32_t phases)
 {
-	struct cutter cutter = { trace, cut, slice, picker_for(trace, cut->start_mark),
-				 picker_for(trace, cut->end_mark) };
+	struct cutter cutter = { trace, cut, slice,
+				 pairing_new(cut, picker_for(trace, cut->start_mark),
+					     picker_for(trace, cut->end_mark)) };
 	struct scoped_mark *marks = calloc(trace->marks.count + 1, sizeof(*marks));
 	bool into_phases = cut->by_mark || (phases && trace->marks.count);
 	size_t scopes = scope_count(trace, cut->scope);

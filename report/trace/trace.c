@@ -4,8 +4,10 @@
 #include "common/text.h"
 #include "libvsp/properties.h"
 #include "libvsp/vsps.h"
-#include "report/aggregate/vsps.h"
-#include "report/trace/loader.h"
+#include "report/trace/identities.h"
+#include "report/trace/records.h"
+#include "report/trace/timelines.h"
+#include "report/trace/vsps_sums.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +31,7 @@ static enum vsp_status take_record(void *context, const struct vsp_record *recor
 {
 	struct loader *loader = context;
 
-	loader_take(loader, record);
+	records_take(loader, record);
 	return loader->failed ? VSP_NO_MEMORY : VSP_OK;
 }
 
@@ -48,9 +50,9 @@ static enum vsp_status load(struct loader *loader, struct vsp_error *error)
 
 	for (size_t i = loader->file->first_chunk; !status && i < trace->chunks.count; i++)
 		trace->chunks.items[i].thread =
-			loader_thread(loader, trace->chunks.items[i].thread);
+			records_thread(loader, trace->chunks.items[i].thread);
 	if (!status && !loader->failed)
-		loader_end_file(loader);
+		records_end_file(loader);
 	return loader->failed ? no_memory(error) : status;
 }
 
@@ -88,13 +90,13 @@ static enum vsp_status claim_sessions(struct loader *loader, struct vsp_error *e
 }
 
 /* With one sum missing, all those above it would be wrong. */
-static enum vsp_status check_summary(struct loader *loader, uint64_t faults_before,
-				     struct vsp_error *error)
+static enum vsp_status check_vsps(struct loader *loader, uint64_t faults_before,
+				  struct vsp_error *error)
 {
 	struct trace *trace = loader->trace;
 
 	trace->has_vsps = true;
-	if (trace->faults.count > faults_before || loader->is_unsound || !loader->file->views.count)
+	if (trace->faults.count > faults_before || loader->is_unsound || !loader->file->sums.count)
 		return refuse(
 			error,
 			"this .vsps is damaged or unfinished; write it again with /summaryfile");
@@ -145,7 +147,7 @@ static enum vsp_status add_file(struct loader *loader, const struct trace_source
 	if (!status)
 		status = claim_sessions(loader, error);
 	if (!status && file->is_vsps)
-		status = check_summary(loader, faults_before, error);
+		status = check_vsps(loader, faults_before, error);
 	if (!status)
 		inherit_damage(loader);
 	if (source->paths.count > MAX_OPEN_FILES && can_be_opened_again(path)) {
@@ -160,7 +162,7 @@ enum vsp_status trace_open(struct trace **out, const struct trace_source *source
 {
 	const struct trace_function undefined = { "(name lost)", "", "", .module = NO_INDEX };
 	struct trace *trace = calloc(1, sizeof(*trace));
-	struct loader loader = { .trace = trace, .symbol_paths = source->symbol_paths };
+	struct loader loader = { .trace = trace, .symbol_search.places = source->symbol_paths };
 	size_t count = source->paths.count;
 	enum vsp_status status = VSP_OK;
 
@@ -179,7 +181,9 @@ enum vsp_status trace_open(struct trace **out, const struct trace_source *source
 			status = failure->error.status = VSP_END;
 	}
 	if (!status)
-		loader_finish(&loader);
+		timelines_arrange(&loader);
+	if (!status && !loader.failed)
+		identities_finish(&loader);
 	if (!status && loader.failed)
 		status = no_memory(&failure->error);
 	loader_release(&loader);
@@ -197,9 +201,9 @@ void trace_close(struct trace *trace)
 	array_each(file, trace->files) {
 		vsp_reader_close(file->reader);
 		free(file->function_of_id.items);
-		array_each(view, file->views)
-			stored_view_free(*view);
-		free(file->views.items);
+		array_each(sums, file->sums)
+			vsps_sums_free(*sums);
+		free(file->sums.items);
 	}
 	pool_release(&trace->strings);
 	free(trace->files.items);

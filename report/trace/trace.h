@@ -12,9 +12,10 @@
 #include "common/pool.h"
 #include "common/query/spans.h"
 #include "libvsp/vsp.h"
+#include "report/trace/faults.h"
 #include "report/trace/query.h"
 
-enum { SOURCES = VSP_SOURCE_BINARY + 1, MAX_FAULTS_KEPT = 5 };
+enum { SOURCES = VSP_SOURCE_BINARY + 1 };
 
 struct trace_process {
 	const char *path, *command, *name; /* name is from NameProfile, or empty */
@@ -71,18 +72,7 @@ struct probe_cost {
 	uint64_t inner_ps, outer_ps, error_ps;
 };
 
-struct fault {
-	struct vsp_error error;
-	uint32_t file;
-};
-
-/* Parts of files that could not be read. Start from zeroes. */
-struct faults {
-	uint64_t count;
-	struct fault first[MAX_FAULTS_KEPT]; /* by file and offset */
-};
-
-struct stored_view;
+struct vsps_sums;
 
 struct trace_file {
 	const char *path;
@@ -97,7 +87,7 @@ struct trace_file {
 	uint64_t bytes;
 	ARRAY(uint32_t) function_of_id;
 	struct probe_cost costs[SOURCES];
-	ARRAY(struct stored_view *) views; /* what a .vsps holds in place of events */
+	ARRAY(struct vsps_sums *) sums; /* what a .vsps holds in place of events */
 	bool is_vsps;
 };
 
@@ -117,7 +107,7 @@ struct trace {
 	uint64_t end_ns;		/* of the longest time line */
 	struct faults faults;
 	size_t removed;	   /* functions whose counts are partial, since their probes were removed */
-	size_t recordings; /* one for each file, or more for a summary of several */
+	size_t recordings; /* one for each file, or more for a .vsps of several */
 	bool has_vsps;
 };
 
@@ -141,13 +131,5 @@ static inline uint32_t file_function(const struct trace_file *file, uint64_t id)
 {
 	return id < file->function_of_id.count ? file->function_of_id.items[id] : 0;
 }
-
-void faults_add(struct faults *faults, uint32_t file, const struct vsp_error *error);
-void faults_merge(struct faults *into, const struct faults *from);
-
-/* These set error and return its status. */
-enum vsp_status no_memory(struct vsp_error *error);
-enum vsp_status refuse(struct vsp_error *error, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
 
 #endif

@@ -103,7 +103,7 @@ TARGETS = {
     ),
     "ring": Target(seed_ring, 2000, 4096, ("tests/fuzz/script.c",)),
     "text": Target(seed_text, 6000, 8192, ("libvsp/assemble.c", "libvsp/record.c")),
-    "reader": Target(seed_traces, 1200, 8192, ("libvsp/record.c", "report/aggregate/vsps.h")),
+    "reader": Target(seed_traces, 1200, 8192, ("libvsp/record.c", "libvsp/properties.h")),
 }
 
 

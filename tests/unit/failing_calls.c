@@ -2,7 +2,7 @@
 #include "common/program.h"
 #include "libvsp/vsp.h"
 #include "report/aggregate/activity.h"
-#include "report/aggregate/vsps.h"
+#include "report/aggregate/vsps_write.h"
 #include "report/profile/steps.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/trials.h"
