@@ -23,19 +23,62 @@ libreport_la_SOURCES = \
 	report/aggregate/walker.h \
 	report/aggregate/workers.c \
 	report/aggregate/workers.h \
+	report/cli/command_line.c \
+	report/cli/command_line.h \
 	report/cli/destination.c \
 	report/cli/destination.h \
+	report/cli/job.c \
+	report/cli/job.h \
+	report/cli/job_diff.c \
+	report/cli/job_export.c \
+	report/cli/job_gate.c \
+	report/cli/job_tables.c \
+	report/cli/report.c \
+	report/cli/report.h \
 	report/cli/request.c \
 	report/cli/request.h \
+	report/cli/table_options.c \
+	report/cli/table_options.h \
 	report/compare/changes.c \
 	report/compare/changes.h \
 	report/compare/compare.c \
+	report/compare/compare.h \
+	report/compare/matching.c \
+	report/compare/matching.h \
+	report/compare/numbering.c \
+	report/compare/numbering.h \
 	report/compare/unlike.c \
 	report/compare/unlike.h \
+	report/export/callgrind.c \
+	report/export/chrome.c \
+	report/export/export.c \
+	report/export/export.h \
+	report/export/exporters.c \
+	report/export/exporters.h \
+	report/export/flamegraph.c \
+	report/export/folded.c \
+	report/export/pprof.c \
 	report/formats/csv.c \
 	report/formats/exclusions.c \
 	report/formats/formats.h \
 	report/formats/xml.c \
+	report/gate/breaches.c \
+	report/gate/breaches.h \
+	report/gate/budget.c \
+	report/gate/budget.h \
+	report/gate/check.c \
+	report/gate/check.h \
+	report/gate/evidence.c \
+	report/gate/evidence.h \
+	report/gate/gate.c \
+	report/gate/gate.h \
+	report/gate/limits.c \
+	report/gate/runs.c \
+	report/gate/runs.h \
+	report/gate/soundness.c \
+	report/gate/soundness.h \
+	report/gate/verdict.c \
+	report/gate/verdict.h \
 	report/profile/flat_rows.c \
 	report/profile/function_sets.c \
 	report/profile/function_sets.h \
@@ -98,36 +141,10 @@ libreport_la_SOURCES = \
 	report/trace/trace.h \
 	report/trace/vsps_sums.c \
 	report/trace/vsps_sums.h
-libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)
+libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS) $(CODEC_CFLAGS)
 
 report_libraries = libreport.la libmarkup.la libsymbols.la libvsp-internal.la libcommon.la
-vsperfreport_SOURCES = \
-	report/cli/job.c \
-	report/cli/job.h \
-	report/cli/job_diff.c \
-	report/cli/job_export.c \
-	report/cli/job_gate.c \
-	report/cli/job_tables.c \
-	report/cli/report.c \
-	report/cli/report.h \
-	report/cli/vsperfreport.c \
-	report/export/callgrind.c \
-	report/export/chrome.c \
-	report/export/export.h \
-	report/export/flamegraph.c \
-	report/export/folded.c \
-	report/export/pprof.c \
-	report/gate/breaches.c \
-	report/gate/budget.c \
-	report/gate/budget.h \
-	report/gate/evidence.c \
-	report/gate/evidence.h \
-	report/gate/gate.c \
-	report/gate/gate.h \
-	report/gate/limits.c \
-	report/gate/soundness.c \
-	report/gate/verdict.c
-vsperfreport_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS) $(CODEC_CFLAGS)
+vsperfreport_SOURCES = report/cli/vsperfreport.c
 vsperfreport_LDADD = $(report_libraries)
 
 BUILT_SOURCES += flamegraph_script.h

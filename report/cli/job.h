@@ -42,10 +42,15 @@ enum {
 	OPTION_WEIGHT,
 };
 
-enum job_kind { JOB_TABLES, JOB_DIFF, JOB_DIFF_QUERY, JOB_GATE, JOB_EXPORT };
+#define TABLE_WORDS \
+	"function, calltree, callercallee, module, process, thread, mark, header and all"
+#define SORT_WORDS "total, own, cpu, waiting, calls, mean, median, p90, p99, max and name"
+
+/* Ends a list of option ids. */
+enum { NO_OPTION = -1 };
 
 struct job {
-	enum job_kind kind;
+	const struct job_kind *kind;
 	struct arguments arguments;
 	struct request request;
 	ARRAY(const char *) baselines;
@@ -64,8 +69,40 @@ struct job {
 	bool utf16;
 };
 
-void job_init(struct job *job, int argc, char **argv);
+struct report;
+
+/* One thing that vsperfreport can do. To add one, define it in a job_*.c and list it in
+ * command_line.c. */
+struct job_kind {
+	int option;		  /* which asks for it */
+	const char *name;	  /* that option, for messages */
+	const int *takes;	  /* its other options */
+	bool reads_files;	  /* it needs some, and takes the options of a request too */
+	const int *refuses;	  /* those of a request that it does not take, or NULL */
+	const int *replaced;	  /* options for which it has its own, or NULL */
+	const char *replacements; /* its own, for the message */
+	/* Fill in the job from its options, before any file is read. May be NULL. */
+	void (*read_options)(struct job *job);
+	/* Returns whether a check has failed. */
+	bool (*perform)(struct report *report);
+};
+
+extern const struct job_kind tables_job, diff_job, diff_query_job, gate_job, export_job;
+
 void job_release(struct job *job);
+
+/* The last option given with this id, or NULL. */
+const struct given_option *job_option(const struct job *job, int id);
+/* The same, but it is refused unless it applies. The message says that it goes with needed. */
+const struct given_option *job_option_for(const struct job *job, int id, bool applies,
+					  const char *needed);
+/* 0 if option is NULL. */
+uint64_t option_count(const struct given_option *option);
+
+/* In this order, with job->tables set after the first. output is the value of /output, or NULL. */
+void job_read_destination(struct job *job, const char *output);
+void job_check_files(const struct job *job, const char *output);
+void job_read_encoding(struct job *job);
 
 /* Whether it asks for text that is made from the same profile as tables are. */
 static inline bool job_prints_rows(const struct job *job)

@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "report/cli/report.h"
 #include "report/compare/changes.h"
+#include "report/compare/compare.h"
 #include "report/compare/unlike.h"
 
 #include <stdlib.h>
@@ -26,7 +27,7 @@ static const struct column *column_of(int figure)
 	return column;
 }
 
-bool run_diff_query(struct report *report)
+static bool list_tables(struct report *report)
 {
 	(void)report;
 	puts("Tables, for /difftable:");
@@ -59,6 +60,25 @@ static int read_figure(const struct given_option *option)
 	option_reject(option, "the columns are calls, total, own, totalcpu and cpu");
 }
 
+static void read_options(struct job *job)
+{
+	const struct given_option *threshold = job_option(job, OPTION_DIFFTHRESHOLD);
+	const char *output = options_value(&job->arguments, OPTION_DESTINATION);
+
+	job_read_destination(job, output);
+	job->tables = (unsigned)(output || job->xml || job_option(job, OPTION_CSV)) << TABLE_DIFF;
+	job_check_files(job, output);
+	job_read_encoding(job);
+	job->print = (struct print_options){
+		.top = option_count(job_option_for(job, OPTION_TOP, !job->tables,
+						   "text; a table has every row")),
+		.depth = option_count(job_option_for(job, OPTION_DEPTH, !job->tables,
+						     "text; a table has every row")),
+		.threshold =
+			threshold ? (uint64_t)(option_percent(threshold, 1000000) * 100 + 0.5) : 0,
+	};
+}
+
 static void open_sides(struct report *report)
 {
 	const struct job *job = &report->job;
@@ -68,9 +88,8 @@ static void open_sides(struct report *report)
 	old.source.paths = (struct filter){ job->baselines.items, job->baselines.count };
 	if (!job->baselines.count) {
 		if (new.source.paths.count != 2)
-			die("/diff takes two files, the old and the new; or any number, with the "
-			    "old "
-			    "ones as /baseline:file");
+			die("/diff takes two files, the old and the new; or any number, with "
+			    "the old ones as /baseline:file");
 		old.source.paths =
 			(struct filter){ new.source.paths.items++, --new.source.paths.count };
 	}
@@ -95,12 +114,11 @@ static void compare(struct report *report, const struct diff_table *table)
 	must_succeed(profile_compare(report->profile, report->before));
 }
 
-bool run_diff(struct report *report)
+static bool report_changes(struct report *report)
 {
 	const struct job *job = &report->job;
-	const struct given_option *column = options_find(&job->arguments, OPTION_DIFFCOLUMN);
-	const struct diff_table *table =
-		read_table(options_find(&job->arguments, OPTION_DIFFTABLE));
+	const struct given_option *column = job_option(job, OPTION_DIFFCOLUMN);
+	const struct diff_table *table = read_table(job_option(job, OPTION_DIFFTABLE));
 	int figure = column ? read_figure(column) : table->figure;
 	bool is_tree = table->plain == TABLE_CALL_TREE, of_modules = table->plain == TABLE_MODULE;
 	struct profile *profile;
@@ -130,3 +148,24 @@ bool run_diff(struct report *report)
 			      pairs, figure, &job->print);
 	return false;
 }
+
+const struct job_kind diff_job = {
+	.option = OPTION_DIFF,
+	.name = "/diff",
+	.takes = (const int[]){ OPTION_DIFFTHRESHOLD, OPTION_DIFFTABLE, OPTION_DIFFCOLUMN,
+				OPTION_BASELINE, OPTION_TOP, OPTION_DEPTH, OPTION_XML, OPTION_CSV,
+				OPTION_UTF16, OPTION_DESTINATION, NO_OPTION },
+	.reads_files = true,
+	.refuses = (const int[]){ OPTION_GROUPBY, NO_OPTION },
+	.replaced = (const int[]){ OPTION_SORT, OPTION_THRESHOLD, NO_OPTION },
+	.replacements = "/diffcolumn and /diffthreshold",
+	.read_options = read_options,
+	.perform = report_changes,
+};
+
+const struct job_kind diff_query_job = {
+	.option = OPTION_QUERYDIFFTABLES,
+	.name = "/querydifftables",
+	.takes = (const int[]){ OPTION_DIFF, NO_OPTION },
+	.perform = list_tables,
+};

@@ -1,69 +1,69 @@
-/* /export. */
+/* /export: writes one profile in the format of another tool. */
 #include "common/text.h"
-#include "common/units.h"
 #include "report/cli/report.h"
-#include "report/export/export.h"
+#include "report/export/exporters.h"
 
 #include <string.h>
 #include <unistd.h>
 
-/* About 200 MB of JSON, which is as much as a browser's tab takes with ease. */
-enum { VIEWABLE_CALLS = 2000000 };
-enum { FOLDED, CALLGRIND, PPROF, CHROME, FLAMEGRAPH };
-
-static const char *const words[] = { "folded", "callgrind", "pprof", "chrome", "flamegraph", NULL };
 static const char *const weights[] = { "elapsed", "cpu", "calls", NULL };
 
-static const struct {
-	const char *extension;
-	void (*write)(FILE *out, const struct profile *profile, enum weight weight);
-} formats[] = {
-	[FOLDED] = { "folded", export_folded },
-	[CALLGRIND] = { "callgrind", export_callgrind },
-	[PPROF] = { "pprof", export_pprof },
-	[CHROME] = { "json", export_chrome },
-	[FLAMEGRAPH] = { "svg", export_flamegraph },
-};
-
-static void warn_of_size(const struct profile *profile)
+/* Other tools give their files many endings, so any name with a dot is taken as it is. */
+static void read_options(struct job *job)
 {
-	uint64_t calls = profile->totals.calls;
-	uint64_t window_ns = (uint64_t)((unsigned __int128)profile->slice.wall_ns * VIEWABLE_CALLS /
-					2 / (calls + 1));
+	const char *output = options_value(&job->arguments, OPTION_DESTINATION);
 
-	if (calls > VIEWABLE_CALLS)
-		say("warning: %s calls are too many for a viewer; choose a slice of about %s with "
-		    "/starttime and /endtime, or with /startmark and /endmark",
-		    figure_count(calls).text, figure_time(window_ns).text);
+	job_read_destination(job, output);
+	if (output && job->destination.kind == TO_PREFIX && !job->destination.directory &&
+	    strchr(path_base_name(output), '.'))
+		job->destination.kind = TO_ONE_FILE;
 }
 
-bool run_export(struct report *report)
+static const struct exporter *choose_exporter(const struct job *job)
 {
+	const struct given_option *option = job_option(job, OPTION_EXPORT);
+	const struct exporter *exporter = exporter_named(option->value);
+
+	if (!exporter)
+		option_reject(option, "there is no such choice");
+	return exporter;
+}
+
+static bool export_profile(struct report *report)
+{
+	static const int for_stacks[] = { OPTION_WEIGHT, OPTION_BYTHREAD, OPTION_BYMARK };
 	const struct job *job = &report->job;
-	const struct given_option *weighing = options_find(&job->arguments, OPTION_WEIGHT);
-	int format = option_choice(options_find(&job->arguments, OPTION_EXPORT), words);
-	enum weight weight = option_choice(weighing, weights);
+	const struct exporter *exporter = choose_exporter(job);
+	enum weight weight = option_choice(job_option(job, OPTION_WEIGHT), weights);
 	struct query query = job->request.query;
+	char option[64];
 	FILE *out;
 
-	if ((format == CALLGRIND || format == CHROME) &&
-	    (weighing || query.by_thread || query.cut.by_mark))
-		die("/%s goes with /export:folded, flamegraph or pprof", weighing ? "weight" :
-									 query.by_thread ?
-										    "bythread" :
-										    "bymark");
+	for (size_t i = 0; i < COUNT_OF(for_stacks); i++)
+		job_option_for(job, for_stacks[i], exporter->has_stacks,
+			       "/export:folded, flamegraph or pprof");
 	report->trace = request_open(&job->request);
-	if (format == CHROME)
-		report_need_events(report, "/export:chrome");
-	out = report_open_file(report, NULL, formats[format].extension);
-	if (format == PPROF && isatty(fileno(out)))
-		die("a pprof profile is not text, and cannot go to a terminal");
-	query.modules_and_callers = format == CALLGRIND;
+	snprintf(option, sizeof(option), "/export:%s", exporter->word);
+	if (exporter->needs_events)
+		report_need_events(report, option);
+	out = report_open_file(report, NULL, exporter->extension);
+	if (exporter->binary_name && isatty(fileno(out)))
+		die("%s is not text, and cannot go to a terminal", exporter->binary_name);
+	query.modules_and_callers = exporter->needs_callers;
 	report_analyse(report, &report->profile, report->trace, &query);
 	report_warn_of_profile(report, report->profile);
-	if (format == CHROME)
-		warn_of_size(report->profile);
-	formats[format].write(out, report->profile, weight);
+	if (exporter->warn)
+		exporter->warn(report->profile);
+	exporter->write(out, report->profile, weight);
 	report_commit_file(report, out);
 	return false;
 }
+
+const struct job_kind export_job = {
+	.option = OPTION_EXPORT,
+	.name = "/export",
+	.takes = (const int[]){ OPTION_WEIGHT, OPTION_DESTINATION, NO_OPTION },
+	.reads_files = true,
+	.read_options = read_options,
+	.perform = export_profile,
+};

@@ -1,7 +1,7 @@
 /* /budget. */
 #include "common/outfile.h"
 #include "report/cli/report.h"
-#include "report/gate/gate.h"
+#include "report/gate/verdict.h"
 
 #include <string.h>
 
@@ -11,16 +11,28 @@ static struct {
 	struct gate gate;
 } gating;
 
+static void check_options(struct job *job)
+{
+	const char *junit = options_value(&job->arguments, OPTION_JUNIT);
+	const char *markdown = options_value(&job->arguments, OPTION_MARKDOWN);
+
+	if (junit && markdown && !strcmp(junit, markdown))
+		die("/junit and /markdown cannot share one file");
+	array_each(option, job->arguments.options)
+		if (option->spec->id == OPTION_BUDGET && option != job_option(job, OPTION_BUDGET))
+			die("only one /budget can be checked at a time");
+}
+
 /* A mark or a filter that finds nothing fails the rules that use it, so none is checked here. */
 static void open_runs(const struct job *job, int side, struct filter paths)
 {
-	size_t files = options_find(&job->arguments, OPTION_MEDIAN) ? 1 : paths.count;
+	size_t files = job_option(job, OPTION_MEDIAN) ? 1 : paths.count;
 	struct request request = job->request;
 
 	request.query = (struct query){ 0 };
 	for (size_t i = 0; i < paths.count; i += files) {
 		request.source.paths = (struct filter){ paths.items + i, files };
-		array_push(gating.gate.runs[side], (struct gate_run){ request_open(&request) });
+		array_push(gating.gate.runs[side].all, (struct gate_run){ request_open(&request) });
 	}
 }
 
@@ -37,7 +49,7 @@ static bool write_verdict(const struct report *report, int option,
 	return !strcmp(path, "-");
 }
 
-bool run_gate(struct report *report)
+static bool check_budget(struct report *report)
 {
 	const struct job *job = &report->job;
 	bool has_printed, has_failed;
@@ -57,3 +69,14 @@ bool run_gate(struct report *report)
 	budget_release(&gating.budget);
 	return has_failed;
 }
+
+const struct job_kind gate_job = {
+	.option = OPTION_BUDGET,
+	.name = "/budget",
+	.takes = (const int[]){ OPTION_BASELINE, OPTION_MEDIAN, OPTION_JUNIT, OPTION_MARKDOWN,
+				NO_OPTION },
+	.reads_files = true,
+	.refuses = (const int[]){ OPTION_GROUPBY, OPTION_BYMARK, OPTION_BYTHREAD, NO_OPTION },
+	.read_options = check_options,
+	.perform = check_budget,
+};

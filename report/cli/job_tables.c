@@ -2,6 +2,7 @@
 #include "common/outfile.h"
 #include "report/aggregate/vsps_write.h"
 #include "report/cli/report.h"
+#include "report/cli/table_options.h"
 #include "report/gate/budget.h"
 #include "report/text/summary.h"
 
@@ -171,7 +172,7 @@ static void write_exclude_file(struct report *report)
 	report_commit_file(report, out);
 }
 
-bool run_tables(struct report *report)
+static bool report_on_profile(struct report *report)
 {
 	const struct job *job = &report->job;
 	struct page page;
@@ -201,3 +202,18 @@ bool run_tables(struct report *report)
 	budget_release(&tabling.budget);
 	return false;
 }
+
+const struct job_kind tables_job = {
+	.option = OPTION_SUMMARY,
+	.name = "/summary",
+	.takes = (const int[]){ OPTION_TREE,	    OPTION_FUNCTIONS,	OPTION_CALLERS,
+				OPTION_SLOWEST,	    OPTION_GROUPS,	OPTION_PRINTMARKS,
+				OPTION_REMOVED,	    OPTION_TOP,		OPTION_SORT,
+				OPTION_DEPTH,	    OPTION_THRESHOLD,	OPTION_CALLTRACE,
+				OPTION_SUMMARYFILE, OPTION_EXCLUDEFILE, OPTION_SLICES,
+				OPTION_XML,	    OPTION_CSV,		OPTION_UTF16,
+				OPTION_DESTINATION, NO_OPTION },
+	.reads_files = true,
+	.read_options = table_options_read,
+	.perform = report_on_profile,
+};

@@ -38,11 +38,4 @@ void report_write_tables(const struct report *report, const char *name, unsigned
 /* Refuse a .vsps, and allow as many open files as may be needed. */
 void report_need_events(const struct report *report, const char *option);
 
-/* Each kind of job. They return whether a check has failed. */
-bool run_tables(struct report *report);
-bool run_diff(struct report *report);
-bool run_diff_query(struct report *report);
-bool run_gate(struct report *report);
-bool run_export(struct report *report);
-
 #endif

@@ -1,199 +1,78 @@
-/*
- * Pairs the rows of two profiles. Things match by name, never by address or id, so that two builds
- * can be compared. Nothing here recurses.
+/* Pairs the rows of two profiles, table by table. Nothing here recurses: a tree may be very deep.
  */
-#include "report/profile/profile.h"
+#include "report/compare/compare.h"
 
-#include "common/text.h"
+#include "report/compare/matching.h"
+#include "report/compare/numbering.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { BEFORE, NOW, SIDES };
 
 /* Each thing gets a number, which it shares with its like on the other side. */
-struct matcher {
-	const struct profile *sides[SIDES];
-	uint32_t *functions[SIDES], *sections[SIDES];
-	struct pool texts;
-	struct map numbers;
-	bool failed;
-
-	/* What the two sides call their one process group and its program, where they differ. */
-	const char *aliased_label[SIDES], *aliased_path[SIDES];
+struct comparison {
+	struct matched_run runs[SIDES];
+	uint32_t *sections[SIDES];
+	struct numbering numbering; /* of sections and thread groups */
 };
 
-static uint32_t number_of(struct matcher *matcher, uint64_t key)
-{
-	uint32_t number = map_number(&matcher->numbers, key);
-
-	matcher->failed |= !number;
-	return number;
-}
-
-static uint32_t number_of_bytes(struct matcher *matcher, uint32_t prefix, const char *text,
-				size_t size)
-{
-	uint32_t number = pool_add(&matcher->texts, text, size);
-
-	matcher->failed |= !number;
-	return number_of(matcher, map_pair(prefix, number));
-}
-
-static uint32_t number_of_text(struct matcher *matcher, uint32_t prefix, const char *text)
-{
-	return number_of_bytes(matcher, prefix, text, strlen(text));
-}
-
-/* The only process group with calls whose label the other side lacks, or NULL. */
-static const struct group *lone_stranger(struct matcher *matcher, int side)
-{
-	const struct profile *own = matcher->sides[side], *other = matcher->sides[!side];
-	const struct group *found = NULL;
-	struct map known = { 0 };
-	bool is_alone = true;
-
-	array_each(section, other->sections)
-		matcher->failed |= !map_number(
-			&known,
-			number_of_text(matcher, 0, other->owners.all.items[section->owner].label));
-	array_each(section, own->sections) {
-		const struct group *group = &own->owners.all.items[section->owner];
-
-		if (!map_get(&known, number_of_text(matcher, 0, group->label))) {
-			is_alone &= !found || found == group;
-			found = group;
-		}
-	}
-	map_release(&known);
-	return is_alone ? found : NULL;
-}
-
-static bool has_module(const struct trace *trace, const char *path)
-{
-	array_each(module, trace->modules)
-		if (modules_are_namesakes(module->path, path))
-			return true;
-	return false;
-}
-
-/* app-old and app-new are one program, if neither side has the other's. */
-static void find_aliases(struct matcher *matcher)
-{
-	const struct group *groups[SIDES] = { lone_stranger(matcher, BEFORE),
-					      lone_stranger(matcher, NOW) };
-
-	for (int side = 0; side < SIDES; side++) {
-		const struct profile *profile = matcher->sides[side];
-		const struct group *group = groups[side];
-		const char *path;
-
-		if (groups[BEFORE] && groups[NOW])
-			matcher->aliased_label[side] = group->label;
-		else if (profile->sections.count)
-			group = &profile->owners.all.items[profile->sections.items[0].owner];
-		path = group ? profile->trace->processes.items[group->first].path : NULL;
-		if (path && !has_module(matcher->sides[!side]->trace, path))
-			matcher->aliased_path[side] = path;
-	}
-	if (!matcher->aliased_path[BEFORE] || !matcher->aliased_path[NOW])
-		matcher->aliased_path[BEFORE] = matcher->aliased_path[NOW] = NULL;
-}
-
-static uint32_t number_of_module(struct matcher *matcher, int side, const char *path)
-{
-	const char *alias = matcher->aliased_path[side];
-	const char *name = alias && !strcmp(alias, path) ? "/" : path_base_name(path);
-
-	return number_of_bytes(matcher, 0, name, module_name_bytes(name));
-}
-
-/* The source file counts only where a name stands for several functions, on either side. */
-static void number_functions(struct matcher *matcher)
-{
-	struct map shared = { 0 };
-
-	for (int side = 0; side < SIDES; side++) {
-		const struct trace *trace = matcher->sides[side]->trace;
-		struct map seen = { 0 };
-
-		for (size_t i = 0; i < trace->functions.count; i++) {
-			const struct trace_function *function = &trace->functions.items[i];
-			uint32_t number = number_of_text(
-				matcher, number_of_module(matcher, side, function->module_path),
-				function->name);
-
-			matcher->functions[side][i] = number;
-			matcher->failed |=
-				!map_number(map_get(&seen, number) ? &shared : &seen, number);
-		}
-		map_release(&seen);
-	}
-	for (int side = 0; side < SIDES; side++) {
-		const struct trace *trace = matcher->sides[side]->trace;
-
-		for (size_t i = 0; i < trace->functions.count; i++)
-			if (map_get(&shared, matcher->functions[side][i]))
-				matcher->functions[side][i] = number_of_text(
-					matcher, matcher->functions[side][i],
-					path_base_name(trace->functions.items[i].file));
-	}
-	map_release(&shared);
-}
-
-static uint32_t number_of_mark(struct matcher *matcher, uint32_t prefix,
+static uint32_t number_of_mark(struct comparison *comparison, uint32_t prefix,
 			       const struct trace_mark *mark)
 {
 	char id[32] = "";
 
 	if (mark)
 		snprintf(id, sizeof(id), "%" PRId64, mark->marker);
-	return number_of_text(matcher, number_of_text(matcher, prefix, id), mark ? mark->text : "");
+	return number_of_text(&comparison->numbering,
+			      number_of_text(&comparison->numbering, prefix, id),
+			      mark ? mark->text : "");
 }
 
-static void number_sections(struct matcher *matcher, int side)
+static void number_sections(struct comparison *comparison, int side)
 {
-	const struct profile *profile = matcher->sides[side];
+	const struct matched_run *run = &comparison->runs[side];
+	const struct profile *profile = run->profile;
 
 	for (size_t i = 0; i < profile->sections.count; i++) {
 		const struct section *section = &profile->sections.items[i];
 		const char *label = profile->owners.all.items[section->owner].label;
-		uint32_t number = number_of_text(
-			matcher, 0, label == matcher->aliased_label[side] ? "/" : label);
+		uint32_t number =
+			number_of_text(&comparison->numbering, 0,
+				       label == run->own_label ? run->first_label : label);
 
 		if (profile->query.cut.by_mark) {
 			const struct phase *phase = &profile->slice.phases.items[section->piece];
 
-			number = number_of_mark(
-				matcher, number_of_mark(matcher, number, phase->from), phase->to);
+			number = number_of_mark(comparison,
+						number_of_mark(comparison, number, phase->from),
+						phase->to);
 		}
-		matcher->sections[side][i] = number;
+		comparison->sections[side][i] = number;
 	}
 }
 
 enum kind_of_rows { OF_TREE, OF_FUNCTIONS, OF_MODULES };
 
 /* What tells a row from its siblings. */
-static uint32_t number_of_row(struct matcher *matcher, int side, const struct row *row,
+static uint32_t number_of_row(struct comparison *comparison, int side, const struct row *row,
 			      enum kind_of_rows kind)
 {
-	const struct profile *profile = matcher->sides[side];
+	const struct profile *profile = comparison->runs[side].profile;
 
 	if (kind == OF_MODULES)
-		return number_of_module(matcher, side,
-					profile->trace->functions.items[row->function].module_path);
+		return comparison->runs[side].modules[row->function];
 	if (row->function != NO_INDEX)
-		return matcher->functions[side][row->function];
-	return row->level ? number_of_text(matcher, 0,
+		return comparison->runs[side].functions[row->function];
+	return row->level ? number_of_text(&comparison->numbering, 0,
 					   profile->threads.groups.all.items[row->other].label) :
-			    matcher->sections[side][row->section];
+			    comparison->sections[side][row->section];
 }
 
 /* The pairing of one table. In a flat one, a row's section stands for its parent. */
-struct pairing {
-	struct matcher *matcher;
+struct row_pairing {
+	struct comparison *comparison;
 	const struct rows *rows[SIDES];
 	enum kind_of_rows kind;
 	struct pairs *pairs;
@@ -202,19 +81,20 @@ struct pairing {
 	ARRAY(uint32_t) path; /* indexes: first of earlier rows, then of pairs */
 };
 
-static uint64_t key_of(struct pairing *pairing, int side, const struct row *row,
+static uint64_t key_of(struct row_pairing *pairing, int side, const struct row *row,
 		       const struct row *earlier_parent)
 {
 	uint32_t parent =
 		earlier_parent ? (uint32_t)(earlier_parent - pairing->rows[BEFORE]->all.items) + 1 :
 				 0;
 
-	return map_pair(pairing->kind == OF_TREE ? parent :
-						   pairing->matcher->sections[side][row->section],
-			number_of_row(pairing->matcher, side, row, pairing->kind));
+	return map_pair(pairing->kind == OF_TREE ?
+				parent :
+				pairing->comparison->sections[side][row->section],
+			number_of_row(pairing->comparison, side, row, pairing->kind));
 }
 
-static bool place_earlier_rows(struct pairing *pairing)
+static bool place_earlier_rows(struct row_pairing *pairing)
 {
 	const struct row *rows = pairing->rows[BEFORE]->all.items;
 
@@ -236,7 +116,8 @@ static bool place_earlier_rows(struct pairing *pairing)
 
 /* Of the earlier siblings from first up to end, add those that found no like, with all below them.
  */
-static bool add_vanished(struct pairing *pairing, const struct row *first, const struct row *end)
+static bool add_vanished(struct row_pairing *pairing, const struct row *first,
+			 const struct row *end)
 {
 	for (const struct row *top = first; top < end; top += top->descendants + 1) {
 		if (pairing->taken[top - pairing->rows[BEFORE]->all.items])
@@ -249,7 +130,7 @@ static bool add_vanished(struct pairing *pairing, const struct row *first, const
 	return true;
 }
 
-static bool close_to(struct pairing *pairing, uint32_t level)
+static bool close_to(struct row_pairing *pairing, uint32_t level)
 {
 	while (pairing->path.count > level) {
 		uint32_t index = pairing->path.items[--pairing->path.count];
@@ -263,7 +144,7 @@ static bool close_to(struct pairing *pairing, uint32_t level)
 	return true;
 }
 
-static bool add_later_row(struct pairing *pairing, const struct row *row)
+static bool add_later_row(struct row_pairing *pairing, const struct row *row)
 {
 	struct pairs *pairs = pairing->pairs;
 	struct pair pair = { row };
@@ -286,14 +167,14 @@ static bool add_later_row(struct pairing *pairing, const struct row *row)
 	       array_append(pairs->all, pair);
 }
 
-static bool pair_rows(struct matcher *matcher, struct pairs *pairs, const struct rows *before,
+static bool pair_rows(struct comparison *comparison, struct pairs *pairs, const struct rows *before,
 		      const struct rows *now, enum kind_of_rows kind)
 {
-	struct pairing pairing = { matcher,
-				   { before, now },
-				   kind,
-				   pairs,
-				   .taken = calloc(before->all.count + 1, sizeof(bool)) };
+	struct row_pairing pairing = { comparison,
+				       { before, now },
+				       kind,
+				       pairs,
+				       .taken = calloc(before->all.count + 1, sizeof(bool)) };
 	bool ok = pairing.taken && place_earlier_rows(&pairing);
 
 	array_each(row, now->all)
@@ -309,34 +190,29 @@ static bool pair_rows(struct matcher *matcher, struct pairs *pairs, const struct
 
 bool profile_compare(struct profile *profile, const struct profile *before)
 {
-	struct matcher matcher = { .sides = { before, profile } };
+	struct comparison comparison = { { { before->trace, before },
+					   { profile->trace, profile } } };
 	struct changes *changes = &profile->changes;
-	bool ok = true;
+	bool ok = runs_match(comparison.runs, SIDES);
 
 	changes->before = before;
-	for (int side = 0; side < SIDES; side++) {
-		const struct profile *own = matcher.sides[side];
-
-		matcher.functions[side] = calloc(own->trace->functions.count + 1, sizeof(uint32_t));
-		matcher.sections[side] = calloc(own->sections.count + 1, sizeof(uint32_t));
-		ok = ok && matcher.functions[side] && matcher.sections[side];
+	for (int side = 0; ok && side < SIDES; side++) {
+		comparison.sections[side] =
+			calloc(comparison.runs[side].profile->sections.count + 1, sizeof(uint32_t));
+		ok = comparison.sections[side];
+		if (ok)
+			number_sections(&comparison, side);
 	}
-	if (ok) {
-		find_aliases(&matcher);
-		number_functions(&matcher);
-		number_sections(&matcher, BEFORE);
-		number_sections(&matcher, NOW);
-	}
-	ok = ok && pair_rows(&matcher, &changes->tree, &before->tree, &profile->tree, OF_TREE) &&
-	     pair_rows(&matcher, &changes->functions, &before->functions, &profile->functions,
+	ok = ok && pair_rows(&comparison, &changes->tree, &before->tree, &profile->tree, OF_TREE) &&
+	     pair_rows(&comparison, &changes->functions, &before->functions, &profile->functions,
 		       OF_FUNCTIONS) &&
-	     pair_rows(&matcher, &changes->modules, &before->modules, &profile->modules,
-		       OF_MODULES);
+	     pair_rows(&comparison, &changes->modules, &before->modules, &profile->modules,
+		       OF_MODULES) &&
+	     !comparison.numbering.failed;
 	for (int side = 0; side < SIDES; side++) {
-		free(matcher.functions[side]);
-		free(matcher.sections[side]);
+		matched_run_release(&comparison.runs[side]);
+		free(comparison.sections[side]);
 	}
-	pool_release(&matcher.texts);
-	map_release(&matcher.numbers);
-	return ok && !matcher.failed;
+	numbering_release(&comparison.numbering);
+	return ok;
 }

@@ -3,7 +3,7 @@
 #include "common/program.h"
 #include "common/text.h"
 #include "libvsp/properties.h"
-#include "report/export/export.h"
+#include "report/export/exporters.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -68,7 +68,7 @@ static void put_link(struct callgrind *callgrind, const struct link *link)
 	put_costs(callgrind->out, root->line, row, !is_root);
 }
 
-void export_callgrind(FILE *out, const struct profile *profile, enum weight weight)
+static void write_callgrind(FILE *out, const struct profile *profile, enum weight weight)
 {
 	struct callgrind callgrind = { out, profile };
 
@@ -88,3 +88,10 @@ void export_callgrind(FILE *out, const struct profile *profile, enum weight weig
 	for (int kind = 0; kind < NAME_KINDS; kind++)
 		map_release(&callgrind.numbers[kind]);
 }
+
+const struct exporter callgrind_exporter = {
+	.word = "callgrind",
+	.extension = "callgrind",
+	.write = write_callgrind,
+	.needs_callers = true,
+};

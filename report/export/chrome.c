@@ -4,12 +4,16 @@
  */
 #include "common/program.h"
 #include "common/text.h"
-#include "report/export/export.h"
+#include "common/units.h"
+#include "report/export/exporters.h"
 #include "report/profile/steps.h"
 #include "report/table/warnings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+/* About 200 MB of JSON, which is as much as a browser's tab takes with ease. */
+enum { VIEWABLE_CALLS = 2000000 };
 
 /* Above any that the kernel gives. */
 enum { FIRST_SPARE_ID = 1 << 23 };
@@ -138,7 +142,19 @@ static bool put_step(void *context, const struct step *step)
 	return !ferror(chrome->out);
 }
 
-void export_chrome(FILE *out, const struct profile *profile, enum weight weight)
+static void warn_of_size(const struct profile *profile)
+{
+	uint64_t calls = profile->totals.calls;
+	uint64_t window_ns = (uint64_t)((unsigned __int128)profile->slice.wall_ns * VIEWABLE_CALLS /
+					2 / (calls + 1));
+
+	if (calls > VIEWABLE_CALLS)
+		say("warning: %s calls are too many for a viewer; choose a slice of about %s with "
+		    "/starttime and /endtime, or with /startmark and /endmark",
+		    figure_count(calls).text, figure_time(window_ns).text);
+}
+
+static void write_chrome(FILE *out, const struct profile *profile, enum weight weight)
 {
 	const struct trace *trace = profile->trace;
 	struct chrome chrome = { out,
@@ -167,3 +183,11 @@ void export_chrome(FILE *out, const struct profile *profile, enum weight weight)
 	if (status)
 		trace_fail(trace, &failure);
 }
+
+const struct exporter chrome_exporter = {
+	.word = "chrome",
+	.extension = "json",
+	.write = write_chrome,
+	.warn = warn_of_size,
+	.needs_events = true,
+};

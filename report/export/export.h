@@ -9,13 +9,18 @@
 /* What a stack's width stands for, in a format that has only one figure. */
 enum weight { WEIGHT_ELAPSED, WEIGHT_CPU, WEIGHT_CALLS };
 
-void export_folded(FILE *out, const struct profile *profile, enum weight weight);
-void export_flamegraph(FILE *out, const struct profile *profile, enum weight weight);
-void export_pprof(FILE *out, const struct profile *profile, enum weight weight);
-/* The profile needs its breakdowns. */
-void export_callgrind(FILE *out, const struct profile *profile, enum weight weight);
-/* Reads the events again, and ends the program if it cannot. */
-void export_chrome(FILE *out, const struct profile *profile, enum weight weight);
+/* One format of /export. To add one, define it in a file of its own and list it in exporters.c. */
+struct exporter {
+	const char *word; /* in /export:word */
+	const char *extension;
+	void (*write)(FILE *out, const struct profile *profile, enum weight weight);
+	/* Say what the user should know before the file is written. May be NULL. */
+	void (*warn)(const struct profile *profile);
+	const char *binary_name; /* what messages call the file, if it is not text; else NULL */
+	bool has_stacks;	 /* it takes /weight, /bythread and /bymark */
+	bool needs_events;	 /* it reads them again, which a .vsps cannot serve */
+	bool needs_callers;	 /* its query has modules_and_callers */
+};
 
 static inline uint64_t row_own_weight(const struct row *row, enum weight weight)
 {
@@ -24,7 +29,7 @@ static inline uint64_t row_own_weight(const struct row *row, enum weight weight)
 	return row->time_ns[weight == WEIGHT_CPU ? APPLICATION_EXCLUSIVE : ELAPSED_EXCLUSIVE];
 }
 
-/* folded.c. A row of the tree as one line of text. Under /bymark a root has its phase. The caller
+/* A row of the tree as one line of text. Under /bymark a root has its phase. The caller
  * frees it. */
 char *frame_name(const struct profile *profile, const struct row *row);
 

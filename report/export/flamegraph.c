@@ -4,7 +4,7 @@
  */
 #include "common/units.h"
 #include "common/xml.h"
-#include "report/export/export.h"
+#include "report/export/exporters.h"
 #include "report/table/columns.h"
 
 #include <stdlib.h>
@@ -236,7 +236,7 @@ static void put_heading(const struct graph *graph)
 	free(heading);
 }
 
-void export_flamegraph(FILE *out, const struct profile *profile, enum weight weight)
+static void write_flamegraph(FILE *out, const struct profile *profile, enum weight weight)
 {
 	struct graph graph = { xml_open(out, "svg"), profile, weight };
 
@@ -251,3 +251,10 @@ void export_flamegraph(FILE *out, const struct profile *profile, enum weight wei
 	xml_close(graph.writer);
 	free(graph.weights);
 }
+
+const struct exporter flamegraph_exporter = {
+	.word = "flamegraph",
+	.extension = "svg",
+	.write = write_flamegraph,
+	.has_stacks = true,
+};

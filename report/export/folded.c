@@ -1,29 +1,11 @@
 /* Folded stacks: a line for each path, with its frames parted by semicolons, and then its own
  * weight. */
 #include "common/program.h"
-#include "common/text.h"
-#include "report/export/export.h"
-#include "report/table/columns.h"
+#include "report/export/exporters.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-char *frame_name(const struct profile *profile, const struct row *row)
-{
-	char *phase =
-		!row->level && profile->query.cut.by_mark ?
-			phase_name(&profile->slice.phases.items[row_section(profile, row)->piece],
-				   "->") :
-			NULL;
-	char *name = must_format("%s%s%s", row_name(profile, row), phase ? ": " : "",
-				 phase ? phase : "");
-	char *clean = must(text_clean(*name ? name : "(no name)", TEXT_LINE));
-
-	free(phase);
-	free(name);
-	return clean;
-}
 
 /* Readers take a last word that is a number for a second weight, and one like _[k] for a colour. */
 static bool has_meaning(const char *name, const char *at)
@@ -33,7 +15,7 @@ static bool has_meaning(const char *name, const char *at)
 	return *at == ';' || (*at == '_' && at[1] == '[' && at[2] && !strcmp(at + 3, "]"));
 }
 
-void export_folded(FILE *out, const struct profile *profile, enum weight weight)
+static void write_folded(FILE *out, const struct profile *profile, enum weight weight)
 {
 	ARRAY(size_t) ends = { 0 }; /* of the path, by level */
 	ARRAY(char) path = { 0 };
@@ -63,3 +45,10 @@ void export_folded(FILE *out, const struct profile *profile, enum weight weight)
 	free(ends.items);
 	free(path.items);
 }
+
+const struct exporter folded_exporter = {
+	.word = "folded",
+	.extension = "folded",
+	.write = write_folded,
+	.has_stacks = true,
+};

@@ -4,7 +4,7 @@
  */
 #include "common/program.h"
 #include "common/text.h"
-#include "report/export/export.h"
+#include "report/export/exporters.h"
 #include "report/table/columns.h"
 
 #include <stdlib.h>
@@ -199,7 +199,7 @@ static void put_functions(struct pprof *pprof)
 	}
 }
 
-void export_pprof(FILE *out, const struct profile *profile, enum weight weight)
+static void write_pprof(FILE *out, const struct profile *profile, enum weight weight)
 {
 	static const char *const types[][2] = { { "elapsed", "nanoseconds" },
 						{ "cpu", "nanoseconds" },
@@ -231,3 +231,11 @@ void export_pprof(FILE *out, const struct profile *profile, enum weight weight)
 	free(pprof.outer.bytes.items);
 	free(pprof.inner.bytes.items);
 }
+
+const struct exporter pprof_exporter = {
+	.word = "pprof",
+	.extension = "pprof",
+	.write = write_pprof,
+	.binary_name = "a pprof profile",
+	.has_stacks = true,
+};

@@ -1,7 +1,8 @@
 /* Says which limits are passed, by how much, and through which callers. */
+#include "report/gate/breaches.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "report/gate/evidence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +57,7 @@ static char *name_subject(const struct trial *trial)
 static uint64_t part_of(const struct trial *trial, const struct subject_caller *caller, int side)
 {
 	const struct gauge *gauge = trial->limit->gauge;
-	size_t runs = trial->evidence->gate->runs[side].count;
+	size_t runs = trial->evidence->runs[side].all.count;
 	int kind = gauge_is_of_single_calls(gauge) ? ELAPSED_INCLUSIVE : gauge->kind;
 
 	if (side == BASELINE && trial->limit->bound != BOUND_GROWTH)
@@ -173,7 +174,7 @@ static void hold(const struct trial *trial, const char *name)
 static bool take_medians(struct trial *trial, size_t limit)
 {
 	for (int side = 0; side <= (trial->limit->bound == BOUND_GROWTH); side++) {
-		size_t runs = trial->evidence->gate->runs[side].count;
+		size_t runs = trial->evidence->runs[side].all.count;
 		uint64_t *figures = trial->subject->figures[side] + limit * runs;
 
 		trial->figures[side] = median_of(figures, runs);

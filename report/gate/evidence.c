@@ -1,6 +1,7 @@
 /* Finds a rule's functions in a run, and takes their figures. */
 #include "report/gate/evidence.h"
 
+#include "common/program.h"
 #include "common/symbols/symbols.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -11,10 +12,9 @@
 
 void evidence_fail(struct evidence *evidence, int side, size_t run, char *text)
 {
-	const struct gate *gate = evidence->gate;
-	char *title = run_title(&gate->runs[side].items[run]);
+	char *title = run_title(&evidence->runs[side].all.items[run]);
 
-	if (side == BASELINE || gate->runs[side].count > 1)
+	if (side == BASELINE || evidence->runs[side].all.count > 1)
 		check_fail(evidence->check,
 			   must_format("in %s%s: %s", side ? "the baseline " : "", title, text));
 	else
@@ -50,7 +50,7 @@ static uint32_t subject_for(struct evidence *evidence, const struct trace_functi
 		return number - 1;
 	for (int side = 0; side < GATE_SIDES; side++)
 		subject.figures[side] = must_calloc(
-			rule->limits.count * evidence->gate->runs[side].count, sizeof(uint64_t));
+			rule->limits.count * evidence->runs[side].all.count, sizeof(uint64_t));
 	array_push(evidence->subjects, subject);
 	return number - 1;
 }
@@ -58,7 +58,7 @@ static uint32_t subject_for(struct evidence *evidence, const struct trace_functi
 /* For each function, its subject or NO_INDEX. The caller frees it. */
 static uint32_t *find_subjects(struct evidence *evidence, int side, size_t run)
 {
-	const struct gate_run *in = &evidence->gate->runs[side].items[run];
+	const struct gate_run *in = &evidence->runs[side].all.items[run];
 	const struct rule *rule = evidence->rule;
 	uint32_t *subjects = must_calloc(in->trace->functions.count, sizeof(*subjects));
 
@@ -237,7 +237,7 @@ void evidence_add(struct evidence *evidence, int side, size_t run, const struct 
 {
 	const struct rule *rule = evidence->rule;
 	uint32_t *subjects = find_subjects(evidence, side, run);
-	size_t runs = evidence->gate->runs[side].count;
+	size_t runs = evidence->runs[side].all.count;
 	struct function_sets sets;
 
 	if (side == CHECKED)
@@ -257,7 +257,7 @@ void evidence_add(struct evidence *evidence, int side, size_t run, const struct 
 				figure_of(&rule->limits.items[limit], &sets.of_set[i], &sets,
 					  &profile->totals);
 	}
-	add_callers(evidence, side, &evidence->gate->runs[side].items[run], &sets);
+	add_callers(evidence, side, &evidence->runs[side].all.items[run], &sets);
 	function_sets_release(&sets);
 	free(subjects);
 }

@@ -2,7 +2,9 @@
 #ifndef GATE_EVIDENCE_H
 #define GATE_EVIDENCE_H
 
-#include "report/gate/gate.h"
+#include "report/gate/budget.h"
+#include "report/gate/check.h"
+#include "report/gate/runs.h"
 #include "report/profile/function_sets.h"
 
 /* A figure of single calls, where a function has run but its whole calls cannot give it. */
@@ -23,7 +25,7 @@ struct subject_caller {
 
 /* Start from zeroes, but for the first three. */
 struct evidence {
-	const struct gate *gate;
+	const struct gate_runs *runs; /* by side */
 	const struct rule *rule;
 	struct check *check;
 	ARRAY(struct subject) subjects;
@@ -37,8 +39,5 @@ void evidence_add(struct evidence *evidence, int side, size_t run, const struct 
 /* Takes over text, and says which run it is about. */
 void evidence_fail(struct evidence *evidence, int side, size_t run, char *text);
 void evidence_release(struct evidence *evidence);
-
-/* breaches.c: hold the medians against the limits. */
-void evidence_weigh(struct evidence *evidence);
 
 #endif

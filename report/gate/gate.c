@@ -1,9 +1,12 @@
 /* Rules that ask the same of a run share one profile of it, and only one is kept at a time. */
-#include "report/gate/evidence.h"
+#include "report/gate/gate.h"
+
+#include "common/program.h"
+#include "report/gate/breaches.h"
+#include "report/gate/soundness.h"
 #include "report/table/warnings.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,15 +15,6 @@ static struct {
 	struct evidence *of_rule;
 	bool *is_done;
 } judging;
-
-struct finding *check_fail(struct check *check, char *text)
-{
-	struct finding *finding = must(array_add(check->findings));
-
-	*finding = (struct finding){ .excess = INFINITY };
-	finding->text = text;
-	return finding;
-}
 
 static struct query query_for(const struct gate *gate, const struct rule *rule)
 {
@@ -99,7 +93,7 @@ static void read_the_rest(struct gate_run *run)
 static void ask(struct gate *gate, int side, size_t index, size_t first)
 {
 	const struct rule *rules = gate->budget->rules.items;
-	struct gate_run *run = &gate->runs[side].items[index];
+	struct gate_run *run = &gate->runs[side].all.items[index];
 	struct query query = query_for(gate, &rules[first]);
 	char *missing = describe_missing(run->trace, &query);
 	struct profile *profile = missing ? NULL : analyse(gate, side, run, &rules[first], query);
@@ -145,18 +139,18 @@ static void prepare(struct gate *gate)
 	const struct budget *budget = gate->budget;
 
 	array_each(rule, budget->rules)
-		if (rule_has(rule, BOUND_GROWTH) && !gate->runs[BASELINE].count)
+		if (rule_has(rule, BOUND_GROWTH) && !gate->runs[BASELINE].all.count)
 			die("%s:%ld: a limit on growth needs /baseline:old.vsps", budget->path,
 			    rule->line);
-	runs_check_alike(gate);
-	runs_number_functions(gate);
+	runs_check_alike(gate->runs);
+	runs_number_functions(gate->runs);
 	array_push(gate->checks, (struct check){ must_strdup("the run is whole, and ended well") });
 	array_each(rule, budget->rules)
 		array_push(gate->checks, (struct check){ title_of(rule), rule->line });
 	judging.of_rule = must_calloc(budget->rules.count, sizeof(*judging.of_rule));
 	judging.is_done = must_calloc(budget->rules.count, sizeof(*judging.is_done));
 	for (size_t i = 0; i < budget->rules.count; i++)
-		judging.of_rule[i] = (struct evidence){ gate, &budget->rules.items[i],
+		judging.of_rule[i] = (struct evidence){ gate->runs, &budget->rules.items[i],
 							&gate->checks.items[i + 1] };
 }
 
@@ -166,21 +160,23 @@ void gate_judge(struct gate *gate)
 
 	prepare(gate);
 	for (int side = 0; side < GATE_SIDES; side++) {
-		for (size_t run = 0; run < gate->runs[side].count; run++) {
-			gate->runs[side].items[run].faults =
-				gate->runs[side].items[run].trace->faults;
+		for (size_t run = 0; run < gate->runs[side].all.count; run++) {
+			gate->runs[side].all.items[run].faults =
+				gate->runs[side].all.items[run].trace->faults;
 			memset(judging.is_done, 0, budget->rules.count);
 			for (size_t i = 0; i < budget->rules.count; i++)
 				if (!judging.is_done[i] && applies(&budget->rules.items[i], side))
 					ask(gate, side, run, i);
-			read_the_rest(&gate->runs[side].items[run]);
+			read_the_rest(&gate->runs[side].all.items[run]);
 		}
 	}
 	for (size_t i = 0; i < budget->rules.count; i++) {
 		evidence_weigh(&judging.of_rule[i]);
 		evidence_release(&judging.of_rule[i]);
 	}
-	runs_check_sound(gate, gate->checks.items);
+	for (int side = 0; side < GATE_SIDES; side++)
+		array_each(run, gate->runs[side].all)
+			soundness_check(run, budget, gate->checks.items);
 	free(judging.of_rule);
 	free(judging.is_done);
 }
@@ -194,28 +190,9 @@ size_t gate_failures(const struct gate *gate)
 	return count;
 }
 
-static void check_release(struct check *check)
-{
-	array_each(finding, check->findings) {
-		array_each(caller, finding->callers)
-			free(*caller);
-		free(finding->callers.items);
-		free(finding->text);
-	}
-	free(check->findings.items);
-	free(check->title);
-	free(check->closest);
-}
-
 void gate_release(struct gate *gate)
 {
-	for (int side = 0; side < GATE_SIDES; side++) {
-		array_each(run, gate->runs[side]) {
-			trace_close(run->trace);
-			free(run->keys);
-		}
-		free(gate->runs[side].items);
-	}
+	runs_release(gate->runs);
 	array_each(check, gate->checks)
 		check_release(check);
 	free(gate->checks.items);

@@ -1,8 +1,8 @@
 /* The checks as text, as JUnit XML and as Markdown. Each gives the same sentences. */
+#include "report/gate/verdict.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "common/xml.h"
-#include "report/gate/gate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +11,8 @@ enum { MAX_FINDINGS = 10 };
 
 static char *describe_side(const struct gate *gate, int side)
 {
-	size_t runs = gate->runs[side].count;
-	const struct gate_run *first = gate->runs[side].items;
+	size_t runs = gate->runs[side].all.count;
+	const struct gate_run *first = gate->runs[side].all.items;
 	char *title = run_title(first), *text;
 
 	if (runs > 1)
@@ -27,7 +27,7 @@ static char *describe_side(const struct gate *gate, int side)
 static char *describe_gate(const struct gate *gate)
 {
 	char *checked = describe_side(gate, CHECKED);
-	char *baseline = gate->runs[BASELINE].count ? describe_side(gate, BASELINE) : NULL;
+	char *baseline = gate->runs[BASELINE].all.count ? describe_side(gate, BASELINE) : NULL;
 	char *text = must_format("%s, on %s%s%s", gate->budget->path, checked,
 				 baseline ? ", against " : "", baseline ? baseline : "");
 

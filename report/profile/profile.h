@@ -80,6 +80,7 @@ struct pairs {
 	all; /* in the order of the rows, with vanished ones after their siblings */
 };
 
+/* What profile_compare fills in. */
 struct changes {
 	const struct profile *before; /* NULL if nothing is compared */
 	struct pairs tree, functions, modules;
@@ -108,12 +109,6 @@ enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 			    const struct query *query, struct progress progress,
 			    struct fault *failure);
 void profile_free(struct profile *profile);
-
-/*
- * Fill profile->changes, once. Both should be grouped by label, and before must outlive profile's
- * use. False for lack of memory.
- */
-bool profile_compare(struct profile *profile, const struct profile *before);
 
 static inline const struct section *row_section(const struct profile *profile,
 						const struct row *row)

@@ -23,7 +23,7 @@ noinst_PROGRAMS += tests/fuzz/options tests/fuzz/elf tests/fuzz/ring tests/fuzz/
 	tests/fuzz/reader
 endif
 
-tests_fuzz_options_SOURCES = $(fuzz_sources) tests/fuzz/options.c report/cli/job.c
+tests_fuzz_options_SOURCES = $(fuzz_sources) tests/fuzz/options.c
 tests_fuzz_options_LDADD = libreport.la libmarkup.la $(monitor_libraries)
 tests_fuzz_options_LDFLAGS = -fsanitize=fuzzer \
 	-Wl,--wrap=exit,--wrap=fopen,--wrap=access,--wrap=stat,--wrap=free,--wrap=must_format \

@@ -90,8 +90,7 @@ TARGETS = {
             "collector/monitor/settings.c",
             "common/query/cut_options.c",
             "common/query/funcspec.c",
-            "report/cli/job.c",
-            "report/cli/request.c",
+            "report/cli/*.c",
         ),
     ),
     "elf": Target(

@@ -8,7 +8,7 @@
 #include "common/textfile.h"
 #include "common/units.h"
 #include "common/utf16.h"
-#include "report/cli/job.h"
+#include "report/cli/command_line.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <errno.h>

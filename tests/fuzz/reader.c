@@ -6,6 +6,7 @@
 #include "libvsp/tool/rewrite.h"
 #include "report/aggregate/activity.h"
 #include "report/aggregate/vsps_write.h"
+#include "report/compare/compare.h"
 #include "report/formats/formats.h"
 #include "report/table/warnings.h"
 #include "report/text/print.h"

@@ -3,6 +3,7 @@
 #include "libvsp/vsp.h"
 #include "report/aggregate/activity.h"
 #include "report/aggregate/vsps_write.h"
+#include "report/compare/compare.h"
 #include "report/profile/steps.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/trials.h"

@@ -4,6 +4,7 @@
  */
 #include "tui/model/cached_profile.h"
 
+#include "report/compare/compare.h"
 #include "report/table/warnings.h"
 #include "report/text/summary.h"
 

@@ -1,5 +1,6 @@
 """vsperfreport /budget: each limit at its edge, and every way to pass by accident."""
 
+import csv
 import os
 import re
 import shutil
@@ -128,6 +129,52 @@ def test_growth_is_a_breach_only_past_both_of_its_limits(limit, status):
         assert not status or re.search(
             r"up (2|20 ns) \(25.0%\) from .*\n +(3|30 ns) more from b\n\n", said
         )
+
+
+WORKER = """module id=2 path=/bin/worker source=binary
+process id=2 pid=2 path=/bin/worker
+thread id=2 process=2 tid=2
+function id={next} module=2 source=binary name=serve
+events thread=2
+0 enter {next}
+900 exit
+process-end process=2 ending=exited"""
+
+
+@pytest.mark.parametrize("name", ["", "web="], ids=["unnamed", "named"])
+@pytest.mark.parametrize("baseline", ["old.vsp", "old.vsps"])
+def test_a_renamed_program_with_a_busier_worker_is_matched_as_diff_matches_it(name, baseline):
+    rules = 'Function="parse" MaxCallsGrowth="0" | Function="serve" MaxCallsGrowth="0"'
+    sketch("old.vsp", f"{name}main(parse(1)*2)", program="/bin/app-old", more=WORKER)
+    run("vsperfreport", "old.vsp", "/summaryfile")
+
+    sketch("new.vsp", f"{name}main(parse(1)*2)", program="/bin/app-new", more=WORKER)
+    said = gate(rules, f"/baseline:{baseline}")
+    assert "parse: calls 2, from 2" in said and "serve: calls 1, from 1" in said
+
+    sketch("new.vsp", f"{name}main(parse(1)*5)", program="/bin/app-new", more=WORKER)
+    said = gate(rules, f"/baseline:{baseline}", status=1)
+    assert "parse: calls 5, up 3 (150%) from 2," in said and "3 more from main" in said
+    table = run("vsperfreport", "/diff", baseline, "new.vsp", "/output:-").stdout
+    assert {
+        row["Function Name"]: (row["Baseline Number of Calls"], row["Number of Calls"])
+        for row in csv.DictReader(table.splitlines())
+    } == {"main": ("1", "1"), "parse": ("2", "5"), "serve": ("1", "1")}
+
+
+def test_each_run_of_a_median_may_have_its_own_name_for_the_program():
+    new = [sketch(f"new{n}.vsp", f"f(1)*{n}", program=f"/app-{n}", more=WORKER) for n in (5, 6, 9)]
+    old = [sketch(f"old{n}.vsp", f"f(1)*{n}", program=f"/app-{n}", more=WORKER) for n in (1, 4, 5)]
+    baselines = [f"/baseline:{path}" for path in old]
+    said = gate('Function="f" MaxCallsGrowth="1"', "/median", *baselines, files=new, status=1)
+    assert "f: calls 6, up 2 (50.0%) from 4," in said
+
+
+def test_a_program_is_not_taken_for_one_that_the_other_run_has_too():
+    sketch("old.vsp", "serve(1)*3", program="/bin/worker")
+    sketch("new.vsp", "serve(1)*3", more=WORKER)
+    said = gate('Function="serve" MaxCallsGrowth="0"', "/baseline:old.vsp", status=1)
+    assert "serve in app: calls 3, up 3 from 0" in said
 
 
 def test_a_new_function_grows_from_nothing_and_growth_needs_a_baseline():

@@ -1,0 +1,139 @@
+/* vsperfreport's options, and the choice of the kind of job that they ask for. */
+#include "report/cli/command_line.h"
+
+#include <string.h>
+
+static const struct option_spec options[] = {
+	{ "summary", OPTION_SUMMARY, "[:table[,table]]",
+	  "a summary to read, which is the default; or as CSV, any of " TABLE_WORDS },
+	{ "tree", OPTION_TREE, "", "print the call tree" },
+	{ "functions", OPTION_FUNCTIONS, "",
+	  "print the functions, with percentiles of their calls" },
+	{ "callers", OPTION_CALLERS, ":'FuncSpec'",
+	  "print the callers and callees of these functions" },
+	{ "slowest", OPTION_SLOWEST, ":'FuncSpec'", "print their slowest calls" },
+	{ "groups", OPTION_GROUPS, "",
+	  "print the groups of processes and threads, with their members" },
+	{ "printmarks", OPTION_PRINTMARKS, "", "print the marks" },
+	{ "removed", OPTION_REMOVED, "", "print the functions whose probes /maxoverhead removed" },
+	{ "top", OPTION_TOP, ":N", "print only so many rows; in the tree, below each row" },
+	{ "sort", OPTION_SORT, ":column", "order them by one of " SORT_WORDS },
+	{ "depth", OPTION_DEPTH, ":N", "print only so many levels of the tree" },
+	{ "threshold", OPTION_THRESHOLD, ":percent",
+	  "leave out rows with less of the total; in the tree, by default 0.5" },
+	{ "calltrace", OPTION_CALLTRACE, "", "write every entry, exit and mark in order of time" },
+	{ "summaryfile", OPTION_SUMMARYFILE, "",
+	  "write a small .vsps, to be read in place of the trace" },
+	{ "excludefile", OPTION_EXCLUDEFILE, "",
+	  "write those removed functions as a .exclude file, for vsperf @file" },
+	{ "slices", OPTION_SLICES, ":budget.xml",
+	  "in that .vsps, keep each slice that this budget names" },
+	{ "diff", OPTION_DIFF, "",
+	  "compare two files, the old and the new; with /output or /xml, as a table" },
+	{ "difftable", OPTION_DIFFTABLE, ":{function|module|calltree}", "what to compare" },
+	{ "diffcolumn", OPTION_DIFFCOLUMN, ":column",
+	  "by which of calls, total, own, totalcpu and cpu" },
+	{ "diffthreshold", OPTION_DIFFTHRESHOLD, ":percent",
+	  "leave out rows that have changed by less" },
+	{ "querydifftables", OPTION_QUERYDIFFTABLES, "", "list those tables and columns" },
+	{ "budget", OPTION_BUDGET, ":budget.xml",
+	  "check the limits in this file, and exit 1 on a breach" },
+	{ "baseline", OPTION_BASELINE, ":file",
+	  "the old .vsp or .vsps, for /budget or /diff; can be repeated" },
+	{ "median", OPTION_MEDIAN, "",
+	  "each file and each baseline is a run of its own; check their medians" },
+	{ "junit", OPTION_JUNIT, ":file", "write the checks as JUnit XML too" },
+	{ "markdown", OPTION_MARKDOWN, ":file", "write the checks as Markdown too" },
+	{ "export", OPTION_EXPORT, ":{folded|callgrind|pprof|chrome|flamegraph}",
+	  "write a file for another tool, or an SVG" },
+	{ "weight", OPTION_WEIGHT, ":{elapsed|cpu|calls}",
+	  "what the width of an exported stack stands for" },
+	{ "xml", OPTION_XML, "", "XML instead of CSV; with a bare /summary, every table" },
+	{ "csv", OPTION_CSV, ":ide", "CSV as Visual Studio's window exports it, in milliseconds" },
+	{ "u", OPTION_UTF16, "", "write CSV and text as UTF-16" },
+	{ "output", OPTION_DESTINATION, ":path",
+	  "a directory, a file with its extension, a prefix for the files, or - for standard "
+	  "output" },
+	{ "packsymbols", OPTION_IGNORED, "", NULL },
+	{ "console", OPTION_IGNORED, "", NULL },
+	{ "crosssession", OPTION_IGNORED, "", NULL },
+	{ "filterfile", OPTION_REFUSED, "",
+	  "put the options in a file, one a line, and pass @file" },
+	{ "clearpackedsymbols", OPTION_REFUSED, "", "names are a part of every .vsp" },
+	{ "userrulesdir", OPTION_REFUSED, "", "put limits in a file, and check them with /budget" },
+	{ 0 },
+};
+
+static const struct command command = {
+	.usage = "vsperfreport file... [options]",
+	.description =
+		"Reports on traces recorded by vsperf or vsperfcmd; several make one report.\n"
+		"Tables go to files, whose paths are printed. The exit status is 1 if a budget is\n"
+		"not met, and 3 if a trace is damaged or unfinished.",
+	.tables = { options, cut_options, request_options },
+};
+
+/* The first that is asked for is done. The last is the default. */
+static const struct job_kind *const kinds[] = { &export_job, &gate_job, &diff_query_job, &diff_job,
+						&tables_job };
+
+static bool is_listed(const int *ids, int id)
+{
+	for (; ids && *ids != NO_OPTION; ids++)
+		if (*ids == id)
+			return true;
+	return false;
+}
+
+static bool kind_takes(const struct job_kind *kind, int id)
+{
+	if (id < OPTION_AFTER_REQUEST)
+		return kind->reads_files && !is_listed(kind->refuses, id);
+	return id == kind->option || is_listed(kind->takes, id);
+}
+
+static const struct job_kind *choose_kind(const struct job *job)
+{
+	size_t i = 0;
+
+	while (i < COUNT_OF(kinds) - 1 && !job_option(job, kinds[i]->option))
+		i++;
+	return kinds[i];
+}
+
+static _Noreturn void refuse_option(const struct job_kind *kind, const struct option_spec *spec)
+{
+	char takers[80] = "";
+
+	if (is_listed(kind->replaced, spec->id))
+		die("/%s cannot be used with %s; use %s", spec->name, kind->name,
+		    kind->replacements);
+	if (kind != &tables_job)
+		die("/%s cannot be used with %s", spec->name, kind->name);
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		size_t used = strlen(takers);
+
+		if (kind_takes(kinds[i], spec->id))
+			snprintf(takers + used, sizeof(takers) - used, "%s%s", used ? " or " : "",
+				 kinds[i]->name);
+	}
+	die("/%s goes with %s", spec->name, takers);
+}
+
+void job_init(struct job *job, int argc, char **argv)
+{
+	*job = (struct job){ 0 };
+	options_parse(&job->arguments, &command, argc, argv);
+	job->kind = choose_kind(job);
+	array_each(option, job->arguments.options) {
+		if (!kind_takes(job->kind, option->spec->id))
+			refuse_option(job->kind, option->spec);
+		if (option->spec->id == OPTION_BASELINE)
+			array_push(job->baselines, option->value);
+	}
+	if (!job->arguments.words.count && job->kind->reads_files)
+		die("no file given; usage: %s", command.usage);
+	request_init(&job->request, &job->arguments);
+	if (job->kind->read_options)
+		job->kind->read_options(job);
+}

@@ -1,0 +1,109 @@
+/* Reads which text and which files the default job is to make of one profile. */
+#include "report/cli/table_options.h"
+
+#include <string.h>
+
+enum { ALL_TABLES = (1 << SUMMARY_TABLES) - 1 };
+
+static unsigned read_tables(const struct given_option *option)
+{
+	unsigned chosen = 0;
+
+	for (const char *at = option->value; at;) {
+		size_t length = strcspn(at += strspn(at, " "), ", ");
+		unsigned named = length == 3 && !strncasecmp(at, "all", 3) ? ALL_TABLES : 0;
+
+		for (int i = 0; i < SUMMARY_TABLES; i++)
+			if (length == strlen(tables[i].word) &&
+			    !strncasecmp(at, tables[i].word, length))
+				named = 1U << i;
+		at += length + strspn(at + length, " ");
+		if (!named || (*at && *at != ','))
+			option_reject(option, "the tables are " TABLE_WORDS);
+		chosen |= named;
+		at = *at ? at + 1 : NULL;
+	}
+	return chosen;
+}
+
+static void read_printing(struct job *job)
+{
+	const struct given_option *top, *sort, *depth, *threshold;
+	bool has_rows;
+
+	job->marks = job_option(job, OPTION_PRINTMARKS);
+	job->groups = job_option(job, OPTION_GROUPS);
+	job->removed = job_option(job, OPTION_REMOVED);
+	job->tree = job_option(job, OPTION_TREE);
+	job->functions = job_option(job, OPTION_FUNCTIONS);
+	job->callers = job_option(job, OPTION_CALLERS);
+	job->slowest = job_option(job, OPTION_SLOWEST);
+	has_rows = job->tree || job->functions || job->callers;
+	top = job_option_for(job, OPTION_TOP, has_rows || job->slowest || job->groups,
+			     "/tree, /functions, /callers, /slowest or /groups");
+	sort = job_option_for(job, OPTION_SORT, has_rows, "/tree, /functions or /callers");
+	depth = job_option_for(job, OPTION_DEPTH, job->tree, "/tree");
+	threshold =
+		job_option_for(job, OPTION_THRESHOLD, has_rows, "/tree, /functions or /callers");
+	job->print = (struct print_options){
+		.sort = sort ? measure_named(sort->value) : NULL,
+		.top = option_count(top),
+		.depth = option_count(depth),
+		.threshold = threshold ? (uint64_t)(option_percent(threshold, 100) * 100 + 0.5) : 0,
+		.has_threshold = threshold,
+	};
+	if (sort && !job->print.sort)
+		option_reject(sort, "the columns are " SORT_WORDS);
+	if (sort && job->print.sort->column.quantity == QUANTITY_PERCENTILE &&
+	    (job->tree || job->callers))
+		option_reject(sort, "only /functions has percentiles");
+}
+
+/* A bare /summary, or no option at all, is text unless it is sent to a file. */
+static void choose_tables(struct job *job, const char *output)
+{
+	bool is_bare = false, to_files = output && job->destination.kind != TO_STANDARD_OUTPUT;
+
+	array_each(option, job->arguments.options) {
+		if (option->spec->id == OPTION_SUMMARY)
+			job->tables |= read_tables(option);
+		is_bare |= option->spec->id == OPTION_SUMMARY && !option->value;
+	}
+	job->tables |= (unsigned)(job_option(job, OPTION_CALLTRACE) != NULL) << TABLE_CALL_TRACE;
+	is_bare |= !job->tables && !job->summary_file && !job->exclude_file && !job->marks &&
+		   !job_prints_rows(job);
+	job->one_document = job->xml && (is_bare || job->destination.kind != TO_PREFIX);
+	if (is_bare && job->xml)
+		job->tables |= ALL_TABLES;
+	else if (is_bare && (to_files || job_option(job, OPTION_CSV)))
+		job->tables |= 1U << TABLE_FUNCTION;
+	else
+		job->summary = is_bare;
+}
+
+static void read_files(struct job *job)
+{
+	const char *output = options_value(&job->arguments, OPTION_DESTINATION);
+
+	job_read_destination(job, output);
+	job->summary_file = job_option(job, OPTION_SUMMARYFILE);
+	job->exclude_file = job_option(job, OPTION_EXCLUDEFILE);
+	choose_tables(job, output);
+	job_check_files(job, output);
+	job_read_encoding(job);
+}
+
+void table_options_read(struct job *job)
+{
+	static const int narrowing[] = { OPTION_PROCESS, OPTION_THREAD, OPTION_GROUPBY,
+					 OPTION_BYTHREAD };
+
+	read_printing(job);
+	read_files(job);
+	job_option_for(job, OPTION_SLICES, job->summary_file, "/summaryfile");
+	for (size_t i = 0; i < COUNT_OF(narrowing); i++)
+		job_option_for(
+			job, narrowing[i], !job->summary_file,
+			"reading a .vsps, not with /summaryfile, which keeps every process and "
+			"thread");
+}

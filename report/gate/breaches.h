@@ -1,0 +1,10 @@
+/* Holds a rule's figures against its limits, and words what is found. */
+#ifndef REPORT_GATE_BREACHES_H
+#define REPORT_GATE_BREACHES_H
+
+#include "report/gate/evidence.h"
+
+/* Once all runs are added: each figure is the median of its side's runs. */
+void evidence_weigh(struct evidence *evidence);
+
+#endif

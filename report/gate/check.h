@@ -1,0 +1,26 @@
+/* One line of a verdict: a rule, or the soundness of the runs, with what was found against it. */
+#ifndef REPORT_GATE_CHECK_H
+#define REPORT_GATE_CHECK_H
+
+#include "common/array.h"
+
+/* All texts here hold users' text, not yet cleaned. */
+struct finding {
+	char *text;
+	ARRAY(char *) callers;
+	double excess; /* over its limit, as a ratio; the worst come first */
+};
+
+struct check {
+	char *title;
+	long line;			/* in the budget, or 0 */
+	ARRAY(struct finding) findings; /* none if it has passed */
+	char *closest;			/* the figure that came nearest to its limit, or NULL */
+	double closeness;
+};
+
+/* Takes over text. */
+struct finding *check_fail(struct check *check, char *text);
+void check_release(struct check *check);
+
+#endif
