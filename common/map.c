@@ -1,4 +1,4 @@
-/* Open addressing with linear probing. Nothing is ever removed. */
+/* The hash map, by open addressing with linear probing. Nothing is ever removed. */
 #include "common/map.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Strings are found by their hash; two with one hash take consecutive keys. */
+/* The string pool. Strings are found by their hash; two with one hash take consecutive keys. */
 #include "common/pool.h"
 
 #include <stdlib.h>

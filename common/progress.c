@@ -1,4 +1,4 @@
-/* One line, which is written over and at last erased. */
+/* Shows progress on one line of the terminal, which is written over and at last erased. */
 #include "common/progress.h"
 
 #include <stdio.h>

@@ -1,4 +1,7 @@
-/* Text is taken for UTF-8 in every locale; the locale only decides what may be printed. */
+/*
+ * Cleans, measures and compares users' text. Text is taken for UTF-8 in every locale; the locale
+ * only decides what may be printed.
+ */
 #include "common/text.h"
 
 #include <ctype.h>

@@ -41,7 +41,8 @@ void text_from_bytes(char *hex, const uint8_t *bytes, size_t size);
 const char *path_base_name(const char *path);
 /* Whether a program or a library lies in one of the system's own directories. */
 bool path_is_system_module(const char *path);
-/* The length of a module's file name without a library's ending, as in libz.so.1.2 and libz-1.2.so.
+/*
+ * The length of a module's file name without a library's ending, as in libz.so.1.2 and libz-1.2.so.
  */
 size_t module_name_bytes(const char *name);
 /* Whether two paths stand for one module, perhaps rebuilt elsewhere or in another version. */

@@ -1,5 +1,7 @@
-/* A byte-order mark or a zero byte in the first character selects UTF-16; anything else is taken
- * for UTF-8. */
+/*
+ * Reads a text file into UTF-8. A byte-order mark or a zero byte in the first character selects
+ * UTF-16; anything else is taken for UTF-8.
+ */
 #include "common/textfile.h"
 
 #include "common/program.h"

@@ -1,4 +1,7 @@
-/* stdio cuts its buffer anywhere, so the start of a character may have to wait for the rest. */
+/*
+ * A stream that converts UTF-8 to UTF-16. stdio cuts its buffer anywhere, so the start of a
+ * character may have to wait for the rest.
+ */
 #include "common/utf16.h"
 
 #include "common/program.h"

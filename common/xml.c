@@ -1,4 +1,7 @@
-/* Text is cleaned first, since libxml2 would write control bytes and bad UTF-8 as they are. */
+/*
+ * Writes XML elements and attributes. Text is cleaned first, since libxml2 would write control
+ * bytes and bad UTF-8 as they are.
+ */
 #include "common/xml.h"
 
 #include "common/text.h"

@@ -1,4 +1,5 @@
-/* Little-endian integers, varints, a growing buffer and the bounded cursor that all parsing uses.
+/*
+ * Little-endian integers, varints, a growing buffer and the bounded cursor that all parsing uses.
  */
 #ifndef VSP_BYTES_H
 #define VSP_BYTES_H

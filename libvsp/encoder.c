@@ -1,6 +1,6 @@
 /*
- * add_event handles any event and checks every rule. add_plain is the same for the common entries
- * and exits, and stops at anything else.
+ * Encodes one thread's events. add_event handles any event and checks every rule. add_plain is the
+ * same for the common entries and exits, and stops at anything else.
  */
 #include "libvsp/encoder.h"
 

@@ -183,7 +183,8 @@ static enum vsp_status open_track(struct validator *validator, const struct vsp_
 	return track->stack.failed ? fail_memory(&validator->fault) : VSP_OK;
 }
 
-/* stack is NULL if it is not known. Of the functions that are not defined, the first is reported.
+/*
+ * stack is NULL if it is not known. Of the functions that are not defined, the first is reported.
  */
 static enum vsp_status follow(struct validator *validator, const struct vsp_chunk *chunk,
 			      struct buffer *stack)

@@ -1,6 +1,6 @@
 /*
- * The records of a summary file, a .vsps, which holds sums in place of events. Only our own reports
- * use them, so they stay out of vsp.h. Each lies at the start of a record's room.
+ * The records of a .vsps, which holds sums in place of events. Only our own reports use them, so
+ * they stay out of vsp.h. Each lies at the start of a record's room.
  */
 #ifndef VSP_VSPS_H
 #define VSP_VSPS_H

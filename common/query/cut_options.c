@@ -1,4 +1,4 @@
-/* One table, so that vsptool cut and the reports cannot come to differ. */
+/* Reads the options that choose a part of a run, in one table for vsptool cut and the reports. */
 #include "common/query/cut_options.h"
 
 #include "common/program.h"

@@ -1,4 +1,7 @@
-/* Matching tracks the set of places in the name that the pattern so far can reach. */
+/*
+ * Parses FuncSpecs, and matches names against them. Matching tracks the set of places in the name
+ * that the pattern so far can reach.
+ */
 #include "common/query/funcspec.h"
 
 #include "common/program.h"

@@ -1,4 +1,4 @@
-/* Names are compared without their parameters and template arguments. */
+/* Finds the names most like a FuncSpec, leaving out their parameters and template arguments. */
 #include "common/query/nearest.h"
 
 #include "common/program.h"

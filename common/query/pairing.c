@@ -43,7 +43,8 @@ bool pairing_take(struct pairing *pairing, const struct paired_mark *mark, struc
 bool pairing_finish(struct pairing *pairing, struct span *span)
 {
 	const struct cut *cut = pairing->cut;
-	/* With only an end mark, a process or a thread that never sets it has no part in the cut.
+	/*
+	 * With only an end mark, a process or a thread that never sets it has no part in the cut.
 	 */
 	bool takes_part = cut->start_mark || !cut->end_mark || cut->scope == SCOPE_GLOBAL;
 

@@ -1,4 +1,4 @@
-/* Reports and vsptool cut both go by this, so they agree on where an edge lies. */
+/* Joins and searches spans. The reports and vsptool cut share this, so they agree on every edge. */
 #include "common/query/spans.h"
 
 #include <stddef.h>

@@ -1,4 +1,7 @@
-/* libdwfl's own search may download, which is slow and tells a server what is being run. */
+/*
+ * Searches local directories for debug files. libdwfl's own search may download, which is slow and
+ * tells a server what is being run.
+ */
 #include "common/symbols/debugfile.h"
 
 #include "common/program.h"

@@ -1,6 +1,7 @@
 /*
- * libdwfl finds the best symbol table, in the file or in its debug file. Tables are read at first
- * use, since most modules of a process never have a call recorded.
+ * Reads an ELF file's symbols and source lines. libdwfl finds the best symbol table, in the file or
+ * in its debug file. Tables are read at first use, since most modules of a process never have a
+ * call recorded.
  */
 #include "common/symbols/symbols.h"
 

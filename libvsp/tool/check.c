@@ -1,4 +1,7 @@
-/* Faults are written as they are found, since a file can have one for each of its bytes. */
+/*
+ * vsptool validate, as text or XML. Faults are written as they are found, since a file can have one
+ * for each of its bytes.
+ */
 #include "libvsp/tool/check.h"
 
 #include "common/text.h"

@@ -1,4 +1,4 @@
-/* One pass over the chunk headers, and one over the records. */
+/* Lists what a file holds, in one pass over its chunk headers and one over its records. */
 #include "libvsp/tool/contents.h"
 
 #include "common/program.h"
@@ -131,7 +131,8 @@ static void take_fault(void *context, const struct vsp_error *fault)
 	contents->lacks_records |= !strcmp(fault->rule, "ordinal");
 }
 
-/* A gap has cost no events if it lies after them all, or if a whole index lists none that are gone.
+/*
+ * A gap has cost no events if it lies after them all, or if a whole index lists none that are gone.
  */
 static void weigh_gaps(struct contents *contents)
 {

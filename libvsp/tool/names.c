@@ -1,4 +1,7 @@
-/* A module's symbols are looked for only once one of its functions lacks something. */
+/*
+ * Amends function records with what a search for symbols finds. A module's symbols are looked for
+ * only once one of its functions lacks something.
+ */
 #include "libvsp/tool/names.h"
 
 #include "common/program.h"

@@ -1,4 +1,7 @@
-/* All records are written first, so that a copy can stand in for one that events before it need. */
+/*
+ * Rewrites a file. All records are written first, so that a copy can stand in for one that events
+ * before it need.
+ */
 #include "common/program.h"
 #include "libvsp/properties.h"
 #include "libvsp/tool/rewriter.h"

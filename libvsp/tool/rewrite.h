@@ -37,7 +37,8 @@ struct rewrite_outcome {
 enum vsp_status rewrite(const struct contents *contents, const struct rewrite_plan *plan, int fd,
 			struct rewrite_outcome *outcome, struct vsp_error *error);
 
-/* losses.c. Call tell with a sentence for each thing that is lost, up to a few. Returns how many.
+/*
+ * losses.c. Call tell with a sentence for each thing that is lost, up to a few. Returns how many.
  */
 size_t losses_tell(const struct contents *contents, const struct rewrite_outcome *outcome,
 		   void (*tell)(void *context, const char *text), void *context);

@@ -1,7 +1,7 @@
 /*
- * A chunk is decoded whole before any of it is written, so one that is bad leaves no trace. Where
- * events are lost or cut away, open frames are left, and resumed after: no parent is guessed, and
- * no call is made up.
+ * Copies the events of a rewrite. A chunk is decoded whole before any of it is written, so one that
+ * is bad leaves no trace. Where events are lost or cut away, open frames are left, and resumed
+ * after: no parent is guessed, and no call is made up.
  */
 #include "common/program.h"
 #include "libvsp/tool/rewriter.h"

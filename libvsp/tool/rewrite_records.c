@@ -1,4 +1,7 @@
-/* Records keep their order, but for a thread's end, which must follow its events. */
+/*
+ * Copies the records of a rewrite. They keep their order, but a thread's end must follow its
+ * events.
+ */
 #include "common/program.h"
 #include "libvsp/tool/rewriter.h"
 

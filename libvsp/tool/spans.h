@@ -1,5 +1,7 @@
-/* The stretches of each thread's time that a cut keeps: the same that a report with its options
- * reads. */
+/*
+ * The stretches of each thread's time that a cut keeps: the same that a report with its options
+ * reads.
+ */
 #ifndef TOOL_SPANS_H
 #define TOOL_SPANS_H
 
@@ -13,8 +15,10 @@ struct keeping {
 	bool left_open;		 /* a span met no end mark */
 };
 
-/* Returns NULL, or which of the choices finds nothing, for the caller to free. Release it either
- * way. */
+/*
+ * Returns NULL, or which of the choices finds nothing, for the caller to free. Release it either
+ * way.
+ */
 char *keeping_init(struct keeping *keeping, const struct contents *contents,
 		   const struct choices *choices);
 void keeping_release(struct keeping *keeping);

@@ -1,6 +1,7 @@
 /*
- * The index gives each chunk's span and CPU time, which is enough for a chunk about a column long.
- * Only longer ones are decoded, and a thread can have only so many of those on one screen.
+ * Measures how busy threads were over time, decoding as few events as it can. The index gives each
+ * chunk's span and CPU time, which is enough for a chunk about a column long. Only longer ones are
+ * decoded, and a thread can have only so many of those on one screen.
  */
 #include "report/aggregate/activity.h"
 

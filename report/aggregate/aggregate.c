@@ -1,7 +1,7 @@
 /*
- * Reads each file in turn, with a tree for each thread. Once the threads' own totals are taken,
- * their trees are merged into lanes, which keep apart only what some table does. So memory follows
- * one file's threads, however many files there are.
+ * Sums the files of a trace in turn, with a tree for each thread. Once the threads' own totals are
+ * taken, their trees are merged into lanes: sets of threads that no table keeps apart. So memory
+ * follows one file's threads, however many files there are.
  */
 #include "report/aggregate/aggregate.h"
 

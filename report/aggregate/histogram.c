@@ -1,4 +1,6 @@
-/* Only buckets that hold a call are kept. */
+/*
+ * Merges and searches the histograms of call times, which keep only the buckets that hold a call.
+ */
 #include "report/aggregate/histogram.h"
 
 #include "report/trace/trace.h"

@@ -1,6 +1,6 @@
 /*
- * How long single calls took. Times below 64 ns have a bucket each, and every doubling above that
- * has 32, so the middle of a bucket is within 1.6% of any time in it.
+ * Histograms of how long single calls took. Times below 64 ns have a bucket each, and every
+ * doubling above that has 32, so the middle of a bucket is within 1.6% of any time in it.
  */
 #ifndef REPORT_AGGREGATE_HISTOGRAM_H
 #define REPORT_AGGREGATE_HISTOGRAM_H
@@ -49,8 +49,10 @@ const struct bin *bins_from(const struct bins *bins, uint32_t owner, uint32_t fu
 const struct bin *bins_find(const struct bins *bins, uint32_t owner, uint32_t function,
 			    size_t *count);
 
-/* The time that at least this percentage of those calls took no longer than. Buckets are not exact,
- * so it is kept between the exact times of the quickest call and the slowest. */
+/*
+ * The time that at least this percentage of those calls took no longer than. Buckets are not exact,
+ * so it is kept between the exact times of the quickest call and the slowest.
+ */
 uint64_t bins_percentile_ns(const struct bin *bins, size_t count, unsigned percent,
 			    uint64_t least_ns, uint64_t most_ns);
 

@@ -1,4 +1,7 @@
-/* Merging is the costly part, and is done only if two roots share a part. */
+/*
+ * Merges the trees that a table shows as one, and totals them. Merging is the costly step, and is
+ * done only if two roots share a part.
+ */
 #include "report/aggregate/rollup.h"
 
 #include <stdlib.h>

@@ -1,5 +1,7 @@
-/* Sums as one table sees them: roots that it shows as one are merged, before overhead is
- * subtracted. */
+/*
+ * A rollup is the sums as one table needs them: the trees that it shows as one are merged, before
+ * overhead is subtracted.
+ */
 #ifndef REPORT_AGGREGATE_ROLLUP_H
 #define REPORT_AGGREGATE_ROLLUP_H
 
@@ -11,7 +13,7 @@
 struct rollup_plan {
 	const uint32_t *who_of_thread;	  /* NO_INDEX leaves a thread out; NULL makes all 0 */
 	const uint32_t *branch_of_thread; /* for a level below the roots, or NULL */
-	bool keeps_threads;		  /* each is its own who */
+	bool keeps_threads; /* each thread keeps a root of its own, whatever who_of_thread says */
 	bool keeps_pieces, keeps_extremes;
 };
 
@@ -23,7 +25,8 @@ struct rollup {
 	struct totals *totals;	/* by part */
 };
 
-/* The sums must outlive it, unless it is merged. False for lack of memory; release it either way.
+/*
+ * The sums must outlive it, unless it is merged. False for lack of memory; release it either way.
  */
 bool rollup_init(struct rollup *rollup, const struct sums *sums, struct rollup_plan plan, bool raw);
 void rollup_release(struct rollup *rollup);

@@ -1,4 +1,4 @@
-/* The times of single calls, for the minima, maxima and percentiles, and the slowest. */
+/* Follows each call from entry to exit, for minima, maxima, percentiles and the slowest calls. */
 #include "report/aggregate/walker.h"
 
 static void cost_add(struct cost *into, const struct cost *from)

@@ -1,4 +1,4 @@
-/* Making and merging sums. */
+/* Makes and merges sums, and numbers the roots of their trees. */
 #include "report/aggregate/sums.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /*
- * All that is learnt from events, before any overhead is subtracted from the trees. Every table is
- * made from this, and it is what a .vsps holds. Whatever returns bool returns false for lack of
- * memory.
+ * Sums are all that is learnt from events, before any overhead is subtracted from the trees. Every
+ * table is made from them, and they are what a .vsps holds. Whatever returns bool returns false for
+ * lack of memory.
  */
 #ifndef REPORT_AGGREGATE_SUMS_H
 #define REPORT_AGGREGATE_SUMS_H
@@ -18,7 +18,8 @@ struct totals {
 
 /* Whose calls a tree holds, and in which piece of the slice. */
 struct part {
-	uint32_t who, piece;
+	uint32_t who; /* a thread, or in a rollup the group that it is counted in */
+	uint32_t piece;
 };
 
 /* Numbers parts from 0, as they are met. Start from zeroes. */
@@ -40,7 +41,7 @@ struct slow_call {
 
 struct sums {
 	struct tree forest;
-	struct parts roots; /* by a root's key. who is a thread, which may stand for others. */
+	struct parts roots; /* by a root's key. Its thread may stand for a whole lane. */
 	struct bins bins;   /* of outermost calls that were seen whole, by root and function */
 	ARRAY(struct thread_total) threads;
 	ARRAY(struct slow_call) slowest;
@@ -58,8 +59,10 @@ void sums_release(struct sums *sums);
 /* The root's node, or 0 for lack of memory. */
 uint32_t sums_root(struct sums *sums, struct part part);
 
-/* Add from's trees and bins, each thread's under its lane's root, unless that is NO_INDEX. Uses
- * from up. */
+/*
+ * Add from's trees and bins, each thread's under its lane's root, unless that is NO_INDEX. Uses
+ * from up.
+ */
 bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_of_thread);
 
 /* Sort the slowest calls, and keep that many. */

@@ -1,4 +1,4 @@
-/* Building and merging forests. */
+/* Builds forests of call paths, and merges one into another. */
 #include "report/aggregate/tree.h"
 
 #include <stdlib.h>

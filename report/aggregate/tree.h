@@ -20,14 +20,15 @@ enum time_kind {
 
 enum { AFTER_EXIT, AFTER_ENTRY };
 
-/* Exclusive: with this node on top of the stack. */
+/* One call path. Its sums are exclusive: they count only while it is on top of the stack. */
 struct node {
 	uint32_t parent, function;
-	uint32_t next[2]; /* a walker's guess: the node last entered after this one's exit, or entry
-			   */
+	/* A walker's guess at the next call: the node last entered after this one's exit, or entry.
+	 */
+	uint32_t next[2];
 	uint64_t calls, elapsed_ns, off_cpu_ns, stall_ns;
-	uint64_t probes_ps,
-		error_ps; /* what its probes and its callees' add to it, and how unsure that is */
+	uint64_t probes_ps; /* what its probes and its callees' add to its time */
+	uint64_t error_ps;  /* how unsure that is */
 };
 
 /* Over the calls that were seen whole, after overhead. With none, least is UINT64_MAX. */
@@ -69,7 +70,8 @@ static inline void node_add(struct node *sum, const struct node *node)
 /* Add the sums of one node, and its extremes. */
 void tree_add_node(struct tree *into, uint32_t target, const struct tree *from, size_t source);
 
-/* Add from's nodes to into. Each root's go below the node that targets has for its key, unless 0.
+/*
+ * Add from's nodes to into. Each root's go below the node that targets has for its key, unless 0.
  */
 bool tree_merge(struct tree *into, const struct tree *from, const uint32_t *targets_of_roots);
 

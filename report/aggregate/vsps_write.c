@@ -1,4 +1,5 @@
-/* Writes a .vsps. Ids are indexes plus 1, and all is in a fixed order, so one trace gives one file.
+/*
+ * Writes a .vsps. Ids are indexes plus 1, and all is in a fixed order, so one trace gives one file.
  */
 #include "report/aggregate/vsps_write.h"
 #include "common/symbols/debugfile.h"

@@ -1,4 +1,6 @@
 /*
+ * Walks a thread's events through its call tree, adding time and calls to the nodes.
+ *
  * The path from the current node to its root is the thread's stack. At the edge of a span, the same
  * path is made under the root for what follows; time outside the slice has a root of its own, which
  * is dropped later. So only that step knows about slices.

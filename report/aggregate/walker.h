@@ -3,7 +3,7 @@
  *
  * A batch is one thread's consecutive chunks, beginning with a key chunk, so any worker can take
  * any batch. Sums need nothing more. A single call's times may span batches: each batch leaves its
- * part of such calls in its edges, which calls_join puts together in order.
+ * part of such calls in closed and open, which calls_join puts together in order.
  */
 #ifndef REPORT_AGGREGATE_WALKER_H
 #define REPORT_AGGREGATE_WALKER_H
@@ -97,7 +97,7 @@ void walker_release(struct walker *walker);
 /* Damage is no error: it goes to walker->faults. */
 enum vsp_status walker_walk(struct walker *walker, struct batch *batch, struct vsp_error *error);
 
-/* calls.c. These act at walker->node, and return false for lack of memory. */
+/* single_calls.c. These act at walker->node, and return false for lack of memory. */
 bool calls_open(struct walker *walker, bool counted);
 bool calls_close(struct walker *walker, bool ended);
 void calls_forget(struct walker *walker);

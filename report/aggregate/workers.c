@@ -1,4 +1,7 @@
-/* Batches are cut the same way for any number of workers, so the result never depends on that. */
+/*
+ * Cuts a file's chunks into batches, has a thread on each core walk them, and merges the results.
+ * Batches are cut the same way for any number of workers, so the sums never depend on that.
+ */
 #include "report/aggregate/workers.h"
 
 #include "report/aggregate/walker.h"
@@ -127,7 +130,7 @@ static enum vsp_status work_together(struct worker *workers, size_t count, struc
 	return VSP_OK;
 }
 
-/* Time at a root, where no function was open, counts nowhere. */
+/* A root gets none: time there, with no function open, counts nowhere. */
 static void add_probes(struct node *node, uint64_t calls, uint64_t cost_ps, uint64_t error_ps)
 {
 	if (node->parent) {
@@ -137,8 +140,10 @@ static void add_probes(struct node *node, uint64_t calls, uint64_t cost_ps, uint
 	}
 }
 
-/* Returns the node that it is added to, which is its caller's if it is hidden; 0 for lack of
- * memory. */
+/*
+ * Returns the node that it is added to, which is its caller's if it is hidden; 0 for lack of
+ * memory.
+ */
 static uint32_t add_node(struct tree *into, uint32_t caller, const struct walker *walker,
 			 size_t index)
 {

@@ -1,4 +1,4 @@
-/* /output is standard output, a directory, a file or a prefix. */
+/* Tells whether /output means standard output, a directory, a file or a prefix, and makes paths. */
 #include "report/cli/destination.h"
 
 #include "common/program.h"

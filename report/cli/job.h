@@ -71,8 +71,10 @@ struct job {
 
 struct report;
 
-/* One thing that vsperfreport can do. To add one, define it in a job_*.c and list it in
- * command_line.c. */
+/*
+ * One thing that vsperfreport can do. To add one, define it in a job_*.c and list it in
+ * command_line.c.
+ */
 struct job_kind {
 	int option;		  /* which asks for it */
 	const char *name;	  /* that option, for messages */

@@ -1,4 +1,4 @@
-/* /diff and /querydifftables. */
+/* /diff compares two runs, and /querydifftables lists what it can compare them by. */
 #include "common/text.h"
 #include "report/cli/report.h"
 #include "report/compare/changes.h"

@@ -1,4 +1,4 @@
-/* /budget. */
+/* /budget checks runs against a budget, and writes the verdict. */
 #include "common/outfile.h"
 #include "report/cli/report.h"
 #include "report/gate/verdict.h"

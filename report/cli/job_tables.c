@@ -1,4 +1,4 @@
-/* The summary, the views and the tables of one profile: runs the queries that they need. */
+/* The default job: the summary, the printed rows, the tables and the .vsps of one trace. */
 #include "common/outfile.h"
 #include "report/aggregate/vsps_write.h"
 #include "report/cli/report.h"

@@ -1,4 +1,4 @@
-/* Analysing with progress, warning once, and writing text and files. */
+/* Does what every kind of job needs: analysing with progress, warning once, and writing output. */
 #include "report/cli/report.h"
 
 #include "common/outfile.h"

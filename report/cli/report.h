@@ -1,4 +1,4 @@
-/* One run of vsperfreport: its state, and what its kinds of job share. Failures end the program. */
+/* The state of vsperfreport, and what its kinds of job share. Failures end the program. */
 #ifndef REPORT_CLI_REPORT_H
 #define REPORT_CLI_REPORT_H
 

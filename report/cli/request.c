@@ -1,4 +1,7 @@
-/* A mark or a filter that finds nothing is an error, so that no report is empty by accident. */
+/*
+ * Turns options into a query and opens its files, and turns a query back into options. A mark or a
+ * filter that finds nothing is an error, so that no report is empty by accident.
+ */
 #include "report/cli/request.h"
 
 #include "common/text.h"

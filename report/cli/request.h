@@ -34,7 +34,8 @@ struct request {
 void request_init(struct request *request, const struct arguments *arguments);
 void request_release(struct request *request);
 
-/* Open the files, and check that each mark and filter finds something in them. NULL if cancelled.
+/*
+ * Open the files, and check that each mark and filter finds something in them. NULL if cancelled.
  */
 struct trace *request_open(const struct request *request);
 
@@ -42,7 +43,8 @@ struct trace *request_open(const struct request *request);
 void words_add_query(struct words *words, const struct trace_source *source,
 		     const struct query *query);
 
-/* The vsperfreport command for the files on one time line, quoted for a shell. The caller frees it.
+/*
+ * The vsperfreport command for the files on one time line, quoted for a shell. The caller frees it.
  */
 char *request_command(const struct request *request, const struct trace *trace, uint32_t timeline);
 

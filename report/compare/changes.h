@@ -1,14 +1,14 @@
-/* What is done with the pairs of a comparison. */
+/* Filters and sorts the paired rows of two profiles by how much one figure has changed. */
 #ifndef REPORT_COMPARE_CHANGES_H
 #define REPORT_COMPARE_CHANGES_H
 
 #include "report/profile/profile.h"
 
-/* A figure is a kind of time, or this. */
+/* A figure is an enum time_kind, or FIGURE_CALLS. */
 enum { FIGURE_CALLS = TIME_KINDS };
 
 uint64_t pair_distance(const struct pair *pair, int figure);
-/* The whole profile's. */
+/* That figure, of the whole profile. */
 uint64_t profile_figure(const struct profile *profile, int figure);
 
 /*

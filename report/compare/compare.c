@@ -1,4 +1,5 @@
-/* Pairs the rows of two profiles, table by table. Nothing here recurses: a tree may be very deep.
+/*
+ * Pairs the rows of two profiles, table by table. Nothing here recurses: a tree may be very deep.
  */
 #include "report/compare/compare.h"
 
@@ -114,7 +115,8 @@ static bool place_earlier_rows(struct row_pairing *pairing)
 	return true;
 }
 
-/* Of the earlier siblings from first up to end, add those that found no like, with all below them.
+/*
+ * Of the earlier siblings from first up to end, add those that found no like, with all below them.
  */
 static bool add_vanished(struct row_pairing *pairing, const struct row *first,
 			 const struct row *end)

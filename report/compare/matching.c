@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A process group with calls. Equal texts are one string in a trace, so paths compare as pointers.
+/*
+ * A process group with calls. Equal texts are one string in a trace, so paths compare as pointers.
  */
 struct program {
 	const char *label, *path;

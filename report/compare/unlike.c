@@ -1,4 +1,4 @@
-/* Why the figures of two traces cannot be held against each other. */
+/* Finds an option or a kind of probe that one run was recorded with and another was not. */
 #include "report/compare/unlike.h"
 #include "common/program.h"
 #include "common/text.h"

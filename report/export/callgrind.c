@@ -1,4 +1,6 @@
-/* Valgrind's profile format. Each name is given once, with a number that stands for it after that.
+/*
+ * Exports Valgrind's profile format. Each name is given once, with a number that stands for it
+ * after that.
  */
 #include "common/program.h"
 #include "common/text.h"
@@ -60,8 +62,10 @@ static void put_link(struct callgrind *callgrind, const struct link *link)
 	put_name(callgrind, is_root ? "ob" : "cob", OBJECT, shown->module_path);
 	put_name(callgrind, is_root ? "fl" : "cfl", SOURCE, shown->file);
 	put_name(callgrind, is_root ? "fn" : "cfn", FUNCTION, shown->name);
-	/* A frame that a slice begins within has no call, but readers take its time for the
-	 * caller's own then. */
+	/*
+	 * A frame that a slice begins within has no call, but readers take its time for the
+	 * caller's own then.
+	 */
 	if (!is_root)
 		fprintf(callgrind->out, "calls=%" PRIu64 " %" PRIu64 "\n", row->calls + !row->calls,
 			shown->line);

@@ -1,6 +1,7 @@
 /*
- * The Trace Event JSON that Perfetto and Chrome read, streamed. A call is one event, written as it
- * ends: that takes half the room of two, and Chrome pairs two wrongly when threads interleave.
+ * Exports the Trace Event JSON that Perfetto and Chrome read, streamed. A call is one event,
+ * written as it ends: that takes half the room of a begin and an end event, which Chrome also pairs
+ * wrongly when threads interleave.
  */
 #include "common/program.h"
 #include "common/text.h"
@@ -68,8 +69,10 @@ static void begin_event(struct chrome *chrome, char phase, uint64_t pid, uint64_
 	chrome->has_events = true;
 }
 
-/* Ids are reused, and differ in meaning between hosts, so all but the first to have one get a
- * spare. */
+/*
+ * Ids are reused, and differ in meaning between hosts, so all but the first to have one get a
+ * spare.
+ */
 static uint64_t describe(struct chrome *chrome, enum member_kind kind, uint32_t index, uint64_t pid)
 {
 	struct member member = member_at(chrome->trace, kind, index);

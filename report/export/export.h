@@ -1,4 +1,7 @@
-/* A profile in the formats of other tools. A failed write shows in the stream's error flag. */
+/*
+ * What an exporter is: a writer of profiles in another tool's format. A failed write shows in the
+ * stream's error flag.
+ */
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
@@ -29,8 +32,9 @@ static inline uint64_t row_own_weight(const struct row *row, enum weight weight)
 	return row->time_ns[weight == WEIGHT_CPU ? APPLICATION_EXCLUSIVE : ELAPSED_EXCLUSIVE];
 }
 
-/* A row of the tree as one line of text. Under /bymark a root has its phase. The caller
- * frees it. */
+/*
+ * A row of the tree as one line of text. Under /bymark a root has its phase. The caller frees it.
+ */
 char *frame_name(const struct profile *profile, const struct row *row);
 
 #endif

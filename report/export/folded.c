@@ -1,5 +1,7 @@
-/* Folded stacks: a line for each path, with its frames parted by semicolons, and then its own
- * weight. */
+/*
+ * Exports folded stacks: a line for each call path, with its frames parted by semicolons, and then
+ * its own weight.
+ */
 #include "common/program.h"
 #include "report/export/exporters.h"
 

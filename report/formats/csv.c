@@ -1,4 +1,4 @@
-/* CSV as Visual Studio writes it: CRLF, every string quoted, and a comma after every field. */
+/* Writes CSV as Visual Studio does: CRLF, every string quoted, and a comma after every field. */
 #include "common/program.h"
 #include "common/text.h"
 #include "common/units.h"

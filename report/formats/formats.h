@@ -1,4 +1,4 @@
-/* The ways a profile is written out. A failed write shows in the stream's error flag. */
+/* Writes tables and lists for other programs to read. A failed write shows in the stream. */
 #ifndef REPORT_FORMATS_FORMATS_H
 #define REPORT_FORMATS_FORMATS_H
 

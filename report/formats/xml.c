@@ -1,4 +1,4 @@
-/* XML, valid against docs/vsperf-report.xsd. */
+/* Writes a profile's tables as XML that is valid against docs/vsperf-report.xsd. */
 #include "common/xml.h"
 #include "report/compare/unlike.h"
 #include "report/formats/formats.h"

@@ -1,4 +1,7 @@
-/* Whatever is not understood is an error, since a misspelt limit would otherwise always pass. */
+/*
+ * Reads a budget file. Whatever is not understood is an error, since a misspelt limit would
+ * otherwise always pass.
+ */
 #include "report/gate/budget.h"
 
 #include "common/program.h"

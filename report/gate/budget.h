@@ -73,7 +73,8 @@ bool rule_has(const struct rule *rule, enum bound bound);
 
 /* limits.c. NULL if no limit has that name; else the gauge, and in *bound how it is bound. */
 const struct gauge *gauge_named(const char *attribute, enum bound *bound);
-/* The limit whose name is most like this one, if it is nearer than *distance. The caller frees it.
+/*
+ * The limit whose name is most like this one, if it is nearer than *distance. The caller frees it.
  */
 char *limit_name_near(const char *attribute, size_t *distance);
 /* Fill in the amounts from limit->text. Returns NULL, or what the right form is. */

@@ -164,8 +164,10 @@ static void check_matches(struct evidence *evidence, size_t run, const struct pr
 	}
 }
 
-/* The longest calls are the likeliest to be cut by an edge or an exit, and then have no time of
- * their own. */
+/*
+ * The longest calls are the likeliest to be cut by an edge or an exit, and then have no time of
+ * their own.
+ */
 static uint64_t figure_of_single_calls(const struct limit *limit, const struct set_row *set,
 				       const struct function_sets *sets)
 {

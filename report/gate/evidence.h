@@ -1,4 +1,7 @@
-/* What the runs show of one rule. Its subjects are its functions, or the one sum of them all. */
+/*
+ * The figures that the runs give for one rule of a budget. The rule's subjects are its functions,
+ * or the one sum of them all.
+ */
 #ifndef GATE_EVIDENCE_H
 #define GATE_EVIDENCE_H
 

@@ -1,4 +1,7 @@
-/* Rules that ask the same of a run share one profile of it, and only one is kept at a time. */
+/*
+ * Takes every run through every rule of a budget. Rules that ask the same of a run share one
+ * profile of it, and only one is kept at a time.
+ */
 #include "report/gate/gate.h"
 
 #include "common/program.h"

@@ -1,5 +1,7 @@
-/* The names and the values of limits. A time needs its unit, since reports and options differ in
- * theirs. */
+/*
+ * Parses the names and the values of a budget's limits. A time needs its unit, since reports and
+ * options differ in theirs.
+ */
 #include "common/program.h"
 #include "common/text.h"
 #include "common/units.h"

@@ -1,4 +1,4 @@
-/* The checks as text, as JUnit XML and as Markdown. Each gives the same sentences. */
+/* Writes a gate's checks as text, as JUnit XML and as Markdown, in the same sentences. */
 #include "report/gate/verdict.h"
 #include "common/text.h"
 #include "common/units.h"

@@ -27,7 +27,7 @@ struct step {
 	uint32_t level, function, function_sum, module_sum;
 };
 
-struct breakdown {
+struct flattener {
 	struct profile *profile;
 	struct summer functions, modules, edges;
 	ARRAY(struct step) path;
@@ -60,23 +60,23 @@ static void add_row(struct sum *sum, const struct row *row, const struct extreme
 			extremes_add(&sum->extremes, extremes, kind);
 }
 
-static void leave_to(struct breakdown *breakdown, uint32_t level)
+static void leave_to(struct flattener *flattener, uint32_t level)
 {
-	while (breakdown->path.count &&
-	       breakdown->path.items[breakdown->path.count - 1].level >= level) {
-		const struct step *step = &breakdown->path.items[--breakdown->path.count];
+	while (flattener->path.count &&
+	       flattener->path.items[flattener->path.count - 1].level >= level) {
+		const struct step *step = &flattener->path.items[--flattener->path.count];
 
-		breakdown->functions.sums.items[step->function_sum].open--;
-		if (breakdown->profile->query.modules_and_callers)
-			breakdown->modules.sums.items[step->module_sum].open--;
+		flattener->functions.sums.items[step->function_sum].open--;
+		if (flattener->profile->query.modules_and_callers)
+			flattener->modules.sums.items[step->module_sum].open--;
 	}
 }
 
-static bool take_row(struct breakdown *breakdown, const struct row *row,
+static bool take_row(struct flattener *flattener, const struct row *row,
 		     const struct extremes *extremes)
 {
-	const struct profile *profile = breakdown->profile;
-	struct sum *sum = sum_for(&breakdown->functions, row->function, row, NO_INDEX);
+	const struct profile *profile = flattener->profile;
+	struct sum *sum = sum_for(&flattener->functions, row->function, row, NO_INDEX);
 	struct step step = { row->level, row->function };
 	bool outermost;
 
@@ -84,25 +84,25 @@ static bool take_row(struct breakdown *breakdown, const struct row *row,
 		return false;
 	outermost = !sum->open++;
 	add_row(sum, row, extremes, outermost);
-	step.function_sum = (uint32_t)(sum - breakdown->functions.sums.items);
+	step.function_sum = (uint32_t)(sum - flattener->functions.sums.items);
 	if (profile->query.modules_and_callers) {
-		sum = sum_for(&breakdown->modules,
+		sum = sum_for(&flattener->modules,
 			      (uintptr_t)profile->trace->functions.items[row->function].module_path,
 			      row, NO_INDEX);
 		if (!sum)
 			return false;
 		add_row(sum, row, extremes, !sum->open++);
-		step.module_sum = (uint32_t)(sum - breakdown->modules.sums.items);
+		step.module_sum = (uint32_t)(sum - flattener->modules.sums.items);
 	}
-	if (profile->query.modules_and_callers && breakdown->path.count) {
-		uint32_t caller = breakdown->path.items[breakdown->path.count - 1].function;
+	if (profile->query.modules_and_callers && flattener->path.count) {
+		uint32_t caller = flattener->path.items[flattener->path.count - 1].function;
 
-		sum = sum_for(&breakdown->edges, map_pair(caller, row->function), row, caller);
+		sum = sum_for(&flattener->edges, map_pair(caller, row->function), row, caller);
 		if (!sum)
 			return false;
 		add_row(sum, row, extremes, outermost);
 	}
-	return array_append(breakdown->path, step);
+	return array_append(flattener->path, step);
 }
 
 static int compare_sums(const void *left, const void *right)
@@ -205,23 +205,23 @@ static bool build_links(struct profile *profile)
 bool rows_build_flat(struct profile *profile)
 {
 	const struct rows *tree = &profile->tree;
-	struct breakdown breakdown = { profile,
+	struct flattener flattener = { profile,
 				       { .rows = &profile->functions },
 				       { .rows = &profile->modules },
 				       { .rows = &profile->edges } };
-	struct summer *summers[] = { &breakdown.functions, &breakdown.modules, &breakdown.edges,
+	struct summer *summers[] = { &flattener.functions, &flattener.modules, &flattener.edges,
 				     NULL };
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < tree->all.count; i++) {
 		const struct row *row = &tree->all.items[i];
 
-		leave_to(&breakdown, row->level);
+		leave_to(&flattener, row->level);
 		ok = row->function == NO_INDEX ||
-		     take_row(&breakdown, row, tree->extremes ? &tree->extremes[i] : NULL);
+		     take_row(&flattener, row, tree->extremes ? &tree->extremes[i] : NULL);
 		if (i + 1 < tree->all.count && row[1].level)
 			continue;
-		breakdown.path.count = 0;
+		flattener.path.count = 0;
 		for (struct summer **summer = summers; ok && *summer; summer++)
 			ok = end_section(*summer, tree->extremes);
 	}
@@ -229,6 +229,6 @@ bool rows_build_flat(struct profile *profile)
 		free((*summer)->sums.items);
 		map_release(&(*summer)->places);
 	}
-	free(breakdown.path.items);
+	free(flattener.path.items);
 	return ok && (!profile->query.modules_and_callers || build_links(profile));
 }

@@ -1,4 +1,7 @@
-/* One pass over the call tree, which keeps how many rows of each set are on the current path. */
+/*
+ * Sums sets of functions in one pass over the call tree, counting how many rows of each set are on
+ * the current path.
+ */
 #include "report/profile/function_sets.h"
 
 #include "report/profile/rows.h"

@@ -26,8 +26,10 @@ struct function_sets {
 	struct bins bins;
 };
 
-/* set_of_function is NO_INDEX for one that is in none. False for lack of memory; release it either
- * way. */
+/*
+ * set_of_function is NO_INDEX for one that is in none. False for lack of memory; release it either
+ * way.
+ */
 bool function_sets_init(struct function_sets *sets, const struct profile *profile,
 			const uint32_t *set_of_function, size_t count);
 void function_sets_release(struct function_sets *sets);

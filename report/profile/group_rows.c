@@ -1,4 +1,4 @@
-/* The rows of groups, with their members and the spread between those. */
+/* Makes the rows of process and thread groups, with their members and the spread between those. */
 #include "report/profile/rows.h"
 
 static int compare_members(const void *left, const void *right)

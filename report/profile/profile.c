@@ -1,4 +1,4 @@
-/* Runs a query: the sums are collected once, and each table takes its own rollup of them. */
+/* Makes a profile: the trace is summed once, and each table takes its own rollup of the sums. */
 #include "report/profile/profile.h"
 
 #include "report/aggregate/aggregate.h"

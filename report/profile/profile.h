@@ -1,4 +1,7 @@
-/* The result of a query: every number that a report shows. docs/reports.md defines them. */
+/*
+ * A profile is the result of a query: every number that a report shows. docs/reports.md defines
+ * them.
+ */
 #ifndef REPORT_PROFILE_PROFILE_H
 #define REPORT_PROFILE_PROFILE_H
 
@@ -8,12 +11,13 @@
 
 enum { INCLUSIVE, EXCLUSIVE };
 
-/* A node of the call tree, or the sum of some: a function, a module, or a function under a caller.
+/*
+ * A node of the call tree, or the sum of some: a function, a module, or a function under a caller.
  */
 struct row {
-	uint32_t function; /* NO_INDEX for a process or a thread group; for a module, one of its own
-			    */
-	uint32_t other;	   /* that thread group, or that caller */
+	/* NO_INDEX for a process or a thread group. A module's row has one of its functions. */
+	uint32_t function;
+	uint32_t other; /* in a thread group's row, that group; in an edge, the caller */
 	uint32_t section;
 	uint32_t level;
 	uint32_t descendants; /* the rows that follow it and lie below it */
@@ -76,8 +80,8 @@ struct pair {
 };
 
 struct pairs {
-	ARRAY(struct pair)
-	all; /* in the order of the rows, with vanished ones after their siblings */
+	/* In the order of the rows, with vanished ones after their siblings. */
+	ARRAY(struct pair) all;
 };
 
 /* What profile_compare fills in. */

@@ -1,12 +1,12 @@
-/* The steps from sums to a profile's tables. Whatever returns bool returns false for lack of
- * memory. */
+/* The stages that turn sums into a profile's rows. Each returns false for lack of memory. */
 #ifndef REPORT_PROFILE_ROWS_H
 #define REPORT_PROFILE_ROWS_H
 
 #include "report/aggregate/rollup.h"
 #include "report/profile/profile.h"
 
-/* tree_rows.c. The sections and the tree. Sets the section of each of the rollup's parts, or
+/*
+ * tree_rows.c. The sections and the tree. Sets the section of each of the rollup's parts, or
  * NO_INDEX.
  */
 bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
@@ -15,7 +15,8 @@ void row_add_inclusive(struct row *into, const struct row *row);
 /* Add a row of the tree to a sum. It is outermost if no other row of the sum lies above it. */
 void row_add(struct row *sum, const struct row *row, bool outermost);
 
-/* flat_rows.c. From the tree: the functions, and if they are wanted the modules, edges and links.
+/*
+ * flat_rows.c. From the tree: the functions, and if they are wanted the modules, edges and links.
  */
 bool rows_build_flat(struct profile *profile);
 

@@ -1,4 +1,7 @@
-/* Each thread has a cursor with a few steps ready, and a heap finds the earliest. */
+/*
+ * Merges the events of all threads in order of time. Each thread has a cursor with a few steps
+ * ready, and a heap finds the earliest.
+ */
 #include "report/profile/steps.h"
 
 #include "report/trace/chunks.h"

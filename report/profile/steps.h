@@ -4,7 +4,8 @@
 
 #include "report/profile/profile.h"
 
-/* A frame that is open at an edge of the slice is resumed or left there, so each thread balances.
+/*
+ * A frame that is open at an edge of the slice is resumed or left there, so each thread balances.
  */
 enum step_kind {
 	STEP_EXIT = VSP_EVENT_EXIT,

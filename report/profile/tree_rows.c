@@ -1,4 +1,5 @@
-/* Lays a forest out as the call tree's rows. Nothing here recurses: a tree may be a million deep.
+/*
+ * Lays a forest out as the call tree's rows. Nothing here recurses: a tree may be a million deep.
  */
 #include "report/profile/rows.h"
 

@@ -1,4 +1,7 @@
-/* Nothing is worked out here: each cell is a number that the analysis has. */
+/*
+ * Fetches the cell that a column shows of a line, and words the names of rows and groups. Nothing
+ * is worked out here: each cell is a number that the profile has.
+ */
 #include "report/table/columns.h"
 
 #include "common/program.h"

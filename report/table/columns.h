@@ -1,4 +1,4 @@
-/* What a column shows of a line, for every format. */
+/* Columns, lines and cells: what a table shows, whatever format it is written in. */
 #ifndef REPORT_TABLE_COLUMNS_H
 #define REPORT_TABLE_COLUMNS_H
 
@@ -104,7 +104,8 @@ struct cell line_cell(const struct line *line, const struct column *column);
 struct line line_of_row(const struct profile *profile, const struct rows *rows,
 			const struct row *row);
 
-/* Whether a row's calls are not all counted: its function's probes were removed, or its caller's.
+/*
+ * Whether a row's calls are not all counted: its function's probes were removed, or its caller's.
  */
 bool line_is_partial(const struct line *line);
 

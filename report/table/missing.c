@@ -1,4 +1,7 @@
-/* Errors for what a command line names and a trace lacks. Each says what there is instead. */
+/*
+ * Words the error for a mark, process, thread or function that a command line names and a trace
+ * lacks. Each error says what there is instead.
+ */
 #include "common/program.h"
 #include "common/query/nearest.h"
 #include "common/text.h"

@@ -1,4 +1,7 @@
-/* Headings, their order and attribute names are relied on by users' parsers. */
+/*
+ * Lists every table with its columns. Users' parsers rely on the headings, their order and the
+ * attribute names.
+ */
 #include "report/table/tables.h"
 
 #include "report/table/warnings.h"

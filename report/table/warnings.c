@@ -1,4 +1,6 @@
-/* Long lists are cut short, with a count of the rest. */
+/*
+ * Words the warnings about a run and its files. Long lists are cut short, with a count of the rest.
+ */
 #include "report/table/warnings.h"
 
 #include "common/program.h"

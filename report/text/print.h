@@ -1,4 +1,4 @@
-/* Tables to read at a terminal. Each fits the terminal's width; in a pipe, no name is shortened. */
+/* Prints a profile's rows for a terminal, fitted to its width. In a pipe, no name is shortened. */
 #ifndef REPORT_TEXT_PRINT_H
 #define REPORT_TEXT_PRINT_H
 
@@ -6,12 +6,12 @@
 
 struct print_options {
 	const struct measure *sort; /* NULL for total time */
-	uint64_t top, depth;	    /* 0 for each view's own default */
+	uint64_t top, depth;	    /* 0 for each table's own default */
 	uint64_t threshold;	    /* in hundredths of a percent of all elapsed time */
 	bool has_threshold;
 	const bool *matches; /* by function, for print_callers */
-	char *(*command)(
-		uint32_t timeline); /* the words that name its files again, for print_slowest */
+	/* For print_slowest: the command that names a time line's files again. */
+	char *(*command)(uint32_t timeline);
 };
 
 enum { SLOWEST_CALLS = 10 };
@@ -31,13 +31,15 @@ void print_groups(struct page *page, const struct profile *profile,
 		  const struct print_options *options);
 void print_marks(struct page *page, const struct trace *trace);
 
-/* print_changes.c. pairs are those of rows. A figure is as changes.h has it, and so are its words.
+/*
+ * print_changes.c. pairs are those of rows. figure is as changes.h has it, and indexes
+ * figure_words.
  */
 void print_changes(struct page *page, const struct profile *profile, const struct rows *rows,
 		   const struct pairs *pairs, int figure, const struct print_options *options);
 extern const char *const figure_words[];
 
-/* removed.c */
+/* print_removed.c */
 void print_removed(struct page *page, const struct profile *profile);
 
 /* Under /bymark, a heading for a piece. */

@@ -1,4 +1,4 @@
-/* A comparison as text: the totals, and then what has changed, what is new and what is gone. */
+/* Prints a comparison: the totals, and then what has changed, what is new and what is gone. */
 #include "common/text.h"
 #include "common/units.h"
 #include "report/compare/changes.h"

@@ -1,4 +1,4 @@
-/* The slowest calls, the groups with their members, and the marks. */
+/* Prints the slowest calls, the groups with their members, and the marks. */
 #include "common/units.h"
 #include "report/table/tables.h"
 #include "report/text/print.h"

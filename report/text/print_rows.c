@@ -1,4 +1,4 @@
-/* The call tree, the functions, and callers and callees. Each says how much it has left out. */
+/* Prints the call tree, the functions, and callers and callees, and says how much is left out. */
 #include "common/units.h"
 #include "report/text/print.h"
 
@@ -55,7 +55,8 @@ static void put_left_out(struct page *page, uint64_t count, const char *remedy)
 			       remedy);
 }
 
-/* Put the rows from first to end, which are siblings, on the stack, with the first to print on top.
+/*
+ * Put the rows from first to end, which are siblings, on the stack, with the first to print on top.
  */
 static void push_siblings(struct lines *stack, const struct profile *profile,
 			  const struct row *first, const struct row *end,

@@ -1,4 +1,7 @@
-/* A chunk's times are its file's, and a span's are the time line's. */
+/*
+ * Picks the chunks that overlap a slice, and opens a decoder for them. A chunk's times count from
+ * its file's start, and a span's from its time line's.
+ */
 #include "report/trace/chunks.h"
 
 static bool touches(const struct trace *trace, const struct slice *slice,

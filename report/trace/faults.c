@@ -1,4 +1,4 @@
-/* Errors, and the first few of a trace's faults. */
+/* Fills in errors, and keeps the first few of a trace's faults. */
 #include "report/trace/faults.h"
 #include "common/array.h"
 

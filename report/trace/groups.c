@@ -1,4 +1,4 @@
-/* Filtering, and grouping by name. */
+/* Applies a query's filters to processes and threads, and groups them by name. */
 #include "report/trace/groups.h"
 
 #include "common/text.h"

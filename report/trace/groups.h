@@ -1,4 +1,4 @@
-/* Which processes and threads a report shows, and which of them as one. */
+/* Which processes and threads a report shows, and which of them it shows as one group. */
 #ifndef REPORT_TRACE_GROUPS_H
 #define REPORT_TRACE_GROUPS_H
 
@@ -20,8 +20,10 @@ size_t member_count(const struct trace *trace, enum member_kind kind);
 bool member_matches(const struct trace *trace, enum member_kind kind, size_t index,
 		    const char *item);
 
-/* For each member, whether it passes the query's filters. The caller frees it; NULL for lack of
- * memory. */
+/*
+ * For each member, whether it passes the query's filters. The caller frees it; NULL for lack of
+ * memory.
+ */
 bool *members_shown(const struct trace *trace, enum member_kind kind, const struct query *query);
 
 /* For each process, whether any calls were recorded in it. It is freed and fails likewise. */

@@ -1,7 +1,10 @@
 /*
- * Ids with one module path, name and file are one function, in whichever file they are and however
- * it was rebuilt. Only those at different addresses of one build, as static functions can be, are
- * not. A build that an earlier file has under another path, as on another host, takes that path.
+ * Merges the definitions of a trace's files into one list of modules and one of functions.
+ *
+ * Ids with one module path, name and source file are one function, in whichever file they are and
+ * however it was rebuilt. The exception is ids at different addresses of one build, as static
+ * functions can be. A build that an earlier file has under another path, as on another host, takes
+ * that path.
  */
 #include "report/trace/identities.h"
 #include "common/program.h"
@@ -69,7 +72,8 @@ static int compare_loaded(const void *left, const void *right)
 	return order ? order : COMPARE(a->id, b->id);
 }
 
-/* Templates are compiled into the program itself, so they are told by their name or their header.
+/*
+ * Templates are compiled into the program itself, so they are told by their name or their header.
  */
 static bool is_foreign(const struct trace_function *function)
 {

@@ -1,4 +1,4 @@
-/* Finding marks. */
+/* Finds the marks that a spec picks, and the scope that a mark or a thread is in. */
 #include "report/trace/marks.h"
 
 #include <stdlib.h>

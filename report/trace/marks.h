@@ -1,4 +1,4 @@
-/* Which of a trace's marks a spec picks, and whom they cut. */
+/* Which of a trace's marks a /startmark or /endmark picks, and which threads each one cuts. */
 #ifndef REPORT_TRACE_MARKS_H
 #define REPORT_TRACE_MARKS_H
 
@@ -15,7 +15,8 @@ static inline bool picker_picks(struct picker *picker, const struct trace_mark *
 /* Whether the spec picks any mark in any scope. */
 bool marks_exist(const struct trace *trace, const char *spec, enum mark_scope scope);
 
-/* Scopes are time lines, processes or threads, by index. A mark of no thread has only a time line.
+/*
+ * Scopes are time lines, processes or threads, by index. A mark of no thread has only a time line.
  */
 size_t scope_count(const struct trace *trace, enum mark_scope scope);
 uint32_t scope_of_thread(const struct trace *trace, enum mark_scope scope, uint32_t thread);

@@ -24,7 +24,8 @@ struct slice {
 	uint32_t unmarked;	 /* time lines with no start mark, which add nothing */
 };
 
-/* Without by_mark, the longest phases, up to that many, get a piece each. False for lack of memory.
+/*
+ * Without by_mark, the longest phases, up to that many, get a piece each. False for lack of memory.
  */
 bool slice_init(struct slice *slice, const struct trace *trace, const struct cut *cut,
 		uint32_t phases);

@@ -1,10 +1,11 @@
 /*
- * One or more open files as one: their definitions, their marks and the list of their event chunks.
+ * A trace is one or more open files as one: their definitions, their marks and the list of their
+ * event chunks.
  *
  * Things are referred to by index here, not by a file's ids, and every index is valid whatever the
  * files hold: what is used but not defined gets a stand-in. Files from one boot of one host share a
- * time line, on which all times here lie, but for those of chunks and events. Like all of the
- * analysis, this never prints or exits.
+ * time line. All times here lie on it, except those of chunks and events, which count from their
+ * file's start. Like all of the analysis, this never prints or exits.
  */
 #ifndef REPORT_TRACE_TRACE_H
 #define REPORT_TRACE_TRACE_H
