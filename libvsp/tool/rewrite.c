@@ -9,15 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct spans rewriter_spans(const struct rewriter *rewriter, const struct known_thread *thread)
-{
-	static const struct span always = { 0, UINT64_MAX };
-	const struct keeping *keeping = rewriter->plan->keeping;
-
-	return keeping ? keeping->of_thread[thread - rewriter->contents->threads.items] :
-			 (struct spans){ &always, &always + 1 };
-}
-
 /* For each chunk, whether a span touches it, or one that cannot be read without it. */
 static bool *find_needed(const struct rewriter *rewriter)
 {

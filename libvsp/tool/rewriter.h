@@ -35,6 +35,17 @@ struct rewriter {
 	uint64_t open_frames, edge_frames, losses;
 };
 
+/* The stretches of a thread's time that are kept. */
+static inline struct spans rewriter_spans(const struct rewriter *rewriter,
+					  const struct known_thread *thread)
+{
+	static const struct span always = { 0, UINT64_MAX };
+	const struct keeping *keeping = rewriter->plan->keeping;
+
+	return keeping ? keeping->of_thread[thread - rewriter->contents->threads.items] :
+			 (struct spans){ &always, &always + 1 };
+}
+
 /* rewrite_records.c. The context is a rewriter. */
 enum vsp_status rewrite_record(void *context, const struct vsp_record *original);
 /* The output's id for what the input uses, with a stand-in if it is not defined. 0 on failure. */
@@ -44,7 +55,5 @@ void rewriter_end_thread(struct rewriter *rewriter, struct track *track);
 
 /* rewrite_events.c. A chunk that is not needed is not read. */
 void rewrite_events(struct rewriter *rewriter, const struct vsp_chunk *chunk, bool is_needed);
-
-struct spans rewriter_spans(const struct rewriter *rewriter, const struct known_thread *thread);
 
 #endif

@@ -74,8 +74,8 @@ static const struct command command = {
 };
 
 /* The first that is asked for is done. The last is the default. */
-static const struct job_kind *const kinds[] = { &export_job, &gate_job, &diff_query_job, &diff_job,
-						&tables_job };
+static const struct job_kind *const kinds[] = { &export_job, &gate_job,	  &diff_query_job,
+						&diff_job,   &tables_job, NULL };
 
 static bool is_listed(const int *ids, int id)
 {
@@ -96,7 +96,7 @@ static const struct job_kind *choose_kind(const struct job *job)
 {
 	size_t i = 0;
 
-	while (i < COUNT_OF(kinds) - 1 && !job_option(job, kinds[i]->option))
+	while (kinds[i + 1] && !job_option(job, kinds[i]->option))
 		i++;
 	return kinds[i];
 }
@@ -110,7 +110,7 @@ static _Noreturn void refuse_option(const struct job_kind *kind, const struct op
 		    kind->replacements);
 	if (kind != &tables_job)
 		die("/%s cannot be used with %s", spec->name, kind->name);
-	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+	for (size_t i = 0; kinds[i]; i++) {
 		size_t used = strlen(takers);
 
 		if (kind_takes(kinds[i], spec->id))
