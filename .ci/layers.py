@@ -16,6 +16,7 @@ Layers = dict[str, set[str]]
 Use = tuple[Path, str, set[str]]
 
 NOT_THE_PRODUCT = ("tests", "fixtures", "docs")
+CPUS = {"x86_64", "portable"}
 
 
 def read_layers(page: str) -> Layers:
@@ -80,6 +81,12 @@ def symbols(objects: dict[Path, list[Path]]) -> Iterator[Use]:
     return ((source, name, definers[name]) for source, name in sorted(needs) if name in definers)
 
 
+def bypasses_interface(source: Path, folder: Path) -> bool:
+    """A CPU's headers are for that CPU's folders, and for the header above that chooses one."""
+    is_own = source.parent.name == folder.name or source.parent == folder.parent
+    return folder.name in CPUS and not is_own
+
+
 def faults(top: Path, builds: list[Path], layers: Layers) -> Iterator[str]:
     sources = find_sources(top)
     folders = {str(source.parent) for source in sources}
@@ -91,6 +98,9 @@ def faults(top: Path, builds: list[Path], layers: Layers) -> Iterator[str]:
     for source, what, owners in [*includes(top, sources), *symbols(objects)]:
         if not owners & layers.get(str(source.parent), folders):
             yield f"{source} uses {what}, of {min(owners)}/, which is not below it"
+    for source, name, owners in includes(top, sources):
+        if bypasses_interface(source, Path(min(owners))):
+            yield f"{source} includes {name}, which is for one CPU only"
 
 
 def main() -> int:

@@ -6,58 +6,78 @@ pkgconfig_DATA += vsperf.pc
 bin_PROGRAMS += vsperf vsperfcmd vsinstr
 endif
 
-shared_sources = \
-	collector/shared/arena.c \
-	collector/shared/arena.h \
-	collector/shared/cells.h \
-	collector/shared/function_table.c \
-	collector/shared/plan.h \
-	collector/shared/system.h \
-	collector/shared/trigger.h \
-	collector/runtime/portable/machine.h \
-	collector/runtime/x86_64/machine.h
+protocol_sources = \
+	collector/machine/machine.h \
+	collector/machine/portable/cpu.h \
+	collector/machine/x86_64/cpu.h \
+	collector/machine/x86_64/stubs.h \
+	collector/protocol/arena.c \
+	collector/protocol/arena.h \
+	collector/protocol/cells.h \
+	collector/protocol/function_table.c \
+	collector/protocol/plan.h \
+	collector/protocol/trigger.h
 
 libvsperf_la_SOURCES = \
-	$(shared_sources) \
+	$(protocol_sources) \
+	collector/runtime/api.c \
 	collector/runtime/calibrate.c \
-	collector/runtime/control.c \
-	collector/runtime/dynamic.c \
+	collector/runtime/calibrate.h \
 	collector/runtime/functions.c \
+	collector/runtime/functions.h \
 	collector/runtime/hooks.c \
 	collector/runtime/hooks.h \
-	collector/runtime/modules.c \
-	collector/runtime/probe.c \
-	collector/runtime/probe.h \
-	collector/runtime/process.c \
-	collector/runtime/ring.c \
-	collector/runtime/runtime.h \
-	collector/runtime/session.c \
-	collector/runtime/text.c \
-	collector/runtime/text.h \
-	collector/runtime/thread.c \
+	collector/runtime/start.c \
+	collector/runtime/start.h \
 	collector/runtime/tokens.c \
-	collector/runtime/triggers.c
+	collector/runtime/arch/arch.h \
+	collector/runtime/core/control.c \
+	collector/runtime/core/control.h \
+	collector/runtime/core/jumps.c \
+	collector/runtime/core/jumps.h \
+	collector/runtime/core/probe.c \
+	collector/runtime/core/probe.h \
+	collector/runtime/core/process.c \
+	collector/runtime/core/process.h \
+	collector/runtime/core/ring.c \
+	collector/runtime/core/ring.h \
+	collector/runtime/core/runtime.c \
+	collector/runtime/core/runtime.h \
+	collector/runtime/core/text.c \
+	collector/runtime/core/text.h \
+	collector/runtime/core/thread.c \
+	collector/runtime/core/thread.h \
+	collector/runtime/core/triggers.c \
+	collector/runtime/core/triggers.h \
+	collector/runtime/linking/dynamic.c \
+	collector/runtime/linking/dynamic.h \
+	collector/runtime/linking/imports.c \
+	collector/runtime/linking/imports.h \
+	collector/runtime/linking/modules.c \
+	collector/runtime/linking/modules.h \
+	collector/runtime/linking/patcher.c \
+	collector/runtime/linking/patcher.h \
+	collector/runtime/linking/wrap_calls.c
 if X86_64
 libvsperf_la_SOURCES += \
-	collector/runtime/x86_64/binary.h \
-	collector/runtime/x86_64/binary_probe.S \
-	collector/runtime/x86_64/imports.c \
-	collector/runtime/x86_64/patcher.c \
-	collector/runtime/x86_64/sites.c \
-	collector/runtime/x86_64/stub_frames.c \
-	collector/runtime/x86_64/jumps.c \
-	collector/runtime/x86_64/thunks.S \
-	collector/runtime/x86_64/thunks.h \
-	collector/runtime/x86_64/unpatcher.c \
-	collector/runtime/x86_64/wrap_jumps.S \
-	collector/runtime/x86_64/wrap_calls.c
+	collector/runtime/arch/x86_64/binary.h \
+	collector/runtime/arch/x86_64/binary_probe.S \
+	collector/runtime/arch/x86_64/imports.c \
+	collector/runtime/arch/x86_64/jumps.c \
+	collector/runtime/arch/x86_64/patcher.c \
+	collector/runtime/arch/x86_64/sites.c \
+	collector/runtime/arch/x86_64/stub_frames.c \
+	collector/runtime/arch/x86_64/thunks.S \
+	collector/runtime/arch/x86_64/thunks.h \
+	collector/runtime/arch/x86_64/unpatcher.c \
+	collector/runtime/arch/x86_64/wrap_jumps.S
 # A binary probe must leave the vector registers as they are.
 machine_cflags = -mgeneral-regs-only
 wrapped = setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk \
 	getcontext setcontext swapcontext vfork sigaltstack _Unwind_SetIP
 wrap_archive = -Wl,-u,__wrap_setjmp,-u,__wrap_sigaltstack -l:libvsperf.a
 else
-libvsperf_la_SOURCES += collector/runtime/portable/machine.c
+libvsperf_la_SOURCES += collector/runtime/arch/portable/arch.c
 endif
 # -ffreestanding keeps the compiler from calling memcpy, which the program may have replaced.
 libvsperf_la_CFLAGS = $(BASE_CFLAGS) -ffreestanding $(machine_cflags)
@@ -67,81 +87,113 @@ libvsperf_la_LIBTOOLFLAGS =
 libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete
 
 libmonitor_la_SOURCES = \
-	$(shared_sources) \
+	$(protocol_sources) \
+	collector/cli/client.c \
+	collector/cli/client.h \
+	collector/cli/daemon.c \
+	collector/cli/daemon.h \
+	collector/cli/settings.c \
+	collector/cli/settings.h \
 	collector/instrument/binary.c \
 	collector/instrument/binary.h \
 	collector/instrument/cache.c \
 	collector/instrument/cache.h \
+	collector/instrument/libcalls.c \
+	collector/instrument/libcalls.h \
 	collector/instrument/planner.c \
 	collector/instrument/planner.h \
 	collector/instrument/scan.c \
 	collector/instrument/survey.c \
 	collector/instrument/survey.h \
 	collector/instrument/unwind.c \
-	collector/instrument/carried.c \
-	collector/instrument/carried.h \
-	collector/instrument/libcalls.c \
-	collector/instrument/libcalls.h \
-	collector/instrument/names.c \
-	collector/instrument/names.h \
-	collector/instrument/selection.c \
-	collector/instrument/selection.h \
-	collector/instrument/triggers.c \
-	collector/instrument/triggers.h \
-	collector/monitor/catalog.c \
-	collector/monitor/catalog.h \
-	collector/monitor/client.c \
-	collector/monitor/client.h \
-	collector/monitor/clock.c \
-	collector/monitor/clock.h \
-	collector/monitor/commands.c \
-	collector/monitor/controls.c \
-	collector/monitor/daemon.c \
-	collector/monitor/daemon.h \
-	collector/monitor/drain.c \
-	collector/monitor/fibers.c \
-	collector/monitor/launch.c \
-	collector/monitor/launch.h \
-	collector/monitor/limiter.c \
-	collector/monitor/limiter.h \
-	collector/monitor/messages.c \
-	collector/monitor/nesting.c \
-	collector/monitor/output.c \
-	collector/monitor/output.h \
-	collector/monitor/probing.c \
-	collector/monitor/probing.h \
-	collector/monitor/processes.c \
-	collector/monitor/procfs.c \
-	collector/monitor/procfs.h \
-	collector/monitor/recorder.c \
-	collector/monitor/recorder.h \
-	collector/monitor/requests.h \
-	collector/monitor/server.c \
-	collector/monitor/server.h \
-	collector/monitor/session.c \
-	collector/monitor/session.h \
-	collector/monitor/settings.c \
-	collector/monitor/settings.h \
-	collector/monitor/space.c \
-	collector/monitor/stacks.c \
-	collector/monitor/stacks.h \
-	collector/monitor/threads.c \
-	collector/monitor/timeline.c \
-	collector/monitor/timeline.h \
-	collector/monitor/tokens.c \
-	collector/monitor/tokens.h \
-	collector/monitor/words.c \
-	collector/monitor/words.h
+	collector/instrument/arch/arch.h \
+	collector/instrument/arch/image.c \
+	collector/instrument/arch/image.h \
+	collector/instrument/arch/x86_64/decode.c \
+	collector/instrument/arch/x86_64/stubs.c \
+	collector/instrument/arch/x86_64/zydis.h \
+	collector/monitor/catalog/catalog.c \
+	collector/monitor/catalog/catalog.h \
+	collector/monitor/catalog/functions.c \
+	collector/monitor/catalog/functions.h \
+	collector/monitor/catalog/limiter.c \
+	collector/monitor/catalog/limiter.h \
+	collector/monitor/catalog/probing.c \
+	collector/monitor/catalog/probing.h \
+	collector/monitor/catalog/tokens.c \
+	collector/monitor/catalog/tokens.h \
+	collector/monitor/drain/cells.h \
+	collector/monitor/drain/controls.c \
+	collector/monitor/drain/controls.h \
+	collector/monitor/drain/messages.c \
+	collector/monitor/drain/pass.c \
+	collector/monitor/drain/pass.h \
+	collector/monitor/drain/probes.c \
+	collector/monitor/drain/ring.c \
+	collector/monitor/drain/ring.h \
+	collector/monitor/file/output.c \
+	collector/monitor/file/output.h \
+	collector/monitor/file/recorder.c \
+	collector/monitor/file/recorder.h \
+	collector/monitor/file/timeline.c \
+	collector/monitor/file/timeline.h \
+	collector/monitor/os/clock.c \
+	collector/monitor/os/clock.h \
+	collector/monitor/os/launch.c \
+	collector/monitor/os/launch.h \
+	collector/monitor/os/loop.c \
+	collector/monitor/os/loop.h \
+	collector/monitor/os/os.c \
+	collector/monitor/os/os.h \
+	collector/monitor/os/procfs.c \
+	collector/monitor/os/procfs.h \
+	collector/monitor/os/shared_memory.c \
+	collector/monitor/os/shared_memory.h \
+	collector/monitor/session/commands.c \
+	collector/monitor/session/commands.h \
+	collector/monitor/session/outcome.c \
+	collector/monitor/session/outcome.h \
+	collector/monitor/session/requests.h \
+	collector/monitor/session/server.c \
+	collector/monitor/session/server.h \
+	collector/monitor/session/session.c \
+	collector/monitor/session/session.h \
+	collector/monitor/stacks/fibers.c \
+	collector/monitor/stacks/fibers.h \
+	collector/monitor/stacks/frames.c \
+	collector/monitor/stacks/frames.h \
+	collector/monitor/stacks/ids.c \
+	collector/monitor/stacks/ids.h \
+	collector/monitor/stacks/nesting.c \
+	collector/monitor/stacks/nesting.h \
+	collector/monitor/stacks/stacks.c \
+	collector/monitor/stacks/stacks.h \
+	collector/monitor/tasks/processes.c \
+	collector/monitor/tasks/processes.h \
+	collector/monitor/tasks/recording.h \
+	collector/monitor/tasks/slots.c \
+	collector/monitor/tasks/slots.h \
+	collector/monitor/tasks/tasks.h \
+	collector/monitor/tasks/threads.c \
+	collector/monitor/tasks/threads.h \
+	collector/selection/names.c \
+	collector/selection/names.h \
+	collector/selection/note.c \
+	collector/selection/note.h \
+	collector/selection/selection.c \
+	collector/selection/selection.h \
+	collector/selection/trigger_options.c \
+	collector/selection/trigger_options.h
 libmonitor_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
 libmonitor_la_LIBADD = -lZydis
 
 monitor_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la
-vsperf_SOURCES = collector/monitor/vsperf.c
+vsperf_SOURCES = collector/cli/vsperf.c
 vsperf_LDADD = $(monitor_libraries)
-vsperfcmd_SOURCES = collector/monitor/vsperfcmd.c
+vsperfcmd_SOURCES = collector/cli/vsperfcmd.c
 vsperfcmd_LDADD = $(monitor_libraries)
 vsinstr_SOURCES = collector/instrument/rewrite.c collector/instrument/rewrite.h \
-	collector/instrument/vsinstr.c
+	collector/cli/vsinstr.c
 vsinstr_LDADD = $(monitor_libraries)
 
 # These hold installation paths and a checksum, so they are rewritten whenever those change.
@@ -160,7 +212,7 @@ vsperf.pc: collector/runtime/vsperf.pc.in FORCE
 
 # A cached plan is good only for the code that made it.
 survey_rules.h: FORCE
-	@cat $(srcdir)/collector/instrument/*.[ch] | cksum | \
+	@find $(srcdir)/collector/instrument -name '*.[ch]' | LC_ALL=C sort | xargs cat | cksum | \
 		sed 's/ .*/U/; s/^/#define SURVEY_RULES_CHECKSUM /' >$@.new && $(replace_if_changed)
 
 dotnet_sources = \

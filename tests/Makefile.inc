@@ -3,6 +3,9 @@ EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py tests/support tests/s
 
 unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_calls \
 	tests/unit/failing_container tests/unit/funcspec tests/unit/text
+if COLLECTOR
+unit_tests += tests/unit/stacks tests/unit/stacks_model
+endif
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
 endif
@@ -23,6 +26,11 @@ tests_unit_failing_calls_SOURCES = tests/unit/failing_calls.c $(fault_sources)
 tests_unit_failing_calls_LDFLAGS = $(fault_wraps)
 tests_unit_failing_calls_LDADD = libreport.la $(unit_libraries)
 tests_unit_funcspec_LDADD = $(unit_libraries)
+rig_sources = tests/support/stack_rig.c tests/support/stack_rig.h
+tests_unit_stacks_SOURCES = tests/unit/stacks.c $(rig_sources)
+tests_unit_stacks_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
+tests_unit_stacks_model_SOURCES = tests/unit/stacks_model.c $(rig_sources)
+tests_unit_stacks_model_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
 tests_unit_text_LDADD = $(unit_libraries)
 
 # The tests use the programs as they are installed, under stage/. PYTEST_FLAGS goes to pytest.

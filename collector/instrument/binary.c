@@ -119,7 +119,7 @@ const char *binary_init(struct binary *binary, struct symbols *symbols)
 	*binary = (struct binary){ .elf = elf, .code_start = UINT64_MAX };
 	if (!gelf_getehdr(elf, &file) || elf_getshdrstrndx(elf, &names))
 		return "it is not a usable ELF file";
-	if (file.e_machine != EM_X86_64 || file.e_ident[EI_CLASS] != ELFCLASS64)
+	if (file.e_machine != arch.elf_machine || file.e_ident[EI_CLASS] != ELFCLASS64)
 		return "binary probes are for x86-64 only; compile it with -finstrument-functions";
 	binary->is_fixed = file.e_type == ET_EXEC;
 	binary->entry = file.e_entry;

@@ -2,6 +2,7 @@
 #ifndef INSTRUMENT_BINARY_H
 #define INSTRUMENT_BINARY_H
 
+#include "collector/instrument/arch/arch.h"
 #include "common/array.h"
 #include "common/map.h"
 #include "common/symbols/symbols.h"
@@ -18,10 +19,14 @@ struct section {
 struct cfa_row {
 	uint64_t address;
 	int64_t offset;
-	int reg; /* by DWARF's numbers, or CFA_OTHER */
+	int reg; /* by DWARF's numbers, or REGISTER_NONE */
 };
 
-enum { CFA_RBP = 6, CFA_RSP = 7, CFA_OTHER = -1 };
+/* The stack is as a call leaves it. */
+static inline bool cfa_is_at_call(const struct cfa_row *row)
+{
+	return row->reg == arch.stack_register && row->offset == arch.call_bytes;
+}
 
 /* The code that one entry of .eh_frame describes. */
 struct unwind_range {
@@ -54,7 +59,7 @@ const struct section *binary_section(const struct binary *binary, uint64_t addre
 /* The name of the function whose address the loader puts in a slot, or NULL. */
 const char *binary_import(const struct binary *binary, uint64_t slot);
 
-/* unwind.c */
+/* unwind.c. Add the ranges and rows of the section that is at address. */
 void unwind_read(struct binary *binary, Elf_Data *eh_frame, uint64_t address);
 
 /* One of the refusals. */

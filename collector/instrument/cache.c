@@ -1,7 +1,10 @@
-/* An entry is a struct head, a verdict for each routine, and the linker's stubs that are used. */
+/*
+ * Reads and writes the cache of surveys. An entry is a struct head, a verdict for each routine, and
+ * the linker's stubs that are used.
+ */
 #include "collector/instrument/cache.h"
 
-#include "collector/shared/plan.h"
+#include "collector/protocol/plan.h"
 #include "common/program.h"
 #include "common/symbols/debugfile.h"
 #include "common/text.h"
@@ -98,7 +101,7 @@ static int locate(const struct survey *survey, struct symbols *symbols, char *na
 static struct head identify(const struct survey *survey, struct symbols *symbols)
 {
 	struct head head = { .rules = SURVEY_RULES_CHECKSUM,
-			     .decoder = ZydisGetVersion(),
+			     .decoder = arch_decoder_version(),
 			     .binary_crc = binary_checksum(survey->binary),
 			     .routines = survey->routines.count };
 	size_t count;

@@ -1,4 +1,7 @@
-/* A stub's first instruction jumps through its import's slot, and can be moved like any other. */
+/*
+ * Finds the linker's stubs that /libcalls probes. A stub's first instruction jumps through its
+ * import's slot, and can be moved like any other.
+ */
 #include "collector/instrument/libcalls.h"
 
 #include "common/program.h"
@@ -35,22 +38,24 @@ bool libcall_is_left_alone(const char *name)
 	return false;
 }
 
-static const char *read_stub(const struct survey *survey, const struct section *section,
-			     uint64_t at, struct routine *stub)
+const char *linker_stub_read(const struct binary *binary, uint64_t address, struct routine *stub)
 {
-	ZydisDecodedInstruction instruction;
+	const struct section *section = binary_section(binary, address);
+	struct instruction instruction;
+	uint64_t at;
 
-	*stub = (struct routine){ .address = section->address + at, .code = section->bytes + at };
-	while (survey_decode(survey, stub->code + stub->size, section->size - at - stub->size,
-			     &instruction)) {
+	if (!section || !section->is_stubs)
+		return NULL;
+	at = address - section->address;
+	*stub = (struct routine){ .address = address, .code = section->bytes + at };
+	while (arch_decode(stub->code + stub->size, section->size - at - stub->size,
+			   address + stub->size, &instruction)) {
 		stub->patch_offset = (uint8_t)stub->size;
-		stub->patch_size = instruction.length;
-		stub->size += instruction.length;
-		if (instruction.mnemonic == ZYDIS_MNEMONIC_JMP && is_rip_relative(&instruction))
-			return binary_import(
-				survey->binary,
-				relative_target(&instruction, stub->address + stub->patch_offset));
-		if (instruction.mnemonic != ZYDIS_MNEMONIC_ENDBR64 || stub->patch_offset)
+		stub->patch_size = instruction.size;
+		stub->size += instruction.size;
+		if (instruction.flow == FLOW_JUMP && instruction.reference == REFERENCE_SLOT)
+			return binary_import(binary, instruction.target);
+		if (!instruction.is_landing_pad || stub->patch_offset)
 			break;
 	}
 	return NULL;
@@ -61,11 +66,8 @@ void libcalls_each(const struct survey *survey,
 		   void *context)
 {
 	array_each(address, survey->used_stubs) {
-		const struct section *section = binary_section(survey->binary, *address);
 		struct routine stub;
-		const char *name =
-			section ? read_stub(survey, section, *address - section->address, &stub) :
-				  NULL;
+		const char *name = linker_stub_read(survey->binary, *address, &stub);
 
 		if (name && !libcall_is_left_alone(name))
 			visit(context, &stub, name);

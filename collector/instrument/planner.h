@@ -3,17 +3,14 @@
 #define INSTRUMENT_PLANNER_H
 
 #include "collector/instrument/survey.h"
-#include "collector/shared/plan.h"
+#include "collector/protocol/plan.h"
 
 struct planner {
-	const struct survey *survey;
 	ARRAY(struct patch) patches;
-	ARRAY(uint32_t) fixups;
-	ARRAY(uint8_t) image, origins;
-	size_t origin; /* of the bytes being written */
+	struct image image;
 };
 
-void planner_init(struct planner *planner, const struct survey *survey);
+void planner_init(struct planner *planner);
 void planner_release(struct planner *planner);
 
 /* The routine is not one that is skipped. id is what its probe will write. */

@@ -1,10 +1,11 @@
 /*
- * One segment is appended. It holds a longer table of program headers, a dynamic section with one
- * more library, the strings for that, and the note. libelf would lay the whole file out afresh.
+ * Rewrites a binary for vsinstr, by appending one segment. That holds a longer table of program
+ * headers, a dynamic section with one more library, the strings for that, and the note. libelf
+ * would lay the whole file out afresh.
  */
 #include "collector/instrument/rewrite.h"
 
-#include "collector/instrument/carried.h"
+#include "collector/selection/note.h"
 #include "common/program.h"
 
 #include <stdlib.h>
@@ -190,7 +191,7 @@ static void move_sections(struct rewriting *rewriting, struct parts parts)
 static void write_file(struct rewriting *rewriting, const char *runtime, const char *note,
 		       FILE *out)
 {
-	Elf64_Nhdr head = { sizeof(CARRIED_NOTE_NAME), (Elf64_Word)strlen(note), 1 };
+	Elf64_Nhdr head = { sizeof(VSINSTR_NOTE_NAME), (Elf64_Word)strlen(note), 1 };
 	struct parts parts = { .dynamic = (rewriting->header->e_phnum + 2U) * sizeof(Elf64_Phdr),
 			       .string_bytes = rewriting->string_bytes + strlen(runtime) + 1 };
 	uint8_t *segment;
@@ -203,7 +204,7 @@ static void write_file(struct rewriting *rewriting, const char *runtime, const c
 	fill_dynamic(rewriting, (Elf64_Dyn *)(segment + parts.dynamic), parts);
 	memcpy(mempcpy(segment + parts.strings, rewriting->strings, rewriting->string_bytes),
 	       runtime, strlen(runtime) + 1);
-	mempcpy(mempcpy(mempcpy(segment + parts.note, &head, sizeof(head)), CARRIED_NOTE_NAME,
+	mempcpy(mempcpy(mempcpy(segment + parts.note, &head, sizeof(head)), VSINSTR_NOTE_NAME,
 			head.n_namesz),
 		note, head.n_descsz);
 

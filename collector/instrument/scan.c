@@ -1,13 +1,13 @@
-/* One pass over a routine's instructions. */
+/* Makes one pass over a routine's instructions, and notes where they lead and what they touch. */
 #include "collector/instrument/survey.h"
 
 #include "collector/instrument/libcalls.h"
-#include "collector/shared/plan.h"
+#include "collector/protocol/plan.h"
 #include "common/program.h"
 
 #include <string.h>
 
-enum { REGISTER_RSP = 4, REGISTER_RBP = 5, MAX_TABLES = 256, ENDBR_BYTES = 4 };
+enum { MAX_TABLES = 256 };
 
 struct scan {
 	struct survey *survey;
@@ -24,10 +24,9 @@ static bool is_inside(const struct routine *routine, uint64_t address)
 }
 
 /* These functions decide where to search by their return address, which a probe changes. */
-static bool is_caller_slot(const struct binary *binary, uint64_t address)
+static bool searches_by_caller(const char *name)
 {
 	static const char *const names[] = { "dlopen", "dlmopen", "dlsym", "dlvsym" };
-	const char *name = binary_import(binary, address);
 
 	for (size_t i = 0; name && i < COUNT_OF(names); i++)
 		if (!strcmp(name, names[i]))
@@ -36,21 +35,11 @@ static bool is_caller_slot(const struct binary *binary, uint64_t address)
 }
 
 /* Whether address is a linker's stub for one of those imports. */
-static bool leads_to_caller_slot(const struct survey *survey, uint64_t address)
+static bool leads_to_loader(const struct survey *survey, uint64_t address)
 {
-	const struct section *section = binary_section(survey->binary, address);
-	ZydisDecodedInstruction instruction;
+	struct routine stub;
 
-	while (section && section->is_stubs &&
-	       survey_decode(survey, section->bytes + (address - section->address),
-			     section->size - (address - section->address), &instruction)) {
-		if (instruction.mnemonic != ZYDIS_MNEMONIC_ENDBR64)
-			return is_rip_relative(&instruction) &&
-			       is_caller_slot(survey->binary,
-					      relative_target(&instruction, address));
-		address += instruction.length;
-	}
-	return false;
+	return searches_by_caller(linker_stub_read(survey->binary, address, &stub));
 }
 
 static void take_branch(struct scan *scan, uint64_t target, bool is_call)
@@ -67,8 +56,7 @@ static void take_branch(struct scan *scan, uint64_t target, bool is_call)
 	other = survey_find(survey, target);
 	if (other && other->address != target) {
 		survey_mark(survey, target, MARK_LOOPED_TO);
-		/* Code that begins within a frame is a cold part, and the jump is its function's.
-		 */
+		/* Code that begins within a frame is a cold part of the function that jumps. */
 		routine->joins_another |= !other->unwind || other->unwind->begins_as_call;
 	} else {
 		survey_mark(survey, target, MARK_JUMPED_TO);
@@ -78,14 +66,14 @@ static void take_branch(struct scan *scan, uint64_t target, bool is_call)
 			survey->tail_calls,
 			(struct tail_call){ (size_t)(routine - survey->routines.items), target });
 	else
-		routine->sees_caller |= leads_to_caller_slot(survey, target);
+		routine->sees_caller |= leads_to_loader(survey, target);
 }
 
 static void take_address(struct scan *scan, uint64_t address)
 {
 	survey_mark(scan->survey, address, MARK_POINTED_AT);
 	scan->survey->has_pointer_to_loader |=
-		scan->survey->binary->is_fixed && leads_to_caller_slot(scan->survey, address);
+		scan->survey->binary->is_fixed && leads_to_loader(scan->survey, address);
 	if (is_inside(scan->routine, address))
 		scan->takes_own_label |= address != scan->routine->address;
 	else if (scan->table_count < MAX_TABLES)
@@ -94,94 +82,50 @@ static void take_address(struct scan *scan, uint64_t address)
 		scan->takes_own_label = true;
 }
 
-/* The base register of a memory operand that has no index, or -1. */
-static int plain_base(const ZydisDecodedInstruction *instruction)
+static void take_reference(struct scan *scan, const struct instruction *instruction)
 {
-	const ZydisDecodedInstructionRaw *raw = &instruction->raw;
+	struct survey *survey = scan->survey;
+	const char *import = binary_import(survey->binary, instruction->target);
 
-	if (!(instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM) || raw->modrm.mod == 3 ||
-	    raw->rex.B || instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
-		return -1;
-	if (raw->modrm.rm != REGISTER_RSP)
-		return raw->modrm.rm == REGISTER_RBP && !raw->modrm.mod ? -1 : raw->modrm.rm;
-	return raw->sib.index == REGISTER_RSP && !raw->rex.X && raw->sib.base == REGISTER_RSP ?
-		       REGISTER_RSP :
-		       -1;
+	if (instruction->reference == REFERENCE_SLOT)
+		survey->direct_imports += import && !libcall_is_left_alone(import);
+	if (instruction->reference == REFERENCE_MOVE)
+		survey->has_pointer_to_loader |= searches_by_caller(import);
+	if (instruction->flow == FLOW_JUMP)
+		scan->routine->sees_caller |= searches_by_caller(import);
+	else if (instruction->reference == REFERENCE_ADDRESS)
+		take_address(scan, instruction->target);
+	else
+		survey_mark(survey, instruction->target, MARK_LOOPED_TO);
 }
 
-static bool touches_return_address(const struct cfa_row *row,
-				   const ZydisDecodedInstruction *instruction)
-{
-	int base = plain_base(instruction);
-	int64_t offset = instruction->raw.disp.value;
-
-	if (instruction->mnemonic == ZYDIS_MNEMONIC_POP)
-		return row->reg == CFA_RSP && row->offset == 8;
-	/* "lock or $0, (%rsp)" is a memory fence. */
-	if (base < 0 || instruction->mnemonic == ZYDIS_MNEMONIC_NOP ||
-	    instruction->attributes & ZYDIS_ATTRIB_HAS_LOCK)
-		return false;
-	/* A function that realigns its stack keeps a copy above its frame pointer. */
-	if (row->reg != CFA_RSP && row->reg != CFA_RBP)
-		return base == REGISTER_RBP && offset == 8;
-	return base == (row->reg == CFA_RSP ? REGISTER_RSP : REGISTER_RBP) &&
-	       offset + 8 == row->offset;
-}
-
-static void note_frame(struct routine *routine, const ZydisDecodedInstruction *instruction)
-{
-	const ZydisDecodedInstructionRaw *raw = &instruction->raw;
-
-	if (instruction->mnemonic == ZYDIS_MNEMONIC_SUB && raw->imm[0].size &&
-	    raw->modrm.mod == 3 && raw->modrm.rm == REGISTER_RSP && !raw->rex.B &&
-	    raw->imm[0].value.s > routine->frame_bytes)
-		routine->frame_bytes = (uint32_t)raw->imm[0].value.s;
-}
-
-static void note_direct_import(struct survey *survey, uint64_t slot)
-{
-	const char *name = binary_import(survey->binary, slot);
-
-	survey->direct_imports += name && !libcall_is_left_alone(name);
-}
-
-static void take_instruction(struct scan *scan, const ZydisDecodedInstruction *instruction,
+static void take_instruction(struct scan *scan, const struct instruction *instruction,
 			     uint64_t address)
 {
-	const struct binary *binary = scan->survey->binary;
 	struct routine *routine = scan->routine;
-	bool is_jump = instruction->mnemonic == ZYDIS_MNEMONIC_JMP;
+	bool is_jump = instruction->flow == FLOW_JUMP;
 
-	routine->calls_out |= instruction->mnemonic == ZYDIS_MNEMONIC_CALL ||
-			      (is_jump && !is_relative_branch(instruction));
-	if (is_relative_branch(instruction)) {
-		take_branch(scan, relative_target(instruction, address),
-			    instruction->mnemonic == ZYDIS_MNEMONIC_CALL);
+	routine->calls_out |= instruction->flow == FLOW_CALL ||
+			      (is_jump && instruction->reference != REFERENCE_CODE);
+	if (instruction->reference == REFERENCE_CODE) {
+		take_branch(scan, instruction->target, instruction->flow == FLOW_CALL);
 		return;
 	}
-	if (is_rip_relative(instruction) &&
-	    (is_jump || instruction->mnemonic == ZYDIS_MNEMONIC_CALL))
-		note_direct_import(scan->survey, relative_target(instruction, address));
-	if (is_rip_relative(instruction) && is_jump)
-		routine->sees_caller |=
-			is_caller_slot(binary, relative_target(instruction, address));
-	else if (is_rip_relative(instruction) && instruction->mnemonic == ZYDIS_MNEMONIC_LEA)
-		take_address(scan, relative_target(instruction, address));
-	else if (is_rip_relative(instruction))
-		survey_mark(scan->survey, relative_target(instruction, address), MARK_LOOPED_TO);
-	if (binary->is_fixed && instruction->raw.imm[0].size >= 32)
-		take_address(scan, instruction->raw.imm[0].value.u);
-	if (is_rip_relative(instruction) && instruction->mnemonic == ZYDIS_MNEMONIC_MOV)
-		scan->survey->has_pointer_to_loader |=
-			is_caller_slot(binary, relative_target(instruction, address));
-	scan->jumps_indirectly |= is_jump && !is_rip_relative(instruction);
+	if (instruction->reference)
+		take_reference(scan, instruction);
+	if (scan->survey->binary->is_fixed && instruction->constant)
+		take_address(scan, instruction->constant);
+	scan->jumps_indirectly |= is_jump && !instruction->reference;
+	if (instruction->frame_bytes > routine->frame_bytes)
+		routine->frame_bytes = instruction->frame_bytes;
+	if (!scan->row)
+		return;
 
-	while (scan->row && scan->row < scan->last_row && scan->row[1].address <= address)
+	while (scan->row < scan->last_row && scan->row[1].address <= address)
 		scan->row++;
-	routine->sees_caller |= scan->row && touches_return_address(scan->row, instruction);
-	routine->may_tail_call_pointer |=
-		is_jump && scan->row && scan->row->reg == CFA_RSP && scan->row->offset == 8;
-	note_frame(routine, instruction);
+	routine->sees_caller |=
+		arch_touches_return_address(instruction, scan->row->reg, scan->row->offset);
+	routine->may_tail_call_pointer |= is_jump && cfa_is_at_call(scan->row);
 }
 
 /* Any data may be a table of offsets from its own start. Only the first bytes are of concern. */
@@ -199,7 +143,8 @@ static void follow_table(struct scan *scan, uint64_t table)
 		target = table + (uint64_t)offset;
 		if (target < binary->code_start || target >= binary->code_end)
 			return;
-		if (target - scan->routine->address < ENDBR_BYTES + PATCH_MAX_BYTES)
+		if (target - scan->routine->address <
+		    (uint64_t)arch.landing_pad_bytes + PATCH_MAX_BYTES)
 			survey_mark(scan->survey, target, MARK_LOOPED_TO);
 	}
 }
@@ -207,7 +152,7 @@ static void follow_table(struct scan *scan, uint64_t table)
 void scan_routine(struct survey *survey, struct routine *routine)
 {
 	struct scan scan;
-	ZydisDecodedInstruction instruction;
+	struct instruction instruction;
 
 	scan.survey = survey;
 	scan.routine = routine;
@@ -216,9 +161,10 @@ void scan_routine(struct survey *survey, struct routine *routine)
 	scan.row = routine->unwind ? &survey->binary->rows.items[routine->unwind->first_row] : NULL;
 	scan.last_row = scan.row ? scan.row + routine->unwind->rows - 1 : NULL;
 	for (uint64_t at = 0; at < routine->size;) {
-		if (survey_decode(survey, routine->code + at, routine->size - at, &instruction)) {
+		if (arch_decode(routine->code + at, routine->size - at, routine->address + at,
+				&instruction)) {
 			take_instruction(&scan, &instruction, routine->address + at);
-			at += instruction.length;
+			at += instruction.size;
 		} else {
 			routine->skipped = SKIP_DATA;
 			at++;

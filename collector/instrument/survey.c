@@ -2,13 +2,10 @@
 #include "collector/instrument/survey.h"
 
 #include "collector/instrument/cache.h"
-#include "collector/shared/plan.h"
 #include "common/program.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { FUNCTION_ALIGNMENT = 16, LINKER_STUB_STEP_BYTES = 8 };
 
 const char *skip_reason(enum skip skip)
 {
@@ -30,19 +27,6 @@ const char *skip_reason(enum skip skip)
 	return texts[skip];
 }
 
-bool survey_decode(const struct survey *survey, const uint8_t *code, size_t size,
-		   ZydisDecodedInstruction *instruction)
-{
-	return ZYAN_SUCCESS(
-		ZydisDecoderDecodeInstruction(&survey->decoder, NULL, code, size, instruction));
-}
-
-void survey_mark(struct survey *survey, uint64_t address, int mark)
-{
-	if (address >= survey->binary->code_start && address < survey->binary->code_end)
-		survey->marks[address - survey->binary->code_start] |= (uint8_t)mark;
-}
-
 static int marks_at(const struct survey *survey, uint64_t address)
 {
 	return survey->marks[address - survey->binary->code_start];
@@ -52,7 +36,7 @@ static void find_used_stubs(struct survey *survey)
 {
 	array_each(section, survey->binary->sections)
 		for (uint64_t at = 0; section->is_stubs && section->is_code && at < section->size;
-		     at += LINKER_STUB_STEP_BYTES)
+		     at += arch.linker_stub_alignment)
 			if (marks_at(survey, section->address + at) &
 			    (MARK_CALLED | MARK_JUMPED_TO))
 				array_push(survey->used_stubs, section->address + at);
@@ -145,8 +129,7 @@ static void spread_sees_caller(struct survey *survey)
 	}
 }
 
-/* The cold part of a function with no frame looks just like a function, but for how it is reached.
- */
+/* The cold part of a frameless function looks like a function, but for how it is reached. */
 static bool is_function(const struct survey *survey, const struct routine *routine)
 {
 	int marks = marks_at(survey, routine->address);
@@ -159,7 +142,7 @@ static bool is_function(const struct survey *survey, const struct routine *routi
 		return !strstr(routine->symbol->name, ".cold");
 	return routine->unwind && routine->unwind->begins_as_call &&
 	       (marks & MARK_CALLED || (marks & MARK_POINTED_AT && !routine->joins_another &&
-					routine->address % FUNCTION_ALIGNMENT == 0));
+					routine->address % arch.function_alignment == 0));
 }
 
 /* What may well be a function is reported as one that was skipped. */
@@ -170,51 +153,33 @@ static bool is_doubtful(const struct survey *survey, const struct routine *routi
 	       marks_at(survey, routine->address) & (MARK_POINTED_AT | MARK_JUMPED_TO);
 }
 
-static bool ends_flow(const ZydisDecodedInstruction *instruction)
-{
-	return instruction->mnemonic == ZYDIS_MNEMONIC_RET ||
-	       instruction->mnemonic == ZYDIS_MNEMONIC_JMP ||
-	       instruction->mnemonic == ZYDIS_MNEMONIC_UD2;
-}
-
-static bool can_move(const ZydisDecodedInstruction *instruction, bool is_last)
-{
-	if (instruction->mnemonic == ZYDIS_MNEMONIC_CALL)
-		return is_last &&
-		       (is_relative_branch(instruction) ||
-			(instruction->raw.modrm.reg == 2 && instruction->raw.modrm.rm != 4));
-	if (!is_relative_branch(instruction))
-		return true;
-	return instruction->mnemonic == ZYDIS_MNEMONIC_JMP ||
-	       (instruction->opcode & 0xf0) ==
-		       (instruction->opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70);
-}
-
 /* The jump may reach into the padding after a function that does not run on into it. */
 static enum skip measure_patch(const struct survey *survey, struct routine *routine,
 			       size_t *instructions)
 {
 	const struct section *section = binary_section(survey->binary, routine->address);
 	size_t available = section->size - (routine->address - section->address), at = 0;
-	ZydisDecodedInstruction instruction;
+	struct instruction instruction;
 	bool flows_on = true;
 
-	for (*instructions = 0; at < (size_t)routine->patch_offset + PATCH_BYTES;
-	     at += instruction.length) {
-		if (!survey_decode(survey, routine->code + at, available - at, &instruction))
+	for (*instructions = 0; at < (size_t)routine->patch_offset + arch.patch_bytes;
+	     at += instruction.size) {
+		if (!arch_decode(routine->code + at, available - at, routine->address + at,
+				 &instruction))
 			return SKIP_SHORT;
-		if (!at && instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64) {
-			routine->patch_offset = instruction.length;
+		if (!at && instruction.is_landing_pad) {
+			routine->patch_offset = instruction.size;
 		} else if (at >= routine->size) {
-			if (flows_on || (instruction.mnemonic != ZYDIS_MNEMONIC_NOP &&
-					 instruction.mnemonic != ZYDIS_MNEMONIC_INT3))
+			if (flows_on || !instruction.is_padding)
 				return SKIP_SHORT;
 		} else {
-			if (!can_move(&instruction,
-				      at + instruction.length >=
-					      (size_t)routine->patch_offset + PATCH_BYTES))
+			if (instruction.mobility <
+			    (at + instruction.size >=
+					     (size_t)routine->patch_offset + arch.patch_bytes ?
+				     MOVES_IF_LAST :
+				     MOVES_ALWAYS))
 				return SKIP_UNMOVABLE;
-			flows_on = !ends_flow(&instruction);
+			flows_on = instruction.flow != FLOW_END && instruction.flow != FLOW_JUMP;
 			++*instructions;
 		}
 	}
@@ -228,7 +193,7 @@ static enum skip check_entries(const struct survey *survey, const struct routine
 
 	if ((marks_at(survey, routine->address) | marks_at(survey, patch)) & MARK_LOOPED_TO)
 		return SKIP_LOOPS;
-	for (uint64_t at = patch + 1; at < patch + PATCH_BYTES; at++)
+	for (uint64_t at = patch + 1; at < patch + arch.patch_bytes; at++)
 		if (marks_at(survey, at))
 			return at < routine->address + routine->size ? SKIP_BRANCHED_INTO :
 								       SKIP_SHORT;
@@ -272,7 +237,6 @@ void survey_init(struct survey *survey, const struct binary *binary, struct symb
 {
 	*survey = (struct survey){ .binary = binary,
 				   .marks = must_calloc(binary->code_end - binary->code_start, 1) };
-	ZydisDecoderInit(&survey->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	find_routines(survey, symbols);
 	if (cache_load(survey, symbols))
 		return;

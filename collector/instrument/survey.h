@@ -5,10 +5,8 @@
 #ifndef INSTRUMENT_SURVEY_H
 #define INSTRUMENT_SURVEY_H
 
+#include "collector/instrument/arch/arch.h"
 #include "collector/instrument/binary.h"
-#include "common/symbols/symbols.h"
-
-#include <Zydis/Zydis.h>
 
 enum { SMALL_FUNCTION_BYTES = 128 };
 
@@ -48,7 +46,6 @@ struct routine {
 
 struct survey {
 	const struct binary *binary;
-	ZydisDecoder decoder;
 	bool has_pointer_to_loader;	/* some code takes the address of dlopen or its like */
 	ARRAY(struct routine) routines; /* by address */
 	ARRAY(uint64_t) used_stubs;	/* the linker's stubs that some instruction leads to */
@@ -77,32 +74,16 @@ static inline bool routine_is_small(const struct routine *routine)
 	return !routine->calls_out && routine->size <= SMALL_FUNCTION_BYTES;
 }
 
-bool survey_decode(const struct survey *survey, const uint8_t *code, size_t size,
-		   ZydisDecodedInstruction *instruction);
-
-static inline bool is_relative_branch(const ZydisDecodedInstruction *instruction)
+static inline void survey_mark(struct survey *survey, uint64_t address, int mark)
 {
-	return instruction->raw.imm[0].is_relative;
+	if (address >= survey->binary->code_start && address < survey->binary->code_end)
+		survey->marks[address - survey->binary->code_start] |= (uint8_t)mark;
 }
 
-/* A move of a control register may have the same ModRM byte, but has no displacement. */
-static inline bool is_rip_relative(const ZydisDecodedInstruction *instruction)
-{
-	return instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM && !instruction->raw.modrm.mod &&
-	       instruction->raw.modrm.rm == 5 && instruction->raw.disp.size;
-}
-
-/* The address that an instruction of either kind refers to. */
-static inline uint64_t relative_target(const ZydisDecodedInstruction *instruction, uint64_t address)
-{
-	return address + instruction->length +
-	       (uint64_t)(is_relative_branch(instruction) ? instruction->raw.imm[0].value.s :
-							    instruction->raw.disp.value);
-}
+/* The routine that holds address, or NULL. */
+struct routine *survey_find(const struct survey *survey, uint64_t address);
 
 /* scan.c. Notes what a routine's instructions refer to, and what they need. */
 void scan_routine(struct survey *survey, struct routine *routine);
-void survey_mark(struct survey *survey, uint64_t address, int mark);
-struct routine *survey_find(const struct survey *survey, uint64_t address);
 
 #endif

@@ -11,7 +11,7 @@
 #include <elfutils/libdw.h>
 #include <string.h>
 
-enum { RETURN_COLUMN = 16, MAX_REMEMBERED = 16 };
+enum { MAX_REMEMBERED = 16 };
 
 /* Reading past the end gives zeroes, and sets failed. */
 struct reader {
@@ -69,56 +69,56 @@ static uint64_t read_encoded(struct reader *reader, uint8_t encoding)
 	}
 }
 
-struct machine {
+/* Runs one entry's instructions. */
+struct interpreter {
 	struct binary *binary;
 	const Dwarf_CIE *common;
 	struct cfa_row row, remembered[MAX_REMEMBERED];
 	size_t depth;
 	uint64_t start;
-	bool unusual; /* at the start, something other than the return address is saved, or that is
-			 not */
+	bool unusual; /* at the start, the saved words are not just the return address */
 };
 
-static void advance(struct machine *machine, uint64_t delta)
+static void advance(struct interpreter *interpreter, uint64_t delta)
 {
-	array_push(machine->binary->rows, machine->row);
-	machine->row.address += delta * machine->common->code_alignment_factor;
+	array_push(interpreter->binary->rows, interpreter->row);
+	interpreter->row.address += delta * interpreter->common->code_alignment_factor;
 }
 
-static void note_rule(struct machine *machine, uint64_t column, bool is_return_word)
+static void note_rule(struct interpreter *interpreter, uint64_t column, bool is_return_word)
 {
-	if (machine->row.address == machine->start)
-		machine->unusual |= column != RETURN_COLUMN || !is_return_word;
+	if (interpreter->row.address == interpreter->start)
+		interpreter->unusual |= column != arch.return_column || !is_return_word;
 }
 
-static void keep_or_restore(struct machine *machine, struct reader *reader, bool keep)
+static void keep_or_restore(struct interpreter *interpreter, struct reader *reader, bool keep)
 {
-	uint64_t address = machine->row.address;
+	uint64_t address = interpreter->row.address;
 
-	reader->failed |= machine->depth == (keep ? MAX_REMEMBERED : 0);
+	reader->failed |= interpreter->depth == (keep ? MAX_REMEMBERED : 0);
 	if (reader->failed)
 		return;
 	if (keep)
-		machine->remembered[machine->depth++] = machine->row;
+		interpreter->remembered[interpreter->depth++] = interpreter->row;
 	else
-		machine->row = machine->remembered[--machine->depth];
-	machine->row.address = address;
+		interpreter->row = interpreter->remembered[--interpreter->depth];
+	interpreter->row.address = address;
 }
 
-static void define_cfa(struct machine *machine, struct reader *reader, uint64_t code)
+static void define_cfa(struct interpreter *interpreter, struct reader *reader, uint64_t code)
 {
 	bool factored = code == DW_CFA_def_cfa_sf || code == DW_CFA_def_cfa_offset_sf;
 
 	if (code != DW_CFA_def_cfa_offset && code != DW_CFA_def_cfa_offset_sf)
-		machine->row.reg = (int)(read_leb(reader, false) & 0xff);
+		interpreter->row.reg = (int)(read_leb(reader, false) & 0xff);
 	if (code != DW_CFA_def_cfa_register)
-		machine->row.offset =
+		interpreter->row.offset =
 			(int64_t)(read_leb(reader, factored) *
-				  (factored ? (uint64_t)machine->common->data_alignment_factor :
+				  (factored ? (uint64_t)interpreter->common->data_alignment_factor :
 					      1));
 }
 
-static void run_extended(struct machine *machine, struct reader *reader, uint64_t code)
+static void run_extended(struct interpreter *interpreter, struct reader *reader, uint64_t code)
 {
 	switch (code) {
 	case DW_CFA_nop:
@@ -126,21 +126,21 @@ static void run_extended(struct machine *machine, struct reader *reader, uint64_
 	case DW_CFA_advance_loc1:
 	case DW_CFA_advance_loc2:
 	case DW_CFA_advance_loc4:
-		advance(machine, read_fixed(reader, (size_t)1 << (code - DW_CFA_advance_loc1)));
+		advance(interpreter, read_fixed(reader, (size_t)1 << (code - DW_CFA_advance_loc1)));
 		break;
 	case DW_CFA_remember_state:
 	case DW_CFA_restore_state:
-		keep_or_restore(machine, reader, code == DW_CFA_remember_state);
+		keep_or_restore(interpreter, reader, code == DW_CFA_remember_state);
 		break;
 	case DW_CFA_def_cfa:
 	case DW_CFA_def_cfa_sf:
 	case DW_CFA_def_cfa_register:
 	case DW_CFA_def_cfa_offset:
 	case DW_CFA_def_cfa_offset_sf:
-		define_cfa(machine, reader, code);
+		define_cfa(interpreter, reader, code);
 		break;
 	case DW_CFA_def_cfa_expression:
-		machine->row.reg = CFA_OTHER;
+		interpreter->row.reg = REGISTER_NONE;
 		skip_block(reader);
 		break;
 	case DW_CFA_GNU_args_size:
@@ -149,19 +149,19 @@ static void run_extended(struct machine *machine, struct reader *reader, uint64_
 		break;
 	case DW_CFA_undefined:
 	case DW_CFA_same_value:
-		note_rule(machine, read_leb(reader, false), false);
+		note_rule(interpreter, read_leb(reader, false), false);
 		break;
 	case DW_CFA_offset_extended:
 	case DW_CFA_offset_extended_sf:
 	case DW_CFA_register:
 	case DW_CFA_val_offset:
 	case DW_CFA_val_offset_sf:
-		note_rule(machine, read_leb(reader, false), false);
+		note_rule(interpreter, read_leb(reader, false), false);
 		read_leb(reader, false);
 		break;
 	case DW_CFA_expression:
 	case DW_CFA_val_expression:
-		note_rule(machine, read_leb(reader, false), false);
+		note_rule(interpreter, read_leb(reader, false), false);
 		skip_block(reader);
 		break;
 	default:
@@ -169,21 +169,20 @@ static void run_extended(struct machine *machine, struct reader *reader, uint64_
 	}
 }
 
-static bool run(struct machine *machine, struct reader reader)
+static bool run(struct interpreter *interpreter, struct reader reader)
 {
 	while (reader.at < reader.end && !reader.failed) {
 		uint64_t code = read_fixed(&reader, 1), low = code & 0x3f;
 
 		if (code - low == DW_CFA_advance_loc)
-			advance(machine, low);
+			advance(interpreter, low);
 		else if (code - low == DW_CFA_offset)
-			note_rule(
-				machine, low,
-				read_leb(&reader, false) *
-						(uint64_t)machine->common->data_alignment_factor ==
-					(uint64_t)-8);
+			note_rule(interpreter, low,
+				  read_leb(&reader, false) * (uint64_t)interpreter->common
+								     ->data_alignment_factor ==
+					  -(uint64_t)arch.call_bytes);
 		else if (code - low != DW_CFA_restore)
-			run_extended(machine, &reader, code);
+			run_extended(interpreter, &reader, code);
 	}
 	return !reader.failed;
 }
@@ -213,7 +212,7 @@ static void read_entry(struct binary *binary, const Dwarf_CIE *common, const Dwa
 	struct reader reader = { entry->start, entry->end };
 	uint8_t encoding = address_encoding(common);
 	struct unwind_range range = { .first_row = binary->rows.count };
-	struct machine machine = { .binary = binary, .common = common };
+	struct interpreter interpreter = { .binary = binary, .common = common };
 	const struct cfa_row *first;
 	bool understood;
 
@@ -224,15 +223,15 @@ static void read_entry(struct binary *binary, const Dwarf_CIE *common, const Dwa
 		skip_block(&reader);
 	if (reader.failed || !range.size)
 		return;
-	machine.start = machine.row.address = range.address;
-	understood = run(&machine, (struct reader){ common->initial_instructions,
-						    common->initial_instructions_end }) &&
-		     run(&machine, reader);
-	advance(&machine, 0);
+	interpreter.start = interpreter.row.address = range.address;
+	understood = run(&interpreter, (struct reader){ common->initial_instructions,
+							common->initial_instructions_end }) &&
+		     run(&interpreter, reader);
+	advance(&interpreter, 0);
 	range.rows = binary->rows.count - range.first_row;
 	first = &binary->rows.items[range.first_row];
-	range.begins_as_call = understood && !machine.unusual && first->reg == CFA_RSP &&
-			       first->offset == 8 && !strchr(common->augmentation, 'S');
+	range.begins_as_call = understood && !interpreter.unusual && cfa_is_at_call(first) &&
+			       !strchr(common->augmentation, 'S');
 	array_push(binary->ranges, range);
 }
 

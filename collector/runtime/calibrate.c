@@ -6,8 +6,11 @@
  * The part between a call's own two time stamps is the inner cost; the rest, which falls in its
  * caller, is the outer.
  */
+#include "collector/runtime/calibrate.h"
+
+#include "collector/runtime/arch/arch.h"
+#include "collector/runtime/functions.h"
 #include "collector/runtime/hooks.h"
-#include "collector/runtime/probe.h"
 
 enum { CALLS = 128, CELLS = 2 * CALLS, ROUNDS = 9, SCALE = 1024 };
 
@@ -86,9 +89,7 @@ void vsperf_calibrate(void)
 	const struct source sources[] = {
 		{ SOURCE_HOOKS, vsperf_hook_enter, vsperf_hook_exit },
 		{ SOURCE_TOKENS, vsperf_token_enter, vsperf_token_exit },
-#if MACHINE_HAS_BINARY_PROBES
-		{ SOURCE_BINARY, vsperf_runtime.has_binary_probes ? vsperf_binary_pretend : NULL },
-#endif
+		{ SOURCE_BINARY, vsperf_runtime.has_binary_probes ? vsperf_arch_pretend : NULL },
 	};
 	uint64_t used = 0;
 

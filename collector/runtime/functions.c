@@ -1,5 +1,7 @@
-/* Finds the ids of functions with hooks, and of tokens. */
-#include "collector/runtime/probe.h"
+/* Gives functions their ids at their first call, and caches them by address. */
+#include "collector/runtime/functions.h"
+
+#include "collector/runtime/linking/modules.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -97,7 +99,7 @@ uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t
 	if (id)
 		remember(address, id);
 	else if (frame)
-		vsperf_runtime.arena.header->tallies[TALLY_LOST_CALLS]++;
+		vsperf_runtime.arena.header->omissions[OMITTED_LOST_CALLS]++;
 	vsperf_resume(&pause, 0, 0);
 	return id;
 }

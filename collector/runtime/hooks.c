@@ -1,7 +1,9 @@
 /* The functions that -finstrument-functions calls. */
 #include "collector/runtime/hooks.h"
 
-#include "collector/runtime/probe.h"
+#include "collector/runtime/core/triggers.h"
+#include "collector/runtime/functions.h"
+#include "collector/runtime/start.h"
 
 /* CACHE_ENTRIES or more if it is not there. */
 ALWAYS_INLINE uint64_t cached_id(uintptr_t address)
@@ -18,35 +20,35 @@ ALWAYS_INLINE bool is_excluded(uint64_t id)
 static __attribute__((noinline)) void hook_general(uintptr_t address, uintptr_t return_address,
 						   uintptr_t stack, enum cell_kind kind)
 {
-	enum mode mode = runtime_mode();
-	uint64_t id = mode ? cached_id(address) : 0;
+	enum probe_path path = current_path();
+	uint64_t id = path ? cached_id(address) : 0;
 
 	if (id >= CACHE_ENTRIES)
 		id = vsperf_function_id(address, kind == CELL_ENTER ? (uintptr_t *)stack : NULL,
 					return_address);
 	if (id >= FIRST_FUNCTION && vsperf_runtime.arena.functions[id].triggers)
 		vsperf_triggers_call(cell_probe(kind, (uint32_t)id), stack, return_address | 1,
-				     mode);
+				     path);
 	else if (id && !is_excluded(id))
-		probe(kind, (uint32_t)id, stack, mode);
+		probe(kind, (uint32_t)id, stack, path);
 }
 
 ALWAYS_INLINE void hook(enum cell_kind kind, uintptr_t address, uintptr_t return_address,
 			uintptr_t stack)
 {
-	enum mode mode = fast_mode();
+	enum probe_path path = fast_path();
 	uint64_t id = CACHE_ENTRIES;
 
-	if (likely(mode == MODE_COUNTER)) {
+	if (likely(path == PATH_FAST)) {
 		id = cached_id(address);
-	} else if (mode == MODE_SELECTIVE) {
+	} else if (path == PATH_SELECTIVE) {
 		id = cached_id(address);
 		if (id < CACHE_ENTRIES && is_excluded(id))
 			return;
 	}
 	if (likely(id < CACHE_ENTRIES))
-		probe(kind, (uint32_t)id, stack, MODE_COUNTER);
-	else if (vsperf_runtime.mode)
+		probe(kind, (uint32_t)id, stack, PATH_FAST);
+	else if (vsperf_runtime.path)
 		hook_general(address, return_address, stack, kind);
 }
 

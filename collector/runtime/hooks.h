@@ -7,8 +7,6 @@ void vsperf_hook_enter(void *function, void *call_site);
 void vsperf_hook_exit(void *function, void *call_site);
 void vsperf_token_enter(void *function, void *module);
 void vsperf_token_exit(void *function, void *module);
-/* An empty function with a binary probe. */
-void vsperf_binary_pretend(void *first, void *second);
 #pragma GCC visibility pop
 
 #endif

@@ -1,23 +1,24 @@
 /* The token API, through which an interpreter reports the calls of its own language. */
 #define VSPERF_TOKENS
 #include "collector/runtime/VSPerf.h"
+#include "collector/runtime/core/text.h"
+#include "collector/runtime/functions.h"
 #include "collector/runtime/hooks.h"
-#include "collector/runtime/probe.h"
-#include "collector/runtime/text.h"
+#include "collector/runtime/start.h"
 
 /* The monitor ignores a token's stack address, which says nothing of the interpreter's stack. */
 static void token_probe(enum cell_kind kind, void *function, void *module)
 {
-	enum mode mode = runtime_mode();
+	enum probe_path path = current_path();
 	uint32_t id;
 
-	if (mode == MODE_NEVER)
+	if (path == PATH_NONE)
 		return;
 	id = vsperf_token_id((uintptr_t)function, (uintptr_t)module);
 	if (id)
-		probe(kind, id, CALLER_STACK(), mode);
+		probe(kind, id, CALLER_STACK(), path);
 	else if (kind == CELL_ENTER)
-		vsperf_runtime.arena.header->tallies[TALLY_LOST_CALLS]++;
+		vsperf_runtime.arena.header->omissions[OMITTED_LOST_CALLS]++;
 }
 
 void vsperf_token_enter(void *function, void *module)

@@ -2,13 +2,6 @@ EXTRA_DIST += tests/fuzz/fuzz.py tests/fuzz/command_lines.txt
 
 fuzz_sources = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 stage_sources = $(fuzz_sources) tests/fuzz/scenery.c tests/fuzz/script.c tests/fuzz/stage.h
-stage_wraps = \
-	-Wl,--wrap=clock_init,--wrap=arena_create,--wrap=must_calloc,--wrap=syscall \
-	-Wl,--wrap=vsperf_futex_wait,--wrap=vsperf_futex_wake,--wrap=vsperf_thread_exists \
-	-Wl,--wrap=server_open,--wrap=server_close,--wrap=server_serve,--wrap=server_finish \
-	-Wl,--wrap=server_watch,--wrap=server_unwatch \
-	-Wl,--wrap=procfs_executable,--wrap=procfs_command,--wrap=procfs_parent \
-	-Wl,--wrap=procfs_wait_status,--wrap=procfs_mapped_file,--wrap=procfs_sample_thread
 
 # The ordinary tests replay findings with this.
 if COLLECTOR
@@ -16,7 +9,6 @@ check_PROGRAMS += tests/fuzz/play
 endif
 tests_fuzz_play_SOURCES = $(stage_sources) tests/fuzz/play.c
 tests_fuzz_play_LDADD = $(monitor_libraries)
-tests_fuzz_play_LDFLAGS = $(stage_wraps)
 
 if FUZZERS
 noinst_PROGRAMS += tests/fuzz/options tests/fuzz/elf tests/fuzz/ring tests/fuzz/text \
@@ -36,7 +28,7 @@ tests_fuzz_elf_LDFLAGS = -fsanitize=fuzzer
 
 tests_fuzz_ring_SOURCES = $(stage_sources) tests/fuzz/mutate.c tests/fuzz/ring.c
 tests_fuzz_ring_LDADD = $(monitor_libraries)
-tests_fuzz_ring_LDFLAGS = -fsanitize=fuzzer $(stage_wraps)
+tests_fuzz_ring_LDFLAGS = -fsanitize=fuzzer
 
 tests_fuzz_text_SOURCES = $(fuzz_sources) tests/fuzz/mutate.c tests/fuzz/text.c
 tests_fuzz_text_LDADD = libvsp-internal.la libcommon.la

@@ -1,9 +1,10 @@
 /* An ELF file, through all that the monitor and vsinstr do with one. */
-#include "collector/instrument/carried.h"
 #include "collector/instrument/libcalls.h"
 #include "collector/instrument/planner.h"
 #include "collector/instrument/rewrite.h"
-#include "collector/shared/cells.h"
+#include "collector/machine/x86_64/stubs.h"
+#include "collector/protocol/cells.h"
+#include "collector/selection/note.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <dlfcn.h>
@@ -77,7 +78,7 @@ static void check_plan(const struct planner *planner, const struct binary *binar
 	for (uint64_t i = 0; i < plan->patches; i++) {
 		const struct patch *patch = &plan_patches(plan)[i];
 
-		REQUIRE(patch->size >= PATCH_BYTES && patch->size <= PATCH_MAX_BYTES);
+		REQUIRE(patch->size >= JUMP_BYTES && patch->size <= PATCH_MAX_BYTES);
 		REQUIRE(patch->address >= binary->code_start &&
 			patch->address + patch->size <= binary->code_end);
 		REQUIRE(patch->stub + STUB_PROBE_BYTES < plan->image_bytes);
@@ -91,7 +92,7 @@ static void plan_probes(const struct binary *binary, struct symbols *symbols)
 	struct survey survey;
 
 	survey_init(&survey, binary, symbols);
-	planner_init(&planner, &survey);
+	planner_init(&planner);
 	array_each(routine, survey.routines)
 		if (routine->is_function && !routine->skipped)
 			planner_add(&planner, routine, FIRST_FUNCTION, false);
@@ -114,15 +115,15 @@ static void rewrite(const uint8_t *data, size_t size)
 /* Returns whether it can be probed. */
 static bool examine(struct symbols *symbols)
 {
-	char *carried = carried_read(symbols_elf(symbols));
+	char *carried = vsinstr_note_read(symbols_elf(symbols));
 	struct selection selection = { 0 };
 	struct binary binary;
 	const uint8_t *id;
 	bool can_probe;
 
 	if (carried)
-		carried_apply(carried, (struct selected_module){ PATH }, &selection,
-			      &selection.choices);
+		vsinstr_note_apply(carried, (struct selected_module){ PATH }, &selection,
+				   &selection.choices);
 	symbols_build_id(symbols, &id);
 	symbols_imports(symbols, "__cyg_profile_func_enter");
 	name_functions(symbols, &selection);

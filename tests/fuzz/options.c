@@ -2,8 +2,8 @@
  * Command lines, option files, FuncSpecs and times. The input is words with a zero byte after each,
  * and then, after a byte of 1, what every @file holds.
  */
-#include "collector/instrument/triggers.h"
-#include "collector/monitor/settings.h"
+#include "collector/cli/settings.h"
+#include "collector/selection/trigger_options.h"
 #include "common/text.h"
 #include "common/textfile.h"
 #include "common/units.h"

@@ -1,4 +1,6 @@
 /* Plays the programs' part. Any text is a script: a line that means nothing is passed over. */
+#include "collector/monitor/drain/pass.h"
+#include "collector/monitor/tasks/processes.h"
 #include "tests/fuzz/stage.h"
 
 #include <ctype.h>
@@ -26,12 +28,14 @@ struct actor {
 };
 
 struct play {
+	struct os os;
 	struct session session;
 	struct session_options options;
 	struct actor actors[STAGE_THREADS];
 	uint32_t current;
 	ARRAY(struct line) lines;
-	int64_t commands_left, calls_left; /* the second is for bursts */
+	int64_t commands_left;
+	int64_t calls_left; /* for bursts */
 };
 
 static uint64_t argument(const struct line *line, size_t index)
@@ -54,7 +58,7 @@ static void step(struct play *play, const struct line *line)
 /* Like a thread, it lets the monitor run when the ring is full. If that is no help, it overruns. */
 static void put(struct play *play, const uint64_t *cells, size_t count)
 {
-	struct thread_slot *slot = &play->session.arena.threads[play->current];
+	struct thread_slot *slot = &play->os.arena.threads[play->current];
 	struct actor *actor = &play->actors[play->current];
 	uint64_t size = UINT64_C(1) << actor->shift;
 
@@ -161,7 +165,7 @@ static void message(struct play *play, const struct line *line)
 
 static void grow(struct play *play, const struct line *line)
 {
-	struct arena *arena = &play->session.arena;
+	struct arena *arena = &play->os.arena;
 	struct actor *actor = &play->actors[play->current];
 
 	put_short(play, MESSAGE_LARGE_RING, argument(line, 0));
@@ -178,7 +182,7 @@ static void raw_cell(struct play *play, const struct line *line)
 
 static void poke(struct play *play, const struct line *line)
 {
-	const struct arena *arena = &play->session.arena;
+	const struct arena *arena = &play->os.arena;
 	const struct actor *actor = &play->actors[play->current];
 	const struct {
 		void *start;
@@ -201,7 +205,7 @@ static void poke(struct play *play, const struct line *line)
 
 static void define_function(struct play *play, const struct line *line)
 {
-	const struct arena *arena = &play->session.arena;
+	const struct arena *arena = &play->os.arena;
 
 	arena->functions[argument(line, 0) % STAGE_FUNCTIONS] =
 		(struct function_entry){ .source = (uint32_t)argument(line, 1),
@@ -213,7 +217,7 @@ static void define_function(struct play *play, const struct line *line)
 
 static void begin_process(struct play *play, const struct line *line)
 {
-	const struct arena *arena = &play->session.arena;
+	const struct arena *arena = &play->os.arena;
 	struct process_slot *slot = &arena->processes[argument(line, 0) % STAGE_PROCESSES];
 
 	slot->pid = (uint32_t)argument(line, 1);
@@ -229,7 +233,7 @@ static void use_thread(struct play *play, const struct line *line)
 
 static void begin_thread(struct play *play, const struct line *line)
 {
-	const struct arena *arena = &play->session.arena;
+	const struct arena *arena = &play->os.arena;
 	struct thread_slot *slot;
 
 	use_thread(play, line);
@@ -249,33 +253,35 @@ static void begin_thread(struct play *play, const struct line *line)
 static void end_thread(struct play *play, const struct line *line)
 {
 	(void)line;
-	play->session.arena.threads[play->current].alive.__data.__lock = FUTEX_OWNER_DIED;
+	play->os.arena.threads[play->current].alive.__data.__lock = FUTEX_OWNER_DIED;
 }
 
 static void end_process(struct play *play, const struct line *line)
 {
-	struct process *process = play->session.processes[argument(line, 0) % STAGE_PROCESSES];
+	struct process *process =
+		play->session.tasks.processes[argument(line, 0) % STAGE_PROCESSES];
 
 	if (process && process->watch.fd >= 0)
-		process->watch.ready(&play->session, &process->watch);
+		process->watch.ready(process);
 }
 
 static void join(struct play *play, const struct line *line)
 {
-	session_pass(&play->session);
-	if (!play->session.detached)
-		process_join(&play->session, (uint32_t)argument(line, 0));
+	tasks_pass(&play->session.tasks);
+	if (!play->session.recording.has_stopped)
+		process_join(&play->session.tasks, (uint32_t)argument(line, 0));
 }
 
 static void launch(struct play *play, const struct line *line)
 {
-	if (!play->session.detached)
-		process_launch(&play->session, (uint32_t)argument(line, 0), "/opt/module1", "");
+	if (!play->session.recording.has_stopped)
+		process_launch(&play->session.tasks, (uint32_t)argument(line, 0), "/opt/module1",
+			       "");
 }
 
 static void log_control(struct play *play, const struct line *line)
 {
-	const struct arena *arena = &play->session.arena;
+	const struct arena *arena = &play->os.arena;
 	uint64_t head = arena->header->log_head++;
 
 	arena->log[cell_field(head, 0, (int)arena->layout.log_shift)] =
@@ -292,7 +298,7 @@ static void pass_time(struct play *play, const struct line *line)
 
 static void limit_overhead(struct play *play, const struct line *line)
 {
-	play->session.limiter.share = (double)(argument(line, 0) % 1000) / 100;
+	play->session.recording.limiter.share = (double)(argument(line, 0) % 1000) / 100;
 }
 
 static void repeat(struct play *play, const struct line *line)
@@ -329,7 +335,7 @@ static const struct {
 	{ "grow", grow },	     /* the large ring's index */
 	{ "cell", raw_cell },	     /* bits */
 	{ "poke", poke },	     /* part index value, in words of 32 bits */
-	{ "control", log_control },  /* gate is-off age-ticks */
+	{ "control", log_control },  /* control is-off age-ticks */
 	{ "limit", limit_overhead }, /* percent */
 	{ "wait", pass_time },	     /* ticks */
 	{ "step", step },
@@ -377,12 +383,15 @@ struct vsp_text script_play(const char *script, size_t size, bool at_length)
 	for (char *rest = text; rest;)
 		read_line(play, strsep(&rest, "\n"));
 
-	stage_open(&play->session, &play->options, dup(fd));
+	stage_init(&play->os);
+	session_init(&play->session, &play->os, &play->options, "stage", "stage.vsp", dup(fd));
 	array_each(line, play->lines)
 		run_line(play, line);
 	if (!session_close(&play->session))
-		finding("the monitor's writer failed: %s", play->session.recorder.failure.message);
-	stage_release(&play->session);
+		finding("the monitor's writer failed: %s",
+			play->session.recording.recorder.failure.message);
+	session_release(&play->session);
+	stage_release(&play->os);
 	selection_release(&play->options.selection);
 	free(play->lines.items);
 	free(play);

@@ -7,7 +7,7 @@
 #ifndef TESTS_STAGE_H
 #define TESTS_STAGE_H
 
-#include "collector/monitor/server.h"
+#include "collector/monitor/session/session.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { STAGE_PROCESSES = 4, STAGE_THREADS = 6, STAGE_FUNCTIONS = 64, STAGE_ORIGIN_TICKS = 1000 };
@@ -17,8 +17,8 @@ extern uint64_t stage_ticks;
 /* Whether the next session's clock counts in steps of 10 ns, with 3 ticks to the nanosecond. */
 extern bool stage_is_coarse;
 
-void stage_open(struct session *session, struct session_options *options, int fd);
-void stage_release(struct session *session);
+void stage_init(struct os *os);
+void stage_release(struct os *os);
 
 /*
  * script.c. Returns the .vsp, whose data the caller frees. Repetition is cut short: within a second

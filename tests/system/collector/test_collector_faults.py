@@ -299,7 +299,7 @@ def new_socket():
 
 
 def join_request():
-    header = (SOURCE / "collector/shared/arena.h").read_text()
+    header = (SOURCE / "collector/protocol/arena.h").read_text()
     return struct.pack("II", int(re.search(r"PROTOCOL_VERSION = (\d+)", header)[1]), 0)
 
 

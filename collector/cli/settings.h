@@ -1,0 +1,27 @@
+/* The options that vsperf and vsperfcmd have in common. */
+#ifndef COLLECTOR_CLI_SETTINGS_H
+#define COLLECTOR_CLI_SETTINGS_H
+
+#include "collector/monitor/session/session.h"
+
+enum {
+	OPTION_OUTPUT = OPTION_AFTER_SELECTION,
+	OPTION_MAXOVERHEAD,
+	OPTION_MODULE,
+	OPTION_GLOBALOFF,
+	OPTION_AUTOMARK,
+	OPTION_FIRST_OWN
+};
+
+extern const struct option_spec recording_options[];
+
+void settings_read(struct session_options *options, const struct arguments *arguments);
+uint64_t settings_automark_ms(const struct given_option *option);
+
+/* End the program if name cannot be a session's. */
+void settings_check_session_name(const char *name);
+
+/* Show each line as a message. */
+void say_lines(const char *text);
+
+#endif

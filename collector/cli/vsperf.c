@@ -1,0 +1,234 @@
+/* vsperf: records one command. This process is the monitor, and the program is its child. */
+#include "collector/cli/client.h"
+#include "collector/cli/settings.h"
+#include "collector/monitor/file/output.h"
+#include "collector/monitor/os/launch.h"
+#include "collector/monitor/session/outcome.h"
+#include "collector/monitor/session/server.h"
+#include "collector/monitor/tasks/processes.h"
+#include "collector/selection/trigger_options.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Children that end along with the program are not worth a message. */
+#define GRACE_NS (200 * NS_PER_MS)
+
+enum { OPTION_NOWAIT = OPTION_FIRST_OWN, OPTION_SESSION };
+
+static const struct option_spec options[] = {
+	{ "nowait", OPTION_NOWAIT, "",
+	  "close the file when the program ends, though others run on" },
+	{ "session", OPTION_SESSION, ":name",
+	  "name the session, for vsperfcmd /session:name; by default it is vsperf's pid" },
+	{ "launch", OPTION_REFUSED, "", "write the program after the options: vsperf ./app" },
+	{ 0 },
+};
+
+static const struct command command = {
+	.usage = "vsperf [options] [--] program [args...]",
+	.description =
+		"Runs a program and records its calls in program.vsp, to be read with\n"
+		"vsperfreport. An earlier file is kept as program.vsp.old. The exit status is\n"
+		"the program's, or 125 if recording failed.",
+	.tables = { recording_options, selection_options, trigger_options, options },
+	.stops_at_first_word = true,
+};
+
+struct job {
+	struct watch signals;
+	struct launch launch;
+	struct os os;
+	struct session session;
+	struct server server;
+	int status; /* as from waitpid */
+	uint64_t ended_ns;
+	bool ended, terminated, interrupted;
+};
+
+static void signal_ready(void *owner)
+{
+	struct job *job = owner;
+	struct signalfd_siginfo info;
+
+	if (read(job->signals.fd, &info, sizeof(info)) != sizeof(info) || info.ssi_signo == SIGCHLD)
+		return;
+	if (job->ended) {
+		job->interrupted = true;
+	} else if (info.ssi_signo == SIGTERM || info.ssi_signo == SIGHUP) {
+		/* The terminal sends the other two to the program itself. */
+		kill(job->launch.pid, (int)info.ssi_signo);
+		job->terminated = true;
+	}
+}
+
+static int take_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGCHLD };
+	struct sigaction action;
+	sigset_t set;
+	int fd;
+
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&set);
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		if (!sigaction(numbers[i], NULL, &action) && action.sa_handler != SIG_IGN)
+			sigaddset(&set, numbers[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (fd < 0)
+		die("cannot wait for signals: %m");
+	return fd;
+}
+
+/* Containers that share a network can have equal pids. */
+static int listen_as_pid(char **name)
+{
+	for (int attempt = 0;; attempt++) {
+		int fd;
+
+		*name = attempt ? must_format("%d-%d", getpid(), attempt) :
+				  must_format("%d", getpid());
+		fd = server_listen(*name);
+		if (fd >= 0)
+			return fd;
+		if (errno != EADDRINUSE)
+			die("cannot open the session's socket: %m");
+		free(*name);
+	}
+}
+
+static int listen_as(const char *given, char **name)
+{
+	if (!given)
+		return listen_as_pid(name);
+	settings_check_session_name(given);
+	*name = must_strdup(given);
+	return client_claim_name(given);
+}
+
+/* The child is reaped only once the session has ended it, and read its status too. */
+static void check_child(struct job *job)
+{
+	if (job->ended || process_by_pid(&job->session.tasks, (uint32_t)job->launch.pid) ||
+	    waitpid(job->launch.pid, &job->status, WNOHANG) <= 0)
+		return;
+	job->ended = true;
+	job->ended_ns = clock_now_ns(&job->os.clock);
+}
+
+static void record(struct job *job, bool nowait)
+{
+	struct session *session = &job->session;
+	bool announced = false;
+
+	while (!job->ended || (session->tasks.live_processes && !job->interrupted && !nowait)) {
+		session_step(session);
+		check_child(job);
+		if (!session->tasks.live_processes && server_wants_shutdown(&job->server))
+			server_finish(&job->server);
+		if (job->ended && session->tasks.live_processes && !announced &&
+		    clock_now_ns(&job->os.clock) > job->ended_ns + GRACE_NS) {
+			char *names = processes_describe(&session->tasks);
+
+			if (job->terminated)
+				job->interrupted = true;
+			else if (*names)
+				say("waiting for %s; Ctrl-C closes the file now", names);
+			announced = *names;
+			free(names);
+		}
+	}
+}
+
+static int end_like(int status)
+{
+	sigset_t set;
+
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	/* A core file of ours would take the place of the program's. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	signal(WTERMSIG(status), SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, WTERMSIG(status));
+	raise(WTERMSIG(status));
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	return 128 + WTERMSIG(status);
+}
+
+/* Returns 0 if the run's own status is to be passed on. */
+static int run_in_session(struct job *job, const struct output *output, bool nowait)
+{
+	struct session *session = &job->session;
+	int code;
+
+	loop_watch(&job->os.loop, &job->signals);
+	recorder_property(&session->recording.recorder, PROPERTY_COMMAND, job->launch.command);
+	process_launch(&session->tasks, (uint32_t)job->launch.pid, job->launch.real_path,
+		       job->launch.command);
+	code = launch_go(&job->launch, session->name);
+	if (code) {
+		server_finish(&job->server);
+		output_undo(output);
+	} else {
+		char *outcome;
+
+		record(job, nowait);
+		code = server_finish(&job->server) ? 0 : EXIT_RECORDING_FAILED;
+		outcome = outcome_describe(&session->recording, session->path);
+		say_lines(outcome);
+		free(outcome);
+	}
+	session_release(session);
+	os_release(&job->os);
+	return code;
+}
+
+int main(int argc, char **argv)
+{
+	static struct job job;
+	struct session_options settings;
+	struct arguments arguments;
+	struct output output;
+	char *name = NULL;
+	int code, listener;
+
+	program_init("vsperf", EXIT_RECORDING_FAILED);
+	options_parse(&arguments, &command, argc, argv);
+	if (!arguments.words.count)
+		die("no program given; usage: %s", command.usage);
+	settings_read(&settings, &arguments);
+	triggers_read(&settings.selection, &arguments);
+	settings.probes_all = true;
+	code = launch_find(&job.launch, arguments.words.items);
+	if (code)
+		exit(code);
+
+	/* Fork first: with a copy of the socket, the child would keep a killed monitor's name. */
+	launch_hold(&job.launch, arguments.words.items);
+	listener = listen_as(options_value(&arguments, OPTION_SESSION), &name);
+	output_open(&output, options_value(&arguments, OPTION_OUTPUT), job.launch.path,
+		    (uint32_t)job.launch.pid);
+	job.signals = (struct watch){ take_signals(), signal_ready, &job };
+	if (os_init(&job.os)) {
+		session_init(&job.session, &job.os, &settings, name, output.path, output.fd);
+		server_init(&job.server, &job.session, listener);
+		code = run_in_session(&job, &output, options_find(&arguments, OPTION_NOWAIT));
+	} else {
+		output_undo(&output);
+		code = EXIT_RECORDING_FAILED;
+	}
+
+	output_release(&output);
+	launch_release(&job.launch);
+	selection_release(&settings.selection);
+	arguments_release(&arguments);
+	free(name);
+	return code ? code : end_like(job.status);
+}

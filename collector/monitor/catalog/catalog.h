@@ -1,0 +1,84 @@
+/*
+ * The session's modules and functions. Turns the runtime's function ids into the file's, and
+ * defines modules and functions there as they are met.
+ */
+#ifndef COLLECTOR_MONITOR_CATALOG_CATALOG_H
+#define COLLECTOR_MONITOR_CATALOG_CATALOG_H
+
+#include "collector/monitor/file/recorder.h"
+#include "collector/monitor/os/os.h"
+#include "collector/monitor/stacks/ids.h"
+#include "collector/selection/selection.h"
+#include "common/pool.h"
+
+struct module {
+	struct vsp_module record;
+	char *path;
+	uint8_t *build_id;
+	struct symbols *symbols; /* NULL if the file could not be read */
+	const char *refusal;	 /* why it has no binary probes, though it was to get them */
+	uint32_t plan;
+	uint32_t begins_off; /* the levels that the triggers it carries start */
+	struct probe_choices choices;
+	struct pool exports; /* the names of its global functions, once they have been needed */
+	ARRAY(uint64_t) export_addresses;
+	bool is_program, is_instrumented, planned, warned;
+};
+
+/* A function with machine code, as opposed to a token. */
+struct native {
+	uint32_t id; /* the file's */
+	uint64_t module, address;
+	char *name;
+	const char *symbol;
+	uint32_t source;
+	uint64_t removed_ns; /* 0 while it has its probes */
+};
+
+struct catalog {
+	struct recorder *recorder;
+	struct selection *selection;
+	const struct os *os;
+	const struct arena *arena;
+	ARRAY(struct module) modules; /* the runtime knows each by its index plus 1 */
+	struct pool module_keys;      /* numbered alike */
+	struct function_ids ids;
+	struct map origins; /* from a module's number and an address to the file's id */
+	uint64_t plan_bytes;
+	ARRAY(struct native) natives; /* by id */
+	size_t located;		      /* how many of them have had their source lines looked up */
+	uint64_t probed_modules, functions, selected, removed;
+	ARRAY(char *)
+		launched; /* the programs that the user named, which are probed wherever they are */
+	bool has_tokens;
+};
+
+void catalog_init(struct catalog *catalog, struct recorder *recorder, struct selection *selection,
+		  const struct os *os);
+void catalog_release(struct catalog *catalog);
+
+/* NULL for a number that is none of the catalog's. */
+static inline struct module *catalog_module_numbered(const struct catalog *catalog, uint64_t number)
+{
+	return number - 1 < catalog->modules.count ? &catalog->modules.items[number - 1] : NULL;
+}
+
+/* module may be NULL. */
+void module_names(const struct module *module, uint64_t address, struct names *names);
+
+/* The id for the runtime to use for a module that pid has loaded, or 0 if it has no file. */
+uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct message_module *loaded);
+
+/* Show the runtime the triggers in the rules from first on. Add the levels that they start. */
+void catalog_publish_triggers(struct catalog *catalog, size_t first, uint32_t *begins_off);
+
+/* For a module's planner. */
+uint32_t catalog_triggers(struct catalog *catalog, const struct module *module, uint64_t address);
+bool catalog_selects(struct catalog *catalog, const struct module *module, uint64_t address);
+void catalog_note_probes(struct catalog *catalog, struct module *module, enum vsp_source source);
+void catalog_note_hooks(struct catalog *catalog, struct module *module);
+
+/* Warn of modules that could not be probed, and of specs that have matched nothing. */
+void catalog_warn(struct catalog *catalog);
+
+#endif

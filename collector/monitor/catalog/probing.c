@@ -1,0 +1,208 @@
+/*
+ * Plans a module's binary probes. A function that the selection leaves out is not patched, unless
+ * it has triggers.
+ */
+#include "collector/monitor/catalog/probing.h"
+
+#include "collector/instrument/libcalls.h"
+#include "collector/instrument/planner.h"
+#include "collector/machine/machine.h"
+#include "collector/monitor/catalog/functions.h"
+#include "common/text.h"
+#include "common/units.h"
+
+#include <fnmatch.h>
+
+static bool is_asked_for(const struct selection *selection, const char *path)
+{
+	array_each(glob, selection->modules)
+		if (!fnmatch(*glob, strchr(*glob, '/') ? path : path_base_name(path), 0))
+			return true;
+	return false;
+}
+
+static bool is_runtime(const struct module *module)
+{
+	return text_begins(path_base_name(module->path), "libvsperf.");
+}
+
+/* The probes themselves rest on these. */
+static bool is_foundation(const struct module *module)
+{
+	const char *name = path_base_name(module->path);
+
+	return is_runtime(module) || text_begins(name, "ld-linux") ||
+	       text_begins(name, "libc.so") || text_begins(name, "libc-2") ||
+	       text_begins(name, "libpthread");
+}
+
+struct planning {
+	struct catalog *catalog;
+	const struct loaded_modules *loaded;
+	struct module *module;
+	uint32_t number;
+	struct planner planner;
+};
+
+static bool is_wanted(const struct planning *planning, const struct module *module)
+{
+	bool wanted = !path_is_system_module(module->path) ||
+		      is_asked_for(planning->catalog->selection, module->path);
+
+	array_each(path, planning->catalog->launched)
+		wanted |= !strcmp(*path, module->path);
+	wanted &= planning->loaded->get_probes;
+	return MACHINE_HAS_BINARY_PROBES && !is_foundation(module) &&
+	       (wanted || module->is_instrumented);
+}
+
+static void add_probe(struct planning *planning, const struct routine *routine,
+		      struct function_entry entry, bool selected)
+{
+	const struct arena *arena = planning->catalog->arena;
+	uint32_t id = routine->skipped ? 0 : FIRST_FUNCTION + arena->header->functions_used++;
+
+	entry.source = SOURCE_BINARY;
+	if (id < FIRST_FUNCTION || id >= arena->layout.functions) {
+		catalog_skipped(planning->catalog, &entry,
+				routine->skipped ? skip_reason(routine->skipped) :
+						   "the session has too many functions");
+		return;
+	}
+	arena->functions[id] = entry;
+	if (!selected)
+		planning->catalog->ids.binary_ids[id] = FUNCTION_EXCLUDED;
+	planner_add(&planning->planner, routine, id, entry.triggers);
+}
+
+static void consider(struct planning *planning, const struct routine *routine,
+		     struct function_entry entry, bool selected)
+{
+	entry.triggers = catalog_triggers(planning->catalog,
+					  &planning->catalog->modules.items[entry.module - 1],
+					  entry.address);
+	if (selected || entry.triggers)
+		add_probe(planning, routine, entry, selected);
+}
+
+static void plan_function(struct planning *planning, const struct routine *routine)
+{
+	struct module *module = planning->module;
+	bool selected = catalog_selects(planning->catalog, module, routine->address) &&
+			!(module->choices.no_small_functions && routine_is_small(routine));
+
+	module->record.functions++;
+	module->record.selected += selected;
+	consider(planning, routine,
+		 (struct function_entry){ .address = routine->address,
+					  .module = planning->number,
+					  .frame_bytes = routine->frame_bytes },
+		 selected);
+}
+
+/* The first address given for a name stands, and is returned. */
+static uint64_t note_export(struct module *module, const char *name, uint64_t address)
+{
+	uint32_t number = pool_add(&module->exports, name, strcspn(name, "@"));
+
+	must_succeed(number);
+	if (number > module->export_addresses.count)
+		array_push(module->export_addresses, address);
+	return module->export_addresses.items[number - 1];
+}
+
+/* 0 if the module does not define it. */
+static uint64_t find_export(struct module *module, const char *name)
+{
+	if (module->symbols && !module->exports.strings.count) {
+		size_t count;
+		const struct symbol *all = symbols_all(module->symbols, &count);
+
+		for (size_t i = 0; i < count; i++)
+			if (!all[i].unit && all[i].size)
+				note_export(module, all[i].name, all[i].address);
+	}
+	return note_export(module, name, 0);
+}
+
+/* The call is shown as the function that it reaches, unless that has a probe of its own. */
+static void plan_library_call(void *context, const struct routine *stub, const char *name)
+{
+	struct planning *planning = context;
+
+	array_each(number, planning->loaded->numbers) {
+		struct module *library = &planning->catalog->modules.items[*number - 1];
+		uint64_t address = find_export(library, name);
+
+		if (!address)
+			continue;
+		if (!library->record.source && !is_wanted(planning, library) &&
+		    !is_runtime(library))
+			consider(planning, stub,
+				 (struct function_entry){ .address = address, .module = *number },
+				 catalog_selects(planning->catalog, library, address));
+		return;
+	}
+}
+
+static const char *make_plan(struct planning *planning, const struct binary *binary)
+{
+	struct catalog *catalog = planning->catalog;
+	struct module *module = planning->module;
+	uint64_t room = catalog->arena->layout.plan_bytes - catalog->plan_bytes, size;
+	struct survey survey;
+
+	survey_init(&survey, binary, module->symbols);
+	planner_init(&planning->planner);
+	array_each(routine, survey.routines)
+		if (routine->is_function)
+			plan_function(planning, routine);
+	if (module->choices.library_calls) {
+		recorder_property(catalog->recorder, PROPERTY_LIBCALLS, module->path);
+		libcalls_each(&survey, plan_library_call, planning);
+		if (survey.direct_imports)
+			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
+					"/libcalls misses the calls from %s %s in %s that bypass "
+					"the linker's stubs, as with -fno-plt",
+					figure_count(survey.direct_imports).text,
+					plural(survey.direct_imports, "place", "places"),
+					module->path);
+	}
+	size = planner_write(&planning->planner,
+			     (struct plan *)(catalog->arena->plans + catalog->plan_bytes), room);
+	if (size <= room && planning->planner.patches.count) {
+		module->plan = (uint32_t)catalog->plan_bytes;
+		catalog->plan_bytes += (size + 7) & -UINT64_C(8);
+	}
+	planner_release(&planning->planner);
+	survey_release(&survey);
+	if (size > room)
+		return "the shared memory has no room for its probes; check ulimit -f and ulimit "
+		       "-v";
+	catalog_note_probes(catalog, module, VSP_SOURCE_BINARY);
+	return NULL;
+}
+
+uint32_t probing_plan(struct catalog *catalog, const struct loaded_modules *loaded, uint32_t number)
+{
+	struct planning planning = { catalog, loaded, catalog_module_numbered(catalog, number),
+				     number };
+	struct binary binary = { 0 };
+	struct module *module = planning.module;
+
+	if (!module || !is_wanted(&planning, module))
+		return 0;
+	if (module->planned || module->record.source)
+		return module->plan;
+	module->planned = true;
+	module->refusal =
+		module->symbols ? binary_init(&binary, module->symbols) : "it could not be read";
+	/* That is how the runtime hears of a library before any of its code can run. */
+	if (!module->refusal && !module->is_program &&
+	    !symbols_imports(module->symbols, "__gmon_start__"))
+		module->refusal = "it was linked without the usual start-up files";
+	if (!module->refusal)
+		module->refusal = make_plan(&planning, &binary);
+	binary_release(&binary);
+	return module->plan;
+}

@@ -1,0 +1,278 @@
+/* Takes the messages in a ring: everything that is not a probe. */
+#include "collector/monitor/drain/cells.h"
+#include "collector/monitor/tasks/processes.h"
+#include "collector/monitor/tasks/threads.h"
+
+enum { MAX_CALIBRATION = 1 << 30 };
+
+union body {
+	char bytes[MESSAGE_MAX_BYTES + CELL_BODY_BYTES + 1];
+	struct message_sync sync;
+	struct message_range range;
+	struct message_mark mark;
+	struct message_token token;
+	struct message_calibration calibration;
+	struct message_fork fork;
+	struct message_module module;
+	struct message_process process;
+	uint32_t number;
+};
+
+/* The least size of each body. Only texts may follow. */
+static const size_t body_bytes[MESSAGE_TYPES] = {
+	[MESSAGE_SYNC] = sizeof(struct message_sync),
+	[MESSAGE_STACK] = sizeof(struct message_range),
+	[MESSAGE_SIGNAL_STACK] = sizeof(struct message_range),
+	[MESSAGE_MARK] = sizeof(struct message_mark),
+	[MESSAGE_TOKEN_NAME] = sizeof(uint64_t),
+	[MESSAGE_TOKEN_LINE] = sizeof(struct message_token),
+	[MESSAGE_CALIBRATION] = sizeof(struct message_calibration),
+	[MESSAGE_FORK] = sizeof(struct message_fork),
+	[MESSAGE_MODULE] = sizeof(struct message_module),
+	[MESSAGE_PLAN] = sizeof(uint32_t),
+	[MESSAGE_SPAWNED] = sizeof(struct message_process),
+	[MESSAGE_LEAVING] = sizeof(struct message_process),
+};
+
+static bool read_body(const struct ring_reader *ring, union body *body, uint64_t size)
+{
+	const uint64_t mask = (UINT64_C(1) << ring->shift) - 1;
+
+	for (uint64_t i = 0; i < body_cells(size); i++) {
+		uint64_t position = ring->position + 1 + i;
+		uint64_t cell = __atomic_load_n(&ring->cells[position & mask], __ATOMIC_RELAXED);
+
+		if (!cell_is_filled(cell, cell_lap(position, ring->shift)))
+			return false;
+		for (uint64_t byte = 0; byte < CELL_BODY_BYTES; byte++)
+			body->bytes[i * CELL_BODY_BYTES + byte] = (char)(cell >> 8 * byte);
+	}
+	body->bytes[size] = 0;
+	return true;
+}
+
+/* Two CPUs' clocks may differ a little, so a time is only false when it is far ahead. */
+static bool is_past(const struct recording *recording, uint64_t ticks)
+{
+	return ticks >= recording->clock->origin_ticks &&
+	       ticks <= recording->clock->ticks() + 100 * recording->arena->layout.window_ticks;
+}
+
+/* The thread has entered the runtime at ticks. cpu_ns is 0 if it could not read its clock. */
+static void take_reading(struct thread *thread, uint64_t ticks, uint64_t cpu_ns)
+{
+	struct process *process = thread->process;
+	uint64_t time_ns = clock_ns(thread->recording->clock, ticks);
+
+	/* A fiber may have been taken over by another thread while this one was away. */
+	if (thread->stacks.current->runner)
+		thread_catch_up(thread, ticks);
+	if (!thread->started)
+		thread_start(thread);
+	if (cpu_ns)
+		timeline_read(&thread->timeline, (struct cpu_reading){ time_ns, cpu_ns },
+			      thread->stacks.is_on);
+	else if (thread->stacks.is_on)
+		timeline_add(&thread->timeline, VSP_EVENT_OFF_CPU, time_ns, 0);
+	if (cpu_ns) {
+		uint64_t used_ns = thread->stacks.is_on && thread->ring.window_cpu_ns &&
+						   cpu_ns > thread->ring.window_cpu_ns ?
+					   cpu_ns - thread->ring.window_cpu_ns :
+					   0;
+
+		thread->ring.is_studied = limiter_window(&thread->recording->limiter, used_ns) &&
+					  thread->stacks.is_on;
+		thread->ring.window_cpu_ns = cpu_ns;
+	}
+	thread->seen_ns = time_ns;
+	thread->ring.window_ticks = ticks;
+
+	/* The thread is still here after its exec, so that failed. */
+	if (process->in_exec && process->leaving_thread == thread->record.id &&
+	    time_ns > process->leaving_ns) {
+		process->in_exec = false;
+		process->leaving_ns = 0;
+	}
+}
+
+static void take_sync(struct thread *thread, const struct message_sync *sync)
+{
+	uint64_t end_ns = clock_ns(thread->recording->clock, sync->end_ticks);
+	struct ring_reader *ring = &thread->ring;
+
+	take_reading(thread, sync->begin_ticks, sync->begin_cpu_ns);
+	/* Destructors may follow the thread's function, which pthread_exit has left open. */
+	if (thread->frames_end) {
+		stacks_drop_all(&thread->stacks, thread->seen_ns);
+		thread->frames_end = false;
+	}
+	if (thread->stacks.is_on && !sync->off)
+		timeline_stall(&thread->timeline, end_ns);
+	thread_set_off(thread, (uint32_t)sync->off, sync->off ? thread->seen_ns : end_ns);
+	if (sync->end_cpu_ns)
+		timeline_restart(&thread->timeline,
+				 (struct cpu_reading){ end_ns, sync->end_cpu_ns });
+
+	thread->seen_ns = end_ns;
+	ring->window_ticks = ring->sync_ticks = sync->end_ticks;
+	ring->sync_cpu_ns = sync->end_cpu_ns ? sync->end_cpu_ns : sync->begin_cpu_ns;
+	ring->stack_base = sync->stack_base;
+	thread->stacks.is_timed = !sync->off;
+}
+
+static void take_calibration(struct thread *thread, const struct message_calibration *measured)
+{
+	struct recording *recording = thread->recording;
+	double ps = recording->clock->tick_ns * 1000 / 1024;
+
+	if ((measured->inner | measured->outer | measured->spread) >= MAX_CALIBRATION)
+		return;
+	if (measured->source < CALL_SOURCES)
+		recording->limiter.cost_ns[measured->source] =
+			(double)(measured->inner + measured->outer) * ps / 1000;
+	recorder_put(&recording->recorder, CALIBRATION, calibration, .time_ns = thread->seen_ns,
+		     .source = measured->source,
+		     .inner_ps = (uint64_t)((double)measured->inner * ps),
+		     .outer_ps = (uint64_t)((double)measured->outer * ps),
+		     .error_ps = (uint64_t)((double)measured->spread * ps));
+}
+
+static void take_mark(struct thread *thread, const union body *body)
+{
+	struct recording *recording = thread->recording;
+
+	recorder_put(&recording->recorder, MARK, mark,
+		     .time_ns = clock_ns(recording->clock, body->mark.ticks),
+		     .marker = body->mark.marker, .text = text_of(body->bytes + sizeof(body->mark)),
+		     .thread = thread->record.id,
+		     .origin = body->mark.has_external ? VSP_MARK_PROGRAM_AT : VSP_MARK_PROGRAM,
+		     .external = body->mark.external);
+}
+
+static bool is_sound(const struct recording *recording, enum message_type type,
+		     const union body *body)
+{
+	switch (type) {
+	case MESSAGE_SYNC:
+		return is_past(recording, body->sync.begin_ticks) &&
+		       is_past(recording, body->sync.end_ticks) &&
+		       body->sync.off <= (OFF_RUN | OFF_PROCESS | OFF_THREAD);
+	case MESSAGE_MARK:
+		return is_past(recording, body->mark.ticks);
+	case MESSAGE_FORK:
+		return body->fork.slot < recording->arena->layout.processes;
+	case MESSAGE_MODULE:
+		return body->module.build_id_bytes <= BUILD_ID_MAX_BYTES;
+	case MESSAGE_SPAWNED:
+	case MESSAGE_LEAVING:
+		return is_past(recording, body->process.ticks);
+	default:
+		return true;
+	}
+}
+
+static void take_body(struct thread *thread, enum message_type type, const union body *body)
+{
+	struct recording *recording = thread->recording;
+	struct process *process = thread->process;
+
+	switch (type) {
+	case MESSAGE_SYNC:
+		take_sync(thread, &body->sync);
+		break;
+	case MESSAGE_STACK:
+		thread->stacks.own.low = body->range.low;
+		thread->stacks.own.high = body->range.high;
+		break;
+	case MESSAGE_SIGNAL_STACK:
+		thread->stacks.signal = body->range;
+		break;
+	case MESSAGE_MARK:
+		take_mark(thread, body);
+		break;
+	case MESSAGE_TOKEN_NAME:
+		tokens_name(&process->tokens, &recording->catalog, body->token.token,
+			    body->bytes + sizeof(uint64_t));
+		break;
+	case MESSAGE_TOKEN_LINE:
+		tokens_line(&process->tokens, &recording->catalog, &body->token);
+		break;
+	case MESSAGE_CALIBRATION:
+		take_calibration(thread, &body->calibration);
+		break;
+	case MESSAGE_FORK:
+		process_fork(thread, &body->fork);
+		break;
+	case MESSAGE_MODULE:
+		thread_slot(thread)->answer = process_loads(process, &body->module);
+		break;
+	case MESSAGE_PLAN:
+		thread_slot(thread)->answer =
+			probing_plan(&recording->catalog, &process->modules, body->number);
+		break;
+	case MESSAGE_SPAWNED:
+		process_spawned(thread, &body->process);
+		break;
+	default:
+		process_leaving(thread, &body->process);
+	}
+}
+
+static enum cell_result take_large_ring(struct thread *thread, uint64_t index)
+{
+	const struct arena *arena = thread->recording->arena;
+	struct ring_reader *ring = &thread->ring;
+
+	if (index >= arena->layout.large_rings || ring->shift != SMALL_RING_SHIFT)
+		return CELL_INVALID;
+	ring->shift = arena->layout.large_shift;
+	ring->cells = arena->large_rings + (index << ring->shift);
+	ring->position = ring->vacated = LARGE_RING_START(ring->shift);
+	return CELL_TAKEN;
+}
+
+static enum cell_result take_short(struct thread *thread, enum message_type type, uint64_t argument,
+				   uint64_t until_ticks)
+{
+	uint64_t address = argument << STACK_WORD_SHIFT;
+	uint64_t ticks = thread->ring.sync_ticks + cell_field(argument, 0, READING_BITS);
+
+	if (type == MESSAGE_LARGE_RING)
+		return take_large_ring(thread, argument);
+	if (type == MESSAGE_READING && thread_must_wait(thread, ticks, until_ticks))
+		return CELL_LATER;
+	if (type == MESSAGE_READING)
+		take_reading(thread, ticks, thread->ring.sync_cpu_ns + (argument >> READING_BITS));
+	else if (type == MESSAGE_STACK_BASE)
+		thread->ring.stack_base = address;
+	else if (type == MESSAGE_SAVE_CONTEXT)
+		thread->stacks.current->context = address;
+	else if (type == MESSAGE_LOAD_CONTEXT)
+		thread->stacks.next_context = address;
+	else if (type == MESSAGE_FIBER_LOW)
+		thread->stacks.next_low = address;
+	else
+		thread->ending = thread->frames_end = true;
+	thread->ring.position++;
+	return CELL_TAKEN;
+}
+
+enum cell_result message_take(struct thread *thread, uint64_t cell, uint64_t until_ticks)
+{
+	enum message_type type = cell_field(cell, CELL_TYPE_SHIFT, CELL_TYPE_BITS);
+	uint64_t argument = cell_field(cell, 0, CELL_TYPE_SHIFT);
+	union body body;
+
+	if (cell_field(cell, CELL_KIND_SHIFT, 2) != CELL_MESSAGE || type >= MESSAGE_TYPES)
+		return CELL_INVALID;
+	if (type < MESSAGE_FIRST_WITH_BODY)
+		return take_short(thread, type, argument, until_ticks);
+	if (argument < body_bytes[type] || argument > MESSAGE_MAX_BYTES ||
+	    !read_body(&thread->ring, &body, argument) || !is_sound(thread->recording, type, &body))
+		return CELL_INVALID;
+	if (type == MESSAGE_SYNC && thread_must_wait(thread, body.sync.begin_ticks, until_ticks))
+		return CELL_LATER;
+	take_body(thread, type, &body);
+	thread->ring.position += 1 + body_cells(argument);
+	return CELL_TAKEN;
+}

@@ -1,0 +1,56 @@
+/*
+ * Writes the session's file, whose descriptor and ids it owns. After the first failure it takes
+ * everything and writes nothing.
+ */
+#ifndef COLLECTOR_MONITOR_FILE_RECORDER_H
+#define COLLECTOR_MONITOR_FILE_RECORDER_H
+
+#include "collector/monitor/os/clock.h"
+#include "common/array.h"
+#include "common/program.h"
+#include "libvsp/properties.h"
+#include "libvsp/run.h"
+
+#include <string.h>
+
+struct recorder {
+	int fd;
+	const struct session_clock *clock;
+	struct vsp_writer *writer;
+	struct vsp_error failure;
+	uint32_t last_ids[VSP_RECORD_FUNCTION + 1]; /* by the type of record */
+	uint64_t calls, controls, lost_marks;
+	uint64_t file_bytes;	/* known once it is finished */
+	ARRAY(char *) messages; /* the first few warnings, for whoever ends the session */
+};
+
+/* recorder_put(recorder, MARK, mark, .marker = 1) writes a record. */
+#define recorder_put(recorder, TYPE, member, ...)                                  \
+	recorder_record(recorder, &(struct vsp_record){ .type = VSP_RECORD_##TYPE, \
+							.as.member = { __VA_ARGS__ } })
+
+/* NULL is the empty text. A text too long for the format is cut. */
+struct vsp_text text_of(const char *string);
+
+void recorder_init(struct recorder *recorder, int fd, const struct session_clock *clock);
+void recorder_release(struct recorder *recorder);
+/* The id for a new process, thread, module or function, whose record must be written next. */
+uint32_t recorder_new_id(struct recorder *recorder, enum vsp_record_type type);
+void recorder_record(struct recorder *recorder, const struct vsp_record *record);
+void recorder_events(struct recorder *recorder, uint32_t thread, const struct vsp_event *events,
+		     size_t count);
+void recorder_run(struct recorder *recorder, uint32_t thread, const struct event_run *run);
+void recorder_property(struct recorder *recorder, const char *key, const char *value);
+void recorder_clock(struct recorder *recorder);
+void recorder_control(struct recorder *recorder, uint64_t time_ns, uint32_t process,
+		      uint32_t thread, bool on);
+void recorder_notice(struct recorder *recorder, enum vsp_notice_kind kind, uint32_t process,
+		     uint64_t count, const char *format, ...) PRINTF(5, 6);
+/* A warning that does not go in the file. Takes over text. */
+void recorder_tell(struct recorder *recorder, char *text);
+void recorder_hurry(struct recorder *recorder, bool hurry);
+void recorder_flush(struct recorder *recorder, uint32_t thread);
+/* Complete the file and close it. */
+void recorder_finish(struct recorder *recorder);
+
+#endif

@@ -1,0 +1,95 @@
+/* The event loop, on epoll. Every callback runs in the monitor's one working thread. */
+#include "collector/monitor/os/loop.h"
+
+#include "common/program.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum { EVENTS_PER_SERVING = 64 };
+
+static void add_to(int epoll, int fd, uint32_t events, void *data)
+{
+	if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ events, { data } }))
+		die("cannot wait on a descriptor: %m");
+}
+
+void loop_watch(struct loop *loop, struct watch *watch)
+{
+	add_to(loop->watched, watch->fd, EPOLLIN, watch);
+}
+
+void loop_unwatch(struct loop *loop, struct watch *watch)
+{
+	if (watch->fd < 0)
+		return;
+	epoll_ctl(loop->watched, EPOLL_CTL_DEL, watch->fd, NULL);
+	close(watch->fd);
+	watch->fd = -1;
+}
+
+static void *help(void *context)
+{
+	struct loop *loop = context;
+	struct epoll_event event;
+
+	while (epoll_wait(loop->outer, &event, 1, -1) != 1 || event.data.ptr) {
+		loop->has_work = true;
+		vsperf_ring_doorbell(loop->arena);
+	}
+	return NULL;
+}
+
+void loop_init(struct loop *loop, const struct arena *arena)
+{
+	sigset_t all, before;
+
+	*loop = (struct loop){ .arena = arena,
+			       .watched = epoll_create1(EPOLL_CLOEXEC),
+			       .outer = epoll_create1(EPOLL_CLOEXEC),
+			       .stop = eventfd(0, EFD_CLOEXEC) };
+	add_to(loop->outer, loop->watched, EPOLLIN | EPOLLET, loop);
+	add_to(loop->outer, loop->stop, EPOLLIN, NULL);
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	errno = pthread_create(&loop->helper, NULL, help, loop);
+	if (errno)
+		die("cannot start a thread: %m");
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void loop_release(struct loop *loop)
+{
+	eventfd_write(loop->stop, 1);
+	pthread_join(loop->helper, NULL);
+	close(loop->stop);
+	close(loop->outer);
+	close(loop->watched);
+}
+
+void loop_wait(struct loop *loop, uint32_t timeout_us)
+{
+	_Atomic uint32_t *doorbell = &loop->arena->header->doorbell;
+	struct epoll_event event;
+
+	vsperf_futex_wait(doorbell, 1, timeout_us);
+	/* Set before the work, so that a ring during it is not missed. */
+	*doorbell = 1;
+	if (!atomic_exchange(&loop->has_work, false))
+		return;
+	/* One at a time, because serving one may free another. */
+	for (int i = 0; i < EVENTS_PER_SERVING; i++) {
+		const struct watch *watch;
+
+		if (epoll_wait(loop->watched, &event, 1, 0) != 1)
+			return;
+		watch = event.data.ptr;
+		watch->ready(watch->owner);
+	}
+	loop->has_work = true;
+	vsperf_ring_doorbell(loop->arena);
+}

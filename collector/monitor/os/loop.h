@@ -1,0 +1,36 @@
+/*
+ * The event loop: waits for the arena's doorbell or a descriptor, and calls back.
+ *
+ * The runtime holds no descriptor, so it wakes the monitor through a futex. A helper thread rings
+ * that same doorbell when a descriptor is ready, and does nothing else.
+ */
+#ifndef COLLECTOR_MONITOR_OS_LOOP_H
+#define COLLECTOR_MONITOR_OS_LOOP_H
+
+#include "collector/protocol/arena.h"
+
+/* A descriptor that the loop waits on. Its fd is -1 while it is not watched. */
+struct watch {
+	int fd;
+	void (*ready)(void *owner);
+	void *owner;
+};
+
+struct loop {
+	const struct arena *arena;
+	int watched, outer, stop; /* outer holds watched and stop, for the helper */
+	pthread_t helper;
+	atomic_bool has_work;
+};
+
+void loop_init(struct loop *loop, const struct arena *arena);
+void loop_release(struct loop *loop);
+
+void loop_watch(struct loop *loop, struct watch *watch);
+/* Closes the descriptor. Does nothing the second time. */
+void loop_unwatch(struct loop *loop, struct watch *watch);
+
+/* Sleep until there is work or the time is up, and call the watches that are ready. */
+void loop_wait(struct loop *loop, uint32_t timeout_us);
+
+#endif

@@ -1,0 +1,41 @@
+/*
+ * All that a recording takes from the operating system: a clock, shared memory, waiting, and facts
+ * about other processes. The layers above use nothing else of it, so a test can fill in one of its
+ * own.
+ */
+#ifndef COLLECTOR_MONITOR_OS_OS_H
+#define COLLECTOR_MONITOR_OS_OS_H
+
+#include "collector/monitor/os/clock.h"
+#include "collector/monitor/os/loop.h"
+#include "collector/monitor/os/procfs.h"
+
+struct os {
+	struct session_clock clock;
+	struct arena arena;
+	int arena_fd;
+	struct loop loop;
+
+	/* As in loop.h. */
+	void (*wait)(struct loop *loop, uint32_t timeout_us);
+	void (*unwatch)(struct loop *loop, struct watch *watch);
+	/* Set the watch's fd, which is ready once the process ends. False if it has ended already.
+	 */
+	bool (*watch_process)(struct loop *loop, struct watch *watch, uint32_t pid);
+
+	/* As in procfs.h. */
+	__typeof__(procfs_executable) *executable;
+	__typeof__(procfs_command) *command;
+	__typeof__(procfs_parent) *parent;
+	__typeof__(procfs_wait_status) *wait_status;
+	__typeof__(procfs_mapped_file) *mapped_file;
+	__typeof__(procfs_thread_status) *thread_status;
+	__typeof__(vsperf_thread_exists) *thread_exists;
+};
+
+/* The real one. Returns false after a message. */
+bool os_init(struct os *os);
+/* The arena stays mapped, because the kernel's list of robust mutexes leads into it. */
+void os_release(struct os *os);
+
+#endif

@@ -1,0 +1,11 @@
+/* Makes the arena: the memory that the monitor shares with the recorded processes. */
+#ifndef COLLECTOR_MONITOR_OS_SHARED_MEMORY_H
+#define COLLECTOR_MONITOR_OS_SHARED_MEMORY_H
+
+#include "collector/monitor/os/clock.h"
+#include "collector/protocol/arena.h"
+
+/* Returns its descriptor, or -1 after a message. */
+int arena_create(struct arena *arena, const struct session_clock *clock);
+
+#endif

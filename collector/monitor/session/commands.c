@@ -1,0 +1,140 @@
+/* Carries out vsperfcmd's requests, and words the replies. */
+#include "collector/monitor/session/commands.h"
+
+#include "collector/monitor/drain/controls.h"
+#include "collector/monitor/drain/pass.h"
+#include "collector/monitor/tasks/processes.h"
+#include "common/text.h"
+#include "common/units.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STATUS_THREADS = 200 };
+
+static enum reply_code change_control(struct session *session, const struct request *request,
+				      FILE *out)
+{
+	uint32_t type = request->head.type, id = (uint32_t)request->number;
+	struct control_handle handle = { 0 };
+	bool found = type == REQUEST_GLOBAL;
+
+	if (type == REQUEST_PROCESS)
+		found = vsperf_control_of_process(session->recording.arena, id, &handle);
+	if (type == REQUEST_THREAD)
+		found = vsperf_control_of_thread(session->recording.arena, 0, id, &handle);
+	/* The look-up may have reserved a slot. */
+	tasks_pass(&session->tasks);
+	if (found &&
+	    controls_change(&session->tasks, handle, request->on ? CONTROL_START : CONTROL_STOP))
+		return REPLY_DONE;
+	fprintf(out, "the session has no %s %u; /status lists those that it has\n",
+		type == REQUEST_PROCESS ? "process" : "thread", id);
+	return REPLY_FAILED;
+}
+
+static void print_control(FILE *out, const struct control *control, const char *label)
+{
+	uint64_t word = control->word;
+	char name[NAME_MAX_BYTES] = { 0 }, *clean;
+
+	if (control->name_ready == control_generation(control) + 1)
+		memcpy(name, control->name, sizeof(name) - 1);
+	clean = must(text_clean(name[0] ? name : label, TEXT_DOCUMENT));
+	fprintf(out, "%-3s  Start/Stop %d  Suspend/Resume %d%s%s\n",
+		control_word_is_off(word) ? "off" : "on", !(word >> CONTROL_STOPPED_SHIFT & 1),
+		(int32_t)word, clean[0] ? "  " : "", clean);
+	free(clean);
+}
+
+static void print_status(const struct session *session, FILE *out)
+{
+	const struct arena *arena = session->recording.arena;
+	uint32_t shown = 0;
+
+	fprintf(out, "Session           %s (monitor pid %d)%s\n", session->name, getpid(),
+		session->recording.has_stopped ? ", detached" : "");
+	fprintf(out, "Output            %s\n", session->path);
+	if (session->recording.recorder.failure.status)
+		fprintf(out, "Failed            %s\n", session->recording.recorder.failure.message);
+	fprintf(out, "Running for       %s\n",
+		figure_time(clock_now_ns(session->recording.clock)).text);
+	fprintf(out, "Calls             %s\n",
+		figure_count(session->recording.recorder.calls).text);
+	fprintf(out, "Global            ");
+	print_control(out, &arena->header->run, "");
+	for (uint32_t i = 0; i < session->tasks.process_slots && shown < STATUS_THREADS; i++) {
+		const struct process *process = session->tasks.processes[i];
+
+		if (!process || !process->record.id)
+			continue;
+		fprintf(out, "Process %-9" PRIu64 " ", process->record.pid);
+		print_control(out, &arena->processes[i].control,
+			      process->path ? path_base_name(process->path) : "");
+		for (const struct thread *thread = process->threads;
+		     thread && shown++ < STATUS_THREADS; thread = thread->next) {
+			fprintf(out, "  Thread %-8" PRIu64 " ", thread->record.tid);
+			print_control(out, &arena->threads[thread->slot].control,
+				      thread->kernel_name);
+		}
+	}
+	if (shown >= STATUS_THREADS)
+		fprintf(out, "(only the first %d threads are listed)\n", STATUS_THREADS);
+}
+
+static enum reply_code begin_shutdown(const struct session *session, FILE *out)
+{
+	char *names = processes_describe(&session->tasks);
+
+	fputs(names, out);
+	free(names);
+	return REPLY_WAITING;
+}
+
+static enum reply_code steer(struct session *session, const struct request *request, FILE *out)
+{
+	switch (request->head.type) {
+	case REQUEST_GLOBAL:
+	case REQUEST_PROCESS:
+	case REQUEST_THREAD:
+		return change_control(session, request, out);
+	case REQUEST_MARK:
+		session_mark(session, VSP_MARK_COMMAND, (int64_t)request->number, request->text);
+		return REPLY_DONE;
+	case REQUEST_AUTOMARK:
+		session->options->automark_ns = request->number * NS_PER_MS;
+		session->automark_due_ns =
+			clock_now_ns(session->recording.clock) + session->options->automark_ns;
+		return REPLY_DONE;
+	case REQUEST_LAUNCH:
+		if (process_launch(&session->tasks, (uint32_t)request->number, request->text,
+				   request->command))
+			return REPLY_DONE;
+		fputs("the session has no room for another process\n", out);
+		return REPLY_FAILED;
+	default:
+		fputs("the session does not know this request\n", out);
+		return REPLY_FAILED;
+	}
+}
+
+enum reply_code command_run(struct session *session, const struct request *request, FILE *out)
+{
+	tasks_pass(&session->tasks);
+	switch (request->head.type) {
+	case REQUEST_SHUTDOWN:
+		return begin_shutdown(session, out);
+	case REQUEST_STATUS:
+		print_status(session, out);
+		return REPLY_DONE;
+	case REQUEST_DETACH:
+		session_detach(session);
+		return REPLY_DONE;
+	default:
+		if (!session->recording.has_stopped)
+			return steer(session, request, out);
+		fputs("the session has stopped collecting; end it with /shutdown\n", out);
+		return REPLY_FAILED;
+	}
+}

@@ -1,0 +1,11 @@
+/* Carries out vsperfcmd's requests. */
+#ifndef COLLECTOR_MONITOR_SESSION_COMMANDS_H
+#define COLLECTOR_MONITOR_SESSION_COMMANDS_H
+
+#include "collector/monitor/session/requests.h"
+#include "collector/monitor/session/session.h"
+
+/* Writes the reply's text to out. */
+enum reply_code command_run(struct session *session, const struct request *request, FILE *out);
+
+#endif

@@ -1,0 +1,104 @@
+/* Words what a session could not record, and what it did. */
+#include "collector/monitor/session/outcome.h"
+
+#include "common/units.h"
+
+static void note_omissions(struct tasks *tasks)
+{
+	static const struct {
+		enum vsp_notice_kind kind;
+		const char *one, *many, *why;
+	} texts[OMISSIONS] = {
+		[OMITTED_MARKS_RESERVED] = { VSP_NOTICE_MARKS_RESERVED, "mark was", "marks were",
+					     "a marker must be above 0" },
+		[OMITTED_MARKS_OFF] = { VSP_NOTICE_MARKS_OFF, "mark was", "marks were",
+					"collection was off for the caller" },
+		[OMITTED_LOST_THREADS] = { VSP_NOTICE_LOSS, "thread was", "threads were",
+					   "too many threads ran at once" },
+		[OMITTED_LOST_PROCESSES] = { VSP_NOTICE_LOSS, "process was", "processes were",
+					     "too many ran at once, or in a new pid namespace" },
+		[OMITTED_LOST_PROBES] = { VSP_NOTICE_LOSS, "function was", "functions were",
+					  "the loaded code differs from the file, as under a "
+					  "debugger, or cannot be changed" },
+		[OMITTED_LOST_CALLS] = { VSP_NOTICE_LOSS, "call was", "calls were",
+					 "there were too many different functions or callers" },
+	};
+
+	for (int i = 0; i < OMISSIONS; i++) {
+		uint64_t count = tasks->recording->arena->header->omissions[i];
+
+		if (count)
+			recorder_notice(&tasks->recording->recorder, texts[i].kind, 0, count,
+					"%s %s not recorded: %s", figure_count(count).text,
+					plural(count, texts[i].one, texts[i].many), texts[i].why);
+	}
+	if (tasks->unmatched_exits)
+		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_WARNING, 0,
+				tasks->unmatched_exits,
+				"%s %s matched no open call, so some parents may be wrong: a stack "
+				"was switched or copied in a way that could not be followed",
+				figure_count(tasks->unmatched_exits).text,
+				plural(tasks->unmatched_exits, "return", "returns"));
+}
+
+static const char *why_no_calls(const struct tasks *tasks)
+{
+	const struct catalog *catalog = &tasks->recording->catalog;
+
+	if (tasks->lost_exec && !catalog->probed_modules)
+		return "the program that was to make them did not join the session";
+	if (!tasks->recording->recorder.last_ids[VSP_RECORD_THREAD])
+		return "no program joined the session; prepare it with vsinstr, or start it with "
+		       "/launch";
+	if (!catalog->probed_modules && !catalog->functions)
+		return "no function was probed; name a system program with /module:, use vsinstr, "
+		       "or compile with -finstrument-functions";
+	if (catalog->functions && !catalog->selected)
+		return "/include and /exclude left no function selected";
+	if (!tasks->was_ever_on && catalog->selection->triggers)
+		return "collection was never on: no function that was to start it was called";
+	if (!tasks->was_ever_on)
+		return "collection was never on; turn it on with StartProfile or vsperfcmd "
+		       "/globalon";
+	return "no selected function was called while collection was on";
+}
+
+void outcome_record(struct tasks *tasks)
+{
+	struct recorder *recorder = &tasks->recording->recorder;
+
+	note_omissions(tasks);
+	catalog_warn(&tasks->recording->catalog);
+	if (!recorder->calls)
+		recorder_notice(recorder, VSP_NOTICE_WARNING, 0, 0, "no calls were recorded: %s",
+				why_no_calls(tasks));
+}
+
+char *outcome_describe(const struct recording *recording, const char *path)
+{
+	const struct recorder *recorder = &recording->recorder;
+	char *text = NULL;
+	FILE *out = must_open_text(&text);
+
+	array_each(message, recorder->messages)
+		fprintf(out, "warning: %s\n", *message);
+	if (selection_has_lists(recording->catalog.selection))
+		fprintf(out, "%s of %s functions were selected\n",
+			figure_count(recording->catalog.selected).text,
+			figure_count(recording->catalog.functions).text);
+	if (recording->catalog.removed)
+		fprintf(out,
+			"/maxoverhead removed the probes of %s %s, which vsperfreport /removed "
+			"lists\n",
+			figure_count(recording->catalog.removed).text,
+			plural(recording->catalog.removed, "function", "functions"));
+	if (recorder->failure.status)
+		fprintf(out, "cannot write %s: %s; it holds what was recorded until then\n", path,
+			recorder->failure.message);
+	else
+		fprintf(out, "recorded %s %s in %s (%s)\n", figure_count(recorder->calls).text,
+			plural(recorder->calls, "call", "calls"), path,
+			figure_bytes(recorder->file_bytes).text);
+	fclose(out);
+	return text;
+}

@@ -1,0 +1,192 @@
+/* Accepts connections from this user, and answers joins and commands. */
+#include "collector/monitor/session/server.h"
+
+#include "collector/monitor/drain/pass.h"
+#include "collector/monitor/session/commands.h"
+#include "collector/monitor/session/outcome.h"
+#include "collector/monitor/tasks/processes.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct client {
+	struct server *server;
+	struct watch watch;
+	struct client *next;
+	uint32_t pid;
+	bool awaits_end;
+};
+
+int server_listen(const char *name)
+{
+	struct sockaddr_un address;
+	socklen_t length = vsperf_session_address(&address, geteuid(), name);
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), error;
+
+	if (fd < 0 ||
+	    (length && !bind(fd, (struct sockaddr *)&address, length) && !listen(fd, SOMAXCONN)))
+		return fd;
+	error = length ? errno : ENAMETOOLONG;
+	close(fd);
+	errno = error;
+	return -1;
+}
+
+static void drop_client(struct server *server, struct client *client)
+{
+	struct client **link = &server->clients;
+
+	while (*link != client)
+		link = &(*link)->next;
+	*link = client->next;
+	loop_unwatch(server->loop, &client->watch);
+	free(client);
+}
+
+static void reply(const struct client *client, enum reply_code code, const char *text)
+{
+	char byte = (char)code;
+	struct iovec parts[] = { { &byte, 1 },
+				 { (void *)text, strnlen(text, REPLY_TEXT_BYTES - 2) } };
+
+	sendmsg(client->watch.fd, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 },
+		MSG_NOSIGNAL);
+}
+
+static bool has_hung_up(const struct client *client)
+{
+	return poll(&(struct pollfd){ client->watch.fd, POLLRDHUP, 0 }, 1, 0) > 0;
+}
+
+static void serve_join(struct session *session, const struct client *client)
+{
+	struct join_reply answer = { .layout = session->recording.arena->layout };
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(int))];
+	} control = { .bytes = { 0 } };
+	struct iovec data = { &answer, sizeof(answer) };
+	const struct process *process;
+
+	/* After an exec, everything that the old program wrote comes first. */
+	tasks_pass(&session->tasks);
+	if (session->recording.has_stopped || !client->pid)
+		return;
+	if (has_hung_up(client)) {
+		process_missed(&session->tasks, client->pid);
+		return;
+	}
+	process = process_join(&session->tasks, client->pid);
+	if (!process)
+		return;
+	answer.process = process->slot;
+	answer.pid = client->pid;
+	control.header = (struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
+	memcpy(CMSG_DATA(&control.header), &session->recording.os->arena_fd, sizeof(int));
+	sendmsg(client->watch.fd,
+		&(struct msghdr){ .msg_iov = &data,
+				  .msg_iovlen = 1,
+				  .msg_control = &control,
+				  .msg_controllen = sizeof(control) },
+		MSG_NOSIGNAL);
+}
+
+static void serve_command(struct session *session, struct client *client, struct request *request)
+{
+	char *text = NULL;
+	FILE *out = must_open_text(&text);
+	enum reply_code code;
+
+	request->text[sizeof(request->text) - 1] = 0;
+	request->command[sizeof(request->command) - 1] = 0;
+	code = command_run(session, request, out);
+	fclose(out);
+	reply(client, code, text);
+	free(text);
+	client->awaits_end |= code == REPLY_WAITING;
+}
+
+static void client_ready(void *owner)
+{
+	struct client *client = owner;
+	struct session *session = client->server->session;
+	struct request request = { 0 };
+	ssize_t size = recv(client->watch.fd, &request, sizeof(request), 0);
+	bool is_join = request.head.type == REQUEST_JOIN;
+
+	if (size < 0 && (errno == EAGAIN || errno == EINTR))
+		return;
+	if (size < (ssize_t)sizeof(request.head)) {
+		drop_client(client->server, client);
+	} else if (request.head.version != PROTOCOL_VERSION) {
+		if (is_join)
+			recorder_notice(&session->recording.recorder, VSP_NOTICE_LOSS, 0, 0,
+					"process %u was not recorded: it is linked with another "
+					"version of libvsperf",
+					client->pid);
+		reply(client, REPLY_FAILED, "the session was started by another version of vsperf");
+		drop_client(client->server, client);
+	} else if (is_join) {
+		serve_join(session, client);
+		drop_client(client->server, client);
+	} else {
+		serve_command(session, client, &request);
+	}
+}
+
+static void listener_ready(void *owner)
+{
+	struct server *server = owner;
+	int fd = accept4(server->listener.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	socklen_t size = sizeof(struct ucred);
+	struct client *client;
+	struct ucred peer;
+
+	if (fd < 0)
+		return;
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) || peer.uid != geteuid()) {
+		close(fd);
+		return;
+	}
+	client = must_calloc(1, sizeof(*client));
+	*client = (struct client){ .server = server,
+				   .watch = { fd, client_ready, client },
+				   .next = server->clients,
+				   .pid = (uint32_t)peer.pid };
+	server->clients = client;
+	loop_watch(server->loop, &client->watch);
+}
+
+void server_init(struct server *server, struct session *session, int listener)
+{
+	*server = (struct server){ session,
+				   &session->recording.os->loop,
+				   { listener, listener_ready, server } };
+	loop_watch(server->loop, &server->listener);
+}
+
+bool server_wants_shutdown(const struct server *server)
+{
+	for (const struct client *client = server->clients; client; client = client->next)
+		if (client->awaits_end)
+			return true;
+	return false;
+}
+
+bool server_finish(struct server *server)
+{
+	bool succeeded = session_close(server->session);
+	char *outcome = outcome_describe(&server->session->recording, server->session->path);
+
+	/* The name is given up first, so that a new session can start as soon as we answer. */
+	loop_unwatch(server->loop, &server->listener);
+	while (server->clients) {
+		if (server->clients->awaits_end)
+			reply(server->clients, succeeded ? REPLY_DONE : REPLY_FAILED, outcome);
+		drop_client(server, server->clients);
+	}
+	free(outcome);
+	return succeeded;
+}

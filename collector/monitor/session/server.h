@@ -1,0 +1,26 @@
+/* The session's socket, through which programs join and vsperfcmd gives commands. */
+#ifndef COLLECTOR_MONITOR_SESSION_SERVER_H
+#define COLLECTOR_MONITOR_SESSION_SERVER_H
+
+#include "collector/monitor/session/session.h"
+
+struct server {
+	struct session *session;
+	struct loop *loop;
+	struct watch listener;
+	struct client *clients;
+};
+
+/* Returns the listening socket, or -1 with errno set. */
+int server_listen(const char *name);
+
+/* Takes over listener. Requests are served during session_step. The struct must not move. */
+void server_init(struct server *server, struct session *session, int listener);
+
+/* Whether some client waits for the session to end. */
+bool server_wants_shutdown(const struct server *server);
+
+/* Close the session, tell the clients that wait, and stop listening. False if recording failed. */
+bool server_finish(struct server *server);
+
+#endif

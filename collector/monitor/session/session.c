@@ -1,0 +1,147 @@
+/* A session's start, its loop and its end. */
+#include "collector/monitor/session/session.h"
+
+#include "collector/monitor/catalog/functions.h"
+#include "collector/monitor/drain/controls.h"
+#include "collector/monitor/drain/pass.h"
+#include "collector/monitor/session/outcome.h"
+#include "collector/monitor/tasks/processes.h"
+#include "collector/monitor/tasks/threads.h"
+
+#define BUSY_NS (NS_PER_MS / 2)
+#define IDLE_NS (20 * NS_PER_MS)
+#define FLUSH_NS (500 * NS_PER_MS)
+#define CLOCK_NS (10 * NS_PER_S)
+
+/* A report warns when it compares runs that differ in these. */
+static void record_options(struct recorder *recorder, const struct session_options *options)
+{
+	array_each(rule, options->selection.rules)
+		recorder_property(recorder, rule_role_key(rule->role), rule->text);
+	if (options->selection.choices.no_small_functions)
+		recorder_property(recorder, PROPERTY_EXCLUDE_SMALL_FUNCS, "");
+	if (options->max_overhead > 0) {
+		char percent[32];
+
+		snprintf(percent, sizeof(percent), "%g", options->max_overhead * 100);
+		recorder_property(recorder, PROPERTY_MAX_OVERHEAD, percent);
+	}
+	recorder_flush(recorder, 0);
+}
+
+void session_init(struct session *session, struct os *os, struct session_options *options,
+		  const char *name, const char *path, int fd)
+{
+	struct recording *recording = &session->recording;
+	struct tasks *tasks = &session->tasks;
+
+	*session = (struct session){
+		.options = options,
+		.name = name,
+		.path = path,
+		.recording = { .os = os, .arena = &os->arena, .clock = &os->clock },
+		.clock_due_ns = CLOCK_NS,
+		.automark_due_ns = options->automark_ns,
+	};
+	os->arena.layout.selective =
+		selection_has_lists(&options->selection) || options->max_overhead > 0;
+	recorder_init(&recording->recorder, fd, &os->clock);
+	record_options(&recording->recorder, options);
+	catalog_init(&recording->catalog, &recording->recorder, &options->selection, os);
+	recording->limiter =
+		(struct limiter){ .catalog = &recording->catalog, .share = options->max_overhead };
+	tasks_init(tasks, recording);
+	tasks->probes_all = options->probes_all;
+	catalog_publish_triggers(&recording->catalog, 0, &tasks->begins_off);
+	if (options->begins_off || tasks->begins_off >> LEVEL_GLOBAL & 1)
+		controls_change(tasks, (struct control_handle){ 0 }, CONTROL_STOP);
+}
+
+void session_mark(struct session *session, enum vsp_mark_origin origin, int64_t marker,
+		  const char *text)
+{
+	recorder_put(&session->recording.recorder, MARK, mark,
+		     .time_ns = clock_now_ns(session->recording.clock), .marker = marker,
+		     .text = text_of(text), .origin = origin);
+}
+
+static void keep_schedule(struct session *session, uint64_t now_ns)
+{
+	uint64_t automark_ns = session->options->automark_ns;
+	bool flush = now_ns >= session->flush_due_ns;
+
+	if (automark_ns && now_ns >= session->automark_due_ns) {
+		session_mark(session, VSP_MARK_TIMER, 0, "automark");
+		session->automark_due_ns +=
+			((now_ns - session->automark_due_ns) / automark_ns + 1) * automark_ns;
+	}
+	if (now_ns >= session->clock_due_ns) {
+		recorder_clock(&session->recording.recorder);
+		session->clock_due_ns = now_ns + CLOCK_NS;
+	}
+	if (limiter_decide(&session->recording.limiter))
+		processes_forget_excluded(&session->tasks);
+	threads_tend(&session->tasks, now_ns, flush);
+	if (flush && !session->tasks.live_processes)
+		catalog_locate(&session->recording.catalog);
+	if (flush) {
+		recorder_flush(&session->recording.recorder, 0);
+		session->flush_due_ns = now_ns + FLUSH_NS;
+	}
+}
+
+void session_step(struct session *session)
+{
+	struct recording *recording = &session->recording;
+	uint64_t now_ns = clock_now_ns(recording->clock);
+	uint64_t sleep_ns = recording->is_busy ? BUSY_NS : IDLE_NS;
+
+	if (session->options->automark_ns && !recording->has_stopped &&
+	    session->automark_due_ns < now_ns + sleep_ns)
+		sleep_ns =
+			session->automark_due_ns > now_ns ? session->automark_due_ns - now_ns : 0;
+	recording->is_busy = false;
+	recording->os->wait(&recording->os->loop, (uint32_t)(sleep_ns / 1000));
+	tasks_pass(&session->tasks);
+	if (!recording->has_stopped)
+		keep_schedule(session, clock_now_ns(recording->clock));
+	if (recording->recorder.failure.status)
+		session_detach(session);
+}
+
+void session_detach(struct session *session)
+{
+	struct recording *recording = &session->recording;
+
+	if (recording->has_stopped)
+		return;
+	tasks_pass(&session->tasks);
+	recording->arena->header->closed = 1;
+	recording->arena->header->epoch++;
+	tasks_pass(&session->tasks);
+	recording->has_stopped = true;
+	processes_end_all(&session->tasks);
+	recorder_flush(&recording->recorder, 0);
+}
+
+bool session_close(struct session *session)
+{
+	struct recording *recording = &session->recording;
+
+	if (!session->closed) {
+		session_detach(session);
+		session->closed = true;
+		catalog_locate(&recording->catalog);
+		outcome_record(&session->tasks);
+		recorder_finish(&recording->recorder);
+	}
+	return !recording->recorder.failure.status;
+}
+
+void session_release(struct session *session)
+{
+	tasks_release(&session->tasks);
+	limiter_release(&session->recording.limiter);
+	catalog_release(&session->recording.catalog);
+	recorder_release(&session->recording.recorder);
+}

@@ -1,0 +1,42 @@
+/*
+ * A session: one recording, from the opening of its file to its close, and the schedule that it
+ * keeps.
+ */
+#ifndef COLLECTOR_MONITOR_SESSION_SESSION_H
+#define COLLECTOR_MONITOR_SESSION_SESSION_H
+
+#include "collector/monitor/tasks/tasks.h"
+
+struct session_options {
+	struct selection selection;
+	uint64_t automark_ns;
+	double max_overhead; /* as a share; 0 for no limit */
+	bool begins_off;
+	bool probes_all; /* every process gets binary probes, not only those that were launched */
+};
+
+struct session {
+	struct session_options *options;
+	const char *name, *path;
+	struct recording recording;
+	struct tasks tasks;
+	uint64_t flush_due_ns, clock_due_ns, automark_due_ns;
+	bool closed;
+};
+
+/* Takes over fd, which is the file at path. The struct must not move. */
+void session_init(struct session *session, struct os *os, struct session_options *options,
+		  const char *name, const char *path, int fd);
+/* It must have been closed. */
+void session_release(struct session *session);
+
+/* Wait for work and do it. Returns within a few hundredths of a second. */
+void session_step(struct session *session);
+void session_mark(struct session *session, enum vsp_mark_origin origin, int64_t marker,
+		  const char *text);
+/* Stop collecting. Programs run on. */
+void session_detach(struct session *session);
+/* Complete the file. Returns false if recording failed. */
+bool session_close(struct session *session);
+
+#endif

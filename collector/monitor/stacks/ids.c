@@ -1,0 +1,27 @@
+/* Maps the tables of function ids. They are large and sparse, so only the pages in use cost memory.
+ */
+#include "collector/monitor/stacks/ids.h"
+
+#include "common/program.h"
+
+#include <sys/mman.h>
+
+enum { IDS = 1 << CELL_FUNCTION_BITS, ALL_BYTES = IDS * (2 * sizeof(uint32_t) + 1) };
+
+void function_ids_init(struct function_ids *ids, const struct function_entry *entries)
+{
+	uint32_t *tables =
+		mmap(NULL, ALL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	must_succeed(tables != MAP_FAILED);
+	madvise(tables, ALL_BYTES, MADV_NOHUGEPAGE);
+	*ids = (struct function_ids){ .hook_ids = tables,
+				      .binary_ids = tables + IDS,
+				      .sources = (uint8_t *)(tables + IDS + IDS),
+				      .entries = entries };
+}
+
+void function_ids_release(struct function_ids *ids)
+{
+	munmap(ids->hook_ids, ALL_BYTES);
+}

@@ -1,0 +1,464 @@
+/* Follows processes through joining, fork, exec and exit, and says which were lost on the way. */
+#include "collector/monitor/tasks/processes.h"
+
+#include "collector/monitor/stacks/fibers.h"
+#include "collector/monitor/tasks/slots.h"
+#include "collector/monitor/tasks/threads.h"
+#include "common/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#define FORK_TIMEOUT_NS (2 * NS_PER_S)
+#define EXEC_TIMEOUT_NS (5 * NS_PER_S)
+
+enum { DESCRIBED_PROCESSES = 8 };
+
+static struct process *process_at(struct tasks *tasks, uint32_t slot)
+{
+	struct process *process = tasks->processes[slot];
+
+	if (process)
+		return process;
+	process = tasks->processes[slot] = must_calloc(1, sizeof(*process));
+	process->tasks = tasks;
+	process->modules.get_probes = tasks->probes_all;
+	process->watch.fd = -1;
+	process->slot = slot;
+	process->found_ns = clock_now_ns(tasks->recording->clock);
+	tasks->live_processes++;
+	if (slot >= tasks->process_slots)
+		tasks->process_slots = slot + 1;
+	return process;
+}
+
+struct process *process_by_pid(const struct tasks *tasks, uint32_t pid)
+{
+	for (uint32_t i = 0; i < tasks->process_slots; i++)
+		if (tasks->processes[i] && tasks->processes[i]->record.pid == pid &&
+		    tasks->processes[i]->record.id && !tasks->processes[i]->gone)
+			return tasks->processes[i];
+	return NULL;
+}
+
+/* Takes over both texts. NULL leaves one as it is. */
+static void set_program(struct process *process, char *path, char *command)
+{
+	if (path) {
+		free(process->path);
+		process->path = path;
+	}
+	if (command) {
+		free(process->command);
+		process->command = command;
+	}
+}
+
+static void read_program(struct process *process, uint32_t pid)
+{
+	const struct os *os = process->tasks->recording->os;
+
+	set_program(process, os->executable(pid), os->command(pid));
+}
+
+static void put_process(struct tasks *tasks, struct process *process)
+{
+	process->record.path = text_of(process->path);
+	process->record.command = text_of(process->command);
+	recorder_record(
+		&tasks->recording->recorder,
+		&(struct vsp_record){ .type = VSP_RECORD_PROCESS, .as.process = process->record });
+}
+
+static void set_ending(struct process *process, int status)
+{
+	process->end.ending = WIFSIGNALED(status) ? VSP_ENDING_KILLED : VSP_ENDING_EXITED;
+	process->end.code =
+		(uint64_t)(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+static void process_gone(void *owner)
+{
+	struct process *process = owner;
+	struct os *os = process->tasks->recording->os;
+	uint32_t pid = (uint32_t)process->record.pid;
+	int status;
+
+	if (!process->end.ending && os->wait_status(pid, process->watch.fd, &status))
+		set_ending(process, status);
+	process->gone = true;
+	os->unwatch(&os->loop, &process->watch);
+}
+
+static void set_parent(struct process *process, const struct process *parent)
+{
+	process->record.parent = parent->record.id;
+	process->modules.get_probes |= parent->modules.get_probes;
+}
+
+static void admit(struct tasks *tasks, struct process *process, uint32_t pid)
+{
+	struct os *os = tasks->recording->os;
+	struct process_slot *slot = &tasks->recording->arena->processes[process->slot];
+	const struct process *parent =
+		process->record.parent ? NULL : process_by_pid(tasks, os->parent(pid));
+
+	if (parent)
+		set_parent(process, parent);
+	if (!process->path)
+		read_program(process, pid);
+	process->record.id = recorder_new_id(&tasks->recording->recorder, VSP_RECORD_PROCESS);
+	process->record.pid = pid;
+	process->record.time_ns = process->found_ns;
+	put_process(tasks, process);
+
+	process->watch = (struct watch){ -1, process_gone, process };
+	process->gone = !os->watch_process(&os->loop, &process->watch, pid);
+	slot->watched = 1;
+	vsperf_futex_wake(&slot->watched);
+}
+
+static struct process *process_new(struct tasks *tasks, uint32_t pid)
+{
+	int slot = vsperf_process_claim(tasks->recording->arena);
+
+	if (slot < 0 || tasks->processes[slot]) {
+		tasks->recording->arena->header->omissions[OMITTED_LOST_PROCESSES]++;
+		return NULL;
+	}
+	tasks->recording->arena->processes[slot].pid = pid;
+	tasks->recording->arena->processes[slot].state = SLOT_LIVE;
+	return process_at(tasks, (uint32_t)slot);
+}
+
+static void forget_image(struct process *process)
+{
+	fibers_release(&process->fibers);
+	tokens_release(&process->tokens);
+	process->modules.numbers.count = 0;
+}
+
+static void end_threads(struct process *process, uint64_t time_ns, bool keep_reserved)
+{
+	for (struct thread *thread = process->threads, *next; thread; thread = next) {
+		next = thread->next;
+		if (!keep_reserved || thread_slot(thread)->state != SLOT_RESERVED)
+			thread_end(thread, time_ns);
+	}
+}
+
+struct process *process_join(struct tasks *tasks, uint32_t pid)
+{
+	struct process *process = process_by_pid(tasks, pid);
+
+	if (!process) {
+		process = process_new(tasks, pid);
+		if (process)
+			admit(tasks, process, pid);
+		return process;
+	}
+	end_threads(process, process->leaving_ns, true);
+	forget_image(process);
+	process->in_exec = false;
+	process->leaving_ns = 0;
+	read_program(process, pid);
+	put_process(tasks, process);
+	return process;
+}
+
+void process_missed(struct tasks *tasks, uint32_t pid)
+{
+	struct process *process = process_by_pid(tasks, pid);
+
+	if (process)
+		process->in_exec = false;
+	recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
+			process ? (uint32_t)process->record.id : 0, 0,
+			"process %u was not recorded: it was killed as it started, or gave up "
+			"waiting for a monitor that was stopped",
+			pid);
+}
+
+struct process *process_launch(struct tasks *tasks, uint32_t pid, const char *path,
+			       const char *command)
+{
+	struct process *process = process_by_pid(tasks, pid);
+	bool known = process;
+
+	if (!known)
+		process = process_new(tasks, pid);
+	if (!process)
+		return NULL;
+	process->launched = process->modules.get_probes = process->in_exec = true;
+	array_push(tasks->recording->catalog.launched, must_strdup(path));
+	set_program(process, must_strdup(path), must_strdup(command));
+	if (!known)
+		admit(tasks, process, pid);
+	return process;
+}
+
+/* The run begins only once, however many processes bring a trigger that starts it. */
+static uint32_t levels_to_stop(struct tasks *tasks, uint32_t module)
+{
+	const uint32_t global = 1U << LEVEL_GLOBAL;
+	uint32_t levels =
+		module ? tasks->recording->catalog.modules.items[module - 1].begins_off : 0;
+
+	if (tasks->run_began_off || tasks->begins_off & global)
+		levels &= ~global;
+	tasks->run_began_off |= levels & global;
+	return levels | (tasks->begins_off & ~global);
+}
+
+uint32_t process_loads(struct process *process, const struct message_module *loaded)
+{
+	struct tasks *tasks = process->tasks;
+	uint32_t number =
+		catalog_module(&tasks->recording->catalog, (uint32_t)process->record.pid, loaded);
+	bool known = !number;
+
+	array_each(other, process->modules.numbers)
+		known |= *other == number;
+	if (!known)
+		array_push(process->modules.numbers, number);
+	tasks->recording->arena->processes[process->slot].begins_off |=
+		levels_to_stop(tasks, number);
+	return number;
+}
+
+void process_fork(struct thread *parent, const struct message_fork *fork)
+{
+	struct tasks *tasks = parent->process->tasks;
+	const struct process_slot *slot = &tasks->recording->arena->processes[fork->slot];
+	const struct process *origin = parent->process;
+	struct process *child;
+
+	if (control_generation(&slot->control) != fork->generation || slot->state == SLOT_FREE)
+		return;
+	child = process_at(tasks, fork->slot);
+	if (child->record.id || child->has_inherited)
+		return;
+	child->has_inherited = true;
+	set_parent(child, origin);
+	set_program(child, origin->path ? must_strdup(origin->path) : NULL,
+		    origin->command ? must_strdup(origin->command) : NULL);
+	tokens_copy(&child->tokens, &origin->tokens);
+	fibers_copy(&child->fibers, &parent->stacks);
+	array_each(number, origin->modules.numbers)
+		array_push(child->modules.numbers, *number);
+	/* The child may be waiting already. */
+	vsperf_ring_doorbell(tasks->recording->arena);
+}
+
+/* A child that has not joined yet keeps the session open, and is missed if it never does. */
+static struct process *expect(struct thread *parent, uint32_t pid)
+{
+	struct process *child = process_new(parent->process->tasks, pid);
+
+	if (!child)
+		return NULL;
+	set_parent(child, parent->process);
+	child->in_exec = true;
+	admit(parent->process->tasks, child, pid);
+	child->leaving_ns = child->found_ns;
+	return child;
+}
+
+static uint32_t in_ms(uint64_t time_ns)
+{
+	return (uint32_t)(time_ns / NS_PER_MS % INT32_MAX) + 1;
+}
+
+static bool has_ended_since(const struct tasks *tasks, uint32_t pid, uint64_t ticks)
+{
+	for (uint32_t i = 0; i < tasks->process_slots; i++)
+		if (tasks->processes[i] && tasks->processes[i]->record.pid == pid)
+			return true;
+	return map_get(&tasks->ended_pids, pid) >= in_ms(clock_ns(tasks->recording->clock, ticks));
+}
+
+void process_spawned(struct thread *parent, const struct message_process *child)
+{
+	if (!process_by_pid(parent->process->tasks, child->pid) &&
+	    !has_ended_since(parent->process->tasks, child->pid, child->ticks))
+		expect(parent, child->pid);
+}
+
+void process_leaving(struct thread *thread, const struct message_process *leaving)
+{
+	struct tasks *tasks = thread->process->tasks;
+	struct process *process = thread->process;
+
+	/* Another pid is that of a vfork child, which speaks through its parent's ring. */
+	if (leaving->pid != process->record.pid) {
+		process = process_by_pid(tasks, leaving->pid);
+		if (!process && leaving->exit_code < 0)
+			process = expect(thread, leaving->pid);
+		if (!process)
+			return;
+	}
+	process->leaving_ns = clock_ns(tasks->recording->clock, leaving->ticks);
+	process->leaving_thread = process == thread->process ? (uint32_t)thread->record.id : 0;
+	process->in_exec = leaving->exit_code < 0;
+	if (!process->in_exec)
+		set_ending(process, W_EXITCODE(leaving->exit_code & 0xff, 0));
+	for (struct thread *other = process->threads; other; other = other->next)
+		thread_inspect(other);
+}
+
+static const char *label(const struct process *process)
+{
+	return process->path ? path_base_name(process->path) : "a process";
+}
+
+static void report_lost_exec(struct tasks *tasks, struct process *process)
+{
+	uint32_t pid = (uint32_t)process->record.pid;
+	bool killed = process->end.ending == VSP_ENDING_KILLED;
+
+	tasks->lost_exec = true;
+	if (!process->gone) {
+		read_program(process, pid);
+		put_process(tasks, process);
+	}
+	if (process->launched && !process->leaving_ns)
+		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
+				(uint32_t)process->record.id, 0,
+				"%s did not load the runtime: a static program must be linked with "
+				"`pkg-config --static --libs vsperf`, and a set-uid, Go or 32-bit "
+				"one cannot be recorded%s",
+				label(process),
+				killed ? "; or else it was killed as it started" : "");
+	else
+		recorder_notice(
+			&tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
+			0,
+			"process %u (%s) was not recorded after its exec: the new program is "
+			"static, set-uid or 32-bit, or has another user, root or environment%s",
+			pid, label(process), killed ? "; or else the exec failed" : "");
+}
+
+static void put_end(struct tasks *tasks, struct process *process, uint64_t now_ns)
+{
+	control_note_name(&tasks->recording->recorder,
+			  &tasks->recording->arena->processes[process->slot].control,
+			  &process->control, (uint32_t)process->record.id, 0);
+	if (process->in_exec && (process->gone || !tasks->recording->has_stopped))
+		report_lost_exec(tasks, process);
+	if (!process->gone && !process->end.ending)
+		process->end.ending = VSP_ENDING_RUNNING;
+	process->end.process = process->record.id;
+	process->end.time_ns = now_ns;
+	recorder_record(&tasks->recording->recorder,
+			&(struct vsp_record){ .type = VSP_RECORD_PROCESS_END,
+					      .as.process_end = process->end });
+	must_succeed(map_put(&tasks->ended_pids, process->record.pid, in_ms(now_ns)));
+}
+
+static void process_end(struct tasks *tasks, struct process *process)
+{
+	uint64_t now_ns = clock_now_ns(tasks->recording->clock);
+
+	end_threads(process, now_ns, false);
+	if (process->record.id)
+		put_end(tasks, process, now_ns);
+	tasks->recording->os->unwatch(&tasks->recording->os->loop, &process->watch);
+	if (!tasks->recording->has_stopped)
+		arena_free_process(tasks->recording->arena, process->slot);
+	tasks->processes[process->slot] = NULL;
+	tasks->live_processes--;
+	forget_image(process);
+	free(process->path);
+	free(process->command);
+	free(process->modules.numbers.items);
+	free(process);
+}
+
+void processes_discover(struct tasks *tasks)
+{
+	const struct arena *arena = tasks->recording->arena;
+	uint32_t used = at_most(arena->header->processes_used, arena->layout.processes);
+
+	for (uint32_t i = 0; i < used; i++) {
+		struct process_slot *slot = &arena->processes[i];
+		uint32_t state = slot->state;
+		struct process *process;
+		bool overdue;
+
+		if (state != SLOT_LIVE && state != SLOT_RESERVED)
+			continue;
+		process = process_at(tasks, i);
+		if (process->record.id)
+			continue;
+		overdue =
+			clock_now_ns(tasks->recording->clock) - process->found_ns > FORK_TIMEOUT_NS;
+		if (state == SLOT_LIVE &&
+		    (!slot->awaits_stack || process->has_inherited || overdue))
+			admit(tasks, process, slot->pid);
+		else if (state == SLOT_RESERVED && overdue &&
+			 atomic_compare_exchange_strong(&slot->state, &state, SLOT_CLAIMED))
+			process_end(tasks, process);
+	}
+}
+
+void processes_reap(struct tasks *tasks)
+{
+	uint64_t now_ns = clock_now_ns(tasks->recording->clock);
+
+	for (uint32_t i = 0; i < tasks->process_slots; i++) {
+		struct process *process = tasks->processes[i];
+
+		if (!process || !process->record.id)
+			continue;
+		if (!process->threads &&
+		    (process->gone || (process->in_exec && !process->launched &&
+				       now_ns > process->leaving_ns + EXEC_TIMEOUT_NS)))
+			process_end(tasks, process);
+		else
+			control_note_name(&tasks->recording->recorder,
+					  &tasks->recording->arena->processes[i].control,
+					  &process->control, (uint32_t)process->record.id, 0);
+	}
+}
+
+char *processes_describe(const struct tasks *tasks)
+{
+	uint32_t count = 0;
+	char *text = NULL;
+	FILE *out = must_open_text(&text);
+
+	for (uint32_t i = 0; i < tasks->process_slots; i++) {
+		const struct process *process = tasks->processes[i];
+
+		if (process && process->record.id && !process->gone &&
+		    count++ < DESCRIBED_PROCESSES)
+			fprintf(out, "%s%s (pid %u)", count > 1 ? ", " : "", label(process),
+				(uint32_t)process->record.pid);
+	}
+	if (count > DESCRIBED_PROCESSES)
+		fprintf(out, " and %u more", count - DESCRIBED_PROCESSES);
+	fclose(out);
+	return text;
+}
+
+void processes_end_all(struct tasks *tasks)
+{
+	for (uint32_t i = 0; i < tasks->process_slots; i++)
+		if (tasks->processes[i])
+			process_end(tasks, tasks->processes[i]);
+}
+
+void processes_forget_excluded(struct tasks *tasks)
+{
+	for (uint32_t i = 0; i < tasks->process_slots; i++) {
+		struct process *process = tasks->processes[i];
+
+		if (!process)
+			continue;
+		for (struct thread *thread = process->threads; thread; thread = thread->next)
+			if (thread->started)
+				stacks_forget_excluded(&thread->stacks);
+		fibers_forget_excluded(&process->fibers, &tasks->recording->catalog.ids);
+	}
+}

@@ -1,0 +1,32 @@
+/* A process's life, as the monitor sees it. One process keeps its slot and its id over exec. */
+#ifndef COLLECTOR_MONITOR_TASKS_PROCESSES_H
+#define COLLECTOR_MONITOR_TASKS_PROCESSES_H
+
+#include "collector/monitor/tasks/tasks.h"
+
+/* Find the processes that have taken a slot since the last call. */
+void processes_discover(struct tasks *tasks);
+/* End those that are gone and have no thread left. */
+void processes_reap(struct tasks *tasks);
+void processes_end_all(struct tasks *tasks);
+/* Drop the open frames of functions whose hooks have been excluded since they were entered. */
+void processes_forget_excluded(struct tasks *tasks);
+/* "app (pid 12), app (pid 13)", for the first few that are live. The caller frees it. */
+char *processes_describe(const struct tasks *tasks);
+
+struct process *process_by_pid(const struct tasks *tasks, uint32_t pid);
+
+/* These two return NULL if the arena is full. */
+struct process *process_join(struct tasks *tasks, uint32_t pid);
+struct process *process_launch(struct tasks *tasks, uint32_t pid, const char *path,
+			       const char *command);
+/* It asked to join, but did not stay for the answer. */
+void process_missed(struct tasks *tasks, uint32_t pid);
+
+/* These take the messages of the same names. The first returns the module's number. */
+uint32_t process_loads(struct process *process, const struct message_module *loaded);
+void process_fork(struct thread *parent, const struct message_fork *fork);
+void process_spawned(struct thread *parent, const struct message_process *child);
+void process_leaving(struct thread *thread, const struct message_process *leaving);
+
+#endif

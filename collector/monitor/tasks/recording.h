@@ -1,0 +1,21 @@
+/*
+ * What all of a session's processes and threads share: the system, the file, and what is known of
+ * functions.
+ */
+#ifndef COLLECTOR_MONITOR_TASKS_RECORDING_H
+#define COLLECTOR_MONITOR_TASKS_RECORDING_H
+
+#include "collector/monitor/catalog/limiter.h"
+
+struct recording {
+	struct os *os;
+	struct arena *arena; /* the os's, as is the clock */
+	const struct session_clock *clock;
+	struct recorder recorder;
+	struct catalog catalog;
+	struct limiter limiter;
+	bool is_busy;	  /* a ring has been found filling fast since the last wait */
+	bool has_stopped; /* nothing more is collected, and slots are not reused */
+};
+
+#endif

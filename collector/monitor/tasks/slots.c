@@ -1,0 +1,65 @@
+/*
+ * Frees the slots of ended processes and threads, which only the monitor may do, and reads names.
+ */
+#include "collector/monitor/tasks/slots.h"
+
+#include <sys/mman.h>
+
+static void renew_control(struct control *control)
+{
+	control->word = (uint64_t)(control_generation(control) + 1) << CONTROL_GENERATION_SHIFT;
+	control->name_ready = control->starters = 0;
+}
+
+void arena_free_process(struct arena *arena, uint32_t index)
+{
+	struct process_slot *slot = &arena->processes[index];
+
+	slot->state = SLOT_CLAIMED;
+	renew_control(&slot->control);
+	slot->pid = slot->watched = slot->lock = slot->awaits_stack = slot->begins_off = 0;
+	slot->state = SLOT_FREE;
+}
+
+static void free_large_ring(struct arena *arena, uint32_t slot)
+{
+	size_t bytes = sizeof(uint64_t) << arena->layout.large_shift;
+
+	for (uint64_t i = 0; i < arena->layout.large_rings; i++) {
+		uint64_t *cells = arena->large_rings + (i << arena->layout.large_shift);
+
+		if (arena->large_owners[i] != slot + 1)
+			continue;
+		if (madvise(cells, bytes, MADV_REMOVE))
+			memset(cells, 0, bytes);
+		arena->large_owners[i] = 0;
+	}
+}
+
+/* The whole ring is cleared: a thread killed inside a message has written beyond its head. */
+void arena_free_thread(struct arena *arena, uint32_t index)
+{
+	struct thread_slot *slot = &arena->threads[index];
+
+	slot->state = SLOT_CLAIMED;
+	renew_control(&slot->control);
+	memset(arena->small_rings + ((uint64_t)index << SMALL_RING_SHIFT), 0,
+	       sizeof(uint64_t) << SMALL_RING_SHIFT);
+	free_large_ring(arena, index);
+	memset(slot->kernel_name, 0, sizeof(slot->kernel_name));
+	slot->tid = slot->abandoned = slot->waiting = slot->answer = 0;
+	slot->tail = slot->head = slot->begin_ticks = 0;
+	slot->state = SLOT_FREE;
+}
+
+void control_note_name(struct recorder *recorder, const struct control *control,
+		       struct control_state *state, uint32_t process, uint32_t thread)
+{
+	char name[NAME_MAX_BYTES] = { 0 };
+
+	if (state->named || control->name_ready != control_generation(control) + 1)
+		return;
+	state->named = true;
+	memcpy(name, control->name, sizeof(name) - 1);
+	recorder_put(recorder, NAME, name, process, thread, text_of(name));
+}

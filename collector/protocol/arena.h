@@ -1,0 +1,241 @@
+/*
+ * The memory that a session's processes share with its monitor.
+ *
+ * Any process can be killed at any instruction, and can scribble here by accident. So nothing is
+ * locked for good, and each side keeps its own copy of the layout and checks the indexes it reads.
+ * Slots are claimed by whoever needs one and freed only by the monitor.
+ */
+#ifndef COLLECTOR_PROTOCOL_ARENA_H
+#define COLLECTOR_PROTOCOL_ARENA_H
+
+#include "collector/protocol/cells.h"
+#include "collector/protocol/trigger.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+enum {
+	/* Raise this with any change to this directory's layouts or messages. */
+	PROTOCOL_VERSION = 4,
+	SMALL_RING_SHIFT = 11,
+	NAME_MAX_CHARACTERS = 31,
+	NAME_MAX_BYTES = 4 * NAME_MAX_CHARACTERS + 4,
+	KERNEL_NAME_BYTES = 16,
+	SESSION_NAME_MAX_BYTES = 64,
+	CACHE_LINE_BYTES = 64,
+	/* Only a full queue delays a connection, and until then it is not known whose that is. */
+	CONNECT_TIMEOUT_S = 1,
+};
+
+/* Positions only ever grow, and none is 0, so that a zeroed cell is neither filled nor vacant. */
+#define SMALL_RING_START (UINT64_C(1) << SMALL_RING_SHIFT)
+#define LARGE_RING_START(shift) ((UINT64_C(1) << 56) + (UINT64_C(1) << (shift)))
+
+/* Whether collection is on for the run, a process or a thread, and its name. */
+struct control {
+	/* From the top: the slot's generation 30, named 1, stopped 1, Suspend/Resume 32. */
+	_Atomic uint64_t word;
+	_Atomic uint32_t starters; /* the open activations that have started it, and will stop it */
+	_Atomic uint32_t name_ready; /* the generation plus 1, once name is complete */
+	char name[NAME_MAX_BYTES];
+};
+
+enum control_action { CONTROL_START, CONTROL_STOP, CONTROL_SUSPEND, CONTROL_RESUME };
+enum control_result { CONTROL_GONE, CONTROL_UNCHANGED, CONTROL_TURNED_ON, CONTROL_TURNED_OFF };
+
+/* A control as it was found. Controls are numbered: the run's, then processes', then threads'. */
+struct control_handle {
+	uint32_t number, generation;
+};
+
+enum slot_state {
+	SLOT_FREE,
+	SLOT_CLAIMED,  /* being filled in */
+	SLOT_RESERVED, /* for a child about to be forked, or a thread that has run no probe yet */
+	SLOT_LIVE,
+};
+
+struct process_slot {
+	_Alignas(CACHE_LINE_BYTES) _Atomic uint32_t state;
+	_Atomic uint32_t pid;
+	_Atomic uint32_t watched;      /* futex: the monitor knows this process */
+	_Atomic uint32_t lock;	       /* held while a thread slot is being found or made */
+	_Atomic uint32_t awaits_stack; /* its parent sends MESSAGE_FORK */
+	_Atomic uint32_t begins_off;   /* a bit for each level that a trigger here starts */
+	struct control control;
+};
+
+struct thread_slot {
+	_Alignas(CACHE_LINE_BYTES) _Atomic uint32_t state;
+	_Atomic uint32_t tid, process;
+	_Atomic uint32_t abandoned; /* the monitor no longer reads this ring */
+	pthread_mutex_t alive;	    /* robust, held by the thread: the kernel marks its end */
+	_Atomic uint64_t begin_ticks;
+	char kernel_name[KERNEL_NAME_BYTES];
+	struct control control;
+	_Alignas(CACHE_LINE_BYTES) _Atomic uint64_t tail; /* the monitor has read up to here */
+	_Atomic uint64_t head;				  /* the thread has written at least this */
+	_Atomic uint32_t waiting;			  /* futex: the thread waits for the tail */
+	_Atomic uint32_t answer;
+	_Alignas(CACHE_LINE_BYTES) struct activation
+		activations[MAX_TRIGGERS]; /* for the thread alone */
+};
+
+/* Gives an id to a place in a module, or to a pair of tokens. Never changed once in a chain. */
+struct function_entry {
+	uint64_t address, module;
+	uint32_t next;
+	uint32_t frame_bytes; /* an estimate */
+	uint32_t source;
+	uint32_t triggers;
+};
+
+enum { FRAME_MAX_BYTES = 1 << 20 };
+
+/* A change of a control from on to off or back: lap 2, off 1, control 20, low bits of the ticks 41.
+ */
+enum { LOG_TICKS_BITS = 41, LOG_GATE_BITS = 20, LOG_OFF_SHIFT = 61 };
+
+/* What was not recorded, and is only counted. */
+enum omission {
+	OMITTED_MARKS_RESERVED,
+	OMITTED_MARKS_OFF,
+	OMITTED_LOST_THREADS,
+	OMITTED_LOST_PROCESSES,
+	OMITTED_LOST_CALLS,
+	OMITTED_LOST_PROBES,
+	OMISSIONS
+};
+
+struct arena_header {
+	/* Changes when threads must look at their controls again. */
+	_Alignas(CACHE_LINE_BYTES) _Atomic uint64_t epoch;
+	_Alignas(
+		CACHE_LINE_BYTES) _Atomic uint32_t doorbell; /* futex: 1 while the monitor sleeps */
+	_Atomic uint32_t processes_used, threads_used, functions_used;
+	_Atomic uint64_t log_head, log_tail;
+	_Atomic uint64_t omissions[OMISSIONS];
+	_Alignas(CACHE_LINE_BYTES) _Atomic uint32_t closed;
+	pthread_mutex_t monitor_alive;
+	struct control run;
+	struct trigger triggers[MAX_TRIGGERS];
+	_Atomic uint32_t hooks_have_triggers;
+};
+
+struct arena_layout {
+	uint32_t processes, threads, functions, large_rings;
+	uint32_t large_shift, log_shift, bucket_shift;
+	uint32_t plan_bytes;
+	uint32_t selective;	 /* the monitor may exclude functions */
+	uint32_t portable_clock; /* ticks are CLOCK_MONOTONIC's nanoseconds */
+	uint64_t window_ticks;	 /* a thread reads its CPU clock this often */
+};
+
+/* One process's view of the arena. */
+struct arena {
+	struct arena_layout layout;
+	struct arena_header *header;
+	_Atomic uint64_t *log;
+	_Atomic uint32_t *large_owners; /* a thread slot's index plus 1 */
+	_Atomic uint32_t *buckets;
+	_Atomic uint8_t *excluded; /* by function id; the monitor wants no more of its probes */
+	struct process_slot *processes;
+	struct thread_slot *threads;
+	struct function_entry *functions;
+	uint8_t *plans;
+	uint64_t *small_rings, *large_rings;
+};
+
+/* The first thing sent on a session's socket. */
+enum request_type { REQUEST_JOIN, REQUEST_FIRST_COMMAND };
+
+struct request_head {
+	uint32_t version, type;
+};
+
+/* Comes with the arena's descriptor. */
+struct join_reply {
+	struct arena_layout layout;
+	uint32_t process, pid;
+};
+
+/* Returns the address's length, or 0 if name cannot be a session's. NULL is the default session. */
+socklen_t vsperf_session_address(struct sockaddr_un *address, uint32_t uid, const char *name);
+
+/* Point arena's members into base, as arena->layout says. Returns the size; base may be NULL. */
+uint64_t vsperf_arena_place(struct arena *arena, void *base);
+
+/* Make a robust mutex and hold it for the rest of the calling thread's life. */
+void vsperf_lifeline_take(pthread_mutex_t *mutex);
+bool vsperf_lifeline_broken(const pthread_mutex_t *mutex);
+
+void vsperf_futex_wait(_Atomic uint32_t *word, uint32_t value, uint32_t timeout_us);
+void vsperf_futex_wake(_Atomic uint32_t *word);
+void vsperf_ring_doorbell(const struct arena *arena);
+void vsperf_sleep(uint32_t us);
+
+/* The id of the function with the key's address, module and source, or 0. */
+uint32_t vsperf_function_find(const struct arena *arena, const struct function_entry *key);
+/* The same, but it is added if it is new. 0 if the table is full. */
+uint32_t vsperf_function_add(const struct arena *arena, struct function_entry *key);
+
+/* These return an index, or -1. A claimed slot is SLOT_CLAIMED. */
+int vsperf_process_claim(const struct arena *arena);
+int vsperf_process_find(const struct arena *arena, uint32_t pid);
+/* The slot of a thread that exists, made SLOT_RESERVED if it had none. ticks may be 0. */
+int vsperf_thread_obtain(const struct arena *arena, uint32_t process, uint32_t tid, uint64_t ticks);
+bool vsperf_thread_exists(uint32_t pid, uint32_t tid);
+
+/* Look up the control of a live process or thread. likely_process is tried first. */
+bool vsperf_control_of_process(const struct arena *arena, uint32_t pid,
+			       struct control_handle *handle);
+bool vsperf_control_of_thread(const struct arena *arena, uint32_t likely_process, uint32_t tid,
+			      struct control_handle *handle);
+
+/* *ticks is set to the time of the change, which is later than that of the change before it. */
+enum control_result vsperf_control_change(const struct arena *arena, struct control_handle handle,
+					  enum control_action action, uint64_t (*now)(void),
+					  uint64_t *ticks);
+
+enum { CONTROL_STOPPED_SHIFT = 32, CONTROL_NAMED_SHIFT, CONTROL_GENERATION_SHIFT };
+
+static inline bool control_word_is_off(uint64_t word)
+{
+	return (word >> CONTROL_STOPPED_SHIFT & 1) || (int32_t)word > 0;
+}
+
+static inline uint32_t control_generation(const struct control *control)
+{
+	return (uint32_t)(control->word >> CONTROL_GENERATION_SHIFT);
+}
+
+static inline struct control *control_at(const struct arena *arena, uint32_t number)
+{
+	if (!number--)
+		return &arena->header->run;
+	if (number < arena->layout.processes)
+		return &arena->processes[number].control;
+	return &arena->threads[number - arena->layout.processes].control;
+}
+
+static inline struct control_handle process_control(const struct arena *arena, uint32_t index)
+{
+	return (struct control_handle){ 1 + index,
+					control_generation(&arena->processes[index].control) };
+}
+
+static inline struct control_handle thread_control(const struct arena *arena, uint32_t index)
+{
+	return (struct control_handle){ 1 + arena->layout.processes + index,
+					control_generation(&arena->threads[index].control) };
+}
+
+static inline uint32_t at_most(uint32_t value, uint32_t most)
+{
+	return value < most ? value : most;
+}
+
+#endif

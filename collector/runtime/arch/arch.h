@@ -1,0 +1,54 @@
+/*
+ * All that the runtime needs of one kind of CPU. Each CPU has a folder here that defines these
+ * functions. portable/ defines them for any CPU, with neither binary nor hidden probes.
+ */
+#ifndef COLLECTOR_RUNTIME_ARCH_ARCH_H
+#define COLLECTOR_RUNTIME_ARCH_ARCH_H
+
+#include "collector/protocol/plan.h"
+#include "collector/runtime/core/runtime.h"
+
+/* A library function whose imports are pointed at the runtime. */
+struct import {
+	const char *name;
+	void (*replacement)(void);
+	uintptr_t *real; /* where the replacement finds the library's function */
+};
+
+enum import_kind {
+	IMPORT_NONE,  /* the relocation does not store a function's address */
+	IMPORT_BOUND, /* the loader has stored it */
+	IMPORT_LAZY,  /* it may store it at the first call */
+};
+
+#pragma GCC visibility push(hidden)
+
+/* The functions that need a thunk in assembly, up to an entry with no name. */
+extern const struct import vsperf_arch_thunks[];
+enum import_kind vsperf_arch_import_kind(uint32_t relocation_type);
+
+/*
+ * Paused. Make the binary probe ready. Returns how far a stub may lie from the code that it serves,
+ * or 0 if this process cannot have binary probes.
+ */
+uintptr_t vsperf_arch_prepare(void);
+/* Make a copy of a plan's image fit the place that it is in, and the module's bias. */
+void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias);
+/* Lead code that no thread runs yet to a stub. The code is writable. */
+void vsperf_arch_patch(uint8_t *code, const uint8_t *stub);
+/* Undo that while threads run. False if the code cannot be changed. */
+bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
+			 bool is_writable);
+
+/*
+ * An .eh_frame_hdr for one address in a stub, where so many words have been pushed and the original
+ * instruction is at origin. It is valid until the thread's next call.
+ */
+void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_words, uintptr_t origin);
+
+/* An empty function with a binary probe, for the calibration. */
+void vsperf_arch_pretend(void *first, void *second);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,43 @@
+/* A CPU that has no code of its own. The monitor works out jumps from addresses and exits alone. */
+#include "collector/runtime/arch/arch.h"
+
+const struct import vsperf_arch_thunks[] = { { 0 } };
+
+/* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter): other CPUs use them. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+enum import_kind vsperf_arch_import_kind(uint32_t relocation_type)
+{
+	return IMPORT_NONE;
+}
+
+uintptr_t vsperf_arch_prepare(void)
+{
+	return 0;
+}
+
+/* With no binary probes, nothing calls the rest. */
+
+void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
+{
+}
+
+void vsperf_arch_patch(uint8_t *code, const uint8_t *stub)
+{
+}
+
+bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
+			 bool is_writable)
+{
+	return false;
+}
+
+void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_words, uintptr_t origin)
+{
+	return NULL;
+}
+
+void vsperf_arch_pretend(void *first, void *second)
+{
+}
+/* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

@@ -1,0 +1,87 @@
+/*
+ * Binary probes. A patched function jumps to its stub, and that to vsperf_binary_entry.
+ *
+ * To see the return, the probe calls the function's body from a return site, whose address takes
+ * the place of the return address, so arguments on the stack stay where they are. Each distinct
+ * return address has one site, which is never changed or freed. No state is kept for a call, so
+ * fibers, copied stacks and longjmp need nothing. A return address that is a site already means a
+ * tail call.
+ *
+ * The layouts below are what binary_probe.S knows of the C structures; sites.c checks them.
+ */
+#ifndef COLLECTOR_RUNTIME_ARCH_X86_64_BINARY_H
+#define COLLECTOR_RUNTIME_ARCH_X86_64_BINARY_H
+
+#define SITE_AREA_BYTES 0x1000000
+#define SITE_BYTES 32
+#define SITE_CALL_BYTES 4
+#define SITE_TABLE_ENTRIES 0x100000
+
+#define RING_HEAD 0
+#define RING_TIMED_LIMIT 8
+#define RING_UNTIMED_LIMIT 16
+#define RING_CELLS 32
+#define RING_MASK 40
+#define RING_LAP 48
+#define RING_EPOCH 64
+#define RING_WINDOW_START 72
+#define RING_STACK_BASE 80
+#define UNFORKED_CYCLE_WINDOW 8
+#define UNFORKED_HEADER 16
+
+#define PROBE_FUNCTION_SHIFT 38
+#define PROBE_STACK_SHIFT 16
+#define PROBE_STACK_MASK 0x3ffff8
+#define PROBE_ENTER (1 << 22)
+#define PROBE_TAIL (3 << 22)
+#define PROBE_RETURN 7
+#define PROBE_PRETEND 15
+
+#ifndef __ASSEMBLER__
+
+#include "collector/machine/x86_64/stubs.h"
+#include "collector/runtime/arch/arch.h"
+
+static inline uint32_t load_word(const uint8_t *at)
+{
+	uint32_t word;
+
+	__builtin_memcpy(&word, at, sizeof(word));
+	return word;
+}
+
+static inline void store_word(uint8_t *at, uint32_t word)
+{
+	__builtin_memcpy(at, &word, sizeof(word));
+}
+
+static inline void store_jump(uint8_t *at, uintptr_t target)
+{
+	at[0] = 0xe9;
+	store_word(at + 1, (uint32_t)(target - (uintptr_t)at - JUMP_BYTES));
+}
+
+#pragma GCC visibility push(hidden)
+
+/* The sites' code, and SITE_AREA_BYTES after each, its return address. */
+extern uint8_t vsperf_sites[];
+/* Offsets of sites, by a quarter of their return address, or in the next entry that is free. */
+extern _Atomic uint32_t vsperf_site_table[];
+
+/* Where in the code the place of vsperf_thread must be added, up to a 0. */
+extern uint8_t vsperf_binary_code[];
+extern const uint32_t vsperf_thread_uses[];
+
+void vsperf_binary_entry(void);
+void vsperf_binary_trigger_entry(void);
+void vsperf_binary_return(void);
+
+/* These are called with every register saved. A site of 0 leaves the call unrecorded. */
+uintptr_t vsperf_site_make(uintptr_t return_address);
+void vsperf_binary_slow(uint64_t cell, uintptr_t stack);
+void vsperf_binary_trigger(uint64_t cell, uintptr_t stack);
+
+#pragma GCC visibility pop
+
+#endif
+#endif

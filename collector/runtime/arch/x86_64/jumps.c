@@ -1,0 +1,54 @@
+/* Reads x86-64's jmp_buf and ucontext_t, to tell the hidden probes where control will land. */
+#include "collector/runtime/arch/x86_64/thunks.h"
+#include "collector/runtime/core/probe.h"
+#include "collector/runtime/core/process.h"
+
+enum { JMP_BUF_RSP = 6, POINTER_ROTATION = 17 };
+
+/* glibc stores the stack pointer mixed with a secret from the thread's control block. */
+void vsperf_on_longjmp(const uintptr_t *buffer)
+{
+	uintptr_t stored = buffer[JMP_BUF_RSP], secret;
+
+	if (current_path() == PATH_NONE)
+		return;
+	__asm__("mov %%fs:0x30, %0" : "=r"(secret));
+	vsperf_probe_hidden(HIDDEN_JUMP,
+			    (stored >> POINTER_ROTATION | stored << (64 - POINTER_ROTATION)) ^
+				    secret);
+}
+
+static const uintptr_t *context_stack(const ucontext_t *context)
+{
+	return (const uintptr_t *)context->uc_mcontext.gregs[REG_RSP];
+}
+
+/* makecontext leaves this return address on top of a stack that has not run yet. */
+static uintptr_t fresh_context_mark(void)
+{
+	static uintptr_t stack[32];
+	static _Atomic uintptr_t mark;
+	static ucontext_t context;
+
+	if (!mark) {
+		context.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+		makecontext(&context, vsperf_before_exec, 0);
+		mark = *context_stack(&context);
+	}
+	return mark;
+}
+
+void vsperf_on_setcontext(const ucontext_t *context)
+{
+	const uintptr_t *stack = context_stack(context);
+
+	if (current_path() != PATH_NONE)
+		vsperf_before_switch(context, (uintptr_t)stack, *stack == fresh_context_mark());
+}
+
+void vsperf_on_swapcontext(const ucontext_t *from, const ucontext_t *to, uintptr_t stack)
+{
+	vsperf_on_getcontext(from, NULL, stack);
+	if (from != to)
+		vsperf_on_setcontext(to);
+}

@@ -1,0 +1,132 @@
+/*
+ * Makes return sites, and holds the binary probe's slow paths. The sites' code is written a block
+ * at a time, before any of the block is in use.
+ */
+#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/core/probe.h"
+#include "collector/runtime/core/triggers.h"
+
+#include <sys/mman.h>
+
+enum { BLOCK_BYTES = 1 << 14, LOCK_RETRY_US = 50, PORTABLE_LOOKS = 1021 };
+
+#define AT(type, member, offset) _Static_assert(offsetof(struct type, member) == (offset), #member)
+AT(thread, ring.head, RING_HEAD);
+AT(thread, ring.limits[FORM_TIMED], RING_TIMED_LIMIT);
+AT(thread, ring.limits[FORM_UNTIMED], RING_UNTIMED_LIMIT);
+AT(thread, ring.cells, RING_CELLS);
+AT(thread, ring.mask, RING_MASK);
+AT(thread, ring.lap, RING_LAP);
+AT(thread, ring.epoch, RING_EPOCH);
+AT(thread, ring.window_start_ticks, RING_WINDOW_START);
+AT(thread, ring.stack_base, RING_STACK_BASE);
+AT(unforked, cycle_window_ticks, UNFORKED_CYCLE_WINDOW);
+AT(unforked, header, UNFORKED_HEADER);
+AT(arena_header, epoch, 0);
+_Static_assert(PROBE_FUNCTION_SHIFT == CELL_FUNCTION_SHIFT &&
+		       PROBE_STACK_SHIFT == CELL_STACK_SHIFT - STACK_WORD_SHIFT &&
+		       PROBE_STACK_MASK == STACK_WINDOW_BYTES - 8 &&
+		       PROBE_ENTER == CELL_ENTER << CELL_FUNCTION_BITS &&
+		       PROBE_TAIL == CELL_TAIL << CELL_FUNCTION_BITS &&
+		       PROBE_RETURN == HIDDEN_RETURN && PROBE_PRETEND == FIRST_FUNCTION - 1,
+	       "cells");
+
+/* Offset 0 means none, so the first site is not used. */
+static uint32_t used_bytes = SITE_BYTES, written_bytes;
+
+/*
+ * Some probe comes here at the end of each window, so a busy one soon finds that it is excluded.
+ * Under the portable clock they all do, and so only a few of those look.
+ */
+void vsperf_binary_slow(uint64_t cell, uintptr_t stack)
+{
+	uint32_t id = (uint32_t)cell_field(cell, CELL_FUNCTION_SHIFT, CELL_FUNCTION_BITS);
+	enum probe_path path = current_path();
+	struct pause pause;
+
+	if (path == PATH_NONE)
+		return;
+	if (vsperf_runtime.arena.excluded[id] &&
+	    (path != PATH_PORTABLE || vsperf_thread.ring.head % PORTABLE_LOOKS < 2) &&
+	    vsperf_pause(&pause)) {
+		vsperf_runtime.remove_excluded(id);
+		vsperf_resume(&pause, 0, 0);
+	}
+	probe((enum cell_kind)(cell >> CELL_KIND_SHIFT), id, stack, path);
+}
+
+void vsperf_binary_trigger(uint64_t cell, uintptr_t stack)
+{
+	enum probe_path path = current_path();
+
+	if (path != PATH_NONE)
+		vsperf_triggers_call(cell, stack, 0, path);
+}
+
+/* A site names itself, since longjmp may reach it without a return. It never moves rsp. */
+static void write_site(uint32_t offset)
+{
+	uint8_t *site = vsperf_sites + offset;
+
+	store_word(site, 0xe02454ff);	  /* call *-32(%rsp) */
+	store_word(site + 4, 0x24448948); /* mov %rax, -16(%rsp) */
+	store_word(site + 8, 0x058b48f0); /* mov its return address(%rip), %rax */
+	store_word(site + 12, SITE_AREA_BYTES - 16);
+	store_jump(site + 16, (uintptr_t)vsperf_binary_return);
+}
+
+static bool write_block(void)
+{
+	if (written_bytes == SITE_AREA_BYTES ||
+	    system_call(SYS_mprotect, vsperf_sites + written_bytes, BLOCK_BYTES,
+			PROT_READ | PROT_WRITE))
+		return false;
+	for (uint32_t at = 0; at < BLOCK_BYTES; at += SITE_BYTES)
+		write_site(written_bytes + at);
+	if (system_call(SYS_mprotect, vsperf_sites + written_bytes, BLOCK_BYTES,
+			PROT_READ | PROT_EXEC))
+		return false;
+	written_bytes += BLOCK_BYTES;
+	return true;
+}
+
+static uintptr_t *return_address_of(uint32_t offset)
+{
+	return (uintptr_t *)(vsperf_sites + SITE_AREA_BYTES + offset);
+}
+
+static uint32_t find_or_add(uintptr_t return_address)
+{
+	_Atomic uint32_t *entry;
+	uint32_t offset = used_bytes;
+
+	for (uintptr_t i = return_address / 4;
+	     *(entry = &vsperf_site_table[i % SITE_TABLE_ENTRIES]); i++)
+		if (*return_address_of(*entry) == return_address)
+			return *entry;
+	if (offset >= written_bytes && !write_block())
+		return 0;
+	used_bytes += SITE_BYTES;
+	*return_address_of(offset) = return_address;
+	*entry = offset;
+	return offset;
+}
+
+uintptr_t vsperf_site_make(uintptr_t return_address)
+{
+	bool calibrating = vsperf_thread.paused;
+	struct pause pause;
+	uint32_t offset;
+
+	if (!calibrating && !vsperf_pause(&pause))
+		return 0;
+	while (atomic_exchange(&vsperf_unforked.site_lock, 1))
+		vsperf_sleep(LOCK_RETRY_US);
+	offset = find_or_add(return_address);
+	vsperf_unforked.site_lock = 0;
+	if (!offset)
+		vsperf_runtime.arena.header->omissions[OMITTED_LOST_CALLS]++;
+	if (!calibrating)
+		vsperf_resume(&pause, 0, 0);
+	return offset ? (uintptr_t)vsperf_sites + offset : 0;
+}

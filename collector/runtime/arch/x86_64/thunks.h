@@ -1,0 +1,86 @@
+/*
+ * The library functions that get a hidden probe, and the thunk that runs one.
+ *
+ * A thunk calls handler(first argument, second argument, the caller's stack pointer), and then
+ * jumps to the real function with every argument and the return address as they were. It adds no
+ * frame, which functions that return twice could not survive.
+ */
+#ifndef COLLECTOR_RUNTIME_ARCH_X86_64_THUNKS_H
+#define COLLECTOR_RUNTIME_ARCH_X86_64_THUNKS_H
+
+/* clang-format off */
+#define JUMP_THUNKS(X) \
+	X(setjmp, vsperf_on_setjmp) \
+	X(_setjmp, vsperf_on_setjmp) \
+	X(__sigsetjmp, vsperf_on_setjmp) \
+	X(longjmp, vsperf_on_longjmp) \
+	X(_longjmp, vsperf_on_longjmp) \
+	X(siglongjmp, vsperf_on_longjmp) \
+	X(__longjmp_chk, vsperf_on_longjmp) \
+	X(getcontext, vsperf_on_getcontext) \
+	X(setcontext, vsperf_on_setcontext) \
+	X(swapcontext, vsperf_on_swapcontext) \
+	X(vfork, vsperf_on_vfork)
+
+#define PROCESS_THUNKS(X) \
+	X(execl, vsperf_before_exec) \
+	X(execle, vsperf_before_exec) \
+	X(execlp, vsperf_before_exec) \
+	X(execv, vsperf_before_exec) \
+	X(execve, vsperf_before_exec) \
+	X(execveat, vsperf_before_exec) \
+	X(execvp, vsperf_before_exec) \
+	X(execvpe, vsperf_before_exec) \
+	X(fexecve, vsperf_before_exec) \
+	X(_exit, vsperf_before_exit) \
+	X(_Exit, vsperf_before_exit) \
+	X(quick_exit, vsperf_before_exit)
+
+#ifdef __ASSEMBLER__
+
+#include <cet.h>
+
+.macro THUNK name, handler, target:vararg
+	.globl \name
+	.hidden \name
+	.type \name, @function
+\name:
+	.cfi_startproc
+	_CET_ENDBR
+	.irp register, rdi, rsi, rdx, rcx, r8, r9, rax
+	push %\register
+	.cfi_adjust_cfa_offset 8
+	.endr
+	lea 64(%rsp), %rdx
+	mov \handler@GOTPCREL(%rip), %rax
+	test %rax, %rax
+	jz 1f
+	call *%rax
+1:
+	.irp register, rax, r9, r8, rcx, rdx, rsi, rdi
+	pop %\register
+	.cfi_adjust_cfa_offset -8
+	.endr
+	jmp \target
+	.cfi_endproc
+	.size \name, . - \name
+.endm
+
+	.section .note.GNU-stack, "", @progbits
+	.text
+/* clang-format on */
+
+#else
+
+#include "collector/runtime/core/jumps.h"
+
+#pragma GCC visibility push(hidden)
+
+void vsperf_on_longjmp(const uintptr_t *buffer);
+void vsperf_on_setcontext(const ucontext_t *context);
+void vsperf_on_swapcontext(const ucontext_t *from, const ucontext_t *to, uintptr_t stack);
+
+#pragma GCC visibility pop
+
+#endif
+#endif

@@ -1,0 +1,57 @@
+/*
+ * Takes probes out of code that other threads may be running, with one atomic write each. No thread
+ * can be inside a patch's five bytes, which are one jump, and a stub is never freed or shortened,
+ * so a thread that has already taken the jump goes on as before.
+ */
+#include "collector/runtime/arch/x86_64/binary.h"
+
+#include <sys/mman.h>
+
+/* A CPU fetches instructions in aligned blocks of at least this size. */
+enum { FETCH_BYTES = 16, WORD_BYTES = 8, SHORT_JUMP = 0xeb, SHORT_JUMP_BYTES = 2 };
+
+static bool protect(const uint8_t *code, int protection)
+{
+	return !system_call(SYS_mprotect, (uintptr_t)code & -(uintptr_t)MACHINE_PAGE_BYTES,
+			    MACHINE_PAGE_BYTES, protection);
+}
+
+static bool holds(const uint8_t *code, uint64_t bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (code[i] != (uint8_t)(bytes >> 8 * i))
+			return false;
+	return true;
+}
+
+/* The bytes lie in one block. Returns false if the code cannot be written. */
+static bool replace(uint8_t *code, uint64_t bytes, size_t size, bool is_writable)
+{
+	size_t in_block = (uintptr_t)code % FETCH_BYTES;
+	size_t before =
+		in_block > FETCH_BYTES - WORD_BYTES ? in_block - (FETCH_BYTES - WORD_BYTES) : 0;
+	uint64_t mask = ((UINT64_C(1) << 8 * size) - 1) << 8 * before, word;
+
+	if (!is_writable && !protect(code, PROT_READ | PROT_WRITE | PROT_EXEC))
+		return false;
+	__builtin_memcpy(&word, code - before, sizeof(word));
+	word = (word & ~mask) | (bytes << 8 * before & mask);
+	__asm__ volatile("xchg %0, (%1)" : "+r"(word) : "r"(code - before) : "memory");
+	return is_writable || protect(code, PROT_READ | PROT_EXEC);
+}
+
+/* A jump that straddles two blocks stays, and its stub skips the probe instead. */
+bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
+			 bool is_writable)
+{
+	uint8_t *code = (uint8_t *)(bias + patch->address), *stub = (uint8_t *)stubs + patch->stub;
+	uint64_t jump = 0xe9 | (uint64_t)(uint32_t)(stub - code - JUMP_BYTES) << 8;
+	uint64_t skip = SHORT_JUMP | (STUB_PROBE_BYTES - SHORT_JUMP_BYTES) << 8;
+
+	if (!holds(code, jump, JUMP_BYTES) || holds(stub, skip, SHORT_JUMP_BYTES))
+		return true;
+	if ((uintptr_t)code % FETCH_BYTES > FETCH_BYTES - JUMP_BYTES)
+		return replace(stub, skip, SHORT_JUMP_BYTES, false);
+	return replace(code, load_word(patch->original) | (uint64_t)patch->original[4] << 32,
+		       JUMP_BYTES, is_writable);
+}

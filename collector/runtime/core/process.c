@@ -1,0 +1,198 @@
+/* Gives forked children their place in the session, and tells the monitor of exec and exit. */
+#include "collector/runtime/core/process.h"
+
+#include "collector/runtime/core/probe.h"
+#include "collector/runtime/core/triggers.h"
+
+#include <stdlib.h>
+
+enum { ADOPTING = UINT32_MAX, WAIT_US = 20000, SLOT_TRIES = 100, SLOT_RETRY_US = 1000 };
+
+static int prepare_slot(int index)
+{
+	struct process_slot *slot = &vsperf_runtime.arena.processes[index];
+
+	slot->begins_off = vsperf_runtime.begins_off;
+	if (vsperf_runtime.begins_off >> LEVEL_PROCESS & 1)
+		slot->control.word |= UINT64_C(1) << CONTROL_STOPPED_SHIFT;
+	return index;
+}
+
+/* For a child of this process. */
+static int claim_slot(void)
+{
+	for (int tries = 0; tries < SLOT_TRIES; tries++) {
+		int index = vsperf_process_claim(&vsperf_runtime.arena);
+
+		if (index >= 0)
+			return prepare_slot(index);
+		vsperf_ring_doorbell(&vsperf_runtime.arena);
+		vsperf_sleep(SLOT_RETRY_US);
+	}
+	return -1;
+}
+
+/* The reservation keeps the session open if the parent ends before the child has run. */
+static void before_fork(void)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+	struct message_fork fork;
+	struct pause pause;
+	int index;
+
+	if (!vsperf_pause(&pause))
+		return;
+	index = claim_slot();
+	if (index >= 0) {
+		fork = (struct message_fork){
+			(uint32_t)index, control_generation(&arena->processes[index].control)
+		};
+		arena->processes[index].awaits_stack = 1;
+		arena->processes[index].state = SLOT_RESERVED;
+		vsperf_ring_send(MESSAGE_FORK, &fork, sizeof(fork));
+		vsperf_thread.child = (struct message_fork){ fork.slot + 1, fork.generation };
+	}
+	vsperf_resume(&pause, 0, 0);
+}
+
+static void in_parent(void)
+{
+	vsperf_thread.child.slot = 0;
+}
+
+enum probe_path vsperf_path_in_child(void)
+{
+	struct pause pause;
+
+	if (vsperf_pause(&pause))
+		vsperf_resume(&pause, 0, 0);
+	return fast_path();
+}
+
+static void in_child(void)
+{
+	/* The kernel has done this already, unless it is too old. */
+	if (vsperf_runtime.pid != system_call(SYS_getpid)) {
+		vsperf_set_probe_path(PATH_NONE);
+		vsperf_unforked.lineage = 0;
+	}
+	vsperf_path_in_child();
+}
+
+/* The monitor takes a reservation back if no child comes for it, as after a failed fork. */
+static int take_reservation(uint32_t pid)
+{
+	struct message_fork child = vsperf_thread.child;
+	struct process_slot *slot;
+	uint32_t state = SLOT_RESERVED;
+
+	if (!child.slot)
+		return -1;
+	slot = &vsperf_runtime.arena.processes[child.slot - 1];
+	if (control_generation(&slot->control) != child.generation)
+		return -1;
+	slot->pid = pid;
+	return atomic_compare_exchange_strong(&slot->state, &state, SLOT_LIVE) ?
+		       (int)child.slot - 1 :
+		       -1;
+}
+
+static bool enter_session(void)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+	uint32_t pid = (uint32_t)system_call(SYS_getpid);
+	int index;
+
+	/* In a new pid namespace, this process's ids would mean others to the monitor. */
+	if (!system_call(SYS_getppid))
+		return false;
+	index = take_reservation(pid);
+	if (index < 0) {
+		index = claim_slot();
+		if (index < 0)
+			return false;
+		arena->processes[index].pid = pid;
+		arena->processes[index].state = SLOT_LIVE;
+	}
+	vsperf_runtime.pid = pid;
+	vsperf_runtime.process = (uint32_t)index;
+	while (!arena->processes[index].watched && vsperf_in_session()) {
+		vsperf_ring_doorbell(arena);
+		vsperf_futex_wait(&arena->processes[index].watched, 0, WAIT_US);
+	}
+	return true;
+}
+
+bool vsperf_process_adopt(void)
+{
+	struct runtime *runtime = &vsperf_runtime;
+	uint32_t wiped = 0;
+
+	if (!vsperf_unforked.lineage &&
+	    atomic_compare_exchange_strong(&vsperf_unforked.lineage, &wiped, ADOPTING)) {
+		if (!enter_session()) {
+			runtime->arena.header->omissions[OMITTED_LOST_PROCESSES]++;
+			runtime->path = PATH_NONE;
+		}
+		/*
+		 * If this is not the thread that forked, that one must pause too before it writes.
+		 * It looks at the epoch once its window has passed.
+		 */
+		if (!vsperf_thread.slot) {
+			uint64_t end_ticks = vsperf_ticks() + runtime->arena.layout.window_ticks;
+
+			runtime->arena.header->epoch++;
+			while (vsperf_ticks() <= end_ticks)
+				vsperf_sleep(SLOT_RETRY_US);
+		}
+		vsperf_unforked.lineage = ++runtime->last_lineage;
+		vsperf_set_probe_path(runtime->path);
+	}
+	while (vsperf_unforked.lineage == ADOPTING)
+		vsperf_sleep(SLOT_RETRY_US);
+	return runtime->path != PATH_NONE;
+}
+
+static void tell(enum message_type type, struct message_process message)
+{
+	struct pause pause;
+
+	if (!vsperf_pause(&pause))
+		return;
+	if (!message.pid) {
+		message.pid = (uint32_t)system_call(SYS_getpid);
+		message.ticks = pause.begin_ticks;
+	}
+	if (type == MESSAGE_LEAVING && !pause.in_vfork_child)
+		vsperf_triggers_end();
+	vsperf_ring_ask(type, &message, sizeof(message));
+	vsperf_resume(&pause, 0, 0);
+}
+
+void vsperf_before_exec(void)
+{
+	tell(MESSAGE_LEAVING, (struct message_process){ .exit_code = -1 });
+}
+
+void vsperf_before_exit(long code)
+{
+	tell(MESSAGE_LEAVING, (struct message_process){ .exit_code = (int32_t)(code & 0xff) });
+}
+
+void vsperf_after_spawn(uint64_t ticks, uint32_t pid)
+{
+	tell(MESSAGE_SPAWNED, (struct message_process){ ticks, pid, -1 });
+}
+
+static void at_exit(int code, void *unused)
+{
+	(void)unused;
+	vsperf_before_exit(code);
+}
+
+/* Handlers registered this early run last before a fork, first after it, and last at exit. */
+void vsperf_process_init(void)
+{
+	pthread_atfork(before_fork, in_parent, in_child);
+	on_exit(at_exit, NULL);
+}

@@ -1,0 +1,22 @@
+/* Follows the process through fork, exec and exit. */
+#ifndef COLLECTOR_RUNTIME_CORE_PROCESS_H
+#define COLLECTOR_RUNTIME_CORE_PROCESS_H
+
+#include "collector/runtime/core/runtime.h"
+
+#pragma GCC visibility push(hidden)
+
+void vsperf_process_init(void);
+/* Paused. Take a place in the session if this is a new child. False if there is none for it. */
+bool vsperf_process_adopt(void);
+/* Have a new child do so, and return the path that its probes then take. */
+enum probe_path vsperf_path_in_child(void);
+
+void vsperf_before_exec(void);
+void vsperf_before_exit(long code);
+/* The process pid was started at or after ticks. */
+void vsperf_after_spawn(uint64_t ticks, uint32_t pid);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,114 @@
+/*
+ * The runtime's state: one struct for the process, and one for each thread.
+ *
+ * The runtime lives in someone else's program, and may be entered from a signal handler or from
+ * that program's own malloc. So it never allocates, never waits for a lock of libc's that the
+ * program could hold, keeps errno, and calls as little of libc as it can. Its global names all
+ * begin with vsperf_, because they meet the program's in a static link.
+ *
+ * A probe either writes one cell and returns (probe.h), or pauses (thread.h): signals are blocked,
+ * further probes in the thread are ignored, and the time is reported as overhead. A function that
+ * is marked "paused" must be called between vsperf_pause and vsperf_resume.
+ */
+#ifndef COLLECTOR_RUNTIME_CORE_RUNTIME_H
+#define COLLECTOR_RUNTIME_CORE_RUNTIME_H
+
+#include "collector/machine/machine.h"
+#include "collector/protocol/arena.h"
+
+#include <stddef.h>
+#include <time.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+/* The caller's stack pointer at the call. */
+#define CALLER_STACK() ((uintptr_t)__builtin_dwarf_cfa())
+
+/* Which way the probes go. */
+enum probe_path {
+	PATH_NONE,	/* there is no session */
+	PATH_FAST,	/* they read the cycle clock */
+	PATH_SELECTIVE, /* the same, but some functions may be excluded */
+	PATH_PORTABLE,	/* they read CLOCK_MONOTONIC */
+};
+
+/* A page that the kernel zeroes in a child, however that was made, so probes need not check. */
+struct unforked {
+	_Alignas(MACHINE_PAGE_BYTES) _Atomic int path;
+	_Atomic uint32_t lineage;	     /* this process's count of forks, from 1 */
+	_Atomic uint64_t cycle_window_ticks; /* 0 sends every binary probe to the slow path */
+	struct arena_header *_Atomic header; /* and NULL, those while collection is off */
+	_Atomic uint32_t site_lock, thinning_lock;
+};
+
+struct runtime {
+	_Atomic int path;
+	struct arena arena;
+
+	uint32_t last_lineage;
+	uint32_t pid, process;
+	uint32_t begins_off; /* the levels that have been stopped for triggers to start */
+	int (*clock)(clockid_t, struct timespec *); /* the vDSO's, or NULL */
+	pthread_key_t thread_end;
+	bool has_thread_end, has_binary_probes;
+
+	/* Work of the layers above, which is done in a pause when it is due. */
+	void (*calibrate)(void);
+	void (*remove_excluded)(uint32_t id);
+};
+
+/* While collection is off, probes carry no time, and only that form has a limit. */
+enum cell_form { FORM_TIMED, FORM_UNTIMED, FORM_MESSAGE, CELL_FORMS };
+
+/* Where a thread writes. A probe may be interrupted anywhere, so only a write changes these. */
+struct ring {
+	uint64_t head;
+	uint64_t limits[CELL_FORMS]; /* within the lap; 0 sends that form to the slow path */
+	uint64_t *cells;
+	uint64_t mask, lap;
+	uint32_t shift;
+	uint32_t off; /* OFF_ bits */
+	uint64_t epoch;
+	uint64_t window_start_ticks;
+	uint64_t stack_base;
+	uint64_t sync_ticks, sync_cpu_ns; /* as the last pause ended */
+	uint64_t sync_head;
+};
+
+struct thread {
+	struct ring ring;
+	struct thread_slot *slot;
+	uint64_t calibrated_head;
+	uint32_t lineage;
+	bool paused, lost, waited;
+	struct message_fork child; /* reserved for the fork in progress; slot is its index plus 1 */
+	uintptr_t vfork_stack;
+	struct message_range stack, signal_stack;
+	uint32_t active_triggers;
+	bool switched; /* to another context, since the first of those began */
+};
+
+struct mapping {
+	uintptr_t start;
+	size_t size;
+};
+
+#pragma GCC visibility push(hidden)
+
+extern struct runtime vsperf_runtime;
+extern struct unforked vsperf_unforked;
+extern __thread struct thread vsperf_thread __attribute__((tls_model("initial-exec")));
+
+uint64_t vsperf_portable_ticks(void);
+uint64_t vsperf_ticks(void);
+uint64_t vsperf_cpu_time_ns(void);
+/* Tell the probes. */
+void vsperf_set_probe_path(enum probe_path path);
+/* Also notices that the session has ended. */
+bool vsperf_in_session(void);
+
+#pragma GCC visibility pop
+
+#endif

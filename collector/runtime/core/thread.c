@@ -1,0 +1,283 @@
+/* A thread's life in the session, and the pause that every slow path runs in. */
+#include "collector/runtime/core/probe.h"
+#include "collector/runtime/core/process.h"
+#include "collector/runtime/core/triggers.h"
+
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+enum {
+	SIGNAL_SET_BYTES = _NSIG / 8,
+	PAUSE_STACK_BYTES = 384,
+	DEFAULT_STACK_BYTES = 8 << 20,
+	MAX_STACK_BYTES = 1 << 30,
+	/* No glibc's thread descriptor is smaller, and none keeps its stack's bounds further in. */
+	DESCRIPTOR_WORDS = 256,
+	DESCRIPTOR_MAX_OFFSET = 1 << 16,
+	STACK_MIN_BYTES = 1 << 14,
+	SLOT_TRIES = 20,
+	SLOT_RETRY_US = 1000,
+	/* Beyond this many slots in use, the monitor is woken to free those of ended threads. */
+	FEW_THREADS = 64,
+	CALIBRATION_CELLS = 1 << 22,
+};
+
+/*
+ * pthread_getattr_np allocates, so look for what it would read: two words of the descriptor that
+ * give a block which ends just above the descriptor itself.
+ */
+static uintptr_t find_stack_low(uintptr_t high)
+{
+	const uintptr_t *words = (const uintptr_t *)high;
+
+	for (int i = 0; i + 1 < DESCRIPTOR_WORDS; i++)
+		if (words[i] < high && words[i + 1] < words[i] && words[i + 1] >= STACK_MIN_BYTES &&
+		    words[i] + words[i + 1] - high < DESCRIPTOR_MAX_OFFSET)
+			return words[i];
+	return 0;
+}
+
+static void send_stack(uint32_t tid)
+{
+	struct message_range stack = { .high = (uintptr_t)pthread_self() };
+	struct rlimit limit = { DEFAULT_STACK_BYTES, 0 };
+
+	/* glibc keeps a thread's descriptor at the top of its stack, but for the first thread's. */
+	stack.low = find_stack_low(stack.high);
+	if (!stack.low) {
+		system_call(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+		if (tid == vsperf_runtime.pid)
+			stack.high = getauxval(AT_EXECFN);
+		if (limit.rlim_cur > MAX_STACK_BYTES)
+			limit.rlim_cur = MAX_STACK_BYTES;
+		stack.low = stack.high > limit.rlim_cur ? stack.high - limit.rlim_cur : 0;
+	}
+	vsperf_thread.stack = stack;
+	vsperf_ring_send(MESSAGE_STACK, &stack, sizeof(stack));
+}
+
+void vsperf_send_signal_stack(void)
+{
+	stack_t stack = { 0 };
+	struct message_range range = { 0 };
+
+	if (!system_call(SYS_sigaltstack, NULL, &stack) && !(stack.ss_flags & SS_DISABLE))
+		range = (struct message_range){ (uintptr_t)stack.ss_sp,
+						(uintptr_t)stack.ss_sp + stack.ss_size };
+	vsperf_thread.signal_stack = range;
+	vsperf_ring_send(MESSAGE_SIGNAL_STACK, &range, sizeof(range));
+}
+
+static int obtain_slot(uint32_t tid, uint64_t ticks)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+
+	for (int tries = 0; tries < SLOT_TRIES; tries++) {
+		int index = vsperf_thread_obtain(arena, vsperf_runtime.process, tid, ticks);
+
+		if (index < 0 || index >= FEW_THREADS)
+			vsperf_ring_doorbell(arena);
+		if (index >= 0)
+			return index;
+		vsperf_sleep(SLOT_RETRY_US);
+	}
+	arena->header->omissions[OMITTED_LOST_THREADS]++;
+	return -1;
+}
+
+static bool enrol(struct thread *thread, uint64_t ticks)
+{
+	uint32_t tid = (uint32_t)system_call(SYS_gettid);
+	int index = obtain_slot(tid, ticks);
+
+	if (index < 0) {
+		thread->lost = true;
+		return false;
+	}
+	thread->slot = &vsperf_runtime.arena.threads[index];
+	vsperf_lifeline_take(&thread->slot->alive);
+	system_call(SYS_prctl, PR_GET_NAME, thread->slot->kernel_name);
+	vsperf_ring_open((uint32_t)index);
+	send_stack(tid);
+	vsperf_send_signal_stack();
+	thread->slot->state = SLOT_LIVE;
+	if (vsperf_runtime.has_thread_end)
+		pthread_setspecific(vsperf_runtime.thread_end, thread);
+	return true;
+}
+
+/* The ring stays open, since other destructors may follow. The kernel tells the real end. */
+static void thread_ends(void *unused)
+{
+	struct pause pause;
+
+	(void)unused;
+	if (!vsperf_pause(&pause))
+		return;
+	system_call(SYS_prctl, PR_GET_NAME, vsperf_thread.slot->kernel_name);
+	vsperf_triggers_end();
+	vsperf_ring_put(cell_message(MESSAGE_THREAD_END, 0));
+	vsperf_resume(&pause, 0, 0);
+}
+
+void vsperf_thread_init(void)
+{
+	vsperf_runtime.has_thread_end =
+		!pthread_key_create(&vsperf_runtime.thread_end, thread_ends);
+}
+
+/* If the stack is about to overflow, let it do so while the program's handler can still run. */
+static __attribute__((noinline)) void block_signals(struct pause *pause)
+{
+	volatile uint64_t all[PAUSE_STACK_BYTES / sizeof(uint64_t)];
+
+	all[0] = all[1] = UINT64_MAX;
+	system_call(SYS_rt_sigprocmask, SIG_SETMASK, all, pause->signals, SIGNAL_SET_BYTES);
+}
+
+static void unblock_signals(const struct pause *pause)
+{
+	vsperf_thread.paused = false;
+	system_call(SYS_rt_sigprocmask, SIG_SETMASK, pause->signals, NULL, SIGNAL_SET_BYTES);
+}
+
+static bool is_own_process(void)
+{
+	return system_call(SYS_getpid) == vsperf_runtime.pid;
+}
+
+static bool get_ready(struct thread *thread, struct pause *pause)
+{
+	if (!vsperf_in_session() || !vsperf_process_adopt())
+		return false;
+	if (thread->lineage != vsperf_unforked.lineage)
+		*thread = (struct thread){ .lineage = vsperf_unforked.lineage, .paused = true };
+	pause->in_vfork_child = (thread->vfork_stack || !thread->slot) && !is_own_process();
+	if (!thread->slot)
+		return !thread->lost && !pause->in_vfork_child && enrol(thread, pause->begin_ticks);
+	thread->lost |= thread->slot->abandoned != 0;
+	vsperf_ring_catch_up();
+	return !thread->lost;
+}
+
+bool vsperf_pause(struct pause *pause)
+{
+	struct thread *thread = &vsperf_thread;
+	uint64_t head;
+
+	if (vsperf_runtime.path == PATH_NONE || thread->paused ||
+	    (thread->lost && thread->lineage == vsperf_unforked.lineage))
+		return false;
+	head = FRESH(thread->ring.head);
+	pause->begin_ticks = vsperf_ticks();
+	block_signals(pause);
+	thread->paused = true;
+	thread->waited = false;
+	vsperf_ring_close();
+	/* A handler that ran just now may have taken a reading, which this one must follow. */
+	if (thread->ring.head != head)
+		pause->begin_ticks = vsperf_ticks();
+	pause->begin_cpu_ns = vsperf_cpu_time_ns();
+	if (get_ready(thread, pause))
+		return true;
+	unblock_signals(pause);
+	return false;
+}
+
+uint32_t vsperf_thread_off(void)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+
+	return (control_word_is_off(arena->header->run.word) ? OFF_RUN : 0) |
+	       (control_word_is_off(arena->processes[vsperf_runtime.process].control.word) ?
+			OFF_PROCESS :
+			0) |
+	       (control_word_is_off(vsperf_thread.slot->control.word) ? OFF_THREAD : 0);
+}
+
+void vsperf_pause_put(uint64_t probe, uintptr_t stack)
+{
+	struct ring *ring = &vsperf_thread.ring;
+
+	if (stack - ring->stack_base >= STACK_WINDOW_BYTES) {
+		ring->stack_base = stack_base_for(stack);
+		vsperf_ring_put(
+			cell_message(MESSAGE_STACK_BASE, ring->stack_base >> STACK_WORD_SHIFT));
+	}
+	vsperf_ring_put(probe | (stack - ring->stack_base) >> STACK_WORD_SHIFT << CELL_STACK_SHIFT);
+}
+
+/* also_off has the OFF_ bits to report whatever the controls say. */
+static void send_sync(const struct pause *pause, uint32_t also_off)
+{
+	struct ring *ring = &vsperf_thread.ring;
+	struct message_sync sync = { .begin_ticks = pause->begin_ticks };
+
+	/* A vfork child has a CPU clock of its own, which says nothing about this thread. */
+	if (!pause->in_vfork_child) {
+		sync.begin_cpu_ns = pause->begin_cpu_ns;
+		sync.end_cpu_ns = vsperf_thread.waited ? vsperf_cpu_time_ns() : 0;
+	}
+	/* The epoch first: a change that the controls do not show yet then causes another pause. */
+	ring->epoch = vsperf_runtime.arena.header->epoch;
+	sync.off = ring->off = vsperf_thread_off() | also_off;
+	sync.stack_base = ring->stack_base = stack_base_for(CALLER_STACK());
+	sync.end_ticks = ring->sync_ticks = ring->window_start_ticks = vsperf_ticks();
+	ring->sync_cpu_ns = sync.end_cpu_ns ? sync.end_cpu_ns : sync.begin_cpu_ns;
+	vsperf_ring_send(MESSAGE_SYNC, &sync, sizeof(sync));
+}
+
+static void write_end(const struct pause *pause, uint64_t probe, uintptr_t stack)
+{
+	struct thread *thread = &vsperf_thread;
+
+	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS)
+		vsperf_runtime.calibrate();
+	vsperf_ring_prepare();
+	send_sync(pause, 0);
+	if (thread->vfork_stack && !pause->in_vfork_child) {
+		vsperf_pause_put(cell_probe(CELL_ENTER, HIDDEN_JUMP), thread->vfork_stack);
+		thread->vfork_stack = 0;
+	}
+	if (probe)
+		vsperf_pause_put(probe, stack);
+}
+
+static void begin_again(struct pause *pause)
+{
+	vsperf_thread.waited = false;
+	pause->begin_cpu_ns = vsperf_cpu_time_ns();
+	pause->begin_ticks = vsperf_thread.ring.sync_ticks;
+}
+
+void vsperf_pause_again(struct pause *pause, uint64_t probe, uintptr_t stack)
+{
+	write_end(pause, probe, stack);
+	begin_again(pause);
+}
+
+/* Not OFF_THREAD, whose every change the monitor would write to the file. */
+void vsperf_pause_off(struct pause *pause)
+{
+	vsperf_ring_prepare();
+	send_sync(pause, OFF_RUN);
+	begin_again(pause);
+}
+
+void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
+{
+	struct thread *thread = &vsperf_thread;
+	bool fits = true;
+
+	write_end(pause, probe, stack);
+	if (thread->active_triggers)
+		fits = vsperf_triggers_fence(CALLER_STACK());
+	thread->ring.sync_head = thread->ring.head;
+	/* Until a vfork's parent runs again, each probe must find out which process it is in. */
+	if (!thread->lost && !thread->vfork_stack && fits)
+		vsperf_ring_reopen();
+	unblock_signals(pause);
+	end_stall(vsperf_runtime.path);
+}

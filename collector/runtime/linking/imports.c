@@ -1,0 +1,228 @@
+/*
+ * Points modules' imports of a few library functions at the runtime. Exporting those names instead
+ * would change how programs link, and would cost them time with no session.
+ */
+#include "collector/runtime/linking/imports.h"
+
+#include "collector/runtime/arch/arch.h"
+#include "collector/runtime/core/jumps.h"
+#include "collector/runtime/core/probe.h"
+#include "collector/runtime/linking/dynamic.h"
+#include "collector/runtime/linking/modules.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+
+enum { PAGE_BYTES = MACHINE_PAGE_BYTES };
+
+static uintptr_t real_sigaltstack, real_dlclose, real_spawn, real_spawnp, real_set_ip, real_get_cfa;
+static uintptr_t empty_hook;
+
+static int on_sigaltstack(const stack_t *stack, stack_t *old)
+{
+	return vsperf_after_sigaltstack(((__typeof__(&sigaltstack))real_sigaltstack)(stack, old),
+					stack);
+}
+
+static int on_dlclose(void *handle)
+{
+	int result = ((int (*)(void *))real_dlclose)(handle);
+	struct pause pause;
+
+	if (vsperf_pause(&pause)) {
+		vsperf_modules_scan(false);
+		vsperf_resume(&pause, 0, 0);
+	}
+	return result;
+}
+
+static int spawn(uintptr_t real, pid_t *result, const char *path,
+		 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
+		 char *const *arguments, char *const *environment)
+{
+	uint64_t ticks = vsperf_ticks();
+	pid_t pid;
+	int error = ((__typeof__(&posix_spawn))real)(&pid, path, actions, attributes, arguments,
+						     environment);
+
+	if (error)
+		return error;
+	if (result)
+		*result = pid;
+	vsperf_after_spawn(ticks, (uint32_t)pid);
+	return 0;
+}
+
+static int on_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+		    const posix_spawnattr_t *attributes, char *const *arguments,
+		    char *const *environment)
+{
+	return spawn(real_spawn, pid, path, actions, attributes, arguments, environment);
+}
+
+static int on_spawnp(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+		     const posix_spawnattr_t *attributes, char *const *arguments,
+		     char *const *environment)
+{
+	return spawn(real_spawnp, pid, path, actions, attributes, arguments, environment);
+}
+
+/* Every language's personality routine calls this just before a handler or a clean-up runs. */
+static void on_set_ip(void *context, uintptr_t address)
+{
+	vsperf_probe_hidden(HIDDEN_CATCH, ((uintptr_t(*)(void *))real_get_cfa)(context));
+	((void (*)(void *, uintptr_t))real_set_ip)(context, address);
+}
+
+/* The start of glibc's struct dl_find_object, which older headers lack. */
+struct found_object {
+	uint64_t flags;
+	void *start, *end, *link_map, *eh_frame;
+};
+
+static uintptr_t real_find_object;
+
+static int on_find_object(void *address, struct found_object *found)
+{
+	void *frames;
+
+	if (!((int (*)(void *, struct found_object *))real_find_object)(address, found))
+		return 0;
+	frames = vsperf_stub_frames((uintptr_t)address);
+	if (frames)
+		*found = (struct found_object){ .start = address,
+						.end = (char *)address + 1,
+						.eh_frame = frames };
+	return frames ? 0 : -1;
+}
+
+enum { ENTER_HOOK, EXIT_HOOK };
+
+static struct import imports[] = {
+	[ENTER_HOOK] = { "__cyg_profile_func_enter", NULL, &empty_hook },
+	[EXIT_HOOK] = { "__cyg_profile_func_exit", NULL, &empty_hook },
+	{ "sigaltstack", (void (*)(void))on_sigaltstack, &real_sigaltstack },
+	{ "_dl_find_object", (void (*)(void))on_find_object, &real_find_object },
+	{ "dlclose", (void (*)(void))on_dlclose, &real_dlclose },
+	{ "posix_spawn", (void (*)(void))on_spawn, &real_spawn },
+	{ "posix_spawnp", (void (*)(void))on_spawnp, &real_spawnp },
+	{ "_Unwind_SetIP", (void (*)(void))on_set_ip, &real_set_ip },
+	{ 0 },
+};
+
+void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, void *))
+{
+	imports[ENTER_HOOK].replacement = (void (*)(void))enter;
+	imports[EXIT_HOOK].replacement = (void (*)(void))exit;
+}
+
+static const struct import *find_import(const char *name)
+{
+	const struct import *const tables[] = { imports, vsperf_arch_thunks };
+
+	for (size_t i = 0; i < 2; i++)
+		for (const struct import *import = tables[i]; import->name; import++)
+			if (vsperf_same_text(import->name, name))
+				return import;
+	return NULL;
+}
+
+static const Elf64_Phdr *segment_at(const struct dl_phdr_info *module, uint32_t type,
+				    uintptr_t address)
+{
+	for (const Elf64_Phdr *segment = module->dlpi_phdr;
+	     segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
+		if (segment->p_type == type &&
+		    address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+			return segment;
+	return NULL;
+}
+
+static void store(const struct dl_phdr_info *module, _Atomic uintptr_t *slot, uintptr_t value)
+{
+	const Elf64_Phdr *segment = segment_at(module, PT_LOAD, (uintptr_t)slot);
+	const Elf64_Phdr *relro = segment_at(module, PT_GNU_RELRO, (uintptr_t)slot);
+	uintptr_t page = (uintptr_t)slot & -(uintptr_t)PAGE_BYTES;
+	/* The loader leaves the last, partial page of that segment writable. */
+	bool sealed =
+		relro && page + PAGE_BYTES <= module->dlpi_addr + relro->p_vaddr + relro->p_memsz;
+
+	if (!segment || !(segment->p_flags & PF_W) ||
+	    (sealed && system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE)))
+		return;
+	*slot = value;
+	if (sealed)
+		system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ);
+}
+
+static int find_get_cfa(struct dl_phdr_info *module, size_t size, void *set_ip)
+{
+	(void)size;
+	if (!segment_at(module, PT_LOAD, (uintptr_t)set_ip))
+		return 0;
+	real_get_cfa = vsperf_dynamic_find(module, "_Unwind_GetCFA");
+	return 1;
+}
+
+static int is_in_libc(struct dl_phdr_info *module, size_t size, void *address)
+{
+	(void)size;
+	return segment_at(module, PT_LOAD, (uintptr_t)address) &&
+	       vsperf_dynamic_find(module, "__libc_start_main");
+}
+
+/*
+ * The definition is looked up afresh for each module: an unwinder can be unloaded, and come back at
+ * another address. A slot that is already bound to some other definition is left alone.
+ */
+static void redirect(const struct dl_phdr_info *module, const struct import *import,
+		     _Atomic uintptr_t *slot, bool may_be_lazy)
+{
+	bool is_only;
+	uintptr_t real = vsperf_dynamic_search(import->name, &is_only);
+
+	/* Which of two unwinders a module will be bound to depends on how each was loaded. */
+	may_be_lazy &= is_only || import->real != &real_set_ip;
+
+	if (!real || (*slot != real && !(may_be_lazy && segment_at(module, PT_LOAD, *slot))))
+		return;
+	/* After vsinstr the runtime is loaded last, so libc's empty hooks are found first. */
+	if (import->real == &empty_hook && !dl_iterate_phdr(is_in_libc, (void *)real))
+		return;
+	if (import->real == &real_set_ip) {
+		dl_iterate_phdr(find_get_cfa, (void *)real);
+		if (!real_get_cfa)
+			return;
+	}
+	*import->real = real;
+	store(module, slot, (uintptr_t)import->replacement);
+}
+
+void vsperf_redirect_imports(const struct dl_phdr_info *module)
+{
+	struct dynamic dynamic;
+
+	if (!vsperf_dynamic_read(module, &dynamic))
+		return;
+	for (int table = 0; table < 2; table++) {
+		for (size_t i = 0; i < dynamic.relocation_bytes[table] / sizeof(Elf64_Rela); i++) {
+			const Elf64_Rela *entry = &dynamic.relocations[table][i];
+			enum import_kind kind =
+				vsperf_arch_import_kind(ELF64_R_TYPE(entry->r_info));
+			const Elf64_Sym *symbol = &dynamic.symbols[ELF64_R_SYM(entry->r_info)];
+			const struct import *import;
+
+			if (!kind || symbol->st_shndx != SHN_UNDEF ||
+			    entry->r_offset % sizeof(uintptr_t))
+				continue;
+			import = find_import(dynamic.strings + symbol->st_name);
+			if (import)
+				redirect(module, import,
+					 (_Atomic uintptr_t *)(dynamic.bias + entry->r_offset),
+					 kind == IMPORT_LAZY);
+		}
+	}
+}

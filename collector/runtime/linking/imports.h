@@ -1,0 +1,17 @@
+/* Points modules' imports of a few library functions at the runtime. */
+#ifndef COLLECTOR_RUNTIME_LINKING_IMPORTS_H
+#define COLLECTOR_RUNTIME_LINKING_IMPORTS_H
+
+#include <link.h>
+
+#pragma GCC visibility push(hidden)
+
+/* The functions that take the place of the C library's empty hooks. */
+void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, void *));
+
+/* Paused. The module has been relocated. */
+void vsperf_redirect_imports(const struct dl_phdr_info *module);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,93 @@
+/* Maps a plan's stubs near their module, and patches the module's code. */
+#include "collector/runtime/linking/patcher.h"
+
+#include "collector/runtime/arch/arch.h"
+
+#include <elf.h>
+#include <sys/mman.h>
+
+enum { STEP_BYTES = 1 << 20 };
+
+static uint8_t *map_at(uintptr_t address, size_t size)
+{
+	long result = system_call(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
+				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+
+	return result > 0 ? (uint8_t *)result : NULL;
+}
+
+/* Below the module, or else as far above it as can be, which leaves room for the heap to grow. */
+static uint8_t *map_near(uintptr_t start, uintptr_t end, size_t size, uintptr_t reach)
+{
+	const uintptr_t page = -(uintptr_t)MACHINE_PAGE_BYTES;
+	uint8_t *image = NULL;
+
+	for (uintptr_t gap = size;
+	     !image && gap + STEP_BYTES < start && gap + (end - start) < reach; gap += STEP_BYTES)
+		image = map_at((start - gap) & page, size);
+	for (uintptr_t at = start + reach - size; !image && at > end && size < reach;
+	     at -= STEP_BYTES)
+		image = map_at(at & page, size);
+	return image;
+}
+
+static bool fill_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
+{
+	const uint8_t *bytes = plan_image(plan);
+
+	for (size_t i = 0; i < plan->image_bytes; i++)
+		image[i] = bytes[i];
+	vsperf_arch_fix_image(image, plan, bias);
+	return !system_call(SYS_mprotect, image, plan->image_bytes, PROT_READ | PROT_EXEC);
+}
+
+/* A debugger's breakpoint or a text relocation makes the bytes differ from the file's. */
+static bool apply_patch(const struct patch *patch, uint8_t *code, const uint8_t *image)
+{
+	for (size_t i = 0; i < patch->size; i++)
+		if (code[i] != patch->original[i])
+			return false;
+	vsperf_arch_patch(code, image + patch->stub);
+	return true;
+}
+
+/* Returns the number of patches applied. */
+static uint64_t patch_segment(const ElfW(Phdr) *segment, uintptr_t bias, const struct plan *plan,
+			      const uint8_t *image)
+{
+	uintptr_t start = (bias + segment->p_vaddr) & -(uintptr_t)MACHINE_PAGE_BYTES;
+	size_t size = bias + segment->p_vaddr + segment->p_memsz - start;
+	const struct patch *patches = plan_patches(plan);
+	uint64_t applied = 0;
+
+	/* It stays executable, in case a constructor has started a thread that runs there. */
+	if (system_call(SYS_mprotect, start, size, PROT_READ | PROT_WRITE | PROT_EXEC))
+		return 0;
+	for (const struct patch *patch = patches; patch < patches + plan->patches; patch++)
+		if (patch->address >= segment->p_vaddr &&
+		    patch->address + patch->size <= segment->p_vaddr + segment->p_filesz)
+			applied += apply_patch(patch, (uint8_t *)(bias + patch->address), image);
+	system_call(SYS_mprotect, start, size,
+		    PROT_READ | PROT_EXEC | (segment->p_flags & PF_W ? PROT_WRITE : 0));
+	return applied;
+}
+
+struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
+				 const struct plan *plan)
+{
+	uintptr_t reach = vsperf_arch_prepare();
+	uint8_t *image = reach ? map_near(extent.start, extent.start + extent.size,
+					  plan->image_bytes, reach - STEP_BYTES) :
+				 NULL;
+	uint64_t applied = 0;
+
+	if (image && fill_image(image, plan, module->dlpi_addr))
+		for (int i = 0; i < module->dlpi_phnum; i++)
+			if (module->dlpi_phdr[i].p_type == PT_LOAD &&
+			    module->dlpi_phdr[i].p_flags & PF_X)
+				applied += patch_segment(&module->dlpi_phdr[i], module->dlpi_addr,
+							 plan, image);
+	vsperf_runtime.arena.header->omissions[OMITTED_LOST_PROBES] += plan->patches - applied;
+	vsperf_runtime.has_binary_probes |= applied > 0;
+	return (struct mapping){ (uintptr_t)image, image ? plan->image_bytes : 0 };
+}

@@ -1,0 +1,33 @@
+/*
+ * Hidden probes for static programs, which reach them through the linker's --wrap. The functions
+ * that return twice need thunks, which each CPU has.
+ */
+#include "collector/runtime/core/jumps.h"
+#include "collector/runtime/core/probe.h"
+
+#include <signal.h>
+#include <unwind.h>
+
+#if MACHINE_HAS_BINARY_PROBES && !defined(PIC)
+#pragma weak vsperf_probe_hidden
+#pragma weak vsperf_after_sigaltstack
+
+void __real__Unwind_SetIP(struct _Unwind_Context *context, uintptr_t address);
+void __wrap__Unwind_SetIP(struct _Unwind_Context *context, uintptr_t address);
+int __real_sigaltstack(const stack_t *stack, stack_t *old);
+int __wrap_sigaltstack(const stack_t *stack, stack_t *old);
+
+void __wrap__Unwind_SetIP(struct _Unwind_Context *context, uintptr_t address)
+{
+	if (vsperf_probe_hidden)
+		vsperf_probe_hidden(HIDDEN_CATCH, _Unwind_GetCFA(context));
+	__real__Unwind_SetIP(context, address);
+}
+
+int __wrap_sigaltstack(const stack_t *stack, stack_t *old)
+{
+	int result = __real_sigaltstack(stack, old);
+
+	return vsperf_after_sigaltstack ? vsperf_after_sigaltstack(result, stack) : result;
+}
+#endif

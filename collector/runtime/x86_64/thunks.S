@@ -1,7 +1,0 @@
-/* The thunks that imports.c points modules at. */
-#include "collector/runtime/x86_64/thunks.h"
-
-#define DEFINE(name, handler) THUNK vsperf_thunk_##name, handler, *vsperf_real_##name(%rip);
-
-JUMP_THUNKS(DEFINE)
-PROCESS_THUNKS(DEFINE)
