@@ -62,7 +62,7 @@ build() {
 		exit 2
 	fi
 	[ -f build/Makefile ] || (cd build && ../configure --quiet)
-	make -s -C build -j"$(nproc)" --no-print-directory V=0 >/dev/null
+	make -s -C build -j"$(nproc)" --no-print-directory V=0 "$1" >/dev/null
 }
 
 action=${1-}
@@ -74,12 +74,12 @@ build-deps)
 	;;
 demo)
 	install_missing $BUILD_PACKAGES "$@"
-	build
+	build all
 	make -C build --no-print-directory demo
 	;;
 check)
 	install_missing $BUILD_PACKAGES $TEST_PACKAGES "$@"
-	build
+	build check-programs
 	make -s -C build --no-print-directory check
 	;;
 deps)

@@ -1,7 +1,7 @@
-EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py tests/support tests/system \
-	tests/unit/test_units.py
+EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py $(srcdir)/tests/support/*.py \
+	tests/system tests/unit/test_units.py
 
-unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_calls \
+unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_reports \
 	tests/unit/failing_container tests/unit/funcspec tests/unit/text
 if COLLECTOR
 unit_tests += tests/unit/stacks tests/unit/stacks_model
@@ -22,9 +22,9 @@ fault_wraps = \
 tests_unit_failing_container_SOURCES = tests/unit/failing_container.c $(fault_sources)
 tests_unit_failing_container_LDADD = $(unit_libraries)
 tests_unit_failing_container_LDFLAGS = $(fault_wraps)
-tests_unit_failing_calls_SOURCES = tests/unit/failing_calls.c $(fault_sources)
-tests_unit_failing_calls_LDFLAGS = $(fault_wraps)
-tests_unit_failing_calls_LDADD = libreport.la $(unit_libraries)
+tests_unit_failing_reports_SOURCES = tests/unit/failing_reports.c $(fault_sources)
+tests_unit_failing_reports_LDFLAGS = $(fault_wraps)
+tests_unit_failing_reports_LDADD = libreport.la $(unit_libraries)
 tests_unit_funcspec_LDADD = $(unit_libraries)
 rig_sources = tests/support/stack_rig.c tests/support/stack_rig.h
 tests_unit_stacks_SOURCES = tests/unit/stacks.c $(rig_sources)
@@ -36,7 +36,9 @@ tests_unit_text_LDADD = $(unit_libraries)
 # The tests use the programs as they are installed, under stage/. PYTEST_FLAGS goes to pytest.
 # TEST_PATHS are folders or files under tests/.
 TEST_PATHS = system unit
-on_all_cores = $$($(PYTHON) -c 'import xdist' 2>/dev/null && echo '-n auto --maxprocesses 8 --dist loadfile')
+# Many tests mostly wait, so there are two workers to a core.
+on_all_cores = $$($(PYTHON) -c 'import xdist' 2>/dev/null && \
+	echo --numprocesses $$((2 * $$(nproc))) --maxprocesses 8 --dist loadfile)
 check-local: $(check_PROGRAMS)
 	@rm -rf stage && $(MAKE) -s install DESTDIR='$(abs_builddir)/stage' >stage.log 2>&1 || \
 		{ cat stage.log; exit 1; }
@@ -46,6 +48,10 @@ check-local: $(check_PROGRAMS)
 	PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest $$(printf '$(srcdir)/tests/%s ' $(TEST_PATHS)) \
 		-k '$(TEST_SELECTION)' $(on_all_cores) $(PYTEST_FLAGS)
+
+# For make -j. With make -j check, the compilers that tests run would see make's job server.
+check-programs: all
+	$(MAKE) $(check_PROGRAMS)
 
 # A -k in PYTEST_FLAGS takes the place of this selection.
 AM_DISTCHECK_CONFIGURE_FLAGS = TEST_SELECTION='test_library or test_released_files or test_manual or test_tutorial'
@@ -61,13 +67,12 @@ if COLLECTOR
 endif
 
 # The tests that read files, in a build with --enable-coverage. Each directory must have 95% of its lines run.
-COVERED_TESTS = test_analysis or test_container or test_corpus or test_diff or test_gate or test_inputs or test_reference or \
-	test_report or test_tables or test_tui_views or test_units or test_views or test_vsptool
+COVERED_TESTS = system/browser system/container system/report unit
 analysis_places = report/trace/ report/aggregate/ report/profile/ report/compare/ \
 	common/query/pairing.c common/query/spans.c common/symbols/search.c
 coverage:
 	find . -name '*.gcda' -delete
-	$(MAKE) check PYTEST_FLAGS="$(PYTEST_FLAGS) -k '$(COVERED_TESTS)'"
+	$(MAKE) check TEST_PATHS='$(COVERED_TESTS)' PYTEST_FLAGS="-m 'not ci_skip_coverage' $(PYTEST_FLAGS)"
 	for places in 'libvsp/' '$(analysis_places)'; do \
 		gcovr --root '$(abs_top_srcdir)' \
 			--filter '$(abs_top_srcdir)'"/($$(echo $$places | tr ' ' '|'))" \
@@ -86,6 +91,6 @@ bench: all
 	$(PYTHON) -B '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)' $(BENCH_FLAGS)
 
 clean-local:
-	rm -rf stage stage.log bench-work fuzz-work go-cache
+	rm -rf stage stage.log bench-work fuzz-work go-cache test-cache
 
-.PHONY: bench check-long coverage promises
+.PHONY: bench check-long check-programs coverage promises

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import unicodedata
 import xml.etree.ElementTree as ElementTree
@@ -23,21 +24,38 @@ MEASURES = (
 )
 
 
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
 def table(trace, name, *options, status=0):
     done = run("vsperfreport", trace, f"/summary:{name}", "/output:-", *options, status=status)
-    return list(csv.DictReader(io.StringIO(done.stdout, newline="")))
+    return rows_of(done.stdout)
 
 
 class Trace:
     def __init__(self, path="out.vsp", run_result=None, status=0):
         self.path, self.run, self.status = path, run_result, status
+        self._outputs = {}
         if status == 0:
             run("vsptool", "validate", path)
+
+    def _output(self, *command):
+        """What a command prints about this file. It runs again only if the file has changed."""
+        info = os.stat(self.path)
+        key = (command, info.st_ino, info.st_size, info.st_mtime_ns)
+        if key not in self._outputs:
+            self._outputs[key] = run(*command, status=self.status).stdout
+        return self._outputs[key]
+
+    def table(self, name, *options):
+        words = (self.path, f"/summary:{name}", "/output:-", *options)
+        return rows_of(self._output("vsperfreport", *words))
 
     def paths(self, *options):
         """The calls of each path from a root, as "main>f>g", over all processes."""
         calls, stack = Counter(), []
-        for row in table(self.path, "calltree", *options, status=self.status):
+        for row in self.table("calltree", *options):
             del stack[max(int(row["Level"]) - 1, 0) :]
             if row["Level"] != "0":
                 stack.append(row["Function Name"])
@@ -46,19 +64,20 @@ class Trace:
 
     def functions(self, column="Number of Calls", *options):
         totals = Counter()
-        for row in table(self.path, "function", *options, status=self.status):
+        for row in self.table("function", *options):
             totals[row["Function Name"]] += int(row[column])
         return dict(totals)
 
     def summary(self, *options):
         """With its lines joined, so that a phrase is found wherever it was wrapped."""
-        text = run("vsperfreport", self.path, *options, status=self.status).stdout
+        text = self._output("vsperfreport", self.path, *options)
         return " ".join(text.split())
 
     def records(self, kind):
         """The fields of each record of one kind, from the text form."""
-        text = run("vsptool", "dump", self.path, status=self.status).stdout
-        lines = re.findall(rf"^{kind} (.*)$", text, re.MULTILINE)
+        text = self._output("vsptool", "dump", self.path)
+        # With ^ in place of the newline, the search of a long dump is many times slower.
+        lines = re.findall(rf"\n{kind} (.*)", f"\n{text}")
         field = re.compile(r'([\w-]+)=(?:"((?:[^"\\]|\\.)*)"|(\S+))')
         return [
             {key: unescape(text) or bare for key, text, bare in field.findall(line)}

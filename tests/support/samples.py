@@ -8,7 +8,10 @@ import tempfile
 from pathlib import Path
 
 from .commands import needs, run
+from .objects import compiled
 from .places import LIBDIR, PROGRAMS, STAGE
+
+FOR_THE_LINKER = re.compile(r"-([lL]|Wl,|static|fuse-ld=).*|-shared|-no-pie|[^-].*\.(so|a)")
 
 _products = tempfile.TemporaryDirectory(prefix="vsperf-programs-")
 _unprobed = {}
@@ -23,7 +26,7 @@ def link_flags(*options):
 
 @functools.cache
 def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks=True):
-    """Compile programs of fixtures/programs, once. link is "shared", "static" or None.
+    """Build a program from files of fixtures/programs. link is "shared", "static" or None.
 
     A compiler that ends in " binary" adds no hooks, which leaves the program to binary probes.
     """
@@ -45,8 +48,12 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
     if "-static" in flags:
         rpath = "--define-variable=rpath="
     libraries = link_flags(rpath, *["--static"] * (link == "static")) if link else []
-    run(*command, "-g", "-D_GNU_SOURCE", "-pthread", *paths, *flags.split(), *libraries,
-        "-o", product)  # fmt: skip
+    command += ["-g", "-D_GNU_SOURCE", "-pthread"]
+    options = [*flags.split(), *libraries]
+    for_compiler = [word for word in options if not FOR_THE_LINKER.fullmatch(word)]
+    objects = [compiled([*command, *for_compiler], path) for path in paths]
+    linker = [word for word in command if not word.startswith("-x")]
+    run(*linker, *objects, *options, "-o", product)
     if compiler.endswith(" binary"):
         text = "".join(path.read_text() for path in [*paths, PROGRAMS / "scenario.h"])
         _unprobed[product.name] = re.findall(r"^UNPROBED [^(]*?(\w+)\(", text, re.MULTILINE)
@@ -56,7 +63,8 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
 def unprobed_in(program):
     """Leave out of binary probes what a sample's source leaves out of its hooks."""
     names = _unprobed.get(Path(program).name, [])
-    if not names or "__cyg_profile_func_enter" in run("nm", program).stdout:
+    # Without a target, nm takes ten times as long: it first loads the linker's plug-ins.
+    present = run("nm", "--target=elf64-little", "--demangle", program).stdout if names else ""
+    if not names or "__cyg_profile_func_enter" in present:
         return []
-    present = run("nm", "--demangle", program).stdout
     return [f"/exclude:{n}" for n in (*names, "atexit") if re.search(rf" t {n}\b", present)]

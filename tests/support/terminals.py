@@ -43,6 +43,11 @@ class Terminal:
     def pid(self):
         return int(Path("pid").read_text())
 
+    def rests(self):
+        """Waits until the browser sleeps, so that a frame that it had begun is wholly drawn."""
+        stat = Path(f"/proc/{self.pid()}/stat")
+        wait_until(lambda: stat.read_text().rpartition(") ")[2].startswith("S"))
+
     def press(self, keys):
         self.tmux("send-keys", "--", *keys.split())
         return self

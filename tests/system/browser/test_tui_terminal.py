@@ -22,6 +22,8 @@ from support.reports import width
 from support.samples import build
 from support.traces import assemble, fixture_trace
 
+pytestmark = [pytest.mark.ci_skip_portable, pytest.mark.ci_skip_coverage]
+
 VIEWS = [
     "Summary",
     "Tree",
@@ -42,6 +44,7 @@ def every_screen(tui):
     for digit, (view, body) in enumerate(zip(VIEWS, BODIES), 1):
         lit = re.compile(rf"\x1b\[(\d+;)*7m(\x1b\[[\d;]*m)* ?{digit} ?{view}")
         tui.press(str(digit)).until(lambda: tui.screen("-e"), lit.search)
+        tui.rests()
         yield tui.see(body, "q quit")
 
 
@@ -163,6 +166,7 @@ def test_an_unknown_escape_sequence_is_not_taken_for_letters(terminal):
     tui.press("3").type("\x1b[9;2Bj", then=None).see("── even", "q quit")
 
 
+@pytest.mark.ci_skip_sanitizers
 def test_long_work_shows_progress_and_can_be_cancelled(terminal):
     record(build("endings.c", "gcc -O2"), "runs_long", same_output=False)
     tui = terminal().start("out.vsp", env="VSPERF_JOBS=1")

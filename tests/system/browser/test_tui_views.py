@@ -12,6 +12,8 @@ from support.reports import table
 from support.terminals import readable, rows
 from support.traces import assemble, fixture_trace
 
+pytestmark = pytest.mark.ci_skip_portable
+
 BY_OWN_TIME = "deflate|even|serve|Odd|main"
 
 

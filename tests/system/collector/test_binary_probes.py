@@ -81,6 +81,7 @@ def test_an_ifunc_is_resolved(compiler):
 
 
 @every_compiler_without_hooks
+@pytest.mark.ci_once
 def test_a_conservative_collector_frees_nothing_that_is_live(compiler):
     trace = record(build("collected.c", compiler, "-lgc"), options=["/module:libgc.*"])
     assert trace.run.stdout == f"{20 * 2000 * 2001 // 2}\n"
@@ -279,6 +280,7 @@ REAL_PROGRAMS = {
 
 
 @pytest.mark.parametrize("name", REAL_PROGRAMS)
+@pytest.mark.ci_once
 def test_real_programs_are_unchanged_and_nearly_all_probed(name):
     source, flags, arguments = REAL_PROGRAMS[name]
     program = build(source, "gcc -O2 binary", flags, link=None)
@@ -289,6 +291,7 @@ def test_real_programs_are_unchanged_and_nearly_all_probed(name):
 
 
 @pytest.mark.parametrize("name", REAL_PROGRAMS)
+@pytest.mark.ci_once
 def test_counts_equal_callgrinds(name):
     source, flags, arguments = REAL_PROGRAMS[name]
     if name.startswith("lua"):

@@ -89,6 +89,7 @@ def test_a_script_passes_the_session_on():
 
 
 @both_sources
+@pytest.mark.ci_once
 def test_a_hundred_thousand_short_threads_stay_apart(compiler):
     trace = record(build("threads.c", compiler), "churn", same_output=False)
     assert trace.paths() == {**under("main>churn", {}), "brief": 100000, "brief>leaf": 100000}
@@ -102,6 +103,7 @@ def test_two_thousand_threads_at_once(compiler):
 
 
 @both_sources
+@pytest.mark.ci_skip_sanitizers
 def test_recursion_a_million_deep(compiler):
     trace = record(build("threads.c", compiler), "deep")
     assert trace.functions() == {"main": 1, "deep": 1, "diver": 1, "descend": 1000000}

@@ -3,11 +3,14 @@
 import re
 from pathlib import Path
 
+import pytest
 from support.commands import run
 from support.places import BUILD, PROGRAMS
 from support.recordings import record
 from support.reports import table
 from support.samples import build
+
+pytestmark = pytest.mark.ci_once
 
 DUKTAPE = Path("/usr/share/duktape")
 
@@ -25,7 +28,7 @@ def test_duktapes_counts_equal_those_of_a_counting_hook():
     assert sum(expected.values()) >= 20_000_000
 
     trace = record(program, *arguments)
-    rows = {int(r["Function Address"], 16) % 2**48: r for r in table(trace.path, "function")}
+    rows = {int(r["Function Address"], 16) % 2**48: r for r in trace.table("function")}
     assert {address: int(row["Number of Calls"]) for address, row in rows.items()} == expected
     listing = map(str.split, run("nm", "--defined-only", program).stdout.splitlines())
     symbols = {(int(address, 16), name.split(".")[0]) for address, _, name in listing}
@@ -36,8 +39,10 @@ def test_duktapes_counts_equal_those_of_a_counting_hook():
     summary = trace.summary()
     assert "Warnings" not in summary
     hinted = re.search(r"Hint: the probes cost more .* /exclude:'(.*)'", summary)[1]
+    # The next recording takes the place of this one.
+    calls = trace.functions()
     fewer = record(program, *arguments, options=[f"/exclude:{hinted}"]).functions()
-    assert fewer == {n: c for n, c in trace.functions().items() if n not in hinted.split(";")}
+    assert fewer == {n: c for n, c in calls.items() if n not in hinted.split(";")}
 
 
 def test_the_demo_merges_its_workers_and_is_sliced_by_its_marks():

@@ -27,6 +27,7 @@ def test_longjmp_is_followed_with_the_flags_for_a_static_link(flags):
 
 
 @every_compiler
+@pytest.mark.ci_once
 def test_millions_of_jumps_leave_no_frames_behind(compiler):
     trace = record(build("jumps.c", compiler), "millions")
     assert trace.paths() == under("main>millions", {"middle": 2000000, "middle>thrower": 2000000})

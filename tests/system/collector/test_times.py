@@ -5,6 +5,8 @@ from support.markers import both_sources
 from support.recordings import record, under
 from support.samples import build
 
+pytestmark = pytest.mark.ci_skip_sanitizers
+
 MS = 1e6
 
 

@@ -5,11 +5,14 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
 from support.chunks import damage
 from support.commands import run
 from support.places import LIBDIR, SOURCE, STAGE, installed
 from support.recordings import record
 from support.samples import build
+
+pytestmark = pytest.mark.ci_skip_coverage
 
 
 def declared():

@@ -11,7 +11,7 @@ from support.forge import DEFLATE, TYPES, Forge, make_record, text, varints
 from support.markers import needs_no_sanitizers
 from support.second_reader import COPIES, ENTER, EVENTS, FRAME, INDEX, RECORDS, SYNC
 
-pytestmark = needs_no_sanitizers
+pytestmark = [needs_no_sanitizers, pytest.mark.ci_skip_portable, pytest.mark.ci_skip_coverage]
 
 MIB, CHUNK, MOST = 1 << 20, 1 << 20, 1 << 24
 CAPS = {resource.RLIMIT_AS: 1500 * 10**6, resource.RLIMIT_CPU: 60, resource.RLIMIT_FSIZE: 1 << 30}

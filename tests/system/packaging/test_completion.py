@@ -8,6 +8,8 @@ import pytest
 from support.commands import run
 from support.places import BINDIR, STAGE
 
+pytestmark = pytest.mark.ci_once
+
 PACKAGE = "/usr/share/bash-completion/bash_completion"
 PROGRAMS = sorted(path.name for path in BINDIR.iterdir())
 

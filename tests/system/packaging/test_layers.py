@@ -19,7 +19,10 @@ TREE = {
     "other/other.c": '#include "base/base.h"\nint other(void) { return base(); }\n',
 }
 
-pytestmark = pytest.mark.skipif(not SCRIPT.exists(), reason="the tarball has no .ci")
+pytestmark = [
+    pytest.mark.skipif(not SCRIPT.exists(), reason="the tarball has no .ci"),
+    pytest.mark.ci_once,
+]
 
 
 def faults(additions, status=1, unbuilt=None):

@@ -6,6 +6,8 @@ import pytest
 from support.interfaces import header_entries, schema_entries
 from support.promises import assert_report_kept, hold
 
+pytestmark = pytest.mark.ci_once
+
 REPORTS = {
     ".xml": '<R a="1"><T><F n="f" c="2"/><F n="g" c="3"/></T>'
     '<HeaderSummary><Header Name="Host"/></HeaderSummary></R>',

@@ -15,6 +15,8 @@ from support.markers import needs_assembly
 from support.places import ASSEMBLY, BINDIR, LIBDIR, PROGRAMS, RELEASED, STAGE, installed
 from support.promises import csv_rows, hold, listed
 
+pytestmark = pytest.mark.ci_skip_sanitizers
+
 TOUR = RELEASED / "0.1.0" / "tour.vsp"
 
 
@@ -24,6 +26,7 @@ def subjects(name, present):
 
 
 @pytest.mark.parametrize("program", subjects("options.txt", BINDIR.iterdir()))
+@pytest.mark.ci_once
 def test_options(program):
     promised = re.findall(r" /([a-z]+)", " ".join(listed("options.txt")))
     hold("options.txt", options_of(program, {*promised, *option_names_in_sources()}), f"{program} ")

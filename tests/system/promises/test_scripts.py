@@ -15,6 +15,8 @@ from support.recordings import under
 from support.reports import Trace
 from support.samples import build
 
+pytestmark = pytest.mark.ci_once
+
 LINES = [
     pytest.param(
         line,

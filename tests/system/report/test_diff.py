@@ -15,6 +15,8 @@ from support.samples import build
 from support.sketches import sketch
 from support.traces import fixture_trace
 
+pytestmark = pytest.mark.ci_skip_portable
+
 OWN = "Elapsed Exclusive Time"
 
 

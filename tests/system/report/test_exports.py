@@ -19,6 +19,8 @@ from support.samples import build
 from support.sketches import sketch
 from support.traces import assemble, fixture_trace
 
+pytestmark = [pytest.mark.ci_skip_portable, pytest.mark.ci_skip_coverage]
+
 FLAMEGRAPH_PL = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 TOTAL, OWN, CPU = "Elapsed Inclusive Time", "Elapsed Exclusive Time", "Application Exclusive Time"
 ODD_NAMES = [

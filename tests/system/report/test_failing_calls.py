@@ -17,6 +17,8 @@ from support.places import TRACES
 from support.samples import build
 from support.traces import assemble, fixture_trace
 
+pytestmark = [pytest.mark.ci_skip_portable, pytest.mark.ci_skip_coverage]
+
 # Longer than the buffer that a stream in memory begins with.
 LONG = "x" * 9000
 

@@ -18,6 +18,8 @@ from support.samples import build
 from support.sketches import sketch
 from support.traces import fixture_trace
 
+pytestmark = pytest.mark.ci_skip_portable
+
 # 1,000 ns, 200 of them off the CPU. parse_term takes 10 five times, 20 three times, 30 and 60.
 RUN = (
     "main(100 !1 parse_expr(100~50 parse_term(10)*5 parse_term(20)*3) !2"

@@ -12,6 +12,8 @@ from support.reference import Query, Reference, Tables, random_query, random_tra
 from support.reports import xml_report
 from support.traces import assemble
 
+pytestmark = pytest.mark.ci_skip_portable
+
 
 def inputs(trace):
     return [assemble(text, f"in{number}.vsp") for number, text in enumerate(trace.texts)]
