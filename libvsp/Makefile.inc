@@ -18,6 +18,7 @@ libvsp_internal_la_SOURCES = \
 	libvsp/encoder.h \
 	libvsp/error.c \
 	libvsp/error.h \
+	libvsp/escapes.h \
 	libvsp/format.c \
 	libvsp/format.h \
 	libvsp/properties.h \

@@ -12,6 +12,12 @@
 #define PROPERTY_CLOCK "clock"
 #define PROPERTY_COMMAND "command"
 
+/* "count" or "sample", whose times come from samples. A trace has none. */
+#define PROPERTY_MODE "mode"
+/* Where samples came from, "perf" or "timer", and the CPU nanoseconds asked for between them. */
+#define PROPERTY_SAMPLER "sampler"
+#define PROPERTY_INTERVAL "interval"
+
 /* The options that chose what was recorded. */
 #define PROPERTY_INCLUDE "include"
 #define PROPERTY_EXCLUDE "exclude"

@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const char *const sources[] = { "none", "hooks", "tokens", "binary", NULL };
-static const char *const states[] = { "probed", "skipped", "unprobed", NULL };
+static const char *const states[] = { "probed",	 "skipped", "unprobed", "counted",
+				      "sampled", "inlined", NULL };
 static const char *const endings[] = { "unknown", "exited", "killed", "running", NULL };
 static const char *const origins[] = { "program", "program-at", "command", "timer", NULL };
 static const char *const notices[] = { "warning", "loss", "marks-reserved", "marks-off", NULL };
@@ -128,6 +129,14 @@ static const struct record_layout layouts[RECORD_TYPE_END] = {
 		ID("process", notice.process, MAY_USE, PROCESS),
 		FIELD("count", notice.count, NUMBER),
 		FIELD("text", notice.text, TEXT)),
+	[VSP_RECORD_LINE] = LAYOUT("line",
+		ID("function", line.function, REQUIRES, FUNCTION),
+		FIELD("address", line.address, ADDRESS),
+		FIELD("file", line.file, TEXT),
+		FIELD("line", line.line, NUMBER),
+		FIELD("inlined", line.inlined, TEXT),
+		FIELD("own-file", line.own_file, TEXT),
+		FIELD("own-line", line.own_line, NUMBER)),
 	[RECORD_QUERY] = LAYOUT("view",
 		SUM("raw", query.raw, NUMBER),
 		SUM("justmycode", query.just_my_code, NUMBER),

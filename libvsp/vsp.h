@@ -79,13 +79,22 @@ enum vsp_record_type {
 	VSP_RECORD_MARK,
 	VSP_RECORD_NAME,
 	VSP_RECORD_CONTROL,
-	VSP_RECORD_NOTICE
+	VSP_RECORD_NOTICE,
+	VSP_RECORD_LINE = 21
 };
 
 enum vsp_source { VSP_SOURCE_NONE, VSP_SOURCE_HOOKS, VSP_SOURCE_TOKENS, VSP_SOURCE_BINARY };
-enum vsp_function_state { VSP_FUNCTION_PROBED, VSP_FUNCTION_SKIPPED, VSP_FUNCTION_UNPROBED };
 enum vsp_ending { VSP_ENDING_UNKNOWN, VSP_ENDING_EXITED, VSP_ENDING_KILLED, VSP_ENDING_RUNNING };
 enum vsp_mark_origin { VSP_MARK_PROGRAM, VSP_MARK_PROGRAM_AT, VSP_MARK_COMMAND, VSP_MARK_TIMER };
+
+enum vsp_function_state {
+	VSP_FUNCTION_PROBED,
+	VSP_FUNCTION_SKIPPED,
+	VSP_FUNCTION_UNPROBED,
+	VSP_FUNCTION_COUNTED, /* from state_ns on, its calls are only counted */
+	VSP_FUNCTION_SAMPLED, /* it is seen only in samples, so its calls are unknown */
+	VSP_FUNCTION_INLINED  /* the same, and its code is part of the frame before it */
+};
 
 enum vsp_notice_kind {
 	VSP_NOTICE_WARNING,
@@ -165,6 +174,16 @@ struct vsp_notice {
 	struct vsp_text text;
 };
 
+/* The source of an address that has been sampled. */
+struct vsp_line {
+	uint64_t function, address;
+	struct vsp_text file;
+	uint64_t line;
+	struct vsp_text inlined;  /* the innermost inlined function that the line is in, if any */
+	struct vsp_text own_file; /* then, where the function's own text calls the outermost */
+	uint64_t own_line;
+};
+
 /* Start from zeroes: later versions add fields within room. */
 struct vsp_record {
 	uint64_t type;
@@ -185,6 +204,7 @@ struct vsp_record {
 		struct vsp_name name;
 		struct vsp_control control;
 		struct vsp_notice notice;
+		struct vsp_line line;
 	} as;
 };
 
