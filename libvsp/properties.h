@@ -1,5 +1,5 @@
 /*
- * The keys of a file's property records, for all that write or read them. They are a part of the
+ * The keys of a file's property records, for the monitor and the reports. They are a part of the
  * format (docs/format.md), so none may change. A key may occur more than once in a file.
  */
 #ifndef LIBVSP_PROPERTIES_H

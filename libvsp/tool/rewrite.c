@@ -3,11 +3,14 @@
  * before it need.
  */
 #include "common/program.h"
-#include "libvsp/properties.h"
 #include "libvsp/tool/rewriter.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* Keys of docs/format.md. vsptool uses only the public header, as any other client must. */
+#define PROPERTY_CUT "cut"
+#define PROPERTY_DAMAGE "damage"
 
 /* For each chunk, whether a span touches it, or one that cannot be read without it. */
 static bool *find_needed(const struct rewriter *rewriter)
