@@ -41,8 +41,14 @@ libcommon_la_SOURCES = \
 libsymbols_la_SOURCES = \
 	common/symbols/debugfile.c \
 	common/symbols/debugfile.h \
+	common/symbols/debuginfo.c \
+	common/symbols/debuginfo.h \
+	common/symbols/demangle.c \
+	common/symbols/demangle.h \
 	common/symbols/search.c \
 	common/symbols/search.h \
+	common/symbols/source.c \
+	common/symbols/source.h \
 	common/symbols/symbols.c \
 	common/symbols/symbols.h
 libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)

@@ -1,5 +1,5 @@
 EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py $(srcdir)/tests/support/*.py \
-	tests/system tests/unit/test_units.py
+	tests/system tests/unit/test_units.py tests/unit/test_symbols.py
 
 unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_reports \
 	tests/unit/failing_container tests/unit/funcspec tests/unit/text
@@ -32,6 +32,9 @@ tests_unit_stacks_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
 tests_unit_stacks_model_SOURCES = tests/unit/stacks_model.c $(rig_sources)
 tests_unit_stacks_model_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
 tests_unit_text_LDADD = $(unit_libraries)
+
+check_PROGRAMS += tests/support/symbolize
+tests_support_symbolize_LDADD = libsymbols.la libcommon.la
 
 # The tests use the programs as they are installed, under stage/. PYTEST_FLAGS goes to pytest.
 # TEST_PATHS are folders or files under tests/.

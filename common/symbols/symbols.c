@@ -1,5 +1,5 @@
 /*
- * Reads an ELF file's symbols and source lines. libdwfl finds the best symbol table, in the file or
+ * Reads an ELF file's symbols. libdwfl finds the best symbol table, in the file or
  * in its debug file. Tables are read at first use, since most modules of a process never have a
  * call recorded.
  */
@@ -8,35 +8,31 @@
 #include "common/array.h"
 #include "common/program.h"
 #include "common/symbols/debugfile.h"
+#include "common/symbols/debuginfo.h"
 #include "common/text.h"
 
-#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
-#include <inttypes.h>
-#include <libiberty/demangle.h>
-#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_NAME_BYTES = 1 << 20 };
-
-struct unit_range {
-	uint64_t low, high;
-	Dwarf_Die unit;
+struct relative {
+	const struct symbol *symbol;
+	size_t plain_bytes;
 };
 
 struct symbols {
 	Dwfl *session;
 	Dwfl_Module *module;
 	Elf *elf;
-	GElf_Addr bias;	       /* from link-time addresses to libdwfl's */
-	Dwarf_Addr dwarf_bias; /* from the debug file's to libdwfl's */
+	GElf_Addr bias; /* from link-time addresses to libdwfl's */
 	ARRAY(struct symbol) functions;
-	ARRAY(struct unit_range) ranges;
+	uint64_t *reach; /* for each function, the highest end of it and of those before it */
+	ARRAY(struct relative) relatives; /* the functions, ordered by plain name */
+	struct debuginfo *debuginfo;
 	uint32_t units;
-	bool have_functions, have_ranges;
+	bool have_functions;
 };
 
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -95,15 +91,28 @@ void symbols_close(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
+	debuginfo_free(symbols->debuginfo);
 	dwfl_end(symbols->session);
 	free(symbols->functions.items);
-	free(symbols->ranges.items);
+	free(symbols->reach);
+	free(symbols->relatives.items);
 	free(symbols);
 }
 
 struct Elf *symbols_elf(const struct symbols *symbols)
 {
 	return symbols->elf;
+}
+
+struct debuginfo *symbols_debuginfo(struct symbols *symbols)
+{
+	if (!symbols->debuginfo) {
+		Dwarf_Addr dwarf_bias = 0;
+		Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &dwarf_bias);
+
+		symbols->debuginfo = debuginfo_new(dwarf, symbols->bias - dwarf_bias);
+	}
+	return symbols->debuginfo;
 }
 
 size_t symbols_build_id(struct symbols *symbols, const uint8_t **id)
@@ -244,12 +253,13 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
 	return symbols->functions.items;
 }
 
-const struct symbol *symbols_at(struct symbols *symbols, uint64_t address, size_t *count)
+/* How many functions start below address. */
+static size_t count_below(struct symbols *symbols, uint64_t address)
 {
-	size_t total, low = 0;
-	const struct symbol *all = symbols_all(symbols, &total);
+	size_t high, low = 0;
+	const struct symbol *all = symbols_all(symbols, &high);
 
-	for (size_t high = total; low < high;) {
+	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
 		if (all[middle].address < address)
@@ -257,217 +267,147 @@ const struct symbol *symbols_at(struct symbols *symbols, uint64_t address, size_
 		else
 			high = middle;
 	}
-	for (*count = 0; low + *count < total && all[low + *count].address == address;)
+	return low;
+}
+
+const struct symbol *symbols_at(struct symbols *symbols, uint64_t address, size_t *count)
+{
+	size_t total, first = count_below(symbols, address);
+	const struct symbol *all = symbols_all(symbols, &total);
+
+	for (*count = 0; first + *count < total && all[first + *count].address == address;)
 		++*count;
-	return *count ? &all[low] : NULL;
+	return *count ? &all[first] : NULL;
 }
 
-static int compare_ranges(const void *left, const void *right)
+static void measure_reach(struct symbols *symbols)
 {
-	const struct unit_range *a = left, *b = right;
+	size_t total;
+	const struct symbol *all = symbols_all(symbols, &total);
+	uint64_t reach = 0;
 
-	return COMPARE(a->low, b->low);
-}
-
-/* libdw reads a string to its end, even past that of its section. */
-static bool strings_are_closed(Elf *elf)
-{
-	size_t names = 0;
-
-	elf_getshdrstrndx(elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) ?
-					   elf_strptr(elf, names, header.sh_name) :
-					   NULL;
-		const Elf_Data *data =
-			name && (strstr(name, "debug_line_str") ||
-				 (strstr(name, "debug_str") && !strstr(name, "_offsets"))) ?
-				elf_getdata(section, NULL) :
-				NULL;
-
-		if (data && data->d_buf && data->d_size &&
-		    ((const char *)data->d_buf)[data->d_size - 1])
-			return false;
+	symbols->reach = must_calloc(total + 1, sizeof(*symbols->reach));
+	for (size_t i = 0; i < total; i++) {
+		if (all[i].address + all[i].size > reach)
+			reach = all[i].address + all[i].size;
+		symbols->reach[i] = reach;
 	}
-	return true;
 }
 
-/* libdw looks units up in .debug_aranges, which clang does not write. */
-static void load_ranges(struct symbols *symbols)
+/* Assembly can have one function inside another, so the nearest start need not be the holder's. */
+const struct symbol *symbols_holding(struct symbols *symbols, uint64_t address)
 {
-	Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &symbols->dwarf_bias);
-	struct unit_range range;
-	Dwarf_CU *unit = NULL;
-	Dwarf_Addr base;
+	const struct symbol *holder = NULL;
 
-	if (dwarf && !strings_are_closed(dwarf_getelf(dwarf)))
-		dwarf = NULL;
-	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL))
-		for (ptrdiff_t next = 0;
-		     (next = dwarf_ranges(&range.unit, next, &base, &range.low, &range.high)) > 0;)
-			if (range.low && range.low < range.high)
-				array_push(symbols->ranges, range);
-	array_sort(symbols->ranges, compare_ranges);
-	symbols->have_ranges = true;
+	if (!symbols->reach)
+		measure_reach(symbols);
+	for (size_t i = count_below(symbols, address + 1); i-- && symbols->reach[i] > address;) {
+		const struct symbol *symbol = &symbols->functions.items[i];
+
+		if (holder && symbol->address != holder->address)
+			break;
+		if (address - symbol->address < symbol->size)
+			holder = symbol;
+	}
+	return holder;
 }
 
-static int compare_with_range(const void *key, const void *item)
+static int compare_plain_names(const struct relative *a, const struct relative *b)
 {
-	const struct unit_range *range = item;
-	uint64_t address = *(const uint64_t *)key;
-
-	return address < range->low ? -1 : address >= range->high;
+	if (a->plain_bytes != b->plain_bytes)
+		return COMPARE(a->plain_bytes, b->plain_bytes);
+	return memcmp(a->symbol->name, b->symbol->name, a->plain_bytes);
 }
 
-/* The first row for the address: later ones belong to what was inlined at the function's start. */
-static Dwarf_Line *first_row(Dwarf_Die *unit, uint64_t address)
+static int compare_relatives(const void *left, const void *right)
 {
-	Dwarf_Lines *lines;
-	Dwarf_Addr at = 0;
-	size_t count, low = 0;
-	bool ends = false;
+	const struct relative *a = left, *b = right;
+	int order = compare_plain_names(a, b);
 
-	if (dwarf_getsrclines(unit, &lines, &count))
-		return NULL;
-	for (size_t high = count; low < high;) {
+	return order ? order : COMPARE(a->symbol, b->symbol);
+}
+
+/* The functions whose names differ only in their suffixes, in order of address. */
+struct family {
+	const struct relative *members;
+	size_t count;
+};
+
+static struct family family_of(struct symbols *symbols, const struct relative *member)
+{
+	size_t low = 0, end;
+
+	if (!symbols->relatives.count) {
+		array_each(symbol, symbols->functions)
+			array_push(symbols->relatives,
+				   (struct relative){ symbol, symbol_plain_bytes(symbol->name) });
+		array_sort(symbols->relatives, compare_relatives);
+	}
+	for (size_t high = symbols->relatives.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
 
-		dwarf_lineaddr(dwarf_onesrcline(lines, middle), &at);
-		if (at < address)
+		if (compare_plain_names(&symbols->relatives.items[middle], member) < 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	for (; low < count; low++) {
-		Dwarf_Line *row = dwarf_onesrcline(lines, low);
-
-		if (dwarf_lineaddr(row, &at) || at != address)
-			break;
-		if (!dwarf_lineendsequence(row, &ends) && !ends)
-			return row;
-	}
-	return NULL;
+	for (end = low; end < symbols->relatives.count &&
+			!compare_plain_names(&symbols->relatives.items[end], member);)
+		end++;
+	return (struct family){ symbols->relatives.items + low, end - low };
 }
 
-char *symbols_source(struct symbols *symbols, uint64_t address, uint64_t *line)
+/* The function that part's source file means by the first size bytes of part's name, or NULL. */
+static const struct symbol *find_stem(const struct symbols *symbols, struct family family,
+				      const struct symbol *part, size_t size)
 {
-	const char *path, *directory;
-	struct unit_range *range;
-	Dwarf_Attribute attribute;
-	Dwarf_Line *row;
-	int number;
+	const struct symbol *elsewhere = NULL;
+	size_t others = 0;
 
-	if (!symbols->have_ranges)
-		load_ranges(symbols);
-	if (!symbols->ranges.count)
-		return NULL;
-	address += symbols->bias - symbols->dwarf_bias;
-	range = bsearch(&address, symbols->ranges.items, symbols->ranges.count, sizeof(*range),
-			compare_with_range);
-	row = range ? first_row(&range->unit, address) : NULL;
-	path = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
-	if (!path || dwarf_lineno(row, &number))
-		return NULL;
-	*line = (uint64_t)number;
-	directory = dwarf_formstring(dwarf_attr(&range->unit, DW_AT_comp_dir, &attribute));
-	if (path[0] == '/' || !directory || directory[0] != '/')
-		return must_strdup(path);
-	return must_format("%s/%s", directory, path);
+	for (size_t i = 0; i < family.count; i++) {
+		const struct symbol *other = family.members[i].symbol;
+
+		if (strncmp(other->name, part->name, size) != 0 || other->name[size])
+			continue;
+		if (other->unit == part->unit)
+			return other;
+		/* A hidden function becomes local when linked, and loses its source file. */
+		if (!other->unit || other->unit == symbols->units) {
+			elsewhere = other;
+			others++;
+		}
+	}
+	return others == 1 ? elsewhere : NULL;
 }
 
-/* Where the suffixes that compilers give to clones begin, or a symbol version does. */
-static size_t plain_bytes(const char *name)
+static const struct symbol *first_clone(struct family family, const struct symbol *clone)
 {
-	static const char *const clones[] = { ".cold",	    ".part.",	   ".isra.", ".constprop.",
-					      ".lto_priv.", ".localalias", ".llvm.", ".__uniq." };
-	size_t size = strcspn(name, "@");
+	for (size_t i = 0; i < family.count; i++) {
+		const struct symbol *other = family.members[i].symbol;
 
-	for (size_t i = 0; i < COUNT_OF(clones); i++) {
-		const char *suffix = strstr(name, clones[i]);
-
-		if (suffix && suffix > name && (size_t)(suffix - name) < size)
-			size = suffix - name;
+		if (other->unit == clone->unit && !strstr(other->name, ".cold"))
+			return other;
 	}
-	return size;
+	return clone;
 }
 
 const struct symbol *symbols_origin(struct symbols *symbols, const struct symbol *symbol)
 {
-	const struct symbol *first_clone = NULL, *elsewhere = NULL;
-	size_t size = plain_bytes(symbol->name), others = 0;
+	size_t size = symbol_plain_bytes(symbol->name);
+	const char *cold = strstr(symbol->name + size, ".cold");
+	const struct symbol *stem;
+	struct family family;
 
-	if (symbol->name[size] != '.' || !strncmp(symbol->name + size, ".lto_priv.", 10) ||
+	if (symbol->name[size] != '.')
+		return symbol;
+	family = family_of(symbols, &(struct relative){ symbol, size });
+	stem = cold ? find_stem(symbols, family, symbol, (size_t)(cold - symbol->name)) : NULL;
+	if (stem)
+		symbol = stem;
+	/* Link-time optimisation gives these suffixes to different functions of one name. */
+	if (!symbol->name[size] || !strncmp(symbol->name + size, ".lto_priv.", 10) ||
 	    !strncmp(symbol->name + size, ".llvm.", 6))
 		return symbol;
-	array_each(other, symbols->functions) {
-		if (other->name[0] != symbol->name[0] ||
-		    strncmp(other->name, symbol->name, size) != 0)
-			continue;
-		if (!other->name[size] && other->unit == symbol->unit)
-			return other;
-		/* A hidden function becomes local when linked, and loses its source file. */
-		if (!other->name[size] && (!other->unit || other->unit == symbols->units)) {
-			elsewhere = other;
-			others++;
-		} else if (!first_clone && other->unit == symbol->unit &&
-			   plain_bytes(other->name) == size && !strstr(other->name, ".cold")) {
-			first_clone = other;
-		}
-	}
-	return others == 1 ? elsewhere : first_clone ? first_clone : symbol;
-}
-
-/* A mangled name refers back to its own parts, so a short one can stand for gigabytes. */
-struct demangling {
-	ARRAY(char) text;
-	jmp_buf too_long;
-};
-
-static void add_demangled(const char *part, size_t size, void *context)
-{
-	struct demangling *demangling = context;
-
-	if (size > MAX_NAME_BYTES - demangling->text.count)
-		longjmp(demangling->too_long, 1);
-	must_succeed(array_reserve(demangling->text, demangling->text.count + size + 1));
-	*(char *)mempcpy(demangling->text.items + demangling->text.count, part, size) = 0;
-	demangling->text.count += size;
-}
-
-/* Rust comes first, since its older names are C++ names too. */
-static bool demangle(struct demangling *demangling, const char *name)
-{
-	const int options = DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP;
-
-	if (setjmp(demangling->too_long))
-		return false;
-	if (rust_demangle_callback(name, options, add_demangled, demangling))
-		return true;
-	demangling->text.count = 0;
-	return cplus_demangle_v3_callback(name, options, add_demangled, demangling);
-}
-
-char *symbol_display_name(const char *name)
-{
-	char *plain = must(strndup(name, plain_bytes(name)));
-	struct demangling demangling = { 0 };
-
-	/* Without the prefix test, a C function named f or i would come out as a type. */
-	if (plain[0] == '_' && (plain[1] == 'Z' || plain[1] == 'R') &&
-	    demangle(&demangling, plain) && demangling.text.count) {
-		free(plain);
-		return demangling.text.items;
-	}
-	free(demangling.text.items);
-	return plain;
-}
-
-bool symbol_name_is_address(const char *name, uint64_t address)
-{
-	const char *plus = strrchr(name, '+');
-	char suffix[24];
-
-	snprintf(suffix, sizeof(suffix), "+0x%" PRIx64, address);
-	return plus && !strcmp(plus, suffix);
+	stem = find_stem(symbols, family, symbol, size);
+	return stem ? stem : first_clone(family, symbol);
 }

@@ -2,6 +2,8 @@
 #ifndef COMMON_SYMBOLS_SYMBOLS_H
 #define COMMON_SYMBOLS_SYMBOLS_H
 
+#include "common/symbols/demangle.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -21,6 +23,9 @@ void symbols_close(struct symbols *symbols);
 
 struct Elf *symbols_elf(const struct symbols *symbols);
 
+/* Read at first use, and never NULL. source.h has the questions that it answers. */
+struct debuginfo *symbols_debuginfo(struct symbols *symbols);
+
 /* Returns its length, 0 if there is none. */
 size_t symbols_build_id(struct symbols *symbols, const uint8_t **id);
 
@@ -33,16 +38,19 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count);
 /* The names of the function that starts at address, or NULL. */
 const struct symbol *symbols_at(struct symbols *symbols, uint64_t address, size_t *count);
 
-/* The function that a compiler's clone was made from, or the first of its clones; else itself. */
+/*
+ * The function whose code holds address (its best-ranked name), or NULL. A symbol of size 0 holds
+ * nothing.
+ */
+const struct symbol *symbols_holding(struct symbols *symbols, uint64_t address);
+
+/*
+ * The function that a compiler's clone or cold part was made from, or the first of its clones;
+ * else itself.
+ */
 const struct symbol *symbols_origin(struct symbols *symbols, const struct symbol *symbol);
 
 /* Where the function at address is written. The caller frees the path; NULL if it is unknown. */
 char *symbols_source(struct symbols *symbols, uint64_t address, uint64_t *line);
-
-/* A name as reports show it: demangled, and without the suffix of a compiler's clone. */
-char *symbol_display_name(const char *name);
-
-/* Whether a name is the kind that a function of a stripped module gets, such as "app+0x1040". */
-bool symbol_name_is_address(const char *name, uint64_t address);
 
 #endif

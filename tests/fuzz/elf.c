@@ -5,6 +5,8 @@
 #include "collector/machine/x86_64/stubs.h"
 #include "collector/protocol/cells.h"
 #include "collector/selection/note.h"
+#include "common/program.h"
+#include "common/symbols/source.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <dlfcn.h>
@@ -44,6 +46,23 @@ EXPORTED char *elf_rawfile(Elf *elf, size_t *nbytes)
 	return is_running ? NULL : real(elf, nbytes);
 }
 
+static void describe_address(struct symbols *symbols, uint64_t address)
+{
+	const struct symbol *holder = symbols_holding(symbols, address);
+	struct source_place place;
+	const char *names[4];
+	size_t count = symbols_inlined(symbols, address, names, COUNT_OF(names));
+
+	REQUIRE(!holder || address - holder->address < holder->size);
+	REQUIRE(count <= COUNT_OF(names));
+	if (!symbols_place(symbols, address, &place))
+		return;
+	REQUIRE(place.file && !place.inlined == !place.own_file);
+	if (place.inlined && count < COUNT_OF(names))
+		REQUIRE(count && place.inlined == names[count - 1]);
+	source_place_release(&place);
+}
+
 static void name_functions(struct symbols *symbols, struct selection *selection)
 {
 	size_t count;
@@ -58,6 +77,8 @@ static void name_functions(struct symbols *symbols, struct selection *selection)
 		selection_triggers(selection, (struct selected_module){ PATH }, &names);
 		names_release(&names);
 		free(symbols_source(symbols, all[i].address, &line));
+		for (uint64_t quarter = 0; quarter < 4; quarter++)
+			describe_address(symbols, all[i].address + all[i].size / 4 * quarter);
 	}
 }
 

@@ -97,7 +97,7 @@ TARGETS = {
         seed_elf,
         4000,
         32768,
-        ("collector/instrument/**/*.c", "collector/selection/note.c", "common/symbols/symbols.c"),
+        ("collector/instrument/**/*.c", "collector/selection/note.c", "common/symbols/*.c"),
         r'"([._][\w.]+|dl\w+)"',
     ),
     "ring": Target(seed_ring, 2000, 4096, ("tests/fuzz/script.c",)),
