@@ -57,7 +57,7 @@ _vsperf_value() {
 	case $name$form in
 	summary*)
 		[[ $word != *,* ]] || before=${word%,*},
-		choices=(function calltree callercallee module process thread mark header all)
+		choices=(function calltree callercallee module process thread mark header line ip all)
 		;;
 	sort:*) choices=(total own cpu waiting calls mean median p90 p99 max name) ;;
 	diffcolumn:*) choices=(calls total own totalcpu cpu) ;;

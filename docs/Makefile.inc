@@ -6,6 +6,14 @@ dist_doc_DATA = LICENSE docs/browser.svg
 dist_examples_DATA = docs/examples/count_calls.c fixtures/demo/ledger.c
 dist_pkgdata_DATA = docs/vsperf-budget.xsd docs/vsperf-report.xsd docs/vsptool-validation.xsd
 
+# The schema of a counted or sampled run is a trace's, but requires none of the figures of a row.
+nodist_pkgdata_DATA = docs/vsperf-sampled-report.xsd
+CLEANFILES += docs/vsperf-sampled-report.xsd
+docs/vsperf-sampled-report.xsd: docs/vsperf-report.xsd
+	@$(MKDIR_P) docs
+	$(AM_V_GEN)sed -E '/name="[A-Za-z0-9]*(NumCalls|clusive[A-Za-z]*)"/s/ use="required"//' \
+		$(srcdir)/docs/vsperf-report.xsd >$@
+
 nodist_man_MANS = docs/man/vsperfreport.1 docs/man/vsptool.1 docs/man/libvsp.3 docs/man/vsp.5
 if COLLECTOR
 nodist_man_MANS += docs/man/vsperf.1 docs/man/vsperfcmd.1 docs/man/vsinstr.1 docs/man/VSPerf.3

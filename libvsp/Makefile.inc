@@ -18,6 +18,8 @@ libvsp_internal_la_SOURCES = \
 	libvsp/encoder.h \
 	libvsp/error.c \
 	libvsp/error.h \
+	libvsp/escape_fields.c \
+	libvsp/escape_fields.h \
 	libvsp/escapes.h \
 	libvsp/format.c \
 	libvsp/format.h \
@@ -56,6 +58,8 @@ libvsptool_la_SOURCES = \
 	libvsp/tool/check.h \
 	libvsp/tool/contents.c \
 	libvsp/tool/contents.h \
+	libvsp/tool/escape_numbers.c \
+	libvsp/tool/escape_numbers.h \
 	libvsp/tool/info.c \
 	libvsp/tool/info.h \
 	libvsp/tool/losses.c \

@@ -1,5 +1,6 @@
 /* The text form to a file. It goes through the writer, so what it produces is valid. */
 #include "libvsp/error.h"
+#include "libvsp/escapes.h"
 #include "libvsp/record.h"
 #include "libvsp/text.h"
 #include "libvsp/writer.h"
@@ -26,6 +27,7 @@ struct assembler {
 	bool finished;
 	struct word words[MAX_WORDS];
 	size_t count;
+	struct buffer escape;	/* the bytes of one that is given in words */
 	struct vsp_error error; /* the first on this line */
 };
 
@@ -195,15 +197,70 @@ static void do_header(struct assembler *assembler)
 		vsp_writer_new(&assembler->writer, assembler->fd, &header, &assembler->error);
 }
 
+/* Numbers, each followed by the next of marks in turn, as varints. The last mark is the comma. */
+static void add_list(struct assembler *assembler, const struct word *list, const char *marks)
+{
+	char *at = list ? list->value : NULL;
+
+	for (size_t i = 0; at; i++) {
+		char *next = strchr(at, marks[i % strlen(marks)]);
+
+		if (next)
+			*next++ = 0;
+		buffer_varint(&assembler->escape,
+			      as_number(assembler, &(struct word){ .value = at }, UINT64_MAX));
+		at = next;
+	}
+}
+
+static void spell_escape(struct assembler *assembler, enum escape_kind kind,
+			 struct vsp_event *event)
+{
+	static const char *const needs[] = {
+		[ESCAPE_SAMPLE] = "sample needs a weight, a function and an offset",
+		[ESCAPE_CALLS] = "calls needs a list, as in 0>1:5,1>2:7",
+		[ESCAPE_READY] = "ready needs a number",
+	};
+	struct word *last = take(assembler, NULL);
+	uint64_t offset;
+
+	assembler->escape.size = 0;
+	buffer_varint(&assembler->escape, kind);
+	if (kind != ESCAPE_CALLS)
+		buffer_varint(&assembler->escape, as_number(assembler, last, UINT64_MAX));
+	if (kind == ESCAPE_SAMPLE) {
+		buffer_varint(&assembler->escape,
+			      as_number(assembler, take(assembler, NULL), UINT64_MAX));
+		last = take(assembler, NULL);
+		offset = last ? as_signed(assembler, last) : 0;
+		buffer_varint(&assembler->escape, (offset << 1) ^ -(offset >> 63));
+	}
+	if (!last)
+		syntax_error(assembler, "%s", needs[kind]);
+	if (kind == ESCAPE_SAMPLE)
+		add_list(assembler, take(assembler, NULL), ",");
+	else if (kind == ESCAPE_CALLS)
+		add_list(assembler, last, ">:,");
+	if (assembler->escape.failed)
+		(void)fail_memory(&assembler->error);
+	event->kind = VSP_EVENT_ESCAPE;
+	event->as.data = (const char *)assembler->escape.data;
+	event->size =
+		assembler->escape.size > UINT32_MAX ? UINT32_MAX : (uint32_t)assembler->escape.size;
+}
+
 static void do_event(struct assembler *assembler, const struct word *time)
 {
 	struct vsp_event event = { .time_ns = as_number(assembler, time, UINT64_MAX) };
-	int kind = find_word(event_words, take(assembler, NULL));
+	const struct word *name = take(assembler, NULL);
+	int kind = find_word(event_words, name), escape = find_word(escape_words, name);
 
 	event.kind = (uint32_t)kind;
-	if (kind < 0) {
+	if (escape >= 0) {
+		spell_escape(assembler, ESCAPE_SAMPLE + escape, &event);
+	} else if (kind < 0) {
 		syntax_error(assembler, "a time must be followed by enter, exit, resume, leave, "
-					"offcpu, stall or escape");
+					"offcpu, stall, sample, calls, ready or escape");
 	} else if (kind == VSP_EVENT_ESCAPE) {
 		struct vsp_text bytes = as_bytes(assembler, take(assembler, NULL));
 
@@ -364,6 +421,7 @@ enum vsp_status vsp_assemble(FILE *text, int fd, struct vsp_error *error)
 	if (!assembler.finished)
 		syntax_error(&assembler, "the text stops before a line 'end'");
 	free(line);
+	buffer_release(&assembler.escape);
 	vsp_writer_free(assembler.writer);
 	assembler.error.offset = number;
 	if (error)

@@ -5,6 +5,7 @@
  */
 #include "libvsp/block.h"
 #include "libvsp/error.h"
+#include "libvsp/escape_fields.h"
 #include "libvsp/reader.h"
 #include "libvsp/record.h"
 
@@ -214,6 +215,16 @@ static enum vsp_status open_frame(struct vsp_decoder *decoder, uint64_t function
 	return VSP_OK;
 }
 
+static enum vsp_status check_escape(const struct vsp_event *event, uint64_t offset,
+				    struct vsp_error *error)
+{
+	struct escape escape;
+
+	return escape_parse(&escape, event) ?
+		       VSP_OK :
+		       fail_rule(error, offset, "event", "an escape lacks the form of its kind");
+}
+
 static enum vsp_status interpret(struct vsp_decoder *decoder, uint64_t code, uint64_t delta_ns,
 				 struct vsp_event *event, struct vsp_error *error)
 {
@@ -250,7 +261,7 @@ static enum vsp_status interpret(struct vsp_decoder *decoder, uint64_t code, uin
 		event->kind = VSP_EVENT_ESCAPE;
 		event->as.data = (const char *)data.data;
 		event->size = (uint32_t)data.size;
-		return VSP_OK;
+		return check_escape(event, offset, error);
 	default:
 		event->kind = VSP_EVENT_ENTER;
 		event->as.value = code - CODE_RESERVED;

@@ -1,5 +1,6 @@
 /* A file to its text form. The output is printable ASCII, whatever the file holds. */
 #include "libvsp/error.h"
+#include "libvsp/escape_fields.h"
 #include "libvsp/reader.h"
 #include "libvsp/record.h"
 #include "libvsp/text.h"
@@ -70,8 +71,44 @@ static void put_record(FILE *out, const struct vsp_record *record)
 	putc('\n', out);
 }
 
+/* Only the shortest varints come back as they were from the readable form. */
+static bool is_shortest(const struct vsp_event *event)
+{
+	const uint8_t *bytes = (const uint8_t *)event->as.data;
+
+	for (size_t i = 1; i < event->size; i++)
+		if (!bytes[i] && bytes[i - 1] >= 0x80)
+			return false;
+	return true;
+}
+
+static void put_escape(FILE *out, struct escape escape)
+{
+	struct counted_calls calls;
+
+	fputs(escape_words[escape.kind - ESCAPE_SAMPLE], out);
+	if (escape.kind != ESCAPE_CALLS)
+		fprintf(out, " %" PRIu64, escape.ns);
+	if (escape.kind == ESCAPE_SAMPLE) {
+		fprintf(out, " %u %" PRId64, escape.function, escape.offset);
+		for (char lead = ' '; escape_next_frame(&escape, &calls.function); lead = ',')
+			fprintf(out, "%c%u", lead, calls.function);
+	}
+	for (char lead = ' '; escape_next_calls(&escape, &calls); lead = ',')
+		fprintf(out, "%c%u>%u:%" PRIu64, lead, calls.caller, calls.function, calls.count);
+	putc('\n', out);
+}
+
 static void put_event(FILE *out, const struct vsp_event *event)
 {
+	struct escape escape;
+
+	if (event->kind == VSP_EVENT_ESCAPE && escape_parse(&escape, event) && escape.kind &&
+	    is_shortest(event)) {
+		fprintf(out, "%" PRIu64 " ", event->time_ns);
+		put_escape(out, escape);
+		return;
+	}
 	fprintf(out, "%" PRIu64 " %s", event->time_ns, event_words[event->kind]);
 	if (event->kind == VSP_EVENT_ESCAPE)
 		put_hex(out, " ", event->as.data, event->size);

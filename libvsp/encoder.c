@@ -5,6 +5,7 @@
 #include "libvsp/encoder.h"
 
 #include "libvsp/error.h"
+#include "libvsp/escape_fields.h"
 #include "libvsp/format.h"
 
 #include <inttypes.h>
@@ -43,6 +44,21 @@ void encoder_free(struct encoder *encoder)
 	free(encoder);
 }
 
+static enum vsp_status check_escape(const struct vsp_event *event, uint32_t functions_defined,
+				    struct vsp_error *error)
+{
+	struct escape escape;
+
+	if (event->size > LIMIT_TEXT_BYTES)
+		return fail_limit(error, 0, "an escape's size is over the limit");
+	if (!escape_parse(&escape, event))
+		return fail_rule(error, 0, "event", "an escape lacks the form of its kind");
+	if (escape.highest_id > functions_defined)
+		return fail_rule(error, 0, "id-defined", "function %u is not defined",
+				 escape.highest_id);
+	return VSP_OK;
+}
+
 static enum vsp_status check_event(const struct encoder *encoder, const struct vsp_event *event,
 				   uint32_t functions_defined, struct vsp_error *error)
 {
@@ -78,9 +94,7 @@ static enum vsp_status check_event(const struct encoder *encoder, const struct v
 					 value);
 		return VSP_OK;
 	case VSP_EVENT_ESCAPE:
-		if (event->size > LIMIT_TEXT_BYTES)
-			return fail_limit(error, 0, "an escape's size is over the limit");
-		return VSP_OK;
+		return check_escape(event, functions_defined, error);
 	default:
 		return fail_rule(error, 0, "event", "there is no event of kind %u", event->kind);
 	}

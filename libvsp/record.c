@@ -190,7 +190,17 @@ static const struct record_layout layouts[RECORD_TYPE_END] = {
 		SUM("overhead", total.overhead_ns, NUMBER),
 		SUM("error", total.uncertainty_ns, NUMBER),
 		SUM("stall", total.stall_ns, NUMBER),
-		SUM_ID("top", total.top_function, MAY_USE, FUNCTION)),
+		SUM_ID("top", total.top_function, MAY_USE, FUNCTION),
+		SUM("samples", total.samples, NUMBER),
+		SUM("sampled", total.sampled_ns, NUMBER),
+		SUM("ready", total.ready_ns, NUMBER)),
+	[RECORD_TALLY] = LAYOUT("tally",
+		SUM("kind", tally.kind, NUMBER),
+		SUM_ID("function", tally.function, MAY_USE, FUNCTION),
+		SUM_ID("other", tally.other, MAY_USE, FUNCTION),
+		SUM("offset", tally.offset, SIGNED),
+		SUM("count", tally.count, NUMBER),
+		SUM("amount", tally.ns, NUMBER)),
 };
 /* clang-format on */
 

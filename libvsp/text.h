@@ -6,4 +6,7 @@
 static const char *const event_words[] = { "exit",   "enter", "leave",	"resume",
 					   "offcpu", "stall", "escape", NULL };
 
+/* The escapes of known kinds, from ESCAPE_SAMPLE on. */
+static const char *const escape_words[] = { "sample", "calls", "ready", NULL };
+
 #endif

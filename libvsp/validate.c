@@ -4,6 +4,7 @@
  */
 #include "libvsp/block.h"
 #include "libvsp/error.h"
+#include "libvsp/escape_fields.h"
 #include "libvsp/reader.h"
 #include "libvsp/rules.h"
 
@@ -183,14 +184,24 @@ static enum vsp_status open_track(struct validator *validator, const struct vsp_
 	return track->stack.failed ? fail_memory(&validator->fault) : VSP_OK;
 }
 
+static void check_defined(struct validator *validator, const struct vsp_chunk *chunk,
+			  uint64_t function)
+{
+	if (function <= validator->rules.defined[SPACE_FUNCTION] || validator->met_undefined)
+		return;
+	broken(validator, chunk->offset, "id-defined", "function %" PRIu64 " is not defined",
+	       function);
+	validator->met_undefined = true;
+}
+
 /*
  * stack is NULL if it is not known. Of the functions that are not defined, the first is reported.
  */
 static enum vsp_status follow(struct validator *validator, const struct vsp_chunk *chunk,
 			      struct buffer *stack)
 {
-	uint64_t defined = validator->rules.defined[SPACE_FUNCTION];
 	const struct vsp_event *event;
+	struct escape escape;
 	enum vsp_status status;
 	size_t count;
 
@@ -201,13 +212,11 @@ static enum vsp_status follow(struct validator *validator, const struct vsp_chun
 			if (stack &&
 			    (event->kind == VSP_EVENT_EXIT || event->kind == VSP_EVENT_LEAVE))
 				stack->size -= sizeof(uint32_t);
+			if (event->kind == VSP_EVENT_ESCAPE && escape_parse(&escape, event))
+				check_defined(validator, chunk, escape.highest_id);
 			if (event->kind != VSP_EVENT_ENTER && event->kind != VSP_EVENT_RESUME)
 				continue;
-			if (event->as.value > defined && !validator->met_undefined) {
-				broken(validator, chunk->offset, "id-defined",
-				       "function %" PRIu64 " is not defined", event->as.value);
-				validator->met_undefined = true;
-			}
+			check_defined(validator, chunk, event->as.value);
 			if (stack)
 				buffer_append(stack, &(uint32_t){ (uint32_t)event->as.value },
 					      sizeof(uint32_t));

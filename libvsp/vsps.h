@@ -18,7 +18,8 @@ enum {
 	RECORD_NODE,
 	RECORD_BIN,
 	RECORD_TOTAL,
-	RECORD_TYPE_END = VSP_RECORD_LINE + 1,
+	RECORD_TALLY = VSP_RECORD_LINE + 1,
+	RECORD_TYPE_END,
 };
 
 enum { VSPS_TIME_KINDS = 4, VSPS_BUCKETS = 1920 };
@@ -52,6 +53,14 @@ struct vsps_bin {
 struct vsps_total {
 	uint64_t thread, piece, root_thread, calls, elapsed_ns, application_ns;
 	uint64_t overhead_ns, uncertainty_ns, stall_ns, top_function;
+	uint64_t samples, sampled_ns, ready_ns;
+};
+
+/* Of the node or the root before it. kind is that of the escapes which it sums. */
+struct vsps_tally {
+	uint64_t kind, function, other;
+	int64_t offset;
+	uint64_t count, ns;
 };
 
 union vsps_record {
@@ -61,6 +70,7 @@ union vsps_record {
 	struct vsps_node node;
 	struct vsps_bin bin;
 	struct vsps_total total;
+	struct vsps_tally tally;
 };
 
 static inline union vsps_record vsps_record_of(const struct vsp_record *record)

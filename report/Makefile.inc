@@ -10,15 +10,19 @@ libreport_la_SOURCES = \
 	report/aggregate/histogram.h \
 	report/aggregate/rollup.c \
 	report/aggregate/rollup.h \
+	report/aggregate/shared_time.c \
 	report/aggregate/single_calls.c \
 	report/aggregate/sums.c \
 	report/aggregate/sums.h \
+	report/aggregate/tallies.c \
+	report/aggregate/tallies.h \
 	report/aggregate/tree.c \
 	report/aggregate/tree.h \
 	report/aggregate/vsps_query.c \
 	report/aggregate/vsps_query.h \
 	report/aggregate/vsps_write.c \
 	report/aggregate/vsps_write.h \
+	report/aggregate/walk_escapes.c \
 	report/aggregate/walker.c \
 	report/aggregate/walker.h \
 	report/aggregate/workers.c \
@@ -86,9 +90,11 @@ libreport_la_SOURCES = \
 	report/profile/profile.c \
 	report/profile/profile.h \
 	report/profile/rows.h \
+	report/profile/sites.c \
 	report/profile/steps.c \
 	report/profile/steps.h \
 	report/profile/tree_rows.c \
+	report/profile/unknown.c \
 	report/profile/whole_calls.c \
 	report/profile/whole_calls.h \
 	report/table/columns.c \
@@ -126,6 +132,8 @@ libreport_la_SOURCES = \
 	report/trace/identities.h \
 	report/trace/late_names.c \
 	report/trace/late_names.h \
+	report/trace/lines.c \
+	report/trace/lines.h \
 	report/trace/loader.c \
 	report/trace/loader.h \
 	report/trace/marks.c \

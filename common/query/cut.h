@@ -35,10 +35,15 @@ static inline bool cut_has_marks(const struct cut *cut)
 	return cut->start_mark || cut->end_mark;
 }
 
+static inline bool cut_has_window(const struct cut *cut)
+{
+	return cut->start_ns || cut->end_ns;
+}
+
 /* Whether some of the run is left out. */
 static inline bool cut_is_partial(const struct cut *cut)
 {
-	return cut_has_marks(cut) || cut->start_ns || cut->end_ns;
+	return cut_has_marks(cut) || cut_has_window(cut);
 }
 
 bool cuts_are_equal(const struct cut *a, const struct cut *b);

@@ -3,6 +3,7 @@
 
 #include "common/program.h"
 #include "common/text.h"
+#include "libvsp/tool/escape_numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -188,6 +189,51 @@ enum vsp_status contents_init(struct contents *contents, const struct vsp_reader
 	weigh_gaps(contents);
 	count_by_thread(contents);
 	return status;
+}
+
+static void count_in_chunk(struct contents *contents, struct vsp_decoder *decoder,
+			   struct known_thread *thread)
+{
+	struct escape_numbers numbers = { 0 };
+	const struct vsp_event *event;
+	size_t count;
+
+	while (!vsp_decoder_events(decoder, &event, &count, NULL)) {
+		for (; count--; event++) {
+			enum escape_type type = escape_numbers_read(&numbers, event);
+			uint64_t calls = type == CALLS_ESCAPE ? escape_numbers_calls(&numbers) : 0;
+
+			contents->samples += type == SAMPLE_ESCAPE;
+			contents->counted_calls += calls;
+			thread->calls += calls;
+		}
+	}
+	escape_numbers_release(&numbers);
+}
+
+bool contents_count_escapes(struct contents *contents)
+{
+	struct vsp_decoder *decoder;
+	bool has_samples = false;
+
+	array_each(property, contents->properties)
+		has_samples |= !strcmp(property->key, "mode") || !strcmp(property->key, "sampler");
+	if (!has_samples)
+		return false;
+	must_succeed(!vsp_decoder_new(&decoder, contents->reader, NULL));
+	array_each(chunk, contents->chunks)
+		if (chunk->type == VSP_CHUNK_EVENTS && !vsp_decoder_load(decoder, chunk, NULL))
+			count_in_chunk(contents, decoder, thread_with(contents, chunk->thread));
+	vsp_decoder_free(decoder);
+	return true;
+}
+
+bool contents_has_calls(const struct contents *contents)
+{
+	array_each(property, contents->properties)
+		if (!strcmp(property->key, "mode") && !strcmp(property->value, "sample"))
+			return false;
+	return true;
 }
 
 void contents_release(struct contents *contents)

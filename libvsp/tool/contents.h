@@ -39,6 +39,7 @@ struct contents {
 	struct map process_of_id, thread_of_id; /* to an index plus 1 */
 	struct pool strings;
 	uint64_t modules, functions, end_ns, bytes;
+	uint64_t samples, counted_calls; /* after contents_count_escapes */
 
 	uint64_t faults;
 	struct vsp_error first_fault;
@@ -52,6 +53,15 @@ struct contents {
 enum vsp_status contents_init(struct contents *contents, const struct vsp_reader *reader,
 			      struct vsp_error *error);
 void contents_release(struct contents *contents);
+
+/*
+ * In a file that was recorded with samples, read the events, and add the counted calls to their
+ * threads'. Returns whether it is such a file. Damage is passed over.
+ */
+bool contents_count_escapes(struct contents *contents);
+
+/* False if it was recorded with /mode:sample. */
+bool contents_has_calls(const struct contents *contents);
 
 /* NULL if no record or chunk defines or names such a thread. */
 const struct known_thread *contents_thread(const struct contents *contents, uint64_t id);

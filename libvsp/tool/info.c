@@ -24,7 +24,7 @@ static struct totals add_up(const struct contents *contents)
 				     [VSP_CHUNK_RECORDS_COPY] = PART_COPIES,
 				     [VSP_CHUNK_INDEX] = PART_INDEX,
 				     [VSP_CHUNK_END] = PART_INDEX };
-	struct totals totals = { 0 };
+	struct totals totals = { .calls = contents->counted_calls };
 
 	array_each(chunk, contents->chunks) {
 		int part = chunk->type < COUNT_OF(parts) ? parts[chunk->type] : PART_OTHER;
@@ -86,8 +86,11 @@ static void print_threads(const struct contents *contents)
 		}
 		label = must(text_clean(thread_label(thread), TEXT_TERMINAL));
 		print_share(contents, 2, thread->bytes);
-		printf("  thread %" PRIu64 " (%s): %s %s\n", thread->tid, label,
-		       figure_count(thread->calls).text, plural(thread->calls, "call", "calls"));
+		printf("  thread %" PRIu64 " (%s)", thread->tid, label);
+		if (contents_has_calls(contents))
+			printf(": %s %s", figure_count(thread->calls).text,
+			       plural(thread->calls, "call", "calls"));
+		putchar('\n');
 		free(label);
 	}
 	if (other_bytes) {
@@ -118,9 +121,10 @@ static void print_sizes(const struct contents *contents, const struct totals *to
 	}
 }
 
-void info_print(const struct contents *contents)
+void info_print(struct contents *contents)
 {
 	const struct vsp_header *header = vsp_reader_header(contents->reader);
+	bool has_samples = contents_count_escapes(contents);
 	struct totals totals = add_up(contents);
 
 	printf("format      version %u%s\n", header->version, header->content ? ", a summary" : "");
@@ -139,7 +143,10 @@ void info_print(const struct contents *contents)
 	print_field("marks", figure_count(contents->marks.count).text);
 	if (!header->content) {
 		print_field("events", figure_count(totals.events).text);
-		print_field("calls", figure_count(totals.calls).text);
+		if (contents_has_calls(contents))
+			print_field("calls", figure_count(totals.calls).text);
+		if (has_samples)
+			print_field("samples", figure_count(contents->samples).text);
 	}
 	print_sizes(contents, &totals);
 }

@@ -4,6 +4,6 @@
 
 #include "libvsp/tool/contents.h"
 
-void info_print(const struct contents *contents);
+void info_print(struct contents *contents);
 
 #endif

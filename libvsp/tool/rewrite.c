@@ -153,6 +153,7 @@ enum vsp_status rewrite(const struct contents *contents, const struct rewrite_pl
 	free(rewriter.tracks.items);
 	free(rewriter.taken.items);
 	free(rewriter.made.items);
+	escape_numbers_release(&rewriter.escape);
 	vsp_writer_free(rewriter.writer);
 	vsp_decoder_free(rewriter.decoder);
 	return error->status;

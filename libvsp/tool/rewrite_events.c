@@ -52,6 +52,42 @@ static void make(struct rewriter *rewriter, const struct track *track, struct vs
 		write_made(rewriter, track);
 }
 
+/* It is written at once, since the next one takes over its bytes. */
+static void make_escape(struct rewriter *rewriter, const struct track *track, uint64_t time_ns)
+{
+	struct escape_numbers *numbers = &rewriter->escape;
+
+	for (size_t i = 0; i < numbers->all.count; i++)
+		if (numbers->all.items[i] && escape_numbers_is_function(numbers, i))
+			numbers->all.items[i] =
+				rewriter_use(rewriter, ID_FUNCTION, numbers->all.items[i]);
+	rewriter->outcome->calls += escape_numbers_calls(numbers);
+	make(rewriter, track, escape_numbers_event(numbers, time_ns));
+	write_made(rewriter, track);
+}
+
+static uint64_t scaled(uint64_t value, uint64_t part, uint64_t whole)
+{
+	return whole ? (uint64_t)((unsigned __int128)value * part / whole) : 0;
+}
+
+/* Make the part of a wait between two of its amounts, with its share of ready, which may be NULL.
+ */
+static void make_wait(struct rewriter *rewriter, const struct track *track, struct vsp_event wait,
+		      const struct vsp_event *ready, uint64_t from_ns, uint64_t to_ns)
+{
+	uint64_t whole_ns = wait.as.value, *ready_ns;
+
+	wait.as.value = to_ns - from_ns;
+	make(rewriter, track, wait);
+	if (!ready)
+		return;
+	escape_numbers_read(&rewriter->escape, ready);
+	ready_ns = &rewriter->escape.all.items[1];
+	*ready_ns = scaled(*ready_ns, to_ns, whole_ns) - scaled(*ready_ns, from_ns, whole_ns);
+	make_escape(rewriter, track, wait.time_ns);
+}
+
 /* Resume or leave every open frame, at the track's time. */
 static void show(struct rewriter *rewriter, struct track *track, bool shown)
 {
@@ -84,30 +120,35 @@ static bool may_cut(struct rewriter *rewriter, uint64_t frames)
 	return !rewriter->error->status;
 }
 
-/* A wait that straddles an edge is shared out as a report does it. Returns the next edge. */
+/*
+ * A wait that straddles an edge is shared out as a report does it, and so is the ready that goes
+ * with it. Returns the next edge.
+ */
 static uint64_t take_event(struct rewriter *rewriter, struct track *track, struct vsp_event event,
-			   uint64_t edge_ns)
+			   const struct vsp_event *ready, uint64_t edge_ns)
 {
 	bool has_amount = event.kind == VSP_EVENT_OFF_CPU || event.kind == VSP_EVENT_STALL;
 	uint64_t from_ns = track->time_ns, given_ns = 0;
 
 	while (edge_ns <= event.time_ns) {
-		uint64_t due_ns =
-			!has_amount ? 0 :
-				      (uint64_t)((unsigned __int128)event.as.value *
-						 (edge_ns - from_ns) / (event.time_ns - from_ns));
+		uint64_t due_ns = scaled(has_amount ? event.as.value : 0, edge_ns - from_ns,
+					 event.time_ns - from_ns);
 
 		if (track->is_shown && due_ns > given_ns)
-			make(rewriter, track,
-			     (struct vsp_event){ edge_ns, { due_ns - given_ns }, event.kind });
+			make_wait(rewriter, track,
+				  (struct vsp_event){ edge_ns, event.as, event.kind }, ready,
+				  given_ns, due_ns);
 		given_ns = due_ns;
 		track->time_ns = edge_ns;
 		edge_ns = may_cut(rewriter, track->stack.count) ? follow_spans(rewriter, track) :
 								  UINT64_MAX;
 	}
-	if (has_amount)
-		event.as.value -= given_ns;
-	if (track->is_shown)
+	if (track->is_shown && has_amount)
+		make_wait(rewriter, track, event, ready, given_ns, event.as.value);
+	else if (track->is_shown && event.kind == VSP_EVENT_ESCAPE &&
+		 escape_numbers_read(&rewriter->escape, &event))
+		make_escape(rewriter, track, event.time_ns);
+	else if (track->is_shown)
 		make(rewriter, track, event);
 	if (opens(&event))
 		array_push(track->stack, (uint32_t)event.as.value);
@@ -224,8 +265,16 @@ static void copy_events(struct rewriter *rewriter, struct track *track)
 	vsp_writer_set(rewriter->writer, VSP_WRITER_TIME_STEP_NS,
 		       find_step_ns(rewriter, track->time_ns));
 	edge_ns = follow_spans(rewriter, track);
-	array_each(event, rewriter->taken)
-		edge_ns = take_event(rewriter, track, *event, edge_ns);
+	for (size_t i = 0; i < rewriter->taken.count; i++) {
+		const struct vsp_event *event = &rewriter->taken.items[i];
+		const struct vsp_event *ready = NULL;
+
+		if (event->kind == VSP_EVENT_OFF_CPU && i + 1 < rewriter->taken.count &&
+		    event[1].time_ns == event->time_ns &&
+		    escape_numbers_read(&rewriter->escape, event + 1) == READY_ESCAPE)
+			ready = &rewriter->taken.items[++i];
+		edge_ns = take_event(rewriter, track, *event, ready, edge_ns);
+	}
 	shrink_stack(track);
 }
 

@@ -166,6 +166,9 @@ static uint64_t *renumber(struct rewriter *rewriter, struct vsp_record *record, 
 	case VSP_RECORD_ALIAS:
 		use(rewriter, ID_FUNCTION, &record->as.alias.function);
 		break;
+	case VSP_RECORD_LINE:
+		use(rewriter, ID_FUNCTION, &record->as.line.function);
+		break;
 	case VSP_RECORD_MARK:
 		use(rewriter, ID_THREAD, &record->as.mark.thread);
 		break;

@@ -2,6 +2,7 @@
 #ifndef TOOL_REWRITER_H
 #define TOOL_REWRITER_H
 
+#include "libvsp/tool/escape_numbers.h"
 #include "libvsp/tool/rewrite.h"
 
 enum id_kind { ID_PROCESS, ID_THREAD, ID_MODULE, ID_FUNCTION, ID_KINDS };
@@ -32,6 +33,7 @@ struct rewriter {
 	ARRAY(struct track) tracks; /* by the output's id, less 1 */
 
 	ARRAY(struct vsp_event) taken, made;
+	struct escape_numbers escape;
 	uint64_t open_frames, edge_frames, losses;
 };
 

@@ -166,7 +166,7 @@ static int commit_rewrite(int code)
 	outfile_commit();
 	if (strcmp(tool.target, "-") != 0 && !stat(tool.target, &info) && S_ISREG(info.st_mode)) {
 		printf("%s: ", name);
-		if (!vsp_reader_header(tool.reader)->content)
+		if (!vsp_reader_header(tool.reader)->content && contents_has_calls(&tool.contents))
 			printf("%s %s in ", figure_count(tool.outcome.calls).text,
 			       plural(tool.outcome.calls, "call", "calls"));
 		printf("%s, from %s\n", figure_bytes((uint64_t)info.st_size).text,

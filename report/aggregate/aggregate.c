@@ -77,7 +77,7 @@ static bool add_threads(struct sums *sums, struct sums *own, const struct worklo
 	bool ok = rollup_init(
 		&rollup, own,
 		(struct rollup_plan){ .keeps_threads = true, .keeps_pieces = query->cut.by_mark },
-		query->raw);
+		workload->trace, query->raw);
 
 	for (size_t i = 0; ok && i < rollup.parts.all.count; i++) {
 		struct part part = rollup.parts.all.items[i];
@@ -137,6 +137,7 @@ enum vsp_status aggregate_init(struct aggregate *aggregate, const struct trace *
 			status =
 				add_events(sums, &workload, i, &aggregate->faults, &failure->error);
 	}
+	tallies_tidy(&sums->forest.tallies);
 	free(lanes);
 	return status;
 }

@@ -103,4 +103,7 @@ void totals_add(struct totals *into, const struct totals *from)
 	into->overhead_ns += from->overhead_ns;
 	into->uncertainty_ns += from->uncertainty_ns;
 	into->stall_ns += from->stall_ns;
+	into->samples += from->samples;
+	into->sampled_ns += from->sampled_ns;
+	into->ready_ns += from->ready_ns;
 }

@@ -14,6 +14,8 @@ struct totals {
 	uint64_t calls, elapsed_ns, application_ns, overhead_ns, uncertainty_ns;
 	uint64_t stall_ns;     /* the part of the overhead that was measured, not calibrated */
 	uint32_t top_function; /* the one with the most application time, or NO_INDEX */
+	uint64_t samples, sampled_ns; /* sampled_ns is the CPU time that they stand for */
+	uint64_t ready_ns;	      /* the part of the waiting that was for a core */
 };
 
 /* Whose calls a tree holds, and in which piece of the slice. */
@@ -70,7 +72,7 @@ void sums_trim_slowest(struct sums *sums, size_t most);
 
 static inline bool totals_are_empty(const struct totals *totals)
 {
-	return !totals->calls && !totals->elapsed_ns && !totals->overhead_ns;
+	return !totals->calls && !totals->elapsed_ns && !totals->overhead_ns && !totals->samples;
 }
 
 /* The top function is left as it is. */

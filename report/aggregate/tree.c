@@ -44,6 +44,7 @@ void tree_release(struct tree *tree)
 {
 	free(tree->nodes.items);
 	free(tree->extremes.items);
+	free(tree->tallies.all.items);
 	map_release(&tree->children);
 	*tree = (struct tree){ 0 };
 }
@@ -80,6 +81,12 @@ bool tree_merge(struct tree *into, const struct tree *from, const uint32_t *targ
 			if (ok)
 				tree_add_node(into, targets[i], from, i);
 		}
+	}
+	for (size_t i = 0; ok && i < from->tallies.all.count; i++) {
+		struct tally tally = from->tallies.all.items[i];
+
+		tally.node = targets[tally.node];
+		ok = !tally.node || tallies_add(&into->tallies, tally);
 	}
 	free(targets);
 	return ok;

@@ -8,6 +8,7 @@
 #ifndef REPORT_AGGREGATE_TREE_H
 #define REPORT_AGGREGATE_TREE_H
 
+#include "report/aggregate/tallies.h"
 #include "report/trace/trace.h"
 
 enum time_kind {
@@ -40,6 +41,7 @@ struct tree {
 	ARRAY(struct node) nodes;
 	ARRAY(struct extremes) extremes; /* for each node, if has_extremes */
 	struct map children;
+	struct tallies tallies;
 	bool has_extremes;
 };
 

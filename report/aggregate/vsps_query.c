@@ -143,9 +143,44 @@ struct rebuild {
 	struct sums *sums;
 	const struct trace_file *file;
 	const struct vsps_sums *held;
-	size_t next_node, next_bin;
+	const struct workload *workload;
+	size_t next_node, next_bin, next_tally;
 	ARRAY(uint32_t) path; /* of nodes, by level */
 };
+
+/* Those that follow so many of a tree's nodes go to target. Only calls belong to a root. */
+static bool rebuild_tallies(struct rebuild *rebuild, const struct vsps_tree *tree, size_t nodes,
+			    uint32_t target)
+{
+	for (; rebuild->next_tally < rebuild->held->tallies.count; rebuild->next_tally++) {
+		const struct vsps_placed_tally *placed =
+			&rebuild->held->tallies.items[rebuild->next_tally];
+		const struct vsps_tally *held = &placed->tally;
+
+		if (&rebuild->held->trees.items[placed->tree] != tree || placed->nodes != nodes)
+			break;
+		if ((held->kind == ESCAPE_CALLS) == !nodes &&
+		    !tallies_add(&rebuild->sums->forest.tallies,
+				 (struct tally){ target, (enum escape_kind)held->kind,
+						 file_function(rebuild->file, held->function),
+						 file_function(rebuild->file, held->other),
+						 held->offset, held->count, held->ns }))
+			return false;
+	}
+	return true;
+}
+
+static uint32_t rebuild_node(struct rebuild *rebuild, const struct vsps_node *node)
+{
+	const struct workload *workload = rebuild->workload;
+	uint32_t parent = rebuild->path.items[node->level - 1];
+	uint32_t function = file_function(rebuild->file, node->function);
+
+	if (workload->query->folds_inlined && node->level > 1 &&
+	    workload->trace->functions.items[function].is_inlined)
+		return parent;
+	return tree_child(&rebuild->sums->forest, parent, function);
+}
 
 static bool rebuild_tree(struct rebuild *rebuild, const struct vsps_tree *tree, uint32_t piece)
 {
@@ -153,15 +188,15 @@ static bool rebuild_tree(struct rebuild *rebuild, const struct vsps_tree *tree, 
 	uint32_t root = sums_root(rebuild->sums, (struct part){ tree->lane, piece });
 
 	rebuild->path.count = 0;
-	if (!root || !array_append(rebuild->path, root))
+	if (!root || !array_append(rebuild->path, root) || !rebuild_tallies(rebuild, tree, 0, root))
 		return false;
 	for (size_t i = 0; i < tree->nodes; i++) {
 		const struct vsps_node *node = &rebuild->held->nodes.items[rebuild->next_node++];
-		uint32_t target = tree_child(forest, rebuild->path.items[node->level - 1],
-					     file_function(rebuild->file, node->function));
+		uint32_t target = rebuild_node(rebuild, node);
 
 		rebuild->path.count = (size_t)node->level;
-		if (!target || !array_append(rebuild->path, target))
+		if (!target || !array_append(rebuild->path, target) ||
+		    !rebuild_tallies(rebuild, tree, i + 1, target))
 			return false;
 		add_node(forest, target, node);
 	}
@@ -178,9 +213,10 @@ static bool rebuild_tree(struct rebuild *rebuild, const struct vsps_tree *tree, 
 }
 
 static bool rebuild_trees(struct sums *sums, const struct vsps_sums *held,
-			  const struct trace_file *file, const struct slice *slice)
+			  const struct trace_file *file, const struct slice *slice,
+			  const struct workload *workload)
 {
-	struct rebuild rebuild = { sums, file, held };
+	struct rebuild rebuild = { sums, file, held, workload };
 	bool ok = true;
 
 	array_each(tree, held->trees) {
@@ -203,8 +239,8 @@ static bool add_threads(struct sums *sums, const struct vsps_sums *held,
 			lanes[thread->thread],
 			{ total->calls, total->elapsed_ns, total->application_ns,
 			  total->overhead_ns, total->uncertainty_ns, total->stall_ns,
-			  total->top_function ? file_function(file, total->top_function) :
-						NO_INDEX },
+			  total->top_function ? file_function(file, total->top_function) : NO_INDEX,
+			  total->samples, total->sampled_ns, total->ready_ns },
 		};
 
 		if (sum.lane != NO_INDEX && !array_append(sums->threads, sum))
@@ -234,7 +270,8 @@ enum vsp_status vsps_query_file(const struct workload *workload, uint32_t file, 
 	ok = sums_init(&copy, query->single_calls) &&
 	     (!is_alone ||
 	      take_slice(slice, workload, trees ? trees : held, trees || query->cut.by_mark)) &&
-	     rebuild_trees(&copy, trees ? trees : held, &trace->files.items[file], slice) &&
+	     rebuild_trees(&copy, trees ? trees : held, &trace->files.items[file], slice,
+			   workload) &&
 	     sums_move_trees(sums, &copy, lane_of_thread) &&
 	     add_threads(sums, held, &trace->files.items[file], lane_of_thread);
 	sums_release(&copy);

@@ -49,7 +49,7 @@ static void put_run(struct output *output)
 	const struct trace_file *file = trace->files.items;
 
 	array_each(property, trace->properties)
-		if (!property->file)
+		if (!property->file || !strcmp(property->key, PROPERTY_SAMPLER))
 			PUT(output, PROPERTY, property, text(property->key), text(property->value));
 	for (size_t i = 1; i < trace->files.count; i++) {
 		char id[2 * sizeof(file->header.session_id) + 1];
@@ -96,6 +96,17 @@ static void put_members(struct output *output)
 		    (uint32_t)(mark->thread + 1), mark->origin, mark->external);
 }
 
+static enum vsp_function_state state_of(const struct trace_function *function)
+{
+	if (function->is_inlined)
+		return VSP_FUNCTION_INLINED;
+	if (function->is_sampled)
+		return VSP_FUNCTION_SAMPLED;
+	if (function->removed_ns)
+		return function->is_partial ? VSP_FUNCTION_UNPROBED : VSP_FUNCTION_COUNTED;
+	return function->skipped ? VSP_FUNCTION_SKIPPED : VSP_FUNCTION_PROBED;
+}
+
 static void put_code(struct output *output)
 {
 	const struct trace *trace = output->trace;
@@ -118,10 +129,23 @@ static void put_code(struct output *output)
 		    .module = (uint32_t)(function->module + 1), .address = function->link_address,
 		    .source = function->source, .name = text(function->name),
 		    .file = text(function->file), .line = function->line,
-		    .state = function->removed_ns ? VSP_FUNCTION_UNPROBED :
-			     function->skipped	  ? VSP_FUNCTION_SKIPPED :
-						    VSP_FUNCTION_PROBED,
-		    .state_ns = function->removed_ns);
+		    .state = state_of(function), .state_ns = function->removed_ns);
+	}
+	array_each(line, trace->lines)
+		PUT(output, LINE, line, line->function,
+		    trace->functions.items[line->function].link_address + (uint64_t)line->offset,
+		    text(line->file), line->line, text(line->inlined), text(line->own_file),
+		    line->own_line);
+}
+
+static void put_tallies(struct output *output, const struct tallies *tallies, uint32_t node)
+{
+	for (size_t i = tallies_from(tallies, node);
+	     i < tallies->all.count && tallies->all.items[i].node == node; i++) {
+		const struct tally *tally = &tallies->all.items[i];
+
+		PUT_SUM(output, TALLY, tally, tally->kind, tally->function, tally->other,
+			tally->offset, tally->count, tally->ns);
 	}
 }
 
@@ -205,6 +229,7 @@ static void put_forest(struct output *output, const struct sums *sums)
 			put_node(output, &sums->forest, at, level);
 		else
 			put_root(output, sums, nodes[at].function);
+		put_tallies(output, &sums->forest.tallies, at);
 		if (nodes[at].next[AFTER_ENTRY]) {
 			at = nodes[at].next[AFTER_ENTRY];
 			level++;
@@ -244,7 +269,8 @@ static void put_sums(struct output *output, const struct query *query, const str
 		PUT_SUM(output, TOTAL, total, thread->part.who + 1, thread->part.piece,
 			thread->lane + 1, totals->calls, totals->elapsed_ns, totals->application_ns,
 			totals->overhead_ns, totals->uncertainty_ns, totals->stall_ns,
-			totals->top_function == NO_INDEX ? 0 : totals->top_function);
+			totals->top_function == NO_INDEX ? 0 : totals->top_function,
+			totals->samples, totals->sampled_ns, totals->ready_ns);
 	}
 	bins_tidy(&sums->bins);
 	if (link_nodes(sums))

@@ -66,6 +66,7 @@ void walker_release(struct walker *walker)
 	sums_release(&walker->sums);
 	free(walker->path.items);
 	free(walker->crossings);
+	free(walker->wait.items);
 	free(walker->stack.all.items);
 	free(walker->facts.items);
 	free(walker->open_calls);
@@ -81,14 +82,14 @@ static bool choose_root(struct walker *walker)
 					&walker->edge_ns);
 
 	walker->edge_ns -= walker->offset_ns;
-	walker->node = sums_root(
+	walker->node = walker->root = sums_root(
 		&walker->sums,
 		(struct part){ piece == NO_INDEX ? NO_INDEX : walker->batch->chunks->thread,
 			       piece });
 	return walker->node;
 }
 
-static bool descend(struct walker *walker, uint32_t function_id)
+bool walker_descend(struct walker *walker, uint32_t function_id)
 {
 	walker->node = tree_child(&walker->sums.forest, walker->node, function_id);
 	if (walker->sums.forest.nodes.count < walker->charged_nodes + NODES_PER_CHARGE)
@@ -110,7 +111,7 @@ static bool repeat_path(struct walker *walker, uint32_t from)
 	}
 	ok = charge(&walker->allowance->steps, walker->path.count);
 	while (ok && walker->path.count)
-		ok = descend(walker, walker->path.items[--walker->path.count]);
+		ok = walker_descend(walker, walker->path.items[--walker->path.count]);
 	return ok;
 }
 
@@ -157,6 +158,12 @@ static void spend(struct walker *walker, uint64_t until_ns, uint32_t kind, uint6
 	}
 }
 
+static bool note_wait(struct walker *walker, const struct vsp_event *event, uint64_t until_ns)
+{
+	return event->kind != VSP_EVENT_OFF_CPU ||
+	       array_append(walker->wait, (struct wait_part){ walker->node, until_ns });
+}
+
 /* A wait that straddles an edge is shared out in proportion, in a way that adds up exactly. */
 static bool advance(struct walker *walker, const struct vsp_event *event)
 {
@@ -164,6 +171,10 @@ static bool advance(struct walker *walker, const struct vsp_event *event)
 	uint64_t amount_ns = has_amount ? event->as.value : 0, given_ns = 0;
 	uint64_t from_ns = walker->time_ns;
 
+	if (event->kind == VSP_EVENT_OFF_CPU) {
+		walker->wait.count = 0;
+		walker->wait_end_ns = event->time_ns;
+	}
 	while (walker->edge_ns <= event->time_ns) {
 		uint64_t due_ns =
 			(uint64_t)((unsigned __int128)amount_ns * (walker->edge_ns - from_ns) /
@@ -171,11 +182,11 @@ static bool advance(struct walker *walker, const struct vsp_event *event)
 
 		spend(walker, walker->edge_ns, event->kind, due_ns - given_ns);
 		given_ns = due_ns;
-		if (!cross_edge(walker))
+		if (!note_wait(walker, event, given_ns) || !cross_edge(walker))
 			return false;
 	}
 	spend(walker, event->time_ns, event->kind, amount_ns - given_ns);
-	return true;
+	return note_wait(walker, event, amount_ns);
 }
 
 static bool take_event(struct walker *walker, const struct vsp_event *event)
@@ -187,7 +198,7 @@ static bool take_event(struct walker *walker, const struct vsp_event *event)
 	else if (!advance(walker, event))
 		return false;
 	if (counted || event->kind == VSP_EVENT_RESUME) {
-		if (!descend(walker, (uint32_t)event->as.value))
+		if (!walker_descend(walker, (uint32_t)event->as.value))
 			return false;
 		walker->sums.forest.nodes.items[walker->node].calls += counted;
 		return !single || calls_open(walker, counted);
@@ -197,7 +208,7 @@ static bool take_event(struct walker *walker, const struct vsp_event *event)
 			return false;
 		walker->node = walker->sums.forest.nodes.items[walker->node].parent;
 	}
-	return true;
+	return event->kind != VSP_EVENT_ESCAPE || walker_take_escape(walker, event);
 }
 
 /*
@@ -260,11 +271,12 @@ static bool begin_at(struct walker *walker, const struct vsp_chunk *chunk)
 	bool first = chunk == walker->batch->chunks, ok;
 
 	walker->time_ns = chunk->start_ns;
+	walker->wait.count = 0;
 	calls_forget(walker);
 	walker->inherited = first ? chunk->depth : 0;
 	ok = choose_root(walker);
 	for (uint32_t i = 0; ok && i < chunk->depth; i++) {
-		ok = descend(walker, stack[i]) &&
+		ok = walker_descend(walker, stack[i]) &&
 		     (!walker->query->single_calls || calls_open(walker, false));
 		if (ok && walker->query->single_calls)
 			walker->stack.all.items[i].whole = first;

@@ -59,6 +59,12 @@ struct allowance {
 
 struct allowance allowance_for(const struct trace_file *file);
 
+/* The part of a wait that fell to one node. */
+struct wait_part {
+	uint32_t node;
+	uint64_t until_ns; /* of the wait's amount, with the parts before it */
+};
+
 struct walker {
 	const struct trace *trace;
 	const struct query *query;
@@ -72,11 +78,13 @@ struct walker {
 
 	struct batch *batch;
 	struct spans spans;
-	uint32_t node;
+	uint32_t node, root;
 	uint64_t offset_ns;	   /* from the file's times, as those below are, to the slice's */
 	uint64_t time_ns, edge_ns; /* at edge_ns, the root changes */
 	ARRAY(uint32_t) path;
-	struct map_entry *crossings; /* a cache, from a node and another root to its like there */
+	struct map_entry *crossings;  /* a cache, from a node and another root to its like there */
+	ARRAY(struct wait_part) wait; /* the latest time off the CPU */
+	uint64_t wait_end_ns;
 
 	/* Only for single calls. */
 	struct calls stack;
@@ -96,6 +104,12 @@ void walker_release(struct walker *walker);
 
 /* Damage is no error: it goes to walker->faults. */
 enum vsp_status walker_walk(struct walker *walker, struct batch *batch, struct vsp_error *error);
+
+/* Step down to a child of walker->node. False if memory or the allowance has run out. */
+bool walker_descend(struct walker *walker, uint32_t function_id);
+
+/* walk_escapes.c. Tally an escape at walker->node. Fails as walker_descend does. */
+bool walker_take_escape(struct walker *walker, const struct vsp_event *event);
 
 /* single_calls.c. These act at walker->node, and return false for lack of memory. */
 bool calls_open(struct walker *walker, bool counted);

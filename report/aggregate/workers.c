@@ -152,7 +152,9 @@ static uint32_t add_node(struct tree *into, uint32_t caller, const struct walker
 	uint32_t function = file_function(file, node->function);
 	const struct trace_function *known = &walker->trace->functions.items[function];
 	const struct probe_cost *cost = &file->costs[known->source];
-	bool hidden = walker->query->just_my_code && known->is_foreign;
+	bool hidden = (walker->query->just_my_code && known->is_foreign) ||
+		      (walker->query->folds_inlined && known->is_inlined &&
+		       into->nodes.items[caller].parent);
 	uint32_t target = hidden ? caller : tree_child(into, caller, function);
 
 	if (!target)
@@ -164,6 +166,36 @@ static uint32_t add_node(struct tree *into, uint32_t caller, const struct walker
 	add_probes(&into->nodes.items[target], node->calls, cost->inner_ps, cost->error_ps);
 	add_probes(&into->nodes.items[caller], node->calls, cost->outer_ps, cost->error_ps);
 	return target;
+}
+
+static bool has_no_row(const struct walker *walker, uint32_t function)
+{
+	const struct trace_function *known = &walker->trace->functions.items[function];
+
+	return known->is_inlined || (walker->query->just_my_code && known->is_foreign);
+}
+
+/* targets has the node that each of the walker's was added to. */
+static bool add_tally(struct tree *into, const struct walker *walker, const uint32_t *targets,
+		      struct tally tally)
+{
+	const struct trace_file *file = &walker->trace->files.items[walker->file];
+
+	tally.node = targets[tally.node];
+	tally.function = file_function(file, tally.function);
+	if (tally.kind == ESCAPE_CALLS) {
+		tally.other = file_function(file, tally.other);
+		tally.other = has_no_row(walker, tally.other) ? 0 : tally.other;
+		return !tally.node || has_no_row(walker, tally.function) ||
+		       tallies_add(&into->tallies, tally);
+	}
+	if (tally.kind == ESCAPE_SAMPLE) {
+		const struct node *open = &into->nodes.items[targets[tally.other]];
+
+		tally.other =
+			open->parent && walker->trace->mode == RECORDED_TRACE ? open->function : 0;
+	}
+	return !into->nodes.items[tally.node].parent || tallies_add(&into->tallies, tally);
 }
 
 /* Turn a walker's ids into the trace's functions, and its calls into the cost of their probes. */
@@ -187,6 +219,8 @@ static bool add_walker(struct sums *sums, struct walker *walker)
 			keys[node->function] = sums->forest.nodes.items[targets[i]].function;
 		}
 	}
+	array_each(tally, from->forest.tallies.all)
+		ok = ok && add_tally(&sums->forest, walker, targets, *tally);
 	ok = ok && bins_add(&sums->bins, &from->bins, keys);
 	array_each(call, from->slowest)
 		ok = ok && array_append(sums->slowest, *call);
@@ -204,6 +238,7 @@ static bool add_walkers(struct sums *sums, struct worker *workers, size_t count)
 		ok = add_walker(sums, &workers[i].walker);
 		sums_release(&workers[i].walker.sums);
 	}
+	tallies_tidy(&sums->forest.tallies);
 	return ok;
 }
 

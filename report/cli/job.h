@@ -42,8 +42,9 @@ enum {
 	OPTION_WEIGHT,
 };
 
-#define TABLE_WORDS \
-	"function, calltree, callercallee, module, process, thread, mark, header and all"
+#define TABLE_WORDS                                                                              \
+	"function, calltree, callercallee, module, process, thread, mark, header, line, ip and " \
+	"all"
 #define SORT_WORDS "total, own, cpu, waiting, calls, mean, median, p90, p99, max and name"
 
 /* Ends a list of option ids. */
@@ -63,6 +64,7 @@ struct job {
 	/* Files. */
 	struct destination destination;
 	unsigned tables; /* a bit for each */
+	bool wants_all;	 /* which may be more tables, once the trace is known */
 	enum csv_dialect dialect;
 	bool xml, one_document, summary_file, exclude_file;
 

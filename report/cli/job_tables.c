@@ -179,6 +179,7 @@ static bool report_on_profile(struct report *report)
 
 	tabling.report = report;
 	report->trace = request_open(&job->request);
+	report->job.tables |= job->wants_all ? tables_of_summary(report->trace) : 0;
 	tabling.callers = match_functions(report->trace, job->callers);
 	tabling.slowest = match_functions(report->trace, job->slowest);
 	if (job->tables >> TABLE_CALL_TRACE & 1)

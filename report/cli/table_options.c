@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-enum { ALL_TABLES = (1 << SUMMARY_TABLES) - 1 };
+/* Those that every recording has. */
+enum { ALL_TABLES = (1 << TABLE_LINE) - 1 };
 
 static unsigned read_tables(const struct given_option *option)
 {
@@ -79,6 +80,7 @@ static void choose_tables(struct job *job, const char *output)
 		job->tables |= 1U << TABLE_FUNCTION;
 	else
 		job->summary = is_bare;
+	job->wants_all = (job->tables & ALL_TABLES) == ALL_TABLES;
 }
 
 static void read_files(struct job *job)

@@ -9,7 +9,7 @@
 
 struct csv {
 	FILE *out;
-	const struct column *columns;
+	const struct column *columns, *appended;
 	enum csv_dialect dialect;
 	bool is_sliced;
 };
@@ -71,6 +71,8 @@ static bool put_line(void *context, const struct line *line)
 		put_cell(csv, line_cell(line, column));
 	if (csv->is_sliced)
 		put_cell(csv, line_cell(line, &slice_column));
+	for (const struct column *column = csv->appended; column && column->heading; column++)
+		put_cell(csv, line_cell(line, column));
 	fputs_unlocked("\r\n", csv->out);
 	return !ferror_unlocked(csv->out);
 }
@@ -78,15 +80,19 @@ static bool put_line(void *context, const struct line *line)
 void csv_write(FILE *out, const struct profile *profile, const struct table *table,
 	       enum csv_dialect dialect)
 {
-	struct csv csv = { out, table->columns, dialect,
+	struct csv csv = { out, table->columns, table->appended, dialect,
 			   table->is_sliced && profile->query.cut.by_mark };
 
-	if (dialect == CSV_IDE && table == &tables[TABLE_CALL_TREE])
+	if (dialect == CSV_IDE && table == &tables[TABLE_CALL_TREE]) {
 		csv.columns = ide_call_tree_columns;
+		csv.appended = profile->trace->has_samples ? csv.appended : NULL;
+	}
 	for (const struct column *column = csv.columns; column->heading; column++)
 		fprintf(out, "%s,", column->heading);
 	if (csv.is_sliced)
 		fprintf(out, "%s,", slice_column.heading);
+	for (const struct column *column = csv.appended; column && column->heading; column++)
+		fprintf(out, "%s,", column->heading);
 	fputs("\r\n", out);
 	table->each_line(profile, (struct sink){ put_line, &csv });
 }

@@ -1,4 +1,5 @@
-/* Writes a profile's tables as XML that is valid against docs/vsperf-report.xsd. */
+/* Writes a profile's tables as XML that is valid against docs/vsperf-report.xsd, or its sampled
+ * form. */
 #include "common/xml.h"
 #include "report/compare/unlike.h"
 #include "report/formats/formats.h"
@@ -34,6 +35,9 @@ static bool put_line(void *context, const struct line *line)
 		put_cell(xml->writer, line, column);
 	if (xml->is_sliced)
 		put_cell(xml->writer, line, &slice_column);
+	for (const struct column *column = xml->table->appended; column && column->attribute;
+	     column++)
+		put_cell(xml->writer, line, column);
 	xml_end(xml->writer);
 	return !ferror(xml->out);
 }
@@ -121,6 +125,8 @@ void xml_write(FILE *out, const struct profile *profile, unsigned chosen)
 	xml_plain(writer, "TimeUnit", "ns");
 	xml_plain(writer, "Complete",
 		  profile->faults.count || (before && before->faults.count) ? "false" : "true");
+	if (profile->trace->mode != RECORDED_TRACE)
+		xml_plain(writer, "Mode", recording_words[profile->trace->mode]);
 	put_query(writer, &profile->query);
 	xml_number(writer, "Duration", profile->slice.wall_ns);
 	put_warnings(writer, profile);

@@ -1,6 +1,8 @@
 /*
  * Sums the tree's rows by function, by module and by pair of caller and callee. A row's inclusive
  * time counts only if no row above it is of the same function, or for a module, the same module.
+ * An inlined function's rows count as the function that holds its code. Counted calls belong to no
+ * path, so they are added at the end of each section.
  */
 #include "report/profile/rows.h"
 
@@ -11,7 +13,8 @@
 struct sum {
 	struct row row;
 	struct extremes extremes;
-	uint32_t open; /* how many of its nodes are on the current path */
+	uint32_t open;	      /* how many of its nodes are on the current path */
+	bool has_stray_calls; /* some were counted without their caller */
 };
 
 /* The sums of one section. */
@@ -24,7 +27,7 @@ struct summer {
 
 /* A function on the current path, and its indexes in the summers. */
 struct step {
-	uint32_t level, function, function_sum, module_sum;
+	uint32_t level, function, function_sum, module_sum, edge_sum; /* edge_sum may be NO_INDEX */
 };
 
 struct flattener {
@@ -45,7 +48,8 @@ static struct sum *sum_for(struct summer *summer, uint64_t key, const struct row
 			return NULL;
 		*sum = (struct sum){ .row = { .function = row->function,
 					      .other = other,
-					      .section = row->section } };
+					      .section = row->section,
+					      .unknown = ~0U } };
 		extremes_init(&sum->extremes);
 	}
 	return place ? &summer->sums.items[place - 1] : NULL;
@@ -72,37 +76,130 @@ static void leave_to(struct flattener *flattener, uint32_t level)
 	}
 }
 
+/* A module knows whatever one of its functions does. NULL for lack of memory. */
+static struct sum *sum_in(struct flattener *flattener, struct summer *summer, const struct row *row,
+			  uint32_t caller)
+{
+	const struct profile *profile = flattener->profile;
+	uint64_t key =
+		summer == &flattener->modules ?
+			(uintptr_t)profile->trace->functions.items[row->function].module_path :
+			map_pair(caller, row->function);
+	struct sum *sum = sum_for(summer, key, row, caller);
+
+	if (sum)
+		sum->row.unknown &= function_unknown(profile, row->function);
+	return sum;
+}
+
+static void fold_inlined(struct flattener *flattener, const struct row *row)
+{
+	const struct step *step = &flattener->path.items[flattener->path.count - 1];
+
+	row_add_exclusive(&flattener->functions.sums.items[step->function_sum].row, row);
+	if (flattener->profile->query.modules_and_callers)
+		row_add_exclusive(&flattener->modules.sums.items[step->module_sum].row, row);
+	if (step->edge_sum != NO_INDEX)
+		row_add_exclusive(&flattener->edges.sums.items[step->edge_sum].row, row);
+}
+
 static bool take_row(struct flattener *flattener, const struct row *row,
 		     const struct extremes *extremes)
 {
 	const struct profile *profile = flattener->profile;
-	struct sum *sum = sum_for(&flattener->functions, row->function, row, NO_INDEX);
-	struct step step = { row->level, row->function };
+	struct step step = { row->level, row->function, .edge_sum = NO_INDEX };
+	struct sum *sum;
 	bool outermost;
 
+	if (flattener->path.count && profile->trace->functions.items[row->function].is_inlined) {
+		fold_inlined(flattener, row);
+		return true;
+	}
+	sum = sum_in(flattener, &flattener->functions, row, NO_INDEX);
 	if (!sum)
 		return false;
 	outermost = !sum->open++;
 	add_row(sum, row, extremes, outermost);
 	step.function_sum = (uint32_t)(sum - flattener->functions.sums.items);
 	if (profile->query.modules_and_callers) {
-		sum = sum_for(&flattener->modules,
-			      (uintptr_t)profile->trace->functions.items[row->function].module_path,
-			      row, NO_INDEX);
+		sum = sum_in(flattener, &flattener->modules, row, NO_INDEX);
 		if (!sum)
 			return false;
 		add_row(sum, row, extremes, !sum->open++);
 		step.module_sum = (uint32_t)(sum - flattener->modules.sums.items);
 	}
 	if (profile->query.modules_and_callers && flattener->path.count) {
-		uint32_t caller = flattener->path.items[flattener->path.count - 1].function;
-
-		sum = sum_for(&flattener->edges, map_pair(caller, row->function), row, caller);
+		sum = sum_in(flattener, &flattener->edges, row,
+			     flattener->path.items[flattener->path.count - 1].function);
 		if (!sum)
 			return false;
 		add_row(sum, row, extremes, outermost);
+		step.edge_sum = (uint32_t)(sum - flattener->edges.sums.items);
 	}
 	return array_append(flattener->path, step);
+}
+
+static bool add_calls(struct flattener *flattener, struct summer *summer, const struct row *row,
+		      uint32_t caller)
+{
+	struct sum *sum;
+
+	if (summer != &flattener->functions && !flattener->profile->query.modules_and_callers)
+		return true;
+	sum = sum_in(flattener, summer, row, caller);
+	if (!sum)
+		return false;
+	row_add(&sum->row, row, true);
+	sum->has_stray_calls |= !row->other;
+	return true;
+}
+
+/* The caller gets a row too, even if no sample has seen it. */
+static bool take_counts(struct flattener *flattener, const struct tally *tally, uint32_t section)
+{
+	struct row called = { tally->function, tally->other, section, .calls = tally->count };
+	struct row caller = { tally->other, NO_INDEX, section };
+
+	return add_calls(flattener, &flattener->functions, &called, NO_INDEX) &&
+	       add_calls(flattener, &flattener->modules, &called, NO_INDEX) &&
+	       (!tally->other || (add_calls(flattener, &flattener->edges, &called, tally->other) &&
+				  add_calls(flattener, &flattener->functions, &caller, NO_INDEX) &&
+				  add_calls(flattener, &flattener->modules, &caller, NO_INDEX)));
+}
+
+/* Samples see pairs that no counter does, as after a tail call. */
+static void judge_edge(const struct flattener *flattener, struct row *edge)
+{
+	const struct trace *trace = flattener->profile->trace;
+	const struct trace_function *functions = trace->functions.items;
+	const struct sum *callee;
+
+	if (trace->mode != RECORDED_TRACE && !edge->calls)
+		edge->unknown |= UNKNOWN_COUNTS;
+	edge->is_partial = functions[edge->other].removed_ns;
+	if (!functions[edge->function].removed_ns)
+		return;
+	callee = &flattener->functions.sums.items[map_get(&flattener->functions.places,
+							  map_pair(NO_INDEX, edge->function)) -
+						  1];
+	edge->is_partial |= callee->row.is_partial || callee->has_stray_calls || !edge->calls;
+}
+
+static bool count_section(struct flattener *flattener, const struct row *last)
+{
+	const struct profile *profile = flattener->profile;
+	const struct tallies *tallies = &profile->tallies;
+	size_t end = tallies_from(tallies, (uint32_t)(last - profile->tree.all.items) + 1);
+
+	for (size_t i = tallies_from(tallies, row_section(profile, last)->root); i < end; i++)
+		if (tallies->all.items[i].kind == ESCAPE_CALLS &&
+		    !take_counts(flattener, &tallies->all.items[i], last->section))
+			return false;
+	array_each(sum, flattener->functions.sums)
+		sum->row.is_partial = function_is_partial(profile, sum->row.function);
+	array_each(edge, flattener->edges.sums)
+		judge_edge(flattener, &edge->row);
+	return true;
 }
 
 static int compare_sums(const void *left, const void *right)
@@ -222,6 +319,7 @@ bool rows_build_flat(struct profile *profile)
 		if (i + 1 < tree->all.count && row[1].level)
 			continue;
 		flattener.path.count = 0;
+		ok = ok && count_section(&flattener, row);
 		for (struct summer **summer = summers; ok && *summer; summer++)
 			ok = end_section(*summer, tree->extremes);
 	}

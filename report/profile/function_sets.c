@@ -22,13 +22,11 @@ static uint32_t set_of(const struct pass *pass, const struct row *row)
 	return row->function == NO_INDEX ? NO_INDEX : pass->set_of_function[row->function];
 }
 
-static bool take_row(struct pass *pass, const struct row *row, uint32_t set)
+static bool add_row(struct pass *pass, const struct row *row, uint32_t set, uint32_t caller,
+		    bool outermost)
 {
 	struct function_sets *sets = pass->sets;
-	uint32_t caller =
-		pass->path.count ? pass->path.items[pass->path.count - 1]->function : NO_INDEX;
 	uint32_t number = map_number(&pass->callers, map_pair(set, caller));
-	bool outermost = !pass->open[set]++;
 
 	if (!number || (number > sets->callers.count &&
 			!array_append(sets->callers, (struct set_caller){ set, caller })))
@@ -36,6 +34,29 @@ static bool take_row(struct pass *pass, const struct row *row, uint32_t set)
 	sets->of_set[set].has_run = true;
 	row_add(&sets->of_set[set].row, row, outermost);
 	row_add(&sets->callers.items[number - 1].row, row, outermost);
+	return true;
+}
+
+static bool take_row(struct pass *pass, const struct row *row, uint32_t set)
+{
+	return add_row(pass, row, set,
+		       pass->path.count ? pass->path.items[pass->path.count - 1]->function :
+					  NO_INDEX,
+		       !pass->open[set]++);
+}
+
+static bool take_counted_calls(struct pass *pass)
+{
+	array_each(tally, pass->profile->tallies.all) {
+		uint32_t set = pass->set_of_function[tally->function];
+
+		if (tally->kind != ESCAPE_CALLS || set == NO_INDEX)
+			continue;
+		pass->sets->of_set[set].counted_calls += tally->count;
+		if (!add_row(pass, &(struct row){ .calls = tally->count }, set,
+			     tally->other ? tally->other : NO_INDEX, true))
+			return false;
+	}
 	return true;
 }
 
@@ -119,7 +140,7 @@ bool function_sets_init(struct function_sets *sets, const struct profile *profil
 	ok = pass.open && sets->of_set;
 	for (size_t set = 0; ok && set < count; set++)
 		sets->of_set[set].least_ns = UINT64_MAX;
-	ok = ok && walk_tree(&pass) && take_single_calls(&pass, count);
+	ok = ok && walk_tree(&pass) && take_counted_calls(&pass) && take_single_calls(&pass, count);
 	free(pass.open);
 	free(pass.path.items);
 	map_release(&pass.callers);

@@ -10,7 +10,8 @@ struct set_row {
 	uint64_t least_ns, most_ns; /* of the calls that were seen whole */
 	size_t first_bin, bins;	    /* none if no call was seen whole */
 	uint64_t whole_calls;
-	uint64_t clipped_ns; /* at least this much lies in the others */
+	uint64_t counted_calls; /* those that only a counter saw */
+	uint64_t clipped_ns;	/* at least this much lies in the others */
 	bool has_run;
 };
 
@@ -27,8 +28,8 @@ struct function_sets {
 };
 
 /*
- * set_of_function is NO_INDEX for one that is in none. False for lack of memory; release it either
- * way.
+ * set_of_function is NO_INDEX for one that is in none. The profile's query must fold inlined
+ * functions. False for lack of memory; release it either way.
  */
 bool function_sets_init(struct function_sets *sets, const struct profile *profile,
 			const uint32_t *set_of_function, size_t count);

@@ -40,7 +40,7 @@ static bool build_groups(struct profile *profile, struct group_table *table,
 	struct rollup_plan plan = { .who_of_thread = who,
 				    .keeps_pieces = profile->query.cut.by_mark };
 	struct rollup rollup = { 0 };
-	bool ok = who && rollup_init(&rollup, sums, plan, profile->query.raw) &&
+	bool ok = who && rollup_init(&rollup, sums, plan, profile->trace, profile->query.raw) &&
 		  rows_build_groups(profile, table, sums, &rollup);
 
 	rollup_release(&rollup);
@@ -56,7 +56,7 @@ static bool total_pieces(struct profile *profile, const struct sums *sums)
 	profile->pieces = calloc(profile->slice.pieces, sizeof(*profile->pieces));
 	ok = profile->pieces &&
 	     rollup_init(&rollup, sums, (struct rollup_plan){ .keeps_pieces = true },
-			 profile->query.raw);
+			 profile->trace, profile->query.raw);
 	for (uint32_t i = 0; ok && i < profile->slice.pieces; i++) {
 		uint32_t part = parts_find(&rollup.parts, (struct part){ 0, i });
 
@@ -113,7 +113,7 @@ static bool build_owners(struct profile *profile, struct sums *sums)
 				    .keeps_pieces = query->cut.by_mark,
 				    .keeps_extremes = true };
 	struct rollup rollup = { 0 };
-	bool ok = who && rollup_init(&rollup, sums, plan, query->raw) &&
+	bool ok = who && rollup_init(&rollup, sums, plan, profile->trace, query->raw) &&
 		  (query->owners_by_label ||
 		   rows_build_groups(profile, &profile->processes, sums, &rollup)) &&
 		  build_rows(profile, sums, &rollup);
@@ -128,6 +128,7 @@ static bool build_owners(struct profile *profile, struct sums *sums)
 static bool build_tables(struct profile *profile, struct sums *sums)
 {
 	map_release(&sums->forest.children);
+	rows_find_unknown(profile, sums);
 	array_each(call, sums->slowest)
 		if (!array_append(profile->slowest, *call))
 			return false;
@@ -183,13 +184,15 @@ enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 	status = sum_trace(profile, &sums, progress, failure);
 	built = !status && group_owners(profile) && build_tables(profile, &sums);
 	sums_release(&sums);
-	if (!status && !(built && rows_build_flat(profile)))
+	if (!status && !(built && rows_build_flat(profile) && rows_build_sites(profile)))
 		status = no_memory(&failure->error);
-	if (status)
+	if (status) {
 		profile_free(profile);
-	else
-		*out = profile;
-	return status;
+		return status;
+	}
+	rows_add_sampling_error(profile);
+	*out = profile;
+	return VSP_OK;
 }
 
 static void release_table(struct group_table *table)
@@ -221,6 +224,9 @@ void profile_free(struct profile *profile)
 	free(profile->sections.items);
 	free(profile->links.items);
 	free(profile->bins.all.items);
+	free(profile->tallies.all.items);
+	free(profile->addresses.all.items);
+	free(profile->lines.all.items);
 	free(profile->slowest.items);
 	free(profile->changes.tree.all.items);
 	free(profile->changes.functions.all.items);
@@ -237,8 +243,9 @@ uint64_t row_average_ns(const struct row *row, enum time_kind kind)
 {
 	bool inclusive = kind == ELAPSED_INCLUSIVE || kind == APPLICATION_INCLUSIVE;
 	uint64_t calls = inclusive ? row->outermost_calls : row->calls;
+	uint64_t moved_ns = row->is_partial ? row->moved_ns[inclusive ? INCLUSIVE : EXCLUSIVE] : 0;
 
-	return calls ? row->time_ns[kind] / calls : 0;
+	return calls ? (row->time_ns[kind] - moved_ns) / calls : 0;
 }
 
 uint64_t row_least_ns(const struct rows *rows, const struct row *row, enum time_kind kind)

@@ -12,6 +12,20 @@
 enum { INCLUSIVE, EXCLUSIVE };
 
 /*
+ * The kinds of figure that a recording may be unable to give. Where its bit is set, a figure's
+ * value means nothing, and is never shown, summed or compared.
+ */
+enum unknown {
+	UNKNOWN_CALLS = 1,
+	UNKNOWN_TIMES = 2,
+	UNKNOWN_AVERAGES = 4,
+	UNKNOWN_SINGLE_CALLS = 8, /* minima, maxima and percentiles */
+	UNKNOWN_SAMPLES = 16,
+	UNKNOWN_READY = 32,
+	UNKNOWN_COUNTS = UNKNOWN_CALLS | UNKNOWN_AVERAGES, /* all that needs the calls */
+};
+
+/*
  * A node of the call tree, or the sum of some: a function, a module, or a function under a caller.
  */
 struct row {
@@ -21,9 +35,14 @@ struct row {
 	uint32_t section;
 	uint32_t level;
 	uint32_t descendants; /* the rows that follow it and lie below it */
+	unsigned unknown;     /* of enum unknown */
+	bool is_partial;      /* in a trace: it has more calls than were seen */
 	uint64_t calls, outermost_calls;
 	uint64_t time_ns[TIME_KINDS];
-	uint64_t overhead_ns[2], uncertainty_ns[2]; /* INCLUSIVE and EXCLUSIVE */
+	uint64_t overhead_ns[2], uncertainty_ns[2], samples[2]; /* INCLUSIVE and EXCLUSIVE */
+	uint64_t moved_ns[2]; /* what samples have added to its measured times; it may wrap below 0
+			       */
+	uint64_t ready_ns;    /* the part of its own waiting that was for a core */
 };
 
 struct rows {
@@ -35,6 +54,18 @@ struct rows {
 struct section {
 	uint32_t owner, piece;
 	uint32_t root; /* its row in the tree */
+};
+
+/* The samples of one function that fell at one address, or in one line. */
+struct site {
+	uint32_t section, function;
+	int64_t offset;			 /* from the function's address; a line has its lowest */
+	const struct trace_line *source; /* NULL if it is not known */
+	uint64_t samples, sampled_ns;
+};
+
+struct sites {
+	ARRAY(struct site) all; /* by section, then by falling time */
 };
 
 enum link_kind { LINK_ROOT, LINK_CALLER, LINK_CALLEE };
@@ -77,6 +108,7 @@ struct group_table {
 struct pair {
 	const struct row *now, *before;
 	uint32_t descendants; /* the pairs that follow it and lie below it */
+	unsigned unknown;     /* on either side */
 };
 
 struct pairs {
@@ -103,6 +135,9 @@ struct profile {
 	struct rows edges;
 	ARRAY(struct link) links; /* by section, then by name */
 	struct bins bins;	  /* by section and function */
+	struct tallies tallies; /* of samples and counted calls; their nodes are rows of the tree */
+	struct sites addresses, lines;
+	unsigned unknown; /* in every row and total */
 	ARRAY(struct slow_call) slowest;
 	struct faults faults; /* the trace's, and those met in the events */
 	struct changes changes;
@@ -128,6 +163,13 @@ static inline const struct group *row_owner(const struct profile *profile, const
 /* What a percentage in this piece is of. */
 const struct totals *profile_whole(const struct profile *profile, uint32_t piece);
 
+/* unknown.c. What is unknown of a function, and of its rows in the call tree. */
+unsigned function_unknown(const struct profile *profile, uint32_t function);
+unsigned path_unknown(const struct profile *profile, uint32_t function);
+/* Whether some of a function's calls are missing, since its probes were removed. */
+bool function_is_partial(const struct profile *profile, uint32_t function);
+
+/* Of a partial row, it is that of the calls that were seen. */
 uint64_t row_average_ns(const struct row *row, enum time_kind kind);
 uint64_t row_least_ns(const struct rows *rows, const struct row *row, enum time_kind kind);
 uint64_t row_most_ns(const struct rows *rows, const struct row *row, enum time_kind kind);
@@ -141,6 +183,12 @@ uint64_t share_of(uint64_t part, uint64_t whole);
 static inline uint64_t row_waiting_ns(const struct row *row)
 {
 	return row->time_ns[ELAPSED_EXCLUSIVE] - row->time_ns[APPLICATION_EXCLUSIVE];
+}
+
+/* Without the time spent waiting for a core, where that is known. */
+static inline uint64_t row_blocked_ns(const struct row *row)
+{
+	return row_waiting_ns(row) - row->ready_ns;
 }
 
 #endif

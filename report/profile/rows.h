@@ -12,6 +12,7 @@
 bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
 		     uint32_t *section_of_part);
 void row_add_inclusive(struct row *into, const struct row *row);
+void row_add_exclusive(struct row *into, const struct row *row);
 /* Add a row of the tree to a sum. It is outermost if no other row of the sum lies above it. */
 void row_add(struct row *sum, const struct row *row, bool outermost);
 
@@ -23,5 +24,13 @@ bool rows_build_flat(struct profile *profile);
 /* group_rows.c. The rollup has the groups' totals; one that it lacks takes those of its members. */
 bool rows_build_groups(const struct profile *profile, struct group_table *table,
 		       const struct sums *sums, const struct rollup *rollup);
+
+/* sites.c. From the tallies: the addresses and the lines. */
+bool rows_build_sites(struct profile *profile);
+
+/* unknown.c. Before the rows are made: set profile->unknown. */
+void rows_find_unknown(struct profile *profile, const struct sums *sums);
+/* After they are: add the error of sampling to their uncertainty. */
+void rows_add_sampling_error(struct profile *profile);
 
 #endif

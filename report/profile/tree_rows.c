@@ -6,23 +6,30 @@
 #include <stdlib.h>
 
 /* A node's row, with its inclusive times still equal to its exclusive ones. */
-static struct row row_of(const struct node *node, bool raw)
+static struct row row_of(const struct profile *profile, const struct rollup *rollup, uint32_t index)
 {
-	struct net_times times = node_net_times(node, raw);
+	const struct node *node = &rollup->forest->nodes.items[index];
+	struct net_times times = rollup_net_times(rollup, index);
 
 	if (!node->parent || node->function & BRANCH_FLAG)
 		return (struct row){ .function = NO_INDEX,
 				     .other = node->parent ? node->function & ~BRANCH_FLAG :
-							     NO_INDEX };
+							     NO_INDEX,
+				     .unknown = path_unknown(profile, NO_INDEX) };
 	return (struct row){
 		.function = node->function,
 		.other = NO_INDEX,
+		.unknown = path_unknown(profile, node->function),
+		.is_partial = profile->trace->functions.items[node->function].removed_ns,
 		.calls = node->calls,
 		.outermost_calls = node->calls,
 		.time_ns = { times.elapsed_ns, times.elapsed_ns, times.application_ns,
 			     times.application_ns },
 		.overhead_ns = { times.overhead_ns, times.overhead_ns },
 		.uncertainty_ns = { times.uncertainty_ns, times.uncertainty_ns },
+		.samples = { times.samples, times.samples },
+		.moved_ns = { times.moved_ns, times.moved_ns },
+		.ready_ns = times.ready_ns,
 	};
 }
 
@@ -32,15 +39,25 @@ void row_add_inclusive(struct row *into, const struct row *row)
 	into->time_ns[APPLICATION_INCLUSIVE] += row->time_ns[APPLICATION_INCLUSIVE];
 	into->overhead_ns[INCLUSIVE] += row->overhead_ns[INCLUSIVE];
 	into->uncertainty_ns[INCLUSIVE] += row->uncertainty_ns[INCLUSIVE];
+	into->samples[INCLUSIVE] += row->samples[INCLUSIVE];
+	into->moved_ns[INCLUSIVE] += row->moved_ns[INCLUSIVE];
+}
+
+void row_add_exclusive(struct row *into, const struct row *row)
+{
+	into->time_ns[ELAPSED_EXCLUSIVE] += row->time_ns[ELAPSED_EXCLUSIVE];
+	into->time_ns[APPLICATION_EXCLUSIVE] += row->time_ns[APPLICATION_EXCLUSIVE];
+	into->overhead_ns[EXCLUSIVE] += row->overhead_ns[EXCLUSIVE];
+	into->uncertainty_ns[EXCLUSIVE] += row->uncertainty_ns[EXCLUSIVE];
+	into->samples[EXCLUSIVE] += row->samples[EXCLUSIVE];
+	into->moved_ns[EXCLUSIVE] += row->moved_ns[EXCLUSIVE];
+	into->ready_ns += row->ready_ns;
 }
 
 void row_add(struct row *sum, const struct row *row, bool outermost)
 {
 	sum->calls += row->calls;
-	sum->time_ns[ELAPSED_EXCLUSIVE] += row->time_ns[ELAPSED_EXCLUSIVE];
-	sum->time_ns[APPLICATION_EXCLUSIVE] += row->time_ns[APPLICATION_EXCLUSIVE];
-	sum->overhead_ns[EXCLUSIVE] += row->overhead_ns[EXCLUSIVE];
-	sum->uncertainty_ns[EXCLUSIVE] += row->uncertainty_ns[EXCLUSIVE];
+	row_add_exclusive(sum, row);
 	if (outermost) {
 		sum->outermost_calls += row->calls;
 		row_add_inclusive(sum, row);
@@ -73,6 +90,11 @@ struct layout {
 	size_t shown;
 };
 
+static bool has_tallies(const struct rollup *rollup, size_t node)
+{
+	return rollup->extras && (rollup->extras[node].samples || rollup->extras[node].has_counts);
+}
+
 static void measure(struct layout *layout)
 {
 	const struct tree *tree = layout->rollup->forest;
@@ -86,9 +108,10 @@ static void measure(struct layout *layout)
 		placing->node = (uint32_t)i;
 		placing->piece = part.piece;
 		placing->tie_break = node->parent ? node->function : part.who;
-		placing->elapsed_ns += node_net_times(node, layout->profile->query.raw).elapsed_ns;
+		placing->elapsed_ns += rollup_net_times(layout->rollup, i).elapsed_ns;
 		/* A frame that was merely open at the edge of the slice is not worth a row. */
-		placing->size += placing->size || node->calls || node->elapsed_ns;
+		placing->size += placing->size || node->calls || node->elapsed_ns ||
+				 has_tallies(layout->rollup, i);
 		layout->by_node[node->parent].elapsed_ns += placing->elapsed_ns;
 		layout->by_node[node->parent].size += placing->size;
 	}
@@ -144,7 +167,7 @@ static void lay_out(struct layout *layout, uint32_t *section_of_part)
 		}
 		positions[node] = next;
 		row = &rows->all.items[next];
-		*row = row_of(&tree->nodes.items[node], profile->query.raw);
+		*row = row_of(profile, layout->rollup, node);
 		row->section = section_of_part[part];
 		row->descendants = placings[i].size - 1;
 		row->level = parent ? rows->all.items[positions[parent]].level + 1 : 0;
@@ -156,6 +179,22 @@ static void lay_out(struct layout *layout, uint32_t *section_of_part)
 		if (placings[i].parent)
 			row_add_inclusive(&rows->all.items[positions[placings[i].parent]],
 					  &rows->all.items[positions[placings[i].node]]);
+}
+
+static bool place_tallies(const struct layout *layout)
+{
+	struct tallies *placed = &layout->profile->tallies;
+
+	array_each(tally, layout->rollup->forest->tallies.all) {
+		struct tally moved = *tally;
+
+		moved.node = layout->positions[tally->node];
+		if (tally->kind != ESCAPE_READY && has_tallies(layout->rollup, tally->node) &&
+		    !array_append(placed->all, moved))
+			return false;
+	}
+	tallies_tidy(placed);
+	return true;
 }
 
 bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
@@ -182,6 +221,7 @@ bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
 	if (ok) {
 		profile->tree.all.count = layout.shown;
 		lay_out(&layout, section_of_part);
+		ok = place_tallies(&layout);
 	}
 	free(layout.parts);
 	free(layout.ranked);

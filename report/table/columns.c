@@ -24,10 +24,42 @@ static struct cell own_text(char *value)
 	return (struct cell){ CELL_TEXT, .text = value, .owned = value };
 }
 
+unsigned quantity_unknown(enum quantity quantity)
+{
+	switch (quantity) {
+	case QUANTITY_LEAST:
+	case QUANTITY_MOST:
+	case QUANTITY_PERCENTILE:
+		return UNKNOWN_SINGLE_CALLS;
+	case QUANTITY_AVERAGE:
+		return UNKNOWN_AVERAGES;
+	case QUANTITY_READY:
+		return UNKNOWN_READY;
+	case QUANTITY_SAMPLES:
+	case QUANTITY_SAMPLE_SHARE:
+		return UNKNOWN_SAMPLES;
+	case QUANTITY_CALLS:
+		return UNKNOWN_CALLS;
+	default:
+		return quantity < QUANTITY_CALLS ? UNKNOWN_TIMES : 0;
+	}
+}
+
+static struct cell share_of_samples(const struct line *line, uint64_t samples)
+{
+	return (struct cell){ CELL_SHARE,
+			      line->profile ?
+				      share_of(samples,
+					       profile_whole(line->profile, line->piece)->samples) :
+				      0 };
+}
+
 static struct cell row_cell(const struct line *line, enum quantity quantity, int kind)
 {
 	const struct row *row = line->row;
 
+	if (row->unknown & quantity_unknown(quantity))
+		return text(NULL);
 	/* A row that is absent from one side of a comparison has no profile to ask. */
 	if (!line->profile && (quantity == QUANTITY_SHARE || quantity == QUANTITY_LEAST ||
 			       quantity == QUANTITY_MOST || quantity == QUANTITY_PERCENTILE))
@@ -50,6 +82,12 @@ static struct cell row_cell(const struct line *line, enum quantity quantity, int
 				      row_percentile_ns(line->profile, row, (unsigned)kind) };
 	case QUANTITY_WAITING:
 		return (struct cell){ CELL_TIME, row_waiting_ns(row) };
+	case QUANTITY_READY:
+		return (struct cell){ CELL_TIME, row->ready_ns };
+	case QUANTITY_SAMPLES:
+		return (struct cell){ CELL_COUNT, row->samples[kind] };
+	case QUANTITY_SAMPLE_SHARE:
+		return share_of_samples(line, row->samples[kind]);
 	default:
 		return (struct cell){ CELL_COUNT, row->calls };
 	}
@@ -57,13 +95,15 @@ static struct cell row_cell(const struct line *line, enum quantity quantity, int
 
 static struct cell compared_cell(const struct line *line, const struct column *column)
 {
-	static const struct row absent;
+	const struct row absent = { .unknown = line->unknown };
 	struct cell now = row_cell(&(struct line){ .row = line->row ? line->row : &absent },
 				   column->quantity, column->kind);
 	struct cell before =
 		row_cell(&(struct line){ .row = line->before ? line->before : &absent },
 			 column->quantity, column->kind);
 
+	if (column->side == SIDE_CHANGE && (now.type == CELL_NONE || before.type == CELL_NONE))
+		return text(NULL);
 	if (column->side == SIDE_CHANGE)
 		return (struct cell){ CELL_SIGNED, now.value - before.value,
 				      .is_time = now.type == CELL_TIME };
@@ -72,13 +112,7 @@ static struct cell compared_cell(const struct line *line, const struct column *c
 
 bool line_is_partial(const struct line *line)
 {
-	const struct row *row = line->row ? line->row : line->before;
-	const struct trace_function *functions = line->profile->trace->functions.items;
-
-	if (row->function == NO_INDEX || line->rows == &line->profile->modules)
-		return false;
-	return functions[row->function].removed_ns ||
-	       (line->rows == &line->profile->edges && functions[row->other].removed_ns);
+	return (line->row ? line->row : line->before)->is_partial;
 }
 
 static struct cell function_cell(const struct line *line, enum quantity quantity)
@@ -93,6 +127,8 @@ static struct cell function_cell(const struct line *line, enum quantity quantity
 		return text(line->function ? function->name : line->name);
 	case QUANTITY_PARTIAL:
 		return text(line_is_partial(line) ? "true" : NULL);
+	case QUANTITY_INLINED:
+		return text(function->is_inlined ? "true" : NULL);
 	case QUANTITY_SOURCE_FILE:
 		return text(function->file);
 	case QUANTITY_LINE:
@@ -124,9 +160,18 @@ static struct cell group_cell(const struct line *line, enum quantity quantity, i
 	const struct group *group = &line->groups->groups.all.items[row->group];
 	const uint64_t totals[SPREADS] = { row->totals.calls, row->totals.elapsed_ns,
 					   row->totals.application_ns };
-	enum cell_type type = kind == SPREAD_CALLS ? CELL_COUNT : CELL_TIME;
+	unsigned unknown = line->profile->unknown;
+	enum cell_type type = kind != SPREAD_CALLS    ? CELL_TIME :
+			      unknown & UNKNOWN_CALLS ? CELL_NONE :
+							CELL_COUNT;
 
 	switch (quantity) {
+	case QUANTITY_GROUP_SAMPLES:
+		return (struct cell){ unknown & UNKNOWN_SAMPLES ? CELL_NONE : CELL_COUNT,
+				      row->totals.samples };
+	case QUANTITY_GROUP_READY:
+		return (struct cell){ unknown & UNKNOWN_READY ? CELL_NONE : CELL_TIME,
+				      row->totals.ready_ns };
 	case QUANTITY_UNIQUE_ID:
 		return (struct cell){ CELL_NUMBER, (uint64_t)group->first + 1 };
 	case QUANTITY_ID:
@@ -149,6 +194,29 @@ static struct cell group_cell(const struct line *line, enum quantity quantity, i
 		return (struct cell){ type, row->spreads[kind].mean };
 	default:
 		return (struct cell){ type, row->spreads[kind].most };
+	}
+}
+
+static struct cell site_cell(const struct line *line, enum quantity quantity)
+{
+	const struct site *site = line->site;
+
+	switch (quantity) {
+	case QUANTITY_SITE_SAMPLES:
+		return (struct cell){ CELL_COUNT, site->samples };
+	case QUANTITY_SITE_SHARE:
+		return share_of_samples(line, site->samples);
+	case QUANTITY_SITE_TIME:
+		return (struct cell){ CELL_TIME, site->sampled_ns };
+	case QUANTITY_SITE_ADDRESS:
+		return (struct cell){ CELL_ADDRESS,
+				      line->function->address + (uint64_t)site->offset };
+	case QUANTITY_SITE_FILE:
+		return text(site->source ? site->source->file : NULL);
+	case QUANTITY_SITE_LINE:
+		return site->source ? (struct cell){ CELL_NUMBER, site->source->line } : text(NULL);
+	default:
+		return text(site->source && *site->source->inlined ? site->source->inlined : NULL);
 	}
 }
 
@@ -196,6 +264,8 @@ struct cell line_cell(const struct line *line, const struct column *column)
 		return function_cell(line, quantity);
 	if (quantity <= QUANTITY_MEMBER_MOST)
 		return group_cell(line, quantity, column->kind);
+	if (quantity <= QUANTITY_SITE_INLINED)
+		return site_cell(line, quantity);
 	return quantity <= QUANTITY_EXTERNAL ? mark_cell(line->mark, quantity) :
 					       own_cell(line, quantity, column->kind);
 }
@@ -228,6 +298,18 @@ struct line line_of_row(const struct profile *profile, const struct rows *rows,
 	};
 }
 
+struct line line_of_site(const struct profile *profile, const struct site *site)
+{
+	const struct section *section = &profile->sections.items[site->section];
+	const struct group *owner = &profile->owners.all.items[section->owner];
+
+	return (struct line){ .profile = profile,
+			      .function = &profile->trace->functions.items[site->function],
+			      .site = site,
+			      .process = { owner->label, owner->id },
+			      .piece = section->piece };
+}
+
 struct line line_of_pair(const struct profile *profile, const struct rows *rows,
 			 const struct pair *pair)
 {
@@ -236,6 +318,7 @@ struct line line_of_pair(const struct profile *profile, const struct rows *rows,
 
 	line.row = pair->now;
 	line.before = pair->before;
+	line.unknown = pair->unknown;
 	return line;
 }
 

@@ -14,10 +14,14 @@ enum quantity {
 	QUANTITY_MOST,
 	QUANTITY_PERCENTILE,
 	QUANTITY_WAITING,
+	QUANTITY_READY,
+	QUANTITY_SAMPLES,
+	QUANTITY_SAMPLE_SHARE,
 	QUANTITY_CALLS,
 
 	QUANTITY_FUNCTION_NAME,
 	QUANTITY_PARTIAL,
+	QUANTITY_INLINED,
 	QUANTITY_SOURCE_FILE,
 	QUANTITY_LINE,
 	QUANTITY_ADDRESS,
@@ -33,9 +37,19 @@ enum quantity {
 	QUANTITY_MEMBERS,
 	QUANTITY_MEMBER_IDS,
 	QUANTITY_GROUP_TOTAL,
+	QUANTITY_GROUP_SAMPLES,
+	QUANTITY_GROUP_READY,
 	QUANTITY_MEMBER_LEAST,
 	QUANTITY_MEMBER_MEAN,
 	QUANTITY_MEMBER_MOST,
+
+	QUANTITY_SITE_SAMPLES,
+	QUANTITY_SITE_SHARE,
+	QUANTITY_SITE_TIME,
+	QUANTITY_SITE_ADDRESS,
+	QUANTITY_SITE_FILE,
+	QUANTITY_SITE_LINE,
+	QUANTITY_SITE_INLINED,
 
 	QUANTITY_MARKER,
 	QUANTITY_MARK_TEXT,
@@ -69,6 +83,8 @@ struct line {
 	const struct rows *rows;
 	const struct row *row, *before; /* in a comparison, one of them may be NULL */
 	const struct trace_function *function;
+	unsigned unknown; /* in a comparison, on either side */
+	const struct site *site;
 	const struct group_table *groups;
 	const struct group_row *group;
 	const struct trace_mark *mark;
@@ -80,7 +96,7 @@ struct line {
 };
 
 enum cell_type {
-	CELL_NONE,
+	CELL_NONE, /* it is unknown, or does not apply */
 	CELL_TEXT,
 	CELL_NUMBER, /* an id or the like, which is never grouped */
 	CELL_SIGNED,
@@ -100,12 +116,19 @@ struct cell {
 
 struct cell line_cell(const struct line *line, const struct column *column);
 
+/* The bit of enum unknown that would hide a quantity of a row. */
+unsigned quantity_unknown(enum quantity quantity);
+
+/* A line for one of the profile's addresses or lines. */
+struct line line_of_site(const struct profile *profile, const struct site *site);
+
 /* A line for one of these rows, which shows the row's own function. */
 struct line line_of_row(const struct profile *profile, const struct rows *rows,
 			const struct row *row);
 
 /*
- * Whether a row's calls are not all counted: its function's probes were removed, or its caller's.
+ * Whether a row's calls are not all counted: its function lost its counter, or its caller its
+ * probes.
  */
 bool line_is_partial(const struct line *line);
 

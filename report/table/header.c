@@ -38,6 +38,9 @@ static void put_properties(const struct header *header, uint32_t index)
 		{ PROPERTY_MACHINE, "Machine" },
 		{ PROPERTY_RECORDER, "Recorder" },
 		{ PROPERTY_CLOCK, "Clock" },
+		{ PROPERTY_MODE, "Mode" },
+		{ PROPERTY_SAMPLER, "Sampler" },
+		{ PROPERTY_INTERVAL, "Sample Interval" },
 		{ PROPERTY_INCLUDE, "Include" },
 		{ PROPERTY_EXCLUDE, "Exclude" },
 		{ PROPERTY_TRIGGER, "Trigger" },
@@ -103,6 +106,7 @@ void header_each_line(const struct profile *profile, struct sink sink)
 	}
 	array_each(function, trace->functions)
 		if (function->removed_ns)
-			put(&(struct header){ trace, trace->files.items, sink }, "Partial Function",
-			    "%s!%s", path_base_name(function->module_path), function->name);
+			put(&(struct header){ trace, trace->files.items, sink },
+			    function->is_partial ? "Partial Function" : "Counted Function", "%s!%s",
+			    path_base_name(function->module_path), function->name);
 }

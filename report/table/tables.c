@@ -49,6 +49,35 @@
 	{ NULL, "AvgMember" attribute, QUANTITY_MEMBER_MEAN, kind }, \
 	{ NULL, "MaxMember" attribute, QUANTITY_MEMBER_MOST, kind }
 
+#define SAMPLES(heading, attribute, kind) { heading " Samples", attribute "Samples", QUANTITY_SAMPLES, kind }
+#define SAMPLE_SHARE(heading, attribute, kind) \
+	{ heading " Samples %", attribute "SamplesPercent", QUANTITY_SAMPLE_SHARE, kind }
+#define SAMPLED \
+	SAMPLES("Inclusive", "Incl", INCLUSIVE), SAMPLES("Exclusive", "Excl", EXCLUSIVE), \
+	SAMPLE_SHARE("Inclusive", "Incl", INCLUSIVE), SAMPLE_SHARE("Exclusive", "Excl", EXCLUSIVE), \
+	COLUMN("Ready Exclusive Time", "ExclusiveReadyTime", READY)
+
+static const struct column appended_columns[] = { SAMPLED, { 0 } };
+static const struct column appended_tree_columns[] = { SAMPLED, COLUMN("Inlined", "Inlined", INLINED), { 0 } };
+static const struct column appended_group_columns[] = {
+	COLUMN("Samples", "Samples", GROUP_SAMPLES), COLUMN("Ready Time", "ReadyTime", GROUP_READY), { 0 }
+};
+
+#define SITE \
+	COLUMN("Exclusive Samples", "ExclSamples", SITE_SAMPLES), \
+	COLUMN("Exclusive Samples %", "ExclSamplesPercent", SITE_SHARE), \
+	COLUMN("Sampled Time", "SampledTime", SITE_TIME), \
+	COLUMN("Source File", "SourceFile", SITE_FILE), \
+	COLUMN("Source Line Begin", "SourceLineBegin", SITE_LINE), \
+	COLUMN("Source Line End", "SourceLineEnd", SITE_LINE), \
+	COLUMN("Inlined Function", "InlinedFunction", SITE_INLINED), \
+	COLUMN("Function Line Number", "LineNumber", LINE), ADDRESS, MODULE, PROCESS
+
+static const struct column line_columns[] = { NAME, SITE, { 0 } };
+static const struct column address_columns[] = {
+	NAME, COLUMN("Instruction Address", "InstructionAddress", SITE_ADDRESS), SITE, { 0 }
+};
+
 static const struct column function_columns[] = {
 	NAME, MEASURES, SOURCE, ADDRESS, MODULE, PROCESS, PARTIAL,
 	{ NULL, "P50InclusiveElapsedTime", QUANTITY_PERCENTILE, 50 },
@@ -181,6 +210,26 @@ static void each_link(const struct profile *profile, struct sink sink)
 	}
 }
 
+static void each_site(const struct profile *profile, const struct sites *sites, struct sink sink)
+{
+	array_each(site, sites->all) {
+		struct line line = line_of_site(profile, site);
+
+		if (!sink.take(sink.context, &line))
+			return;
+	}
+}
+
+static void each_source_line(const struct profile *profile, struct sink sink)
+{
+	each_site(profile, &profile->lines, sink);
+}
+
+static void each_address(const struct profile *profile, struct sink sink)
+{
+	each_site(profile, &profile->addresses, sink);
+}
+
 static void each_pair(const struct profile *profile, const struct rows *rows,
 		      const struct pairs *pairs, struct sink sink)
 {
@@ -283,15 +332,22 @@ static void each_step(const struct profile *profile, struct sink sink)
 }
 
 const struct table tables[TABLES] = {
-	{ "function", "FunctionSummary", "Function", function_columns, each_function, true },
-	{ "calltree", "CallTreeSummary", "CallTree", call_tree_columns, each_node, true },
+	{ "function", "FunctionSummary", "Function", function_columns, each_function, true,
+	  appended_columns },
+	{ "calltree", "CallTreeSummary", "CallTree", call_tree_columns, each_node, true,
+	  appended_tree_columns },
 	{ "callercallee", "CallerCalleeSummary", "CallerCallee", caller_callee_columns, each_link,
-	  true },
-	{ "module", "ModuleSummary", "Module", module_columns, each_module, true },
-	{ "process", "ProcessSummary", "Process", group_columns, each_process, true },
-	{ "thread", "ThreadSummary", "Thread", group_columns, each_thread, true },
+	  true, appended_columns },
+	{ "module", "ModuleSummary", "Module", module_columns, each_module, true,
+	  appended_columns },
+	{ "process", "ProcessSummary", "Process", group_columns, each_process, true,
+	  appended_group_columns },
+	{ "thread", "ThreadSummary", "Thread", group_columns, each_thread, true,
+	  appended_group_columns },
 	{ "mark", "MarksSummary", "Mark", mark_columns, each_mark, false },
 	{ "header", "HeaderSummary", "Header", header_columns, header_each_line, false },
+	{ "line", "LineSummary", "Line", line_columns, each_source_line, true },
+	{ "ip", "IPSummary", "IP", address_columns, each_address, true },
 	{ "calltrace", "CallTrace", "Event", call_trace_columns, each_step, true },
 	{ "diff", "Diff", "Change", diff_columns, each_change, true },
 	{ "diff", "Diff", "Change", module_diff_columns, each_module_change, true },

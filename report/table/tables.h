@@ -16,7 +16,8 @@ struct table {
 	const char *element; /* of a line */
 	const struct column *columns;
 	void (*each_line)(const struct profile *profile, struct sink sink);
-	bool is_sliced; /* /bymark adds slice_column */
+	bool is_sliced;		       /* /bymark adds slice_column */
+	const struct column *appended; /* columns that follow that one, or NULL */
 };
 
 enum {
@@ -28,6 +29,8 @@ enum {
 	TABLE_THREAD,
 	TABLE_MARK,
 	TABLE_HEADER,
+	TABLE_LINE, /* these two are of samples */
+	TABLE_ADDRESS,
 	SUMMARY_TABLES,
 	TABLE_CALL_TRACE = SUMMARY_TABLES,
 	TABLE_DIFF, /* these three are of a profile that has been compared */
@@ -38,6 +41,12 @@ enum {
 
 extern const struct table tables[TABLES];
 extern const struct column slice_column, ide_call_tree_columns[];
+
+/* A bit for each table that /summary:all stands for. */
+static inline unsigned tables_of_summary(const struct trace *trace)
+{
+	return (1U << (trace->has_samples ? SUMMARY_TABLES : TABLE_LINE)) - 1;
+}
 
 /* header.c: a name, a value and a file on each line. */
 void header_each_line(const struct profile *profile, struct sink sink);

@@ -122,7 +122,9 @@ void figure_put(struct page *page, const struct line *line, const struct column 
 {
 	struct cell cell = line_cell(line, column);
 
-	if (cell.type == CELL_TIME)
+	if (cell.type == CELL_NONE)
+		page_skip(page, width);
+	else if (cell.type == CELL_TIME)
 		figure_put_time(page, width, cell.value, uncertainty_of(line, column));
 	else if (!cell.value)
 		put_zero(page, width);
@@ -131,7 +133,8 @@ void figure_put(struct page *page, const struct line *line, const struct column 
 	else if (cell.type == CELL_SHARE)
 		page_right(page, STYLE_PLAIN, width, figure_share(cell.value).text);
 	else
-		put_marked(page, STYLE_PLAIN, width, line_is_partial(line) ? ">" : "",
+		put_marked(page, STYLE_PLAIN, width,
+			   column->quantity == QUANTITY_CALLS && line_is_partial(line) ? ">" : "",
 			   figure_count(cell.value));
 }
 

@@ -57,6 +57,8 @@ static int compare_identities(const struct trace_function *a, const struct trace
 		order = strcmp(a->file, b->file);
 	if (!order)
 		order = COMPARE(a->source, b->source);
+	if (!order)
+		order = COMPARE(a->is_inlined, b->is_inlined);
 	return order || a->source != VSP_SOURCE_TOKENS ? order : COMPARE(a->line, b->line);
 }
 
@@ -83,6 +85,7 @@ static bool is_foreign(const struct trace_function *function)
 	const char *name = function->name + (function->name[0] == '<');
 	bool found =
 		path_is_system_module(function->module_path) ||
+		(function->is_sampled && !*function->module_path) ||
 		(text_begins(function->file, "/usr/") && strstr(function->file, "/include/c++/")) ||
 		text_begins(function->file, "/rustc/");
 
@@ -100,17 +103,20 @@ static uint32_t add_function(struct loader *loader, struct trace_function functi
 	uint32_t number = number_key(
 		loader, &loader->function_keys,
 		(uint64_t[]){ (uintptr_t)function.module_path, (uintptr_t)function.name,
-			      (uintptr_t)function.file, function.source,
+			      (uintptr_t)function.file,
+			      map_pair(function.is_inlined, function.source),
 			      function.source == VSP_SOURCE_TOKENS ? function.line : rank },
 		5);
 
 	if (number == trace->functions.count) {
 		function.is_foreign = is_foreign(&function);
 		loader->failed |= !array_append(trace->functions, function);
-		trace->removed += function.removed_ns != 0;
-	} else if (number && function.removed_ns && !trace->functions.items[number].removed_ns) {
-		trace->functions.items[number].removed_ns = function.removed_ns;
-		trace->removed++;
+	} else if (number) {
+		struct trace_function *known = &trace->functions.items[number];
+
+		known->removed_ns = known->removed_ns ? known->removed_ns : function.removed_ns;
+		known->is_partial |= function.is_partial;
+		known->is_sampled |= function.is_sampled;
 	}
 	return loader->failed ? 0 : number;
 }
@@ -201,6 +207,8 @@ static void order_functions(struct loader *loader)
 	array_each(file, trace->files)
 		array_each(index, file->function_of_id)
 			*index = indexes[*index];
+	array_each(line, trace->lines)
+		line->function = indexes[line->function];
 	free(indexes);
 }
 
@@ -224,7 +232,8 @@ static void give_addresses(struct loader *loader)
 				(uint64_t)trace->modules.items[function->module].ordinal
 				<< ADDRESS_BITS;
 		/* Two builds may put different functions at one address, on which parsers key. */
-		if (function->link_address && map_get(&taken, function->address))
+		if (function->link_address ? map_get(&taken, function->address) != 0 :
+					     function->is_inlined || function->is_sampled)
 			function->address = (function->address >> ADDRESS_BITS << ADDRESS_BITS) +
 					    (UINT64_C(1) << (ADDRESS_BITS - 1)) +
 					    (uint64_t)(function - trace->functions.items);
@@ -233,8 +242,23 @@ static void give_addresses(struct loader *loader)
 	map_release(&taken);
 }
 
+/* Where no call is timed, a function that is only counted has lost nothing. */
+static void count_removed(struct trace *trace)
+{
+	array_each(function, trace->functions) {
+		if (trace->mode != RECORDED_TRACE) {
+			function->is_sampled |= function->is_partial;
+			function->is_partial = false;
+			function->removed_ns = 0;
+		}
+		trace->removed += function->removed_ns != 0;
+		trace->partial += function->is_partial;
+	}
+}
+
 void identities_finish(struct loader *loader)
 {
 	order_functions(loader);
 	give_addresses(loader);
+	count_removed(loader->trace);
 }

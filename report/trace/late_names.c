@@ -2,6 +2,7 @@
 #include "report/trace/late_names.h"
 
 #include "common/symbols/symbols.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -35,7 +36,7 @@ void late_names_apply(struct loader *loader)
 		struct trace_module *module;
 
 		if (function->module == NO_INDEX || function->source == VSP_SOURCE_TOKENS ||
-		    *function->file)
+		    function->is_inlined || *function->file)
 			continue;
 		module = &loader->modules.items[function->module];
 		file = symbol_search_find(&loader->symbol_search, module->build_id, module->path);
@@ -45,6 +46,7 @@ void late_names_apply(struct loader *loader)
 			name_function(loader, function, file);
 		module->lacks_names |=
 			!function->skipped &&
+			!(function->is_sampled && path_is_system_module(module->path)) &&
 			symbol_name_is_address(function->name, function->link_address);
 	}
 }

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "report/trace/identities.h"
 #include "report/trace/late_names.h"
+#include "report/trace/lines.h"
 #include "report/trace/vsps_sums.h"
 
 #include <stdlib.h>
@@ -132,6 +133,8 @@ static void take_module(struct loader *loader, const struct vsp_module *module)
 static void take_function(struct loader *loader, const struct vsp_function *function)
 {
 	uint32_t index = PLACE(loader, &loader->function_of_id, function->id, loader->functions);
+	bool is_removed =
+		function->state == VSP_FUNCTION_UNPROBED || function->state == VSP_FUNCTION_COUNTED;
 
 	if (index == NO_INDEX)
 		return;
@@ -144,10 +147,11 @@ static void take_function(struct loader *loader, const struct vsp_function *func
 		.link_address = function->address,
 		.module = module_index(loader, function->module),
 		.source = function->source < SOURCES ? (uint32_t)function->source : VSP_SOURCE_NONE,
-		.removed_ns = function->state == VSP_FUNCTION_UNPROBED ?
-				      function->state_ns + !function->state_ns :
-				      0,
+		.removed_ns = is_removed ? function->state_ns + !function->state_ns : 0,
 		.skipped = function->state == VSP_FUNCTION_SKIPPED,
+		.is_partial = function->state == VSP_FUNCTION_UNPROBED,
+		.is_sampled = function->state == VSP_FUNCTION_SAMPLED,
+		.is_inlined = function->state == VSP_FUNCTION_INLINED,
 	};
 }
 
@@ -218,6 +222,9 @@ void records_take(struct loader *loader, const struct vsp_record *record)
 		break;
 	case VSP_RECORD_FUNCTION:
 		take_function(loader, &record->as.function);
+		break;
+	case VSP_RECORD_LINE:
+		lines_take(loader, &record->as.line);
 		break;
 	case VSP_RECORD_MARK:
 		take_mark(loader, &record->as.mark);
@@ -292,6 +299,7 @@ void records_end_file(struct loader *loader)
 		late_names_apply(loader);
 	if (!loader->failed)
 		identities_add(loader);
+	lines_end_file(loader);
 	settle_costs(loader);
 	loader_forget_file(loader);
 }

@@ -5,6 +5,7 @@
 #include "libvsp/properties.h"
 #include "libvsp/vsps.h"
 #include "report/trace/identities.h"
+#include "report/trace/lines.h"
 #include "report/trace/records.h"
 #include "report/trace/timelines.h"
 #include "report/trace/vsps_sums.h"
@@ -14,6 +15,8 @@
 #include <sys/stat.h>
 
 enum { MAX_OPEN_FILES = 32 };
+
+const char *const recording_words[] = { "trace", "count", "sample", NULL };
 
 static enum vsp_status take_chunk(void *context, const struct vsp_chunk *chunk)
 {
@@ -103,6 +106,31 @@ static enum vsp_status check_vsps(struct loader *loader, uint64_t faults_before,
 	return VSP_OK;
 }
 
+/* Figures that mean different things are not summed. */
+static enum vsp_status take_mode(struct loader *loader, struct vsp_error *error)
+{
+	struct trace *trace = loader->trace;
+	const char *word = trace_property(trace, loader->index, PROPERTY_MODE);
+	enum recording_mode mode = RECORDED_TRACE;
+
+	while (*word && strcmp(word, recording_words[mode]) != 0)
+		if (!recording_words[++mode])
+			return refuse(error,
+				      "it was recorded with /mode:%.40s, which needs a newer "
+				      "vsperfreport",
+				      word);
+	if (loader->index && mode != trace->mode)
+		return refuse(
+			error,
+			"it was recorded with /mode:%s and the files before it with /mode:%s, "
+			"so they cannot be summed; report on each alone, or use /diff",
+			recording_words[mode], recording_words[trace->mode]);
+	trace->mode = mode;
+	trace->has_samples |=
+		mode != RECORDED_TRACE || *trace_property(trace, loader->index, PROPERTY_SAMPLER);
+	return VSP_OK;
+}
+
 static void inherit_damage(struct loader *loader)
 {
 	const char *damage = trace_property(loader->trace, loader->index, PROPERTY_DAMAGE);
@@ -146,6 +174,8 @@ static enum vsp_status add_file(struct loader *loader, const struct trace_source
 	status = load(loader, error);
 	if (!status)
 		status = claim_sessions(loader, error);
+	if (!status)
+		status = take_mode(loader, error);
 	if (!status && file->is_vsps)
 		status = check_vsps(loader, faults_before, error);
 	if (!status)
@@ -184,6 +214,7 @@ enum vsp_status trace_open(struct trace **out, const struct trace_source *source
 		timelines_arrange(&loader);
 	if (!status && !loader.failed)
 		identities_finish(&loader);
+	lines_finish(trace);
 	if (!status && loader.failed)
 		status = no_memory(&failure->error);
 	loader_release(&loader);
@@ -212,6 +243,7 @@ void trace_close(struct trace *trace)
 	free(trace->threads.items);
 	free(trace->modules.items);
 	free(trace->functions.items);
+	free(trace->lines.items);
 	free(trace->marks.items);
 	free(trace->notices.items);
 	free(trace->properties.items);

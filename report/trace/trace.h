@@ -18,6 +18,12 @@
 
 enum { SOURCES = VSP_SOURCE_BINARY + 1 };
 
+/* How a run was recorded. In the last two, times come from samples. */
+enum recording_mode { RECORDED_TRACE, RECORDED_COUNT, RECORDED_SAMPLE };
+
+/* As /mode spells them. The list ends in NULL. */
+extern const char *const recording_words[];
+
 struct trace_process {
 	const char *path, *command, *name; /* name is from NameProfile, or empty */
 	uint64_t pid, begin_ns, end_ns, ending, code;
@@ -47,6 +53,18 @@ struct trace_function {
 	uint64_t removed_ns;	 /* when its probes were removed, by its file's clock; else 0 */
 	bool skipped;		 /* it could not be given a probe */
 	bool is_foreign;	 /* a system module's, or the standard library's */
+	bool is_partial; /* it lost its counter with its probes, so some calls are missing */
+	bool is_sampled; /* it is seen only in samples */
+	bool is_inlined; /* so is this, and its code is part of the frame before it */
+};
+
+/* Where the code at an offset from a function's address comes from. */
+struct trace_line {
+	uint32_t function;
+	int64_t offset;
+	const char *file, *inlined; /* inlined is the function that the line is in, or empty */
+	const char *own_file;	    /* the function's own text, which calls any inlined code */
+	uint64_t line, own_line;
 };
 
 struct trace_mark {
@@ -101,14 +119,18 @@ struct trace {
 	ARRAY(struct trace_module) modules;
 	/* One for each function, however many ids it has. Ordered by module and name. */
 	ARRAY(struct trace_function) functions;
+	ARRAY(struct trace_line) lines; /* by function and offset */
 	ARRAY(struct trace_mark) marks; /* by time */
 	ARRAY(struct trace_notice) notices;
 	ARRAY(struct trace_property) properties;
 	ARRAY(struct vsp_chunk) chunks; /* by thread and ordinal; thread is an index */
 	uint64_t end_ns;		/* of the longest time line */
 	struct faults faults;
-	size_t removed;	   /* functions whose counts are partial, since their probes were removed */
-	size_t recordings; /* one for each file, or more for a .vsps of several */
+	size_t removed;		  /* functions whose probes were removed */
+	size_t partial;		  /* those of them that lost their counters too */
+	size_t recordings;	  /* one for each file, or more for a .vsps of several */
+	enum recording_mode mode; /* of all its files */
+	bool has_samples; /* it was recorded with a sampler, as a trace under /maxoverhead is too */
 	bool has_vsps;
 };
 
@@ -126,6 +148,10 @@ void trace_close(struct trace *trace);
 
 /* The last value of a property in a file, or the empty string. */
 const char *trace_property(const struct trace *trace, uint32_t file, const char *key);
+
+/* NULL if that is not known. */
+const struct trace_line *trace_line_at(const struct trace *trace, uint32_t function,
+				       int64_t offset);
 
 /* The index of the function with a file's id. Index 0 stands for those that are not defined. */
 static inline uint32_t file_function(const struct trace_file *file, uint64_t id)

@@ -1,6 +1,7 @@
 /* Reads the records of a .vsps. Any that does not fit those before it makes the file unsound. */
 #include "report/trace/vsps_sums.h"
 
+#include "libvsp/escapes.h"
 #include "report/trace/loader.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ void vsps_sums_free(struct vsps_sums *sums)
 	free(sums->trees.items);
 	free(sums->nodes.items);
 	free(sums->bins.items);
+	free(sums->tallies.items);
 	free(sums->threads.items);
 	free(sums);
 }
@@ -85,6 +87,18 @@ static bool take_bin(struct loader *loader, struct vsps_sums *sums, const struct
 	return array_append(sums->bins, *bin);
 }
 
+/* One of a later kind is passed over. */
+static bool take_tally(struct loader *loader, struct vsps_sums *sums,
+		       const struct vsps_tally *tally)
+{
+	size_t tree = sums->trees.count - 1;
+
+	loader->is_unsound |= !sums->trees.count;
+	return loader->is_unsound || !tally->kind || tally->kind > ESCAPE_READY ||
+	       array_append(sums->tallies, (struct vsps_placed_tally){
+						   tree, sums->trees.items[tree].nodes, *tally });
+}
+
 static bool take_total(struct loader *loader, struct vsps_sums *sums,
 		       const struct vsps_total *total)
 {
@@ -107,6 +121,8 @@ static bool take_in_query(struct loader *loader, struct vsps_sums *sums, uint64_
 		return take_node(loader, sums, &as->node);
 	case RECORD_BIN:
 		return take_bin(loader, sums, &as->bin);
+	case RECORD_TALLY:
+		return take_tally(loader, sums, &as->tally);
 	default:
 		return take_total(loader, sums, &as->total);
 	}

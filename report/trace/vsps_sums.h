@@ -19,6 +19,11 @@ struct vsps_thread {
 	struct vsps_total total;
 };
 
+struct vsps_placed_tally {
+	size_t tree, nodes; /* it follows so many nodes of that tree */
+	struct vsps_tally tally;
+};
+
 struct vsps_sums {
 	struct query query;
 	struct slice slice; /* with neither spans nor phases */
@@ -26,6 +31,7 @@ struct vsps_sums {
 	ARRAY(struct vsps_tree) trees;
 	ARRAY(struct vsps_node) nodes; /* in pre-order; a root's children are at level 1 */
 	ARRAY(struct vsps_bin) bins;
+	ARRAY(struct vsps_placed_tally) tallies;
 	ARRAY(struct vsps_thread) threads;
 };
 

@@ -63,7 +63,7 @@ TYPES = {name: number for number, name in NAMES.items()}
 WORDS = {
     "source": ("none", "hooks", "tokens", "binary"),
     "ending": ("unknown", "exited", "killed", "running"),
-    "state": ("probed", "skipped", "unprobed"),
+    "state": ("probed", "skipped", "unprobed", "counted", "sampled", "inlined"),
     "origin": ("program", "program-at", "command", "timer"),
     "kind": ("warning", "loss", "marks-reserved", "marks-off"),
 }
@@ -72,6 +72,7 @@ HEXADECIMAL = {
     *("sync", "summary", "summary-extra", "payload", "payload-extra"),
 }
 SECTIONS = ("vsp", "records", "events", "copies", "index", "chunk", "end", "bytes", "cut")
+ESCAPES = ("sample", "calls", "ready")
 TOKEN = re.compile(rb'#.*|(?:([\w-]+)=)?(?:"((?:[^"\\]|\\.)*)"|(\S*))')
 
 Block = namedtuple("Block", "size data")
@@ -265,6 +266,11 @@ def event_of(line):
     time, name, *rest = line.words
     if name == "escape":
         return Event(int(time, 0), name, from_hexadecimal("".join(rest)))
+    if name in ESCAPES:
+        numbers = [int(word, 0) for word in re.split("[ ,>:]", " ".join(rest))]
+        if name == "sample":
+            numbers[2] = 2 * numbers[2] if numbers[2] >= 0 else -2 * numbers[2] - 1
+        return Event(int(time, 0), "escape", varints(1 + ESCAPES.index(name), *numbers))
     return Event(int(time, 0), name, int(rest[0], 0) if rest else None)
 
 

@@ -22,6 +22,10 @@ MEASURES = (
     "Max Application Inclusive Time,Min Application Exclusive Time,"
     "Avg Application Exclusive Time,Max Application Exclusive Time,Number of Calls,"
 )
+SAMPLED = (
+    "Inclusive Samples,Exclusive Samples,Inclusive Samples %,Exclusive Samples %,"
+    "Ready Exclusive Time,"
+)
 
 
 def rows_of(text):
@@ -96,9 +100,9 @@ def unescape(text):
 
 def validate_report(text):
     """The root of an XML report, which has been checked against the installed schema."""
-    schema = installed("vsperf-report.xsd")
-    run("xmllint", "--noout", "--schema", schema, "-", input=text.encode())
     root = ElementTree.fromstring(text)
+    schema = installed("vsperf-sampled-report.xsd" if root.get("Mode") else "vsperf-report.xsd")
+    run("xmllint", "--noout", "--schema", schema, "-", input=text.encode())
     listed = set(re.findall(r'attribute name="(\w+)"', schema.read_text()))
     assert {name for element in root.iter() for name in element.attrib} <= listed
     return root

@@ -47,7 +47,10 @@ LAYOUTS = {
     " least-inclusive least-exclusive least-cpu-inclusive least-cpu-exclusive"
     " range-inclusive range-exclusive range-cpu-inclusive range-cpu-exclusive",
     19: "bin function:function bucket count",
-    20: "total thread:thread piece root:thread calls elapsed cpu overhead error stall top:function",
+    20: "total thread:thread piece root:thread calls elapsed cpu overhead error stall top:function"
+    " samples sampled ready",
+    21: "line function:function address file:text line inlined:text own-file:text own-line",
+    22: "tally kind function:function other:function offset:signed count amount",
 }
 NAMES = {number: layout.split()[0] for number, layout in LAYOUTS.items()}
 FORMS = {
@@ -57,6 +60,7 @@ FORMS = {
 NUMBERED = ("process", "thread", "module", "function")
 EVENT_NAMES = ("exit", "leave", "resume", "offcpu", "stall", "escape", "enter")
 ENTER = EVENT_NAMES.index("enter")
+SAMPLE, CALLS, READY = 1, 2, 3
 
 Header = namedtuple("Header", "magic version needs content session boot origin zero crc")
 Summary = namedtuple("Summary", "ordinal count thread start duration calls cpu depth key")
@@ -137,6 +141,28 @@ def decode_record(number, data):
         fields[name] = (value >> 1) ^ -(value & 1) if form == "signed" else value
     need(cursor.left() <= MAX_EXTRA_BYTES, "limit")
     return Record(number, fields, cursor.take(cursor.left()))
+
+
+def functions_in_escape(data):
+    """Checks the form of an escape of a known kind. Any other names no function."""
+    cursor, numbers = Cursor(data, "event"), []
+    try:
+        kind = cursor.varint()
+    except Broken:
+        return []
+    while kind in (SAMPLE, CALLS, READY) and cursor.left():
+        numbers.append(cursor.varint())
+    if not numbers:
+        return []
+    if kind == CALLS:
+        need(len(numbers) % 3 == 0, "event")
+        optional, required = numbers[::3], numbers[1::3]
+    else:
+        need(len(numbers) >= 3 if kind == SAMPLE else len(numbers) == 1, "event")
+        need(numbers[0] <= MAX_TIME_NS, "event")
+        optional, required = numbers[1:2], numbers[3:]
+    need(all(required) and max(optional + required, default=0) <= MAX_IDS, "event")
+    return optional + required
 
 
 @dataclass
@@ -300,6 +326,9 @@ class Reader:
         elif event.name in ("exit", "leave"):
             need(thread.stack, "balance")
             thread.stack.pop()
+        elif event.name == "escape":
+            highest = max(functions_in_escape(event.argument), default=0)
+            need(highest <= self.counts["function"], "id-defined")
 
     def read_end(self, summary):
         need(len(summary) == 16, "summary")

@@ -32,7 +32,7 @@ static _Noreturn void write_file(const struct browser *browser, const struct pro
 				 const char *path)
 {
 	int table = table_of(browser);
-	unsigned chosen = table == ALL_TABLES ? (1U << SUMMARY_TABLES) - 1 : 1U << table;
+	unsigned chosen = table == ALL_TABLES ? tables_of_summary(profile->trace) : 1U << table;
 	FILE *out = outfile_open(path);
 
 	if (table == TABLE_THREAD)

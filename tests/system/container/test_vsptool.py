@@ -301,7 +301,7 @@ def test_a_pipe_among_many_files_is_read_only_once():
     ]
     done = run("vsperfreport", *paths[1:], "-", "/groupby:exe", "/summary:process", "/output:-",
                input=paths[0].read_bytes())  # fmt: skip
-    assert done.stdout.splitlines()[1].endswith(",40,40,40,40,")
+    assert done.stdout.splitlines()[1].endswith(",40,40,40,40,,,")
 
 
 def test_a_stream_that_is_no_trace_is_refused_without_reading_it_all():

@@ -35,9 +35,9 @@ def test_more_files_than_can_be_open_are_each_sliced_by_their_own_marks():
 
     paths = [rank(number, delay=1000 * number) for number in range(60)]
     command = ("vsperfreport", *paths, "/summary:process", "/output:-")
-    assert run(*command, preexec_fn=limit).stdout.endswith(",60,60,6000,6000,\r\n")
+    assert run(*command, preexec_fn=limit).stdout.endswith(",60,60,6000,6000,,,\r\n")
     sliced = run(*command, "/startmark:1", "/endmark:2", preexec_fn=limit)
-    assert sliced.stdout.endswith(",60,0,1200,1200,\r\n")
+    assert sliced.stdout.endswith(",60,0,1200,1200,,,\r\n")
 
 
 def test_a_file_given_twice_is_refused():

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support.commands import run
 from support.reference import random_trace
-from support.reports import MEASURES, Trace, table, width, xml_report
+from support.reports import MEASURES, SAMPLED, Trace, table, width, xml_report
 from support.traces import assemble, fixture_trace
 
 
@@ -23,19 +23,19 @@ def test_csv_is_written_byte_for_byte_as_visual_studio_lays_it_out():
     tree = Path("arithmetic_CallTreeSummary.csv").read_bytes().decode().split("\r\n")
     assert functions[0] == (
         f"Function Name,{MEASURES}Source File,Function Line Number,Function Address,"
-        "Module Name,Module Path,Process Name,Process ID,"
+        f"Module Name,Module Path,Process Name,Process ID,{SAMPLED}"
     )
     assert tree[0] == (
         f"Level,Function Name,{MEASURES}Source File,Function Line Number,Module Name,"
-        "Module Path,Function Address,Process Name,Process ID,"
+        f"Module Path,Function Address,Process Name,Process ID,{SAMPLED}Inlined,"
     )
     assert functions[3:] == [
         '"fib",325,325,325,325,22.46,22.46,31.04,31.04,5,5,29,162,296,29,108,247,29,162,296,'
-        '29,108,247,3,"app.c",20,0x0001000000002A00,"app","/bin/app","app",100,',
+        '29,108,247,3,"app.c",20,0x0001000000002A00,"app","/bin/app","app",100,,,,,,',
         "",
     ]
     assert tree[1].startswith('0,"app",1447,0,1047,0,100.00,0.00,100.00,0.00,53,0,')
-    assert tree[1].endswith(',0,"",0,"","",0x0000000000000000,"app",100,')
+    assert tree[1].endswith(',0,"",0,"","",0x0000000000000000,"app",100,,,,,,,')
 
 
 EVERY_TABLE = [
@@ -68,9 +68,10 @@ def test_xml_is_valid_and_holds_what_the_csv_does():
         "ns",
         "true",
     )
+    empty = [*SAMPLED.split(","), "Inlined"]
     for name, rows in ("function", "FunctionSummary/Function"), ("calltree", "*/CallTree"):
         expected = [
-            {attribute_for(heading): value for heading, value in row.items() if heading}
+            {attribute_for(heading): row[heading] for heading in row if heading not in empty}
             for row in table(path, name, *options)
         ]
         found = [row.attrib for row in root.findall(rows)]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.commands import run
 from support.reference import random_trace
-from support.reports import MEASURES, Trace, table, xml_report
+from support.reports import MEASURES, SAMPLED, Trace, table, xml_report
 from support.traces import assemble, fixture_trace
 
 SUMS = ("Number of Calls", "Elapsed Inclusive Time", "Elapsed Exclusive Time")
@@ -54,7 +54,7 @@ def test_a_function_entered_while_off_is_a_parent_with_no_call():
 def test_callers_and_callees_are_sorted_by_name_without_case():
     assert lines("/summary:callercallee")[0] == (
         f"Type,Function Name,{MEASURES}Source File,Function Line Number,Module Name,Module Path,"
-        "Function Address,Root Function Name,Process Name,Process ID,"
+        f"Function Address,Root Function Name,Process Name,Process ID,{SAMPLED}"
     )
     assert columns("callercallee", "Root Function Name", "Type", "Function Name", *SUMS) == [
         "deflate Root deflate 2 1400 1400",
@@ -77,7 +77,7 @@ def test_callers_and_callees_are_sorted_by_name_without_case():
 
 def test_a_modules_inclusive_time_counts_once():
     header = lines("/summary:module")[0]
-    assert header == f"Module Name,{MEASURES}Module Path,Process Name,Process ID,"
+    assert header == f"Module Name,{MEASURES}Module Path,Process Name,Process ID,{SAMPLED}"
     shown = ("Process Name", "Module Name", *SUMS, "Application Exclusive Time")
     assert columns("module", *shown, "Elapsed Exclusive Time %") == [
         "worker server 2 2000 600 600 17.65",
@@ -88,9 +88,9 @@ def test_a_modules_inclusive_time_counts_once():
 
 def test_a_name_given_late_merges_what_came_before_it():
     header = "Unique ID,ID,Name,Begin Time,End Time,Members,Number of Calls,Elapsed Time,"
-    first = [f"{header}Application Time,", '1,10,"server",0,5400,1,5,1400,1400,']
-    assert lines("/summary:process") == [*first, '2,20,"worker",900,3500,2,4,2000,1900,']
-    assert lines("/summary:thread") == [*first, '2,21,"io",900,3500,2,4,2000,1900,']
+    first = [f"{header}Application Time,Samples,Ready Time,", '1,10,"server",0,5400,1,5,1400,1400,,,']
+    assert lines("/summary:process") == [*first, '2,20,"worker",900,3500,2,4,2000,1900,,,']
+    assert lines("/summary:thread") == [*first, '2,21,"io",900,3500,2,4,2000,1900,,,']
     pool = xml_report(fixture_trace("server")).findall("*/Thread")[1]
     spread = [pool.get(f"{kind}MemberApplicationTime") for kind in ("Min", "Avg", "Max")]
     assert (pool.get("MemberIDs"), spread) == ("21 31", ["500", "950", "1400"])
