@@ -9,7 +9,7 @@ TEST_PACKAGES="g++ clang llvm binutils libcmocka-dev libxml2-utils python3 pytho
 	libunwind-dev libunwind-14 libgc-dev golang-go liblua5.4-dev libsqlite3-dev libzstd-dev nlohmann-json3-dev
 	valgrind gdb git lld mount util-linux tmux groff-base chromium libdevel-nytprof-perl cmark-gfm
 	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev bash-completion man-db xz-utils"
-BENCH_PACKAGES="uftrace time"
+BENCH_PACKAGES="linux-perf uftrace time"
 
 usage() {
 	cat <<'END'

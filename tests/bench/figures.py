@@ -21,6 +21,7 @@ class Usage:
     cpu_s: float
     peak_mb: float
     output: str
+    ended_s: float  # by CLOCK_MONOTONIC
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,15 @@ def measure(command: Command, work: Path) -> Usage:
     os.sync()
     peak = work / "peak"
     words = [str(word) for word in ("/usr/bin/time", "-f", "%M", "-o", peak, *command)]
-    start, cpu_start = time.perf_counter(), children_cpu_s()
+    start, cpu_start = time.monotonic(), children_cpu_s()
     done = subprocess.run(words, cwd=work, capture_output=True, text=True, check=False)
-    wall_s = time.perf_counter() - start
+    ended_s = time.monotonic()
     if done.returncode:
         sys.exit(f"{' '.join(words)} failed:\n{done.stderr}")
     return Usage(
-        wall_s,
+        ended_s - start,
         children_cpu_s() - cpu_start,
         int(peak.read_text()) / 1000,
         done.stdout + done.stderr,
+        ended_s,
     )

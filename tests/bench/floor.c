@@ -1,4 +1,7 @@
-/* Prints the nanoseconds that two readings of the clock take: the least that a call can cost. */
+/*
+ * Prints the nanoseconds that two ordered readings of the clock take: the least that a timed call
+ * can cost. An ordered reading waits for the instructions before it.
+ */
 #include <stdio.h>
 #include <time.h>
 
@@ -18,6 +21,7 @@ int main(void)
 
 	for (int i = 0; i < 2 * PAIRS; i++) {
 #ifdef __x86_64__
+		__builtin_ia32_lfence();
 		__builtin_ia32_rdtsc();
 #else
 		now_ns();

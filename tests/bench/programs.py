@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from figures import Command, Usage, measure
@@ -15,6 +16,9 @@ HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE.parents[1] / "fixtures" / "programs"
 DUKTAPE = Path("/usr/share/duktape")
 MANY_FUNCTIONS = 50000
+
+# From a program's name to its sources and flags.
+Recipes = dict[str, tuple[list[Path], list[str]]]
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,41 @@ FIB_HOOKS = Workload("fib", "fib", [34], has_hooks=True)
 DUKTAPE_HOOKS = Workload("Duktape", "duktape", [PROGRAMS / "duktape_work.js", 34], has_hooks=True)
 
 
+@dataclass(frozen=True)
+class Repeated:
+    """A program whose main repeat.c calls any number of times. One call takes under 0.1 s."""
+
+    name: str
+    key: str
+    program: str
+    source: Path
+    flags: tuple[str, ...]
+    arguments: tuple[int, ...] = ()
+
+    def compile(self, work: Path) -> None:
+        sources = [self.source, HERE / "repeat.c"]
+        flags = ["-g", "-pthread", "-Wl,--wrap=main", *self.flags]
+        build_stale(work, {self.program: (sources, flags)})
+
+    def command(self, repeats: int, manner: str = "straight") -> Command:
+        return [f"./{self.program}", manner, repeats, *self.arguments]
+
+
+def repeated(name: str, source: Path, flags: str, *arguments: int) -> Repeated:
+    key = source.stem.removesuffix("_main")
+    return Repeated(name, key, f"repeated-{key}", source, tuple(flags.split()), arguments)
+
+
+REPEATED_FIB = repeated("fib", HERE / "fib.c", "-fno-optimize-sibling-calls", 30)
+REPEATED_LUA = repeated("Lua", PROGRAMS / "lua_main.c", "-l:liblua5.4.a -lm", 100)
+REPEATED = [
+    REPEATED_LUA,
+    repeated("SQLite", PROGRAMS / "sqlite_main.c", "-l:libsqlite3.a -lm", 20000),
+    repeated("nlohmann-json", PROGRAMS / "json_main.cc", "-lstdc++ -lm"),
+    repeated("zstd", PROGRAMS / "zstd_main.c", "-l:libzstd.a"),
+]
+
+
 def write_many_functions(work: Path) -> Path:
     path = work / "many.s"
     body = "push %rbx; .cfi_def_cfa_offset 16\n" + "lea 1(%rdi), %rbx; xor %eax, %eax\n" * 20
@@ -55,11 +94,26 @@ def write_many_functions(work: Path) -> Path:
     return path
 
 
+def build_stale(work: Path, wanted: Recipes) -> None:
+    jobs = [
+        subprocess.Popen(["cc", "-O2", *map(str, sources), *flags, "-o", str(work / name)])
+        for name, (sources, flags) in wanted.items()
+        if not (work / name).exists()
+        or (work / name).stat().st_mtime < max(source.stat().st_mtime for source in sources)
+    ]
+    if [job for job in jobs if job.wait()]:
+        sys.exit("cannot compile the workload")
+
+
+def compile_tool(work: Path, name: str) -> None:
+    build_stale(work, {name: ([HERE / f"{name}.c"], ["-D_GNU_SOURCE"])})
+
+
+@cache
 def compile_programs(work: Path) -> None:
     nothing = work / "nothing.c"
     nothing.write_text("int main(void) { return 0; }\n")
-    wanted: dict[str, tuple[list[Path], list[str]]] = {
-        "floor": ([HERE / "floor.c"], []),
+    wanted: Recipes = {
         "nothing": ([nothing], []),
         "many": ([write_many_functions(work)], []),
         "fib": ([HERE / "fib.c"], ["-fno-optimize-sibling-calls", "-pthread"]),
@@ -73,14 +127,7 @@ def compile_programs(work: Path) -> None:
     }
     for name in "fib", "known", "duktape":
         wanted[f"{name}-hooks"] = (wanted[name][0], [*wanted[name][1], "-finstrument-functions"])
-    jobs = [
-        subprocess.Popen(["cc", "-O2", *map(str, sources), *flags, "-o", str(work / name)])
-        for name, (sources, flags) in wanted.items()
-        if not (work / name).exists()
-        or (work / name).stat().st_mtime < max(source.stat().st_mtime for source in sources)
-    ]
-    if [job for job in jobs if job.wait()]:
-        sys.exit("cannot compile the workload")
+    build_stale(work, wanted)
 
 
 def floor_s(work: Path) -> float:
@@ -104,6 +151,10 @@ def table(build: Path, work: Path, name: str) -> list[dict[str, str]]:
     measure(command, work)
     with (work / "table.csv").open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+def counted_calls(build: Path, work: Path) -> int:
+    return sum(int(row["Number of Calls"] or 0) for row in table(build, work, "function"))
 
 
 def reported_s(build: Path, work: Path) -> float:

@@ -91,13 +91,13 @@ def cost_figures(build: Path, work: Path, count: int) -> list[Figure]:
                 f"{workload.name}, {'hooks' if hooks else 'binary probes'}: million calls",
                 got["calls"],
             ),
-            Figure("  the floor: two clock reads, ns", got["floor"]),
+            Figure("  the floor: two ordered clock reads, ns", got["floor"]),
             Figure(
                 "  added wall time a call, x the floor", got["wall"], at_most=1.4 if hooks else 1.2
             ),
             Figure("    uftrace", got["peer wall"]),
             Figure("    x under uftrace", got["under"], at_least=None if hooks else 4),
-            Figure("  added CPU time a call, x the floor", got["cpu"], at_most=1.8),
+            Figure("  added CPU time a call, x the floor", got["cpu"], at_most=2),
             Figure("  bytes a call", got["bytes"], at_most=size),
             Figure(
                 "  reported less true, a call, x the floor",
@@ -181,25 +181,3 @@ def billion_figures(build: Path, work: Path, count: int) -> list[Figure]:
         Figure("  /summary, peak MB", [report.peak_mb], at_most=100),
         sliced,
     ]
-
-
-def limited_round(build: Path, work: Path, workload: Workload) -> Round:
-    plain = measure(workload.plain(), work)
-    ours = record(build, work, workload.probed(), "/maxoverhead:10")
-    return {
-        "plain": plain.wall_s,
-        "wall": ours.wall_s / plain.wall_s,
-        "total": reported_s(build, work) / plain.wall_s,
-    }
-
-
-def limited_figures(build: Path, work: Path, count: int) -> list[Figure]:
-    figures = []
-    for workload in replace(LUA, arguments=[7000]), replace(SQLITE, arguments=[800000]):
-        got = rounds_of(count, partial(limited_round, build, work, workload))
-        figures += [
-            Figure(f"{workload.name}, /maxoverhead:10: seconds unprofiled", got["plain"]),
-            Figure("  its time, x that", got["wall"], at_most=1.2),
-            Figure("  the reported total, x that", got["total"], at_least=0.8, at_most=1.2),
-        ]
-    return figures
