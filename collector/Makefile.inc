@@ -9,13 +9,17 @@ endif
 protocol_sources = \
 	collector/machine/machine.h \
 	collector/machine/portable/cpu.h \
+	collector/machine/portable/registers.h \
 	collector/machine/x86_64/cpu.h \
+	collector/machine/x86_64/registers.h \
 	collector/machine/x86_64/stubs.h \
 	collector/protocol/arena.c \
 	collector/protocol/arena.h \
+	collector/protocol/blocks.c \
 	collector/protocol/cells.h \
 	collector/protocol/function_table.c \
 	collector/protocol/plan.h \
+	collector/protocol/samples.h \
 	collector/protocol/trigger.h
 
 libvsperf_la_SOURCES = \
@@ -33,6 +37,8 @@ libvsperf_la_SOURCES = \
 	collector/runtime/arch/arch.h \
 	collector/runtime/core/control.c \
 	collector/runtime/core/control.h \
+	collector/runtime/core/counters.c \
+	collector/runtime/core/counters.h \
 	collector/runtime/core/jumps.c \
 	collector/runtime/core/jumps.h \
 	collector/runtime/core/probe.c \
@@ -47,6 +53,8 @@ libvsperf_la_SOURCES = \
 	collector/runtime/core/text.h \
 	collector/runtime/core/thread.c \
 	collector/runtime/core/thread.h \
+	collector/runtime/core/timer.c \
+	collector/runtime/core/timer.h \
 	collector/runtime/core/triggers.c \
 	collector/runtime/core/triggers.h \
 	collector/runtime/linking/dynamic.c \
@@ -57,13 +65,17 @@ libvsperf_la_SOURCES = \
 	collector/runtime/linking/modules.h \
 	collector/runtime/linking/patcher.c \
 	collector/runtime/linking/patcher.h \
+	collector/runtime/linking/threads.c \
+	collector/runtime/linking/threads.h \
 	collector/runtime/linking/wrap_calls.c
 if X86_64
 libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/binary.h \
 	collector/runtime/arch/x86_64/binary_probe.S \
+	collector/runtime/arch/x86_64/counter.inc \
 	collector/runtime/arch/x86_64/imports.c \
 	collector/runtime/arch/x86_64/jumps.c \
+	collector/runtime/arch/x86_64/pairs.c \
 	collector/runtime/arch/x86_64/patcher.c \
 	collector/runtime/arch/x86_64/sites.c \
 	collector/runtime/arch/x86_64/stub_frames.c \
@@ -98,6 +110,10 @@ libmonitor_la_SOURCES = \
 	collector/instrument/binary.h \
 	collector/instrument/cache.c \
 	collector/instrument/cache.h \
+	collector/instrument/calls.c \
+	collector/instrument/calls.h \
+	collector/instrument/counting.c \
+	collector/instrument/counting.h \
 	collector/instrument/libcalls.c \
 	collector/instrument/libcalls.h \
 	collector/instrument/planner.c \
@@ -118,23 +134,24 @@ libmonitor_la_SOURCES = \
 	collector/monitor/catalog/functions.h \
 	collector/monitor/catalog/limiter.c \
 	collector/monitor/catalog/limiter.h \
+	collector/monitor/catalog/places.c \
+	collector/monitor/catalog/places.h \
 	collector/monitor/catalog/probing.c \
 	collector/monitor/catalog/probing.h \
 	collector/monitor/catalog/tokens.c \
 	collector/monitor/catalog/tokens.h \
 	collector/monitor/drain/cells.h \
-	collector/monitor/drain/controls.c \
-	collector/monitor/drain/controls.h \
 	collector/monitor/drain/messages.c \
-	collector/monitor/drain/pass.c \
-	collector/monitor/drain/pass.h \
 	collector/monitor/drain/probes.c \
 	collector/monitor/drain/ring.c \
 	collector/monitor/drain/ring.h \
+	collector/monitor/file/escape.h \
 	collector/monitor/file/output.c \
 	collector/monitor/file/output.h \
 	collector/monitor/file/recorder.c \
 	collector/monitor/file/recorder.h \
+	collector/monitor/file/sampled.c \
+	collector/monitor/file/sampled.h \
 	collector/monitor/file/timeline.c \
 	collector/monitor/file/timeline.h \
 	collector/monitor/os/clock.c \
@@ -143,12 +160,25 @@ libmonitor_la_SOURCES = \
 	collector/monitor/os/launch.h \
 	collector/monitor/os/loop.c \
 	collector/monitor/os/loop.h \
+	collector/monitor/os/observation.h \
 	collector/monitor/os/os.c \
 	collector/monitor/os/os.h \
+	collector/monitor/os/perf.c \
+	collector/monitor/os/perf.h \
+	collector/monitor/os/perf_records.c \
+	collector/monitor/os/perf_records.h \
 	collector/monitor/os/procfs.c \
 	collector/monitor/os/procfs.h \
 	collector/monitor/os/shared_memory.c \
 	collector/monitor/os/shared_memory.h \
+	collector/monitor/pass/controls.c \
+	collector/monitor/pass/controls.h \
+	collector/monitor/pass/pass.c \
+	collector/monitor/pass/pass.h \
+	collector/monitor/sampling/sampler.c \
+	collector/monitor/sampling/sampler.h \
+	collector/monitor/sampling/samples.c \
+	collector/monitor/sampling/samples.h \
 	collector/monitor/session/commands.c \
 	collector/monitor/session/commands.h \
 	collector/monitor/session/outcome.c \
@@ -168,6 +198,10 @@ libmonitor_la_SOURCES = \
 	collector/monitor/stacks/nesting.h \
 	collector/monitor/stacks/stacks.c \
 	collector/monitor/stacks/stacks.h \
+	collector/monitor/tasks/activity.c \
+	collector/monitor/tasks/activity.h \
+	collector/monitor/tasks/counts.c \
+	collector/monitor/tasks/counts.h \
 	collector/monitor/tasks/processes.c \
 	collector/monitor/tasks/processes.h \
 	collector/monitor/tasks/recording.h \
@@ -176,6 +210,12 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tasks/tasks.h \
 	collector/monitor/tasks/threads.c \
 	collector/monitor/tasks/threads.h \
+	collector/monitor/unwind/space.c \
+	collector/monitor/unwind/space.h \
+	collector/monitor/unwind/step.c \
+	collector/monitor/unwind/step.h \
+	collector/monitor/unwind/unwind.c \
+	collector/monitor/unwind/unwind.h \
 	collector/selection/names.c \
 	collector/selection/names.h \
 	collector/selection/note.c \

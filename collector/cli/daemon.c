@@ -63,7 +63,7 @@ static _Noreturn void serve(struct session_options *options, const char *name,
 	close_inherited(ready);
 	listener = client_claim_name(name);
 	output_open(&output, output_pattern, program, (uint32_t)getpid());
-	if (!os_init(&os)) {
+	if (!os_init(&os, options->sampling)) {
 		output_undo(&output);
 		exit(EXIT_COULD_NOT);
 	}

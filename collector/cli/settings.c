@@ -4,10 +4,18 @@
  */
 #include "collector/cli/settings.h"
 
-enum { MOST_OVERHEAD_PERCENT = 1000 };
+#include "common/units.h"
+
+enum {
+	MOST_OVERHEAD_PERCENT = 1000,
+	USUAL_INTERVAL_NS = 500000,
+	LEAST_INTERVAL_NS = 50000,
+	MOST_INTERVAL_NS = 1000000000,
+	VISUAL_STUDIO_CYCLES = 10000000,
+};
 
 #define NO_COUNTERS "vsperf records calls and their times, not counters or events"
-#define NO_SAMPLING "vsperf records every call and does not sample; use perf for that"
+#define NO_SAMPLING "samples are taken by CPU time only; see /timer"
 #define NO_USERS "a session belongs to the user who starts it; run the program as that user"
 
 const struct option_spec recording_options[] = {
@@ -18,6 +26,12 @@ const struct option_spec recording_options[] = {
 	{ "maxoverhead", OPTION_MAXOVERHEAD, ":percent",
 	  "keep the probes' cost to this share of the program's CPU time, by removing those of the "
 	  "busiest small functions" },
+	{ "interval", OPTION_INTERVAL, ":time",
+	  "take a sample after so much CPU time; by default 500us" },
+	{ "timer", OPTION_TIMER, "[:cycles]",
+	  "the same in clock cycles; 10000000 if none is given" },
+	{ "sampler", OPTION_SAMPLER, ":{perf|timer}",
+	  "where samples come from; by default perf events, if they are allowed" },
 	{ "globaloff", OPTION_GLOBALOFF, "", "turn collection off until it is started again" },
 	{ "automark", OPTION_AUTOMARK, ":ms", "set a mark named automark this often" },
 	{ "console", OPTION_IGNORED, "", NULL },
@@ -29,10 +43,9 @@ const struct option_spec recording_options[] = {
 	{ "wincounter", OPTION_REFUSED, "", NO_COUNTERS },
 	{ "events", OPTION_REFUSED, "", NO_COUNTERS },
 	{ "gc", OPTION_REFUSED, "", NO_COUNTERS },
-	{ "timer", OPTION_REFUSED, "", NO_SAMPLING },
 	{ "pf", OPTION_REFUSED, "", NO_SAMPLING },
 	{ "sys", OPTION_REFUSED, "", NO_SAMPLING },
-	{ "lineoff", OPTION_REFUSED, "", NO_SAMPLING },
+	{ "lineoff", OPTION_IGNORED, "", NULL },
 	{ "user", OPTION_REFUSED, "", NO_USERS },
 	{ "admin", OPTION_REFUSED, "", NO_USERS },
 	{ "targetclr", OPTION_REFUSED, "", "managed code reports its calls through the token API" },
@@ -53,9 +66,61 @@ static double read_share(const struct given_option *option)
 	return percent / 100;
 }
 
-void settings_read(struct session_options *options, const struct arguments *arguments)
+static uint32_t read_interval(const struct given_option *option)
 {
-	*options = (struct session_options){ 0 };
+	struct session_clock clock;
+	uint64_t ns = 0;
+
+	if (option->spec->id == OPTION_TIMER) {
+		clock_init(&clock);
+		ns = (uint64_t)(clock.tick_ns *
+				(double)(option->value ?
+						 option_number(option, strlen(option->value),
+							       UINT32_MAX) :
+						 VISUAL_STUDIO_CYCLES));
+	} else if (!time_parse(option->value, strlen(option->value), &ns)) {
+		option_reject(option, "expected a time such as 250us or 2ms");
+	}
+	if (ns < LEAST_INTERVAL_NS || ns > MOST_INTERVAL_NS)
+		option_reject(option, "samples must be from 50 us to 1 s apart");
+	return (uint32_t)ns;
+}
+
+static void read_sampling(struct session_options *options, const struct arguments *arguments)
+{
+	static const char *const samplers[] = { "perf", "timer", NULL };
+	struct sampling_options *sampling = &options->sampling;
+
+	if (options->mode != MODE_TRACE && options->max_overhead > 0)
+		die("/maxoverhead is for a trace; the other modes have no probes to remove");
+	if (options->mode == MODE_SAMPLE && options->selection.choices.library_calls)
+		die("/libcalls counts calls, which sampling does not; samples show libraries' "
+		    "functions without it");
+	if (options->mode != MODE_TRACE || options->max_overhead > 0)
+		sampling->interval_ns = USUAL_INTERVAL_NS;
+	array_each(option, arguments->options) {
+		int id = option->spec->id;
+
+		if (id != OPTION_TIMER && id != OPTION_INTERVAL && id != OPTION_SAMPLER)
+			continue;
+		if (!sampling->interval_ns)
+			die("/%s is about samples, which a plain trace does not take; choose the "
+			    "mode count or sample",
+			    option->spec->name);
+		if (id == OPTION_SAMPLER)
+			sampling->sampler = SAMPLER_PERF + option_choice(option, samplers);
+		else
+			sampling->interval_ns = read_interval(option);
+	}
+	sampling->is_optional = options->mode == MODE_TRACE && sampling->sampler == SAMPLER_ANY;
+}
+
+void settings_read(struct session_options *options, const struct arguments *arguments,
+		   const struct given_option *mode)
+{
+	static const char *const modes[] = { "trace", "count", "sample", NULL };
+
+	*options = (struct session_options){ .mode = option_choice(mode, modes) };
 	selection_read(&options->selection, arguments);
 	array_each(option, arguments->options) {
 		int id = option->spec->id;
@@ -69,6 +134,7 @@ void settings_read(struct session_options *options, const struct arguments *argu
 		else if (id == OPTION_AUTOMARK)
 			options->automark_ns = settings_automark_ms(option) * NS_PER_MS;
 	}
+	read_sampling(options, arguments);
 }
 
 void settings_check_session_name(const char *name)

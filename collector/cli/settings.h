@@ -7,6 +7,9 @@
 enum {
 	OPTION_OUTPUT = OPTION_AFTER_SELECTION,
 	OPTION_MAXOVERHEAD,
+	OPTION_TIMER,
+	OPTION_INTERVAL,
+	OPTION_SAMPLER,
 	OPTION_MODULE,
 	OPTION_GLOBALOFF,
 	OPTION_AUTOMARK,
@@ -15,7 +18,9 @@ enum {
 
 extern const struct option_spec recording_options[];
 
-void settings_read(struct session_options *options, const struct arguments *arguments);
+/* mode is the option that names the mode, or NULL for a trace. */
+void settings_read(struct session_options *options, const struct arguments *arguments,
+		   const struct given_option *mode);
 uint64_t settings_automark_ms(const struct given_option *option);
 
 /* End the program if name cannot be a session's. */

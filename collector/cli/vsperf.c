@@ -19,9 +19,12 @@
 /* Children that end along with the program are not worth a message. */
 #define GRACE_NS (200 * NS_PER_MS)
 
-enum { OPTION_NOWAIT = OPTION_FIRST_OWN, OPTION_SESSION };
+enum { OPTION_NOWAIT = OPTION_FIRST_OWN, OPTION_SESSION, OPTION_MODE };
 
 static const struct option_spec options[] = {
+	{ "mode", OPTION_MODE, ":{trace|count|sample}",
+	  "trace times every call; count counts them, with times from samples; sample only "
+	  "samples" },
 	{ "nowait", OPTION_NOWAIT, "",
 	  "close the file when the program ends, though others run on" },
 	{ "session", OPTION_SESSION, ":name",
@@ -166,13 +169,14 @@ static int end_like(int status)
 static int run_in_session(struct job *job, const struct output *output, bool nowait)
 {
 	struct session *session = &job->session;
+	bool preloads;
 	int code;
 
 	loop_watch(&job->os.loop, &job->signals);
 	recorder_property(&session->recording.recorder, PROPERTY_COMMAND, job->launch.command);
-	process_launch(&session->tasks, (uint32_t)job->launch.pid, job->launch.real_path,
-		       job->launch.command);
-	code = launch_go(&job->launch, session->name);
+	session_launch(session, (uint32_t)job->launch.pid, job->launch.real_path,
+		       job->launch.command, &preloads);
+	code = launch_go(&job->launch, session->name, preloads);
 	if (code) {
 		server_finish(&job->server);
 		output_undo(output);
@@ -203,7 +207,7 @@ int main(int argc, char **argv)
 	options_parse(&arguments, &command, argc, argv);
 	if (!arguments.words.count)
 		die("no program given; usage: %s", command.usage);
-	settings_read(&settings, &arguments);
+	settings_read(&settings, &arguments, options_find(&arguments, OPTION_MODE));
 	triggers_read(&settings.selection, &arguments);
 	settings.probes_all = true;
 	code = launch_find(&job.launch, arguments.words.items);
@@ -216,7 +220,7 @@ int main(int argc, char **argv)
 	output_open(&output, options_value(&arguments, OPTION_OUTPUT), job.launch.path,
 		    (uint32_t)job.launch.pid);
 	job.signals = (struct watch){ take_signals(), signal_ready, &job };
-	if (os_init(&job.os)) {
+	if (os_init(&job.os, settings.sampling)) {
 		session_init(&job.session, &job.os, &settings, name, output.path, output.fd);
 		server_init(&job.server, &job.session, listener);
 		code = run_in_session(&job, &output, options_find(&arguments, OPTION_NOWAIT));

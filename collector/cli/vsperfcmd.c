@@ -11,7 +11,6 @@
 #include "common/words.h"
 
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 enum {
@@ -34,7 +33,8 @@ enum {
 enum { POLL_MS = 10, QUIET_WAIT_MS = 200, MAX_SECONDS = 2000000 };
 
 static const struct option_spec options[] = {
-	{ "start", OPTION_START, ":trace", "start a session, and return once it is ready" },
+	{ "start", OPTION_START, ":{trace|count|sample}",
+	  "start a session in that mode, and return once it is ready" },
 	{ "launch", OPTION_LAUNCH, ":program", "start a program in the session" },
 	{ "args", OPTION_ARGS, ":\"words\"", "its arguments, split as a shell would, unexpanded" },
 	{ "waitstart", OPTION_WAITSTART, "[:seconds]", "wait until the session is ready" },
@@ -159,14 +159,12 @@ static void make_agenda(struct agenda *agenda)
 		    arguments->words.items[0]);
 	if (arguments->options.count == has(agenda, OPTION_SESSION))
 		die("nothing to do; vsperfcmd /? lists the options");
-	if (start && strcasecmp(start->value, "trace") != 0)
-		option_reject(start, "vsperf traces every call, and has no other mode");
 	array_each(option, arguments->options) {
 		if (!start && option->spec->id <= OPTION_MODULE)
 			die("/%s goes with /start:trace", option->spec->name);
 		add_request(agenda, option);
 	}
-	settings_read(&agenda->settings, arguments);
+	settings_read(&agenda->settings, arguments, start);
 	agenda->waitstart_ms = timeout_ms(agenda, OPTION_WAITSTART);
 	agenda->shutdown_ms = timeout_ms(agenda, OPTION_SHUTDOWN);
 	agenda->session = start && has(agenda, OPTION_SESSION) ?
@@ -196,14 +194,16 @@ static int reach_session(const struct agenda *agenda)
 static void launch(struct agenda *agenda, int fd)
 {
 	struct request request = { .head.type = REQUEST_LAUNCH };
+	char *reply;
 
 	launch_hold(&agenda->launch, agenda->words.all.items);
 	request.number = (uint64_t)agenda->launch.pid;
 	snprintf(request.text, sizeof(request.text), "%s", agenda->launch.real_path);
 	snprintf(request.command, sizeof(request.command), "%s", agenda->launch.command);
-	free(client_ask(fd, &request));
-	if (launch_go(&agenda->launch, agenda->session))
+	reply = client_ask(fd, &request);
+	if (launch_go(&agenda->launch, agenda->session, strcmp(reply, LAUNCH_PLAINLY) != 0))
 		exit(EXIT_COULD_NOT);
+	free(reply);
 	say("started %s as process %d", agenda->launch.path, agenda->launch.pid);
 }
 

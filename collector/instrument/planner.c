@@ -6,22 +6,59 @@
 #include <stdlib.h>
 #include <string.h>
 
-void planner_add(struct planner *planner, const struct routine *routine, uint32_t id,
-		 bool has_triggers)
+static void write_body(struct planner *planner, const struct routine *routine, struct stub_places *stub)
 {
 	struct image *image = &planner->image;
-	struct patch patch = { routine->address + routine->patch_offset,
-			       arch_write_head(image, id, has_triggers), id, routine->patch_size };
 	size_t at = routine->patch_offset, end = at + routine->patch_size;
 
-	memcpy(patch.original, routine->code + at, patch.size);
-	array_push(planner->patches, patch);
+	stub->body = (uint32_t)image->code.count;
+	array_push(planner->stubs, (struct stub){ routine->address + at, stub->start });
 	for (size_t size = 1; size && at < end && at < routine->size; at += size) {
+		struct planner_link link = { .address = routine->address + at };
+
 		image->origin = at - routine->patch_offset;
-		size = arch_write_moved(image, routine->code + at, end - at, routine->address + at);
+		size = arch_write_moved(image, routine->code + at, end - at, link.address,
+					map_get(&planner->linked, link.address) ? &link.link : NULL);
+		if (link.link)
+			array_push(planner->links, link);
 	}
 	image->origin = at - routine->patch_offset;
 	arch_write_jump(image, routine->address + at);
+	arch_end_stub(image, stub);
+	if (stub->to_renew && stub->id >= planner->counters)
+		planner->counters = stub->id + 1;
+}
+
+void planner_add(struct planner *planner, const struct routine *routine, uint32_t id, enum stub_head head,
+		 bool has_spare_counter)
+{
+	struct stub_places stub = arch_begin_stub(&planner->image, id);
+	struct patch patch = { routine->address + routine->patch_offset, stub.start, id, PATCH_ENTRY, routine->patch_size };
+
+	arch_write_head(&planner->image, &stub, head);
+	if (has_spare_counter)
+		arch_write_counter(&planner->image, &stub, true);
+	write_body(planner, routine, &stub);
+	patch.body = (uint8_t)(stub.body - stub.start);
+	memcpy(patch.original, routine->code + routine->patch_offset, patch.size);
+	array_push(planner->patches, patch);
+}
+
+uint32_t planner_add_counter(struct planner *planner, const struct routine *routine, uint32_t id)
+{
+	struct stub_places stub = arch_begin_stub(&planner->image, id);
+
+	arch_write_counter(&planner->image, &stub, false);
+	write_body(planner, routine, &stub);
+	return stub.start;
+}
+
+void planner_add_branch(struct planner *planner, const uint8_t *code, uint8_t size, uint64_t address, uint32_t stub)
+{
+	struct patch patch = { .address = address, .stub = stub, .kind = PATCH_BRANCH, .size = size };
+
+	memcpy(patch.original, code, size);
+	array_push(planner->patches, patch);
 }
 
 void planner_init(struct planner *planner)
@@ -33,18 +70,22 @@ void planner_init(struct planner *planner)
 void planner_release(struct planner *planner)
 {
 	free(planner->patches.items);
+	free(planner->stubs.items);
+	free(planner->links.items);
+	map_release(&planner->linked);
 	image_release(&planner->image);
 }
 
 uint64_t planner_write(const struct planner *planner, struct plan *plan, uint64_t capacity)
 {
-	const struct plan sizes = { planner->patches.count, planner->image.fixups.count,
-				    planner->image.code.count };
+	const struct plan sizes = { planner->patches.count, planner->stubs.count, planner->image.fixups.count,
+				    planner->image.code.count, planner->counters };
 	uint8_t *at = (uint8_t *)plan;
 
 	if (plan_bytes(&sizes) <= capacity && sizes.patches) {
 		at = mempcpy(at, &sizes, sizeof(sizes));
 		at = mempcpy(at, planner->patches.items, sizes.patches * sizeof(struct patch));
+		at = mempcpy(at, planner->stubs.items, sizes.stubs * sizeof(struct stub));
 		at = mempcpy(at, planner->image.fixups.items, sizes.fixups * sizeof(uint32_t));
 		at = mempcpy(at, planner->image.code.items, sizes.image_bytes);
 		memcpy(at, planner->image.origins.items, sizes.image_bytes);

@@ -1,6 +1,7 @@
 /*
  * What a CPU provides to the whole collector. Each CPU's cpu.h defines the same names: its page
  * size, its cycle clock, a swap that is atomic against signals, a prefetch, and a system call.
+ * Its registers.h says what a sample of a stack needs.
  *
  * System calls bypass libc where the CPU allows, since the profiled program may have replaced any
  * libc function with a probed one of its own. A failure returns -errno.
@@ -10,8 +11,10 @@
 
 #if defined(__x86_64__) && !defined(VSPERF_PORTABLE)
 #include "collector/machine/x86_64/cpu.h"
+#include "collector/machine/x86_64/registers.h"
 #else
 #include "collector/machine/portable/cpu.h"
+#include "collector/machine/portable/registers.h"
 #endif
 
 #include <sys/syscall.h>

@@ -62,6 +62,7 @@ uint64_t vsperf_arena_place(struct arena *arena, void *base)
 	arena->small_rings = place(base, &size, sizeof(uint64_t) * threads << SMALL_RING_SHIFT);
 	arena->large_rings =
 		place(base, &size, sizeof(uint64_t) * large_rings << layout->large_shift);
+	arena->blocks = place(base, &size, (uint64_t)layout->block_pages * BLOCK_PAGE_BYTES);
 	return size;
 }
 

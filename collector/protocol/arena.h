@@ -28,7 +28,17 @@ enum {
 	CACHE_LINE_BYTES = 64,
 	/* Only a full queue delays a connection, and until then it is not known whose that is. */
 	CONNECT_TIMEOUT_S = 1,
+	BLOCK_PAGE_BYTES = 4096,
+	/* A thread's first block of counters is a page, and each further one twice the last. */
+	COUNTER_BLOCKS = CELL_FUNCTION_BITS - 8,
+	SAMPLE_BLOCK = COUNTER_BLOCKS,
+	THREAD_BLOCKS,
 };
+
+enum recording_mode { MODE_TRACE, MODE_COUNT, MODE_SAMPLE };
+
+/* What the monitor wants of a function's probe. */
+enum probe_wish { WISH_PROBE, WISH_NOTHING, WISH_COUNTER };
 
 /* Positions only ever grow, and none is 0, so that a zeroed cell is neither filled nor vacant. */
 #define SMALL_RING_START (UINT64_C(1) << SMALL_RING_SHIFT)
@@ -80,11 +90,17 @@ struct thread_slot {
 	_Atomic uint64_t head;				  /* the thread has written at least this */
 	_Atomic uint32_t waiting;			  /* futex: the thread waits for the tail */
 	_Atomic uint32_t answer;
+	/* Where each block is, in pages plus 1. The slot keeps them for its next thread. */
+	_Atomic uint32_t blocks[THREAD_BLOCKS];
+	_Atomic uint32_t blocks_in_use; /* a bit for each that this thread has taken */
 	_Alignas(CACHE_LINE_BYTES) struct activation
 		activations[MAX_TRIGGERS]; /* for the thread alone */
 };
 
-/* Gives an id to a place in a module, or to a pair of tokens. Never changed once in a chain. */
+/*
+ * Gives an id to a place in a module, or to two tokens. For SOURCE_PAIR, the place is in the caller,
+ * and the function's id is the high half of module. Never changed once in a chain.
+ */
 struct function_entry {
 	uint64_t address, module;
 	uint32_t next;
@@ -107,6 +123,9 @@ enum omission {
 	OMITTED_LOST_PROCESSES,
 	OMITTED_LOST_CALLS,
 	OMITTED_LOST_PROBES,
+	OMITTED_SAMPLES,
+	OMITTED_TIMERS,
+	OMITTED_COUNTERS,
 	OMISSIONS
 };
 
@@ -115,7 +134,7 @@ struct arena_header {
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint64_t epoch;
 	_Alignas(
 		CACHE_LINE_BYTES) _Atomic uint32_t doorbell; /* futex: 1 while the monitor sleeps */
-	_Atomic uint32_t processes_used, threads_used, functions_used;
+	_Atomic uint32_t processes_used, threads_used, functions_used, block_pages_used;
 	_Atomic uint64_t log_head, log_tail;
 	_Atomic uint64_t omissions[OMISSIONS];
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint32_t closed;
@@ -123,12 +142,15 @@ struct arena_header {
 	struct control run;
 	struct trigger triggers[MAX_TRIGGERS];
 	_Atomic uint32_t hooks_have_triggers;
+	_Atomic uint32_t has_counters; /* so marks and changes of controls wait for the monitor */
 };
 
 struct arena_layout {
 	uint32_t processes, threads, functions, large_rings;
 	uint32_t large_shift, log_shift, bucket_shift;
-	uint32_t plan_bytes;
+	uint32_t plan_bytes, block_pages;
+	uint32_t mode, has_samples;
+	uint32_t timer_ns; /* 0 unless threads are to sample themselves, this often */
 	uint32_t selective;	 /* the monitor may exclude functions */
 	uint32_t portable_clock; /* ticks are CLOCK_MONOTONIC's nanoseconds */
 	uint64_t window_ticks;	 /* a thread reads its CPU clock this often */
@@ -141,12 +163,13 @@ struct arena {
 	_Atomic uint64_t *log;
 	_Atomic uint32_t *large_owners; /* a thread slot's index plus 1 */
 	_Atomic uint32_t *buckets;
-	_Atomic uint8_t *excluded; /* by function id; the monitor wants no more of its probes */
+	_Atomic uint8_t *excluded; /* by function id, an enum probe_wish */
 	struct process_slot *processes;
 	struct thread_slot *threads;
 	struct function_entry *functions;
 	uint8_t *plans;
 	uint64_t *small_rings, *large_rings;
+	uint8_t *blocks;
 };
 
 /* The first thing sent on a session's socket. */
@@ -181,6 +204,12 @@ void vsperf_sleep(uint32_t us);
 uint32_t vsperf_function_find(const struct arena *arena, const struct function_entry *key);
 /* The same, but it is added if it is new. 0 if the table is full. */
 uint32_t vsperf_function_add(const struct arena *arena, struct function_entry *key);
+
+uint64_t vsperf_block_bytes(uint32_t block);
+/* One of a slot's blocks, or NULL if it has none or the arena has been damaged. */
+void *vsperf_block_at(const struct arena *arena, const struct thread_slot *slot, uint32_t block);
+/* The same for the slot's own thread, which gets it zeroed. NULL if there is no room. */
+void *vsperf_block_take(const struct arena *arena, struct thread_slot *slot, uint32_t block);
 
 /* These return an index, or -1. A claimed slot is SLOT_CLAIMED. */
 int vsperf_process_claim(const struct arena *arena);

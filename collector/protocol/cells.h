@@ -40,8 +40,8 @@ enum {
 
 enum cell_kind { CELL_EXIT, CELL_ENTER, CELL_MESSAGE, CELL_TAIL };
 
-/* As libvsp numbers them. */
-enum call_source { SOURCE_HOOKS = 1, SOURCE_TOKENS, SOURCE_BINARY, CALL_SOURCES };
+/* The first three as libvsp numbers them. A pair is a caller and a function that has a counter. */
+enum call_source { SOURCE_HOOKS = 1, SOURCE_TOKENS, SOURCE_BINARY, SOURCE_PAIR, CALL_SOURCES };
 
 /* Its functions are machine code in a module, and their probes can be taken away. */
 static inline bool call_source_is_native(enum call_source source)
@@ -71,8 +71,8 @@ enum message_type {
 	MESSAGE_THREAD_END,
 	MESSAGE_READING, /* CPU nanoseconds above ticks, each since the last MESSAGE_SYNC ended */
 
-	MESSAGE_FIRST_WITH_BODY,
-	MESSAGE_SYNC = MESSAGE_FIRST_WITH_BODY,
+	/* With a body. */
+	MESSAGE_SYNC,
 	MESSAGE_STACK,
 	MESSAGE_SIGNAL_STACK,
 	MESSAGE_MARK,
@@ -86,6 +86,14 @@ enum message_type {
 	MESSAGE_PLAN, /* for a module's id; the answer is an offset into the plans, or 0 */
 	MESSAGE_SPAWNED,
 	MESSAGE_LEAVING,
+
+	MESSAGE_PREEMPTED_READING, /* a reading, when the thread has not blocked since the last */
+
+	/* Only while samples are taken. These have a body. */
+	MESSAGE_WAITS,	 /* the ticks from which the thread waits for the monitor */
+	MESSAGE_HARVEST, /* a mark that is to be set once all counters have been read */
+	MESSAGE_MAPPING,
+	MESSAGE_SITE, /* a range from a return site to the address that it returns to */
 	MESSAGE_TYPES,
 };
 
@@ -96,7 +104,7 @@ enum {
 	MESSAGE_MAX_BYTES = 4160,
 };
 
-enum { OFF_RUN = 1, OFF_PROCESS = 2, OFF_THREAD = 4 };
+enum { OFF_RUN = 1, OFF_PROCESS = 2, OFF_THREAD = 4, SYNC_PREEMPTED = 8 };
 
 /* Ends each visit to the runtime's slow path. The thread's CPU time is read at both ends. */
 struct message_sync {
@@ -104,7 +112,7 @@ struct message_sync {
 	uint64_t begin_cpu_ns;
 	uint64_t end_cpu_ns; /* 0 unless the thread had to wait */
 	uint64_t stack_base;
-	uint64_t off; /* OFF_ bits; while any is set, probes carry no time */
+	uint64_t off; /* OFF_ bits, under any of which probes carry no time; and SYNC_PREEMPTED */
 };
 
 struct message_range {
@@ -137,6 +145,14 @@ struct message_module {
 	uint64_t address;
 	uint64_t build_id_bytes;
 	uint8_t build_id[BUILD_ID_MAX_BYTES];
+};
+
+enum mapping_kind { MAPPING_MODULE, MAPPING_VDSO, MAPPING_STUBS, MAPPING_SITES };
+
+/* Where code lies. bias is that of the module, which is the one served for stubs. */
+struct message_mapping {
+	uint64_t start, size, bias;
+	uint32_t module, kind;
 };
 
 /* MESSAGE_SPAWNED: pid was started at or after ticks. MESSAGE_LEAVING: it exits, or calls exec. */

@@ -1,31 +1,45 @@
 /*
- * A plan tells the runtime how to put binary probes into one module. It is a struct plan, then its
- * patches, its fix-ups, its image and its origins, and holds link-time addresses only, so that it
- * serves wherever the module is loaded.
+ * A plan tells the runtime how to put binary probes or counters into one module. It is a struct
+ * plan, then its patches, its stubs, its fix-ups, its image and its origins, and holds link-time
+ * addresses only, so that it serves wherever the module is loaded.
  *
  * The image is the code of all stubs, to be placed near the module. A fix-up is an offset in it at
- * which something depends on where the two lie. Each CPU's stubs.h says how.
+ * which something depends on where things lie. Each CPU's stubs.h says how.
  *
- * Each byte of the image has an origin: the offset, from its patch, of the instruction that it
- * stands in for, plus ORIGIN_PUSH for each word that the stub has on the stack there.
+ * Each byte of the image has an origin: the offset, from its stub's address, of the instruction
+ * that it stands in for; plus ORIGIN_PUSH for each word that the stub has on the stack there; plus
+ * ORIGIN_OURS if it is part of the probe or the counter.
  */
 #ifndef COLLECTOR_PROTOCOL_PLAN_H
 #define COLLECTOR_PROTOCOL_PLAN_H
 
 #include <stdint.h>
 
-enum { PATCH_MAX_BYTES = 19, ORIGIN_PUSH = 64 };
+enum { PATCH_MAX_BYTES = 19, ORIGIN_OURS = 32, ORIGIN_PUSH = 64 };
 
 struct plan {
-	uint64_t patches, fixups, image_bytes;
+	uint64_t patches, stubs, fixups, image_bytes;
+	uint64_t counters; /* one more than the highest id that its stubs count under, or 0 */
+};
+
+enum patch_kind {
+	PATCH_ENTRY,  /* a function's first bytes become a jump to the stub */
+	PATCH_BRANCH, /* a call or a jump is pointed at the stub */
 };
 
 struct patch {
 	uint64_t address;
 	uint32_t stub; /* its offset in the image */
-	uint32_t id;   /* of its function; ids rise through a plan */
-	uint8_t size;
-	uint8_t original[PATCH_MAX_BYTES]; /* what the stub stands in for; checked first */
+	uint32_t id;   /* of an entry's function; in a trace, ids rise through a plan */
+	uint8_t kind, size;
+	uint8_t body; /* the offset in the stub of the instructions that it stands in for */
+	uint8_t original[PATCH_MAX_BYTES]; /* those instructions; checked before patching */
+};
+
+/* They are in the order of the image. */
+struct stub {
+	uint64_t address; /* of the first instruction that it stands in for */
+	uint64_t offset;
 };
 
 static inline struct patch *plan_patches(const struct plan *plan)
@@ -33,9 +47,14 @@ static inline struct patch *plan_patches(const struct plan *plan)
 	return (struct patch *)(plan + 1);
 }
 
+static inline struct stub *plan_stubs(const struct plan *plan)
+{
+	return (struct stub *)(plan_patches(plan) + plan->patches);
+}
+
 static inline uint32_t *plan_fixups(const struct plan *plan)
 {
-	return (uint32_t *)(plan_patches(plan) + plan->patches);
+	return (uint32_t *)(plan_stubs(plan) + plan->stubs);
 }
 
 static inline uint8_t *plan_image(const struct plan *plan)
@@ -50,25 +69,25 @@ static inline uint8_t *plan_origins(const struct plan *plan)
 
 static inline uint64_t plan_bytes(const struct plan *plan)
 {
-	return sizeof(*plan) + plan->patches * sizeof(struct patch) +
+	return sizeof(*plan) + plan->patches * sizeof(struct patch) + plan->stubs * sizeof(struct stub) +
 	       plan->fixups * sizeof(uint32_t) + 2 * plan->image_bytes;
 }
 
-/* The patch whose stub holds this offset of the image. */
-static inline const struct patch *plan_patch_at(const struct plan *plan, uint64_t offset)
+/* The link-time address of the instruction that this offset of the image stands in for. */
+static inline uint64_t plan_origin_address(const struct plan *plan, uint64_t offset)
 {
-	const struct patch *patches = plan_patches(plan);
+	const struct stub *stubs = plan_stubs(plan);
 	uint64_t low = 0;
 
-	for (uint64_t high = plan->patches; high - low > 1;) {
+	for (uint64_t high = plan->stubs; high - low > 1;) {
 		uint64_t middle = low + (high - low) / 2;
 
-		if (patches[middle].stub <= offset)
+		if (stubs[middle].offset <= offset)
 			low = middle;
 		else
 			high = middle;
 	}
-	return &patches[low];
+	return stubs[low].address + plan_origins(plan)[offset] % ORIGIN_OURS;
 }
 
 #endif

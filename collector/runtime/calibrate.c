@@ -95,6 +95,9 @@ void vsperf_calibrate(void)
 
 	vsperf_function_prime((uintptr_t)PRETEND_FUNCTION);
 	vsperf_thread.calibrated_head = vsperf_thread.ring.head;
+	/* Times from samples have nothing subtracted. */
+	if (vsperf_runtime.arena.layout.mode != MODE_TRACE)
+		return;
 	for (size_t i = 0; i < sizeof(sources) / sizeof(*sources); i++) {
 		uint64_t spare = vsperf_ring_spare();
 		struct message_calibration result = { 0 };

@@ -3,8 +3,6 @@
 
 #include "collector/runtime/linking/modules.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <sys/mman.h>
 
 enum { CACHE_BYTES = sizeof(uint64_t) * CACHE_ENTRIES };
@@ -30,12 +28,6 @@ void vsperf_functions_forget(void)
 			atomic_store_explicit(&vsperf_function_cache[i], 0, memory_order_relaxed);
 }
 
-/* The kernel reads the set before it finds that the request is invalid. */
-static bool is_readable(const void *address)
-{
-	return system_call(SYS_rt_sigprocmask, -1, address, NULL, _NSIG / 8) == -EINVAL;
-}
-
 /*
  * The distance up to the return address. It tells a large frame from a step to another fiber. In a
  * C++ coroutine, the address that the hook is given may be on no stack at all.
@@ -45,7 +37,7 @@ static uint32_t measure_frame(const uintptr_t *frame, uintptr_t return_address)
 	if (!MACHINE_STACKS_RETURN_ADDRESS || !frame || !return_address)
 		return 0;
 	for (uint32_t bytes = 0; bytes < FRAME_MAX_BYTES; bytes += sizeof(*frame), frame++) {
-		if ((uintptr_t)frame % MACHINE_PAGE_BYTES == 0 && !is_readable(frame))
+		if ((uintptr_t)frame % MACHINE_PAGE_BYTES == 0 && !vsperf_is_readable(frame))
 			break;
 		if (*frame == return_address)
 			return bytes;

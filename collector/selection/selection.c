@@ -83,6 +83,14 @@ void selection_release(struct selection *selection)
 	free(selection->modules.items);
 }
 
+bool selection_has_includes(const struct selection *selection)
+{
+	array_each(rule, selection->rules)
+		if (rule->role == RULE_INCLUDE && !rule->spec.module && !rule->carrier)
+			return true;
+	return false;
+}
+
 static bool holds_for(const struct selection_rule *rule, struct selected_module module)
 {
 	return (!rule->carrier || rule->carrier == module.number) &&

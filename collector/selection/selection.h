@@ -61,6 +61,9 @@ static inline bool selection_has_lists(const struct selection *selection)
 	return selection->rules.count > selection->triggers;
 }
 
+/* Whether only the functions that are named are recorded. */
+bool selection_has_includes(const struct selection *selection);
+
 /* A module as the rules know it. Its number is the session's, or 0 outside a session. */
 struct selected_module {
 	const char *path;

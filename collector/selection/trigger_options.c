@@ -44,6 +44,7 @@ static const struct {
 
 static const char *const levels[] = { "global", "process", "thread", NULL };
 static const char *const places[] = { "before", "top", "bottom", "after", NULL };
+static const char *const modes[] = { "trace", "count", "sample", NULL };
 static const char *const sides[] = { "outside", "inside", NULL };
 
 /* The index of the word that is the first size bytes of text, or -1. */
@@ -127,9 +128,11 @@ void triggers_read(struct selection *selection, const struct arguments *argument
 
 		if (option->spec->id != OPTION_TRIGGER)
 			continue;
-		if (!strcmp(option->spec->name, "start") && !strcasecmp(option->value, "trace"))
-			die("/start:trace is an option of vsperfcmd, which starts a standing "
-			    "session");
+		if (!strcmp(option->spec->name, "start") &&
+		    find_word(modes, option->value, strlen(option->value)) >= 0)
+			die("/start:%s is an option of vsperfcmd, which starts a standing session; "
+			    "vsperf has /mode:%s",
+			    option->value, option->value);
 		text = must_format("%s %s:%s", levels[level], option->spec->name, option->value);
 		fault = trigger_parse(&rule, text);
 		free(text);

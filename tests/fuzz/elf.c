@@ -1,4 +1,5 @@
 /* An ELF file, through all that the monitor and vsinstr do with one. */
+#include "collector/instrument/counting.h"
 #include "collector/instrument/libcalls.h"
 #include "collector/instrument/planner.h"
 #include "collector/instrument/rewrite.h"
@@ -84,7 +85,8 @@ static void name_functions(struct symbols *symbols, struct selection *selection)
 
 static void add_stub(void *planner, const struct routine *stub, const char *name)
 {
-	planner_add(planner, stub, FIRST_FUNCTION, *name & 1);
+	planner_add(planner, stub, FIRST_FUNCTION, *name & 1 ? HEAD_WITH_TRIGGERS : HEAD_PLAIN,
+		    *name & 2);
 }
 
 /* The runtime writes where a plan tells it to. */
@@ -95,7 +97,8 @@ static void check_plan(const struct planner *planner, const struct binary *binar
 
 	planner_write(planner, plan, size);
 	for (uint64_t i = 0; i < plan->fixups; i++)
-		REQUIRE(plan_fixups(plan)[i] + sizeof(uint32_t) <= plan->image_bytes);
+		REQUIRE(plan_fixups(plan)[i] % FIXUP_COUNTERS + sizeof(uint32_t) <=
+			plan->image_bytes);
 	for (uint64_t i = 0; i < plan->patches; i++) {
 		const struct patch *patch = &plan_patches(plan)[i];
 
@@ -107,6 +110,35 @@ static void check_plan(const struct planner *planner, const struct binary *binar
 	free(plan);
 }
 
+static uint32_t give_pair_id(void *context, uint64_t caller, uint32_t function)
+{
+	(void)context;
+	return caller % 16 == 1 ? 0 : function + 1;
+}
+
+static bool may_be_counted(void *context, const char *name)
+{
+	(void)context;
+	return *name & 1;
+}
+
+static void plan_counters(const struct survey *survey)
+{
+	struct counted *counted = must_calloc(survey->routines.count + 1, sizeof(*counted));
+	struct planner planner;
+
+	planner_init(&planner);
+	array_each(routine, survey->routines)
+		if (routine->is_function && !routine->skipped)
+			counted[routine - survey->routines.items] =
+				(struct counted){ FIRST_FUNCTION, routine->size % 16 == 1 };
+	counting_plan(&planner, survey, counted,
+		      (struct counting_session){ give_pair_id, may_be_counted });
+	check_plan(&planner, survey->binary);
+	planner_release(&planner);
+	free(counted);
+}
+
 static void plan_probes(const struct binary *binary, struct symbols *symbols)
 {
 	struct planner planner;
@@ -116,10 +148,12 @@ static void plan_probes(const struct binary *binary, struct symbols *symbols)
 	planner_init(&planner);
 	array_each(routine, survey.routines)
 		if (routine->is_function && !routine->skipped)
-			planner_add(&planner, routine, FIRST_FUNCTION, false);
+			planner_add(&planner, routine, FIRST_FUNCTION, HEAD_PLAIN,
+				    routine->size & 1);
 	libcalls_each(&survey, add_stub, &planner);
 	check_plan(&planner, binary);
 	planner_release(&planner);
+	plan_counters(&survey);
 	survey_release(&survey);
 }
 

@@ -170,7 +170,7 @@ static void parse_recording(int count, char **words)
 	struct arguments arguments;
 
 	options_parse(&arguments, &command, count, words);
-	settings_read(&options, &arguments);
+	settings_read(&options, &arguments, NULL);
 	triggers_read(&options.selection, &arguments);
 	select_among(&options.selection, count, words);
 	selection_release(&options.selection);

@@ -1,5 +1,5 @@
 /* Plays the programs' part. Any text is a script: a line that means nothing is passed over. */
-#include "collector/monitor/drain/pass.h"
+#include "collector/monitor/pass/pass.h"
 #include "collector/monitor/tasks/processes.h"
 #include "tests/fuzz/stage.h"
 

@@ -55,7 +55,9 @@ struct instruction {
 	int base; /* the stack or frame register, if it uses memory at an offset from it */
 	int64_t offset;
 	uint32_t frame_bytes; /* by which it moves the stack pointer down */
-	bool pops, is_landing_pad, is_padding;
+	bool pops, pushes, is_landing_pad, is_padding;
+	bool reaches_far; /* a REFERENCE_CODE that could be pointed at a stub instead */
+	bool adds_registers; /* as the last step before a jump through a table of offsets does */
 };
 
 /* Cached verdicts are good only for the decoder that made them. */
@@ -69,12 +71,38 @@ bool arch_decode(const uint8_t *code, size_t size, uint64_t address,
 bool arch_touches_return_address(const struct instruction *instruction, int cfa_register,
 				 int64_t cfa_offset);
 
-/* A stub is its head, which runs the probe, the instructions that it stands in for, and a jump. */
+/*
+ * A stub is a head or a counter or both, then its body: the instructions that it stands in for, and
+ * a jump to those after them. A counter's slow path comes last.
+ */
+enum stub_head {
+	HEAD_PLAIN,
+	HEAD_WITH_SITE, /* when counting: it must be called from a return site, as every probe is */
+	HEAD_WITH_TRIGGERS,
+	HEAD_WITH_SITE_AND_TRIGGERS,
+};
+
+/* What is to be filled in once the rest of a stub has been written. */
+struct stub_places {
+	uint32_t start, counter, body;
+	uint32_t id;
+	uint32_t to_body, to_renew, to_check; /* each the end of a distance to there, or 0 */
+};
+
 void arch_begin_image(struct image *image);
-/* Returns the stub's offset. */
-uint32_t arch_write_head(struct image *image, uint32_t id, bool has_triggers);
-/* Write the instruction that was at address. Returns its size, or 0 if there is none. */
-size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address);
+struct stub_places arch_begin_stub(struct image *image, uint32_t id);
+/* Hands the call to the runtime's probe. */
+void arch_write_head(struct image *image, struct stub_places *stub, enum stub_head head);
+/* Adds 1 to the thread's counter for the id. If it may be removed, it checks for that at times. */
+void arch_write_counter(struct image *image, struct stub_places *stub, bool may_be_removed);
+void arch_end_stub(struct image *image, const struct stub_places *stub);
+
+/*
+ * Write the instruction that was at address. Returns its size, or 0 if there is none. If link is
+ * not NULL, it is a branch that is to go to a stub instead, and *link is set for arch_link.
+ */
+size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address, uint32_t *link);
+void arch_link(struct image *image, uint32_t link, uint32_t stub);
 void arch_write_jump(struct image *image, uint64_t target);
 
 #endif

@@ -16,9 +16,9 @@ void image_add(struct image *image, const void *bytes, size_t size)
 	image->code.count = image->origins.count = end;
 }
 
-void image_add_fixup(struct image *image)
+void image_add_fixup(struct image *image, uint32_t kind)
 {
-	array_push(image->fixups, (uint32_t)image->code.count);
+	array_push(image->fixups, (uint32_t)image->code.count + kind);
 }
 
 void image_release(struct image *image)

@@ -16,8 +16,8 @@ struct image {
 };
 
 void image_add(struct image *image, const void *bytes, size_t size);
-/* The bytes that are written next need a fix-up. */
-void image_add_fixup(struct image *image);
+/* The bytes that are written next need a fix-up. kind is the CPU's own, and is added to it. */
+void image_add_fixup(struct image *image, uint32_t kind);
 void image_release(struct image *image);
 
 #endif

@@ -20,8 +20,10 @@ static inline bool machine_has_cycle_clock(void)
 	return __get_cpuid(0x80000007, &a, &b, &c, &d) && (d & 1 << 8);
 }
 
+/* The fence waits for earlier loads, so that a cache miss is charged to the code that caused it. */
 static inline uint64_t machine_ticks(void)
 {
+	__asm__ volatile("lfence");
 	return __builtin_ia32_rdtsc();
 }
 

@@ -1,15 +1,26 @@
 /*
  * The shape of x86-64 stubs, on which the instrumenter, which writes them, and the runtime agree.
  *
- * An image begins with the addresses of the probe and of the probe for functions with triggers. A
- * fix-up names 32 bits to which the distance from the image to the module's bias must be added.
+ * An image begins with the addresses of the runtime's routines. The word before it is the counters'
+ * key (counters.h in the runtime). A fix-up names 32 bits to which the distance from the image to
+ * the module's bias must be added, or with FIXUP_COUNTERS, the place of the thread's counters in
+ * its thread-local storage.
  */
 #ifndef COLLECTOR_MACHINE_X86_64_STUBS_H
 #define COLLECTOR_MACHINE_X86_64_STUBS_H
 
+enum image_word {
+	IMAGE_PROBE,
+	IMAGE_TRIGGER_PROBE,
+	IMAGE_RENEW_COUNTERS, /* clears the zero flag if the counter is to be tried again */
+	IMAGE_CHECK_COUNTER,  /* sees whether the counter that called it is still wanted */
+	IMAGE_WORDS,
+};
+
 enum {
 	JUMP_BYTES = 5,	       /* of the jump that a patch writes */
-	STUB_PROBE_BYTES = 19, /* a stub's body follows its jump to the probe */
+	STUB_PROBE_BYTES = 19, /* a stub's spare counter, or else its body, follows its probe */
+	FIXUP_COUNTERS = 1 << 30,
 };
 
 #endif

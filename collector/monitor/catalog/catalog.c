@@ -7,10 +7,14 @@
 #include "collector/instrument/binary.h"
 #include "collector/selection/note.h"
 #include "common/symbols/symbols.h"
+#include "common/text.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,6 +37,8 @@ void catalog_release(struct catalog *catalog)
 		symbols_close(module->symbols);
 		free(module->path);
 		free(module->build_id);
+		free(module->plan_copy);
+		map_release(&module->probed);
 		pool_release(&module->exports);
 		free(module->export_addresses.items);
 	}
@@ -46,6 +52,20 @@ void catalog_release(struct catalog *catalog)
 		free(*path);
 	free(catalog->launched.items);
 	map_release(&catalog->origins);
+}
+
+bool module_is_runtime(const struct module *module)
+{
+	return text_begins(path_base_name(module->path), "libvsperf.");
+}
+
+bool module_is_foundation(const struct module *module)
+{
+	const char *name = path_base_name(module->path);
+
+	return module_is_runtime(module) || text_begins(name, "ld-linux") ||
+	       text_begins(name, "libc.so") || text_begins(name, "libc-2") ||
+	       text_begins(name, "libpthread");
 }
 
 void module_names(const struct module *module, uint64_t address, struct names *names)
@@ -202,15 +222,13 @@ static struct symbols *open_matching(int fd, const char *path, const struct mess
 	return NULL;
 }
 
-static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd,
+static void add_module(struct catalog *catalog, char *path, int fd,
 		       const struct message_module *loaded)
 {
-	char *executable = catalog->os->executable(pid);
 	struct module module = {
 		.path = path,
 		.build_id = must_calloc(BUILD_ID_MAX_BYTES, 1),
 		.symbols = open_matching(fd, path, loaded),
-		.is_program = executable && !strcmp(executable, path),
 	};
 
 	memcpy(module.build_id, loaded->build_id, loaded->build_id_bytes);
@@ -219,13 +237,22 @@ static void add_module(struct catalog *catalog, uint32_t pid, char *path, int fd
 		.path = text_of(path),
 		.build_id = { (const char *)module.build_id, loaded->build_id_bytes },
 	};
-	apply_vsinstr_note(catalog, &module);
-	if (module.symbols && symbols_imports(module.symbols, "__cyg_profile_func_enter"))
-		catalog_note_hooks(catalog, &module);
-	else
-		put_module(catalog, &module);
-	give_hooks_triggers(catalog, &module, catalog->modules.count + 1);
+	put_module(catalog, &module);
 	array_push(catalog->modules, module);
+}
+
+/* Samples may have met the module earlier, but only the runtime can put it to use. */
+static void note_announced(struct catalog *catalog, uint32_t number, uint32_t pid)
+{
+	struct module *module = catalog_module_numbered(catalog, number);
+	char *executable = catalog->os->executable(pid);
+
+	module->is_announced = true;
+	module->is_program = executable && !strcmp(executable, module->path);
+	apply_vsinstr_note(catalog, module);
+	if (module->symbols && symbols_imports(module->symbols, "__cyg_profile_func_enter"))
+		catalog_note_hooks(catalog, module);
+	give_hooks_triggers(catalog, module, number);
 	free(executable);
 }
 
@@ -254,14 +281,13 @@ static uint32_t number_module(struct catalog *catalog, const char *path, int fd,
 	return number;
 }
 
-uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct message_module *loaded)
+uint32_t catalog_module_file(struct catalog *catalog, char *path, int fd,
+			     const struct message_module *loaded)
 {
-	int fd;
-	char *path = catalog->os->mapped_file(pid, loaded->address, &fd);
-	uint32_t number = path ? number_module(catalog, path, fd, loaded) : 0;
+	uint32_t number = number_module(catalog, path, fd, loaded);
 
 	if (number > catalog->modules.count) {
-		add_module(catalog, pid, path, fd, loaded);
+		add_module(catalog, path, fd, loaded);
 	} else {
 		if (fd >= 0)
 			close(fd);
@@ -270,9 +296,41 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct mess
 	return number;
 }
 
+uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct message_module *loaded)
+{
+	int fd;
+	char *path = catalog->os->mapped_file(pid, loaded->address, &fd);
+	uint32_t number = path ? catalog_module_file(catalog, path, fd, loaded) : 0;
+
+	if (number && !catalog_module_numbered(catalog, number)->is_announced)
+		note_announced(catalog, number, pid);
+	return number;
+}
+
+/* It has no file, but the monitor's own is the same. */
+uint32_t catalog_vdso(struct catalog *catalog)
+{
+	const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	int fd;
+
+	if (catalog->vdso || !image)
+		return catalog->vdso;
+	fd = memfd_create("vdso", MFD_CLOEXEC);
+	if (fd >= 0 &&
+	    write(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize) < 0) {
+		close(fd);
+		fd = -1;
+	}
+	catalog->vdso = catalog_module_file(catalog, must_strdup("[vdso]"), fd,
+					    &(struct message_module){ 0 });
+	return catalog->vdso;
+}
+
 /* Whoever records managed code by its tokens expects no probes in its runtime. */
 void catalog_warn(struct catalog *catalog)
 {
+	bool only_samples = catalog->arena->layout.mode == MODE_SAMPLE;
+
 	array_each(module, catalog->modules)
 		if (module->refusal && !module->record.source &&
 		    !(catalog->has_tokens && !strcmp(module->refusal, WALKS_STACKS)))
@@ -282,13 +340,18 @@ void catalog_warn(struct catalog *catalog)
 		return;
 	array_each(module, catalog->modules) {
 		size_t count = 0;
-		const struct symbol *all = module->symbols && module->record.source ?
-						   symbols_all(module->symbols, &count) :
-						   NULL;
+		const struct symbol *all =
+			module->symbols && (module->record.source || only_samples) ?
+				symbols_all(module->symbols, &count) :
+				NULL;
 
 		for (size_t i = 0; i < count; i++) {
 			char *name = symbol_display_name(all[i].name);
 
+			/* A function that no sample has met has not been held against the specs
+			 * yet. */
+			if (only_samples)
+				catalog_selects(catalog, module, all[i].address);
 			if (could_have_hooks(&all[i]))
 				selection_suggest(catalog->selection, name);
 			free(name);

@@ -8,6 +8,7 @@
 #include "collector/monitor/file/recorder.h"
 #include "collector/monitor/os/os.h"
 #include "collector/monitor/stacks/ids.h"
+#include "collector/protocol/plan.h"
 #include "collector/selection/selection.h"
 #include "common/pool.h"
 
@@ -18,10 +19,13 @@ struct module {
 	struct symbols *symbols; /* NULL if the file could not be read */
 	const char *refusal;	 /* why it has no binary probes, though it was to get them */
 	uint32_t plan;
-	uint32_t begins_off; /* the levels that the triggers it carries start */
+	struct plan *plan_copy; /* for samples in its stubs, since the arena's could be damaged */
+	struct map probed;	/* the addresses of its functions that have probes or counters */
+	uint32_t begins_off;	/* the levels that the triggers it carries start */
 	struct probe_choices choices;
 	struct pool exports; /* the names of its global functions, once they have been needed */
 	ARRAY(uint64_t) export_addresses;
+	bool is_announced; /* by the runtime */
 	bool is_program, is_instrumented, planned, warned;
 };
 
@@ -32,7 +36,8 @@ struct native {
 	char *name;
 	const char *symbol;
 	uint32_t source;
-	uint64_t removed_ns; /* 0 while it has its probes */
+	enum vsp_function_state state;
+	uint64_t state_ns;
 };
 
 struct catalog {
@@ -47,9 +52,11 @@ struct catalog {
 	uint64_t plan_bytes;
 	ARRAY(struct native) natives; /* by id */
 	size_t located;		      /* how many of them have had their source lines looked up */
-	uint64_t probed_modules, functions, selected, removed;
+	uint64_t probed_modules, functions, selected;
+	uint64_t removed; /* functions that have lost their probes */
 	ARRAY(char *)
-		launched; /* the programs that the user named, which are probed wherever they are */
+	launched;      /* the programs that the user named, which are probed wherever they are */
+	uint32_t vdso; /* its number, once it has one */
 	bool has_tokens;
 };
 
@@ -68,6 +75,16 @@ void module_names(const struct module *module, uint64_t address, struct names *n
 
 /* The id for the runtime to use for a module that pid has loaded, or 0 if it has no file. */
 uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct message_module *loaded);
+
+/* The same for a file that is open, or with fd -1, one that is not. Takes over path and fd. */
+uint32_t catalog_module_file(struct catalog *catalog, char *path, int fd,
+			     const struct message_module *loaded);
+/* The same for the code that the kernel maps into every process. */
+uint32_t catalog_vdso(struct catalog *catalog);
+
+/* The runtime itself, and the C library and the loader, on which probes rest. */
+bool module_is_runtime(const struct module *module);
+bool module_is_foundation(const struct module *module);
 
 /* Show the runtime the triggers in the rules from first on. Add the levels that they start. */
 void catalog_publish_triggers(struct catalog *catalog, size_t first, uint32_t *begins_off);

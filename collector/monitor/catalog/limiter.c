@@ -16,7 +16,10 @@ enum {
 };
 
 /* A probe that is seldom run costs more than the calibrated one, and early debts must be repaid. */
-#define AIM 0.7
+#define AIM 0.45
+/* The counters' part of the limit, and what one costs as a share of a probe. */
+#define COUNTERS_AIM 0.3
+#define COUNTER_COST 0.05
 /* While probes take most of the time, little is known of the rest, so it goes in steps. */
 #define MOST_REMOVED_AT_ONCE 0.75
 #define LEAST_OWN_SHARE 0.1
@@ -78,10 +81,20 @@ static bool can_remove(const struct limiter *limiter, const struct function_load
 	double cost_ns = studied_cost_ns(limiter, load);
 
 	/* A function whose own work pays for its probes is no part of the problem. */
-	return !load->is_removed && load->calls >= LEAST_STUDIED_CALLS &&
+	return !load->wish && load->calls >= LEAST_STUDIED_CALLS &&
 	       cost_ns > ((double)load->own_ns - cost_ns) * limiter->share * AIM &&
 	       call_source_is_native(limiter->catalog->ids.sources[load->id]) &&
 	       !limiter->catalog->arena->functions[load->id].triggers;
+}
+
+static void set_wish(struct limiter *limiter, uint32_t function, enum probe_wish wish)
+{
+	limiter->loads.items[function].wish = wish;
+	catalog_note_removed(limiter->catalog, function, wish);
+	if (wish == WISH_COUNTER) {
+		limiter->catalog->arena->header->has_counters = 1;
+		array_push(limiter->counters, function);
+	}
 }
 
 /* Mark functions whose studied calls cost this much. Returns whether there were any. */
@@ -97,17 +110,26 @@ static bool choose(struct limiter *limiter, double excess_ns)
 		if (excess_ns <= 0 || !can_remove(limiter, load))
 			continue;
 		excess_ns -= studied_cost_ns(limiter, load);
-		any = load->is_removed = true;
-		catalog_note_removed(limiter->catalog, *function,
-				     clock_now_ns(limiter->catalog->recorder->clock));
+		any = true;
+		set_wish(limiter, *function,
+			 limiter->catalog->arena->layout.has_samples &&
+					 limiter->catalog->ids.sources[load->id] == SOURCE_BINARY ?
+				 WISH_COUNTER :
+				 WISH_NOTHING);
 	}
 	return any;
 }
 
-static bool is_removed(const struct limiter *limiter, uint32_t file_id)
+/* A counter cannot tell a call of a part from its function's going on into it. */
+static enum probe_wish wish_for(struct limiter *limiter, uint32_t file_id)
 {
-	file_id &= ~FUNCTION_PART;
-	return file_id < limiter->loads.count && limiter->loads.items[file_id].is_removed;
+	uint32_t function = file_id & ~FUNCTION_PART;
+
+	if (function >= limiter->loads.count)
+		return WISH_PROBE;
+	if (function != file_id && limiter->loads.items[function].wish == WISH_COUNTER)
+		set_wish(limiter, function, WISH_NOTHING);
+	return limiter->loads.items[function].wish;
 }
 
 /* A function has one of the runtime's ids for each of its clones. Returns whether any has hooks. */
@@ -119,13 +141,14 @@ static bool tell_runtime(struct limiter *limiter)
 	bool any_hooks = false;
 
 	for (uint32_t id = FIRST_FUNCTION; id < end; id++) {
-		bool has_hooks = is_removed(limiter, catalog->ids.hook_ids[id]);
+		bool has_hooks = wish_for(limiter, catalog->ids.hook_ids[id]);
+		enum probe_wish wish =
+			has_hooks ? WISH_NOTHING : wish_for(limiter, catalog->ids.binary_ids[id]);
 
 		if (has_hooks)
 			catalog->ids.hook_ids[id] = FUNCTION_EXCLUDED;
-		if (has_hooks || (is_removed(limiter, catalog->ids.binary_ids[id]) &&
-				  !limiter->catalog->arena->functions[id].triggers))
-			limiter->catalog->arena->excluded[id] = 1;
+		if (wish && (has_hooks || !catalog->arena->functions[id].triggers))
+			catalog->arena->excluded[id] = (uint8_t)wish;
 		any_hooks |= has_hooks;
 	}
 	if (any_hooks && !limiter->has_warned)
@@ -153,7 +176,7 @@ static struct studied add_loads(const struct limiter *limiter)
 
 		sum.calls += load->calls;
 		sum.cost_ns += studied_cost_ns(limiter, load);
-		sum.kept_cost_ns += load->is_removed ? 0 : studied_cost_ns(limiter, load);
+		sum.kept_cost_ns += load->wish ? 0 : studied_cost_ns(limiter, load);
 	}
 	return sum;
 }
@@ -193,8 +216,60 @@ bool limiter_decide(struct limiter *limiter)
 	return any_hooks;
 }
 
+void limiter_note_counted(struct limiter *limiter, uint32_t function, uint64_t calls)
+{
+	if (function < limiter->loads.count)
+		limiter->loads.items[function].counted += calls;
+}
+
+void limiter_note_sample(struct limiter *limiter, uint64_t cpu_ns)
+{
+	limiter->sampled_cpu_ns += cpu_ns;
+}
+
+static int busiest_first(const void *left, const void *right, void *loads)
+{
+	const struct function_load *all = loads;
+
+	return COMPARE(all[*(const uint32_t *)right].counted, all[*(const uint32_t *)left].counted);
+}
+
+static double counter_cost_ns(const struct limiter *limiter, uint32_t function)
+{
+	const struct function_load *load = &limiter->loads.items[function];
+
+	return load->wish == WISH_COUNTER ?
+		       (double)load->counted * limiter->cost_ns[SOURCE_BINARY] * COUNTER_COST :
+		       0;
+}
+
+void limiter_decide_counters(struct limiter *limiter)
+{
+	double excess_ns = -(double)limiter->sampled_cpu_ns * limiter->share * COUNTERS_AIM;
+
+	if (!limiter->counters.count || !limiter->sampled_cpu_ns)
+		return;
+	array_each(function, limiter->counters)
+		excess_ns += counter_cost_ns(limiter, *function);
+	limiter->counters_debt_ns += excess_ns;
+	qsort_r(limiter->counters.items, limiter->counters.count, sizeof(uint32_t), busiest_first,
+		limiter->loads.items);
+	array_each(function, limiter->counters) {
+		double cost_ns = counter_cost_ns(limiter, *function);
+
+		if (limiter->counters_debt_ns > PERIOD_NS && excess_ns > 0 && cost_ns > 0) {
+			excess_ns -= cost_ns;
+			set_wish(limiter, *function, WISH_NOTHING);
+		}
+		limiter->loads.items[*function].counted = 0;
+	}
+	limiter->sampled_cpu_ns = 0;
+	tell_runtime(limiter);
+}
+
 void limiter_release(struct limiter *limiter)
 {
 	free(limiter->loads.items);
+	free(limiter->counters.items);
 	free(limiter->studied.items);
 }

@@ -14,7 +14,8 @@
 struct function_load {
 	uint64_t calls, own_ns; /* in this period */
 	uint32_t id;		/* one of the runtime's for it */
-	bool is_removed;
+	uint64_t counted;	/* calls that its counter has seen in the counters' period */
+	enum probe_wish wish;
 };
 
 /* Start from zeroes, which is no limit, and the catalog. */
@@ -25,6 +26,11 @@ struct limiter {
 	double debt_ns; /* overhead beyond that share, over the whole run */
 	uint64_t windows;
 	bool has_warned;
+
+	/* A removed probe leaves a counter, for as long as the counters' own share allows. */
+	ARRAY(uint32_t) counters; /* the file's ids of those functions */
+	uint64_t sampled_cpu_ns;  /* in the counters' period */
+	double counters_debt_ns;
 
 	/* This period's. */
 	uint64_t cpu_ns, calls_before;
@@ -38,6 +44,12 @@ bool limiter_window(struct limiter *limiter, uint64_t cpu_ns);
 /* function is the file's id, or 0 for one that is not shown. */
 void limiter_note_time(struct limiter *limiter, uint32_t function, uint64_t ns);
 void limiter_note_call(struct limiter *limiter, uint32_t function, uint32_t id);
+
+/* What a function's counter, and a sample of any thread, have shown. */
+void limiter_note_counted(struct limiter *limiter, uint32_t function, uint64_t calls);
+void limiter_note_sample(struct limiter *limiter, uint64_t cpu_ns);
+/* Just after all counters have been read: remove the busiest, if they cost too much. */
+void limiter_decide_counters(struct limiter *limiter);
 
 /*
  * Between passes: remove probes, if that is due. Returns whether any were hooks. Those fall silent

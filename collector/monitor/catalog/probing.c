@@ -4,6 +4,7 @@
  */
 #include "collector/monitor/catalog/probing.h"
 
+#include "collector/instrument/counting.h"
 #include "collector/instrument/libcalls.h"
 #include "collector/instrument/planner.h"
 #include "collector/machine/machine.h"
@@ -12,6 +13,7 @@
 #include "common/units.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 
 static bool is_asked_for(const struct selection *selection, const char *path)
 {
@@ -21,27 +23,14 @@ static bool is_asked_for(const struct selection *selection, const char *path)
 	return false;
 }
 
-static bool is_runtime(const struct module *module)
-{
-	return text_begins(path_base_name(module->path), "libvsperf.");
-}
-
-/* The probes themselves rest on these. */
-static bool is_foundation(const struct module *module)
-{
-	const char *name = path_base_name(module->path);
-
-	return is_runtime(module) || text_begins(name, "ld-linux") ||
-	       text_begins(name, "libc.so") || text_begins(name, "libc-2") ||
-	       text_begins(name, "libpthread");
-}
-
 struct planning {
 	struct catalog *catalog;
 	const struct loaded_modules *loaded;
 	struct module *module;
 	uint32_t number;
 	struct planner planner;
+	struct survey survey;
+	struct counted *counted; /* by routine, when counting */
 };
 
 static bool is_wanted(const struct planning *planning, const struct module *module)
@@ -52,27 +41,56 @@ static bool is_wanted(const struct planning *planning, const struct module *modu
 	array_each(path, planning->catalog->launched)
 		wanted |= !strcmp(*path, module->path);
 	wanted &= planning->loaded->get_probes;
-	return MACHINE_HAS_BINARY_PROBES && !is_foundation(module) &&
+	return MACHINE_HAS_BINARY_PROBES && !module_is_foundation(module) &&
 	       (wanted || module->is_instrumented);
+}
+
+/* 0 if the table is full. */
+static uint32_t give_id(const struct arena *arena, struct function_entry entry)
+{
+	uint32_t id = FIRST_FUNCTION + arena->header->functions_used++;
+
+	if (id < FIRST_FUNCTION || id >= arena->layout.functions)
+		return 0;
+	arena->functions[id] = entry;
+	return id;
+}
+
+static bool is_routine(const struct survey *survey, const struct routine *routine)
+{
+	return survey_find(survey, routine->address) == routine;
 }
 
 static void add_probe(struct planning *planning, const struct routine *routine,
 		      struct function_entry entry, bool selected)
 {
 	const struct arena *arena = planning->catalog->arena;
-	uint32_t id = routine->skipped ? 0 : FIRST_FUNCTION + arena->header->functions_used++;
+	enum stub_head head = entry.triggers ? HEAD_WITH_TRIGGERS : HEAD_PLAIN;
+	uint32_t id;
 
 	entry.source = SOURCE_BINARY;
-	if (id < FIRST_FUNCTION || id >= arena->layout.functions) {
+	id = routine->skipped ? 0 : give_id(arena, entry);
+	if (!id) {
 		catalog_skipped(planning->catalog, &entry,
 				routine->skipped ? skip_reason(routine->skipped) :
 						   "the session has too many functions");
 		return;
 	}
-	arena->functions[id] = entry;
-	if (!selected)
+	if (selected)
+		must_succeed(
+			map_put(&catalog_module_numbered(planning->catalog, entry.module)->probed,
+				entry.address, 1));
+	else
 		planning->catalog->ids.binary_ids[id] = FUNCTION_EXCLUDED;
-	planner_add(&planning->planner, routine, id, entry.triggers);
+	if (planning->counted && is_routine(&planning->survey, routine))
+		planning->counted[routine - planning->survey.routines.items] =
+			(struct counted){ id, entry.triggers };
+	else if (planning->counted)
+		planner_add(&planning->planner, routine, id,
+			    head ? HEAD_WITH_SITE_AND_TRIGGERS : head, false);
+	else
+		planner_add(&planning->planner, routine, id, head,
+			    arena->layout.has_samples && !head);
 }
 
 static void consider(struct planning *planning, const struct routine *routine,
@@ -81,6 +99,7 @@ static void consider(struct planning *planning, const struct routine *routine,
 	entry.triggers = catalog_triggers(planning->catalog,
 					  &planning->catalog->modules.items[entry.module - 1],
 					  entry.address);
+	selected &= planning->catalog->arena->layout.mode != MODE_SAMPLE;
 	if (selected || entry.triggers)
 		add_probe(planning, routine, entry, selected);
 }
@@ -137,11 +156,49 @@ static void plan_library_call(void *context, const struct routine *stub, const c
 		if (!address)
 			continue;
 		if (!library->record.source && !is_wanted(planning, library) &&
-		    !is_runtime(library))
+		    !module_is_runtime(library))
 			consider(planning, stub,
 				 (struct function_entry){ .address = address, .module = *number },
 				 catalog_selects(planning->catalog, library, address));
 		return;
+	}
+}
+
+static uint32_t give_pair_id(void *context, uint64_t caller, uint32_t function)
+{
+	const struct planning *planning = context;
+
+	return give_id(planning->catalog->arena,
+		       (struct function_entry){ .address = caller,
+						.module = map_pair(function, planning->number),
+						.source = SOURCE_PAIR });
+}
+
+/* A name that no module has yet may be one of a library that is loaded later. */
+static bool may_be_counted(void *context, const char *name)
+{
+	const struct planning *planning = context;
+
+	array_each(number, planning->loaded->numbers) {
+		struct module *library = catalog_module_numbered(planning->catalog, *number);
+
+		if (find_export(library, name))
+			return is_wanted(planning, library) ||
+			       planning->module->choices.library_calls;
+	}
+	return true;
+}
+
+static void keep_plan(struct planning *planning, uint64_t size)
+{
+	struct catalog *catalog = planning->catalog;
+	struct module *module = planning->module;
+
+	module->plan = (uint32_t)catalog->plan_bytes;
+	catalog->plan_bytes += (size + 7) & -UINT64_C(8);
+	if (catalog->arena->layout.has_samples) {
+		module->plan_copy = must(malloc(size));
+		planner_write(&planning->planner, module->plan_copy, size);
 	}
 }
 
@@ -150,32 +207,37 @@ static const char *make_plan(struct planning *planning, const struct binary *bin
 	struct catalog *catalog = planning->catalog;
 	struct module *module = planning->module;
 	uint64_t room = catalog->arena->layout.plan_bytes - catalog->plan_bytes, size;
-	struct survey survey;
+	struct survey *survey = &planning->survey;
 
-	survey_init(&survey, binary, module->symbols);
+	survey_init(survey, binary, module->symbols);
 	planner_init(&planning->planner);
-	array_each(routine, survey.routines)
+	if (catalog->arena->layout.mode == MODE_COUNT)
+		planning->counted =
+			must_calloc(survey->routines.count + 1, sizeof(*planning->counted));
+	array_each(routine, survey->routines)
 		if (routine->is_function)
 			plan_function(planning, routine);
 	if (module->choices.library_calls) {
 		recorder_property(catalog->recorder, PROPERTY_LIBCALLS, module->path);
-		libcalls_each(&survey, plan_library_call, planning);
-		if (survey.direct_imports)
+		libcalls_each(survey, plan_library_call, planning);
+		if (survey->direct_imports)
 			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
 					"/libcalls misses the calls from %s %s in %s that bypass "
 					"the linker's stubs, as with -fno-plt",
-					figure_count(survey.direct_imports).text,
-					plural(survey.direct_imports, "place", "places"),
+					figure_count(survey->direct_imports).text,
+					plural(survey->direct_imports, "place", "places"),
 					module->path);
 	}
+	if (planning->counted)
+		counting_plan(&planning->planner, survey, planning->counted,
+			      (struct counting_session){ give_pair_id, may_be_counted, planning });
+	free(planning->counted);
 	size = planner_write(&planning->planner,
 			     (struct plan *)(catalog->arena->plans + catalog->plan_bytes), room);
-	if (size <= room && planning->planner.patches.count) {
-		module->plan = (uint32_t)catalog->plan_bytes;
-		catalog->plan_bytes += (size + 7) & -UINT64_C(8);
-	}
+	if (size <= room && planning->planner.patches.count)
+		keep_plan(planning, size);
 	planner_release(&planning->planner);
-	survey_release(&survey);
+	survey_release(survey);
 	if (size > room)
 		return "the shared memory has no room for its probes; check ulimit -f and ulimit "
 		       "-v";
@@ -190,7 +252,8 @@ uint32_t probing_plan(struct catalog *catalog, const struct loaded_modules *load
 	struct binary binary = { 0 };
 	struct module *module = planning.module;
 
-	if (!module || !is_wanted(&planning, module))
+	if (!module || !is_wanted(&planning, module) ||
+	    (catalog->arena->layout.mode == MODE_SAMPLE && !catalog->selection->triggers))
 		return 0;
 	if (module->planned || module->record.source)
 		return module->plan;

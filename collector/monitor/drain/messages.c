@@ -1,5 +1,6 @@
 /* Takes the messages in a ring: everything that is not a probe. */
 #include "collector/monitor/drain/cells.h"
+#include "collector/monitor/tasks/activity.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/threads.h"
 
@@ -15,10 +16,12 @@ union body {
 	struct message_fork fork;
 	struct message_module module;
 	struct message_process process;
+	struct message_mapping mapping;
 	uint32_t number;
+	uint64_t ticks;
 };
 
-/* The least size of each body. Only texts may follow. */
+/* The least size of each body, or 0 for a message that has none. Only texts may follow. */
 static const size_t body_bytes[MESSAGE_TYPES] = {
 	[MESSAGE_SYNC] = sizeof(struct message_sync),
 	[MESSAGE_STACK] = sizeof(struct message_range),
@@ -32,6 +35,10 @@ static const size_t body_bytes[MESSAGE_TYPES] = {
 	[MESSAGE_PLAN] = sizeof(uint32_t),
 	[MESSAGE_SPAWNED] = sizeof(struct message_process),
 	[MESSAGE_LEAVING] = sizeof(struct message_process),
+	[MESSAGE_WAITS] = sizeof(uint64_t),
+	[MESSAGE_HARVEST] = sizeof(struct message_mark),
+	[MESSAGE_MAPPING] = sizeof(struct message_mapping),
+	[MESSAGE_SITE] = sizeof(struct message_range),
 };
 
 static bool read_body(const struct ring_reader *ring, union body *body, uint64_t size)
@@ -59,7 +66,7 @@ static bool is_past(const struct recording *recording, uint64_t ticks)
 }
 
 /* The thread has entered the runtime at ticks. cpu_ns is 0 if it could not read its clock. */
-static void take_reading(struct thread *thread, uint64_t ticks, uint64_t cpu_ns)
+static void take_reading(struct thread *thread, uint64_t ticks, uint64_t cpu_ns, bool was_preempted)
 {
 	struct process *process = thread->process;
 	uint64_t time_ns = clock_ns(thread->recording->clock, ticks);
@@ -69,6 +76,10 @@ static void take_reading(struct thread *thread, uint64_t ticks, uint64_t cpu_ns)
 		thread_catch_up(thread, ticks);
 	if (!thread->started)
 		thread_start(thread);
+	if (was_preempted)
+		thread->timeline.ready_ns = UINT64_MAX;
+	if (cpu_ns && thread->recording->mode != MODE_TRACE && !thread->recording->os->perf)
+		activity_read(thread, (struct cpu_reading){ time_ns, cpu_ns }, was_preempted);
 	if (cpu_ns)
 		timeline_read(&thread->timeline, (struct cpu_reading){ time_ns, cpu_ns },
 			      thread->stacks.is_on);
@@ -99,16 +110,19 @@ static void take_sync(struct thread *thread, const struct message_sync *sync)
 {
 	uint64_t end_ns = clock_ns(thread->recording->clock, sync->end_ticks);
 	struct ring_reader *ring = &thread->ring;
+	uint32_t off = (uint32_t)sync->off & ~SYNC_PREEMPTED;
 
-	take_reading(thread, sync->begin_ticks, sync->begin_cpu_ns);
+	take_reading(thread, sync->begin_ticks, sync->begin_cpu_ns, sync->off & SYNC_PREEMPTED);
+	if (sync->end_cpu_ns || thread->activity.stall_until_ns == UINT64_MAX)
+		thread->activity.stall_until_ns = end_ns;
 	/* Destructors may follow the thread's function, which pthread_exit has left open. */
 	if (thread->frames_end) {
 		stacks_drop_all(&thread->stacks, thread->seen_ns);
 		thread->frames_end = false;
 	}
-	if (thread->stacks.is_on && !sync->off)
+	if (thread->stacks.is_on && !off)
 		timeline_stall(&thread->timeline, end_ns);
-	thread_set_off(thread, (uint32_t)sync->off, sync->off ? thread->seen_ns : end_ns);
+	thread_set_off(thread, off, off ? thread->seen_ns : end_ns);
 	if (sync->end_cpu_ns)
 		timeline_restart(&thread->timeline,
 				 (struct cpu_reading){ end_ns, sync->end_cpu_ns });
@@ -117,7 +131,7 @@ static void take_sync(struct thread *thread, const struct message_sync *sync)
 	ring->window_ticks = ring->sync_ticks = sync->end_ticks;
 	ring->sync_cpu_ns = sync->end_cpu_ns ? sync->end_cpu_ns : sync->begin_cpu_ns;
 	ring->stack_base = sync->stack_base;
-	thread->stacks.is_timed = !sync->off;
+	thread->stacks.is_timed = !off;
 }
 
 static void take_calibration(struct thread *thread, const struct message_calibration *measured)
@@ -137,12 +151,11 @@ static void take_calibration(struct thread *thread, const struct message_calibra
 		     .error_ps = (uint64_t)((double)measured->spread * ps));
 }
 
-static void take_mark(struct thread *thread, const union body *body)
+static void take_mark(struct thread *thread, const union body *body, uint64_t time_ns)
 {
 	struct recording *recording = thread->recording;
 
-	recorder_put(&recording->recorder, MARK, mark,
-		     .time_ns = clock_ns(recording->clock, body->mark.ticks),
+	recorder_put(&recording->recorder, MARK, mark, .time_ns = time_ns,
 		     .marker = body->mark.marker, .text = text_of(body->bytes + sizeof(body->mark)),
 		     .thread = thread->record.id,
 		     .origin = body->mark.has_external ? VSP_MARK_PROGRAM_AT : VSP_MARK_PROGRAM,
@@ -156,9 +169,11 @@ static bool is_sound(const struct recording *recording, enum message_type type,
 	case MESSAGE_SYNC:
 		return is_past(recording, body->sync.begin_ticks) &&
 		       is_past(recording, body->sync.end_ticks) &&
-		       body->sync.off <= (OFF_RUN | OFF_PROCESS | OFF_THREAD);
+		       body->sync.off <= (OFF_RUN | OFF_PROCESS | OFF_THREAD | SYNC_PREEMPTED);
 	case MESSAGE_MARK:
-		return is_past(recording, body->mark.ticks);
+	case MESSAGE_HARVEST:
+	case MESSAGE_WAITS:
+		return is_past(recording, body->ticks);
 	case MESSAGE_FORK:
 		return body->fork.slot < recording->arena->layout.processes;
 	case MESSAGE_MODULE:
@@ -188,7 +203,22 @@ static void take_body(struct thread *thread, enum message_type type, const union
 		thread->stacks.signal = body->range;
 		break;
 	case MESSAGE_MARK:
-		take_mark(thread, body);
+		take_mark(thread, body, clock_ns(recording->clock, body->mark.ticks));
+		break;
+	case MESSAGE_HARVEST:
+		take_mark(thread, body, process->tasks->harvest_ns);
+		thread->awaits_harvest = false;
+		break;
+	case MESSAGE_WAITS:
+		if (recording->mode != MODE_TRACE && recording->os->perf)
+			activity_advance(thread, clock_ns(recording->clock, body->ticks));
+		thread->activity.stall_until_ns = recording->os->perf ? UINT64_MAX : 0;
+		break;
+	case MESSAGE_MAPPING:
+		space_add(&process->space, &recording->catalog, body->mapping);
+		break;
+	case MESSAGE_SITE:
+		space_add_site(&process->space, body->range.low, body->range.high);
 		break;
 	case MESSAGE_TOKEN_NAME:
 		tokens_name(&process->tokens, &recording->catalog, body->token.token,
@@ -236,13 +266,15 @@ static enum cell_result take_short(struct thread *thread, enum message_type type
 {
 	uint64_t address = argument << STACK_WORD_SHIFT;
 	uint64_t ticks = thread->ring.sync_ticks + cell_field(argument, 0, READING_BITS);
+	bool is_reading = type == MESSAGE_READING || type == MESSAGE_PREEMPTED_READING;
 
 	if (type == MESSAGE_LARGE_RING)
 		return take_large_ring(thread, argument);
-	if (type == MESSAGE_READING && thread_must_wait(thread, ticks, until_ticks))
+	if (is_reading && thread_must_wait(thread, ticks, until_ticks))
 		return CELL_LATER;
-	if (type == MESSAGE_READING)
-		take_reading(thread, ticks, thread->ring.sync_cpu_ns + (argument >> READING_BITS));
+	if (is_reading)
+		take_reading(thread, ticks, thread->ring.sync_cpu_ns + (argument >> READING_BITS),
+			     type == MESSAGE_PREEMPTED_READING);
 	else if (type == MESSAGE_STACK_BASE)
 		thread->ring.stack_base = address;
 	else if (type == MESSAGE_SAVE_CONTEXT)
@@ -265,13 +297,21 @@ enum cell_result message_take(struct thread *thread, uint64_t cell, uint64_t unt
 
 	if (cell_field(cell, CELL_KIND_SHIFT, 2) != CELL_MESSAGE || type >= MESSAGE_TYPES)
 		return CELL_INVALID;
-	if (type < MESSAGE_FIRST_WITH_BODY)
+	if (!body_bytes[type])
 		return take_short(thread, type, argument, until_ticks);
 	if (argument < body_bytes[type] || argument > MESSAGE_MAX_BYTES ||
 	    !read_body(&thread->ring, &body, argument) || !is_sound(thread->recording, type, &body))
 		return CELL_INVALID;
-	if (type == MESSAGE_SYNC && thread_must_wait(thread, body.sync.begin_ticks, until_ticks))
+	/* These bodies begin with their ticks. */
+	if ((type == MESSAGE_SYNC || type == MESSAGE_WAITS || type == MESSAGE_HARVEST) &&
+	    thread_must_wait(thread, body.ticks, until_ticks))
 		return CELL_LATER;
+	if (type == MESSAGE_HARVEST &&
+	    !(thread->awaits_harvest && thread->process->tasks->is_harvested)) {
+		thread->awaits_harvest = true;
+		thread->ring.next_ticks = UINT64_MAX;
+		return CELL_LATER;
+	}
 	take_body(thread, type, &body);
 	thread->ring.position += 1 + body_cells(argument);
 	return CELL_TAKEN;

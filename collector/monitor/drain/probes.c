@@ -2,7 +2,23 @@
 #include "collector/monitor/catalog/functions.h"
 #include "collector/monitor/drain/cells.h"
 #include "collector/monitor/stacks/frames.h"
+#include "collector/monitor/tasks/counts.h"
 #include "collector/monitor/tasks/threads.h"
+
+static bool counts_calls(const struct thread *thread)
+{
+	return thread->recording->mode == MODE_COUNT && thread->is_on && thread->stacks.is_timed;
+}
+
+/* Hooks and tokens have no counters, so their calls are counted here. */
+static void count_entry(struct thread *thread, const struct frame *frame)
+{
+	const struct frame *caller = frame - 1;
+
+	while (caller->id && !caller->function)
+		caller--;
+	counts_add(thread, caller->function, frame->function, 1);
+}
 
 /* Called with whether the entry has fitted on the stack. */
 static void note_entry(struct thread *thread, bool fitted)
@@ -11,6 +27,8 @@ static void note_entry(struct thread *thread, bool fitted)
 
 	if (!fitted)
 		thread_abandon(thread, "its calls nest deeper than a file can hold");
+	else if (counts_calls(thread) && frame->function)
+		count_entry(thread, frame);
 	else if (thread->ring.is_studied && thread->stacks.is_on && frame->function)
 		limiter_note_call(&thread->recording->limiter, frame->function, frame->id);
 }
@@ -33,6 +51,8 @@ static void take_token(struct thread *thread, struct probe *probe, enum cell_kin
 {
 	struct tokens *tokens = &thread->process->tokens;
 
+	if (thread->recording->mode == MODE_SAMPLE)
+		return;
 	/* Another thread may have named it. */
 	if (!tokens_know(tokens, probe->id))
 		thread_catch_up(thread, probe->ticks);
@@ -50,10 +70,28 @@ static void take_binary(struct thread *thread, struct probe *probe, enum cell_ki
 	note_entry(thread, frames_enter_binary(&thread->stacks, probe, kind == CELL_TAIL));
 }
 
+/* A counted function with triggers is called through the ring. */
+static void take_pair(struct thread *thread, struct probe *probe, enum cell_kind kind,
+		      const struct function_entry *entry)
+{
+	(void)kind;
+	(void)entry;
+	if (counts_calls(thread))
+		counts_add_by_id(thread, probe->id, 1);
+}
+
+/* Such a function has no frame for its return to close. */
+static bool take_hidden(struct thread *thread, const struct probe *probe)
+{
+	return (probe->id == HIDDEN_RETURN && thread->recording->mode == MODE_COUNT) ||
+	       frames_hidden(&thread->stacks, probe);
+}
+
 static __typeof__(take_hook) *const takers[CALL_SOURCES] = {
 	[SOURCE_HOOKS] = take_hook,
 	[SOURCE_TOKENS] = take_token,
 	[SOURCE_BINARY] = take_binary,
+	[SOURCE_PAIR] = take_pair,
 };
 
 /* Returns false if the cell names no function. */
@@ -99,7 +137,7 @@ enum cell_result probe_take(struct thread *thread, uint64_t cell, uint64_t until
 	if (thread->ring.is_studied)
 		study_time(thread, &probe);
 	if (!(probe.id < FIRST_FUNCTION ?
-		      frames_hidden(&thread->stacks, &probe) :
+		      take_hidden(thread, &probe) :
 		      take_call(thread, &probe, cell_field(cell, CELL_KIND_SHIFT, 2))))
 		return CELL_INVALID;
 	thread->ring.position++;

@@ -84,8 +84,8 @@ static void take_nesting(struct thread *thread, uint64_t until_ticks)
 	struct ring_reader *ring = &thread->ring;
 	const uint64_t *cells = cell_to_read(ring);
 
-	if (!thread->started || ring->is_studied || until_ticks < ring->window_ticks ||
-	    !nesting_is_possible(&thread->stacks, clock))
+	if (!thread->started || ring->is_studied || thread->recording->mode == MODE_COUNT ||
+	    until_ticks < ring->window_ticks || !nesting_is_possible(&thread->stacks, clock))
 		return;
 	ring->position += nesting_take(
 		&thread->stacks,

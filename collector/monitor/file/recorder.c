@@ -63,6 +63,7 @@ void recorder_release(struct recorder *recorder)
 	array_each(message, recorder->messages)
 		free(*message);
 	free(recorder->messages.items);
+	free(recorder->escape.bytes.items);
 }
 
 uint32_t recorder_new_id(struct recorder *recorder, enum vsp_record_type type)
@@ -87,6 +88,25 @@ void recorder_events(struct recorder *recorder, uint32_t thread, const struct vs
 {
 	if (!recorder->failure.status && count)
 		vsp_writer_events(recorder->writer, thread, events, count, &recorder->failure);
+}
+
+void recorder_escape(struct recorder *recorder, uint32_t thread, uint64_t time_ns,
+		     const uint8_t *bytes, size_t size)
+{
+	const struct vsp_event event = {
+		time_ns, { .data = (const char *)bytes }, VSP_EVENT_ESCAPE, (uint32_t)size
+	};
+
+	recorder_events(recorder, thread, &event, 1);
+}
+
+void recorder_ready(struct recorder *recorder, uint32_t thread, uint64_t time_ns, uint64_t ready_ns)
+{
+	uint8_t bytes[1 + VARINT_MAX_BYTES] = { ESCAPE_READY };
+
+	if (ready_ns)
+		recorder_escape(recorder, thread, time_ns, bytes,
+				(size_t)(store_varint(bytes + 1, ready_ns) - bytes));
 }
 
 void recorder_run(struct recorder *recorder, uint32_t thread, const struct event_run *run)

@@ -5,6 +5,7 @@
 #ifndef COLLECTOR_MONITOR_FILE_RECORDER_H
 #define COLLECTOR_MONITOR_FILE_RECORDER_H
 
+#include "collector/monitor/file/escape.h"
 #include "collector/monitor/os/clock.h"
 #include "common/array.h"
 #include "common/program.h"
@@ -19,7 +20,9 @@ struct recorder {
 	struct vsp_writer *writer;
 	struct vsp_error failure;
 	uint32_t last_ids[VSP_RECORD_FUNCTION + 1]; /* by the type of record */
-	uint64_t calls, controls, lost_marks;
+	uint64_t calls;				    /* that are entries in the file */
+	uint64_t counted_calls, samples, controls, lost_marks;
+	struct escape escape;	/* room for whoever builds one */
 	uint64_t file_bytes;	/* known once it is finished */
 	ARRAY(char *) messages; /* the first few warnings, for whoever ends the session */
 };
@@ -39,6 +42,11 @@ uint32_t recorder_new_id(struct recorder *recorder, enum vsp_record_type type);
 void recorder_record(struct recorder *recorder, const struct vsp_record *record);
 void recorder_events(struct recorder *recorder, uint32_t thread, const struct vsp_event *events,
 		     size_t count);
+void recorder_escape(struct recorder *recorder, uint32_t thread, uint64_t time_ns,
+		     const uint8_t *bytes, size_t size);
+/* So much of the off-CPU event just written, at this time, was spent waiting for a core. */
+void recorder_ready(struct recorder *recorder, uint32_t thread, uint64_t time_ns,
+		    uint64_t ready_ns);
 void recorder_run(struct recorder *recorder, uint32_t thread, const struct event_run *run);
 void recorder_property(struct recorder *recorder, const char *key, const char *value);
 void recorder_clock(struct recorder *recorder);

@@ -10,8 +10,10 @@ enum {
 	/* The two clocks are not read at one instant, so differences below this mean nothing. */
 	NOISE_NS = 2000,
 	MAX_WAITS = 32,
-	/* A kind of held event. Its value is an index of runs. */
+	/* Kinds of held events. The value of one is an index of runs, and of the other, of escapes.
+	 */
 	EVENT_RUN = VSP_EVENT_ESCAPE + 1,
+	EVENT_HELD_ESCAPE,
 };
 
 struct wait {
@@ -31,6 +33,7 @@ void timeline_release(struct timeline *timeline)
 {
 	array_release(timeline->held);
 	array_release(timeline->runs);
+	array_release(timeline->escapes);
 	array_release(timeline->run_codes);
 	array_release(timeline->run_times);
 	array_release(timeline->run_frames);
@@ -47,6 +50,17 @@ void timeline_add(struct timeline *timeline, enum vsp_event_kind kind, uint64_t 
 						       .size = timeline->after_gap });
 	timeline->after_gap = false;
 	timeline->recorder->calls += kind == VSP_EVENT_ENTER;
+}
+
+void timeline_add_escape(struct timeline *timeline, uint64_t time_ns, const struct escape *escape)
+{
+	uint32_t at = (uint32_t)timeline->escapes.count, size = (uint32_t)escape->bytes.count;
+
+	must_succeed(array_reserve(timeline->escapes, at + sizeof(size) + size));
+	timeline->escapes.count = at + sizeof(size) + size;
+	memcpy(mempcpy(timeline->escapes.items + at, &size, sizeof(size)), escape->bytes.items,
+	       size);
+	timeline_add(timeline, (enum vsp_event_kind)EVENT_HELD_ESCAPE, time_ns, at);
 }
 
 struct run_cursor timeline_run_room(struct timeline *timeline, size_t events)
@@ -163,16 +177,27 @@ static void write_run(const struct timeline *timeline, size_t index)
 								 NULL });
 }
 
+static void write_escape(const struct timeline *timeline, size_t index)
+{
+	const struct vsp_event *event = &timeline->held.items[index];
+	const uint8_t *at = timeline->escapes.items + event->as.value;
+	uint32_t size;
+
+	memcpy(&size, at, sizeof(size));
+	recorder_escape(timeline->recorder, timeline->thread, event->time_ns, at + sizeof(size),
+			size);
+}
+
 static void write_range(const struct timeline *timeline, size_t first, size_t end)
 {
 	const struct vsp_event *events = timeline->held.items;
 
 	for (size_t i = first; i <= end; i++) {
-		if (i < end && events[i].kind != EVENT_RUN)
+		if (i < end && events[i].kind < EVENT_RUN)
 			continue;
 		recorder_events(timeline->recorder, timeline->thread, events + first, i - first);
 		if (i < end)
-			write_run(timeline, i);
+			(events[i].kind == EVENT_RUN ? write_run : write_escape)(timeline, i);
 		first = i + 1;
 	}
 }
@@ -190,6 +215,8 @@ static void write_held(struct timeline *timeline, const struct wait *waits, size
 		struct vsp_event off = { .time_ns = end->time_ns,
 					 .as.value = wait->amount_ns,
 					 .kind = VSP_EVENT_OFF_CPU };
+		uint64_t ready_ns =
+			wait->amount_ns < timeline->ready_ns ? wait->amount_ns : timeline->ready_ns;
 
 		/* Reading the CPU clock lets the scheduler in, so a stall often holds the wait. */
 		if (end->kind == VSP_EVENT_STALL) {
@@ -199,10 +226,12 @@ static void write_held(struct timeline *timeline, const struct wait *waits, size
 		}
 		write_range(timeline, done, wait->index);
 		recorder_events(timeline->recorder, timeline->thread, &off, 1);
+		recorder_ready(timeline->recorder, timeline->thread, off.time_ns, ready_ns);
+		timeline->ready_ns -= ready_ns;
 		done = wait->index + (end->kind == VSP_EVENT_OFF_CPU);
 	}
 	write_range(timeline, done, timeline->held.count);
-	timeline->held.count = timeline->runs.count = 0;
+	timeline->held.count = timeline->runs.count = timeline->escapes.count = 0;
 	timeline->run_codes.count = timeline->run_times.count = timeline->run_frames.count = 0;
 	timeline->written_ns = timeline->last_ns;
 	timeline->unflushed = true;
@@ -211,6 +240,7 @@ static void write_held(struct timeline *timeline, const struct wait *waits, size
 void timeline_restart(struct timeline *timeline, struct cpu_reading reading)
 {
 	write_held(timeline, NULL, 0);
+	timeline->ready_ns = 0;
 	timeline->reading = reading;
 }
 
@@ -234,6 +264,7 @@ void timeline_read(struct timeline *timeline, struct cpu_reading reading, bool i
 	if (timeline->owed_ns >= NOISE_NS)
 		count = choose_waits(timeline, waits);
 	write_held(timeline, waits, count);
+	timeline->ready_ns = 0;
 	timeline->reading = reading;
 }
 

@@ -33,9 +33,12 @@ struct timeline {
 	ARRAY(struct vsp_event) held;
 	ARRAY(struct held_run) runs;
 	ARRAY(uint8_t) run_codes, run_times;
-	ARRAY(uint32_t) run_frames;    /* the functions that each run leaves open */
-	uint64_t last_ns;	       /* of the latest event; none may be earlier */
-	uint64_t written_ns;	       /* of the latest event that is no longer held */
+	ARRAY(uint32_t) run_frames; /* the functions that each run leaves open */
+	ARRAY(uint8_t) escapes;	    /* the bytes of each, after their count as four bytes */
+	uint64_t ready_ns;   /* of the time off the CPU since the reading, so much was waiting for a
+				core */
+	uint64_t last_ns;    /* of the latest event; none may be earlier */
+	uint64_t written_ns; /* of the latest event that is no longer held */
 	struct cpu_reading reading;    /* the latest that the thread took itself */
 	struct cpu_reading inspection; /* the latest that the monitor took from outside */
 	int64_t owed_ns;	       /* off-CPU time too small to place yet */
@@ -48,6 +51,8 @@ void timeline_init(struct timeline *timeline, struct recorder *recorder, uint32_
 void timeline_release(struct timeline *timeline);
 void timeline_add(struct timeline *timeline, enum vsp_event_kind kind, uint64_t time_ns,
 		  uint32_t function);
+
+void timeline_add_escape(struct timeline *timeline, uint64_t time_ns, const struct escape *escape);
 
 /* Where a run of at most this many events may be written. */
 struct run_cursor timeline_run_room(struct timeline *timeline, size_t events);

@@ -10,10 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MEASURE_US = 1500, PAIR_TRIES = 32, STEP_SAMPLES = 200, COARSE_STEP_NS = 10 };
-
-struct pair {
-	uint64_t ticks, ns;
+enum {
+	MEASURE_US = 1500,
+	PAIR_TRIES = 32,
+	QUICK_PAIR_TRIES = 3,
+	STEP_SAMPLES = 200,
+	COARSE_STEP_NS = 10
 };
 
 uint64_t system_clock_ns(clockid_t id)
@@ -48,21 +50,28 @@ static bool cycle_clock_is_usable(void)
 	return machine_has_cycle_clock() && strstr(sources, MACHINE_CLOCK_NAME " ");
 }
 
-static struct pair read_both(void)
+static struct clock_pair read_both(int tries)
 {
 	uint64_t narrowest = UINT64_MAX;
-	struct pair best = { 0 };
+	struct clock_pair best = { 0 };
 
-	for (int i = 0; i < PAIR_TRIES; i++) {
+	for (int i = 0; i < tries; i++) {
 		uint64_t before = cycle_ticks(), ns = monotonic_ticks();
 		uint64_t width = cycle_ticks() - before;
 
 		if (width < narrowest) {
 			narrowest = width;
-			best = (struct pair){ before + width / 2, ns };
+			best = (struct clock_pair){ before + width / 2, ns };
 		}
 	}
 	return best;
+}
+
+struct clock_pair clock_read_both(const struct session_clock *clock)
+{
+	uint64_t ns = clock->portable ? monotonic_ticks() : 0;
+
+	return ns ? (struct clock_pair){ ns, ns } : read_both(QUICK_PAIR_TRIES);
 }
 
 /* Some clocks advance in 10 ns jumps. Storing finer times would only store rounding noise. */
@@ -83,10 +92,10 @@ static uint32_t find_step_ns(const struct session_clock *clock)
 void clock_init(struct session_clock *clock)
 {
 	if (cycle_clock_is_usable()) {
-		struct pair first = read_both(), second;
+		struct clock_pair first = read_both(PAIR_TRIES), second;
 
 		usleep(MEASURE_US);
-		second = read_both();
+		second = read_both(PAIR_TRIES);
 		*clock = (struct session_clock){
 			.ticks = cycle_ticks,
 			.name = MACHINE_CLOCK_NAME,

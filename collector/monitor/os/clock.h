@@ -21,6 +21,13 @@ struct session_clock {
 };
 
 void clock_init(struct session_clock *clock);
+
+/* The session's clock and CLOCK_MONOTONIC at one instant. */
+struct clock_pair {
+	uint64_t ticks, ns;
+};
+
+struct clock_pair clock_read_both(const struct session_clock *clock);
 uint64_t system_clock_ns(clockid_t id);
 
 static inline unsigned __int128 clock_fixed_steps(const struct session_clock *clock, uint64_t ticks)

@@ -21,6 +21,12 @@
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+/* What the held child waits for. */
+struct go {
+	char session[SESSION_NAME_MAX_BYTES + 1];
+	bool preloads;
+};
+
 static int cannot_run(const char *program, int error)
 {
 	say("cannot run %s: %s", program, strerror(error));
@@ -116,11 +122,10 @@ static void append_variable(const char *name, const char *value)
 	free(both);
 }
 
-static void enter_session(const char *session, const char *directory)
+static void preload(const char *directory)
 {
 	char *library = must_format("%s/" RUNTIME_NAME, directory);
 
-	setenv("VSPERF_SESSION", session, 1);
 	/* LD_PRELOAD splits at spaces, and has no way to quote them. */
 	if (strchr(library, ' '))
 		append_variable("LD_LIBRARY_PATH", directory);
@@ -133,12 +138,14 @@ static void enter_session(const char *session, const char *directory)
 static _Noreturn void be_child(const struct launch *launch, char *const *words,
 			       const char *directory)
 {
-	char session[SESSION_NAME_MAX_BYTES + 1] = { 0 };
+	struct go go;
 	int error;
 
-	if (TEMP_FAILURE_RETRY(read(launch->channel, session, sizeof(session) - 1)) <= 0)
+	if (TEMP_FAILURE_RETRY(read(launch->channel, &go, sizeof(go))) != sizeof(go))
 		_exit(EXIT_RECORDING_FAILED);
-	enter_session(session, directory);
+	setenv("VSPERF_SESSION", go.session, 1);
+	if (go.preloads)
+		preload(directory);
 	execvp(launch->path, words);
 	error = errno;
 	send(launch->channel, &error, sizeof(error), MSG_NOSIGNAL);
@@ -164,11 +171,13 @@ void launch_hold(struct launch *launch, char *const *words)
 	free(directory);
 }
 
-int launch_go(struct launch *launch, const char *session)
+int launch_go(struct launch *launch, const char *session, bool preloads)
 {
+	struct go go = { .preloads = preloads };
 	int error = 0;
 
-	send(launch->channel, session, strlen(session), MSG_NOSIGNAL);
+	snprintf(go.session, sizeof(go.session), "%s", session);
+	send(launch->channel, &go, sizeof(go), MSG_NOSIGNAL);
 	if (TEMP_FAILURE_RETRY(read(launch->channel, &error, sizeof(error))) != sizeof(error))
 		error = 0;
 	close(launch->channel);

@@ -43,23 +43,29 @@ static void *help(void *context)
 	return NULL;
 }
 
-void loop_init(struct loop *loop, const struct arena *arena)
+pthread_t helper_start(void *(*function)(void *), void *context)
 {
 	sigset_t all, before;
+	pthread_t thread;
 
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	errno = pthread_create(&thread, NULL, function, context);
+	if (errno)
+		die("cannot start a thread: %m");
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return thread;
+}
+
+void loop_init(struct loop *loop, const struct arena *arena)
+{
 	*loop = (struct loop){ .arena = arena,
 			       .watched = epoll_create1(EPOLL_CLOEXEC),
 			       .outer = epoll_create1(EPOLL_CLOEXEC),
 			       .stop = eventfd(0, EFD_CLOEXEC) };
 	add_to(loop->outer, loop->watched, EPOLLIN | EPOLLET, loop);
 	add_to(loop->outer, loop->stop, EPOLLIN, NULL);
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	errno = pthread_create(&loop->helper, NULL, help, loop);
-	if (errno)
-		die("cannot start a thread: %m");
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	loop->helper = helper_start(help, loop);
 }
 
 void loop_release(struct loop *loop)

@@ -23,6 +23,9 @@ struct loop {
 	atomic_bool has_work;
 };
 
+/* Start a thread that takes no signals. */
+pthread_t helper_start(void *(*function)(void *), void *context);
+
 void loop_init(struct loop *loop, const struct arena *arena);
 void loop_release(struct loop *loop);
 

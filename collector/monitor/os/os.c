@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static void allow_many_descriptors(void)
@@ -29,8 +31,35 @@ static bool watch_process(struct loop *loop, struct watch *watch, uint32_t pid)
 	return watch->fd >= 0;
 }
 
-bool os_init(struct os *os)
+/* Before 5.9, the kernel could raise a CPU timer's signal in the middle of a system call. */
+static bool timers_are_harmless(void)
 {
+	struct utsname system;
+
+	return !uname(&system) && strverscmp(system.release, "5.9") >= 0;
+}
+
+/* Returns NULL, or why there can be no samples. */
+static const char *choose_sampler(struct os *os, struct sampling_options sampling)
+{
+	if (!MACHINE_HAS_SAMPLES)
+		return "this build cannot sample stacks on this CPU; use /mode:trace";
+	if (sampling.sampler != SAMPLER_TIMER)
+		os->perf = perf_open(sampling.interval_ns);
+	os->perf_error = sampling.sampler == SAMPLER_TIMER || os->perf ? 0 : errno;
+	if (!os->perf && sampling.sampler == SAMPLER_PERF)
+		return "perf events are not allowed here; sysctl kernel.perf_event_paranoid=2 "
+		       "allows them, "
+		       "unless a container's filter denies them too, and /sampler:timer needs none";
+	if (!os->perf && !timers_are_harmless())
+		return "sampling needs perf events, which are not allowed here, or else Linux 5.9";
+	return NULL;
+}
+
+bool os_init(struct os *os, struct sampling_options sampling)
+{
+	const char *refusal;
+
 	*os = (struct os){
 		.wait = loop_wait,
 		.unwatch = loop_unwatch,
@@ -41,12 +70,21 @@ bool os_init(struct os *os)
 		.wait_status = procfs_wait_status,
 		.mapped_file = procfs_mapped_file,
 		.thread_status = procfs_thread_status,
+		.blocked_stack = procfs_blocked_stack,
 		.thread_exists = vsperf_thread_exists,
 	};
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	allow_many_descriptors();
 	clock_init(&os->clock);
+	refusal = sampling.interval_ns ? choose_sampler(os, sampling) : NULL;
+	if (refusal && !sampling.is_optional) {
+		say("%s", refusal);
+		return false;
+	}
+	os->arena.layout.has_samples = sampling.interval_ns && !refusal;
+	os->arena.layout.timer_ns =
+		os->arena.layout.has_samples && !os->perf ? sampling.interval_ns : 0;
 	os->arena_fd = arena_create(&os->arena, &os->clock);
 	if (os->arena_fd < 0)
 		return false;
@@ -56,6 +94,7 @@ bool os_init(struct os *os)
 
 void os_release(struct os *os)
 {
+	perf_close(os->perf);
 	loop_release(&os->loop);
 	close(os->arena_fd);
 }

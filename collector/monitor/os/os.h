@@ -8,13 +8,25 @@
 
 #include "collector/monitor/os/clock.h"
 #include "collector/monitor/os/loop.h"
+#include "collector/monitor/os/perf.h"
 #include "collector/monitor/os/procfs.h"
+
+enum sampler { SAMPLER_ANY, SAMPLER_PERF, SAMPLER_TIMER };
+
+/* What a recording wants of stack samples. */
+struct sampling_options {
+	uint32_t interval_ns; /* of CPU time; 0 for no samples */
+	enum sampler sampler;
+	bool is_optional; /* the recording can do without */
+};
 
 struct os {
 	struct session_clock clock;
 	struct arena arena;
 	int arena_fd;
 	struct loop loop;
+	struct perf *perf; /* NULL if there are no samples, or they come from timers */
+	int perf_error;	   /* why perf events could not be had, or 0 */
 
 	/* As in loop.h. */
 	void (*wait)(struct loop *loop, uint32_t timeout_us);
@@ -30,11 +42,12 @@ struct os {
 	__typeof__(procfs_wait_status) *wait_status;
 	__typeof__(procfs_mapped_file) *mapped_file;
 	__typeof__(procfs_thread_status) *thread_status;
+	__typeof__(procfs_blocked_stack) *blocked_stack;
 	__typeof__(vsperf_thread_exists) *thread_exists;
 };
 
 /* The real one. Returns false after a message. */
-bool os_init(struct os *os);
+bool os_init(struct os *os, struct sampling_options sampling);
 /* The arena stays mapped, because the kernel's list of robust mutexes leads into it. */
 void os_release(struct os *os);
 

@@ -3,16 +3,19 @@
 
 #include "common/words.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { STAT_BYTES = 1024, STAT_STATE = 3, STAT_PARENT = 4, STAT_EXIT_CODE = 52 };
-enum { COMMAND_BYTES = 4096, ENVIRONMENT_BYTES = 1 << 20 };
+enum { SYSCALL_BYTES = 256, COMMAND_BYTES = 4096, ENVIRONMENT_BYTES = 1 << 20 };
 
 size_t read_small_file(char *text, size_t capacity, const char *path_format, ...)
 {
@@ -139,13 +142,13 @@ bool procfs_wait_status(uint32_t pid, int pidfd, int *status)
 	return *stat_field(stat, STAT_STATE) == 'Z';
 }
 
-static int open_mapped(uint32_t pid, const char *range, char *path)
+int procfs_open_mapping(uint32_t pid, uint64_t start, uint64_t size, char *path)
 {
 	bool deleted = strip_deleted(path);
 	char *executable = procfs_executable(pid);
 	char *places[] = {
 		executable && !strcmp(executable, path) ? must_format("/proc/%u/exe", pid) : NULL,
-		must_format("/proc/%u/map_files/%s", pid, range),
+		must_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, start, start + size),
 		deleted ? NULL : must_format("/proc/%u/root%s", pid, path),
 		deleted ? NULL : must_strdup(path),
 	};
@@ -160,37 +163,127 @@ static int open_mapped(uint32_t pid, const char *range, char *path)
 	return fd;
 }
 
-char *procfs_mapped_file(uint32_t pid, uint64_t address, int *fd)
+/* Call visit for each line of the process's maps, until it returns true. */
+static void each_mapping(uint32_t pid,
+			 bool (*visit)(void *context, struct code_mapping *mapping, bool is_code),
+			 void *context)
 {
-	char *name = must_format("/proc/%u/maps", pid), *line = NULL, *path = NULL;
+	char *name = must_format("/proc/%u/maps", pid), *line = NULL;
 	FILE *maps = fopen(name, "re");
 	size_t capacity = 0;
 
-	*fd = -1;
 	while (maps && getline(&line, &capacity, maps) > 0) {
-		char *range_end, *file = strchr(line, '/');
-		uint64_t low = strtoull(line, &range_end, 16);
+		char *access;
+		uint64_t start = strtoull(line, &access, 16),
+			 end = strtoull(access + 1, &access, 16);
+		struct code_mapping mapping = { start, end - start,
+						strtoull(access + strlen(" rwxp"), NULL, 16),
+						line + strcspn(line, "/[") };
 
-		if (address < low || address >= strtoull(range_end + 1, &range_end, 16))
-			continue;
-		if (file) {
-			*range_end = 0;
-			file[strcspn(file, "\n")] = 0;
-			*fd = open_mapped(pid, line, file);
-			path = must_strdup(file);
-		}
-		break;
+		line[strcspn(line, "\n")] = 0;
+		if (visit(context, &mapping, access[strlen(" rw")] == 'x'))
+			break;
 	}
 	if (maps)
 		fclose(maps);
 	free(line);
 	free(name);
-	return path;
+}
+
+struct file_search {
+	uint32_t pid;
+	uint64_t address;
+	char *path;
+	int fd;
+};
+
+static bool open_if_there(void *context, struct code_mapping *mapping, bool is_code)
+{
+	struct file_search *search = context;
+
+	(void)is_code;
+	if (search->address - mapping->start >= mapping->size)
+		return false;
+	if (*mapping->path == '/') {
+		search->path = must_strdup(mapping->path);
+		search->fd = procfs_open_mapping(search->pid, mapping->start, mapping->size,
+						 search->path);
+	}
+	return true;
+}
+
+char *procfs_mapped_file(uint32_t pid, uint64_t address, int *fd)
+{
+	struct file_search search = { pid, address, NULL, -1 };
+
+	each_mapping(pid, open_if_there, &search);
+	*fd = search.fd;
+	return search.path;
+}
+
+struct code_search {
+	void (*visit)(void *context, const struct code_mapping *mapping);
+	void *context;
+};
+
+static bool visit_if_code(void *context, struct code_mapping *mapping, bool is_code)
+{
+	const struct code_search *search = context;
+
+	if (is_code)
+		search->visit(search->context, mapping);
+	return false;
+}
+
+void procfs_each_code_mapping(uint32_t pid,
+			      void (*visit)(void *context, const struct code_mapping *mapping),
+			      void *context)
+{
+	each_mapping(pid, visit_if_code, &(struct code_search){ visit, context });
+}
+
+void procfs_each_thread(uint32_t pid, void (*visit)(void *context, uint32_t tid), void *context)
+{
+	char *name = must_format("/proc/%u/task", pid);
+	DIR *directory = opendir(name);
+
+	for (const struct dirent *entry; directory && (entry = readdir(directory));)
+		if (entry->d_name[0] != '.')
+			visit(context, (uint32_t)strtoul(entry->d_name, NULL, 10));
+	if (directory)
+		closedir(directory);
+	free(name);
+}
+
+/* The line ends in the stack pointer and the place. It is read twice, in case the thread woke. */
+bool procfs_blocked_stack(uint32_t pid, uint32_t tid, struct stack_copy *stack, uint8_t *bytes,
+			  size_t capacity)
+{
+	char before[SYSCALL_BYTES], after[SYSCALL_BYTES], *last;
+	ssize_t size;
+
+	read_small_file(before, sizeof(before), "/proc/%u/task/%u/syscall", pid, tid);
+	last = strrchr(before, ' ');
+	if (!last || !memrchr(before, ' ', (size_t)(last - before)))
+		return false;
+	*stack = (struct stack_copy){
+		.known = 1 << MACHINE_PC_REGISTER | 1 << MACHINE_STACK_REGISTER, .bytes = bytes
+	};
+	stack->registers[MACHINE_PC_REGISTER] = strtoull(last, NULL, 16);
+	stack->registers[MACHINE_STACK_REGISTER] =
+		strtoull(memrchr(before, ' ', (size_t)(last - before)), NULL, 16);
+	size = process_vm_readv(
+		(pid_t)tid, &(struct iovec){ bytes, capacity }, 1,
+		&(struct iovec){ (void *)stack->registers[MACHINE_STACK_REGISTER], capacity }, 1,
+		0);
+	stack->size = size > 0 ? (size_t)size : 0;
+	read_small_file(after, sizeof(after), "/proc/%u/task/%u/syscall", pid, tid);
+	return size > 0 && !strcmp(before, after);
 }
 
 bool procfs_thread_status(uint32_t pid, uint32_t tid, struct thread_status *status)
 {
-	char stat[STAT_BYTES], times[96];
+	char stat[STAT_BYTES], times[96], *rest;
 	const char *open, *close;
 
 	read_small_file(stat, sizeof(stat), "/proc/%u/task/%u/stat", pid, tid);
@@ -201,6 +294,7 @@ bool procfs_thread_status(uint32_t pid, uint32_t tid, struct thread_status *stat
 		return false;
 	snprintf(status->name, sizeof(status->name), "%.*s", (int)(close - open - 1), open + 1);
 	status->runnable = *stat_field(stat, STAT_STATE) == 'R';
-	status->cpu_ns = strtoull(times, NULL, 10);
+	status->cpu_ns = strtoull(times, &rest, 10);
+	status->ready_ns = strtoull(rest, NULL, 10);
 	return true;
 }

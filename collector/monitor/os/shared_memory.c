@@ -28,6 +28,7 @@ static void choose_layout(struct arena_layout *layout, int halvings)
 	layout->large_rings = halved(1 << 7, halvings, 1);
 	layout->large_shift = lowered(18, halvings > 7 ? halvings - 7 : 0, SMALLEST_LARGE_SHIFT);
 	layout->plan_bytes = halved(1 << 27, halvings, 1 << 12);
+	layout->block_pages = layout->has_samples ? halved(1 << 20, halvings, 1 << 4) : 0;
 	layout->log_shift = lowered(16, halvings, 9);
 	layout->bucket_shift = lowered(16, halvings, 9);
 }

@@ -5,7 +5,8 @@
 #include "collector/monitor/os/clock.h"
 #include "collector/protocol/arena.h"
 
-/* Returns its descriptor, or -1 after a message. */
+/* The layout says already whether there are samples. Returns its descriptor, or -1 after a message.
+ */
 int arena_create(struct arena *arena, const struct session_clock *clock);
 
 #endif

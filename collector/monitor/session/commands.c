@@ -1,8 +1,8 @@
 /* Carries out vsperfcmd's requests, and words the replies. */
 #include "collector/monitor/session/commands.h"
 
-#include "collector/monitor/drain/controls.h"
-#include "collector/monitor/drain/pass.h"
+#include "collector/monitor/pass/controls.h"
+#include "collector/monitor/pass/pass.h"
 #include "collector/monitor/tasks/processes.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -61,7 +61,12 @@ static void print_status(const struct session *session, FILE *out)
 	fprintf(out, "Running for       %s\n",
 		figure_time(clock_now_ns(session->recording.clock)).text);
 	fprintf(out, "Calls             %s\n",
-		figure_count(session->recording.recorder.calls).text);
+		figure_count(session->recording.recorder.calls +
+			     session->recording.recorder.counted_calls)
+			.text);
+	if (session->recording.interval_ns)
+		fprintf(out, "Samples           %s\n",
+			figure_count(session->recording.recorder.samples).text);
 	fprintf(out, "Global            ");
 	print_control(out, &arena->header->run, "");
 	for (uint32_t i = 0; i < session->tasks.process_slots && shown < STATUS_THREADS; i++) {
@@ -92,6 +97,19 @@ static enum reply_code begin_shutdown(const struct session *session, FILE *out)
 	return REPLY_WAITING;
 }
 
+static enum reply_code launch(struct session *session, const struct request *request, FILE *out)
+{
+	bool preloads;
+
+	if (!session_launch(session, (uint32_t)request->number, request->text, request->command,
+			    &preloads)) {
+		fputs("the session has no room for another process\n", out);
+		return REPLY_FAILED;
+	}
+	fputs(preloads ? "" : LAUNCH_PLAINLY, out);
+	return REPLY_DONE;
+}
+
 static enum reply_code steer(struct session *session, const struct request *request, FILE *out)
 {
 	switch (request->head.type) {
@@ -108,11 +126,7 @@ static enum reply_code steer(struct session *session, const struct request *requ
 			clock_now_ns(session->recording.clock) + session->options->automark_ns;
 		return REPLY_DONE;
 	case REQUEST_LAUNCH:
-		if (process_launch(&session->tasks, (uint32_t)request->number, request->text,
-				   request->command))
-			return REPLY_DONE;
-		fputs("the session has no room for another process\n", out);
-		return REPLY_FAILED;
+		return launch(session, request, out);
 	default:
 		fputs("the session does not know this request\n", out);
 		return REPLY_FAILED;

@@ -1,7 +1,11 @@
 /* Words what a session could not record, and what it did. */
 #include "collector/monitor/session/outcome.h"
 
+#include "collector/monitor/sampling/sampler.h"
 #include "common/units.h"
+
+/* One sample in so many. */
+enum { TRUNCATED_WORTH_SAYING = 20 };
 
 static void note_omissions(struct tasks *tasks)
 {
@@ -20,6 +24,16 @@ static void note_omissions(struct tasks *tasks)
 		[OMITTED_LOST_PROBES] = { VSP_NOTICE_LOSS, "function was", "functions were",
 					  "the loaded code differs from the file, as under a "
 					  "debugger, or cannot be changed" },
+		[OMITTED_SAMPLES] = { VSP_NOTICE_WARNING, "sample was", "samples were",
+				      "the monitor fell behind, so others stand for their time" },
+		[OMITTED_TIMERS] = { VSP_NOTICE_LOSS, "thread's samples were",
+				     "threads' samples were",
+				     "there was no timer or memory for them, or the program's "
+				     "signal stack is too small to share" },
+		[OMITTED_COUNTERS] = { VSP_NOTICE_LOSS, "thread's calls were",
+				       "threads' calls were",
+				       "the shared memory has no room for their counters; check "
+				       "ulimit -f and ulimit -v" },
 		[OMITTED_LOST_CALLS] = { VSP_NOTICE_LOSS, "call was", "calls were",
 					 "there were too many different functions or callers" },
 	};
@@ -50,7 +64,8 @@ static const char *why_no_calls(const struct tasks *tasks)
 	if (!tasks->recording->recorder.last_ids[VSP_RECORD_THREAD])
 		return "no program joined the session; prepare it with vsinstr, or start it with "
 		       "/launch";
-	if (!catalog->probed_modules && !catalog->functions)
+	if (!catalog->probed_modules && !catalog->functions &&
+	    tasks->recording->mode != MODE_SAMPLE)
 		return "no function was probed; name a system program with /module:, use vsinstr, "
 		       "or compile with -finstrument-functions";
 	if (catalog->functions && !catalog->selected)
@@ -63,15 +78,68 @@ static const char *why_no_calls(const struct tasks *tasks)
 	return "no selected function was called while collection was on";
 }
 
+static void note_sampling(struct tasks *tasks)
+{
+	struct recorder *recorder = &tasks->recording->recorder;
+	uint64_t lost = tasks->recording->os->perf ? perf_lost(tasks->recording->os->perf) : 0;
+	uint64_t truncated = tasks->sampler->samples.truncated;
+
+	if (lost)
+		recorder_notice(recorder, VSP_NOTICE_LOSS, 0, lost,
+				"%s %s of perf events were lost, since the monitor fell behind; a "
+				"longer /timer gives fewer",
+				figure_count(lost).text, plural(lost, "record", "records"));
+	if (truncated * TRUNCATED_WORTH_SAYING > recorder->samples)
+		recorder_notice(recorder, VSP_NOTICE_WARNING, 0, truncated,
+				"%s of %s samples lack their outer frames, and are under "
+				"[truncated]: the stack was deeper "
+				"than a sample holds, or some code has no unwind tables",
+				figure_count(truncated).text, figure_count(recorder->samples).text);
+	if (tasks->spoilt_counters)
+		recorder_notice(recorder, VSP_NOTICE_LOSS, 0, tasks->spoilt_counters,
+				"some calls were not counted: the program wrote over its counters");
+}
+
+static const char *why_no_samples(const struct tasks *tasks)
+{
+	if (!tasks->recording->recorder.last_ids[VSP_RECORD_THREAD] || !tasks->was_ever_on)
+		return why_no_calls(tasks);
+	return selection_has_lists(tasks->recording->catalog.selection) ?
+		       "no selected function used the CPU for long enough" :
+		       "the program used too little CPU time while collection was on; /mode:trace "
+		       "sees every call";
+}
+
 void outcome_record(struct tasks *tasks)
 {
 	struct recorder *recorder = &tasks->recording->recorder;
 
 	note_omissions(tasks);
 	catalog_warn(&tasks->recording->catalog);
-	if (!recorder->calls)
+	note_sampling(tasks);
+	if (tasks->recording->mode == MODE_SAMPLE && !recorder->samples)
+		recorder_notice(recorder, VSP_NOTICE_WARNING, 0, 0, "no samples were recorded: %s",
+				why_no_samples(tasks));
+	else if (tasks->recording->mode != MODE_SAMPLE && !recorder->calls &&
+		 !recorder->counted_calls)
 		recorder_notice(recorder, VSP_NOTICE_WARNING, 0, 0, "no calls were recorded: %s",
 				why_no_calls(tasks));
+}
+
+static void describe_file(FILE *out, const struct recording *recording, const char *path)
+{
+	const struct recorder *recorder = &recording->recorder;
+	uint64_t calls = recorder->calls + recorder->counted_calls;
+
+	fputs("recorded ", out);
+	if (recording->mode != MODE_SAMPLE)
+		fprintf(out, "%s %s%s", figure_count(calls).text, plural(calls, "call", "calls"),
+			recording->mode == MODE_COUNT ? " and " : "");
+	if (recording->mode != MODE_TRACE)
+		fprintf(out, "%s %s, by %s,", figure_count(recorder->samples).text,
+			plural(recorder->samples, "sample", "samples"),
+			recording->os->perf ? "perf events" : "a timer");
+	fprintf(out, " in %s (%s)\n", path, figure_bytes(recorder->file_bytes).text);
 }
 
 char *outcome_describe(const struct recording *recording, const char *path)
@@ -82,7 +150,7 @@ char *outcome_describe(const struct recording *recording, const char *path)
 
 	array_each(message, recorder->messages)
 		fprintf(out, "warning: %s\n", *message);
-	if (selection_has_lists(recording->catalog.selection))
+	if (selection_has_lists(recording->catalog.selection) && recording->mode != MODE_SAMPLE)
 		fprintf(out, "%s of %s functions were selected\n",
 			figure_count(recording->catalog.selected).text,
 			figure_count(recording->catalog.functions).text);
@@ -96,9 +164,7 @@ char *outcome_describe(const struct recording *recording, const char *path)
 		fprintf(out, "cannot write %s: %s; it holds what was recorded until then\n", path,
 			recorder->failure.message);
 	else
-		fprintf(out, "recorded %s %s in %s (%s)\n", figure_count(recorder->calls).text,
-			plural(recorder->calls, "call", "calls"), path,
-			figure_bytes(recorder->file_bytes).text);
+		describe_file(out, recording, path);
 	fclose(out);
 	return text;
 }

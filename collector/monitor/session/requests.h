@@ -25,6 +25,9 @@ struct request {
 	char text[REQUEST_TEXT_BYTES], command[REQUEST_TEXT_BYTES];
 };
 
+/* The reply to REQUEST_LAUNCH, if the program is to be started without the runtime. */
+#define LAUNCH_PLAINLY "plainly"
+
 /* A reply is one of these bytes, followed by lines of text. */
 enum reply_code { REPLY_DONE = 'D', REPLY_FAILED = 'F', REPLY_WAITING = 'W' };
 

@@ -1,7 +1,8 @@
 /* Accepts connections from this user, and answers joins and commands. */
 #include "collector/monitor/session/server.h"
 
-#include "collector/monitor/drain/pass.h"
+#include "collector/monitor/pass/pass.h"
+#include "collector/monitor/sampling/sampler.h"
 #include "collector/monitor/session/commands.h"
 #include "collector/monitor/session/outcome.h"
 #include "collector/monitor/tasks/processes.h"
@@ -68,7 +69,7 @@ static void serve_join(struct session *session, const struct client *client)
 		char bytes[CMSG_SPACE(sizeof(int))];
 	} control = { .bytes = { 0 } };
 	struct iovec data = { &answer, sizeof(answer) };
-	const struct process *process;
+	struct process *process;
 
 	/* After an exec, everything that the old program wrote comes first. */
 	tasks_pass(&session->tasks);
@@ -81,6 +82,7 @@ static void serve_join(struct session *session, const struct client *client)
 	process = process_join(&session->tasks, client->pid);
 	if (!process)
 		return;
+	sampler_follow(process, false);
 	answer.process = process->slot;
 	answer.pid = client->pid;
 	control.header = (struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };

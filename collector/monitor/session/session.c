@@ -2,14 +2,18 @@
 #include "collector/monitor/session/session.h"
 
 #include "collector/monitor/catalog/functions.h"
-#include "collector/monitor/drain/controls.h"
-#include "collector/monitor/drain/pass.h"
+#include "collector/monitor/pass/controls.h"
+#include "collector/monitor/pass/pass.h"
+#include "collector/monitor/sampling/sampler.h"
 #include "collector/monitor/session/outcome.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/threads.h"
 
 #define BUSY_NS (NS_PER_MS / 2)
 #define IDLE_NS (20 * NS_PER_MS)
+/* A wait is seen, and so gets its own stack, if it lasts about this long. */
+#define LOOK_NS (4 * NS_PER_MS)
+#define COUNTERS_NS (20 * NS_PER_MS)
 #define FLUSH_NS (500 * NS_PER_MS)
 #define CLOCK_NS (10 * NS_PER_S)
 
@@ -26,7 +30,21 @@ static void record_options(struct recorder *recorder, const struct session_optio
 		snprintf(percent, sizeof(percent), "%g", options->max_overhead * 100);
 		recorder_property(recorder, PROPERTY_MAX_OVERHEAD, percent);
 	}
-	recorder_flush(recorder, 0);
+}
+
+static void record_sampling(struct recording *recording)
+{
+	char interval[16];
+
+	if (recording->mode != MODE_TRACE)
+		recorder_property(&recording->recorder, PROPERTY_MODE,
+				  recording->mode == MODE_COUNT ? "count" : "sample");
+	if (!recording->interval_ns)
+		return;
+	snprintf(interval, sizeof(interval), "%u", recording->interval_ns);
+	recorder_property(&recording->recorder, PROPERTY_SAMPLER,
+			  recording->os->perf ? "perf" : "timer");
+	recorder_property(&recording->recorder, PROPERTY_INTERVAL, interval);
 }
 
 void session_init(struct session *session, struct os *os, struct session_options *options,
@@ -39,14 +57,25 @@ void session_init(struct session *session, struct os *os, struct session_options
 		.options = options,
 		.name = name,
 		.path = path,
-		.recording = { .os = os, .arena = &os->arena, .clock = &os->clock },
+		.recording = { .os = os,
+			       .arena = &os->arena,
+			       .clock = &os->clock,
+			       .mode = options->mode,
+			       .interval_ns = os->arena.layout.has_samples ?
+						      options->sampling.interval_ns :
+						      0 },
 		.clock_due_ns = CLOCK_NS,
 		.automark_due_ns = options->automark_ns,
 	};
-	os->arena.layout.selective =
-		selection_has_lists(&options->selection) || options->max_overhead > 0;
+	os->arena.layout.selective = selection_has_lists(&options->selection) ||
+				     options->max_overhead > 0 || options->mode == MODE_SAMPLE;
+	os->arena.layout.mode = options->mode;
+	os->arena.header->has_counters = options->mode == MODE_COUNT;
 	recorder_init(&recording->recorder, fd, &os->clock);
 	record_options(&recording->recorder, options);
+	record_sampling(recording);
+	recorder_flush(&recording->recorder, 0);
+	recording->places.catalog = &recording->catalog;
 	catalog_init(&recording->catalog, &recording->recorder, &options->selection, os);
 	recording->limiter =
 		(struct limiter){ .catalog = &recording->catalog, .share = options->max_overhead };
@@ -57,12 +86,32 @@ void session_init(struct session *session, struct os *os, struct session_options
 		controls_change(tasks, (struct control_handle){ 0 }, CONTROL_STOP);
 }
 
+bool session_launch(struct session *session, uint32_t pid, const char *path, const char *command,
+		    bool *preloads)
+{
+	struct process *process = process_launch(&session->tasks, pid, path, command);
+
+	if (process)
+		sampler_follow(process, true);
+	*preloads = session->recording.mode != MODE_SAMPLE || !session->recording.os->perf ||
+		    session->options->selection.triggers;
+	return process;
+}
+
 void session_mark(struct session *session, enum vsp_mark_origin origin, int64_t marker,
 		  const char *text)
 {
 	recorder_put(&session->recording.recorder, MARK, mark,
-		     .time_ns = clock_now_ns(session->recording.clock), .marker = marker,
-		     .text = text_of(text), .origin = origin);
+		     .time_ns = session->recording.arena->header->has_counters ?
+					tasks_harvest(&session->tasks) :
+					clock_now_ns(session->recording.clock),
+		     .marker = marker, .text = text_of(text), .origin = origin);
+}
+
+static void locate(struct recording *recording)
+{
+	catalog_locate(&recording->catalog);
+	places_locate(&recording->places);
 }
 
 static void keep_schedule(struct session *session, uint64_t now_ns)
@@ -81,9 +130,16 @@ static void keep_schedule(struct session *session, uint64_t now_ns)
 	}
 	if (limiter_decide(&session->recording.limiter))
 		processes_forget_excluded(&session->tasks);
+	if (session->recording.arena->header->has_counters &&
+	    (flush ||
+	     (session->recording.mode == MODE_TRACE && now_ns >= session->counters_due_ns))) {
+		tasks_harvest(&session->tasks);
+		limiter_decide_counters(&session->recording.limiter);
+		session->counters_due_ns = now_ns + COUNTERS_NS;
+	}
 	threads_tend(&session->tasks, now_ns, flush);
 	if (flush && !session->tasks.live_processes)
-		catalog_locate(&session->recording.catalog);
+		locate(&session->recording);
 	if (flush) {
 		recorder_flush(&session->recording.recorder, 0);
 		session->flush_due_ns = now_ns + FLUSH_NS;
@@ -94,7 +150,10 @@ void session_step(struct session *session)
 {
 	struct recording *recording = &session->recording;
 	uint64_t now_ns = clock_now_ns(recording->clock);
-	uint64_t sleep_ns = recording->is_busy ? BUSY_NS : IDLE_NS;
+	uint64_t sleep_ns = recording->is_busy ? BUSY_NS :
+			    recording->mode != MODE_TRACE && session->tasks.live_processes ?
+						 LOOK_NS :
+						 IDLE_NS;
 
 	if (session->options->automark_ns && !recording->has_stopped &&
 	    session->automark_due_ns < now_ns + sleep_ns)
@@ -121,6 +180,8 @@ void session_detach(struct session *session)
 	tasks_pass(&session->tasks);
 	recording->has_stopped = true;
 	processes_end_all(&session->tasks);
+	if (recording->os->perf)
+		perf_stop(recording->os->perf);
 	recorder_flush(&recording->recorder, 0);
 }
 
@@ -131,7 +192,7 @@ bool session_close(struct session *session)
 	if (!session->closed) {
 		session_detach(session);
 		session->closed = true;
-		catalog_locate(&recording->catalog);
+		locate(recording);
 		outcome_record(&session->tasks);
 		recorder_finish(&recording->recorder);
 	}
@@ -141,6 +202,7 @@ bool session_close(struct session *session)
 void session_release(struct session *session)
 {
 	tasks_release(&session->tasks);
+	places_release(&session->recording.places);
 	limiter_release(&session->recording.limiter);
 	catalog_release(&session->recording.catalog);
 	recorder_release(&session->recording.recorder);

@@ -9,6 +9,8 @@
 
 struct session_options {
 	struct selection selection;
+	enum recording_mode mode;
+	struct sampling_options sampling;
 	uint64_t automark_ns;
 	double max_overhead; /* as a share; 0 for no limit */
 	bool begins_off;
@@ -20,7 +22,7 @@ struct session {
 	const char *name, *path;
 	struct recording recording;
 	struct tasks tasks;
-	uint64_t flush_due_ns, clock_due_ns, automark_due_ns;
+	uint64_t flush_due_ns, counters_due_ns, clock_due_ns, automark_due_ns;
 	bool closed;
 };
 
@@ -29,6 +31,13 @@ void session_init(struct session *session, struct os *os, struct session_options
 		  const char *name, const char *path, int fd);
 /* It must have been closed. */
 void session_release(struct session *session);
+
+/*
+ * A program is about to be started as this process, which waits. Returns false if there is no room.
+ * *preloads is set to whether the program must be given the runtime.
+ */
+bool session_launch(struct session *session, uint32_t pid, const char *path, const char *command,
+		    bool *preloads);
 
 /* Wait for work and do it. Returns within a few hundredths of a second. */
 void session_step(struct session *session);

@@ -2,6 +2,7 @@
 #include "collector/monitor/tasks/processes.h"
 
 #include "collector/monitor/stacks/fibers.h"
+#include "collector/monitor/tasks/activity.h"
 #include "collector/monitor/tasks/slots.h"
 #include "collector/monitor/tasks/threads.h"
 #include "common/text.h"
@@ -42,6 +43,21 @@ struct process *process_by_pid(const struct tasks *tasks, uint32_t pid)
 	return NULL;
 }
 
+struct process *process_observed(const struct tasks *tasks, uint32_t pid)
+{
+	uint32_t number = map_get(&tasks->by_pid, pid);
+	struct process *process = number ? tasks->processes[number - 1] : NULL;
+
+	return process && process->record.pid == pid ? process : NULL;
+}
+
+/* What perf events have seen of it is taken only up to the start of a pass. */
+bool process_is_over(const struct process *process, uint64_t ticks)
+{
+	return process->gone &&
+	       (!process->tasks->recording->os->perf || process->gone_ticks <= ticks);
+}
+
 /* Takes over both texts. NULL leaves one as it is. */
 static void set_program(struct process *process, char *path, char *command)
 {
@@ -78,6 +94,12 @@ static void set_ending(struct process *process, int status)
 		(uint64_t)(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
+static void note_gone(struct process *process)
+{
+	process->gone = true;
+	process->gone_ticks = process->tasks->recording->clock->ticks();
+}
+
 static void process_gone(void *owner)
 {
 	struct process *process = owner;
@@ -87,13 +109,14 @@ static void process_gone(void *owner)
 
 	if (!process->end.ending && os->wait_status(pid, process->watch.fd, &status))
 		set_ending(process, status);
-	process->gone = true;
+	note_gone(process);
 	os->unwatch(&os->loop, &process->watch);
 }
 
 static void set_parent(struct process *process, const struct process *parent)
 {
 	process->record.parent = parent->record.id;
+	space_copy(&process->space, &parent->space);
 	process->modules.get_probes |= parent->modules.get_probes;
 }
 
@@ -114,7 +137,9 @@ static void admit(struct tasks *tasks, struct process *process, uint32_t pid)
 	put_process(tasks, process);
 
 	process->watch = (struct watch){ -1, process_gone, process };
-	process->gone = !os->watch_process(&os->loop, &process->watch, pid);
+	if (!os->watch_process(&os->loop, &process->watch, pid))
+		note_gone(process);
+	must_succeed(map_put(&tasks->by_pid, pid, process->slot + 1));
 	slot->watched = 1;
 	vsperf_futex_wake(&slot->watched);
 }
@@ -154,11 +179,15 @@ struct process *process_join(struct tasks *tasks, uint32_t pid)
 
 	if (!process) {
 		process = process_new(tasks, pid);
-		if (process)
+		if (process) {
 			admit(tasks, process, pid);
+			space_release(&process->space);
+		}
 		return process;
 	}
 	end_threads(process, process->leaving_ns, true);
+	if (!process->is_followed)
+		space_release(&process->space);
 	forget_image(process);
 	process->in_exec = false;
 	process->leaving_ns = 0;
@@ -240,6 +269,7 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 	if (child->record.id || child->has_inherited)
 		return;
 	child->has_inherited = true;
+	parent->forked_slot = fork->slot + 1;
 	set_parent(child, origin);
 	set_program(child, origin->path ? must_strdup(origin->path) : NULL,
 		    origin->command ? must_strdup(origin->command) : NULL);
@@ -249,6 +279,55 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 		array_push(child->modules.numbers, *number);
 	/* The child may be waiting already. */
 	vsperf_ring_doorbell(tasks->recording->arena);
+}
+
+/* The child may have come for its reserved slot already, or have none, as after posix_spawn. */
+struct process *process_started(struct process *parent, struct thread *starter, uint32_t pid,
+				uint64_t time_ns)
+{
+	struct tasks *tasks = parent->tasks;
+	struct process *child = process_observed(tasks, pid);
+	struct process *reserved =
+		starter && starter->forked_slot ? tasks->processes[starter->forked_slot - 1] : NULL;
+
+	if (starter)
+		starter->forked_slot = 0;
+	if (!child || child->is_followed)
+		child = reserved && !reserved->record.id ? reserved : process_new(tasks, pid);
+	if (!child)
+		return NULL;
+	set_parent(child, parent);
+	child->is_followed = true;
+	if (child->record.id)
+		return child;
+	child->found_ns = time_ns;
+	set_program(child, parent->path ? must_strdup(parent->path) : NULL,
+		    parent->command ? must_strdup(parent->command) : NULL);
+	admit(tasks, child, pid);
+	return child;
+}
+
+void process_execs(struct process *process, uint64_t time_ns)
+{
+	const struct os *os = process->tasks->recording->os;
+
+	space_release(&process->space);
+	process->awaits_program = true;
+	if (process->tasks->recording->mode == MODE_TRACE)
+		return;
+	set_program(process, NULL, os->command((uint32_t)process->record.pid));
+	process->in_exec = process->tasks->recording->mode == MODE_COUNT;
+	process->leaving_ns = process->leaving_ns && process->in_exec ? time_ns : 0;
+	process->leaving_thread = 0;
+}
+
+void process_set_path(struct process *process, const char *path)
+{
+	process->awaits_program = false;
+	if (process->tasks->recording->mode == MODE_TRACE)
+		return;
+	set_program(process, must_strdup(path), NULL);
+	put_process(process->tasks, process);
 }
 
 /* A child that has not joined yet keeps the session open, and is missed if it never does. */
@@ -303,8 +382,11 @@ void process_leaving(struct thread *thread, const struct message_process *leavin
 	process->in_exec = leaving->exit_code < 0;
 	if (!process->in_exec)
 		set_ending(process, W_EXITCODE(leaving->exit_code & 0xff, 0));
-	for (struct thread *other = process->threads; other; other = other->next)
+	for (struct thread *other = process->threads; other; other = other->next) {
 		thread_inspect(other);
+		if (tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf)
+			activity_advance(other, process->leaving_ns);
+	}
 }
 
 static const char *label(const struct process *process)
@@ -322,7 +404,26 @@ static void report_lost_exec(struct tasks *tasks, struct process *process)
 		read_program(process, pid);
 		put_process(tasks, process);
 	}
-	if (process->launched && !process->leaving_ns)
+	if (process_has_observed_threads(process))
+		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
+				(uint32_t)process->record.id, 0,
+				"the calls of %s (pid %u) were not counted, since it did not load "
+				"the runtime: it is static, "
+				"Go, set-uid or 32-bit, or has another environment; /mode:sample "
+				"needs no runtime",
+				label(process), pid);
+	else if (tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf)
+		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
+				(uint32_t)process->record.id, 0,
+				"%s (pid %u) was not sampled: a timer needs the runtime, which a "
+				"static, Go, set-uid or "
+				"32-bit program does not load; perf events do not, and %s",
+				label(process), pid,
+				tasks->recording->os->perf_error ?
+					"sysctl kernel.perf_event_paranoid=2 allows them, unless a "
+					"container's filter denies them too" :
+					"/sampler:perf chooses them");
+	else if (process->launched && !process->leaving_ns)
 		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
 				(uint32_t)process->record.id, 0,
 				"%s did not load the runtime: a static program must be linked with "
@@ -344,7 +445,8 @@ static void put_end(struct tasks *tasks, struct process *process, uint64_t now_n
 	control_note_name(&tasks->recording->recorder,
 			  &tasks->recording->arena->processes[process->slot].control,
 			  &process->control, (uint32_t)process->record.id, 0);
-	if (process->in_exec && (process->gone || !tasks->recording->has_stopped))
+	if (process->in_exec && !(process->is_followed && tasks->recording->mode == MODE_SAMPLE) &&
+	    (process->gone || !tasks->recording->has_stopped))
 		report_lost_exec(tasks, process);
 	if (!process->gone && !process->end.ending)
 		process->end.ending = VSP_ENDING_RUNNING;
@@ -369,6 +471,7 @@ static void process_end(struct tasks *tasks, struct process *process)
 	tasks->processes[process->slot] = NULL;
 	tasks->live_processes--;
 	forget_image(process);
+	space_release(&process->space);
 	free(process->path);
 	free(process->command);
 	free(process->modules.numbers.items);
@@ -402,7 +505,7 @@ void processes_discover(struct tasks *tasks)
 	}
 }
 
-void processes_reap(struct tasks *tasks)
+void processes_reap(struct tasks *tasks, uint64_t until_ticks)
 {
 	uint64_t now_ns = clock_now_ns(tasks->recording->clock);
 
@@ -411,9 +514,10 @@ void processes_reap(struct tasks *tasks)
 
 		if (!process || !process->record.id)
 			continue;
-		if (!process->threads &&
-		    (process->gone || (process->in_exec && !process->launched &&
-				       now_ns > process->leaving_ns + EXEC_TIMEOUT_NS)))
+		if (!process->threads && (process_is_over(process, until_ticks) ||
+					  (process->in_exec && !process->launched &&
+					   !process_has_observed_threads(process) &&
+					   now_ns > process->leaving_ns + EXEC_TIMEOUT_NS)))
 			process_end(tasks, process);
 		else
 			control_note_name(&tasks->recording->recorder,

@@ -7,7 +7,7 @@
 /* Find the processes that have taken a slot since the last call. */
 void processes_discover(struct tasks *tasks);
 /* End those that are gone and have no thread left. */
-void processes_reap(struct tasks *tasks);
+void processes_reap(struct tasks *tasks, uint64_t until_ticks);
 void processes_end_all(struct tasks *tasks);
 /* Drop the open frames of functions whose hooks have been excluded since they were entered. */
 void processes_forget_excluded(struct tasks *tasks);
@@ -15,6 +15,19 @@ void processes_forget_excluded(struct tasks *tasks);
 char *processes_describe(const struct tasks *tasks);
 
 struct process *process_by_pid(const struct tasks *tasks, uint32_t pid);
+
+/* The latest process with that pid, even if it is gone. */
+struct process *process_observed(const struct tasks *tasks, uint32_t pid);
+/* Whether nothing more can come from it after this time. */
+bool process_is_over(const struct process *process, uint64_t ticks);
+
+/* Perf events have seen a thread start a process. Returns the child, or NULL if the arena is full.
+ */
+struct process *process_started(struct process *parent, struct thread *starter, uint32_t pid,
+				uint64_t time_ns);
+/* And a process begin another program, whose path may not be known yet. */
+void process_execs(struct process *process, uint64_t time_ns);
+void process_set_path(struct process *process, const char *path);
 
 /* These two return NULL if the arena is full. */
 struct process *process_join(struct tasks *tasks, uint32_t pid);

@@ -6,6 +6,7 @@
 #define COLLECTOR_MONITOR_TASKS_RECORDING_H
 
 #include "collector/monitor/catalog/limiter.h"
+#include "collector/monitor/catalog/places.h"
 
 struct recording {
 	struct os *os;
@@ -13,9 +14,12 @@ struct recording {
 	const struct session_clock *clock;
 	struct recorder recorder;
 	struct catalog catalog;
+	struct places places;
 	struct limiter limiter;
-	bool is_busy;	  /* a ring has been found filling fast since the last wait */
-	bool has_stopped; /* nothing more is collected, and slots are not reused */
+	enum recording_mode mode;
+	uint32_t interval_ns; /* between samples, or 0 */
+	bool is_busy;	      /* a ring has been found filling fast since the last wait */
+	bool has_stopped;     /* nothing more is collected, and slots are not reused */
 };
 
 #endif

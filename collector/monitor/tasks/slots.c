@@ -21,6 +21,13 @@ void arena_free_process(struct arena *arena, uint32_t index)
 	slot->state = SLOT_FREE;
 }
 
+/* Give the memory back too, if that can be done. */
+static void clear(void *start, size_t bytes)
+{
+	if (madvise(start, bytes, MADV_REMOVE))
+		memset(start, 0, bytes);
+}
+
 static void free_large_ring(struct arena *arena, uint32_t slot)
 {
 	size_t bytes = sizeof(uint64_t) << arena->layout.large_shift;
@@ -30,9 +37,20 @@ static void free_large_ring(struct arena *arena, uint32_t slot)
 
 		if (arena->large_owners[i] != slot + 1)
 			continue;
-		if (madvise(cells, bytes, MADV_REMOVE))
-			memset(cells, 0, bytes);
+		clear(cells, bytes);
 		arena->large_owners[i] = 0;
+	}
+}
+
+static void clear_blocks(const struct arena *arena, struct thread_slot *slot)
+{
+	uint32_t in_use = atomic_exchange(&slot->blocks_in_use, 0);
+
+	for (uint32_t i = 0; i < THREAD_BLOCKS; i++) {
+		void *block = in_use >> i & 1 ? vsperf_block_at(arena, slot, i) : NULL;
+
+		if (block)
+			clear(block, vsperf_block_bytes(i));
 	}
 }
 
@@ -46,6 +64,7 @@ void arena_free_thread(struct arena *arena, uint32_t index)
 	memset(arena->small_rings + ((uint64_t)index << SMALL_RING_SHIFT), 0,
 	       sizeof(uint64_t) << SMALL_RING_SHIFT);
 	free_large_ring(arena, index);
+	clear_blocks(arena, slot);
 	memset(slot->kernel_name, 0, sizeof(slot->kernel_name));
 	slot->tid = slot->abandoned = slot->waiting = slot->answer = 0;
 	slot->tail = slot->head = slot->begin_ticks = 0;

@@ -8,8 +8,10 @@
 
 #include "collector/monitor/catalog/probing.h"
 #include "collector/monitor/catalog/tokens.h"
+#include "collector/monitor/file/sampled.h"
 #include "collector/monitor/stacks/stacks.h"
 #include "collector/monitor/tasks/recording.h"
+#include "collector/monitor/unwind/space.h"
 
 /* What the monitor has seen of a control in the arena. */
 struct control_state {
@@ -29,6 +31,7 @@ struct process {
 	struct fibers fibers;
 	struct tokens tokens;
 	struct loaded_modules modules;
+	struct address_space space; /* only when there are samples */
 	struct vsp_process_end end;
 	uint64_t leaving_ns;	 /* when it called exit or exec, or 0 */
 	uint32_t leaving_thread; /* the id of the thread that did */
@@ -36,7 +39,10 @@ struct process {
 	bool launched;		 /* by vsperf or /launch */
 	bool in_exec;		 /* its next program has not joined yet */
 	bool merging;		 /* its threads are being drained in order of time */
+	bool is_followed;	 /* by perf events, which then tell when its threads end */
+	bool awaits_program;	 /* the next code that it maps is its new program */
 	bool gone;
+	uint64_t gone_ticks; /* when that was noticed */
 };
 
 /* Where the monitor is in a thread's ring. */
@@ -53,6 +59,32 @@ struct ring_reader {
 	bool draining;
 };
 
+/* What perf events have last said of a thread. */
+enum run_state { STATE_UNKNOWN, STATE_RUNNING, STATE_READY, STATE_BLOCKED };
+
+/* What is known of how a sampled thread spends its time. */
+struct activity {
+	enum run_state state;
+	uint64_t state_ns; /* since when */
+	uint64_t cpu_ns;   /* its CPU time that has been gathered; with a timer, by its own clock */
+	uint64_t sample_cpu_ns;	 /* and as that was at its last sample */
+	uint64_t stall_until_ns; /* it waits for the monitor up to this time */
+	uint64_t wait_seen_ns;	 /* when its stack was last read from outside */
+	uint64_t ended_ns;	 /* 0 until perf events have seen it end */
+};
+
+struct pair_count {
+	uint32_t caller, function; /* the file's ids */
+	uint64_t calls;
+};
+
+/* A thread's calls that are counted, and not yet in the file. */
+struct counts {
+	uint64_t *seen[COUNTER_BLOCKS]; /* the counters of each block as they were last read */
+	struct map numbers;		/* from a caller and a function to an index plus 1 */
+	ARRAY(struct pair_count) pairs;
+};
+
 struct thread {
 	struct recording *recording;
 	struct process *process;
@@ -63,35 +95,62 @@ struct thread {
 	struct ring_reader ring;
 	struct timeline timeline;
 	struct thread_stacks stacks;
-	uint32_t off; /* OFF_ bits */
+	struct sampled_line sampled; /* in place of the time line, unless this is a trace */
+	struct activity activity;
+	struct counts counts;
+	uint32_t forked_slot; /* of the child that it is about to fork, plus 1 */
+	uint32_t off;	      /* OFF_ bits */
 	uint64_t seen_ns, inspection_due_ns;
+	uint64_t inspected_ns,
+		inspected_ready_ns; /* the last inspection; its wait for a core by then */
 	struct control_state control;
-	bool started;	 /* it has entered the runtime */
-	bool ending;	 /* it has said that it ends */
-	bool frames_end; /* and its open frames end at its next message */
-	bool abandoned;	 /* its ring is no longer read */
+	bool is_on;	     /* collection is */
+	bool awaits_harvest; /* its ring has a mark next, which is set once the counters are read */
+	bool started;	     /* it has entered the runtime */
+	bool ending;	     /* it has said that it ends */
+	bool frames_end;     /* and its open frames end at its next message */
+	bool abandoned;	     /* its ring is no longer read */
 };
 
 struct tasks {
 	struct recording *recording;
 	void (*catch_up)(void *thread, uint64_t ticks); /* for struct stack_context */
-	struct process **processes;			/* by slot */
+	struct sampler_state *sampler;
+	struct process **processes; /* by slot */
 	struct thread **threads;
 	uint32_t process_slots, thread_slots; /* no later slot has been in use */
 	uint32_t live_processes;
-	struct map ended_pids; /* to the time of the end, in milliseconds plus 1 */
+	struct map ended_pids;	   /* to the time of the end, in milliseconds plus 1 */
+	struct map by_pid, by_tid; /* to the latest slot plus 1 */
+	uint64_t pass_ns;	   /* all that happened up to this time has been taken */
+	uint64_t harvest_ns; /* the time of the marks that are being set; counts come before or
+				after it */
+	bool is_harvested;   /* those marks can be set now */
 	struct control_state run;
 	uint64_t log_position; /* of the first change of a control that is not yet applied */
 	uint32_t begins_off;   /* the levels that the session's own triggers start */
 	bool run_began_off;    /* for a trigger that a binary carries */
 	bool probes_all;       /* every process gets binary probes, not only those launched */
-	uint64_t unmatched_exits;
+	uint64_t unmatched_exits, spoilt_counters;
 	bool lost_exec, was_ever_on;
 };
 
 static inline struct thread_slot *thread_slot(const struct thread *thread)
 {
 	return &thread->recording->arena->threads[thread->slot];
+}
+
+/* Perf events, and not the runtime, say when its threads begin and end. */
+static inline bool process_has_observed_threads(const struct process *process)
+{
+	return process->is_followed && process->tasks->recording->mode != MODE_TRACE;
+}
+
+/* No event of the thread can be earlier from now on. */
+static inline uint64_t thread_last_ns(const struct thread *thread)
+{
+	return thread->recording->mode == MODE_TRACE ? thread->timeline.last_ns :
+						       thread->sampled.known_ns;
 }
 
 #endif

@@ -2,6 +2,8 @@
 #include "collector/monitor/tasks/threads.h"
 
 #include "collector/monitor/stacks/fibers.h"
+#include "collector/monitor/tasks/activity.h"
+#include "collector/monitor/tasks/counts.h"
 #include "collector/monitor/tasks/slots.h"
 
 #include <stdio.h>
@@ -9,8 +11,6 @@
 
 #define FIRST_INSPECTION_NS (10 * NS_PER_MS)
 #define LONGEST_INSPECTION_GAP_NS (2 * NS_PER_S)
-/* The kernel adds to a running thread's CPU time only at each timer tick. */
-#define KERNEL_TICK_NS (4 * NS_PER_MS)
 
 static void put_thread(struct thread *thread)
 {
@@ -25,11 +25,28 @@ static bool set_kernel_name(struct thread *thread, const char *name)
 {
 	char copy[KERNEL_NAME_BYTES] = { 0 };
 
-	memcpy(copy, name, sizeof(copy) - 1);
+	memcpy(copy, name, strnlen(name, sizeof(copy) - 1));
 	if (!copy[0] || !strcmp(copy, thread->kernel_name))
 		return false;
 	memcpy(thread->kernel_name, copy, sizeof(copy));
 	return true;
+}
+
+void thread_rename(struct thread *thread, const char *kernel_name)
+{
+	if (set_kernel_name(thread, kernel_name))
+		put_thread(thread);
+}
+
+/* A thread that is only sampled never says which controls are off for it. */
+static uint32_t first_off(const struct thread *thread)
+{
+	const struct process *process = thread->process;
+	bool begins_off =
+		thread->recording->arena->processes[process->slot].begins_off >> LEVEL_THREAD & 1;
+
+	return (process->tasks->run.off ? OFF_RUN : 0) | (process->control.off ? OFF_PROCESS : 0) |
+	       (begins_off ? OFF_THREAD : 0);
 }
 
 static void thread_new(struct tasks *tasks, uint32_t index, struct process *process)
@@ -58,6 +75,8 @@ static void thread_new(struct tasks *tasks, uint32_t index, struct process *proc
 					      .tid = arena->threads[index].tid };
 	timeline_init(&thread->timeline, &tasks->recording->recorder, (uint32_t)thread->record.id,
 		      thread->seen_ns);
+	sampled_init(&thread->sampled, &tasks->recording->recorder, (uint32_t)thread->record.id,
+		     thread->seen_ns);
 	stacks_init(&thread->stacks,
 		    (struct stack_context){ &tasks->recording->catalog.ids, &process->fibers,
 					    &thread->timeline, tasks->catch_up, thread });
@@ -70,6 +89,9 @@ static void thread_new(struct tasks *tasks, uint32_t index, struct process *proc
 	process->threads = tasks->threads[index] = thread;
 	if (index >= tasks->thread_slots)
 		tasks->thread_slots = index + 1;
+	must_succeed(map_put(&tasks->by_tid, thread->record.tid, index + 1));
+	if (tasks->recording->mode != MODE_TRACE)
+		thread_set_off(thread, first_off(thread), thread->seen_ns);
 }
 
 void threads_discover(struct tasks *tasks)
@@ -92,12 +114,48 @@ void threads_discover(struct tasks *tasks)
 	}
 }
 
+struct thread *thread_by_tid(const struct process *process, uint32_t tid)
+{
+	uint32_t number = map_get(&process->tasks->by_tid, tid);
+	struct thread *thread = number ? process->tasks->threads[number - 1] : NULL;
+
+	return thread && thread->process == process && thread->record.tid == tid ? thread : NULL;
+}
+
+struct thread *thread_obtain(struct process *process, uint32_t tid, uint64_t ticks)
+{
+	struct tasks *tasks = process->tasks;
+	int index;
+
+	if (thread_by_tid(process, tid))
+		return thread_by_tid(process, tid);
+	index = vsperf_thread_obtain(tasks->recording->arena, process->slot, tid, ticks);
+	if (index >= 0 && !tasks->threads[index])
+		thread_new(tasks, (uint32_t)index, process);
+	return thread_by_tid(process, tid);
+}
+
 void thread_start(struct thread *thread)
 {
 	thread->started = true;
 	thread->timeline.after_gap = true;
-	if (set_kernel_name(thread, thread_slot(thread)->kernel_name))
-		put_thread(thread);
+	thread_rename(thread, thread_slot(thread)->kernel_name);
+}
+
+static void turn(struct thread *thread, bool on, uint64_t time_ns)
+{
+	if (on == thread->is_on)
+		return;
+	counts_harvest(thread, time_ns);
+	thread->is_on = on;
+	thread->process->tasks->was_ever_on |= on;
+	if (thread->recording->mode == MODE_TRACE) {
+		stacks_turn(&thread->stacks, on, time_ns);
+		return;
+	}
+	activity_advance(thread, time_ns);
+	activity_settle(thread, thread->activity.state == STATE_BLOCKED);
+	sampled_turn(&thread->sampled, on);
 }
 
 void thread_set_off(struct thread *thread, uint32_t off, uint64_t time_ns)
@@ -106,8 +164,10 @@ void thread_set_off(struct thread *thread, uint32_t off, uint64_t time_ns)
 		recorder_control(&thread->recording->recorder, time_ns, 0,
 				 (uint32_t)thread->record.id, !(off & OFF_THREAD));
 	thread->off = off;
-	stacks_turn(&thread->stacks, thread->started && !thread->abandoned && !off, time_ns);
-	thread->process->tasks->was_ever_on |= thread->stacks.is_on;
+	turn(thread,
+	     !off && !thread->abandoned &&
+		     (thread->started || thread->recording->mode != MODE_TRACE),
+	     time_ns);
 }
 
 void thread_note_name(struct thread *thread)
@@ -123,7 +183,7 @@ void thread_abandon(struct thread *thread, const char *why)
 	if (thread->abandoned)
 		return;
 	thread->abandoned = true;
-	thread_set_off(thread, thread->off, thread->timeline.last_ns);
+	turn(thread, false, thread_last_ns(thread));
 	slot->abandoned = 1;
 	vsperf_futex_wake(&slot->waiting);
 	recorder_notice(&thread->recording->recorder, VSP_NOTICE_LOSS,
@@ -139,11 +199,17 @@ void thread_inspect(struct thread *thread)
 	if (!thread->recording->os->thread_status((uint32_t)thread->process->record.pid,
 						  (uint32_t)thread->record.tid, &status))
 		return;
+	/* Between two looks with no reading of its own, the kernel's count is the only word on
+	 * this. */
+	if (thread->inspected_ns > thread->seen_ns && thread->timeline.ready_ns < UINT64_MAX / 2 &&
+	    status.ready_ns > thread->inspected_ready_ns)
+		thread->timeline.ready_ns += status.ready_ns - thread->inspected_ready_ns;
+	thread->inspected_ns = clock_now_ns(thread->recording->clock);
+	thread->inspected_ready_ns = status.ready_ns;
 	thread->timeline.inspection =
-		(struct cpu_reading){ clock_now_ns(thread->recording->clock),
+		(struct cpu_reading){ thread->inspected_ns,
 				      status.cpu_ns + (status.runnable ? KERNEL_TICK_NS : 0) };
-	if (set_kernel_name(thread, status.name))
-		put_thread(thread);
+	thread_rename(thread, status.name);
 }
 
 static void unlink_thread(struct thread *thread)
@@ -166,16 +232,15 @@ void thread_end(struct thread *thread, uint64_t time_ns)
 		time_ns = thread->seen_ns;
 	if (time_ns < thread->timeline.last_ns)
 		time_ns = thread->timeline.last_ns;
-	thread->started = false;
-	thread_set_off(thread, thread->off, time_ns);
+	turn(thread, false, time_ns);
 	timeline_estimate(&thread->timeline, time_ns, false);
 	fibers_thread_ends(&thread->stacks);
 
 	thread_note_name(thread);
-	if (thread->ending && set_kernel_name(thread, slot->kernel_name))
-		put_thread(thread);
+	if (thread->ending)
+		thread_rename(thread, slot->kernel_name);
 	recorder_put(&tasks->recording->recorder, THREAD_END, thread_end, id,
-		     time_ns > thread->timeline.last_ns ? time_ns : thread->timeline.last_ns,
+		     time_ns > thread_last_ns(thread) ? time_ns : thread_last_ns(thread),
 		     thread->stacks.unwound);
 	tasks->unmatched_exits += thread->stacks.unmatched;
 
@@ -183,6 +248,8 @@ void thread_end(struct thread *thread, uint64_t time_ns)
 	if (!tasks->recording->has_stopped)
 		arena_free_thread(tasks->recording->arena, thread->slot);
 	timeline_release(&thread->timeline);
+	sampled_release(&thread->sampled);
+	counts_release(&thread->counts);
 	stacks_release(&thread->stacks);
 	free(thread);
 }
@@ -211,11 +278,15 @@ void threads_tend(struct tasks *tasks, uint64_t now_ns, bool flush)
 
 		if (!thread)
 			continue;
-		inspect_if_quiet(thread, now_ns);
-		if (flush)
+		if (tasks->recording->mode == MODE_TRACE)
+			inspect_if_quiet(thread, now_ns);
+		if (flush) {
 			timeline_flush(&thread->timeline);
+			sampled_flush(&thread->sampled);
+		}
 		/* A thread that was addressed by id and ran no probe has no lifeline to break. */
 		if (flush && slot->state == SLOT_RESERVED &&
+		    !process_has_observed_threads(thread->process) &&
 		    !thread->recording->os->thread_exists((uint32_t)thread->process->record.pid,
 							  (uint32_t)thread->record.tid) &&
 		    slot->state == SLOT_RESERVED)

@@ -9,6 +9,12 @@ void threads_discover(struct tasks *tasks);
 /* Inspect the threads that have been quiet. With flush, write what they hold to the file. */
 void threads_tend(struct tasks *tasks, uint64_t now_ns, bool flush);
 
+/* NULL if the process has no such thread. */
+struct thread *thread_by_tid(const struct process *process, uint32_t tid);
+/* The same, but one that has taken no slot is given one, as of ticks. NULL if there is no room. */
+struct thread *thread_obtain(struct process *process, uint32_t tid, uint64_t ticks);
+void thread_rename(struct thread *thread, const char *kernel_name);
+
 void thread_start(struct thread *thread);
 /* off is the OFF_ bits that hold from this time on. */
 void thread_set_off(struct thread *thread, uint32_t off, uint64_t time_ns);

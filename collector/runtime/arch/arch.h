@@ -35,10 +35,9 @@ uintptr_t vsperf_arch_prepare(void);
 /* Make a copy of a plan's image fit the place that it is in, and the module's bias. */
 void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias);
 /* Lead code that no thread runs yet to a stub. The code is writable. */
-void vsperf_arch_patch(uint8_t *code, const uint8_t *stub);
-/* Undo that while threads run. False if the code cannot be changed. */
-bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
-			 bool is_writable);
+void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *stub);
+/* While threads run, leave an entry only its spare counter, or nothing. False if it cannot be. */
+bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs, bool is_writable, enum probe_wish wish);
 
 /*
  * An .eh_frame_hdr for one address in a stub, where so many words have been pushed and the original

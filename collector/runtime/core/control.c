@@ -70,6 +70,7 @@ enum control_result vsperf_control_set(int level, unsigned int id, enum control_
 	if (result >= CONTROL_TURNED_ON && handle.number != own_control().number) {
 		log_change(handle.number, result == CONTROL_TURNED_OFF, ticks);
 		arena->header->epoch++;
+		vsperf_thread.changed_control = true;
 	}
 	return result;
 }
@@ -115,15 +116,16 @@ enum mark_result vsperf_mark_send(int64_t marker, struct text text, const int64_
 					.marker = marker,
 					.external = external ? *external : 0,
 					.has_external = external != NULL };
+	bool has_counters = vsperf_runtime.arena.header->has_counters, whole;
 
 	if (vsperf_thread_off()) {
 		vsperf_runtime.arena.header->omissions[OMITTED_MARKS_OFF]++;
 		return MARK_IGNORED;
 	}
-	return vsperf_text_send(MESSAGE_MARK, &message, sizeof(message), text,
-				MARK_MAX_CHARACTERS) ?
-		       MARK_SET :
-		       MARK_CUT;
+	whole = vsperf_text_send(has_counters ? MESSAGE_HARVEST : MESSAGE_MARK, &message, sizeof(message), text, MARK_MAX_CHARACTERS);
+	if (has_counters)
+		vsperf_ring_wait();
+	return whole ? MARK_SET : MARK_CUT;
 }
 
 void vsperf_mark(int64_t marker)

@@ -2,6 +2,7 @@
 #include "collector/runtime/core/jumps.h"
 
 #include "collector/runtime/core/probe.h"
+#include "collector/runtime/core/timer.h"
 
 void vsperf_on_setjmp(void *first, void *second, uintptr_t stack)
 {
@@ -35,6 +36,7 @@ int vsperf_after_sigaltstack(int result, const stack_t *stack)
 	struct pause pause;
 
 	if (!result && stack && vsperf_pause(&pause)) {
+		vsperf_timer_check_stack();
 		vsperf_send_signal_stack();
 		vsperf_resume(&pause, 0, 0);
 	}

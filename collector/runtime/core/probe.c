@@ -32,13 +32,18 @@ static bool move_window(enum probe_path path)
 	struct ring *ring = &vsperf_thread.ring;
 	uint64_t head = FRESH(ring->head), now = vsperf_ticks();
 	uint64_t ticks = now - FRESH(ring->sync_ticks), cpu_ns;
+	enum message_type type;
 
 	if (head >= FRESH(ring->limits[FORM_TIMED]) || ticks >> READING_BITS ||
 	    vsperf_runtime.arena.header->epoch != FRESH(ring->epoch))
 		return false;
 	cpu_ns = vsperf_cpu_time_ns() - FRESH(ring->sync_cpu_ns);
-	return !(cpu_ns >> READING_BITS) &&
-	       announce(head, cell_message(MESSAGE_READING, cpu_ns << READING_BITS | ticks),
+	if (cpu_ns >> READING_BITS)
+		return false;
+	type = vsperf_was_preempted(&vsperf_thread.reading, now, ring->sync_cpu_ns + cpu_ns) ?
+		       MESSAGE_PREEMPTED_READING : MESSAGE_READING;
+	return
+	       announce(head, cell_message(type, cpu_ns << READING_BITS | ticks),
 			&ring->window_start_ticks, now) &&
 	       end_stall(path);
 }

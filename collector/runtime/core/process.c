@@ -107,6 +107,9 @@ static bool enter_session(void)
 	if (!system_call(SYS_getppid))
 		return false;
 	index = take_reservation(pid);
+	/* Perf events may have shown the monitor this child already. */
+	if (index < 0 && arena->layout.has_samples)
+		index = vsperf_process_find(arena, pid);
 	if (index < 0) {
 		index = claim_slot();
 		if (index < 0)

@@ -224,6 +224,14 @@ void vsperf_ring_send(enum message_type type, const void *bytes, size_t size)
 
 uint32_t vsperf_ring_ask(enum message_type type, const void *body, size_t size)
 {
-	vsperf_ring_send(type, body, size);
+	if (vsperf_runtime.arena.layout.has_samples)
+		vsperf_ring_send(MESSAGE_WAITS, &(uint64_t){ vsperf_ticks() }, sizeof(uint64_t));
+	if (size)
+		vsperf_ring_send(type, body, size);
 	return wait_for_backlog(0) ? vsperf_thread.slot->answer : 0;
+}
+
+void vsperf_ring_wait(void)
+{
+	vsperf_ring_ask(MESSAGE_WAITS, NULL, 0);
 }

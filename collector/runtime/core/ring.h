@@ -23,6 +23,8 @@ void vsperf_ring_put(uint64_t cell);
 void vsperf_ring_send(enum message_type type, const void *bytes, size_t size);
 /* Send, wait until the monitor has dealt with it, and return the answer or 0. */
 uint32_t vsperf_ring_ask(enum message_type type, const void *body, size_t size);
+/* Wait until the monitor has dealt with all that has been sent. */
+void vsperf_ring_wait(void);
 
 bool vsperf_body_begin(struct body *body, size_t most);
 void vsperf_body_add(struct body *body, const void *bytes, size_t size);

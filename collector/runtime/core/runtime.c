@@ -1,6 +1,12 @@
 /* Holds the runtime's state, reads its clocks, and knows whether the session still runs. */
 #include "collector/runtime/core/runtime.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+enum { SHORTEST_ABSENCE_NS = 10000, LOCK_RETRY_US = 50 };
+
 struct runtime vsperf_runtime;
 struct unforked vsperf_unforked;
 __thread struct thread vsperf_thread;
@@ -28,6 +34,41 @@ uint64_t vsperf_cpu_time_ns(void)
 
 	system_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+uint64_t vsperf_blocks(void)
+{
+	struct rusage usage;
+
+	usage.ru_nvcsw = 0;
+	system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+	return (uint64_t)usage.ru_nvcsw;
+}
+
+/* The kernel is asked only after an absence, so a window spent on the CPU costs nothing more. */
+bool vsperf_was_preempted(struct reading *last, uint64_t ticks, uint64_t cpu_ns)
+{
+	const struct reading before = *last;
+	uint64_t present_ns = cpu_ns - before.cpu_ns + SHORTEST_ABSENCE_NS;
+
+	last->ticks = ticks;
+	last->cpu_ns = cpu_ns;
+	if (ticks - before.ticks <= present_ns * vsperf_runtime.arena.layout.window_ticks / CPU_WINDOW_NS)
+		return false;
+	last->blocks = vsperf_blocks();
+	return last->blocks == before.blocks;
+}
+
+/* The kernel reads the set before it finds that the request is invalid. */
+bool vsperf_is_readable(const void *address)
+{
+	return system_call(SYS_rt_sigprocmask, -1, address, NULL, _NSIG / 8) == -EINVAL;
+}
+
+void vsperf_lock(_Atomic uint32_t *lock)
+{
+	while (atomic_exchange(lock, 1))
+		vsperf_sleep(LOCK_RETRY_US);
 }
 
 void vsperf_set_probe_path(enum probe_path path)

@@ -40,7 +40,8 @@ struct unforked {
 	_Atomic uint32_t lineage;	     /* this process's count of forks, from 1 */
 	_Atomic uint64_t cycle_window_ticks; /* 0 sends every binary probe to the slow path */
 	struct arena_header *_Atomic header; /* and NULL, those while collection is off */
-	_Atomic uint32_t site_lock, thinning_lock;
+	_Atomic uint64_t counters_key; /* see counters.h */
+	_Atomic uint32_t site_lock, thinning_lock, counters_lock;
 };
 
 struct runtime {
@@ -57,6 +58,7 @@ struct runtime {
 	/* Work of the layers above, which is done in a pause when it is due. */
 	void (*calibrate)(void);
 	void (*remove_excluded)(uint32_t id);
+	bool (*find_module)(uintptr_t address, uint32_t *id, uintptr_t *bias);
 };
 
 /* While collection is off, probes carry no time, and only that form has a limit. */
@@ -77,8 +79,16 @@ struct ring {
 	uint64_t sync_head;
 };
 
+/* The thread's clocks as it last read them, and how often it had blocked by then. */
+struct reading {
+	uint64_t ticks, cpu_ns, blocks;
+};
+
 struct thread {
 	struct ring ring;
+	uint64_t counters; /* see counters.h */
+	uint32_t active_triggers;
+	struct reading reading;
 	struct thread_slot *slot;
 	uint64_t calibrated_head;
 	uint32_t lineage;
@@ -86,8 +96,8 @@ struct thread {
 	struct message_fork child; /* reserved for the fork in progress; slot is its index plus 1 */
 	uintptr_t vfork_stack;
 	struct message_range stack, signal_stack;
-	uint32_t active_triggers;
-	bool switched; /* to another context, since the first of those began */
+	bool switched; /* to another context, since the first active trigger began */
+	bool changed_control; /* in this pause, for another thread */
 };
 
 struct mapping {
@@ -104,6 +114,14 @@ extern __thread struct thread vsperf_thread __attribute__((tls_model("initial-ex
 uint64_t vsperf_portable_ticks(void);
 uint64_t vsperf_ticks(void);
 uint64_t vsperf_cpu_time_ns(void);
+/* How often the thread has given up its core to wait for something. */
+uint64_t vsperf_blocks(void);
+/* Whether the thread has been off the CPU since the last reading, and yet has not blocked. */
+bool vsperf_was_preempted(struct reading *last, uint64_t ticks, uint64_t cpu_ns);
+bool vsperf_is_readable(const void *address);
+/* With signals blocked. */
+void vsperf_lock(_Atomic uint32_t *lock);
+
 /* Tell the probes. */
 void vsperf_set_probe_path(enum probe_path path);
 /* Also notices that the session has ended. */

@@ -1,6 +1,7 @@
 /* A thread's life in the session, and the pause that every slow path runs in. */
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/process.h"
+#include "collector/runtime/core/timer.h"
 #include "collector/runtime/core/triggers.h"
 
 #include <signal.h>
@@ -101,6 +102,7 @@ static bool enrol(struct thread *thread, uint64_t ticks)
 	system_call(SYS_prctl, PR_GET_NAME, thread->slot->kernel_name);
 	vsperf_ring_open((uint32_t)index);
 	send_stack(tid);
+	vsperf_timer_start();
 	vsperf_send_signal_stack();
 	thread->slot->state = SLOT_LIVE;
 	if (vsperf_runtime.has_thread_end)
@@ -118,6 +120,7 @@ static void thread_ends(void *unused)
 		return;
 	system_call(SYS_prctl, PR_GET_NAME, vsperf_thread.slot->kernel_name);
 	vsperf_triggers_end();
+	vsperf_timer_stop();
 	vsperf_ring_put(cell_message(MESSAGE_THREAD_END, 0));
 	vsperf_resume(&pause, 0, 0);
 }
@@ -129,7 +132,7 @@ void vsperf_thread_init(void)
 }
 
 /* If the stack is about to overflow, let it do so while the program's handler can still run. */
-static __attribute__((noinline)) void block_signals(struct pause *pause)
+__attribute__((noinline)) void vsperf_block_signals(struct pause *pause)
 {
 	volatile uint64_t all[PAUSE_STACK_BYTES / sizeof(uint64_t)];
 
@@ -137,7 +140,7 @@ static __attribute__((noinline)) void block_signals(struct pause *pause)
 	system_call(SYS_rt_sigprocmask, SIG_SETMASK, all, pause->signals, SIGNAL_SET_BYTES);
 }
 
-static void unblock_signals(const struct pause *pause)
+void vsperf_unblock_signals(const struct pause *pause)
 {
 	vsperf_thread.paused = false;
 	system_call(SYS_rt_sigprocmask, SIG_SETMASK, pause->signals, NULL, SIGNAL_SET_BYTES);
@@ -172,7 +175,7 @@ bool vsperf_pause(struct pause *pause)
 		return false;
 	head = FRESH(thread->ring.head);
 	pause->begin_ticks = vsperf_ticks();
-	block_signals(pause);
+	vsperf_block_signals(pause);
 	thread->paused = true;
 	thread->waited = false;
 	vsperf_ring_close();
@@ -182,7 +185,7 @@ bool vsperf_pause(struct pause *pause)
 	pause->begin_cpu_ns = vsperf_cpu_time_ns();
 	if (get_ready(thread, pause))
 		return true;
-	unblock_signals(pause);
+	vsperf_unblock_signals(pause);
 	return false;
 }
 
@@ -219,30 +222,18 @@ static void send_sync(const struct pause *pause, uint32_t also_off)
 	if (!pause->in_vfork_child) {
 		sync.begin_cpu_ns = pause->begin_cpu_ns;
 		sync.end_cpu_ns = vsperf_thread.waited ? vsperf_cpu_time_ns() : 0;
+		if (vsperf_was_preempted(&vsperf_thread.reading, sync.begin_ticks, sync.begin_cpu_ns))
+			sync.off = SYNC_PREEMPTED;
 	}
 	/* The epoch first: a change that the controls do not show yet then causes another pause. */
 	ring->epoch = vsperf_runtime.arena.header->epoch;
-	sync.off = ring->off = vsperf_thread_off() | also_off;
+	sync.off |= ring->off = vsperf_thread_off() | also_off;
 	sync.stack_base = ring->stack_base = stack_base_for(CALLER_STACK());
 	sync.end_ticks = ring->sync_ticks = ring->window_start_ticks = vsperf_ticks();
 	ring->sync_cpu_ns = sync.end_cpu_ns ? sync.end_cpu_ns : sync.begin_cpu_ns;
+	if (sync.end_cpu_ns)
+		vsperf_thread.reading = (struct reading){ sync.end_ticks, sync.end_cpu_ns, vsperf_blocks() };
 	vsperf_ring_send(MESSAGE_SYNC, &sync, sizeof(sync));
-}
-
-static void write_end(const struct pause *pause, uint64_t probe, uintptr_t stack)
-{
-	struct thread *thread = &vsperf_thread;
-
-	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS)
-		vsperf_runtime.calibrate();
-	vsperf_ring_prepare();
-	send_sync(pause, 0);
-	if (thread->vfork_stack && !pause->in_vfork_child) {
-		vsperf_pause_put(cell_probe(CELL_ENTER, HIDDEN_JUMP), thread->vfork_stack);
-		thread->vfork_stack = 0;
-	}
-	if (probe)
-		vsperf_pause_put(probe, stack);
 }
 
 static void begin_again(struct pause *pause)
@@ -250,6 +241,34 @@ static void begin_again(struct pause *pause)
 	vsperf_thread.waited = false;
 	pause->begin_cpu_ns = vsperf_cpu_time_ns();
 	pause->begin_ticks = vsperf_thread.ring.sync_ticks;
+}
+
+/* Counters know nothing of controls. The monitor reads them at a change, while this thread waits. */
+static void await_harvest(struct pause *pause)
+{
+	begin_again(pause);
+	vsperf_ring_wait();
+	send_sync(pause, 0);
+}
+
+static void write_end(struct pause *pause, uint64_t probe, uintptr_t stack)
+{
+	struct thread *thread = &vsperf_thread;
+	uint32_t was_off = thread->ring.off;
+
+	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS)
+		vsperf_runtime.calibrate();
+	vsperf_ring_prepare();
+	send_sync(pause, 0);
+	if (vsperf_runtime.arena.header->has_counters && (thread->changed_control || thread->ring.off != was_off))
+		await_harvest(pause);
+	thread->changed_control = false;
+	if (thread->vfork_stack && !pause->in_vfork_child) {
+		vsperf_pause_put(cell_probe(CELL_ENTER, HIDDEN_JUMP), thread->vfork_stack);
+		thread->vfork_stack = 0;
+	}
+	if (probe)
+		vsperf_pause_put(probe, stack);
 }
 
 void vsperf_pause_again(struct pause *pause, uint64_t probe, uintptr_t stack)
@@ -278,6 +297,6 @@ void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
 	/* Until a vfork's parent runs again, each probe must find out which process it is in. */
 	if (!thread->lost && !thread->vfork_stack && fits)
 		vsperf_ring_reopen();
-	unblock_signals(pause);
+	vsperf_unblock_signals(pause);
 	end_stall(vsperf_runtime.path);
 }

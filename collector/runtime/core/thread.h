@@ -14,6 +14,10 @@ struct pause {
 
 void vsperf_thread_init(void);
 
+/* Block all signals, and give back the mask that the first saved in pause. */
+void vsperf_block_signals(struct pause *pause);
+void vsperf_unblock_signals(const struct pause *pause);
+
 /* Returns false if this thread cannot record; then do not resume. */
 bool vsperf_pause(struct pause *pause);
 /* probe is 0, or a probe's kind and function, to be written as of now. */

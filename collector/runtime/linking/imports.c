@@ -9,6 +9,8 @@
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/linking/dynamic.h"
 #include "collector/runtime/linking/modules.h"
+#include "collector/runtime/linking/threads.h"
+#include "collector/runtime/core/timer.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -23,8 +25,11 @@ static uintptr_t empty_hook;
 
 static int on_sigaltstack(const stack_t *stack, stack_t *old)
 {
-	return vsperf_after_sigaltstack(((__typeof__(&sigaltstack))real_sigaltstack)(stack, old),
-					stack);
+	int result = ((__typeof__(&sigaltstack))real_sigaltstack)(stack, old);
+
+	if (!result)
+		vsperf_timer_hide_stack(old);
+	return vsperf_after_sigaltstack(result, stack);
 }
 
 static int on_dlclose(void *handle)
@@ -121,9 +126,9 @@ void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, voi
 
 static const struct import *find_import(const char *name)
 {
-	const struct import *const tables[] = { imports, vsperf_arch_thunks };
+	const struct import *const tables[] = { imports, vsperf_arch_thunks, vsperf_thread_imports };
 
-	for (size_t i = 0; i < 2; i++)
+	for (size_t i = 0; i < (vsperf_runtime.arena.layout.timer_ns ? 3 : 2); i++)
 		for (const struct import *import = tables[i]; import->name; import++)
 			if (vsperf_same_text(import->name, name))
 				return import;

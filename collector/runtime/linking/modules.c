@@ -12,6 +12,7 @@
 #include "collector/runtime/linking/patcher.h"
 
 #include <elf.h>
+#include <sys/auxv.h>
 
 enum { MAX_MODULES = 4096, NOTE_RUNTIME = 1 };
 
@@ -75,8 +76,7 @@ void *vsperf_stub_frames(uintptr_t address)
 		origin = plan_origins(module->plan)[offset];
 		return vsperf_arch_stub_frames(
 			address, origin / ORIGIN_PUSH,
-			module->bias + plan_patch_at(module->plan, offset)->address +
-				origin % ORIGIN_PUSH);
+			module->bias + plan_origin_address(module->plan, offset));
 	}
 	return NULL;
 }
@@ -119,7 +119,7 @@ void vsperf_modules_thin(uint32_t id)
 		    vsperf_runtime.arena.excluded[other])
 			module->cannot_be_thinned =
 				!vsperf_arch_unpatch(&patches[i], module->bias, module->stubs.start,
-						     module->has_writable_code);
+						     module->has_writable_code, vsperf_runtime.arena.excluded[other]);
 	}
 	vsperf_unforked.thinning_lock = 0;
 }
@@ -205,7 +205,7 @@ static void drop(struct module *module)
 	module->end = 0;
 	modules.unloads++;
 	if (module->stubs.size)
-		system_call(SYS_munmap, module->stubs.start, module->stubs.size);
+		vsperf_unmap_stubs(module->stubs);
 	module->stubs.size = 0;
 	modules.forget();
 }
@@ -244,7 +244,16 @@ static void put_probes(const struct dl_phdr_info *info, struct module *module)
 		unpatched &= code[i] == first->original[i];
 	if (!module->stubs.size || unpatched)
 		module->stubs = vsperf_apply_plan(
-			info, (struct mapping){ module->start, module->end - module->start }, plan);
+			info, (struct mapping){ module->start, module->end - module->start }, plan, module->id);
+}
+
+/* With perf events, the kernel tells the monitor this. */
+static void send_mapping(const struct module *module)
+{
+	const struct message_mapping mapping = { module->start, module->end - module->start, module->bias, module->id,
+		module->start == getauxval(AT_SYSINFO_EHDR) ? MAPPING_VDSO : MAPPING_MODULE };
+
+	vsperf_ring_send(MESSAGE_MAPPING, &mapping, sizeof(mapping));
 }
 
 static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
@@ -265,6 +274,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
 		module->has_writable_code = found.has_writable_code;
 		module->redirected = module->cannot_be_thinned = false;
 		module->end = found.end;
+		if (vsperf_runtime.arena.layout.timer_ns)
+			send_mapping(module);
 	}
 	if (*(bool *)redirect && !module->redirected) {
 		vsperf_redirect_imports(info);

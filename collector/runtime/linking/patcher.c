@@ -2,6 +2,8 @@
 #include "collector/runtime/linking/patcher.h"
 
 #include "collector/runtime/arch/arch.h"
+#include "collector/runtime/core/counters.h"
+#include "collector/runtime/core/ring.h"
 
 #include <elf.h>
 #include <sys/mman.h>
@@ -31,12 +33,20 @@ static uint8_t *map_near(uintptr_t start, uintptr_t end, size_t size, uintptr_t 
 	return image;
 }
 
+static _Atomic uint64_t *key_of(uintptr_t image)
+{
+	return (_Atomic uint64_t *)image - 1;
+}
+
 static bool fill_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
 {
 	const uint8_t *bytes = plan_image(plan);
 
 	for (size_t i = 0; i < plan->image_bytes; i++)
 		image[i] = bytes[i];
+	if (plan->counters && !vsperf_counters_add_key(key_of((uintptr_t)image)))
+		return false;
+	vsperf_counters_need(plan->counters);
 	vsperf_arch_fix_image(image, plan, bias);
 	return !system_call(SYS_mprotect, image, plan->image_bytes, PROT_READ | PROT_EXEC);
 }
@@ -47,7 +57,7 @@ static bool apply_patch(const struct patch *patch, uint8_t *code, const uint8_t 
 	for (size_t i = 0; i < patch->size; i++)
 		if (code[i] != patch->original[i])
 			return false;
-	vsperf_arch_patch(code, image + patch->stub);
+	vsperf_arch_patch(patch, code, image + patch->stub);
 	return true;
 }
 
@@ -72,22 +82,31 @@ static uint64_t patch_segment(const ElfW(Phdr) *segment, uintptr_t bias, const s
 	return applied;
 }
 
+/* The page before the image stays writable, for the counters' key. */
 struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
-				 const struct plan *plan)
+				 const struct plan *plan, uint32_t id)
 {
 	uintptr_t reach = vsperf_arch_prepare();
-	uint8_t *image = reach ? map_near(extent.start, extent.start + extent.size,
-					  plan->image_bytes, reach - STEP_BYTES) :
-				 NULL;
+	uint8_t *block = reach ? map_near(extent.start, extent.start + extent.size,
+					  MACHINE_PAGE_BYTES + plan->image_bytes, reach - STEP_BYTES) : NULL;
+	uint8_t *image = block ? block + MACHINE_PAGE_BYTES : NULL;
+	const struct message_mapping stubs = { (uintptr_t)image, plan->image_bytes, module->dlpi_addr, id, MAPPING_STUBS };
 	uint64_t applied = 0;
 
+	if (image && vsperf_runtime.arena.layout.has_samples)
+		vsperf_ring_ask(MESSAGE_MAPPING, &stubs, sizeof(stubs));
 	if (image && fill_image(image, plan, module->dlpi_addr))
 		for (int i = 0; i < module->dlpi_phnum; i++)
-			if (module->dlpi_phdr[i].p_type == PT_LOAD &&
-			    module->dlpi_phdr[i].p_flags & PF_X)
-				applied += patch_segment(&module->dlpi_phdr[i], module->dlpi_addr,
-							 plan, image);
+			if (module->dlpi_phdr[i].p_type == PT_LOAD && module->dlpi_phdr[i].p_flags & PF_X)
+				applied += patch_segment(&module->dlpi_phdr[i], module->dlpi_addr, plan, image);
 	vsperf_runtime.arena.header->omissions[OMITTED_LOST_PROBES] += plan->patches - applied;
 	vsperf_runtime.has_binary_probes |= applied > 0;
 	return (struct mapping){ (uintptr_t)image, image ? plan->image_bytes : 0 };
 }
+
+void vsperf_unmap_stubs(struct mapping stubs)
+{
+	vsperf_counters_drop_key(key_of(stubs.start));
+	system_call(SYS_munmap, stubs.start - MACHINE_PAGE_BYTES, MACHINE_PAGE_BYTES + stubs.size);
+}
+

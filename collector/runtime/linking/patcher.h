@@ -11,7 +11,9 @@
 
 /* Paused. extent is the module's. Returns where the stubs are. */
 struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
-				 const struct plan *plan);
+				 const struct plan *plan, uint32_t id);
+/* Paused. Their module has gone. */
+void vsperf_unmap_stubs(struct mapping stubs);
 
 #pragma GCC visibility pop
 

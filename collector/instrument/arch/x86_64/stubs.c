@@ -1,13 +1,19 @@
 /*
- * Writes x86-64 stubs. A stub hands the probe its cell's kind and id, and the address of its body:
+ * Writes x86-64 stubs. A head hands the probe its cell's kind and id, and the address of the body:
  *
  *	push $id; push %rax; lea body(%rip), %rax; jmp *probe(%rip)
- *	body: the displaced instructions; jmp to the rest of the function
+ *
+ * A counter needs nothing of the runtime unless the addition gives no carry:
+ *
+ *	push %rax; mov %fs:counters, %rax; add key(%rip), %rax; jnc renew; incq 8*id(%rax); pop %rax
  */
 #include "collector/instrument/arch/arch.h"
 #include "collector/instrument/arch/x86_64/zydis.h"
+#include "collector/machine/x86_64/stubs.h"
 #include "collector/protocol/cells.h"
 #include "collector/protocol/plan.h"
+
+#include <string.h>
 
 enum { STUB_ALIGNMENT = 16, INT3 = 0xcc };
 
@@ -22,8 +28,38 @@ static void emit_word(struct image *image, uint64_t value)
 /* The distance to an address in the module, from an instruction that goes on for more bytes. */
 static void emit_distance(struct image *image, uint64_t target, size_t more)
 {
-	image_add_fixup(image);
+	image_add_fixup(image, 0);
 	emit_word(image, target - (image->code.count + sizeof(uint32_t) + more));
+}
+
+/* A distance for arch_link to fill in. Returns its end. */
+static uint32_t emit_blank(struct image *image)
+{
+	emit_word(image, 0);
+	return (uint32_t)image->code.count;
+}
+
+void arch_link(struct image *image, uint32_t link, uint32_t stub)
+{
+	memcpy(image->code.items + link - sizeof(uint32_t), &(uint32_t){ stub - link }, sizeof(uint32_t));
+}
+
+/* The distance to one of the words at the image's start, or before it. */
+static void emit_image_word(struct image *image, int word)
+{
+	emit_word(image, (uint64_t)word * sizeof(uint64_t) - (image->code.count + sizeof(uint32_t)));
+}
+
+/* A short jump back to an offset in this stub. */
+static void emit_back(struct image *image, uint8_t opcode, uint32_t to)
+{
+	EMIT(image, opcode, (uint8_t)(to - (image->code.count + 2)));
+}
+
+/* Have the short jump that ends at from lead here. */
+static void land_here(struct image *image, uint32_t from)
+{
+	image->code.items[from - 1] = (uint8_t)(image->code.count - from);
 }
 
 void arch_write_jump(struct image *image, uint64_t target)
@@ -49,7 +85,7 @@ static void emit_return_address(struct image *image, uint64_t address)
 }
 
 static void emit_moved(struct image *image, const ZydisDecodedInstruction *instruction,
-		       const uint8_t *code, uint64_t address)
+		       const uint8_t *code, uint64_t address, uint32_t *link)
 {
 	bool is_call = instruction->mnemonic == ZYDIS_MNEMONIC_CALL;
 	uint64_t target = relative_target(instruction, address);
@@ -59,14 +95,15 @@ static void emit_moved(struct image *image, const ZydisDecodedInstruction *instr
 
 	if (is_call)
 		emit_return_address(image, address + instruction->length);
-	if (is_relative_branch(instruction) &&
-	    (is_call || instruction->mnemonic == ZYDIS_MNEMONIC_JMP)) {
-		arch_write_jump(image, target);
-		return;
-	}
 	if (is_relative_branch(instruction)) {
-		EMIT(image, 0x0f, 0x80 | (instruction->opcode & 0x0f));
-		emit_distance(image, target, 0);
+		if (is_call || instruction->mnemonic == ZYDIS_MNEMONIC_JMP)
+			EMIT(image, 0xe9);
+		else
+			EMIT(image, 0x0f, 0x80 | (instruction->opcode & 0x0f));
+		if (link)
+			*link = emit_blank(image);
+		else
+			emit_distance(image, target, 0);
 		return;
 	}
 	start = image->code.count;
@@ -82,35 +119,88 @@ static void emit_moved(struct image *image, const ZydisDecodedInstruction *instr
 		image->code.items[start + instruction->raw.modrm.offset] ^= (0x2 ^ 0x4) << 3;
 }
 
-size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address)
+size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address, uint32_t *link)
 {
 	ZydisDecodedInstruction instruction;
 
 	if (!zydis_decode(code, size, &instruction))
 		return 0;
-	emit_moved(image, &instruction, code, address);
+	emit_moved(image, &instruction, code, address, link);
 	return instruction.length;
 }
 
 void arch_begin_image(struct image *image)
 {
-	image_add(image, (uint64_t[2]){ 0 }, sizeof(uint64_t[2]));
+	image_add(image, (uint64_t[IMAGE_WORDS]){ 0 }, sizeof(uint64_t[IMAGE_WORDS]));
 }
 
-uint32_t arch_write_head(struct image *image, uint32_t id, bool has_triggers)
+struct stub_places arch_begin_stub(struct image *image, uint32_t id)
 {
-	uint32_t stub;
-
 	while (image->code.count % STUB_ALIGNMENT)
 		EMIT(image, INT3);
-	stub = (uint32_t)image->code.count;
-	image->origin = 0;
+	return (struct stub_places){ .start = (uint32_t)image->code.count, .id = id };
+}
+
+void arch_write_head(struct image *image, struct stub_places *stub, enum stub_head head)
+{
+	image->origin = ORIGIN_OURS;
 	EMIT(image, 0x68);
-	emit_word(image, CELL_ENTER << CELL_FUNCTION_BITS | id);
+	emit_word(image, (head & HEAD_WITH_SITE ? CELL_TAIL : CELL_ENTER) << CELL_FUNCTION_BITS | stub->id);
 	image->origin += ORIGIN_PUSH;
 	EMIT(image, 0x50);
 	image->origin += ORIGIN_PUSH;
-	EMIT(image, 0x48, 0x8d, 0x05, 6, 0, 0, 0, 0xff, 0x25);
-	emit_word(image, has_triggers * sizeof(uint64_t) - (image->code.count + sizeof(uint32_t)));
-	return stub;
+	EMIT(image, 0x48, 0x8d, 0x05);
+	stub->to_body = emit_blank(image);
+	EMIT(image, 0xff, 0x25);
+	emit_image_word(image, head & HEAD_WITH_TRIGGERS ? IMAGE_TRIGGER_PROBE : IMAGE_PROBE);
 }
+
+void arch_write_counter(struct image *image, struct stub_places *stub, bool may_be_removed)
+{
+	stub->counter = (uint32_t)image->code.count;
+	image->origin = ORIGIN_OURS;
+	EMIT(image, 0x50);
+	image->origin += ORIGIN_PUSH;
+	EMIT(image, 0x64, 0x48, 0x8b, 0x04, 0x25);
+	image_add_fixup(image, FIXUP_COUNTERS);
+	emit_word(image, 0);
+	EMIT(image, 0x48, 0x03, 0x05);
+	emit_image_word(image, -1);
+	EMIT(image, 0x73, 0);
+	stub->to_renew = (uint32_t)image->code.count;
+	EMIT(image, 0x48, 0xff, 0x80);
+	emit_word(image, stub->id * sizeof(uint64_t));
+	if (may_be_removed) {
+		EMIT(image, 0x66, 0x83, 0xb8); /* cmpw $0, 8*id(%rax); je check */
+		emit_word(image, stub->id * sizeof(uint64_t));
+		EMIT(image, 0, 0x74, 0);
+		stub->to_check = (uint32_t)image->code.count;
+	}
+	EMIT(image, 0x58);
+}
+
+void arch_end_stub(struct image *image, const struct stub_places *stub)
+{
+	if (stub->to_body)
+		arch_link(image, stub->to_body, stub->body);
+	if (stub->to_renew) {
+		land_here(image, stub->to_renew);
+		image->origin = ORIGIN_OURS + ORIGIN_PUSH;
+		EMIT(image, 0x58);
+		image->origin = ORIGIN_OURS;
+		EMIT(image, 0xff, 0x15); /* call *renew(%rip); jnz counter; jmp body */
+		emit_image_word(image, IMAGE_RENEW_COUNTERS);
+		emit_back(image, 0x75, stub->counter);
+		emit_back(image, 0xeb, stub->body);
+	}
+	if (stub->to_check) {
+		land_here(image, stub->to_check);
+		image->origin = ORIGIN_OURS + ORIGIN_PUSH;
+		EMIT(image, 0xb8); /* mov $id, %eax; call *check(%rip); jmp to the counter's pop */
+		emit_word(image, stub->id);
+		EMIT(image, 0xff, 0x15);
+		emit_image_word(image, IMAGE_CHECK_COUNTER);
+		emit_back(image, 0xeb, stub->to_check);
+	}
+}
+

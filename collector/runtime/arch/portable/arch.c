@@ -22,12 +22,12 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 {
 }
 
-void vsperf_arch_patch(uint8_t *code, const uint8_t *stub)
+void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *stub)
 {
 }
 
 bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
-			 bool is_writable)
+			 bool is_writable, enum probe_wish wish)
 {
 	return false;
 }

@@ -17,6 +17,14 @@
 #define SITE_CALL_BYTES 4
 #define SITE_TABLE_ENTRIES 0x100000
 
+#define PAIR_AREA_BYTES 0x2000000
+#define PAIR_TABLE_ENTRIES 0x200000
+#define PAIR_RETURN_ADDRESS 0
+#define PAIR_WHAT 8
+#define PAIR_ID 12
+#define PAIR_SITE 16
+#define PAIR_IS_TAIL_CALL 24
+
 #define RING_HEAD 0
 #define RING_TIMED_LIMIT 8
 #define RING_UNTIMED_LIMIT 16
@@ -27,7 +35,10 @@
 #define RING_WINDOW_START 72
 #define RING_STACK_BASE 80
 #define UNFORKED_CYCLE_WINDOW 8
+#define THREAD_COUNTERS 112
+#define THREAD_ACTIVE_TRIGGERS 120
 #define UNFORKED_HEADER 16
+#define UNFORKED_COUNTERS_KEY 24
 
 #define PROBE_FUNCTION_SHIFT 38
 #define PROBE_STACK_SHIFT 16
@@ -72,6 +83,15 @@ extern _Atomic uint32_t vsperf_site_table[];
 extern uint8_t vsperf_binary_code[];
 extern const uint32_t vsperf_thread_uses[];
 
+/* A pair of a return address and a function, as the count of an entry looks it up (pairs.c). */
+extern uint8_t vsperf_pairs[];
+extern _Atomic uint32_t vsperf_pair_table[];
+
+void vsperf_count_entry(void);
+void vsperf_count_trigger_entry(void);
+void vsperf_count_return(void);
+void vsperf_count_renew(void);
+void vsperf_count_check(void);
 void vsperf_binary_entry(void);
 void vsperf_binary_trigger_entry(void);
 void vsperf_binary_return(void);
@@ -80,6 +100,27 @@ void vsperf_binary_return(void);
 uintptr_t vsperf_site_make(uintptr_t return_address);
 void vsperf_binary_slow(uint64_t cell, uintptr_t stack);
 void vsperf_binary_trigger(uint64_t cell, uintptr_t stack);
+/* Whether to look again. */
+bool vsperf_count_slow(uint32_t what, const uintptr_t *return_word);
+/* Whether the body is to be called from the site that is then in the return word. */
+bool vsperf_count_trigger(uint32_t what, uintptr_t *return_word);
+void vsperf_count_busy(uint32_t id);
+
+/* Paused, under the sites' lock. A new site for calls of the function id, or 0. */
+uintptr_t vsperf_site_add(uintptr_t return_address, uint32_t id);
+
+struct site {
+	uintptr_t return_address;
+	uint32_t id;
+};
+
+/* What is known of the site that a return word leads to, or NULL if that is no site. */
+static inline struct site *site_at(uintptr_t return_word)
+{
+	uintptr_t offset = return_word - (uintptr_t)vsperf_sites;
+
+	return offset < SITE_AREA_BYTES ? (struct site *)(vsperf_sites + SITE_AREA_BYTES + (offset & -(uintptr_t)SITE_BYTES)) : NULL;
+}
 
 #pragma GCC visibility pop
 

@@ -50,14 +50,19 @@ vsperf_site_returns:
 	LABEL vsperf_site_table
 	.skip 4 * SITE_TABLE_ENTRIES
 
+	LABEL vsperf_pairs
+	.skip PAIR_AREA_BYTES
+	LABEL vsperf_pair_table
+	.skip 4 * PAIR_TABLE_ENTRIES
+
 /*
- * Follows an instruction that ends in an offset within vsperf_thread. The loader alone knows where
- * that is, so the runtime adds it to each of these, which spares the probe a register.
+ * Follows an instruction that ends in an offset within vsperf_thread, and so many more bytes. Only the
+ * loader knows where that is, so the runtime adds it to each of these, which spares the probe a register.
  */
-.macro IN_THREAD
+.macro IN_THREAD more=0
 .Lin_thread\@:
 	.pushsection .rodata.in_thread, "a"
-	.long .Lin_thread\@ - 4 - vsperf_binary_code
+	.long .Lin_thread\@ - 4 - \more - vsperf_binary_code
 	.popsection
 .endm
 
@@ -127,6 +132,7 @@ vsperf_site_returns:
 	mov %fs:RING_HEAD, %rsi; IN_THREAD
 	cmp %fs:RING_TIMED_LIMIT, %rsi; IN_THREAD
 	jae .L\name\()_untimed
+	lfence
 	rdtsc
 	shl $32, %rdx
 	sub %fs:RING_WINDOW_START, %rax; IN_THREAD
@@ -260,6 +266,8 @@ return_bits:
 	LOG return, ADD_RETURN, 32(%rsp), RETURN
 	.cfi_endproc
 	.size vsperf_binary_return, . - vsperf_binary_return
+
+#include "collector/runtime/arch/x86_64/counter.inc"
 
 /*
  * Call rax, keeping what its caller has not. The runtime is compiled to use no vector or x87

@@ -1,5 +1,6 @@
 /* Readies the binary probe and a plan's stubs for this process, and writes the jumps to them. */
 #include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/core/ring.h"
 
 #include <sys/mman.h>
 
@@ -13,42 +14,65 @@ static bool has_shadow_stack(void)
 	return !system_call(SYS_arch_prctl, SHADOW_STACK_STATUS, &features) && features;
 }
 
+/* Where vsperf_thread is, from any thread's pointer. */
+static uint32_t thread_offset(void)
+{
+	uintptr_t thread_pointer;
+
+	__asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
+	return (uint32_t)((uintptr_t)&vsperf_thread - thread_pointer);
+}
+
 /* Done once, before any probe can run. */
 static bool complete_probe(void)
 {
 	static bool complete;
-	uintptr_t start = (uintptr_t)vsperf_binary_code & -(uintptr_t)MACHINE_PAGE_BYTES,
-		  thread_pointer;
+	uintptr_t start = (uintptr_t)vsperf_binary_code & -(uintptr_t)MACHINE_PAGE_BYTES;
 	size_t size = (uintptr_t)vsperf_arch_pretend - start;
 
 	if (complete || system_call(SYS_mprotect, start, size, PROT_READ | PROT_WRITE | PROT_EXEC))
 		return complete;
-	__asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
 	for (const uint32_t *use = vsperf_thread_uses; *use; use++)
 		store_word(vsperf_binary_code + *use,
 			   load_word(vsperf_binary_code + *use) +
-				   (uint32_t)((uintptr_t)&vsperf_thread - thread_pointer));
+				   thread_offset());
 	system_call(SYS_mprotect, start, size, PROT_READ | PROT_EXEC);
 	return complete = true;
 }
 
 uintptr_t vsperf_arch_prepare(void)
 {
+	const struct message_mapping sites = { (uintptr_t)vsperf_sites, SITE_AREA_BYTES, .kind = MAPPING_SITES };
+
+	if (vsperf_runtime.arena.layout.has_samples && !vsperf_runtime.has_binary_probes)
+		vsperf_ring_send(MESSAGE_MAPPING, &sites, sizeof(sites));
 	return !has_shadow_stack() && complete_probe() ? INT32_MAX : 0;
 }
 
 void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
 {
-	const uint32_t *fixups = plan_fixups(plan);
+	bool counts = vsperf_runtime.arena.layout.mode == MODE_COUNT;
+	void (**routines)(void) = (void (**)(void))image;
 
-	((uintptr_t *)image)[0] = (uintptr_t)vsperf_binary_entry;
-	((uintptr_t *)image)[1] = (uintptr_t)vsperf_binary_trigger_entry;
-	for (size_t i = 0; i < plan->fixups; i++)
-		store_word(image + fixups[i],
-			   load_word(image + fixups[i]) + (uint32_t)(bias - (uintptr_t)image));
+	routines[IMAGE_PROBE] = counts ? vsperf_count_entry : vsperf_binary_entry;
+	routines[IMAGE_TRIGGER_PROBE] = counts ? vsperf_count_trigger_entry : vsperf_binary_trigger_entry;
+	routines[IMAGE_RENEW_COUNTERS] = vsperf_count_renew;
+	routines[IMAGE_CHECK_COUNTER] = vsperf_count_check;
+	for (size_t i = 0; i < plan->fixups; i++) {
+		uint32_t fixup = plan_fixups(plan)[i];
+		uint8_t *at = image + fixup % FIXUP_COUNTERS;
+
+		store_word(at, load_word(at) + (fixup & FIXUP_COUNTERS ? thread_offset() + THREAD_COUNTERS :
+								  (uint32_t)(bias - (uintptr_t)image)));
+	}
 }
 
-void vsperf_arch_patch(uint8_t *code, const uint8_t *stub)
+/* A branch ends in the distance to its target. */
+void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *stub)
 {
-	store_jump(code, (uintptr_t)stub);
+	if (patch->kind == PATCH_ENTRY)
+		store_jump(code, (uintptr_t)stub);
+	else
+		store_word(code + patch->size - sizeof(uint32_t), (uint32_t)(stub - (code + patch->size)));
 }
+

@@ -8,7 +8,7 @@
 
 #include <sys/mman.h>
 
-enum { BLOCK_BYTES = 1 << 14, LOCK_RETRY_US = 50, PORTABLE_LOOKS = 1021 };
+enum { BLOCK_BYTES = 1 << 14, PORTABLE_LOOKS = 1021 };
 
 #define AT(type, member, offset) _Static_assert(offsetof(struct type, member) == (offset), #member)
 AT(thread, ring.head, RING_HEAD);
@@ -21,6 +21,9 @@ AT(thread, ring.epoch, RING_EPOCH);
 AT(thread, ring.window_start_ticks, RING_WINDOW_START);
 AT(thread, ring.stack_base, RING_STACK_BASE);
 AT(unforked, cycle_window_ticks, UNFORKED_CYCLE_WINDOW);
+AT(thread, counters, THREAD_COUNTERS);
+AT(thread, active_triggers, THREAD_ACTIVE_TRIGGERS);
+AT(unforked, counters_key, UNFORKED_COUNTERS_KEY);
 AT(unforked, header, UNFORKED_HEADER);
 AT(arena_header, epoch, 0);
 _Static_assert(PROBE_FUNCTION_SHIFT == CELL_FUNCTION_SHIFT &&
@@ -55,6 +58,16 @@ void vsperf_binary_slow(uint64_t cell, uintptr_t stack)
 	probe((enum cell_kind)(cell >> CELL_KIND_SHIFT), id, stack, path);
 }
 
+void vsperf_count_busy(uint32_t id)
+{
+	struct pause pause;
+
+	if (current_path() != PATH_NONE && vsperf_runtime.arena.excluded[id] == WISH_NOTHING && vsperf_pause(&pause)) {
+		vsperf_runtime.remove_excluded(id);
+		vsperf_resume(&pause, 0, 0);
+	}
+}
+
 void vsperf_binary_trigger(uint64_t cell, uintptr_t stack)
 {
 	enum probe_path path = current_path();
@@ -72,7 +85,7 @@ static void write_site(uint32_t offset)
 	store_word(site + 4, 0x24448948); /* mov %rax, -16(%rsp) */
 	store_word(site + 8, 0x058b48f0); /* mov its return address(%rip), %rax */
 	store_word(site + 12, SITE_AREA_BYTES - 16);
-	store_jump(site + 16, (uintptr_t)vsperf_binary_return);
+	store_jump(site + 16, (uintptr_t)(vsperf_runtime.arena.layout.mode == MODE_COUNT ? vsperf_count_return : vsperf_binary_return));
 }
 
 static bool write_block(void)
@@ -90,43 +103,49 @@ static bool write_block(void)
 	return true;
 }
 
-static uintptr_t *return_address_of(uint32_t offset)
+/* A trace's samples stop at the first site, so only other modes need to know where each leads. */
+uintptr_t vsperf_site_add(uintptr_t return_address, uint32_t id)
 {
-	return (uintptr_t *)(vsperf_sites + SITE_AREA_BYTES + offset);
-}
+	uintptr_t site = (uintptr_t)vsperf_sites + used_bytes;
 
-static uint32_t find_or_add(uintptr_t return_address)
-{
-	_Atomic uint32_t *entry;
-	uint32_t offset = used_bytes;
-
-	for (uintptr_t i = return_address / 4;
-	     *(entry = &vsperf_site_table[i % SITE_TABLE_ENTRIES]); i++)
-		if (*return_address_of(*entry) == return_address)
-			return *entry;
-	if (offset >= written_bytes && !write_block())
+	if (used_bytes >= written_bytes && !write_block())
 		return 0;
 	used_bytes += SITE_BYTES;
-	*return_address_of(offset) = return_address;
-	*entry = offset;
-	return offset;
+	*site_at(site) = (struct site){ return_address, id };
+	if (vsperf_runtime.arena.layout.mode != MODE_TRACE)
+		vsperf_ring_send(MESSAGE_SITE, &(struct message_range){ site + SITE_CALL_BYTES, return_address },
+				 sizeof(struct message_range));
+	return site;
+}
+
+static uintptr_t find_or_add(uintptr_t return_address)
+{
+	_Atomic uint32_t *entry;
+	uintptr_t site;
+
+	for (uintptr_t i = return_address / 4; *(entry = &vsperf_site_table[i % SITE_TABLE_ENTRIES]); i++)
+		if (site_at((uintptr_t)vsperf_sites + *entry)->return_address == return_address)
+			return (uintptr_t)vsperf_sites + *entry;
+	site = vsperf_site_add(return_address, 0);
+	if (site)
+		*entry = (uint32_t)(site - (uintptr_t)vsperf_sites);
+	return site;
 }
 
 uintptr_t vsperf_site_make(uintptr_t return_address)
 {
 	bool calibrating = vsperf_thread.paused;
 	struct pause pause;
-	uint32_t offset;
+	uintptr_t site;
 
 	if (!calibrating && !vsperf_pause(&pause))
 		return 0;
-	while (atomic_exchange(&vsperf_unforked.site_lock, 1))
-		vsperf_sleep(LOCK_RETRY_US);
-	offset = find_or_add(return_address);
+	vsperf_lock(&vsperf_unforked.site_lock);
+	site = find_or_add(return_address);
 	vsperf_unforked.site_lock = 0;
-	if (!offset)
+	if (!site)
 		vsperf_runtime.arena.header->omissions[OMITTED_LOST_CALLS]++;
 	if (!calibrating)
 		vsperf_resume(&pause, 0, 0);
-	return offset ? (uintptr_t)vsperf_sites + offset : 0;
+	return site;
 }

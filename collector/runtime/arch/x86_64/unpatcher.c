@@ -42,15 +42,15 @@ static bool replace(uint8_t *code, uint64_t bytes, size_t size, bool is_writable
 
 /* A jump that straddles two blocks stays, and its stub skips the probe instead. */
 bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
-			 bool is_writable)
+			 bool is_writable, enum probe_wish wish)
 {
 	uint8_t *code = (uint8_t *)(bias + patch->address), *stub = (uint8_t *)stubs + patch->stub;
 	uint64_t jump = 0xe9 | (uint64_t)(uint32_t)(stub - code - JUMP_BYTES) << 8;
-	uint64_t skip = SHORT_JUMP | (STUB_PROBE_BYTES - SHORT_JUMP_BYTES) << 8;
+	uint64_t skip = SHORT_JUMP | ((wish == WISH_COUNTER ? STUB_PROBE_BYTES : patch->body) - SHORT_JUMP_BYTES) << 8;
 
 	if (!holds(code, jump, JUMP_BYTES) || holds(stub, skip, SHORT_JUMP_BYTES))
 		return true;
-	if ((uintptr_t)code % FETCH_BYTES > FETCH_BYTES - JUMP_BYTES)
+	if (wish == WISH_COUNTER || (uintptr_t)code % FETCH_BYTES > FETCH_BYTES - JUMP_BYTES)
 		return replace(stub, skip, SHORT_JUMP_BYTES, false);
 	return replace(code, load_word(patch->original) | (uint64_t)patch->original[4] << 32,
 		       JUMP_BYTES, is_writable);

@@ -1,7 +1,8 @@
 /* Turns collection on and off for threads, as of the time at which a control changed. */
-#include "collector/monitor/drain/controls.h"
+#include "collector/monitor/pass/controls.h"
 
 #include "collector/monitor/drain/ring.h"
+#include "collector/monitor/sampling/sampler.h"
 #include "collector/monitor/tasks/threads.h"
 
 static void apply_to_thread(struct thread *thread, uint32_t level, bool off, uint64_t ticks)
@@ -33,6 +34,7 @@ static void apply(struct tasks *tasks, uint32_t control, bool off, uint64_t tick
 	const struct arena_layout *layout = &tasks->recording->arena->layout;
 	uint64_t time_ns = clock_ns(tasks->recording->clock, ticks);
 
+	sampler_apply(tasks->sampler, tasks, ticks);
 	if (!control--) {
 		if (!is_news(&tasks->run, off, ticks))
 			return;

@@ -2,8 +2,8 @@
  * Applies changes of controls to the threads concerned. A thread that is blocked runs no probe, so
  * it is the time of the change, and not the thread's next event, that ends or begins its recording.
  */
-#ifndef COLLECTOR_MONITOR_DRAIN_CONTROLS_H
-#define COLLECTOR_MONITOR_DRAIN_CONTROLS_H
+#ifndef COLLECTOR_MONITOR_PASS_CONTROLS_H
+#define COLLECTOR_MONITOR_PASS_CONTROLS_H
 
 #include "collector/monitor/tasks/tasks.h"
 

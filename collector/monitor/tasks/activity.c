@@ -1,0 +1,116 @@
+/* Divides a sampled thread's time, and decides how much of it one sample may stand for. */
+#include "collector/monitor/tasks/activity.h"
+
+/* A virtual machine can lose its CPU for a while, and a timer misses threads that run in bursts. */
+#define LONGEST_GAP_NS (100 * NS_PER_MS)
+#define WORTH_A_LOOK_NS (NS_PER_MS / 20)
+
+static bool misses_kernel(const struct recording *recording)
+{
+	return recording->os->perf && !perf_samples_kernel(recording->os->perf);
+}
+
+static void gather(struct thread *thread, uint64_t time_ns, uint64_t cpu_ns, bool is_ready)
+{
+	struct sampled_line *line = &thread->sampled;
+	uint64_t until_ns = thread->activity.stall_until_ns < time_ns ?
+				    thread->activity.stall_until_ns :
+				    time_ns;
+	uint64_t stall_ns = until_ns > line->known_ns ? until_ns - line->known_ns : 0;
+	uint64_t ns = time_ns > line->known_ns ? time_ns - line->known_ns : 0;
+
+	thread->activity.cpu_ns += cpu_ns < ns ? cpu_ns : ns;
+	sampled_gather(line, time_ns, cpu_ns, is_ready ? ns : 0, stall_ns);
+}
+
+/* CPU time that does not fit the interval, as readings from outside may leave, is kept for the
+ * next. */
+void activity_read(struct thread *thread, struct cpu_reading reading, bool is_ready)
+{
+	struct activity *activity = &thread->activity;
+
+	if (activity->state == STATE_UNKNOWN) {
+		activity->state = STATE_RUNNING;
+		activity->cpu_ns = activity->sample_cpu_ns = reading.cpu_ns;
+		sampled_skip(&thread->sampled, reading.time_ns);
+	}
+	gather(thread, reading.time_ns,
+	       reading.cpu_ns > activity->cpu_ns ? reading.cpu_ns - activity->cpu_ns : 0, is_ready);
+}
+
+static void advance_by_timer(struct thread *thread, uint64_t time_ns)
+{
+	struct activity *activity = &thread->activity;
+	struct thread_status status;
+
+	if (time_ns > thread->sampled.known_ns + WORTH_A_LOOK_NS &&
+	    thread->recording->os->thread_status((uint32_t)thread->process->record.pid,
+						 (uint32_t)thread->record.tid, &status))
+		activity_read(
+			thread,
+			(struct cpu_reading){
+				time_ns, status.cpu_ns + (status.runnable ? KERNEL_TICK_NS : 0) },
+			status.runnable && activity->wait_seen_ns < thread->sampled.known_ns);
+	else
+		gather(thread, time_ns,
+		       activity->wait_seen_ns < thread->sampled.known_ns ? KERNEL_TICK_NS : 0,
+		       false);
+}
+
+void activity_advance(struct thread *thread, uint64_t time_ns)
+{
+	enum run_state state = thread->activity.state;
+
+	if (state == STATE_UNKNOWN)
+		sampled_skip(&thread->sampled, time_ns);
+	else if (thread->recording->os->perf)
+		gather(thread, time_ns, state == STATE_RUNNING ? UINT64_MAX : 0,
+		       state == STATE_READY);
+	else
+		advance_by_timer(thread, time_ns);
+}
+
+void activity_settle(struct thread *thread, bool ends_in_wait)
+{
+	struct recording *recording = thread->recording;
+	struct sampled_line *line = &thread->sampled;
+
+	if (line->known_ns == line->settled_ns)
+		return;
+	if (!line->knows_wait && sampled_blocked_ns(line))
+		frame_list_set(&line->waiting,
+			       &(uint32_t){ places_stand_in(&recording->places, STAND_IN_WAITING) },
+			       1);
+	if (line->cpu_ns >= line->allowance_ns)
+		line->unexplained = places_stand_in(&recording->places,
+						    misses_kernel(recording) && line->has_sample ?
+							    STAND_IN_KERNEL :
+							    STAND_IN_NO_SAMPLE);
+	sampled_settle(line, ends_in_wait);
+}
+
+/* Short waits are gathered until the next sample, so that a thread's events do not grow with them.
+ */
+void activity_set_state(struct thread *thread, enum run_state state, uint64_t time_ns)
+{
+	struct activity *activity = &thread->activity;
+
+	activity_advance(thread, time_ns);
+	if (activity->state == STATE_BLOCKED && state != STATE_BLOCKED &&
+	    time_ns > activity->state_ns + thread->recording->interval_ns)
+		activity_settle(thread, true);
+	if (activity->state != state)
+		activity->state_ns = time_ns;
+	activity->state = state;
+}
+
+/* Where the kernel gives no samples, one that is overdue means that the thread was in there. */
+void activity_renew(struct thread *thread)
+{
+	uint64_t interval_ns = thread->recording->interval_ns;
+
+	thread->sampled.has_sample = true;
+	thread->sampled.allowance_ns = misses_kernel(thread->recording) ?
+					       interval_ns + interval_ns / 16 :
+					       2 * interval_ns + LONGEST_GAP_NS;
+}

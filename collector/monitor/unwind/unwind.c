@@ -1,0 +1,93 @@
+/* Steps through a copied stack until it ends, or nothing more can be told. */
+#include "collector/monitor/unwind/unwind.h"
+
+#include "collector/monitor/unwind/step.h"
+
+enum { MOST_FRAMES = 8192 };
+
+static uint64_t *pc_of(struct frame_state *state)
+{
+	return &state->registers[MACHINE_PC_REGISTER];
+}
+
+/* Go on as if at the instruction that the stub stands in for. Returns whether it is one of ours. */
+static bool leave_stub(struct frame_state *state, const struct message_mapping *stubs,
+		       const struct catalog *catalog)
+{
+	const struct plan *plan = catalog_module_numbered(catalog, stubs->module)->plan_copy;
+	uint64_t offset = *pc_of(state) - stubs->start;
+	uint8_t origin = plan_origins(plan)[offset];
+
+	*pc_of(state) = stubs->bias + plan_origin_address(plan, offset);
+	state->registers[MACHINE_STACK_REGISTER] += origin / ORIGIN_PUSH * sizeof(uint64_t);
+	state->was_interrupted = true;
+	return origin & ORIGIN_OURS;
+}
+
+/* Leave the frame in the program's own code. Returns UNWIND_WHOLE if the unwinding can go on. */
+static enum unwind_end pass_our_code(struct frame_state *state, const struct address_space *space,
+				     const struct catalog *catalog, bool is_innermost)
+{
+	const struct message_mapping *mapping = space_find(space, *pc_of(state));
+
+	if (!mapping || mapping->kind == MAPPING_MODULE)
+		return UNWIND_WHOLE;
+	if (mapping->kind == MAPPING_STUBS)
+		return leave_stub(state, mapping, catalog) && is_innermost ? UNWIND_OVERHEAD :
+									     UNWIND_WHOLE;
+	if (is_innermost)
+		return UNWIND_OVERHEAD;
+	*pc_of(state) = space_site_return(space, *pc_of(state));
+	return *pc_of(state) ? UNWIND_WHOLE : UNWIND_AT_SITE;
+}
+
+static struct place *place_at(uint64_t address, const struct address_space *space,
+			      struct places *places)
+{
+	const struct message_mapping *mapping = space_find(space, address);
+
+	return mapping && mapping->kind == MAPPING_MODULE ?
+		       places_find(places, mapping->module, address - mapping->bias) :
+		       NULL;
+}
+
+/*
+ * A return address may lie just past its function, so the byte before it is looked up. But the one
+ * that makecontext or Go leaves at the bottom of a stack is where a function begins.
+ */
+static bool is_bottom(struct frame_state *state, const struct address_space *space,
+		      struct places *places)
+{
+	const struct place *before = place_at(*pc_of(state) - 1, space, places), *after;
+
+	if (state->was_interrupted || !before || before->rule)
+		return false;
+	after = place_at(*pc_of(state), space, places);
+	return after && after->rule;
+}
+
+void unwind_stack(struct unwound *unwound, const struct stack_copy *copy,
+		  const struct address_space *space, struct places *places)
+{
+	struct frame_state state = { .copy = copy, .known = copy->known, .was_interrupted = true };
+	enum step step = STEP_TAKEN;
+
+	memcpy(state.registers, copy->registers, sizeof(state.registers));
+	for (unwound->frames.count = 0;
+	     step == STEP_TAKEN && unwound->frames.count < MOST_FRAMES;) {
+		struct place *place;
+
+		unwound->end =
+			pass_our_code(&state, space, places->catalog, !unwound->frames.count);
+		if (unwound->end != UNWIND_WHOLE || is_bottom(&state, space, places))
+			return;
+		place = place_at(*pc_of(&state) - !state.was_interrupted, space, places);
+		if (place && place->is_runtime && !unwound->frames.count) {
+			unwound->end = UNWIND_OVERHEAD;
+			return;
+		}
+		array_push(unwound->frames, place);
+		step = frame_step(&state, places->catalog, place);
+	}
+	unwound->end = step == STEP_OUTERMOST ? UNWIND_WHOLE : UNWIND_TRUNCATED;
+}

@@ -1,0 +1,139 @@
+/*
+ * Counts the calls that reach a function at its entry, and not through a stub of their own: those
+ * through pointers, and from other modules. The return address tells the caller.
+ *
+ * After a tail call it would tell the caller's caller. So a function whose tail calls cannot all be
+ * given stubs is called from a return site of its own, and whatever finds that site as its return
+ * address was tail-called by that function.
+ */
+#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/core/counters.h"
+#include "collector/runtime/core/probe.h"
+#include "collector/runtime/core/triggers.h"
+
+/* Never changed once it is in the table. The first is left empty, for the table's empty entries. */
+struct pair {
+	uintptr_t return_address;
+	uint32_t what; /* as the stub pushes it: the function's id, and PROBE_TAIL if it needs a site */
+	uint32_t id;
+	uintptr_t site; /* to return to instead, or 0 */
+	bool is_tail_call;
+};
+
+#define AT(member, offset) _Static_assert(offsetof(struct pair, member) == (offset), #member)
+AT(return_address, PAIR_RETURN_ADDRESS);
+AT(what, PAIR_WHAT);
+AT(id, PAIR_ID);
+AT(site, PAIR_SITE);
+AT(is_tail_call, PAIR_IS_TAIL_CALL);
+
+static uint32_t used_bytes = sizeof(struct pair);
+
+/* The table's entry for the pair, which is 0 if it has none. */
+static _Atomic uint32_t *entry_of(uintptr_t return_address, uint32_t what)
+{
+	for (uintptr_t i = return_address / 4 + what;; i++) {
+		_Atomic uint32_t *entry = &vsperf_pair_table[i % PAIR_TABLE_ENTRIES];
+		uint32_t offset = *entry;
+		const struct pair *pair = (const struct pair *)(vsperf_pairs + offset);
+
+		if (!offset || (pair->return_address == return_address && pair->what == what))
+			return entry;
+	}
+}
+
+/* Another thread may fill an empty entry with a different pair at any time. */
+static const struct pair *find(uintptr_t return_address, uint32_t what)
+{
+	const struct pair *pair = (const struct pair *)(vsperf_pairs + *entry_of(return_address, what));
+
+	return pair->return_address == return_address && pair->what == what ? pair : NULL;
+}
+
+static uint32_t function_of(uint32_t what)
+{
+	return (uint32_t)cell_field(what, 0, CELL_FUNCTION_BITS);
+}
+
+static uint32_t give_id(uintptr_t return_address, uint32_t function)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+	const struct site *site = site_at(return_address);
+	struct function_entry key = { .source = SOURCE_PAIR, .triggers = arena->functions[function].triggers };
+	uint32_t module = 0, id;
+	uintptr_t bias = 0;
+
+	if (site) {
+		key.address = arena->functions[site->id].address;
+		module = (uint32_t)arena->functions[site->id].module;
+	} else if (vsperf_runtime.find_module(return_address - 1, &module, &bias) && module) {
+		key.address = return_address - 1 - bias;
+	}
+	key.module = (uint64_t)function << 32 | module;
+	id = vsperf_function_add(arena, &key);
+	vsperf_counters_need(id + 1);
+	return id;
+}
+
+/* site is the one to use if it needs one, or 0 for a new one. */
+static const struct pair *add(uintptr_t return_address, uint32_t what, uintptr_t site)
+{
+	struct pair *pair = (struct pair *)(vsperf_pairs + used_bytes);
+	const struct pair *known = find(return_address, what);
+
+	if (known || used_bytes == PAIR_AREA_BYTES)
+		return known;
+	*pair = (struct pair){ return_address, what, give_id(return_address, function_of(what)), site, site };
+	if (!pair->id)
+		return NULL;
+	if ((what & PROBE_TAIL) == PROBE_TAIL && !site) {
+		site = vsperf_site_add(return_address, function_of(what));
+		pair->site = site ? site + SITE_CALL_BYTES : 0;
+	}
+	used_bytes += sizeof(*pair);
+	*entry_of(return_address, what) = (uint32_t)((uint8_t *)pair - vsperf_pairs);
+	return pair;
+}
+
+/* A chain of tail calls shares the sites of plain calls from its start, so there are few of them. */
+static const struct pair *obtain(uintptr_t return_address, uint32_t what)
+{
+	const struct site *site = (what & PROBE_TAIL) == PROBE_TAIL ? site_at(return_address) : NULL;
+	const struct pair *pair = find(return_address, what);
+	struct pause pause;
+
+	if (pair || !vsperf_pause(&pause))
+		return pair;
+	vsperf_lock(&vsperf_unforked.site_lock);
+	pair = add(site ? site->return_address : return_address, what, 0);
+	if (site && pair)
+		pair = pair->site ? add(return_address, what, pair->site) : NULL;
+	vsperf_unforked.site_lock = 0;
+	if (!pair)
+		vsperf_runtime.arena.header->omissions[OMITTED_LOST_CALLS]++;
+	vsperf_resume(&pause, 0, 0);
+	return pair;
+}
+
+bool vsperf_count_slow(uint32_t what, const uintptr_t *return_word)
+{
+	uint64_t sum;
+
+	return obtain(*return_word, what) &&
+	       (__builtin_add_overflow(vsperf_thread.counters, vsperf_unforked.counters_key, &sum) ||
+		vsperf_counters_renew());
+}
+
+/* The call goes through the ring, so that it is counted on the right side of what it triggers. */
+bool vsperf_count_trigger(uint32_t what, uintptr_t *return_word)
+{
+	enum probe_path path = current_path();
+	const struct pair *pair = path == PATH_NONE ? NULL : obtain(*return_word, what);
+
+	if (!pair || !pair->site)
+		return false;
+	*return_word = pair->site;
+	vsperf_triggers_call(cell_probe(pair->is_tail_call ? CELL_TAIL : CELL_ENTER, pair->id),
+			     (uintptr_t)return_word, 0, path);
+	return !pair->is_tail_call;
+}

@@ -1,0 +1,124 @@
+/* Changes the counters' key, and finds threads their blocks. */
+#include "collector/runtime/core/counters.h"
+
+#include "collector/runtime/core/thread.h"
+
+#include <sys/mman.h>
+
+enum { MAX_COPIES = 4096 };
+
+/* Above any address, so that a word made for an earlier key gives no carry. */
+#define KEY_STEP (UINT64_C(1) << 48)
+
+/* All under the lock. */
+static struct {
+	_Atomic uint64_t *copies[MAX_COPIES];
+	uint32_t copy_count;
+	uint32_t block; /* the one that is large enough */
+	uint64_t last_key;
+	uintptr_t nowhere; /* counters that nobody reads */
+} counters;
+
+/* The copies first: a word for the new key must never meet an old one. */
+static void change_key(void)
+{
+	counters.last_key -= KEY_STEP;
+	for (uint32_t i = 0; i < counters.copy_count; i++)
+		*counters.copies[i] = counters.last_key;
+	vsperf_unforked.counters_key = counters.last_key;
+}
+
+void vsperf_counters_need(uint64_t count)
+{
+	uint32_t block = 0;
+
+	while (block < COUNTER_BLOCKS - 1 && vsperf_block_bytes(block) < count * sizeof(uint64_t))
+		block++;
+	vsperf_lock(&vsperf_unforked.counters_lock);
+	if (block > counters.block) {
+		counters.block = block;
+		change_key();
+	}
+	vsperf_unforked.counters_lock = 0;
+}
+
+bool vsperf_counters_add_key(_Atomic uint64_t *copy)
+{
+	bool fits;
+
+	system_call(SYS_madvise, (uintptr_t)copy & -(uintptr_t)MACHINE_PAGE_BYTES, MACHINE_PAGE_BYTES, MADV_WIPEONFORK);
+	vsperf_lock(&vsperf_unforked.counters_lock);
+	fits = counters.copy_count < MAX_COPIES;
+	if (fits) {
+		*copy = vsperf_unforked.counters_key;
+		counters.copies[counters.copy_count] = copy;
+		counters.copy_count++;
+	}
+	vsperf_unforked.counters_lock = 0;
+	return fits;
+}
+
+void vsperf_counters_drop_key(const _Atomic uint64_t *copy)
+{
+	vsperf_lock(&vsperf_unforked.counters_lock);
+	for (uint32_t i = 0; i < counters.copy_count; i++) {
+		if (counters.copies[i] == copy) {
+			counters.copies[i] = counters.copies[counters.copy_count - 1];
+			counters.copy_count--;
+		}
+	}
+	vsperf_unforked.counters_lock = 0;
+}
+
+/* A thread that cannot be recorded still needs somewhere to count, or it would be very slow. */
+static uintptr_t nowhere(void)
+{
+	long block = counters.nowhere ? 0 :
+			     system_call(SYS_mmap, NULL, vsperf_block_bytes(COUNTER_BLOCKS - 1), PROT_READ | PROT_WRITE,
+					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+
+	if (block > 0)
+		counters.nowhere = (uintptr_t)block;
+	return counters.nowhere;
+}
+
+/*
+ * In a new child, the thread that forked still has a word that leads to its parent's block. The key
+ * is a new one there, so that word does not fit it.
+ */
+static bool set_word(bool is_recorded)
+{
+	uintptr_t block = 0;
+
+	vsperf_lock(&vsperf_unforked.counters_lock);
+	if (!vsperf_unforked.counters_key)
+		change_key();
+	if (is_recorded)
+		block = (uintptr_t)vsperf_block_take(&vsperf_runtime.arena, vsperf_thread.slot, counters.block);
+	if (is_recorded && !block)
+		vsperf_runtime.arena.header->omissions[OMITTED_COUNTERS]++;
+	if (!block)
+		block = nowhere();
+	if (block)
+		vsperf_thread.counters = block - vsperf_unforked.counters_key;
+	vsperf_unforked.counters_lock = 0;
+	return block;
+}
+
+bool vsperf_counters_renew(void)
+{
+	struct pause pause;
+	bool renewed;
+
+	if (vsperf_pause(&pause)) {
+		renewed = set_word(true);
+		vsperf_resume(&pause, 0, 0);
+		return renewed;
+	}
+	if (vsperf_thread.paused || (vsperf_runtime.path != PATH_NONE && !vsperf_thread.lost))
+		return false;
+	vsperf_block_signals(&pause);
+	renewed = set_word(false);
+	vsperf_unblock_signals(&pause);
+	return renewed;
+}

@@ -1,0 +1,204 @@
+/* Sets a thread's timer, and copies its registers and stack each time that it fires. */
+#include "collector/runtime/core/timer.h"
+
+#include "collector/protocol/samples.h"
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+enum {
+	TIMER_SIGNAL = 32,
+	HAS_RESTORER = 0x04000000,
+	MINSIGSTKSZ_KEY = 51,
+	/* The program's own handlers may ask for a signal stack, and so get this one. */
+	STACK_BYTES = 1 << 20,
+	/* No program's stack has this size, which tells ours even in a forked child. */
+	ANNOUNCED_BYTES = STACK_BYTES - MACHINE_PAGE_BYTES - 24,
+	HANDLER_BYTES = 1024,
+	LEAST_FRAME_BYTES = 3584,
+};
+
+/* As the kernel has it. glibc's sigaction refuses this signal. */
+struct action {
+	void (*handler)(int, siginfo_t *, void *);
+	uint64_t flags;
+	uintptr_t restorer;
+	uint64_t mask;
+};
+
+struct thread_timer {
+	struct sample_buffer *buffer; /* NULL while there is no timer */
+	uint64_t blocks;	      /* as of the last sample */
+	uint32_t lineage;
+	int id;
+};
+
+static __thread struct thread_timer timer __attribute__((tls_model("initial-exec")));
+static void (*_Atomic glibc_handler)(int, siginfo_t *, void *);
+
+static bool is_running(void)
+{
+	return timer.buffer && timer.lineage == vsperf_unforked.lineage;
+}
+
+static void delete_timer(void)
+{
+	if (is_running())
+		system_call(SYS_timer_delete, timer.id);
+	timer.buffer = NULL;
+}
+
+/* Where a fiber's stack ends is not known, so each page of one is tested before it is read. */
+static uint64_t copy_stack(struct sample_buffer *buffer, uint64_t at, uintptr_t from)
+{
+	const struct message_range own = vsperf_thread.stack;
+	bool is_own = from >= own.low && from < own.high;
+	uint64_t count = 0;
+
+	for (uintptr_t address = from; count < SAMPLE_STACK_WORDS; address += sizeof(uint64_t)) {
+		if (is_own ? address >= own.high :
+			     (!count || address % MACHINE_PAGE_BYTES == 0) && !vsperf_is_readable((void *)address))
+			break;
+		buffer->words[(at + count++) % SAMPLE_BUFFER_WORDS] = *(const volatile uint64_t *)address;
+	}
+	return count;
+}
+
+static void take_sample(struct sample_buffer *buffer, const ucontext_t *context)
+{
+	uint64_t head = buffer->head, used = head - buffer->tail, blocks = vsperf_blocks();
+	union {
+		struct timer_sample sample;
+		uint64_t words[SAMPLE_HEAD_WORDS];
+	} as;
+
+	if (used > SAMPLE_BUFFER_WORDS / 4)
+		vsperf_ring_doorbell(&vsperf_runtime.arena);
+	if (used > SAMPLE_BUFFER_WORDS - SAMPLE_HEAD_WORDS - SAMPLE_STACK_WORDS) {
+		vsperf_runtime.arena.header->omissions[OMITTED_SAMPLES]++;
+		return;
+	}
+	for (int i = 0; i < MACHINE_REGISTERS; i++)
+		as.sample.registers[i] = machine_context_register(context, i);
+	as.sample.stack_words = copy_stack(buffer, head + SAMPLE_HEAD_WORDS,
+					   as.sample.registers[MACHINE_STACK_REGISTER] & -sizeof(uint64_t));
+	as.sample.cpu_ns = vsperf_cpu_time_ns();
+	as.sample.ticks = vsperf_ticks();
+	as.sample.was_preempted = blocks == timer.blocks;
+	timer.blocks = blocks;
+	for (int i = 0; i < SAMPLE_HEAD_WORDS; i++)
+		buffer->words[(head + i) % SAMPLE_BUFFER_WORDS] = as.words[i];
+	buffer->head = head + SAMPLE_HEAD_WORDS + as.sample.stack_words;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	if (info->si_code != SI_TIMER) {
+		if (glibc_handler)
+			glibc_handler(number, info, context);
+	} else if (!vsperf_in_session()) {
+		delete_timer();
+	} else if (is_running()) {
+		take_sample(timer.buffer, context);
+	}
+}
+
+/* Until then glibc's handler gets the timer's signals, and ignores them. */
+void vsperf_timer_take_signal(void)
+{
+	const struct action ours = { on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
+				     machine_signal_return(), UINT64_MAX };
+	struct action old = { 0 };
+
+	if (system_call(SYS_rt_sigaction, TIMER_SIGNAL, NULL, &old, sizeof(old.mask)) || old.handler == on_signal)
+		return;
+	if (old.flags & SA_SIGINFO)
+		glibc_handler = old.handler;
+	system_call(SYS_rt_sigaction, TIMER_SIGNAL, &ours, NULL, sizeof(ours.mask));
+}
+
+static bool give_stack(void)
+{
+	long block = system_call(SYS_mmap, NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1);
+	const stack_t stack = { .ss_sp = (char *)block + MACHINE_PAGE_BYTES, .ss_size = ANNOUNCED_BYTES };
+
+	return block > 0 && !system_call(SYS_mprotect, block, MACHINE_PAGE_BYTES, PROT_NONE) &&
+	       !system_call(SYS_sigaltstack, &stack, NULL);
+}
+
+static void unmap_stack(uintptr_t start)
+{
+	system_call(SYS_munmap, start - MACHINE_PAGE_BYTES, STACK_BYTES);
+}
+
+/* A sample may come while one of the program's handlers has a frame on that stack already. */
+static bool has_room(void)
+{
+	size_t frame_bytes = getauxval(MINSIGSTKSZ_KEY);
+	stack_t stack = { 0 };
+
+	system_call(SYS_sigaltstack, NULL, &stack);
+	if (stack.ss_flags & SS_DISABLE)
+		return give_stack();
+	/* The kernel's figure allows for matrix registers, which only few programs ask for. */
+	if (!frame_bytes || frame_bytes > LEAST_FRAME_BYTES)
+		frame_bytes = LEAST_FRAME_BYTES;
+	return stack.ss_size >= 2 * frame_bytes + HANDLER_BYTES;
+}
+
+static bool create_timer(void)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+	struct sample_buffer *buffer = vsperf_block_take(arena, vsperf_thread.slot, SAMPLE_BLOCK);
+	const struct timespec every = { arena->layout.timer_ns / 1000000000, arena->layout.timer_ns % 1000000000 };
+	struct sigevent event = { .sigev_signo = TIMER_SIGNAL, .sigev_notify = SIGEV_THREAD_ID };
+
+	event._sigev_un._tid = (pid_t)system_call(SYS_gettid);
+	vsperf_timer_take_signal();
+	if (!buffer || system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id))
+		return false;
+	timer = (struct thread_timer){ buffer, vsperf_blocks(), vsperf_unforked.lineage, timer.id };
+	return !system_call(SYS_timer_settime, timer.id, 0, (&(struct itimerspec){ every, every }), NULL);
+}
+
+void vsperf_timer_start(void)
+{
+	if (!vsperf_runtime.arena.layout.timer_ns || (has_room() && (is_running() || create_timer())))
+		return;
+	delete_timer();
+	vsperf_runtime.arena.header->omissions[OMITTED_TIMERS]++;
+}
+
+static bool was_our_stack(void)
+{
+	return vsperf_thread.signal_stack.high - vsperf_thread.signal_stack.low == ANNOUNCED_BYTES;
+}
+
+void vsperf_timer_check_stack(void)
+{
+	if (was_our_stack())
+		unmap_stack(vsperf_thread.signal_stack.low);
+	vsperf_timer_start();
+}
+
+/* The kernel refuses to take the stack away while a handler runs on it. */
+void vsperf_timer_stop(void)
+{
+	stack_t stack = { 0 };
+
+	if (!vsperf_runtime.arena.layout.timer_ns)
+		return;
+	delete_timer();
+	system_call(SYS_sigaltstack, NULL, &stack);
+	if (stack.ss_size == ANNOUNCED_BYTES &&
+	    !system_call(SYS_sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, NULL))
+		unmap_stack((uintptr_t)stack.ss_sp);
+	vsperf_thread.signal_stack = (struct message_range){ 0 };
+}
+
+void vsperf_timer_hide_stack(stack_t *old)
+{
+	if (old && old->ss_size == ANNOUNCED_BYTES)
+		*old = (stack_t){ .ss_flags = SS_DISABLE };
+}

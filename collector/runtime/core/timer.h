@@ -1,0 +1,32 @@
+/*
+ * Samples a thread's stack on a timer of its own CPU time, where the monitor has no perf events.
+ * These do nothing unless the session asks for that.
+ *
+ * The signal is the one that glibc keeps for pthread_cancel, which a program can neither block,
+ * wait for nor handle. The kernel raises it only on the way back to the program's code, so it
+ * interrupts no system call. Its handler runs on a signal stack, since a fiber's may have no room.
+ */
+#ifndef COLLECTOR_RUNTIME_CORE_TIMER_H
+#define COLLECTOR_RUNTIME_CORE_TIMER_H
+
+#include "collector/runtime/core/runtime.h"
+
+#include <signal.h>
+
+#pragma GCC visibility push(hidden)
+
+/* Paused, as the thread begins and ends. */
+void vsperf_timer_start(void);
+void vsperf_timer_stop(void);
+
+/* Paused. The program has changed the thread's signal stack. */
+void vsperf_timer_check_stack(void);
+/* Make what sigaltstack has returned look as it would without our stack. */
+void vsperf_timer_hide_stack(stack_t *old);
+
+/* Take the signal back, after pthread_cancel has put glibc's handler in place of ours. */
+void vsperf_timer_take_signal(void);
+
+#pragma GCC visibility pop
+
+#endif
