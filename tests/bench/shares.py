@@ -17,6 +17,8 @@ from programs import table
 Shares = dict[str, float]
 
 LINK_ADDRESS_MASK = (1 << 48) - 1
+GRAPH_ROW = re.compile(r"^ *(?:([\d.]+) +(\w+))? :([ |+-]+)\(\d+\) (\S+)$", re.MULTILINE)
+UNIT_S = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0}
 
 
 class Functions:
@@ -59,10 +61,14 @@ def perf_shares(work: Path, functions: Functions) -> Shares:
 
 
 def uftrace_shares(work: Path, functions: Functions) -> Shares:
-    command = ["uftrace", "dump", "--demangle=no", "--flame-graph", "--sample-time=100ns"]
+    """In its graph, a branch is three columns right of its parent, and an only child under it."""
+    command = ["uftrace", "graph", "--demangle=no", "--color=no", "--output-fields=self"]
     weights: Shares = defaultdict(float)
-    for stack, count in re.findall(r"^(\S+) (\d+)$", measure(command, work).output, re.MULTILINE):
-        weights[functions.first_among(reversed(stack.split(";")))] += int(count)
+    owners: dict[int, str] = defaultdict(str)
+    for number, unit, indent, name in GRAPH_ROW.findall(measure(command, work).output):
+        parent = owners[len(indent) - 3 * indent.endswith("+-")]
+        owner = owners[len(indent)] = functions.by_name.get(name, parent)
+        weights[owner] += float(number) * UNIT_S[unit] if number else 0
     return normalised(weights)
 
 
