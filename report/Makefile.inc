@@ -81,6 +81,8 @@ libreport_la_SOURCES = \
 	report/gate/runs.h \
 	report/gate/soundness.c \
 	report/gate/soundness.h \
+	report/gate/unknowable.c \
+	report/gate/unknowable.h \
 	report/gate/verdict.c \
 	report/gate/verdict.h \
 	report/profile/flat_rows.c \
@@ -95,14 +97,21 @@ libreport_la_SOURCES = \
 	report/profile/steps.h \
 	report/profile/tree_rows.c \
 	report/profile/unknown.c \
+	report/profile/waits.c \
+	report/profile/waits.h \
 	report/profile/whole_calls.c \
 	report/profile/whole_calls.h \
+	report/table/annotation.c \
+	report/table/annotation.h \
 	report/table/columns.c \
 	report/table/columns.h \
 	report/table/header.c \
 	report/table/measures.c \
 	report/table/measures.h \
 	report/table/missing.c \
+	report/table/reasons.c \
+	report/table/source_file.c \
+	report/table/source_file.h \
 	report/table/tables.c \
 	report/table/tables.h \
 	report/table/warnings.c \
@@ -118,8 +127,11 @@ libreport_la_SOURCES = \
 	report/text/print_lists.c \
 	report/text/print_removed.c \
 	report/text/print_rows.c \
+	report/text/print_source.c \
 	report/text/summary.c \
 	report/text/summary.h \
+	report/text/summary_hints.c \
+	report/text/summary_hints.h \
 	report/text/summary_tables.c \
 	report/text/summary_tables.h \
 	report/trace/chunks.c \

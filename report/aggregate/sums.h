@@ -75,6 +75,12 @@ static inline bool totals_are_empty(const struct totals *totals)
 	return !totals->calls && !totals->elapsed_ns && !totals->overhead_ns && !totals->samples;
 }
 
+/* Without the time spent waiting for a core, where that is known. */
+static inline uint64_t totals_blocked_ns(const struct totals *totals)
+{
+	return totals->elapsed_ns - totals->application_ns - totals->ready_ns;
+}
+
 /* The top function is left as it is. */
 void totals_add(struct totals *into, const struct totals *from);
 

@@ -13,6 +13,8 @@ enum {
 	OPTION_FUNCTIONS,
 	OPTION_CALLERS,
 	OPTION_SLOWEST,
+	OPTION_LINES,
+	OPTION_ANNOTATE,
 	OPTION_GROUPS,
 	OPTION_PRINTMARKS,
 	OPTION_REMOVED,
@@ -45,7 +47,7 @@ enum {
 #define TABLE_WORDS                                                                              \
 	"function, calltree, callercallee, module, process, thread, mark, header, line, ip and " \
 	"all"
-#define SORT_WORDS "total, own, cpu, waiting, calls, mean, median, p90, p99, max and name"
+#define SORT_WORDS "total, own, cpu, waiting, calls, mean, median, p90, p99, max, samples and name"
 
 /* Ends a list of option ids. */
 enum { NO_OPTION = -1 };
@@ -57,8 +59,8 @@ struct job {
 	ARRAY(const char *) baselines;
 
 	/* Text, for standard output. */
-	bool summary, marks, groups, removed, tree, functions;
-	const struct given_option *callers, *slowest;
+	bool summary, marks, groups, removed, tree, functions, lines;
+	const struct given_option *callers, *slowest, *annotate;
 	struct print_options print;
 
 	/* Files. */
@@ -112,7 +114,7 @@ void job_read_encoding(struct job *job);
 static inline bool job_prints_rows(const struct job *job)
 {
 	return job->groups || job->removed || job->tree || job->functions || job->callers ||
-	       job->slowest;
+	       job->slowest || job->lines || job->annotate;
 }
 
 #endif

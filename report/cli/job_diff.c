@@ -97,7 +97,10 @@ static void open_sides(struct report *report)
 	report->trace = request_open(&new);
 	unlikeness = describe_unlikeness(report->baseline, report->trace);
 	if (unlikeness)
-		say("warning: %s, so their figures differ for that reason too", unlikeness);
+		say("warning: %s, so their figures differ for that reason too%s", unlikeness,
+		    report->baseline->mode == report->trace->mode ?
+			    "" :
+			    "; only what both know is compared");
 	free(unlikeness);
 }
 
@@ -106,12 +109,24 @@ static void compare(struct report *report, const struct diff_table *table)
 	struct query query = report->job.request.query;
 
 	query.grouping = GROUP_BY_LABEL;
+	query.folds_inlined = true;
 	query.modules_and_callers = table->plain == TABLE_MODULE;
 	report_analyse(report, &report->before, report->baseline, &query);
 	report_warn_of_profile(report, report->before);
 	report_analyse(report, &report->profile, report->trace, &query);
 	report_warn_of_profile(report, report->profile);
 	must_succeed(profile_compare(report->profile, report->before));
+}
+
+static void need_figure(const struct profile *profile, int figure, bool is_tree)
+{
+	const struct trace *trace = profile->trace;
+
+	if (profile->unknown & figure_unknown(figure))
+		die("%s: /diffcolumn:%s: %s", trace->files.items[0].path, figure_words[figure],
+		    describe_unknown(trace, NULL, figure_unknown(figure)));
+	if (is_tree && figure == FIGURE_CALLS)
+		report_need_path_calls(trace, "/diffcolumn:calls with /difftable:calltree");
 }
 
 static bool report_changes(struct report *report)
@@ -131,6 +146,8 @@ static bool report_changes(struct report *report)
 			      "/depth and /bythread go with /difftable:calltree");
 	open_sides(report);
 	compare(report, table);
+	need_figure(report->before, figure, is_tree);
+	need_figure(report->profile, figure, is_tree);
 	profile = report->profile;
 	pairs = is_tree	   ? &profile->changes.tree :
 		of_modules ? &profile->changes.modules :

@@ -46,6 +46,8 @@ static bool export_profile(struct report *report)
 	snprintf(option, sizeof(option), "/export:%s", exporter->word);
 	if (exporter->needs_events)
 		report_need_events(report, option);
+	if (weight == WEIGHT_CALLS)
+		report_need_path_calls(report->trace, "/weight:calls");
 	out = report_open_file(report, NULL, exporter->extension);
 	if (exporter->binary_name && isatty(fileno(out)))
 		die("%s is not text, and cannot go to a terminal", exporter->binary_name);

@@ -13,7 +13,7 @@
 /* Its members stay reachable, so that a failure leaks nothing. */
 static struct {
 	const struct report *report;
-	bool *callers, *slowest; /* by function */
+	bool *callers, *slowest, *annotated; /* by function */
 	struct budget budget;
 	ARRAY(struct cut) slices;
 	char *problem;
@@ -47,7 +47,7 @@ static bool *match_functions(const struct trace *trace, const struct given_optio
 		for (size_t i = 0; i < trace->functions.count; i++) {
 			const struct trace_function *function = &trace->functions.items[i];
 
-			if (!function->skipped &&
+			if ((!function->skipped || trace->has_samples) && !function->is_inlined &&
 			    funcspec_matches_module(&spec, function->module_path) &&
 			    funcspec_matches_function(&spec, function->name))
 				matches[i] = found = true;
@@ -95,6 +95,11 @@ static void print_rows(struct report *report)
 		print_callers(report_next_page(report, &page), report->profile, &options);
 	if (job->slowest)
 		print_slowest(report_next_page(report, &page), report->profile, &options);
+	if (job->lines)
+		print_lines(report_next_page(report, &page), report->profile, &options);
+	options.matches = tabling.annotated;
+	if (job->annotate)
+		print_annotated(report_next_page(report, &page), report->profile, &options);
 }
 
 static void write_tables(struct report *report)
@@ -119,6 +124,7 @@ static void print_rows_and_write_tables(struct report *report)
 					    1U << TABLE_CALL_TREE) ||
 			     job->functions || job->slowest ||
 			     (job->print.sort && measure_needs_single_calls(job->print.sort));
+	query.single_calls &= report->trace->mode == RECORDED_TRACE;
 	query.watched = tabling.slowest;
 	query.slowest_calls = job->print.top ? job->print.top : SLOWEST_CALLS;
 	report_analyse(report, &report->profile, report->trace, &query);
@@ -172,6 +178,29 @@ static void write_exclude_file(struct report *report)
 	report_commit_file(report, out);
 }
 
+/* A table is still written, with no rows, so that one script serves every mode. */
+static void check_mode(const struct job *job, const struct trace *trace)
+{
+	const struct measure *sort = job->print.sort;
+
+	if (job->slowest)
+		report_need_known(trace, "/slowest", UNKNOWN_SINGLE_CALLS);
+	if (job->tables >> TABLE_CALL_TRACE & 1)
+		report_need_known(trace, "/calltrace", UNKNOWN_SINGLE_CALLS);
+	if (job->lines || job->annotate)
+		report_need_known(trace, job->lines ? "/lines" : "/annotate", UNKNOWN_SAMPLES);
+	if (sort && (sort == &measures[MEASURE_CALLS] || sort == &measures[MEASURE_AVERAGE])) {
+		report_need_known(trace, "/sort", UNKNOWN_CALLS);
+		if (job->tree)
+			report_need_path_calls(trace, "that /sort of /tree");
+	} else if (sort) {
+		report_need_known(trace, "/sort", quantity_unknown(sort->column.quantity));
+	}
+	if (job->tables & (1U << TABLE_LINE | 1U << TABLE_ADDRESS) && !trace->has_samples)
+		say("%s: warning: the line and ip tables are empty: %s", trace->files.items[0].path,
+		    describe_unknown(trace, NULL, UNKNOWN_SAMPLES));
+}
+
 static bool report_on_profile(struct report *report)
 {
 	const struct job *job = &report->job;
@@ -180,6 +209,8 @@ static bool report_on_profile(struct report *report)
 	tabling.report = report;
 	report->trace = request_open(&job->request);
 	report->job.tables |= job->wants_all ? tables_of_summary(report->trace) : 0;
+	check_mode(job, report->trace);
+	tabling.annotated = match_functions(report->trace, job->annotate);
 	tabling.callers = match_functions(report->trace, job->callers);
 	tabling.slowest = match_functions(report->trace, job->slowest);
 	if (job->tables >> TABLE_CALL_TRACE & 1)
@@ -199,6 +230,7 @@ static bool report_on_profile(struct report *report)
 
 	free(tabling.callers);
 	free(tabling.slowest);
+	free(tabling.annotated);
 	free(tabling.slices.items);
 	budget_release(&tabling.budget);
 	return false;
@@ -213,7 +245,8 @@ const struct job_kind tables_job = {
 				OPTION_DEPTH,	    OPTION_THRESHOLD,	OPTION_CALLTRACE,
 				OPTION_SUMMARYFILE, OPTION_EXCLUDEFILE, OPTION_SLICES,
 				OPTION_XML,	    OPTION_CSV,		OPTION_UTF16,
-				OPTION_DESTINATION, NO_OPTION },
+				OPTION_DESTINATION, OPTION_LINES,	OPTION_ANNOTATE,
+				NO_OPTION },
 	.reads_files = true,
 	.read_options = table_options_read,
 	.perform = report_on_profile,

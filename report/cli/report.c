@@ -120,6 +120,20 @@ void report_write_tables(const struct report *report, const char *name, unsigned
 	report_commit_file(report, file);
 }
 
+void report_need_known(const struct trace *trace, const char *option, unsigned unknown)
+{
+	if (trace_unknown(trace) & unknown)
+		die("%s: %s: %s", trace->files.items[0].path, option,
+		    describe_unknown(trace, NULL, unknown));
+}
+
+void report_need_path_calls(const struct trace *trace, const char *option)
+{
+	if (trace->mode != RECORDED_TRACE)
+		die("%s: %s needs the calls of each path, which only /mode:trace records",
+		    trace->files.items[0].path, option);
+}
+
 /* All files whose threads overlap in time are read at once. */
 void report_need_events(const struct report *report, const char *option)
 {

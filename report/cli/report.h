@@ -35,6 +35,11 @@ void report_commit_file(const struct report *report, FILE *out);
 /* chosen has a bit for each table. */
 void report_write_tables(const struct report *report, const char *name, unsigned chosen);
 
+/* Refuse an option that needs figures of a kind which the trace lacks. unknown is one bit. */
+void report_need_known(const struct trace *trace, const char *option, unsigned unknown);
+/* The same for the calls of each path. */
+void report_need_path_calls(const struct trace *trace, const char *option);
+
 /* Refuse a .vsps, and allow as many open files as may be needed. */
 void report_need_events(const struct report *report, const char *option);
 

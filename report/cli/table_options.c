@@ -39,13 +39,15 @@ static void read_printing(struct job *job)
 	job->functions = job_option(job, OPTION_FUNCTIONS);
 	job->callers = job_option(job, OPTION_CALLERS);
 	job->slowest = job_option(job, OPTION_SLOWEST);
+	job->lines = job_option(job, OPTION_LINES);
+	job->annotate = job_option(job, OPTION_ANNOTATE);
 	has_rows = job->tree || job->functions || job->callers;
-	top = job_option_for(job, OPTION_TOP, has_rows || job->slowest || job->groups,
-			     "/tree, /functions, /callers, /slowest or /groups");
+	top = job_option_for(job, OPTION_TOP, has_rows || job->slowest || job->lines || job->groups,
+			     "/tree, /functions, /callers, /slowest, /lines or /groups");
 	sort = job_option_for(job, OPTION_SORT, has_rows, "/tree, /functions or /callers");
 	depth = job_option_for(job, OPTION_DEPTH, job->tree, "/tree");
-	threshold =
-		job_option_for(job, OPTION_THRESHOLD, has_rows, "/tree, /functions or /callers");
+	threshold = job_option_for(job, OPTION_THRESHOLD, has_rows || job->lines,
+				   "/tree, /functions, /callers or /lines");
 	job->print = (struct print_options){
 		.sort = sort ? measure_named(sort->value) : NULL,
 		.top = option_count(top),

@@ -12,6 +12,8 @@ uint64_t pair_distance(const struct pair *pair, int figure)
 {
 	uint64_t now = figure_of(pair->now, figure), before = figure_of(pair->before, figure);
 
+	if (!pair_knows(pair, figure))
+		return 0;
 	return now > before ? now - before : before - now;
 }
 

@@ -7,6 +7,18 @@
 /* A figure is an enum time_kind, or FIGURE_CALLS. */
 enum { FIGURE_CALLS = TIME_KINDS };
 
+/* The bit of enum unknown that would hide a figure. */
+static inline unsigned figure_unknown(int figure)
+{
+	return figure == FIGURE_CALLS ? UNKNOWN_CALLS : UNKNOWN_TIMES;
+}
+
+static inline bool pair_knows(const struct pair *pair, int figure)
+{
+	return !(pair->unknown & figure_unknown(figure));
+}
+
+/* 0 unless both sides know the figure. */
 uint64_t pair_distance(const struct pair *pair, int figure);
 /* That figure, of the whole profile. */
 uint64_t profile_figure(const struct profile *profile, int figure);

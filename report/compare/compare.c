@@ -169,6 +169,23 @@ static bool add_later_row(struct row_pairing *pairing, const struct row *row)
 	       array_append(pairs->all, pair);
 }
 
+/* A row that one side lacks counts as 0 there, but only in the figures that such a row would have.
+ */
+static void note_unknown(const struct comparison *comparison, struct pairs *pairs,
+			 enum kind_of_rows kind)
+{
+	unsigned unknown = 0;
+
+	for (int side = 0; side < SIDES; side++) {
+		const struct profile *profile = comparison->runs[side].profile;
+
+		unknown |= kind == OF_TREE ? path_unknown(profile, NO_INDEX) : profile->unknown;
+	}
+	array_each(pair, pairs->all)
+		pair->unknown = unknown | (pair->now ? pair->now->unknown : 0) |
+				(pair->before ? pair->before->unknown : 0);
+}
+
 static bool pair_rows(struct comparison *comparison, struct pairs *pairs, const struct rows *before,
 		      const struct rows *now, enum kind_of_rows kind)
 {
@@ -184,6 +201,7 @@ static bool pair_rows(struct comparison *comparison, struct pairs *pairs, const 
 	ok = ok && close_to(&pairing, 0) &&
 	     (!before->all.count ||
 	      add_vanished(&pairing, before->all.items, before->all.items + before->all.count));
+	note_unknown(comparison, pairs, kind);
 	map_release(&pairing.places);
 	free(pairing.taken);
 	free(pairing.path.items);

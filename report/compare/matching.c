@@ -181,6 +181,9 @@ static void number_by_name(struct matcher *matcher, struct matched_run *run, str
 		run->modules[i] = number_of_module(matcher, function->module_path);
 		run->functions[i] =
 			number_of_text(&matcher->numbering, run->modules[i], function->name);
+		if (function->is_inlined)
+			run->functions[i] =
+				number_of_text(&matcher->numbering, run->functions[i], "/inlined");
 		matcher->failed |= !map_number(map_get(&seen, run->functions[i]) ? shared : &seen,
 					       run->functions[i]);
 	}

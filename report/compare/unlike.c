@@ -76,13 +76,25 @@ static char *compare_sources(const struct trace *a, const struct trace *b, const
 			   a->files.items[0].path, name_sources(second), b->files.items[0].path);
 }
 
-char *describe_unlikeness(const struct trace *a, const struct trace *b)
+char *describe_unlike_probes(const struct trace *a, const struct trace *b)
 {
-	char *text = find_lone_selection(a, b);
+	char *text;
 
+	if (a->mode != b->mode && (a->mode == RECORDED_SAMPLE || b->mode == RECORDED_SAMPLE))
+		return NULL;
+	text = find_lone_selection(a, b);
 	if (!text)
 		text = find_lone_selection(b, a);
 	for (size_t i = 0; !text && i < a->modules.count; i++)
 		text = compare_sources(a, b, a->modules.items[i].path);
 	return text ? text : compare_sources(a, b, NULL);
+}
+
+char *describe_unlikeness(const struct trace *a, const struct trace *b)
+{
+	if (a->mode == b->mode)
+		return describe_unlike_probes(a, b);
+	return must_format("%s was recorded with /mode:%s, and %s with /mode:%s",
+			   a->files.items[0].path, recording_words[a->mode], b->files.items[0].path,
+			   recording_words[b->mode]);
 }

@@ -6,5 +6,7 @@
 
 /* How the two were recorded differently, or NULL. The caller frees it. */
 char *describe_unlikeness(const struct trace *a, const struct trace *b);
+/* The same, apart from their modes: whether they had probes in the same functions. */
+char *describe_unlike_probes(const struct trace *a, const struct trace *b);
 
 #endif

@@ -107,6 +107,17 @@ static void put_mark(struct chrome *chrome, const struct trace_mark *mark)
 	free(title);
 }
 
+/* Samples see no call begin or end, so there it says nothing that one is clipped. */
+static const char *arguments_of(const struct trace *trace, const struct step *step,
+				struct open_call call)
+{
+	if (trace->functions.items[step->function].is_inlined)
+		return ",\"args\":{\"inlined\":true}";
+	return trace->mode == RECORDED_TRACE && (call.is_resumed || step->kind == STEP_LEAVE) ?
+		       ",\"args\":{\"clipped\":true}" :
+		       "";
+}
+
 static void put_call(struct chrome *chrome, const struct step *step, uint64_t pid, uint64_t tid)
 {
 	struct open_calls *open = &chrome->open[step->thread];
@@ -117,8 +128,9 @@ static void put_call(struct chrome *chrome, const struct step *step, uint64_t pi
 			quote(chrome->trace->functions.items[step->function].name);
 	begin_event(chrome, 'X', pid, tid, call.start_ns);
 	put_time(chrome->out, "dur", step->time_ns - call.start_ns);
-	fprintf(chrome->out, ",\"cat\":\"call\",\"name\":%s%s}", chrome->names[step->function],
-		call.is_resumed || step->kind == STEP_LEAVE ? ",\"args\":{\"clipped\":true}" : "");
+	fprintf(chrome->out, ",\"cat\":\"%s\",\"name\":%s%s}",
+		chrome->trace->mode == RECORDED_TRACE ? "call" : "sample",
+		chrome->names[step->function], arguments_of(chrome->trace, step, call));
 	if (!open->all.count)
 		array_release(open->all);
 }
@@ -151,7 +163,7 @@ static void warn_of_size(const struct profile *profile)
 	uint64_t window_ns = (uint64_t)((unsigned __int128)profile->slice.wall_ns * VIEWABLE_CALLS /
 					2 / (calls + 1));
 
-	if (calls > VIEWABLE_CALLS)
+	if (calls > VIEWABLE_CALLS && profile->trace->mode == RECORDED_TRACE)
 		say("warning: %s calls are too many for a viewer; choose a slice of about %s with "
 		    "/starttime and /endtime, or with /startmark and /endmark",
 		    figure_count(calls).text, figure_time(window_ns).text);

@@ -32,9 +32,25 @@ static inline uint64_t row_own_weight(const struct row *row, enum weight weight)
 	return row->time_ns[weight == WEIGHT_CPU ? APPLICATION_EXCLUSIVE : ELAPSED_EXCLUSIVE];
 }
 
+static inline bool row_is_inlined(const struct profile *profile, const struct row *row)
+{
+	return row->function != NO_INDEX &&
+	       profile->trace->functions.items[row->function].is_inlined;
+}
+
 /*
  * A row of the tree as one line of text. Under /bymark a root has its phase. The caller frees it.
  */
 char *frame_name(const struct profile *profile, const struct row *row);
+
+/*
+ * The time of some samples, out of others that weigh whole_ns. Where those weigh more than the
+ * cpu_ns that they lie in, it is scaled down, so that the parts never add up to more.
+ */
+static inline uint64_t sampled_part_ns(uint64_t cpu_ns, uint64_t sampled_ns, uint64_t whole_ns)
+{
+	return whole_ns > cpu_ns ? (uint64_t)((unsigned __int128)cpu_ns * sampled_ns / whole_ns) :
+				   sampled_ns;
+}
 
 #endif

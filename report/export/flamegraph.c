@@ -128,17 +128,33 @@ static void put_colour(const struct graph *graph, const char *name, bool is_func
 		xml_plain(graph->writer, "fill", "#d5dbe3");
 }
 
+static char *label_of(const struct profile *profile, const struct row *row)
+{
+	char *name = frame_name(profile, row);
+	char *label = must_format("%s%s", name, row_is_inlined(profile, row) ? INLINED_NOTE : "");
+
+	free(name);
+	return label;
+}
+
+static char *describe_row(const struct row *row)
+{
+	if (row->unknown & UNKNOWN_CALLS)
+		return must_format(", in %s %s", figure_count(row->samples[INCLUSIVE]).text,
+				   plural(row->samples[INCLUSIVE], "sample", "samples"));
+	return must_format(", in %s%s %s", row->is_partial ? "at least " : "",
+			   figure_count(row->calls).text, plural(row->calls, "call", "calls"));
+}
+
 /* row is NULL for the frame that holds all others. */
 static void put_frame(const struct graph *graph, const struct row *row, uint64_t start,
 		      uint64_t weight)
 {
-	char *name = row ? frame_name(graph->profile, row) : must_strdup("all");
+	char *name = row ? label_of(graph->profile, row) : must_strdup("all");
 	bool is_function = row && row->function != NO_INDEX,
 	     by_calls = graph->weight == WEIGHT_CALLS;
-	uint64_t calls = row ? row->calls : 0, level = row ? row->level + 1 : 0;
-	char *own = is_function ? must_format(", in %s %s", figure_count(calls).text,
-					      plural(calls, "call", "calls")) :
-				  NULL;
+	uint64_t level = row ? row->level + 1 : 0;
+	char *own = is_function ? describe_row(row) : NULL;
 	char *title = must_format(
 		"%s: %s%s, %.2f%%%s", name, (by_calls ? figure_count : figure_time)(weight).text,
 		by_calls ? " calls" : "", percent_of(graph, weight), own ? own : "");

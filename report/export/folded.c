@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* As flamegraph.pl knows an inlined frame. */
+#define INLINED_SUFFIX "_[i]"
+
 /* Readers take a last word that is a number for a second weight, and one like _[k] for a colour. */
 static bool has_meaning(const char *name, const char *at)
 {
@@ -27,7 +30,9 @@ static void write_folded(FILE *out, const struct profile *profile, enum weight w
 
 		ends.count = row->level;
 		path.count = row->level && ends.items ? ends.items[row->level - 1] : 0;
-		must_succeed(array_reserve(path, path.count + 4 * strlen(name) + 2) && path.items);
+		must_succeed(array_reserve(path, path.count + 4 * strlen(name) +
+							 sizeof(";" INLINED_SUFFIX)) &&
+			     path.items);
 		if (row->level)
 			path.items[path.count++] = ';';
 		for (const char *at = name; *at; at++) {
@@ -37,6 +42,8 @@ static void write_folded(FILE *out, const struct profile *profile, enum weight w
 			else
 				path.items[path.count++] = *at;
 		}
+		if (row_is_inlined(profile, row))
+			path.count += (size_t)sprintf(path.items + path.count, INLINED_SUFFIX);
 		array_push(ends, path.count);
 		free(name);
 		if (row_own_weight(row, weight) && !ferror(out)) {

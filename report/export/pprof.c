@@ -50,8 +50,17 @@ struct pprof {
 	FILE *out;
 	const struct profile *profile;
 	z_stream stream;
-	struct pool strings;
+	struct pool strings, paths;
 	struct message top, outer, inner;
+	struct message stack; /* the locations of the sample being made */
+	/* Beyond those that each function has: numbered from the count of functions. */
+	struct map locations, files;
+	struct map positions; /* numbers the pairs of a function's id and a line */
+};
+
+/* What one sample weighs. */
+struct values {
+	uint64_t elapsed_ns, cpu_ns, calls, samples;
 };
 
 static void add_varint(struct message *message, uint64_t value)
@@ -124,16 +133,120 @@ static void add_label(struct pprof *pprof, const char *key, const char *text)
 	add_part(&pprof->outer, SAMPLE_LABEL, &pprof->inner);
 }
 
-/* path leads from a root to the sample's row. */
-static void put_sample(struct pprof *pprof, const struct row *const *path, size_t depth)
+static void put_function(struct pprof *pprof, uint64_t id, const struct trace_function *function,
+			 const char *file)
+{
+	add_number(&pprof->outer, FUNCTION_ID, id);
+	add_text(pprof, &pprof->outer, FUNCTION_NAME,
+		 *function->name ? function->name : "(no name)");
+	add_text(pprof, &pprof->outer, FUNCTION_FILE, file);
+	add_number(&pprof->outer, FUNCTION_LINE, file == function->file ? function->line : 0);
+	put_outer(pprof, PROFILE_FUNCTION);
+}
+
+/* A line has only its function's file, so a function has an id for each file that it has lines in.
+ */
+static uint32_t function_id(struct pprof *pprof, uint32_t index, const char *file)
+{
+	const struct trace *trace = pprof->profile->trace;
+	size_t known = pprof->files.count;
+	uint32_t text, number;
+
+	if (file == trace->functions.items[index].file)
+		return index + 1;
+	text = pool_add(&pprof->paths, file, strlen(file));
+	number = map_number(&pprof->files, map_pair(index, text));
+	must_succeed(text && number);
+	if (number > known)
+		put_function(pprof, trace->functions.count + number, &trace->functions.items[index],
+			     file);
+	return (uint32_t)trace->functions.count + number;
+}
+
+struct position {
+	uint32_t function_id, line;
+};
+
+/* frames are a function's row and those inlined in it. source is of the innermost, or NULL. */
+static struct position position_of(struct pprof *pprof, const struct row *const *frames,
+				   size_t count, size_t at, const struct trace_line *source)
+{
+	uint32_t index = frames[at]->function;
+
+	if (source && !at)
+		return (struct position){ function_id(pprof, index, source->own_file),
+					  (uint32_t)source->own_line };
+	if (source && at + 1 == count && *source->inlined)
+		return (struct position){ function_id(pprof, index, source->file),
+					  (uint32_t)source->line };
+	return (struct position){ index + 1,
+				  (uint32_t)pprof->profile->trace->functions.items[index].line };
+}
+
+/* A location with several lines is how pprof knows inlined frames. */
+static uint64_t location_id(struct pprof *pprof, const struct row *const *frames, size_t count,
+			    const struct trace_line *source)
+{
+	const struct trace *trace = pprof->profile->trace;
+	size_t known = pprof->locations.count;
+	uint32_t number = 0;
+
+	if (count == 1 && !source)
+		return (uint64_t)frames[0]->function + 1;
+	for (size_t i = 0; i <= count; i++) {
+		struct position at = i < count ? position_of(pprof, frames, count, i, source) :
+						 (struct position){ 0 };
+		uint32_t position =
+			map_number(&pprof->positions, map_pair(at.function_id, at.line));
+
+		number = map_number(&pprof->locations, map_pair(number, position));
+		must_succeed(position && number);
+	}
+	if (number <= known)
+		return trace->functions.count + number;
+	add_number(&pprof->outer, LOCATION_ID, trace->functions.count + number);
+	add_number(&pprof->outer, LOCATION_MAPPING,
+		   (uint32_t)(trace->functions.items[frames[0]->function].module + 1));
+	for (size_t i = count; i--;) {
+		struct position at = position_of(pprof, frames, count, i, source);
+
+		add_number(&pprof->inner, LINE_FUNCTION, at.function_id);
+		add_number(&pprof->inner, LINE_NUMBER, at.line);
+		add_part(&pprof->outer, LOCATION_LINE, &pprof->inner);
+	}
+	put_outer(pprof, PROFILE_LOCATION);
+	return trace->functions.count + number;
+}
+
+/* The index in path of the function that holds the code of the frame before end. */
+static size_t physical_frame(const struct profile *profile, const struct row *const *path,
+			     size_t end)
+{
+	size_t at = end - 1;
+
+	while (row_is_inlined(profile, path[at]) && path[at - 1]->function != NO_INDEX)
+		at--;
+	return at;
+}
+
+/* path leads from a root to the sample's row. source may be NULL. */
+static void put_sample(struct pprof *pprof, const struct row *const *path, size_t depth,
+		       const struct trace_line *source, struct values values)
 {
 	const struct profile *profile = pprof->profile;
 
-	for (size_t i = depth; i-- && path[i]->function != NO_INDEX;)
-		add_varint(&pprof->inner, (uint64_t)path[i]->function + 1);
-	add_part(&pprof->outer, SAMPLE_LOCATIONS, &pprof->inner);
-	for (enum weight weight = WEIGHT_ELAPSED; weight <= WEIGHT_CALLS; weight++)
-		add_varint(&pprof->inner, row_own_weight(path[depth - 1], weight));
+	for (size_t end = depth, first; path[end - 1]->function != NO_INDEX; end = first) {
+		first = physical_frame(profile, path, end);
+		add_varint(&pprof->stack, location_id(pprof, path + first, end - first,
+						      end == depth ? source : NULL));
+	}
+	add_part(&pprof->outer, SAMPLE_LOCATIONS, &pprof->stack);
+	add_varint(&pprof->inner, values.elapsed_ns);
+	add_varint(&pprof->inner, values.cpu_ns);
+	if (profile->trace->mode == RECORDED_TRACE)
+		add_varint(&pprof->inner, values.calls);
+	if (profile->trace->has_samples)
+		add_varint(&pprof->inner, values.samples);
 	add_part(&pprof->outer, SAMPLE_VALUES, &pprof->inner);
 	add_label(pprof, "process", row_name(profile, path[0]));
 	if (profile->query.by_thread)
@@ -148,6 +261,38 @@ static void put_sample(struct pprof *pprof, const struct row *const *path, size_
 	put_outer(pprof, PROFILE_SAMPLE);
 }
 
+/* A row's own time goes to the lines that were sampled, and the rest to its function's first. */
+static void put_row(struct pprof *pprof, const struct row *const *path, size_t depth)
+{
+	const struct profile *profile = pprof->profile;
+	const struct row *row = path[depth - 1];
+	uint32_t index = (uint32_t)(row - profile->tree.all.items);
+	uint32_t function = path[physical_frame(profile, path, depth)]->function;
+	size_t first = tallies_from(&profile->tallies, index),
+	       end = tallies_from(&profile->tallies, index + 1);
+	struct values rest = { row->time_ns[ELAPSED_EXCLUSIVE], row->time_ns[APPLICATION_EXCLUSIVE],
+			       row->calls, row->samples[EXCLUSIVE] };
+	uint64_t whole_ns = 0;
+
+	for (size_t i = first; i < end; i++)
+		whole_ns += profile->tallies.all.items[i].ns;
+	for (size_t i = first; i < end; i++) {
+		const struct tally *tally = &profile->tallies.all.items[i];
+		const struct trace_line *source =
+			trace_line_at(profile->trace, function, tally->offset);
+		uint64_t ns =
+			sampled_part_ns(row->time_ns[APPLICATION_EXCLUSIVE], tally->ns, whole_ns);
+
+		if (!source || tally->function != function)
+			continue;
+		put_sample(pprof, path, depth, source, (struct values){ ns, ns, 0, tally->count });
+		rest.elapsed_ns -= ns;
+		rest.cpu_ns -= ns;
+		rest.samples -= tally->count;
+	}
+	put_sample(pprof, path, depth, NULL, rest);
+}
+
 static void put_samples(struct pprof *pprof)
 {
 	ARRAY(const struct row *) path = { 0 };
@@ -156,7 +301,7 @@ static void put_samples(struct pprof *pprof)
 		path.count = row->level;
 		array_push(path, row);
 		if (row->function != NO_INDEX && !ferror(pprof->out))
-			put_sample(pprof, path.items, path.count);
+			put_row(pprof, path.items, path.count);
 	}
 	free(path.items);
 }
@@ -183,13 +328,7 @@ static void put_functions(struct pprof *pprof)
 	for (size_t id = 1; id <= trace->functions.count; id++) {
 		const struct trace_function *function = &trace->functions.items[id - 1];
 
-		add_number(&pprof->outer, FUNCTION_ID, id);
-		add_text(pprof, &pprof->outer, FUNCTION_NAME,
-			 *function->name ? function->name : "(no name)");
-		add_text(pprof, &pprof->outer, FUNCTION_FILE, function->file);
-		add_number(&pprof->outer, FUNCTION_LINE, function->line);
-		put_outer(pprof, PROFILE_FUNCTION);
-
+		put_function(pprof, id, function, function->file);
 		add_number(&pprof->outer, LOCATION_ID, id);
 		add_number(&pprof->outer, LOCATION_MAPPING, (uint32_t)(function->module + 1));
 		add_number(&pprof->inner, LINE_FUNCTION, id);
@@ -203,12 +342,17 @@ static void write_pprof(FILE *out, const struct profile *profile, enum weight we
 {
 	static const char *const types[][2] = { { "elapsed", "nanoseconds" },
 						{ "cpu", "nanoseconds" },
-						{ "calls", "count" } };
+						{ "calls", "count" },
+						{ "samples", "count" } };
+	const bool is_known[] = { true, true, profile->trace->mode == RECORDED_TRACE,
+				  profile->trace->has_samples };
 	struct pprof pprof = { out, profile };
 
 	must_succeed(!deflateInit2(&pprof.stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
 				   Z_DEFAULT_STRATEGY));
 	for (size_t i = 0; i < COUNT_OF(types); i++) {
+		if (!is_known[i])
+			continue;
 		add_text(&pprof, &pprof.outer, TYPE_NAME, types[i][0]);
 		add_text(&pprof, &pprof.outer, TYPE_UNIT, types[i][1]);
 		put_outer(&pprof, PROFILE_SAMPLE_TYPE);
@@ -227,9 +371,14 @@ static void write_pprof(FILE *out, const struct profile *profile, enum weight we
 	compress_top(&pprof, Z_FINISH);
 	deflateEnd(&pprof.stream);
 	pool_release(&pprof.strings);
+	pool_release(&pprof.paths);
 	free(pprof.top.bytes.items);
 	free(pprof.outer.bytes.items);
 	free(pprof.inner.bytes.items);
+	free(pprof.stack.bytes.items);
+	map_release(&pprof.locations);
+	map_release(&pprof.files);
+	map_release(&pprof.positions);
 }
 
 const struct exporter pprof_exporter = {

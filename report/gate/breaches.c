@@ -170,18 +170,18 @@ static void hold(const struct trial *trial, const char *name)
 	}
 }
 
-/* False if some run could not give the figure. */
-static bool take_medians(struct trial *trial, size_t limit)
+/* Returns 0, or if some run could not give the figure, UNMEASURED or UNKNOWABLE. */
+static uint64_t take_medians(struct trial *trial, size_t limit)
 {
 	for (int side = 0; side <= (trial->limit->bound == BOUND_GROWTH); side++) {
 		size_t runs = trial->evidence->runs[side].all.count;
 		uint64_t *figures = trial->subject->figures[side] + limit * runs;
 
 		trial->figures[side] = median_of(figures, runs);
-		if (figures[runs - 1] == UNMEASURED)
-			return false;
+		if (figures[runs - 1] >= UNKNOWABLE)
+			return figures[runs - 1];
 	}
-	return true;
+	return 0;
 }
 
 static void try_subject(struct trial trial)
@@ -190,11 +190,14 @@ static void try_subject(struct trial trial)
 	char *name = name_subject(&trial);
 
 	for (size_t i = 0; i < rule->limits.count; i++) {
+		uint64_t lack;
+
 		trial.limit = &rule->limits.items[i];
 		trial.figures[BASELINE] = 0;
-		if (take_medians(&trial, i))
+		lack = take_medians(&trial, i);
+		if (!lack)
 			hold(&trial, name);
-		else
+		else if (lack == UNMEASURED)
 			check_fail(trial.evidence->check,
 				   must_format("%s: calls that were not seen whole may break %s",
 					       name, trial.limit->attribute));

@@ -5,6 +5,7 @@
 #include "common/symbols/symbols.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "report/gate/unknowable.h"
 #include "report/table/warnings.h"
 
 #include <stdlib.h>
@@ -64,20 +65,24 @@ static uint32_t *find_subjects(struct evidence *evidence, int side, size_t run)
 
 	for (size_t i = 0; i < in->trace->functions.count; i++) {
 		const struct trace_function *function = &in->trace->functions.items[i];
+		/* Samples give even such a function its times. */
+		bool is_skipped = function->skipped && in->trace->mode == RECORDED_TRACE;
 
 		subjects[i] = NO_INDEX;
+		if (function->is_inlined)
+			continue;
 		if (rule->function ? !i || !any_matches(&rule->functions, function) ||
 					     any_matches(&rule->exceptions, function) :
-				     function->skipped)
+				     is_skipped)
 			continue;
 		subjects[i] = subject_for(evidence, function, in->keys[i]);
-		if (function->skipped)
+		if (is_skipped)
 			evidence_fail(
 				evidence, side, run,
 				must_format("%s could not be probed safely, so its calls were not "
 					    "counted; Except can leave it out",
 					    function->name));
-		else if (function->removed_ns)
+		else if (function->is_partial)
 			evidence_fail(
 				evidence, side, run,
 				must_format("%s is only partly counted, since /maxoverhead removed "
@@ -109,11 +114,13 @@ static char *check_spec(const struct evidence *evidence, const struct funcspec *
 		    spec_matches(spec, &trace->functions.items[row->function]))
 			return NULL;
 	for (size_t i = 1; i < trace->functions.count; i++) {
-		if (!spec_matches(spec, &trace->functions.items[i]))
+		if (!spec_matches(spec, &trace->functions.items[i]) ||
+		    trace->functions.items[i].is_inlined)
 			continue;
 		is_known = true;
 		is_subject |= subjects[i] != NO_INDEX;
-		if (subjects[i] != NO_INDEX && trace->functions.items[i].skipped)
+		if (subjects[i] != NO_INDEX && trace->functions.items[i].skipped &&
+		    trace->mode == RECORDED_TRACE)
 			return NULL;
 	}
 	if (!is_known)
@@ -135,6 +142,7 @@ static char *check_names(const struct evidence *evidence, const struct funcspec 
 		const struct trace_function *function = &profile->trace->functions.items[index];
 
 		if (subjects[index] == NO_INDEX &&
+		    !(function->is_sampled && function->is_foreign) &&
 		    symbol_name_is_address(function->name, function->link_address) &&
 		    funcspec_matches_module(spec, function->module_path) &&
 		    !any_matches(&evidence->rule->exceptions, function))
@@ -180,7 +188,7 @@ static uint64_t figure_of_single_calls(const struct limit *limit, const struct s
 					0);
 	bool may_decide = clipped * 100 > (100 - percent) * (set->whole_calls + clipped);
 
-	if (!set->bins || !set->row.outermost_calls)
+	if ((!set->bins && !set->counted_calls) || !set->row.outermost_calls)
 		return UNMEASURED;
 	if (gauge->type == GAUGE_MEAN)
 		return set->row.time_ns[ELAPSED_INCLUSIVE] / set->row.outermost_calls;
@@ -259,6 +267,7 @@ void evidence_add(struct evidence *evidence, int side, size_t run, const struct 
 				figure_of(&rule->limits.items[limit], &sets.of_set[i], &sets,
 					  &profile->totals);
 	}
+	evidence_find_unknowable(evidence, side, run, profile, subjects);
 	add_callers(evidence, side, &evidence->runs[side].all.items[run], &sets);
 	function_sets_release(&sets);
 	free(subjects);

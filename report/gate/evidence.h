@@ -12,6 +12,8 @@
 
 /* A figure of single calls, where a function has run but its whole calls cannot give it. */
 #define UNMEASURED UINT64_MAX
+/* A figure that a recording cannot give. Its limit has failed already, or does not apply. */
+#define UNKNOWABLE (UINT64_MAX - 1)
 
 struct subject {
 	const struct trace_function *function; /* NULL for a sum */

@@ -24,6 +24,7 @@ static struct query query_for(const struct gate *gate, const struct rule *rule)
 	struct query query = gate->query;
 
 	query.grouping = GROUP_BY_LABEL;
+	query.folds_inlined = true;
 	if (rule->has_cut)
 		query.cut = rule->cut;
 	if (rule->process)

@@ -22,10 +22,16 @@ static void check_alike(const struct trace *trace, const struct trace *first)
 {
 	static char *problem;
 
-	problem = describe_unlikeness(trace, first);
+	problem = describe_unlike_probes(trace, first);
 	if (problem)
 		die("%s, so their figures cannot be compared; record both in the same way",
 		    problem);
+	if (trace->mode != first->mode) {
+		problem = describe_unlikeness(trace, first);
+		say("warning: %s, so their times differ for that reason too", problem);
+		free(problem);
+		problem = NULL;
+	}
 	if (trace->recordings != first->recordings)
 		die("the sum of %zu recordings cannot be compared with that of %zu; if each "
 		    "file is a run of its own, add /median",

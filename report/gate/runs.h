@@ -18,7 +18,7 @@ struct gate_runs {
 	ARRAY(struct gate_run) all;
 };
 
-/* End the program unless all were recorded in the same way. */
+/* End the program unless all were recorded in the same way. Of other modes it only warns. */
 void runs_check_alike(const struct gate_runs runs[GATE_SIDES]);
 /* Fill in each run's keys. */
 void runs_number_functions(struct gate_runs runs[GATE_SIDES]);

@@ -163,11 +163,16 @@ static inline const struct group *row_owner(const struct profile *profile, const
 /* What a percentage in this piece is of. */
 const struct totals *profile_whole(const struct profile *profile, uint32_t piece);
 
-/* unknown.c. What is unknown of a function, and of its rows in the call tree. */
+/* unknown.c. What is unknown in any profile of a trace. */
+unsigned trace_unknown(const struct trace *trace);
+/* What is unknown of a function, and of its rows in the call tree. */
 unsigned function_unknown(const struct profile *profile, uint32_t function);
 unsigned path_unknown(const struct profile *profile, uint32_t function);
 /* Whether some of a function's calls are missing, since its probes were removed. */
 bool function_is_partial(const struct profile *profile, uint32_t function);
+
+/* How unsure a time is that rests on so many samples. */
+uint64_t sampling_error_ns(uint64_t cpu_ns, uint64_t samples);
 
 /* Of a partial row, it is that of the calls that were seen. */
 uint64_t row_average_ns(const struct row *row, enum time_kind kind);

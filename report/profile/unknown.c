@@ -13,16 +13,19 @@ static bool knows_ready(const struct trace *trace, const struct sums *sums)
 	return trace->has_samples;
 }
 
+unsigned trace_unknown(const struct trace *trace)
+{
+	return (trace->has_samples ? 0 : UNKNOWN_SAMPLES) |
+	       (trace->mode == RECORDED_TRACE ? 0 : UNKNOWN_SINGLE_CALLS) |
+	       (trace->mode == RECORDED_SAMPLE ? UNKNOWN_COUNTS : 0);
+}
+
 void rows_find_unknown(struct profile *profile, const struct sums *sums)
 {
 	const struct trace *trace = profile->trace;
 
-	profile->unknown = (trace->has_samples ? 0 : UNKNOWN_SAMPLES) |
-			   (knows_ready(trace, sums) ? 0 : UNKNOWN_READY);
-	if (trace->mode != RECORDED_TRACE)
-		profile->unknown |= UNKNOWN_SINGLE_CALLS;
-	if (trace->mode == RECORDED_SAMPLE ||
-	    (trace->mode == RECORDED_COUNT && cut_has_window(&profile->query.cut)))
+	profile->unknown = trace_unknown(trace) | (knows_ready(trace, sums) ? 0 : UNKNOWN_READY);
+	if (trace->mode == RECORDED_COUNT && cut_has_window(&profile->query.cut))
 		profile->unknown |= UNKNOWN_COUNTS;
 }
 
@@ -63,7 +66,7 @@ static uint64_t square_root(uint64_t value)
 	return root;
 }
 
-static uint64_t sampling_error_ns(uint64_t cpu_ns, uint64_t samples)
+uint64_t sampling_error_ns(uint64_t cpu_ns, uint64_t samples)
 {
 	return (uint64_t)((unsigned __int128)cpu_ns * STANDARD_ERRORS /
 			  (samples ? square_root(samples) : 1));

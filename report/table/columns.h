@@ -143,6 +143,9 @@ size_t cell_print(char out[CELL_MAX_BYTES], struct cell cell);
 /* As options and XML spell a grouping and a mark scope. Each list ends in NULL. */
 extern const char *const grouping_words[];
 
+/* What follows the name of an inlined frame. */
+#define INLINED_NOTE " (inlined)"
+
 /* A function's name, or else its process's or its thread group's. */
 const char *row_name(const struct profile *profile, const struct row *row);
 

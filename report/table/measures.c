@@ -18,6 +18,7 @@ const struct measure measures[MEASURES] = {
 	{ { "p90", "P90InclusiveElapsedTime", QUANTITY_PERCENTILE, 90 }, 6 },
 	{ { "p99", "P99InclusiveElapsedTime", QUANTITY_PERCENTILE, 99 }, 7 },
 	{ { "max", "MaxInclusiveElapsedTime", QUANTITY_MOST, ELAPSED_INCLUSIVE }, 3 },
+	{ { "samples", "ExclSamples", QUANTITY_SAMPLES, EXCLUSIVE }, 2 },
 	{ { "name", "FunctionName", QUANTITY_FUNCTION_NAME }, ALWAYS_SHOWN },
 };
 

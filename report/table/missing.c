@@ -122,7 +122,13 @@ char *describe_missing_function(const struct trace *trace, const struct funcspec
 	char *advice, *text;
 
 	array_each(function, trace->functions) {
-		if (function->skipped && funcspec_matches_function(spec, function->name))
+		if (function->is_inlined && funcspec_matches_function(spec, function->name))
+			return must_format(
+				"%s was inlined, so it counts as the functions that hold "
+				"its code; /tree shows those",
+				spec->text);
+		if (function->skipped && !trace->has_samples &&
+		    funcspec_matches_function(spec, function->name))
 			return must_format(
 				"%s could not be probed safely, so its calls were not recorded",
 				spec->text);
@@ -130,7 +136,8 @@ char *describe_missing_function(const struct trace *trace, const struct funcspec
 	for (size_t i = 1; i < trace->functions.count; i++)
 		nearest_names_offer(&nearest, spec, trace->functions.items[i].name);
 	advice = nearest_names_advice(&nearest, spec);
-	text = must_format("%s matches no function that was called%s", spec->text, advice);
+	text = must_format("%s matches no function that was %s%s", spec->text,
+			   trace->mode == RECORDED_SAMPLE ? "sampled" : "called", advice);
 	free(advice);
 	nearest_names_release(&nearest);
 	return text;

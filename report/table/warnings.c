@@ -151,14 +151,43 @@ static void add_slice(struct warnings *warnings, const struct profile *profile)
 		     figure_count(slice->unmarked).text, cut->start_mark);
 }
 
-static void add_emptiness(struct warnings *warnings, const struct query *query)
+static void add_emptiness(struct warnings *warnings, const struct profile *profile)
 {
+	const struct query *query = &profile->query;
+	const char *things = profile->trace->mode == RECORDED_SAMPLE ? "samples" : "calls";
+
 	if (cut_is_partial(&query->cut))
 		warn(warnings, "nothing was recorded within this slice");
 	else if (query->processes.count || query->threads.count || query->just_my_code)
-		warn(warnings, "no calls pass these filters");
+		warn(warnings, "no %s pass these filters", things);
 	else if (!warnings->lines.count)
-		warn(warnings, "the file holds no calls");
+		warn(warnings, "the file holds no %s", things);
+}
+
+static void add_removals(struct warnings *warnings, const struct trace *trace)
+{
+	const char *functions = plural(trace->removed, "function", "functions");
+	const char *time = trace->has_samples ? "comes from samples" : "is their callers'";
+
+	if (trace->partial == trace->removed)
+		warn(warnings,
+		     "/maxoverhead removed the probes of %s %s, which /removed lists. From then on "
+		     "their time %s; their counts are partial, as > shows",
+		     figure_count(trace->removed).text, functions, time);
+	else if (!trace->partial)
+		warn(warnings,
+		     "/maxoverhead left only a counter in %s %s, which /removed lists. From then "
+		     "on "
+		     "their time %s; their counts are exact",
+		     figure_count(trace->removed).text, functions, time);
+	else
+		warn(warnings,
+		     "/maxoverhead removed the probes of %s %s, which /removed lists. From then on "
+		     "their time %s. %s kept a counter, and an exact count; %s lost it, and a "
+		     "partial count has a >",
+		     figure_count(trace->removed).text, functions, time,
+		     figure_count(trace->removed - trace->partial).text,
+		     figure_count(trace->partial).text);
 }
 
 void warnings_init(struct warnings *warnings, const struct profile *profile)
@@ -169,14 +198,12 @@ void warnings_init(struct warnings *warnings, const struct profile *profile)
 	add_notices(warnings, profile->trace);
 	add_stripped(warnings, profile->trace);
 	if (profile->trace->removed)
-		warn(warnings,
-		     "/maxoverhead removed the probes of %s %s, which /removed lists. From then on "
-		     "their time is their callers'; their counts are partial, as > shows",
-		     figure_count(profile->trace->removed).text,
-		     plural(profile->trace->removed, "function", "functions"));
+		add_removals(warnings, profile->trace);
+	if (profile->trace->mode == RECORDED_COUNT && profile->unknown & UNKNOWN_CALLS)
+		warn(warnings, "%s", describe_unknown(profile->trace, NULL, UNKNOWN_CALLS));
 	add_slice(warnings, profile);
 	if (!profile->tree.all.count)
-		add_emptiness(warnings, &profile->query);
+		add_emptiness(warnings, profile);
 }
 
 void warnings_release(struct warnings *warnings)

@@ -28,4 +28,11 @@ char *describe_missing(const struct trace *trace, const struct query *query);
 /* The spec is known to match nothing. */
 char *describe_missing_function(const struct trace *trace, const struct funcspec *spec);
 
+/*
+ * reasons.c. Why one bit of enum unknown is set, and which mode has that figure. function is NULL
+ * for a whole profile.
+ */
+const char *describe_unknown(const struct trace *trace, const struct trace_function *function,
+			     unsigned unknown);
+
 #endif

@@ -72,14 +72,21 @@ void figure_put_time(struct page *page, size_t width, uint64_t ns, uint64_t unce
 		put_zero(page, width);
 }
 
-void figures_explain_uncertain(struct page *page)
+void figures_explain_uncertain(struct page *page, const struct trace *trace)
 {
 	if (!page->has_uncertain_time)
 		return;
 	page->has_uncertain_time = false;
 	page_end_line(page);
-	page_paragraph(page, STYLE_FAINT, "~ ",
-		       "is less than the uncertainty in its probes' cost. Counts are exact.");
+	if (trace->mode != RECORDED_TRACE)
+		page_paragraph(page, STYLE_FAINT, "~ ",
+			       "rests on fewer than 9 samples, so it is rough.%s",
+			       trace->mode == RECORDED_COUNT ? " Counts are exact." : "");
+	else
+		page_paragraph(page, STYLE_FAINT, "~ ",
+			       "is less than the uncertainty in its probes' cost%s",
+			       trace->has_samples ? ", or rests on fewer than 9 samples." :
+						    ". Counts are exact.");
 }
 
 /* row may be NULL. */

@@ -38,10 +38,10 @@ size_t figures_calls_width(const struct profile *profile);
 void figure_put(struct page *page, const struct line *line, const struct column *column,
 		size_t width);
 
-/* The same for a time, which gets a ~ if it is below the uncertainty in its probes' cost. */
+/* The same for a time, which gets a ~ if it is below its uncertainty. */
 void figure_put_time(struct page *page, size_t width, uint64_t ns, uint64_t uncertainty_ns);
 
 /* The footnote that explains ~, if the page has had one since the last footnote. */
-void figures_explain_uncertain(struct page *page);
+void figures_explain_uncertain(struct page *page, const struct trace *trace);
 
 #endif

@@ -26,16 +26,20 @@ void grid_init(struct grid *grid, struct page *page, const struct profile *profi
 	size_t tight = LEAST_NAME_WIDTH / 2, room;
 
 	*grid = (struct grid){ page, profile, .with_owners = with_owners };
+	wanted |= (unsigned)profile->trace->has_samples << MEASURE_SAMPLES;
 	for (int i = 0; i < MEASURE_NAME; i++) {
 		const struct measure *measure = &measures[i];
+		int importance = profile->unknown & quantity_unknown(measure->column.quantity) ?
+					 0 :
+					 measure->importance;
 		/* The percentiles go only when even a short name has no room. */
-		bool goes_early = measure->importance < measures[MEASURE_P90].importance;
+		bool goes_early = importance < measures[MEASURE_P90].importance;
 
 		if (wanted >> i & 1 || measure == kept)
 			grid->figures.columns[grid->figures.count++] = (struct figure_column){
 				.column = measure->column,
 				.width = width_of(profile, i),
-				.importance = measure == kept ? ALWAYS_SHOWN : measure->importance,
+				.importance = measure == kept ? ALWAYS_SHOWN : importance,
 				.name_width = goes_early ? roomy : tight,
 			};
 	}
@@ -62,12 +66,15 @@ static void put_name(const struct grid *grid, const struct line *line, size_t wi
 	char *name =
 		must(text_clean(line->function ? line->function->name : line->name, TEXT_TERMINAL));
 	char *title = grid->with_owners ? group_title(row_owner(grid->profile, line->row)) : NULL;
-	char *owner = title ? must_format(" in %s", title) : NULL;
-	size_t used = text_width(name);
+	bool is_inlined = line->function && line->function->is_inlined;
+	char *owner = title	 ? must_format(" in %s", title) :
+		      is_inlined ? must_strdup(INLINED_NOTE) :
+				   NULL;
+	size_t used = text_width(name),
+	       kept = is_inlined ? strlen(INLINED_NOTE) : LEAST_OWNER_WIDTH;
 
-	if (owner && used + LEAST_OWNER_WIDTH > width)
-		used = width > LEAST_OWNER_WIDTH + LEAST_OWNER_WIDTH ? width - LEAST_OWNER_WIDTH :
-								       width;
+	if (owner && used + kept > width)
+		used = width > kept + LEAST_OWNER_WIDTH ? width - kept : width;
 	page_function(grid->page, style, owner ? used : width, name);
 	if (owner && used < width)
 		page_left(grid->page, STYLE_FAINT, width - used, owner);

@@ -9,7 +9,7 @@ struct print_options {
 	uint64_t top, depth;	    /* 0 for each table's own default */
 	uint64_t threshold;	    /* in hundredths of a percent of all elapsed time */
 	bool has_threshold;
-	const bool *matches; /* by function, for print_callers */
+	const bool *matches; /* by function, for print_callers and print_annotated */
 	/* For print_slowest: the command that names a time line's files again. */
 	char *(*command)(uint32_t timeline);
 };
@@ -38,6 +38,15 @@ void print_marks(struct page *page, const struct trace *trace);
 void print_changes(struct page *page, const struct profile *profile, const struct rows *rows,
 		   const struct pairs *pairs, int figure, const struct print_options *options);
 extern const char *const figure_words[];
+
+/* print_source.c */
+void print_lines(struct page *page, const struct profile *profile,
+		 const struct print_options *options);
+void print_annotated(struct page *page, const struct profile *profile,
+		     const struct print_options *options);
+/* As in: "parse.c:12 in parse". */
+void print_site(struct page *page, const struct trace *trace, const struct site *site,
+		size_t width);
 
 /* print_removed.c */
 void print_removed(struct page *page, const struct profile *profile);

@@ -61,7 +61,8 @@ static void put_heading(const struct sheet *sheet)
 	page_paragraph(sheet->page, STYLE_STRONG, "", "%s%s %s %s%s", old->files.items[0].path,
 		       old->files.count > 1 ? " and more" : "", page_arrow(sheet->page),
 		       new->files.items[0].path, new->files.count > 1 ? " and more" : "");
-	put_total(sheet, "  Calls    ", FIGURE_CALLS);
+	if (!((sheet->profile->unknown | sheet->profile->changes.before->unknown) & UNKNOWN_CALLS))
+		put_total(sheet, "  Calls    ", FIGURE_CALLS);
 	put_total(sheet, "  On CPU   ", APPLICATION_EXCLUSIVE);
 	put_total(sheet, "  Elapsed  ", ELAPSED_EXCLUSIVE);
 }
@@ -167,7 +168,9 @@ static void put_pair(struct sheet *sheet, const struct pair *pair, const char *n
 		figure_put(sheet->page, &line, &column, figure_width(sheet));
 	}
 	page_right(sheet->page, STYLE_PLAIN, RATIO_WIDTH,
-		   pair->now ? show_ratio(figures[0], figures[1]).text : "");
+		   pair->now && pair_knows(pair, sheet->figure) ?
+			   show_ratio(figures[0], figures[1]).text :
+			   "");
 	for (size_t i = COUNT_OF(sides) - call_columns(sheet); i < COUNT_OF(sides); i++)
 		figure_put(sheet->page, &line,
 			   &(struct column){ .quantity = QUANTITY_CALLS, .side = sides[i] },
@@ -256,5 +259,5 @@ void print_changes(struct page *page, const struct profile *profile, const struc
 		page_paragraph(page, STYLE_PLAIN, "", "Nothing has changed%s.",
 			       options->threshold ? " by that much" : "");
 	}
-	figures_explain_uncertain(page);
+	figures_explain_uncertain(page, profile->trace);
 }

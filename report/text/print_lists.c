@@ -94,12 +94,14 @@ void print_slowest(struct page *page, const struct profile *profile,
 		put_slow_call(page, profile->trace, call, options);
 }
 
-static void put_totals(struct page *page, const uint64_t values[SPREADS], size_t indent,
-		       enum style style, const char *name)
+static void put_totals(struct page *page, const struct profile *profile,
+		       const uint64_t values[SPREADS], size_t indent, enum style style,
+		       const char *name)
 {
 	size_t used = CALLS_WIDTH + 2 * TIME_WIDTH + GAP + indent;
 
-	page_right(page, STYLE_PLAIN, CALLS_WIDTH, figure_count(values[SPREAD_CALLS]).text);
+	page_right(page, STYLE_PLAIN, CALLS_WIDTH,
+		   profile->unknown & UNKNOWN_CALLS ? "" : figure_count(values[SPREAD_CALLS]).text);
 	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(values[SPREAD_ELAPSED]).text);
 	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(values[SPREAD_APPLICATION]).text);
 	page_skip(page, GAP + indent);
@@ -122,12 +124,13 @@ static void put_members(struct page *page, const struct profile *profile,
 	const struct spread *spreads = row->spreads;
 	ARRAY(struct member_row) members = { 0 };
 
-	put_totals(page, (uint64_t[]){ spreads[0].least, spreads[1].least, spreads[2].least }, GAP,
+	put_totals(page, profile,
+		   (uint64_t[]){ spreads[0].least, spreads[1].least, spreads[2].least }, GAP,
 		   STYLE_FAINT, "least");
-	put_totals(page, (uint64_t[]){ spreads[0].mean, spreads[1].mean, spreads[2].mean }, GAP,
-		   STYLE_FAINT, "mean");
-	put_totals(page, (uint64_t[]){ spreads[0].most, spreads[1].most, spreads[2].most }, GAP,
-		   STYLE_FAINT, "most");
+	put_totals(page, profile, (uint64_t[]){ spreads[0].mean, spreads[1].mean, spreads[2].mean },
+		   GAP, STYLE_FAINT, "mean");
+	put_totals(page, profile, (uint64_t[]){ spreads[0].most, spreads[1].most, spreads[2].most },
+		   GAP, STYLE_FAINT, "most");
 	for (uint32_t i = 0; i < row->members; i++)
 		array_push(members, table->members.items[row->first_member + i]);
 	array_sort(members, busiest_first);
@@ -136,7 +139,7 @@ static void put_members(struct page *page, const struct profile *profile,
 		char *title = member_title(profile->trace, table->kind, members.items[i].member);
 
 		put_totals(
-			page,
+			page, profile,
 			(uint64_t[]){ totals->calls, totals->elapsed_ns, totals->application_ns },
 			GAP, STYLE_PLAIN, title);
 		free(title);
@@ -180,7 +183,7 @@ static void put_table(struct page *page, const struct profile *profile,
 				  table->kind == MEMBER_THREAD ? "threads" : "processes");
 			page_end_line(page);
 		}
-		put_totals(page,
+		put_totals(page, profile,
 			   (uint64_t[]){ row->totals.calls, row->totals.elapsed_ns,
 					 row->totals.application_ns },
 			   0, STYLE_STRONG, title);

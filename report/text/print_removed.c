@@ -9,6 +9,7 @@ enum {
 	TIME_WIDTH = 10,
 	CALLS_WIDTH = 14,
 	MODULE_WIDTH = 20,
+	COUNTER_WIDTH = 9,
 	GAP = 2,
 	NAME_WIDTH = PAGE_WIDTH - TIME_WIDTH - CALLS_WIDTH - GAP - MODULE_WIDTH
 };
@@ -26,17 +27,27 @@ static int earliest_first(const void *left, const void *right)
 	return order ? order : COMPARE(a->function, b->function);
 }
 
-static void put_removal(struct page *page, const struct removal *removal)
+static bool tells_counters(const struct trace *trace)
 {
+	return trace->has_samples || trace->partial < trace->removed;
+}
+
+static void put_removal(struct page *page, const struct trace *trace, const struct removal *removal)
+{
+	size_t width = (page->width > PAGE_WIDTH ? page->width - PAGE_WIDTH : 0) + NAME_WIDTH;
+
 	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(removal->function->removed_ns).text);
 	page_right(page, STYLE_PLAIN, CALLS_WIDTH, figure_count(removal->calls).text);
 	page_skip(page, GAP);
+	if (tells_counters(trace)) {
+		page_left(page, STYLE_PLAIN, COUNTER_WIDTH,
+			  removal->function->is_partial ? "lost" : "kept");
+		width -= COUNTER_WIDTH;
+	}
 	page_left(page, STYLE_PLAIN, MODULE_WIDTH - 1,
 		  path_base_name(removal->function->module_path));
 	page_skip(page, 1);
-	page_function(page, STYLE_PLAIN,
-		      page->width > PAGE_WIDTH ? page->width - PAGE_WIDTH + NAME_WIDTH : NAME_WIDTH,
-		      removal->function->name);
+	page_function(page, STYLE_PLAIN, width, removal->function->name);
 	page_end_line(page);
 }
 
@@ -58,11 +69,13 @@ void print_removed(struct page *page, const struct profile *profile)
 	page_right(page, STYLE_FAINT, TIME_WIDTH, "removed at");
 	page_right(page, STYLE_FAINT, CALLS_WIDTH, "calls seen");
 	page_skip(page, GAP);
+	if (tells_counters(trace))
+		page_left(page, STYLE_FAINT, COUNTER_WIDTH, "counter");
 	page_left(page, STYLE_FAINT, MODULE_WIDTH, "module");
 	page_left(page, STYLE_FAINT, 0, "function");
 	page_end_line(page);
 	for (size_t i = 0; i < trace->functions.count; i++)
 		if (all[i].function->removed_ns)
-			put_removal(page, &all[i]);
+			put_removal(page, trace, &all[i]);
 	free(all);
 }

@@ -125,7 +125,7 @@ void print_tree(struct page *page, const struct profile *profile,
 	put_left_out(page, stack.left_out,
 		     options->depth || options->top ? "/threshold, /depth and /top" :
 						      "/threshold:0");
-	figures_explain_uncertain(page);
+	figures_explain_uncertain(page, profile->trace);
 	free(stack.all.items);
 }
 
@@ -156,7 +156,7 @@ void print_functions(struct page *page, const struct profile *profile,
 	}
 	put_left_out(page, lines.left_out,
 		     options->has_threshold ? "/threshold and /top" : "/top:N");
-	figures_explain_uncertain(page);
+	figures_explain_uncertain(page, profile->trace);
 	free(lines.all.items);
 }
 
@@ -229,7 +229,7 @@ void print_callers(struct page *page, const struct profile *profile,
 			       "No such function ran in this part of the trace%s.",
 			       profile->query.just_my_code ? ", or /justmycode hides it" : "");
 	put_left_out(page, lines.left_out, "/threshold and /top");
-	figures_explain_uncertain(page);
+	figures_explain_uncertain(page, profile->trace);
 	free(lines.all.items);
 	free(roots);
 }

@@ -6,6 +6,7 @@
 #include "common/units.h"
 #include "libvsp/properties.h"
 #include "report/table/warnings.h"
+#include "report/text/summary_hints.h"
 #include "report/text/summary_tables.h"
 
 #include <inttypes.h>
@@ -17,10 +18,7 @@ enum {
 	SUMMARY_PHASES = 12, /* unless /bymark asks for all */
 	LISTED_MODULES = 4,
 	LISTED_SKIPPED = 3,
-	HINTED_FUNCTIONS = 3,
 	COMMAND_BYTES = 200,
-	IDLE_RATIO = 20,
-	LEAST_HINT_CALLS = 10000
 };
 
 /* Collects a line that is written in pieces. */
@@ -126,6 +124,9 @@ static uint64_t count_functions(const struct profile *profile)
 	uint64_t count = 0;
 
 	array_each(row, profile->functions.all) {
+		if (profile->trace->mode == RECORDED_COUNT && !(profile->unknown & UNKNOWN_CALLS) &&
+		    !row->calls)
+			continue;
 		count += !seen[row->function];
 		seen[row->function] = true;
 	}
@@ -135,13 +136,15 @@ static uint64_t count_functions(const struct profile *profile)
 
 static void put_calls(struct page *page, const struct profile *profile)
 {
+	bool has_calls = !(profile->unknown & UNKNOWN_CALLS);
 	uint64_t unwound = 0;
 	struct sentence line;
 
 	array_each(thread, profile->trace->threads)
 		unwound += thread->unwound;
 	line_open(&line);
-	fprintf(line.out, "%s of ", figure_count(profile->totals.calls).text);
+	if (has_calls)
+		fprintf(line.out, "%s of ", figure_count(profile->totals.calls).text);
 	put_count(line.out, count_functions(profile), "function, in ", "functions, in ");
 	put_count(line.out, active_members(&profile->processes), "process and ", "processes and ");
 	put_count(line.out, active_members(&profile->threads), "thread", "threads");
@@ -149,17 +152,71 @@ static void put_calls(struct page *page, const struct profile *profile)
 	    !profile->query.threads.count)
 		fprintf(line.out, "; %s ended by a jump or an exception",
 			figure_count(unwound).text);
-	line_print(&line, page, "  Calls    ");
+	line_print(&line, page, has_calls ? "  Calls    " : "  Sampled  ");
+}
+
+static bool has_sampler(const struct trace *trace, const char *sampler)
+{
+	array_each(property, trace->properties)
+		if (!strcmp(property->key, PROPERTY_SAMPLER) && !strcmp(property->value, sampler))
+			return true;
+	return false;
+}
+
+/* A timer fires only on the kernel's tick, so the interval is the one that the samples had. */
+static void put_mode(struct page *page, const struct profile *profile)
+{
+	static const char *const words[] = {
+		[RECORDED_TRACE] = "trace, and for functions that lost their probes,",
+		[RECORDED_COUNT] = "count: calls are counted, and times come from",
+		[RECORDED_SAMPLE] = "sample: times come from",
+	};
+	const struct totals *totals = &profile->totals;
+	bool by_perf = has_sampler(profile->trace, "perf");
+	struct sentence line;
+
+	if (!profile->trace->has_samples)
+		return;
+	line_open(&line);
+	fprintf(line.out, "%s ", words[profile->trace->mode]);
+	put_count(line.out, totals->samples, "sample", "samples");
+	fputs(by_perf ? " by perf events" : "", line.out);
+	if (has_sampler(profile->trace, "timer"))
+		fprintf(line.out, " %s a CPU-time timer", by_perf ? "and" : "by");
+	if (totals->samples)
+		fprintf(line.out, ", one for each %s on the CPU",
+			figure_time(totals->sampled_ns / totals->samples).text);
+	line_print(&line, page, "  Mode     ");
 }
 
 static void put_times(struct page *page, const struct profile *profile)
 {
 	const struct totals *totals = &profile->totals;
+	struct sentence line;
 
-	page_paragraph(page, STYLE_PLAIN, "  Time     ", "%s on the CPU, %s blocked or preempted%s",
-		       figure_time(totals->application_ns).text,
-		       figure_time(totals->elapsed_ns - totals->application_ns).text,
-		       active_members(&profile->threads) > 1 ? ", over all threads" : "");
+	line_open(&line);
+	fprintf(line.out, "%s on the CPU, %s blocked", figure_time(totals->application_ns).text,
+		figure_time(totals_blocked_ns(totals)).text);
+	if (profile->unknown & UNKNOWN_READY)
+		fputs(" or preempted", line.out);
+	else
+		fprintf(line.out, ", %s waiting for a core", figure_time(totals->ready_ns).text);
+	fputs(active_members(&profile->threads) > 1 ? ", over all threads" : "", line.out);
+	line_print(&line, page, "  Time     ");
+}
+
+static void put_overhead(struct page *page, const struct profile *profile)
+{
+	const struct totals *totals = &profile->totals;
+
+	if (profile->trace->mode != RECORDED_TRACE) {
+		if (totals->overhead_ns)
+			page_paragraph(page, STYLE_PLAIN, "  Runtime  ",
+				       "%s in vsperf's own code %s",
+				       figure_time(totals->overhead_ns).text,
+				       profile->query.raw ? "is left in" : "was subtracted");
+		return;
+	}
 	page_paragraph(page, STYLE_PLAIN, "  Probes   ", "%s of overhead %s, give or take %s%s",
 		       figure_time(totals->overhead_ns).text,
 		       profile->query.raw ? "is left in" : "was subtracted",
@@ -205,10 +262,12 @@ static void put_selection(struct page *page, const struct trace *trace)
 		selected += module->selected;
 	}
 	if (selected < functions)
-		page_paragraph(page, STYLE_PLAIN, "  Selected ",
-			       "%s of %s functions; the rest, and any hooks in them, count as "
-			       "their callers' time",
-			       figure_count(selected).text, figure_count(functions).text);
+		page_paragraph(
+			page, STYLE_PLAIN, "  Selected ", "%s of %s functions; %s",
+			figure_count(selected).text, figure_count(functions).text,
+			trace->mode == RECORDED_COUNT ?
+				"the rest are sampled, but not counted" :
+				"the rest, and any hooks in them, count as their callers' time");
 	put_skipped(page, trace, selected);
 }
 
@@ -239,11 +298,9 @@ static void put_heading(struct page *page, const struct profile *profile)
 {
 	const struct trace *trace = profile->trace;
 	const struct trace_file *file = trace->files.items;
-	const char *command = trace_property(trace, 0, PROPERTY_COMMAND);
+	const char *command = summary_command(trace);
 	char others[48] = "";
 
-	if (!*command && trace->processes.count)
-		command = trace->processes.items[0].command;
 	if (trace->files.count > 1)
 		snprintf(others, sizeof(others), " and %zu more", trace->files.count - 1);
 	page_paragraph(page, STYLE_STRONG, "", "%s%s%s%s", file->path, others,
@@ -251,12 +308,16 @@ static void put_heading(struct page *page, const struct profile *profile)
 	page_paragraph(page, STYLE_PLAIN, "  Command  ", "%.*s%s", COMMAND_BYTES, command,
 		       strlen(command) > COMMAND_BYTES ? " ..." : "");
 	put_run(page, trace);
+	put_mode(page, profile);
 	put_slice(page, profile);
 	put_filters(page, &profile->query);
 	if (profile->tree.all.count) {
 		put_calls(page, profile);
 		put_times(page, profile);
+		put_overhead(page, profile);
 	}
+	if (trace->mode == RECORDED_SAMPLE)
+		return;
 	put_selection(page, trace);
 	put_unprobed(page, trace);
 }
@@ -273,128 +334,6 @@ static void put_warnings(struct page *page, const struct profile *profile)
 	array_each(line, warnings.lines)
 		page_paragraph(page, STYLE_WARNING, "  ! ", "%s", *line);
 	warnings_release(&warnings);
-}
-
-/* The most called function that costs less than its probes, apart from those already chosen. */
-static const struct row *next_tiny(const struct profile *profile, const uint32_t *chosen,
-				   size_t count)
-{
-	const struct row *best = NULL;
-
-	array_each(row, profile->functions.all) {
-		uint64_t overhead_ns = row->overhead_ns[INCLUSIVE];
-		bool skip = row->calls < LEAST_HINT_CALLS ||
-			    profile->trace->functions.items[row->function].removed_ns ||
-			    row->time_ns[ELAPSED_INCLUSIVE] >=
-				    (profile->query.raw ? 3 : 2) * overhead_ns;
-
-		for (size_t i = 0; i < count; i++)
-			skip |= chosen[i] == row->function;
-		if (!skip && (!best || row->calls > best->calls))
-			best = row;
-	}
-	return best;
-}
-
-/* A command is never wrapped, so that it can be copied. */
-static void put_command(struct page *page, const char *command)
-{
-	page_skip(page, strlen("Hint: "));
-	page_left(page, STYLE_STRONG, 0, command);
-	page_end_line(page);
-}
-
-static void put_exclusions(struct page *page, const struct profile *profile)
-{
-	uint32_t chosen[HINTED_FUNCTIONS];
-	const struct row *row;
-	struct sentence line;
-	size_t count = 0;
-
-	line_open(&line);
-	fputs("/exclude:'", line.out);
-	while (count < HINTED_FUNCTIONS && (row = next_tiny(profile, chosen, count))) {
-		char *spec = funcspec_for_name(row_name(profile, row));
-
-		fprintf(line.out, "%s%s", count ? ";" : "", spec);
-		free(spec);
-		chosen[count++] = row->function;
-	}
-	fputs("'", line.out);
-	fclose(line.out);
-	put_command(page, must(line.text));
-	free(line.text);
-}
-
-static bool is_mostly_standard_library(const struct profile *profile)
-{
-	uint64_t calls = 0;
-
-	array_each(row, profile->functions.all) {
-		const struct trace_function *function =
-			&profile->trace->functions.items[row->function];
-
-		if (function->source == VSP_SOURCE_HOOKS &&
-		    (!strncmp(function->name, "std::", 5) ||
-		     !strncmp(function->name, "__gnu_cxx::", 11)))
-			calls += row->calls;
-	}
-	return calls > profile->totals.calls / 2;
-}
-
-static void put_overhead_hint(struct page *page, const struct profile *profile)
-{
-	const struct totals *totals = &profile->totals;
-	uint64_t probes_ns = totals->overhead_ns - totals->stall_ns;
-	bool library = is_mostly_standard_library(profile);
-
-	if (probes_ns * (profile->query.raw ? 2 : 1) <= totals->application_ns ||
-	    !next_tiny(profile, NULL, 0))
-		return;
-	page_end_line(page);
-	page_paragraph(page, STYLE_PLAIN, "Hint: ",
-		       "the probes cost more than the code that they measure, so short functions' "
-		       "times are rough. %s",
-		       library ? "Most calls are the standard library's. To leave it out, compile "
-				 "with (for gcc, then for clang):" :
-				 "To leave out the smallest, add this to vsperf's options:");
-	if (library) {
-		put_command(page, "-finstrument-functions-exclude-file-list=/usr/include");
-		put_command(page, "-finstrument-functions-after-inlining");
-	} else {
-		put_exclusions(page, profile);
-		if (profile->trace->files.items[0].costs[VSP_SOURCE_BINARY].inner_ps &&
-		    !*trace_property(profile->trace, 0, PROPERTY_MAX_OVERHEAD))
-			page_paragraph(page, STYLE_PLAIN, "      ",
-				       "or have vsperf choose them, with /maxoverhead:10");
-	}
-}
-
-/* Waiting for a CPU is spread over the functions that work, so only those that do little count. */
-static uint64_t blocked_ns(const struct profile *profile)
-{
-	uint64_t ns = 0;
-
-	array_each(row, profile->functions.all)
-		if (row->time_ns[APPLICATION_EXCLUSIVE] < row_waiting_ns(row) / IDLE_RATIO)
-			ns += row_waiting_ns(row);
-	return ns;
-}
-
-/* A function that seems to wait a lot is in fact inside a library's. */
-static void put_waiting_hint(struct page *page, const struct profile *profile)
-{
-	const struct trace *trace = profile->trace;
-
-	if (blocked_ns(profile) > profile->totals.elapsed_ns / 2 &&
-	    profile->totals.application_ns < profile->totals.elapsed_ns / 4 &&
-	    trace->files.items[0].costs[VSP_SOURCE_BINARY].inner_ps &&
-	    !*trace_property(trace, 0, PROPERTY_LIBCALLS)) {
-		page_end_line(page);
-		page_paragraph(page, STYLE_PLAIN, "Hint: ",
-			       "most of the time is waiting. To see in which library calls, record "
-			       "with /libcalls.");
-	}
 }
 
 /* With one unnamed thread in each process, the table of threads would repeat that of processes. */
@@ -418,18 +357,23 @@ void summary_write(struct page *page, const struct profile *profile)
 {
 	struct summary summary = { page, profile };
 
+	summary_advice(page, profile);
 	put_heading(page, profile);
 	put_warnings(page, profile);
 	if (!profile->tree.all.count)
 		return;
 	summary_hot_path(&summary);
 	summary_functions(&summary, false);
-	summary_functions(&summary, true);
+	if (profile->trace->mode == RECORDED_TRACE) {
+		summary_functions(&summary, true);
+	} else {
+		summary_hot_lines(&summary);
+		summary_waits(&summary);
+	}
 	summary_groups(&summary, &profile->processes, "Processes");
 	if (threads_add_something(profile))
 		summary_groups(&summary, &profile->threads, "Threads");
 	summary_phases(&summary);
-	figures_explain_uncertain(page);
-	put_overhead_hint(page, profile);
-	put_waiting_hint(page, profile);
+	figures_explain_uncertain(page, profile->trace);
+	summary_hints(page, profile);
 }

@@ -1,6 +1,8 @@
 /* The summary's tables. All have a name on the left, and figures that line up on the right. */
 #include "report/text/summary_tables.h"
 #include "common/units.h"
+#include "report/profile/waits.h"
+#include "report/text/print.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,6 +13,7 @@ enum {
 	TIME_WIDTH = 10,
 	SHARE_WIDTH = 7,
 	CALLS_WIDTH = 14,
+	SAMPLES_WIDTH = 8,
 	BAR_WIDTH = 10,
 	OWNER_WIDTH = 11,
 	TOP_WIDTH = 17,
@@ -18,6 +21,7 @@ enum {
 	PATH_HEAD_ROWS = 4,
 	BUSY_ROWS = 10,
 	WAITING_ROWS = 5,
+	LINE_ROWS = 5,
 	GROUP_ROWS = 8,
 	/* In hundredths of a percent. */
 	LEAST_PATH_SHARE = 500,
@@ -68,27 +72,32 @@ static void put_share(struct page *page, enum style style, uint64_t share)
 	page_bar(page, style, BAR_WIDTH, share);
 }
 
-static void put_calls(struct page *page, uint64_t calls)
+static void put_count(struct page *page, size_t width, uint64_t count)
 {
-	page_right(page, STYLE_PLAIN, CALLS_WIDTH, figure_count(calls).text);
+	page_right(page, STYLE_PLAIN, width, figure_count(count).text);
 }
 
 static void put_calls_of(struct summary *summary, const struct row *row, uint64_t calls)
 {
-	char text[sizeof(struct figure) + 1];
+	char text[sizeof(struct figure) + 1] = "";
 
-	snprintf(text, sizeof(text), "%s%s",
-		 summary->profile->trace->functions.items[row->function].removed_ns ? ">" : "",
-		 figure_count(calls).text);
+	if (!(row->unknown & UNKNOWN_CALLS))
+		snprintf(text, sizeof(text), "%s%s", row->is_partial ? ">" : "",
+			 figure_count(calls).text);
 	page_right(summary->page, STYLE_PLAIN, CALLS_WIDTH, text);
 }
 
-static void put_row_headings(struct page *page, const char *time)
+static void put_row_headings(struct page *page, const char *count, const char *time)
 {
-	page_right(page, STYLE_FAINT, CALLS_WIDTH, "calls");
+	page_right(page, STYLE_FAINT, CALLS_WIDTH, count);
 	page_right(page, STYLE_FAINT, TIME_WIDTH, time);
 	page_right(page, STYLE_FAINT, SHARE_WIDTH, "share");
 	page_end_line(page);
+}
+
+static bool is_sampled(const struct profile *profile)
+{
+	return profile->trace->mode != RECORDED_TRACE;
 }
 
 static size_t name_width(const struct page *page, size_t figures_width)
@@ -129,13 +138,18 @@ static void put_step(struct summary *summary, const struct stride *step, size_t 
 	size_t width = row_name_width(page) - depth;
 	char note[48] = "";
 
-	if (step->repeats > 1)
+	if (row->function != NO_INDEX &&
+	    summary->profile->trace->functions.items[row->function].is_inlined)
+		strcpy(note, INLINED_NOTE);
+	else if (step->repeats > 1)
 		snprintf(note, sizeof(note), " x%" PRIu64, step->repeats);
 	page->subject = row;
 	page_skip(page, INDENT + depth);
 	page_function(page, STYLE_PLAIN, width - strlen(note), row_name(summary->profile, row));
 	page_left(page, STYLE_FAINT, strlen(note), note);
-	if (row->function != NO_INDEX)
+	if (row->function != NO_INDEX && is_sampled(summary->profile))
+		put_count(page, CALLS_WIDTH, row->samples[INCLUSIVE]);
+	else if (row->function != NO_INDEX)
 		put_calls_of(summary, row, step->calls);
 	else
 		page_right(page, STYLE_FAINT, CALLS_WIDTH, row->level ? "thread" : "process");
@@ -165,9 +179,11 @@ void summary_hot_path(struct summary *summary)
 			array_push(path, (struct stride){ row, row->calls, 1 });
 		}
 	}
+	if (!path.count)
+		return;
 	skipped = path.count > PATH_ROWS ? path.count - PATH_ROWS + 1 : 0;
 	begin_table(page, "Hot path, with what each calls", row_name_width(page));
-	put_row_headings(page, "on CPU");
+	put_row_headings(page, is_sampled(profile) ? "samples" : "calls", "on CPU");
 	for (size_t i = 0; i < path.count; i++) {
 		if (skipped && i == PATH_HEAD_ROWS) {
 			page_skip(page, depth++);
@@ -185,48 +201,143 @@ static bool has_several_owners(const struct profile *profile)
 	return profile->tree.all.items[0].descendants + 1 < profile->tree.all.count;
 }
 
-void summary_functions(struct summary *summary, bool by_waiting)
+static struct ranking rank_functions(const struct profile *profile, bool by_waiting)
 {
-	const struct profile *profile = summary->profile;
-	const struct totals *totals = &profile->totals;
-	uint64_t all_ns =
-		by_waiting ? totals->elapsed_ns - totals->application_ns : totals->application_ns;
-	size_t owner_width = has_several_owners(profile) ? OWNER_WIDTH : 0;
 	struct ranking ranking = { .most = by_waiting ? WAITING_ROWS : BUSY_ROWS };
-	struct page *page = summary->page;
 
 	for (size_t i = 0; i < profile->functions.all.count; i++) {
 		const struct row *row = &profile->functions.all.items[i];
 
-		if (!by_waiting)
-			ranking_offer(&ranking, i, row->time_ns[APPLICATION_EXCLUSIVE]);
-		else if (share_of(row_waiting_ns(row), totals->elapsed_ns) >= LEAST_WAITING_SHARE)
-			ranking_offer(&ranking, i, row_waiting_ns(row));
+		if (by_waiting ? share_of(row_blocked_ns(row), profile->totals.elapsed_ns) >=
+					 LEAST_WAITING_SHARE :
+				 !is_sampled(profile) || row->time_ns[APPLICATION_EXCLUSIVE])
+			ranking_offer(&ranking, i,
+				      by_waiting ? row_blocked_ns(row) :
+						   row->time_ns[APPLICATION_EXCLUSIVE]);
 	}
+	return ranking;
+}
+
+uint64_t summary_busiest_ns(const struct profile *profile)
+{
+	struct ranking ranking = rank_functions(profile, false);
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < ranking.count; i++)
+		ns += ranking.values[i];
+	return ns;
+}
+
+void summary_functions(struct summary *summary, bool by_waiting)
+{
+	const struct profile *profile = summary->profile;
+	const struct totals *totals = &profile->totals;
+	uint64_t all_ns = by_waiting ? totals_blocked_ns(totals) : totals->application_ns;
+	size_t owner_width = has_several_owners(profile) ? OWNER_WIDTH : 0;
+	struct ranking ranking = rank_functions(profile, by_waiting);
+	bool has_calls = !(profile->unknown & UNKNOWN_CALLS);
+	size_t samples_width = is_sampled(profile) && has_calls ? SAMPLES_WIDTH : 0;
+	struct page *page = summary->page;
+	size_t width = row_name_width(page) - owner_width - samples_width;
+
 	if (!ranking.count)
 		return;
-	begin_table(page, by_waiting ? "Most time waiting" : "Most time on the CPU",
-		    row_name_width(page) - owner_width);
+	begin_table(page,
+		    !by_waiting			     ? "Most time on the CPU" :
+		    profile->unknown & UNKNOWN_READY ? "Most time waiting" :
+						       "Most time blocked",
+		    width);
 	page_left(page, STYLE_FAINT, owner_width, owner_width ? "process" : "");
-	put_row_headings(page, "own time");
+	if (samples_width)
+		page_right(page, STYLE_FAINT, samples_width, "samples");
+	put_row_headings(page, has_calls ? "calls" : "samples", "own time");
 	for (size_t i = 0; i < ranking.count; i++) {
 		const struct row *row = &profile->functions.all.items[ranking.indexes[i]];
 
 		page->subject = row;
 		page_skip(page, INDENT);
-		page_function(page, STYLE_PLAIN, row_name_width(page) - owner_width - !!owner_width,
-			      row_name(profile, row));
+		page_function(page, STYLE_PLAIN, width - !!owner_width, row_name(profile, row));
 		if (owner_width) {
 			page_skip(page, 1);
 			page_left(page, STYLE_FAINT, owner_width, row_owner(profile, row)->label);
 		}
-		put_calls_of(summary, row, row->calls);
+		if (is_sampled(profile))
+			put_count(page, has_calls ? samples_width : CALLS_WIDTH,
+				  row->samples[EXCLUSIVE]);
+		if (has_calls)
+			put_calls_of(summary, row, row->calls);
 		put_time(summary, ranking.values[i],
 			 by_waiting ? 0 : row->uncertainty_ns[EXCLUSIVE]);
 		put_share(page, by_waiting ? STYLE_WAITING : STYLE_BUSY,
 			  share_of(ranking.values[i], all_ns));
 		page_end_line(page);
 	}
+}
+
+void summary_hot_lines(struct summary *summary)
+{
+	const struct profile *profile = summary->profile;
+	struct ranking ranking = { .most = LINE_ROWS };
+	struct page *page = summary->page;
+
+	for (size_t i = 0; i < profile->lines.all.count; i++)
+		if (profile->lines.all.items[i].source)
+			ranking_offer(&ranking, i, profile->lines.all.items[i].sampled_ns);
+	if (!ranking.count)
+		return;
+	begin_table(page, "Hottest lines", row_name_width(page));
+	put_row_headings(page, "samples", "on CPU");
+	for (size_t i = 0; i < ranking.count; i++) {
+		const struct site *site = &profile->lines.all.items[ranking.indexes[i]];
+
+		page_skip(page, INDENT);
+		print_site(page, profile->trace, site, row_name_width(page));
+		put_count(page, CALLS_WIDTH, site->samples);
+		put_time(summary, site->sampled_ns,
+			 sampling_error_ns(site->sampled_ns, site->samples));
+		put_share(page, STYLE_BUSY, share_of(site->sampled_ns, profile->totals.sampled_ns));
+		page_end_line(page);
+	}
+}
+
+static void put_wait(struct summary *summary, const struct wait *wait)
+{
+	const struct profile *profile = summary->profile;
+	struct page *page = summary->page;
+	size_t width = row_name_width(page) + CALLS_WIDTH;
+
+	page->subject = wait->caller;
+	page_skip(page, INDENT);
+	page_function(page, STYLE_PLAIN, width / 2 - 1, row_name(profile, wait->caller));
+	page_skip(page, 1);
+	page_function(page, STYLE_PLAIN, width - width / 2,
+		      wait->callee ? row_name(profile, wait->callee) : "");
+	put_time(summary, wait->blocked_ns, 0);
+	put_share(page, STYLE_WAITING,
+		  share_of(wait->blocked_ns, totals_blocked_ns(&profile->totals)));
+	page_end_line(page);
+}
+
+void summary_waits(struct summary *summary)
+{
+	struct ranking ranking = { .most = WAITING_ROWS };
+	struct page *page = summary->page;
+	size_t width = row_name_width(page) + CALLS_WIDTH;
+	struct waits waits;
+
+	must_succeed(waits_init(&waits, summary->profile));
+	for (size_t i = 0; i < waits.all.count; i++)
+		if (share_of(waits.all.items[i].blocked_ns, summary->profile->totals.elapsed_ns) >=
+		    LEAST_WAITING_SHARE)
+			ranking_offer(&ranking, i, waits.all.items[i].blocked_ns);
+	if (ranking.count) {
+		begin_table(page, "Where threads blocked", width / 2);
+		page_left(page, STYLE_FAINT, width - width / 2 - CALLS_WIDTH, "in");
+		put_row_headings(page, "", "blocked");
+	}
+	for (size_t i = 0; i < ranking.count; i++)
+		put_wait(summary, &waits.all.items[ranking.indexes[i]]);
+	free(waits.all.items);
 }
 
 /* The two names of a line share what a wide page adds. */
@@ -241,11 +352,14 @@ static size_t part_name_width(const struct page *page)
 	return name_width(page, 2 * TIME_WIDTH + 2 + top_width(page));
 }
 
-static void put_part_headings(struct page *page, const char *title, const char *first,
+static void put_part_headings(struct summary *summary, const char *title, const char *first,
 			      const char *second)
 {
+	struct page *page = summary->page;
+
 	begin_table(page, title, part_name_width(page));
-	page_right(page, STYLE_FAINT, CALLS_WIDTH, "calls");
+	page_right(page, STYLE_FAINT, CALLS_WIDTH,
+		   summary->profile->unknown & UNKNOWN_CALLS ? "samples" : "calls");
 	page_right(page, STYLE_FAINT, TIME_WIDTH, first);
 	page_right(page, STYLE_FAINT, TIME_WIDTH, second);
 	page_skip(page, 2);
@@ -260,8 +374,12 @@ static void put_part(struct summary *summary, const char *name, const struct tot
 
 	page_skip(page, INDENT);
 	page_left(page, STYLE_PLAIN, part_name_width(page), name);
-	put_calls(page, totals->calls);
-	put_time(summary, totals->application_ns, totals->uncertainty_ns);
+	put_count(page, CALLS_WIDTH,
+		  summary->profile->unknown & UNKNOWN_CALLS ? totals->samples : totals->calls);
+	put_time(summary, totals->application_ns,
+		 is_sampled(summary->profile) ?
+			 sampling_error_ns(totals->application_ns, totals->samples) :
+			 totals->uncertainty_ns);
 	put_time(summary, other_ns, 0);
 	page_skip(page, 2);
 	if (totals->top_function != NO_INDEX)
@@ -402,14 +520,14 @@ void summary_groups(struct summary *summary, const struct group_table *table, co
 	}
 	if (members < 2)
 		return;
-	put_part_headings(summary->page, title, "on CPU", "waiting");
+	put_part_headings(summary, title, "on CPU",
+			  summary->profile->unknown & UNKNOWN_READY ? "waiting" : "blocked");
 	for (size_t i = 0; i < ranking.count; i++) {
 		const struct group_row *row = &table->rows.items[ranking.indexes[i]];
 		char *name = group_row_title(summary->profile, table, row);
 		struct peers peers = { 0 };
 
-		put_part(summary, name, &row->totals,
-			 row->totals.elapsed_ns - row->totals.application_ns);
+		put_part(summary, name, &row->totals, totals_blocked_ns(&row->totals));
 		peers_add(&peers, table, row);
 		put_peers(summary, table, &peers);
 		free(name);
@@ -447,7 +565,7 @@ void summary_phases(struct summary *summary)
 
 	if (!profile->slice.phases.count)
 		return;
-	put_part_headings(summary->page, "Phases, from mark to mark", "on CPU", "lasted");
+	put_part_headings(summary, "Phases, from mark to mark", "on CPU", "lasted");
 	array_each(phase, profile->slice.phases) {
 		char *name =
 			phase->piece == NO_INDEX ? NULL : short_phase_name(summary->page, phase);

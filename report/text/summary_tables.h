@@ -13,7 +13,13 @@ struct summary {
 /* Each prints nothing if it has nothing to say. */
 void summary_hot_path(struct summary *summary);
 void summary_functions(struct summary *summary, bool by_waiting);
+void summary_hot_lines(struct summary *summary);
+/* The places in the program from which threads called the system and were blocked. */
+void summary_waits(struct summary *summary);
 void summary_groups(struct summary *summary, const struct group_table *table, const char *title);
 void summary_phases(struct summary *summary);
+
+/* The own CPU time of the functions that summary_functions lists. */
+uint64_t summary_busiest_ns(const struct profile *profile);
 
 #endif

@@ -155,7 +155,7 @@ def test_hostile_names_are_one_function_each_for_callgrind_annotate():
 
 
 def pprof_top(path, index, *options):
-    unit = ["-unit=ns"] * (index != "calls")
+    unit = ["-unit=ns"] * (index not in ("calls", "samples"))
     done = run(
         "go",
         "tool",
@@ -190,6 +190,27 @@ def test_pprof_can_choose_by_process_thread_and_phase():
 def test_hostile_names_are_one_function_each_for_pprof():
     found = pprof_top(export(hostile(), "pprof"), "elapsed")[0]
     assert len(found) == 4 + len(ODD_NAMES) and all(found[name] == 10 for name in ODD_NAMES)
+
+
+def test_pprof_has_samples_lines_and_inlined_frames_and_no_calls_of_a_path():
+    path = export(Trace(fixture_trace("counted")), "pprof")
+    own = {"work": 2, "mix (inline)": 2, "main": 1, "memcpy": 1, "[kernel]": 1}
+    assert pprof_top(path, "samples")[0] == own
+    lines = pprof_top(path, "cpu", "-lines")
+    assert lines[0].items() >= {"work app.c:7": 2000, "mix mix.h:2 (inline)": 2000}.items()
+    assert lines[1]["work app.c:8"] == 2000
+    assert "calls/count" not in run("go", "tool", "pprof", "-raw", path).stdout
+
+
+def test_callgrind_has_counted_pairs_and_lines_and_says_which_counts_are_not():
+    trace = Trace(fixture_trace("counted"))
+    done = run("vsperfreport", trace.path, "/export:callgrind")
+    assert "one that was not counted shows 1 call" in done.stderr
+    assert "7 2000 2000\nfi=(3) mix.h\n2 2000 2000\n" in Path("counted.callgrind").read_text()
+    own = {"work": 4000, "main": 1000, "memcpy": 1000, "[kernel]": 1000, "PROGRAM TOTALS": 7000}
+    assert annotated("counted.callgrind")[1] == own
+    tree = run("callgrind_annotate", "--tree=calling", "--threshold=100", "counted.callgrind")
+    assert set(re.findall(r"> +\S+:(\w+) \((\d+)x\)", tree.stdout)) >= {("work", "15")}
 
 
 def read_by_devtools(chromium, path):

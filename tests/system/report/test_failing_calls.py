@@ -50,6 +50,8 @@ COMMANDS = [
     "vsperfreport ../server.vsps /tree /bymark",
     "vsperfreport ../everything.vsp /removed /excludefile",
     "vsperfreport ../server.vsp /summary:function,mark",
+    "vsperfreport ../counted.vsp /summary /annotate:work /summaryfile",
+    "vsperfreport ../limited.vsp /callers:hot",
 ]
 CASES = [(command, sabotage) for command in COMMANDS for sabotage in ("memory", "transfers")]
 # When every later call fails too, a temporary file must still be removed.
@@ -76,7 +78,7 @@ def inputs(originals, monkeypatch):
 def make_inputs():
     rule = '<Budget Function="e*" MaxCalls="2" MaxP90TimeGrowth="1% 1ns"/>'
     Path("budget.xml").write_text(f"<Budgets>{rule}</Budgets>")
-    for name in ("server", "everything", "hostile"):
+    for name in ("server", "everything", "hostile", "counted", "limited"):
         fixture_trace(name)
     text = (TRACES / "server.txt").read_text()
     assemble(text.replace("./server", LONG).replace("=worker", f"={LONG}"), "long.vsp")

@@ -146,7 +146,12 @@ def test_the_summary_shows_the_run_the_hot_path_the_waits_and_the_phases():
 def on_terminal(*command, **variables):
     outer, inner = pty.openpty()
     run(*command, stdout=inner, env={"TERM": "xterm", **variables})
-    text = os.read(outer, 1 << 16).decode()
+    # A terminal passes its output on in pieces, so one read may get only the first.
+    os.write(inner, b"\0")
+    data = b""
+    while not data.endswith(b"\0"):
+        data += os.read(outer, 1 << 16)
+    text = data[:-1].decode()
     os.close(outer)
     os.close(inner)
     return text.replace("\r\n", "\n")

@@ -88,7 +88,10 @@ def test_a_modules_inclusive_time_counts_once():
 
 def test_a_name_given_late_merges_what_came_before_it():
     header = "Unique ID,ID,Name,Begin Time,End Time,Members,Number of Calls,Elapsed Time,"
-    first = [f"{header}Application Time,Samples,Ready Time,", '1,10,"server",0,5400,1,5,1400,1400,,,']
+    first = [
+        f"{header}Application Time,Samples,Ready Time,",
+        '1,10,"server",0,5400,1,5,1400,1400,,,',
+    ]
     assert lines("/summary:process") == [*first, '2,20,"worker",900,3500,2,4,2000,1900,,,']
     assert lines("/summary:thread") == [*first, '2,21,"io",900,3500,2,4,2000,1900,,,']
     pool = xml_report(fixture_trace("server")).findall("*/Thread")[1]
