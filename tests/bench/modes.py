@@ -29,7 +29,6 @@ from shares import (
     differences,
     our_shares,
     perf_shares,
-    uftrace_shares,
     wrong_percent,
 )
 
@@ -202,12 +201,8 @@ def uftrace_figures(plan: Plan, workload: Repeated) -> list[Figure]:
     plain = measure(command, work)
     shutil.rmtree(work / "uftrace.data", ignore_errors=True)
     run = measure(["uftrace", "record", "-P.", "--no-event", *command], work)
-    wrong = truth.wrong_percent(uftrace_shares(work, truth.functions))
     shutil.rmtree(work / "uftrace.data")
-    return [
-        Figure("  uftrace: wrong share, %", [wrong]),
-        Figure("    run time, x the unprofiled", [run.wall_s / plain.wall_s]),
-    ]
+    return [Figure("  uftrace: run time, x the unprofiled", [run.wall_s / plain.wall_s])]
 
 
 def workload_figures(plan: Plan, workload: Repeated) -> list[Figure]:

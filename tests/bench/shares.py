@@ -1,4 +1,4 @@
-"""Each function's share of a program's CPU time, as perf, uftrace and vsperf see it.
+"""Each function's share of a program's CPU time, as perf and vsperf see it.
 
 Time in libraries, stubs and the kernel goes to the innermost function of the program that is on
 the stack, and time in inlined code to the function that it is part of.
@@ -17,8 +17,6 @@ from programs import table
 Shares = dict[str, float]
 
 LINK_ADDRESS_MASK = (1 << 48) - 1
-GRAPH_ROW = re.compile(r"^ *(?:([\d.]+) +(\w+))? :([ |+-]+)\(\d+\) (\S+)$", re.MULTILINE)
-UNIT_S = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0}
 
 
 class Functions:
@@ -57,18 +55,6 @@ def perf_shares(work: Path, functions: Functions) -> Shares:
             frames = re.findall(r"^\s+\w+ (\S+) \((.*)\)$", sample, re.MULTILINE)
             own = (name for name, path in frames if path == functions.path)
             weights[functions.first_among(own)] += int(period[1])
-    return normalised(weights)
-
-
-def uftrace_shares(work: Path, functions: Functions) -> Shares:
-    """In its graph, a branch is three columns right of its parent, and an only child under it."""
-    command = ["uftrace", "graph", "--demangle=no", "--color=no", "--output-fields=self"]
-    weights: Shares = defaultdict(float)
-    owners: dict[int, str] = defaultdict(str)
-    for number, unit, indent, name in GRAPH_ROW.findall(measure(command, work).output):
-        parent = owners[len(indent) - 3 * indent.endswith("+-")]
-        owner = owners[len(indent)] = functions.by_name.get(name, parent)
-        weights[owner] += float(number) * UNIT_S[unit] if number else 0
     return normalised(weights)
 
 
