@@ -208,6 +208,8 @@ def uftrace_figures(plan: Plan, workload: Repeated) -> list[Figure]:
 def workload_figures(plan: Plan, workload: Repeated) -> list[Figure]:
     truth, modes = truth_of(plan, workload), plan.modes or tuple(MODES)
     got: dict[str, dict[str, list[float]]] = {m: defaultdict(list) for m in modes if m != "trace"}
+    for mode in modes:  # caches the plan of probes
+        record(plan.build, plan.work, workload.command(1), *MODES[mode].options)
     plains = []
     for _ in range(min(plan.rounds, MOST_ROUNDS)):
         plains.append(measure(workload.command(truth.repeats), plan.work))
@@ -264,6 +266,7 @@ def thread_figures(plan: Plan) -> list[Figure]:
     for workload in plan.chosen([REPEATED_FIB, REPEATED_LUA]):
         workload.compile(plan.work)
         repeats = repeats_for(plan, workload, plan.seconds / 6)
+        record(plan.build, plan.work, workload.command(1), *MODES["count"].options)
         rounds = [
             [counting_ns(plan, workload, repeats, manner) for manner in ("straight", "pair")]
             for _ in range(min(plan.rounds, MOST_ROUNDS))
