@@ -33,8 +33,8 @@ struct scope {
 
 struct unit {
 	Dwarf_Die die;
-	ARRAY(struct scope)
-		scopes; /* in the file's order, from the unit's own; none until needed */
+	/* In the file's order, from the unit's own. There are none until they are needed. */
+	ARRAY(struct scope) scopes;
 	struct ranges functions;
 };
 
