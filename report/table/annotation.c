@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Debug information does not say where a function ends, so its closing brace is looked for. */
-enum { MOST_LINES_TO_BRACE = 40, LINES_AFTER_LAST_SAMPLE = 3 };
+enum { MOST_LINES_TO_BRACE = 40, LINES_AFTER_LAST_SAMPLE = 3, MOST_HEADING_LINES = 5 };
 
 static int compare_lines(const void *left, const void *right)
 {
@@ -66,6 +66,21 @@ static void sum_lines(struct annotation *annotation, const struct profile *profi
 	annotation->sampled.count = kept;
 }
 
+/* A function's first address often has the line of its opening brace, which follows its name. */
+static uint64_t find_start(const struct source_file *source, uint64_t first)
+{
+	const char *text = source_file_line(source, first);
+
+	if (!text || *text != '{')
+		return first;
+	for (uint64_t back = 1; back <= MOST_HEADING_LINES; back++) {
+		text = source_file_line(source, first - back);
+		if (text && *text != ' ')
+			return first - back;
+	}
+	return first;
+}
+
 static uint64_t find_end(const struct source_file *source, uint64_t last_sampled)
 {
 	uint64_t end = last_sampled;
@@ -94,6 +109,7 @@ void annotation_init(struct annotation *annotation, const struct profile *profil
 		annotation->first_line = known->line;
 	last_sampled = annotation->sampled.items[annotation->sampled.count - 1].line;
 	source_file_init(&annotation->source, profile->trace, annotation->path, last_sampled);
+	annotation->first_line = find_start(&annotation->source, annotation->first_line);
 	annotation->last_line = find_end(&annotation->source, last_sampled);
 }
 

@@ -275,7 +275,7 @@ static bool is_worth_listing(const struct trace_module *module)
 {
 	const char *name = path_base_name(module->path);
 
-	return !module->source && strncmp(name, "libvsperf.", 10) != 0 &&
+	return !module->source && *name != '[' && strncmp(name, "libvsperf.", 10) != 0 &&
 	       strncmp(name, "ld-", 3) != 0;
 }
 

@@ -139,6 +139,7 @@ static void write_views(const struct profile *profile, struct page *page)
 	print_functions(page, profile, &options);
 	print_callers(page, profile, &options);
 	print_slowest(page, profile, &options);
+	print_lines(page, profile, &options);
 }
 
 static void write_tables(const struct profile *profile)

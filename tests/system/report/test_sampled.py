@@ -210,6 +210,8 @@ def test_source_has_inlined_code_at_its_call_and_stays_text():
         "        2  ~2.00 us  50.0%      8          mix(\\x1b[m);",
         "                                9  }",
     ]
+    at_brace = assemble(COUNTED.replace("line=5", "line=6"))
+    assert "app.c 5 void work(void) 6 {" in said(at_brace, "/annotate:work")
     assert "work: 1 sample " in said("counted.vsp", "/annotate:work", "/startmark:1")
     assert "build it with -g" in said("counted.vsp", "/annotate:memcpy")
     assert "No sample fell" in said("counted.vsp", "/annotate:tiny")
