@@ -130,8 +130,10 @@ libreport_la_SOURCES = \
 	report/text/print_source.c \
 	report/text/summary.c \
 	report/text/summary.h \
+	report/text/summary_groups.c \
 	report/text/summary_hints.c \
 	report/text/summary_hints.h \
+	report/text/summary_layout.h \
 	report/text/summary_tables.c \
 	report/text/summary_tables.h \
 	report/trace/chunks.c \

@@ -35,7 +35,7 @@ bool function_sets_init(struct function_sets *sets, const struct profile *profil
 			const uint32_t *set_of_function, size_t count);
 void function_sets_release(struct function_sets *sets);
 
-uint64_t set_row_percentile_ns(const struct function_sets *sets, const struct set_row *row,
+uint64_t set_row_percentile_ns(const struct function_sets *sets, const struct set_row *sum,
 			       unsigned percent);
 
 /* Of an even number, the mean of the middle two. Sorts the values. */
