@@ -202,6 +202,10 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tasks/activity.h \
 	collector/monitor/tasks/counts.c \
 	collector/monitor/tasks/counts.h \
+	collector/monitor/tasks/process_notices.c \
+	collector/monitor/tasks/process_notices.h \
+	collector/monitor/tasks/process_table.c \
+	collector/monitor/tasks/process_table.h \
 	collector/monitor/tasks/processes.c \
 	collector/monitor/tasks/processes.h \
 	collector/monitor/tasks/recording.h \

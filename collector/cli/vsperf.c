@@ -5,6 +5,7 @@
 #include "collector/monitor/os/launch.h"
 #include "collector/monitor/session/outcome.h"
 #include "collector/monitor/session/server.h"
+#include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/selection/trigger_options.h"
 

@@ -28,12 +28,14 @@ static void take_branch(struct search *search, const struct routine *routine, ui
 
 	if (to)
 		array_push(search->calls->branches,
-			   (struct branch){ address, (uint32_t)(routine - routines), (uint32_t)(to - routines),
-					    instruction->size, is_call, to->address == instruction->target,
+			   (struct branch){ address, (uint32_t)(routine - routines),
+					    (uint32_t)(to - routines), instruction->size, is_call,
+					    to->address == instruction->target,
 					    instruction->reaches_far });
 	else if (!is_call)
-		search->calls->is_loose[routine - routines] |= import_may_be_counted(
-			search, linker_stub_read(search->survey->binary, instruction->target, &stub));
+		search->calls->is_loose[routine - routines] |=
+			import_may_be_counted(search, linker_stub_read(search->survey->binary,
+								       instruction->target, &stub));
 }
 
 /* With its frame still up, or just after adding an offset to a table's address, it is a switch. */
@@ -41,8 +43,10 @@ static bool may_leave(const struct search *search, const struct cfa_row *row,
 		      const struct instruction *jump, const struct instruction *before)
 {
 	if (jump->reference == REFERENCE_SLOT)
-		return import_may_be_counted(search, binary_import(search->survey->binary, jump->target));
-	return cfa_is_at_call(row) && !before->adds_registers;
+		return import_may_be_counted(search,
+					     binary_import(search->survey->binary, jump->target));
+	return cfa_is_at_call(row) &&
+	       (!jump->jump_register || jump->jump_register != before->sum_register);
 }
 
 static void search_routine(struct search *search, const struct routine *routine)
@@ -51,14 +55,19 @@ static void search_routine(struct search *search, const struct routine *routine)
 	const struct cfa_row *last_row = row + routine->unwind->rows - 1;
 	struct instruction instruction, before = { 0 };
 
-	for (uint64_t at = 0; at < routine->size && arch_decode(routine->code + at, routine->size - at, routine->address + at, &instruction);
+	for (uint64_t at = 0;
+	     at < routine->size && arch_decode(routine->code + at, routine->size - at,
+					       routine->address + at, &instruction);
 	     at += instruction.size, before = instruction) {
 		while (row < last_row && row[1].address <= routine->address + at)
 			row++;
 		if (instruction.reference != REFERENCE_CODE) {
-			if (instruction.flow == FLOW_JUMP && may_leave(search, row, &instruction, &before))
-				search->calls->is_loose[routine - search->survey->routines.items] = true;
-		} else if (instruction.flow == FLOW_CALL || instruction.target - routine->address >= routine->size) {
+			if (instruction.flow == FLOW_JUMP &&
+			    may_leave(search, row, &instruction, &before))
+				search->calls->is_loose[routine - search->survey->routines.items] =
+					true;
+		} else if (instruction.flow == FLOW_CALL ||
+			   instruction.target - routine->address >= routine->size) {
 			take_branch(search, routine, routine->address + at, &instruction);
 		}
 	}
@@ -69,7 +78,8 @@ void calls_init(struct calls *calls, const struct survey *survey,
 {
 	struct search search = { calls, survey, may_be_counted, context };
 
-	*calls = (struct calls){ .is_loose = must_calloc(survey->routines.count + 1, sizeof(bool)) };
+	*calls =
+		(struct calls){ .is_loose = must_calloc(survey->routines.count + 1, sizeof(bool)) };
 	/* Data among the instructions could look like a call. */
 	array_each(routine, survey->routines)
 		if (routine->unwind && routine->skipped != SKIP_DATA)
@@ -87,7 +97,8 @@ void calls_spread_looseness(struct calls *calls)
 	for (bool changed = true; changed;) {
 		changed = false;
 		array_each(branch, calls->branches)
-			if (!branch->is_call && calls->is_loose[branch->to] && !calls->is_loose[branch->from])
+			if (!branch->is_call && calls->is_loose[branch->to] &&
+			    !calls->is_loose[branch->from])
 				changed = calls->is_loose[branch->from] = true;
 	}
 }

@@ -142,6 +142,16 @@ static uint32_t threads_used(const struct arena *arena)
 	return at_most(arena->header->threads_used, arena->layout.threads);
 }
 
+bool vsperf_process_occupy(const struct arena *arena, uint32_t index, uint32_t pid)
+{
+	struct process_slot *slot = &arena->processes[index];
+	uint32_t owner = 0, state = SLOT_RESERVED;
+
+	return (atomic_compare_exchange_strong(&slot->pid, &owner, pid) || owner == pid) &&
+	       (atomic_compare_exchange_strong(&slot->state, &state, SLOT_LIVE) ||
+		state == SLOT_LIVE);
+}
+
 int vsperf_process_find(const struct arena *arena, uint32_t pid)
 {
 	for (uint32_t i = 0, used = processes_used(arena); i < used; i++)

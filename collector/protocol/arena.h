@@ -98,8 +98,8 @@ struct thread_slot {
 };
 
 /*
- * Gives an id to a place in a module, or to two tokens. For SOURCE_PAIR, the place is in the caller,
- * and the function's id is the high half of module. Never changed once in a chain.
+ * Gives an id to a place in a module, or to two tokens. For SOURCE_PAIR, the place is in the
+ * caller, and the function's id is the high half of module. Never changed once in a chain.
  */
 struct function_entry {
 	uint64_t address, module;
@@ -150,7 +150,7 @@ struct arena_layout {
 	uint32_t large_shift, log_shift, bucket_shift;
 	uint32_t plan_bytes, block_pages;
 	uint32_t mode, has_samples;
-	uint32_t timer_ns; /* 0 unless threads are to sample themselves, this often */
+	uint32_t timer_ns;	 /* 0 unless threads are to sample themselves, this often */
 	uint32_t selective;	 /* the monitor may exclude functions */
 	uint32_t portable_clock; /* ticks are CLOCK_MONOTONIC's nanoseconds */
 	uint64_t window_ticks;	 /* a thread reads its CPU clock this often */
@@ -210,6 +210,9 @@ uint64_t vsperf_block_bytes(uint32_t block);
 void *vsperf_block_at(const struct arena *arena, const struct thread_slot *slot, uint32_t block);
 /* The same for the slot's own thread, which gets it zeroed. NULL if there is no room. */
 void *vsperf_block_take(const struct arena *arena, struct thread_slot *slot, uint32_t block);
+
+/* Make a reserved slot the live one of pid. The child and the monitor may both do so. */
+bool vsperf_process_occupy(const struct arena *arena, uint32_t index, uint32_t pid);
 
 /* These return an index, or -1. A claimed slot is SLOT_CLAIMED. */
 int vsperf_process_claim(const struct arena *arena);

@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-enum { PRETENDED_FD = 1 << 30 };
+enum { PRETENDED_FD = 1 << 30, WAITING_STACK_BYTES = 256, WAITING_CODE_BYTES = 1 << 14 };
 
 uint64_t stage_ticks;
 bool stage_is_coarse;
@@ -37,7 +37,7 @@ static void *part(size_t count, size_t item_bytes)
 }
 
 /* Each part is a block of its own, so that the sanitizer sees an index beyond it. */
-static void make_arena(struct arena *arena, const struct session_clock *clock)
+static void make_arena(struct arena *arena, const struct session_clock *clock, bool has_samples)
 {
 	const struct arena_layout layout = {
 		.processes = STAGE_PROCESSES,
@@ -48,6 +48,9 @@ static void make_arena(struct arena *arena, const struct session_clock *clock)
 		.log_shift = 4,
 		.bucket_shift = 4,
 		.plan_bytes = 1 << 12,
+		.block_pages = has_samples ? STAGE_BLOCK_PAGES : 0,
+		.has_samples = has_samples,
+		.timer_ns = has_samples ? STAGE_INTERVAL_NS : 0,
 		.window_ticks = (uint64_t)(CPU_WINDOW_NS / clock->tick_ns),
 	};
 
@@ -64,6 +67,7 @@ static void make_arena(struct arena *arena, const struct session_clock *clock)
 		.plans = part(layout.plan_bytes, 1),
 		.small_rings = part(layout.threads << SMALL_RING_SHIFT, sizeof(uint64_t)),
 		.large_rings = part(layout.large_rings << layout.large_shift, sizeof(uint64_t)),
+		.blocks = part(layout.block_pages * BLOCK_PAGE_BYTES + 1, 1),
 	};
 	arena->header->log_head = arena->header->log_tail = UINT64_C(1) << layout.log_shift;
 }
@@ -122,12 +126,27 @@ static char *mapped_file(uint32_t pid, uint64_t address, int *fd)
 
 static bool thread_status(uint32_t pid, uint32_t tid, struct thread_status *status)
 {
-	*status = (struct thread_status){ stage_ticks / 4, tid % 4 == 1, "sampled" };
+	*status = (struct thread_status){ .cpu_ns = stage_ticks / 4,
+					  .ready_ns = stage_ticks / 8,
+					  .runnable = tid % 4 == 1,
+					  .name = "sampled" };
 	return tid % 2;
+}
+
+/* Where it waits changes with the time. */
+static bool blocked_stack(uint32_t pid, uint32_t tid, struct stack_copy *stack, uint8_t *bytes,
+			  size_t capacity)
+{
+	*stack = (struct stack_copy){ .known = 1 << MACHINE_PC_REGISTER |
+					       1 << MACHINE_STACK_REGISTER,
+				      .bytes = memset(bytes, 0, WAITING_STACK_BYTES),
+				      .size = WAITING_STACK_BYTES };
+	stack->registers[MACHINE_PC_REGISTER] = stage_ticks % WAITING_CODE_BYTES;
+	return tid % 4 == 3;
 }
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */
 
-void stage_init(struct os *os)
+void stage_init(struct os *os, bool has_samples)
 {
 	stage_ticks = STAGE_ORIGIN_TICKS;
 	*os = (struct os){ .wait = never_wait,
@@ -139,18 +158,19 @@ void stage_init(struct os *os)
 			   .wait_status = wait_status,
 			   .mapped_file = mapped_file,
 			   .thread_status = thread_status,
+			   .blocked_stack = blocked_stack,
 			   .thread_exists = thread_exists };
 	make_clock(&os->clock);
-	make_arena(&os->arena, &os->clock);
+	make_arena(&os->arena, &os->clock, has_samples);
 }
 
 void stage_release(struct os *os)
 {
 	const struct arena *arena = &os->arena;
-	void *parts[] = { arena->header,      arena->log,	 arena->large_owners,
-			  arena->buckets,     arena->excluded,	 arena->processes,
-			  arena->threads,     arena->functions,	 arena->plans,
-			  arena->small_rings, arena->large_rings };
+	void *parts[] = { arena->header,      arena->log,	  arena->large_owners,
+			  arena->buckets,     arena->excluded,	  arena->processes,
+			  arena->threads,     arena->functions,	  arena->plans,
+			  arena->small_rings, arena->large_rings, arena->blocks };
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		free(parts[i]);

@@ -1,6 +1,7 @@
 /* Plays the programs' part. Any text is a script: a line that means nothing is passed over. */
 #include "collector/monitor/pass/pass.h"
 #include "collector/monitor/tasks/processes.h"
+#include "collector/protocol/samples.h"
 #include "tests/fuzz/stage.h"
 
 #include <ctype.h>
@@ -194,6 +195,8 @@ static void poke(struct play *play, const struct line *line)
 		{ arena->functions, STAGE_FUNCTIONS * sizeof(*arena->functions) },
 		{ arena->log, sizeof(uint64_t) << arena->layout.log_shift },
 		{ actor->cells, sizeof(uint64_t) << actor->shift },
+		{ vsperf_block_at(arena, &arena->threads[play->current], SAMPLE_BLOCK),
+		  sizeof(struct sample_buffer) },
 	};
 	size_t which = argument(line, 0) % COUNT_OF(parts);
 	uint32_t *words = parts[which].start;
@@ -201,6 +204,57 @@ static void poke(struct play *play, const struct line *line)
 	if (words)
 		words[argument(line, 1) % (parts[which].bytes / sizeof(*words))] =
 			(uint32_t)argument(line, 2);
+}
+
+static void *take_block(struct play *play, uint64_t block)
+{
+	return vsperf_block_take(&play->os.arena, &play->os.arena.threads[play->current],
+				 (uint32_t)block);
+}
+
+static void add_to_counter(struct play *play, const struct line *line)
+{
+	uint64_t *counters = take_block(play, argument(line, 2) % COUNTER_BLOCKS);
+
+	if (counters)
+		counters[argument(line, 0) % STAGE_FUNCTIONS] += argument(line, 1);
+}
+
+static void place_block(struct play *play, const struct line *line)
+{
+	struct thread_slot *slot = &play->os.arena.threads[play->current];
+
+	slot->blocks[argument(line, 0) % THREAD_BLOCKS] = (uint32_t)argument(line, 1);
+	slot->blocks_in_use |= 1U << argument(line, 0) % THREAD_BLOCKS;
+}
+
+static void timer_sample(struct play *play, const struct line *line)
+{
+	enum { FIRST_WORD = 5 };
+	struct sample_buffer *buffer = take_block(play, SAMPLE_BLOCK);
+	struct timer_sample sample = {
+		.stack_words = line->count > FIRST_WORD ? line->count - FIRST_WORD : 0,
+		.ticks = stage_ticks - argument(line, 1),
+		.cpu_ns = play->actors[play->current].cpu_ns += argument(line, 0),
+		.was_preempted = argument(line, 0) % 2
+	};
+	uint64_t words[SAMPLE_HEAD_WORDS + MAX_ARGUMENTS];
+
+	sample.registers[MACHINE_PC_REGISTER] = argument(line, 2);
+	sample.registers[MACHINE_STACK_REGISTER] = argument(line, 3);
+	sample.registers[MACHINE_FRAME_REGISTER] = argument(line, 4);
+	memcpy(words, &sample, sizeof(sample));
+	for (size_t i = 0; i < sample.stack_words; i++)
+		words[SAMPLE_HEAD_WORDS + i] = argument(line, FIRST_WORD + i);
+	for (size_t i = 0; buffer && i < SAMPLE_HEAD_WORDS + sample.stack_words; i++)
+		buffer->words[buffer->head++ % SAMPLE_BUFFER_WORDS] = words[i];
+}
+
+static void outside_mark(struct play *play, const struct line *line)
+{
+	tasks_pass(&play->session.tasks);
+	if (!play->session.recording.has_stopped)
+		session_mark(&play->session, VSP_MARK_COMMAND, 1, line->text);
 }
 
 static void define_function(struct play *play, const struct line *line)
@@ -335,6 +389,10 @@ static const struct {
 	{ "grow", grow },	     /* the large ring's index */
 	{ "cell", raw_cell },	     /* bits */
 	{ "poke", poke },	     /* part index value, in words of 32 bits */
+	{ "count", add_to_counter }, /* id calls block */
+	{ "block", place_block },    /* block page-plus-1 */
+	{ "sample", timer_sample },  /* cpu-ns age-ticks pc sp frame-pointer stack-word... */
+	{ "mark", outside_mark },    /* text */
 	{ "control", log_control },  /* control is-off age-ticks */
 	{ "limit", limit_overhead }, /* percent */
 	{ "wait", pass_time },	     /* ticks */
@@ -380,10 +438,16 @@ struct vsp_text script_play(const char *script, size_t size, bool at_length)
 	stage_is_coarse = strstr(text, "coarse\n");
 	if (strstr(text, "selective\n"))
 		exclude(&play->options.selection, "*7");
+	if (strstr(text, "mode count\n"))
+		play->options.mode = MODE_COUNT;
+	else if (strstr(text, "mode sample\n"))
+		play->options.mode = MODE_SAMPLE;
+	if (play->options.mode != MODE_TRACE || strstr(text, "mode timed\n"))
+		play->options.sampling.interval_ns = STAGE_INTERVAL_NS;
 	for (char *rest = text; rest;)
 		read_line(play, strsep(&rest, "\n"));
 
-	stage_init(&play->os);
+	stage_init(&play->os, play->options.sampling.interval_ns);
 	session_init(&play->session, &play->os, &play->options, "stage", "stage.vsp", dup(fd));
 	array_each(line, play->lines)
 		run_line(play, line);

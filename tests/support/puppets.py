@@ -30,12 +30,13 @@ class Puppet:
 class Stage:
     """shape gives the number of threads of each process."""
 
-    def __init__(self, shape=(1,), options=(), recorded=True, **more):
+    def __init__(self, shape=(1,), options=(), recorded=True, compiler="gcc -O2", **more):
         pipes = [[os.pipe() for _ in range(threads)] for threads in shape]
         words = " / ".join(" ".join(str(read) for read, _ in group) for group in pipes).split()
         ends = [read for group in pipes for read, _ in group]
         wrapper = ["vsperf", "/output:out.vsp", *options] if recorded else []
-        self.process = spawn(*wrapper, build("puppets.c"), *words, pass_fds=ends, **more)
+        program = build("puppets.c", compiler)
+        self.process = spawn(*wrapper, program, *words, pass_fds=ends, **more)
         for end in ends:
             os.close(end)
             self.expect_ready()

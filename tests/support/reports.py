@@ -77,9 +77,12 @@ class Trace:
         text = self._output("vsperfreport", self.path, *options)
         return " ".join(text.split())
 
+    def dump(self):
+        return self._output("vsptool", "dump", self.path)
+
     def records(self, kind):
         """The fields of each record of one kind, from the text form."""
-        text = self._output("vsptool", "dump", self.path)
+        text = self.dump()
         # With ^ in place of the newline, the search of a long dump is many times slower.
         lines = re.findall(rf"\n{kind} (.*)", f"\n{text}")
         field = re.compile(r'([\w-]+)=(?:"((?:[^"\\]|\\.)*)"|(\S+))')

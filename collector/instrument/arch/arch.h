@@ -57,7 +57,9 @@ struct instruction {
 	uint32_t frame_bytes; /* by which it moves the stack pointer down */
 	bool pops, pushes, is_landing_pad, is_padding;
 	bool reaches_far; /* a REFERENCE_CODE that could be pointed at a stub instead */
-	bool adds_registers; /* as the last step before a jump through a table of offsets does */
+	/* Registers' numbers plus 1, or 0: the one that it adds another to, and that it jumps by.
+	 */
+	uint8_t sum_register, jump_register;
 };
 
 /* Cached verdicts are good only for the decoder that made them. */
@@ -101,7 +103,8 @@ void arch_end_stub(struct image *image, const struct stub_places *stub);
  * Write the instruction that was at address. Returns its size, or 0 if there is none. If link is
  * not NULL, it is a branch that is to go to a stub instead, and *link is set for arch_link.
  */
-size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address, uint32_t *link);
+size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address,
+			uint32_t *link);
 void arch_link(struct image *image, uint32_t link, uint32_t stub);
 void arch_write_jump(struct image *image, uint64_t target);
 

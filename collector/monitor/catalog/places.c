@@ -9,7 +9,7 @@
 #include <gelf.h>
 #include <stdlib.h>
 
-enum { ADDRESS_BITS = 40, MOST_INLINED = 64 };
+enum { ADDRESS_BITS = 40, MOST_INLINED = 64, LOADER_ENTRY_BYTES = 128 };
 
 void places_release(struct places *places)
 {
@@ -147,23 +147,55 @@ static bool is_linker_stub(Elf *elf, uint64_t address)
 	       (text_begins(name, ".plt") || !strcmp(name, ".iplt"));
 }
 
+/* The code that a signal's handler returns to. */
+static bool is_signal_return(const struct place *place)
+{
+	bool is_signal = false;
+
+	return place->rule && dwarf_frame_info(place->rule, NULL, NULL, &is_signal) >= 0 &&
+	       is_signal;
+}
+
+/* A static program has these of the C library's functions in its own file. */
+static bool starts_threads(const struct symbol *symbol)
+{
+	static const char *const names[] = { "__libc_start_main",
+					     "__libc_start_main_impl",
+					     "__libc_start_call_main",
+					     "start_thread",
+					     "clone",
+					     "__clone",
+					     "clone3",
+					     "__clone3" };
+
+	for (size_t i = 0; symbol && i < COUNT_OF(names); i++)
+		if (!strcmp(symbol->name, names[i]))
+			return true;
+	return false;
+}
+
 /* A trace shows only the functions that have had probes, so none is defined for it here. */
 static void describe(struct places *places, struct place *place, const struct module *module)
 {
 	struct catalog *catalog = places->catalog;
 	Elf *elf = module->symbols ? symbols_elf(module->symbols) : NULL;
 	const struct symbol *symbol = elf ? symbols_holding(module->symbols, place->address) : NULL;
+	const char *file = path_base_name(module->path);
 	GElf_Ehdr header;
+	uint64_t entry = elf && gelf_getehdr(elf, &header) ? header.e_entry : 0;
 
 	place->is_runtime = module_is_runtime(module);
 	place->rule = elf ? find_rule(places, place, elf) : NULL;
 	if (symbol || place->rule)
 		place->start = symbol ? symbol->address : find_unwind_start(elf, place->address);
-	place->is_start_up = text_begins(path_base_name(module->path), "libc.so") ||
-			     (elf && gelf_getehdr(elf, &header) && header.e_entry == place->start &&
-			      !module_is_foundation(module));
+	place->is_outermost = !place->rule && text_begins(file, "ld-linux") &&
+			      place->address - entry < LOADER_ENTRY_BYTES;
+	if (place->is_outermost)
+		place->start = entry;
+	place->is_start_up = text_begins(file, "libc.so") || (entry && entry == place->start) ||
+			     (starts_threads(symbol) && !map_get(&module->probed, place->start));
 	if (catalog->arena->layout.mode == MODE_TRACE || place->is_runtime || !place->start ||
-	    (!symbol && is_linker_stub(elf, place->address)) ||
+	    is_signal_return(place) || (!symbol && is_linker_stub(elf, place->address)) ||
 	    !catalog_selects(catalog, module, place->start))
 		return;
 	place->function = catalog_function_at(catalog, place->module, place->start, true);

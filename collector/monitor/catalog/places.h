@@ -18,7 +18,8 @@ struct place {
 	uint32_t first_inlined, inlined_count;
 	bool is_part;
 	bool is_runtime;
-	bool is_start_up; /* where a program begins, or in the C library */
+	bool is_start_up;  /* where a program begins, or in the C library */
+	bool is_outermost; /* no frame lies beyond it, though no unwind table says so */
 	bool was_sampled;
 };
 

@@ -113,6 +113,9 @@ static void take_sync(struct thread *thread, const struct message_sync *sync)
 	uint32_t off = (uint32_t)sync->off & ~SYNC_PREEMPTED;
 
 	take_reading(thread, sync->begin_ticks, sync->begin_cpu_ns, sync->off & SYNC_PREEMPTED);
+	if (thread->announced_slot)
+		thread->forked_slot = thread->announced_slot;
+	thread->announced_slot = 0;
 	if (sync->end_cpu_ns || thread->activity.stall_until_ns == UINT64_MAX)
 		thread->activity.stall_until_ns = end_ns;
 	/* Destructors may follow the thread's function, which pthread_exit has left open. */

@@ -114,12 +114,13 @@ void tasks_pass(struct tasks *tasks)
 
 	if (recording->has_stopped)
 		return;
-	now_ticks = sampler_collect(tasks->sampler, tasks);
+	now_ticks = sampler_begin_pass(tasks->sampler, tasks);
 	tasks->pass_ns = clock_ns(recording->clock, now_ticks);
 	/* A slot is made before a change to it is logged, and a change before anyone acts on it. */
 	log_end = controls_log_end(recording->arena, tasks->log_position);
 	processes_discover(tasks);
 	threads_discover(tasks);
+	sampler_collect(tasks->sampler, tasks, now_ticks);
 	controls_apply_log(tasks, tasks->log_position, log_end);
 	tasks->log_position = log_end;
 	sampler_apply(tasks->sampler, tasks, now_ticks);

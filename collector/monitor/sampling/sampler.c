@@ -140,18 +140,21 @@ static uint64_t collect_perf(struct sampler_state *sampler, const struct recordi
 	return now.ticks;
 }
 
-uint64_t sampler_collect(struct sampler_state *sampler, struct tasks *tasks)
+uint64_t sampler_begin_pass(struct sampler_state *sampler, struct tasks *tasks)
 {
 	const struct recording *recording = tasks->recording;
-	uint64_t ticks;
 
 	sampler->pending.all.count = sampler->applied = 0;
-	ticks = recording->os->perf ? collect_perf(sampler, recording) : recording->clock->ticks();
-	for (uint32_t i = 0; recording->arena->layout.timer_ns && i < tasks->thread_slots; i++)
+	return recording->os->perf ? collect_perf(sampler, recording) : recording->clock->ticks();
+}
+
+void sampler_collect(struct sampler_state *sampler, struct tasks *tasks, uint64_t ticks)
+{
+	for (uint32_t i = 0; tasks->recording->arena->layout.timer_ns && i < tasks->thread_slots;
+	     i++)
 		if (tasks->threads[i] && !tasks->threads[i]->abandoned)
 			collect_timer(sampler, tasks->threads[i], ticks);
 	array_sort(sampler->pending.all, earliest_first);
-	return ticks;
 }
 
 /* A trace has only the threads that have run a probe. */

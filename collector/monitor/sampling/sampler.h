@@ -18,8 +18,10 @@ void sampler_release(struct sampler_state *sampler);
 /* Have perf events follow a process, now or from its exec on, unless they do or there are none. */
 void sampler_follow(struct process *process, bool from_exec);
 
-/* Collect all that has been seen so far. Returns a time in ticks that none of it is after. */
-uint64_t sampler_collect(struct sampler_state *sampler, struct tasks *tasks);
+/* Take all that perf events have seen so far. Returns a time in ticks that none of it is after. */
+uint64_t sampler_begin_pass(struct sampler_state *sampler, struct tasks *tasks);
+/* Once new threads have been found: add the timers' samples up to that time, and sort them all. */
+void sampler_collect(struct sampler_state *sampler, struct tasks *tasks, uint64_t ticks);
 void sampler_apply(struct sampler_state *sampler, struct tasks *tasks, uint64_t until_ticks);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "collector/monitor/pass/controls.h"
 #include "collector/monitor/pass/pass.h"
-#include "collector/monitor/tasks/processes.h"
+#include "collector/monitor/tasks/process_notices.h"
 #include "common/text.h"
 #include "common/units.h"
 

@@ -4,8 +4,8 @@
 #include "collector/monitor/sampling/sampler.h"
 #include "common/units.h"
 
-/* One sample in so many. */
-enum { TRUNCATED_WORTH_SAYING = 20 };
+/* Truncated samples are worth a warning from one in so many on, and from so many in all. */
+enum { TRUNCATED_WORTH_SAYING = 20, FEWEST_TRUNCATED = 10 };
 
 static void note_omissions(struct tasks *tasks)
 {
@@ -87,9 +87,9 @@ static void note_sampling(struct tasks *tasks)
 	if (lost)
 		recorder_notice(recorder, VSP_NOTICE_LOSS, 0, lost,
 				"%s %s of perf events were lost, since the monitor fell behind; a "
-				"longer /timer gives fewer",
+				"longer /interval gives fewer",
 				figure_count(lost).text, plural(lost, "record", "records"));
-	if (truncated * TRUNCATED_WORTH_SAYING > recorder->samples)
+	if (truncated >= FEWEST_TRUNCATED && truncated * TRUNCATED_WORTH_SAYING > recorder->samples)
 		recorder_notice(recorder, VSP_NOTICE_WARNING, 0, truncated,
 				"%s of %s samples lack their outer frames, and are under "
 				"[truncated]: the stack was deeper "

@@ -5,6 +5,7 @@
 #include "collector/monitor/sampling/sampler.h"
 #include "collector/monitor/session/commands.h"
 #include "collector/monitor/session/outcome.h"
+#include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/processes.h"
 
 #include <errno.h>

@@ -1,161 +1,17 @@
-/* Follows processes through joining, fork, exec and exit, and says which were lost on the way. */
+/* Follows processes through joining, fork, exec and exit. */
 #include "collector/monitor/tasks/processes.h"
 
 #include "collector/monitor/stacks/fibers.h"
 #include "collector/monitor/tasks/activity.h"
+#include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/slots.h"
 #include "collector/monitor/tasks/threads.h"
-#include "common/text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
 #define FORK_TIMEOUT_NS (2 * NS_PER_S)
 #define EXEC_TIMEOUT_NS (5 * NS_PER_S)
-
-enum { DESCRIBED_PROCESSES = 8 };
-
-static struct process *process_at(struct tasks *tasks, uint32_t slot)
-{
-	struct process *process = tasks->processes[slot];
-
-	if (process)
-		return process;
-	process = tasks->processes[slot] = must_calloc(1, sizeof(*process));
-	process->tasks = tasks;
-	process->modules.get_probes = tasks->probes_all;
-	process->watch.fd = -1;
-	process->slot = slot;
-	process->found_ns = clock_now_ns(tasks->recording->clock);
-	tasks->live_processes++;
-	if (slot >= tasks->process_slots)
-		tasks->process_slots = slot + 1;
-	return process;
-}
-
-struct process *process_by_pid(const struct tasks *tasks, uint32_t pid)
-{
-	for (uint32_t i = 0; i < tasks->process_slots; i++)
-		if (tasks->processes[i] && tasks->processes[i]->record.pid == pid &&
-		    tasks->processes[i]->record.id && !tasks->processes[i]->gone)
-			return tasks->processes[i];
-	return NULL;
-}
-
-struct process *process_observed(const struct tasks *tasks, uint32_t pid)
-{
-	uint32_t number = map_get(&tasks->by_pid, pid);
-	struct process *process = number ? tasks->processes[number - 1] : NULL;
-
-	return process && process->record.pid == pid ? process : NULL;
-}
-
-/* What perf events have seen of it is taken only up to the start of a pass. */
-bool process_is_over(const struct process *process, uint64_t ticks)
-{
-	return process->gone &&
-	       (!process->tasks->recording->os->perf || process->gone_ticks <= ticks);
-}
-
-/* Takes over both texts. NULL leaves one as it is. */
-static void set_program(struct process *process, char *path, char *command)
-{
-	if (path) {
-		free(process->path);
-		process->path = path;
-	}
-	if (command) {
-		free(process->command);
-		process->command = command;
-	}
-}
-
-static void read_program(struct process *process, uint32_t pid)
-{
-	const struct os *os = process->tasks->recording->os;
-
-	set_program(process, os->executable(pid), os->command(pid));
-}
-
-static void put_process(struct tasks *tasks, struct process *process)
-{
-	process->record.path = text_of(process->path);
-	process->record.command = text_of(process->command);
-	recorder_record(
-		&tasks->recording->recorder,
-		&(struct vsp_record){ .type = VSP_RECORD_PROCESS, .as.process = process->record });
-}
-
-static void set_ending(struct process *process, int status)
-{
-	process->end.ending = WIFSIGNALED(status) ? VSP_ENDING_KILLED : VSP_ENDING_EXITED;
-	process->end.code =
-		(uint64_t)(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
-}
-
-static void note_gone(struct process *process)
-{
-	process->gone = true;
-	process->gone_ticks = process->tasks->recording->clock->ticks();
-}
-
-static void process_gone(void *owner)
-{
-	struct process *process = owner;
-	struct os *os = process->tasks->recording->os;
-	uint32_t pid = (uint32_t)process->record.pid;
-	int status;
-
-	if (!process->end.ending && os->wait_status(pid, process->watch.fd, &status))
-		set_ending(process, status);
-	note_gone(process);
-	os->unwatch(&os->loop, &process->watch);
-}
-
-static void set_parent(struct process *process, const struct process *parent)
-{
-	process->record.parent = parent->record.id;
-	space_copy(&process->space, &parent->space);
-	process->modules.get_probes |= parent->modules.get_probes;
-}
-
-static void admit(struct tasks *tasks, struct process *process, uint32_t pid)
-{
-	struct os *os = tasks->recording->os;
-	struct process_slot *slot = &tasks->recording->arena->processes[process->slot];
-	const struct process *parent =
-		process->record.parent ? NULL : process_by_pid(tasks, os->parent(pid));
-
-	if (parent)
-		set_parent(process, parent);
-	if (!process->path)
-		read_program(process, pid);
-	process->record.id = recorder_new_id(&tasks->recording->recorder, VSP_RECORD_PROCESS);
-	process->record.pid = pid;
-	process->record.time_ns = process->found_ns;
-	put_process(tasks, process);
-
-	process->watch = (struct watch){ -1, process_gone, process };
-	if (!os->watch_process(&os->loop, &process->watch, pid))
-		note_gone(process);
-	must_succeed(map_put(&tasks->by_pid, pid, process->slot + 1));
-	slot->watched = 1;
-	vsperf_futex_wake(&slot->watched);
-}
-
-static struct process *process_new(struct tasks *tasks, uint32_t pid)
-{
-	int slot = vsperf_process_claim(tasks->recording->arena);
-
-	if (slot < 0 || tasks->processes[slot]) {
-		tasks->recording->arena->header->omissions[OMITTED_LOST_PROCESSES]++;
-		return NULL;
-	}
-	tasks->recording->arena->processes[slot].pid = pid;
-	tasks->recording->arena->processes[slot].state = SLOT_LIVE;
-	return process_at(tasks, (uint32_t)slot);
-}
 
 static void forget_image(struct process *process)
 {
@@ -180,7 +36,7 @@ struct process *process_join(struct tasks *tasks, uint32_t pid)
 	if (!process) {
 		process = process_new(tasks, pid);
 		if (process) {
-			admit(tasks, process, pid);
+			process_admit(tasks, process, pid);
 			space_release(&process->space);
 		}
 		return process;
@@ -191,22 +47,9 @@ struct process *process_join(struct tasks *tasks, uint32_t pid)
 	forget_image(process);
 	process->in_exec = false;
 	process->leaving_ns = 0;
-	read_program(process, pid);
-	put_process(tasks, process);
+	process_read_program(process, pid);
+	process_put(tasks, process);
 	return process;
-}
-
-void process_missed(struct tasks *tasks, uint32_t pid)
-{
-	struct process *process = process_by_pid(tasks, pid);
-
-	if (process)
-		process->in_exec = false;
-	recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
-			process ? (uint32_t)process->record.id : 0, 0,
-			"process %u was not recorded: it was killed as it started, or gave up "
-			"waiting for a monitor that was stopped",
-			pid);
 }
 
 struct process *process_launch(struct tasks *tasks, uint32_t pid, const char *path,
@@ -221,9 +64,9 @@ struct process *process_launch(struct tasks *tasks, uint32_t pid, const char *pa
 		return NULL;
 	process->launched = process->modules.get_probes = process->in_exec = true;
 	array_push(tasks->recording->catalog.launched, must_strdup(path));
-	set_program(process, must_strdup(path), must_strdup(command));
+	process_set_program(process, must_strdup(path), must_strdup(command));
 	if (!known)
-		admit(tasks, process, pid);
+		process_admit(tasks, process, pid);
 	return process;
 }
 
@@ -269,10 +112,10 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 	if (child->record.id || child->has_inherited)
 		return;
 	child->has_inherited = true;
-	parent->forked_slot = fork->slot + 1;
-	set_parent(child, origin);
-	set_program(child, origin->path ? must_strdup(origin->path) : NULL,
-		    origin->command ? must_strdup(origin->command) : NULL);
+	parent->announced_slot = fork->slot + 1;
+	process_set_parent(child, origin);
+	process_set_program(child, origin->path ? must_strdup(origin->path) : NULL,
+			    origin->command ? must_strdup(origin->command) : NULL);
 	tokens_copy(&child->tokens, &origin->tokens);
 	fibers_copy(&child->fibers, &parent->stacks);
 	array_each(number, origin->modules.numbers)
@@ -281,29 +124,43 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 	vsperf_ring_doorbell(tasks->recording->arena);
 }
 
-/* The child may have come for its reserved slot already, or have none, as after posix_spawn. */
+/*
+ * The child may have taken a slot since this pass looked for new ones. If not, it is given the one
+ * that was reserved for it, which it will find; after posix_spawn or a bare fork there is none.
+ */
+static struct process *new_child(struct tasks *tasks, uint32_t pid, uint32_t forked_slot)
+{
+	const struct arena *arena = tasks->recording->arena;
+	int slot = vsperf_process_find(arena, pid);
+	struct process *reserved = forked_slot ? tasks->processes[forked_slot - 1] : NULL;
+
+	if (slot >= 0 && !(tasks->processes[slot] && tasks->processes[slot]->record.id))
+		return process_at(tasks, (uint32_t)slot);
+	if (reserved && !reserved->record.id && vsperf_process_occupy(arena, reserved->slot, pid))
+		return reserved;
+	return process_new(tasks, pid);
+}
+
 struct process *process_started(struct process *parent, struct thread *starter, uint32_t pid,
 				uint64_t time_ns)
 {
 	struct tasks *tasks = parent->tasks;
 	struct process *child = process_observed(tasks, pid);
-	struct process *reserved =
-		starter && starter->forked_slot ? tasks->processes[starter->forked_slot - 1] : NULL;
 
+	if (!child || child->is_followed)
+		child = new_child(tasks, pid, starter ? starter->forked_slot : 0);
 	if (starter)
 		starter->forked_slot = 0;
-	if (!child || child->is_followed)
-		child = reserved && !reserved->record.id ? reserved : process_new(tasks, pid);
 	if (!child)
 		return NULL;
-	set_parent(child, parent);
+	process_set_parent(child, parent);
 	child->is_followed = true;
 	if (child->record.id)
 		return child;
 	child->found_ns = time_ns;
-	set_program(child, parent->path ? must_strdup(parent->path) : NULL,
-		    parent->command ? must_strdup(parent->command) : NULL);
-	admit(tasks, child, pid);
+	process_set_program(child, parent->path ? must_strdup(parent->path) : NULL,
+			    parent->command ? must_strdup(parent->command) : NULL);
+	process_admit(tasks, child, pid);
 	return child;
 }
 
@@ -315,7 +172,7 @@ void process_execs(struct process *process, uint64_t time_ns)
 	process->awaits_program = true;
 	if (process->tasks->recording->mode == MODE_TRACE)
 		return;
-	set_program(process, NULL, os->command((uint32_t)process->record.pid));
+	process_set_program(process, NULL, os->command((uint32_t)process->record.pid));
 	process->in_exec = process->tasks->recording->mode == MODE_COUNT;
 	process->leaving_ns = process->leaving_ns && process->in_exec ? time_ns : 0;
 	process->leaving_thread = 0;
@@ -326,8 +183,8 @@ void process_set_path(struct process *process, const char *path)
 	process->awaits_program = false;
 	if (process->tasks->recording->mode == MODE_TRACE)
 		return;
-	set_program(process, must_strdup(path), NULL);
-	put_process(process->tasks, process);
+	process_set_program(process, must_strdup(path), NULL);
+	process_put(process->tasks, process);
 }
 
 /* A child that has not joined yet keeps the session open, and is missed if it never does. */
@@ -337,9 +194,9 @@ static struct process *expect(struct thread *parent, uint32_t pid)
 
 	if (!child)
 		return NULL;
-	set_parent(child, parent->process);
+	process_set_parent(child, parent->process);
 	child->in_exec = true;
-	admit(parent->process->tasks, child, pid);
+	process_admit(parent->process->tasks, child, pid);
 	child->leaving_ns = child->found_ns;
 	return child;
 }
@@ -381,63 +238,12 @@ void process_leaving(struct thread *thread, const struct message_process *leavin
 	process->leaving_thread = process == thread->process ? (uint32_t)thread->record.id : 0;
 	process->in_exec = leaving->exit_code < 0;
 	if (!process->in_exec)
-		set_ending(process, W_EXITCODE(leaving->exit_code & 0xff, 0));
+		process_set_ending(process, W_EXITCODE(leaving->exit_code & 0xff, 0));
 	for (struct thread *other = process->threads; other; other = other->next) {
 		thread_inspect(other);
 		if (tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf)
 			activity_advance(other, process->leaving_ns);
 	}
-}
-
-static const char *label(const struct process *process)
-{
-	return process->path ? path_base_name(process->path) : "a process";
-}
-
-static void report_lost_exec(struct tasks *tasks, struct process *process)
-{
-	uint32_t pid = (uint32_t)process->record.pid;
-	bool killed = process->end.ending == VSP_ENDING_KILLED;
-
-	tasks->lost_exec = true;
-	if (!process->gone) {
-		read_program(process, pid);
-		put_process(tasks, process);
-	}
-	if (process_has_observed_threads(process))
-		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
-				(uint32_t)process->record.id, 0,
-				"the calls of %s (pid %u) were not counted, since it did not load "
-				"the runtime: it is static, "
-				"Go, set-uid or 32-bit, or has another environment; /mode:sample "
-				"needs no runtime",
-				label(process), pid);
-	else if (tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf)
-		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
-				(uint32_t)process->record.id, 0,
-				"%s (pid %u) was not sampled: a timer needs the runtime, which a "
-				"static, Go, set-uid or "
-				"32-bit program does not load; perf events do not, and %s",
-				label(process), pid,
-				tasks->recording->os->perf_error ?
-					"sysctl kernel.perf_event_paranoid=2 allows them, unless a "
-					"container's filter denies them too" :
-					"/sampler:perf chooses them");
-	else if (process->launched && !process->leaving_ns)
-		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
-				(uint32_t)process->record.id, 0,
-				"%s did not load the runtime: a static program must be linked with "
-				"`pkg-config --static --libs vsperf`, and a set-uid, Go or 32-bit "
-				"one cannot be recorded%s",
-				label(process),
-				killed ? "; or else it was killed as it started" : "");
-	else
-		recorder_notice(
-			&tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
-			0,
-			"process %u (%s) was not recorded after its exec: the new program is "
-			"static, set-uid or 32-bit, or has another user, root or environment%s",
-			pid, label(process), killed ? "; or else the exec failed" : "");
 }
 
 static void put_end(struct tasks *tasks, struct process *process, uint64_t now_ns)
@@ -447,7 +253,7 @@ static void put_end(struct tasks *tasks, struct process *process, uint64_t now_n
 			  &process->control, (uint32_t)process->record.id, 0);
 	if (process->in_exec && !(process->is_followed && tasks->recording->mode == MODE_SAMPLE) &&
 	    (process->gone || !tasks->recording->has_stopped))
-		report_lost_exec(tasks, process);
+		process_report_lost_exec(tasks, process);
 	if (!process->gone && !process->end.ending)
 		process->end.ending = VSP_ENDING_RUNNING;
 	process->end.process = process->record.id;
@@ -498,7 +304,7 @@ void processes_discover(struct tasks *tasks)
 			clock_now_ns(tasks->recording->clock) - process->found_ns > FORK_TIMEOUT_NS;
 		if (state == SLOT_LIVE &&
 		    (!slot->awaits_stack || process->has_inherited || overdue))
-			admit(tasks, process, slot->pid);
+			process_admit(tasks, process, slot->pid);
 		else if (state == SLOT_RESERVED && overdue &&
 			 atomic_compare_exchange_strong(&slot->state, &state, SLOT_CLAIMED))
 			process_end(tasks, process);
@@ -524,26 +330,6 @@ void processes_reap(struct tasks *tasks, uint64_t until_ticks)
 					  &tasks->recording->arena->processes[i].control,
 					  &process->control, (uint32_t)process->record.id, 0);
 	}
-}
-
-char *processes_describe(const struct tasks *tasks)
-{
-	uint32_t count = 0;
-	char *text = NULL;
-	FILE *out = must_open_text(&text);
-
-	for (uint32_t i = 0; i < tasks->process_slots; i++) {
-		const struct process *process = tasks->processes[i];
-
-		if (process && process->record.id && !process->gone &&
-		    count++ < DESCRIBED_PROCESSES)
-			fprintf(out, "%s%s (pid %u)", count > 1 ? ", " : "", label(process),
-				(uint32_t)process->record.pid);
-	}
-	if (count > DESCRIBED_PROCESSES)
-		fprintf(out, " and %u more", count - DESCRIBED_PROCESSES);
-	fclose(out);
-	return text;
 }
 
 void processes_end_all(struct tasks *tasks)

@@ -2,7 +2,7 @@
 #ifndef COLLECTOR_MONITOR_TASKS_PROCESSES_H
 #define COLLECTOR_MONITOR_TASKS_PROCESSES_H
 
-#include "collector/monitor/tasks/tasks.h"
+#include "collector/monitor/tasks/process_table.h"
 
 /* Find the processes that have taken a slot since the last call. */
 void processes_discover(struct tasks *tasks);
@@ -11,15 +11,6 @@ void processes_reap(struct tasks *tasks, uint64_t until_ticks);
 void processes_end_all(struct tasks *tasks);
 /* Drop the open frames of functions whose hooks have been excluded since they were entered. */
 void processes_forget_excluded(struct tasks *tasks);
-/* "app (pid 12), app (pid 13)", for the first few that are live. The caller frees it. */
-char *processes_describe(const struct tasks *tasks);
-
-struct process *process_by_pid(const struct tasks *tasks, uint32_t pid);
-
-/* The latest process with that pid, even if it is gone. */
-struct process *process_observed(const struct tasks *tasks, uint32_t pid);
-/* Whether nothing more can come from it after this time. */
-bool process_is_over(const struct process *process, uint64_t ticks);
 
 /* Perf events have seen a thread start a process. Returns the child, or NULL if the arena is full.
  */
@@ -33,8 +24,6 @@ void process_set_path(struct process *process, const char *path);
 struct process *process_join(struct tasks *tasks, uint32_t pid);
 struct process *process_launch(struct tasks *tasks, uint32_t pid, const char *path,
 			       const char *command);
-/* It asked to join, but did not stay for the answer. */
-void process_missed(struct tasks *tasks, uint32_t pid);
 
 /* These take the messages of the same names. The first returns the module's number. */
 uint32_t process_loads(struct process *process, const struct message_module *loaded);

@@ -98,13 +98,15 @@ struct thread {
 	struct sampled_line sampled; /* in place of the time line, unless this is a trace */
 	struct activity activity;
 	struct counts counts;
-	uint32_t forked_slot; /* of the child that it is about to fork, plus 1 */
-	uint32_t off;	      /* OFF_ bits */
+	uint32_t announced_slot; /* becomes forked_slot at the next sync, which gives it a time */
+	uint32_t forked_slot;	 /* of the child that it is about to fork, plus 1 */
+	uint32_t off;		 /* OFF_ bits */
 	uint64_t seen_ns, inspection_due_ns;
 	uint64_t inspected_ns,
 		inspected_ready_ns; /* the last inspection; its wait for a core by then */
 	struct control_state control;
 	bool is_on;	     /* collection is */
+	bool has_been_off;   /* by a control */
 	bool awaits_harvest; /* its ring has a mark next, which is set once the counters are read */
 	bool started;	     /* it has entered the runtime */
 	bool ending;	     /* it has said that it ends */

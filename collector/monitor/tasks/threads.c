@@ -146,7 +146,9 @@ static void turn(struct thread *thread, bool on, uint64_t time_ns)
 {
 	if (on == thread->is_on)
 		return;
-	counts_harvest(thread, time_ns);
+	/* A new thread has been counting since before the monitor found it. */
+	if (!on || thread->has_been_off)
+		counts_harvest(thread, time_ns);
 	thread->is_on = on;
 	thread->process->tasks->was_ever_on |= on;
 	if (thread->recording->mode == MODE_TRACE) {
@@ -164,6 +166,7 @@ void thread_set_off(struct thread *thread, uint32_t off, uint64_t time_ns)
 		recorder_control(&thread->recording->recorder, time_ns, 0,
 				 (uint32_t)thread->record.id, !(off & OFF_THREAD));
 	thread->off = off;
+	thread->has_been_off |= off != 0;
 	turn(thread,
 	     !off && !thread->abandoned &&
 		     (thread->started || thread->recording->mode != MODE_TRACE),

@@ -60,7 +60,7 @@ static bool is_bottom(struct frame_state *state, const struct address_space *spa
 {
 	const struct place *before = place_at(*pc_of(state) - 1, space, places), *after;
 
-	if (state->was_interrupted || !before || before->rule)
+	if (state->was_interrupted || !before || before->rule || before->is_outermost)
 		return false;
 	after = place_at(*pc_of(state), space, places);
 	return after && after->rule;
@@ -87,7 +87,8 @@ void unwind_stack(struct unwound *unwound, const struct stack_copy *copy,
 			return;
 		}
 		array_push(unwound->frames, place);
-		step = frame_step(&state, places->catalog, place);
+		step = place && place->is_outermost ? STEP_OUTERMOST :
+						      frame_step(&state, places->catalog, place);
 	}
 	unwound->end = step == STEP_OUTERMOST ? UNWIND_WHOLE : UNWIND_TRUNCATED;
 }

@@ -37,7 +37,12 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 /* Lead code that no thread runs yet to a stub. The code is writable. */
 void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *stub);
 /* While threads run, leave an entry only its spare counter, or nothing. False if it cannot be. */
-bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs, bool is_writable, enum probe_wish wish);
+bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
+			 bool is_writable, enum probe_wish wish);
+
+/* Paused. The code between these addresses has been unloaded, so its calls' counters are no more.
+ */
+void vsperf_arch_forget_callers(uintptr_t start, uintptr_t end);
 
 /*
  * An .eh_frame_hdr for one address in a stub, where so many words have been pushed and the original

@@ -31,15 +31,23 @@ void vsperf_on_vfork(void *first, void *second, uintptr_t stack)
 	vsperf_ring_close();
 }
 
-int vsperf_after_sigaltstack(int result, const stack_t *stack)
+/* A vfork child's signal stack is its own, though it shares the thread's memory. */
+int vsperf_sigaltstack(__typeof__(sigaltstack) *real, const stack_t *stack, stack_t *old)
 {
+	bool was_held = stack && vsperf_timer_hold();
+	int result = real(stack, old);
 	struct pause pause;
 
+	if (!result)
+		vsperf_timer_hide_stack(old);
 	if (!result && stack && vsperf_pause(&pause)) {
-		vsperf_timer_check_stack();
-		vsperf_send_signal_stack();
+		if (!pause.in_vfork_child) {
+			vsperf_timer_check_stack();
+			vsperf_send_signal_stack();
+		}
 		vsperf_resume(&pause, 0, 0);
 	}
+	vsperf_timer_let_go(was_held);
 	return result;
 }
 

@@ -16,8 +16,8 @@ void vsperf_on_vfork(void *first, void *second, uintptr_t stack);
 
 /* stack is where the context goes on. fresh if it has not run before. */
 void vsperf_before_switch(const ucontext_t *context, uintptr_t stack, bool fresh);
-/* Returns result. */
-int vsperf_after_sigaltstack(int result, const stack_t *stack);
+/* Call the real sigaltstack, and tell the monitor of the change. */
+int vsperf_sigaltstack(__typeof__(sigaltstack) *real, const stack_t *stack, stack_t *old);
 
 #pragma GCC visibility pop
 

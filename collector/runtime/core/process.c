@@ -83,18 +83,12 @@ static void in_child(void)
 static int take_reservation(uint32_t pid)
 {
 	struct message_fork child = vsperf_thread.child;
-	struct process_slot *slot;
-	uint32_t state = SLOT_RESERVED;
+	const struct arena *arena = &vsperf_runtime.arena;
 
-	if (!child.slot)
+	if (!child.slot ||
+	    control_generation(&arena->processes[child.slot - 1].control) != child.generation)
 		return -1;
-	slot = &vsperf_runtime.arena.processes[child.slot - 1];
-	if (control_generation(&slot->control) != child.generation)
-		return -1;
-	slot->pid = pid;
-	return atomic_compare_exchange_strong(&slot->state, &state, SLOT_LIVE) ?
-		       (int)child.slot - 1 :
-		       -1;
+	return vsperf_process_occupy(arena, child.slot - 1, pid) ? (int)child.slot - 1 : -1;
 }
 
 static bool enter_session(void)
@@ -106,10 +100,12 @@ static bool enter_session(void)
 	/* In a new pid namespace, this process's ids would mean others to the monitor. */
 	if (!system_call(SYS_getppid))
 		return false;
-	index = take_reservation(pid);
 	/* Perf events may have shown the monitor this child already. */
-	if (index < 0 && arena->layout.has_samples)
-		index = vsperf_process_find(arena, pid);
+	index = arena->layout.has_samples && !arena->layout.timer_ns ?
+			vsperf_process_find(arena, pid) :
+			-1;
+	if (index < 0)
+		index = take_reservation(pid);
 	if (index < 0) {
 		index = claim_slot();
 		if (index < 0)

@@ -5,6 +5,7 @@
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 enum {
 	TIMER_SIGNAL = 32,
@@ -17,6 +18,8 @@ enum {
 	HANDLER_BYTES = 1024,
 	LEAST_FRAME_BYTES = 3584,
 };
+
+#define TIMER_SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
 
 /* As the kernel has it. glibc's sigaction refuses this signal. */
 struct action {
@@ -31,6 +34,8 @@ struct thread_timer {
 	uint64_t blocks;	      /* as of the last sample */
 	uint32_t lineage;
 	int id;
+	bool was_missed; /* it has been counted among the threads without a timer */
+	bool has_ended;	 /* only destructors still run */
 };
 
 static __thread struct thread_timer timer __attribute__((tls_model("initial-exec")));
@@ -48,19 +53,37 @@ static void delete_timer(void)
 	timer.buffer = NULL;
 }
 
-/* Where a fiber's stack ends is not known, so each page of one is tested before it is read. */
+/* The kernel stops at a page that is not there, even if another thread has only just unmapped it.
+ */
+static long copy_by_kernel(struct sample_buffer *buffer, uint64_t at, uintptr_t from)
+{
+	const size_t bytes = SAMPLE_STACK_WORDS * sizeof(uint64_t);
+	const size_t room = (SAMPLE_BUFFER_WORDS - at % SAMPLE_BUFFER_WORDS) * sizeof(uint64_t);
+	const struct iovec source = { (void *)from, bytes };
+	const struct iovec pieces[] = { { &buffer->words[at % SAMPLE_BUFFER_WORDS], room },
+					{ buffer->words, bytes } };
+
+	return system_call(SYS_process_vm_readv, system_call(SYS_gettid), pieces, 2, &source, 1, 0);
+}
+
+/* Where a fiber's stack ends is not known. Only the page of its stack pointer is sure to stay. */
 static uint64_t copy_stack(struct sample_buffer *buffer, uint64_t at, uintptr_t from)
 {
-	const struct message_range own = vsperf_thread.stack;
-	bool is_own = from >= own.low && from < own.high;
+	uintptr_t end = vsperf_thread.stack.high;
 	uint64_t count = 0;
 
-	for (uintptr_t address = from; count < SAMPLE_STACK_WORDS; address += sizeof(uint64_t)) {
-		if (is_own ? address >= own.high :
-			     (!count || address % MACHINE_PAGE_BYTES == 0) && !vsperf_is_readable((void *)address))
-			break;
-		buffer->words[(at + count++) % SAMPLE_BUFFER_WORDS] = *(const volatile uint64_t *)address;
+	if (from < vsperf_thread.stack.low || from >= end) {
+		long bytes = copy_by_kernel(buffer, at, from);
+
+		if (bytes > 0)
+			return (uint64_t)bytes / sizeof(uint64_t);
+		end = (from + MACHINE_PAGE_BYTES - 1) & -(uintptr_t)MACHINE_PAGE_BYTES;
 	}
+	if (!vsperf_is_readable((void *)from))
+		return 0;
+	for (; count < SAMPLE_STACK_WORDS && from < end; from += sizeof(uint64_t))
+		buffer->words[(at + count++) % SAMPLE_BUFFER_WORDS] =
+			*(const volatile uint64_t *)from;
 	return count;
 }
 
@@ -80,8 +103,9 @@ static void take_sample(struct sample_buffer *buffer, const ucontext_t *context)
 	}
 	for (int i = 0; i < MACHINE_REGISTERS; i++)
 		as.sample.registers[i] = machine_context_register(context, i);
-	as.sample.stack_words = copy_stack(buffer, head + SAMPLE_HEAD_WORDS,
-					   as.sample.registers[MACHINE_STACK_REGISTER] & -sizeof(uint64_t));
+	as.sample.stack_words =
+		copy_stack(buffer, head + SAMPLE_HEAD_WORDS,
+			   as.sample.registers[MACHINE_STACK_REGISTER] & -sizeof(uint64_t));
 	as.sample.cpu_ns = vsperf_cpu_time_ns();
 	as.sample.ticks = vsperf_ticks();
 	as.sample.was_preempted = blocks == timer.blocks;
@@ -91,11 +115,22 @@ static void take_sample(struct sample_buffer *buffer, const ucontext_t *context)
 	buffer->head = head + SAMPLE_HEAD_WORDS + as.sample.stack_words;
 }
 
+/* The thread's clean-up handlers run from within glibc's handler, and so with the mask that it has.
+ */
+static void pass_on(siginfo_t *info, ucontext_t *context)
+{
+	uint64_t mask = *(const uint64_t *)&context->uc_sigmask | TIMER_SIGNAL_BIT;
+
+	system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
+	if (glibc_handler)
+		glibc_handler(TIMER_SIGNAL, info, context);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
+	(void)number;
 	if (info->si_code != SI_TIMER) {
-		if (glibc_handler)
-			glibc_handler(number, info, context);
+		pass_on(info, context);
 	} else if (!vsperf_in_session()) {
 		delete_timer();
 	} else if (is_running()) {
@@ -110,7 +145,8 @@ void vsperf_timer_take_signal(void)
 				     machine_signal_return(), UINT64_MAX };
 	struct action old = { 0 };
 
-	if (system_call(SYS_rt_sigaction, TIMER_SIGNAL, NULL, &old, sizeof(old.mask)) || old.handler == on_signal)
+	if (system_call(SYS_rt_sigaction, TIMER_SIGNAL, NULL, &old, sizeof(old.mask)) ||
+	    old.handler == on_signal)
 		return;
 	if (old.flags & SA_SIGINFO)
 		glibc_handler = old.handler;
@@ -121,7 +157,8 @@ static bool give_stack(void)
 {
 	long block = system_call(SYS_mmap, NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
 				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1);
-	const stack_t stack = { .ss_sp = (char *)block + MACHINE_PAGE_BYTES, .ss_size = ANNOUNCED_BYTES };
+	const stack_t stack = { .ss_sp = (char *)block + MACHINE_PAGE_BYTES,
+				.ss_size = ANNOUNCED_BYTES };
 
 	return block > 0 && !system_call(SYS_mprotect, block, MACHINE_PAGE_BYTES, PROT_NONE) &&
 	       !system_call(SYS_sigaltstack, &stack, NULL);
@@ -151,23 +188,51 @@ static bool create_timer(void)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
 	struct sample_buffer *buffer = vsperf_block_take(arena, vsperf_thread.slot, SAMPLE_BLOCK);
-	const struct timespec every = { arena->layout.timer_ns / 1000000000, arena->layout.timer_ns % 1000000000 };
+	const struct timespec every = { arena->layout.timer_ns / 1000000000,
+					arena->layout.timer_ns % 1000000000 };
 	struct sigevent event = { .sigev_signo = TIMER_SIGNAL, .sigev_notify = SIGEV_THREAD_ID };
 
 	event._sigev_un._tid = (pid_t)system_call(SYS_gettid);
 	vsperf_timer_take_signal();
 	if (!buffer || system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id))
 		return false;
-	timer = (struct thread_timer){ buffer, vsperf_blocks(), vsperf_unforked.lineage, timer.id };
-	return !system_call(SYS_timer_settime, timer.id, 0, (&(struct itimerspec){ every, every }), NULL);
+	timer.buffer = buffer;
+	timer.blocks = vsperf_blocks();
+	timer.lineage = vsperf_unforked.lineage;
+	return !system_call(SYS_timer_settime, timer.id, 0, (&(struct itimerspec){ every, every }),
+			    NULL);
 }
 
 void vsperf_timer_start(void)
 {
-	if (!vsperf_runtime.arena.layout.timer_ns || (has_room() && (is_running() || create_timer())))
+	if (!vsperf_runtime.arena.layout.timer_ns || timer.has_ended ||
+	    (has_room() && (is_running() || create_timer())))
 		return;
 	delete_timer();
-	vsperf_runtime.arena.header->omissions[OMITTED_TIMERS]++;
+	vsperf_runtime.arena.header->omissions[OMITTED_TIMERS] += !timer.was_missed;
+	timer.was_missed = true;
+}
+
+bool vsperf_timer_hold(void)
+{
+	uint64_t mask = TIMER_SIGNAL_BIT, old = 0;
+
+	return is_running() &&
+	       !system_call(SYS_rt_sigprocmask, SIG_BLOCK, &mask, &old, sizeof(mask)) &&
+	       !(old & mask);
+}
+
+/* A signal that its timer raised before it was deleted may have no stack to run on. */
+void vsperf_timer_let_go(bool was_held)
+{
+	uint64_t mask = TIMER_SIGNAL_BIT;
+
+	if (!was_held)
+		return;
+	if (!is_running())
+		system_call(SYS_rt_sigtimedwait, &mask, NULL, &(struct timespec){ 0 },
+			    sizeof(mask));
+	system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof(mask));
 }
 
 static bool was_our_stack(void)
@@ -190,6 +255,7 @@ void vsperf_timer_stop(void)
 	if (!vsperf_runtime.arena.layout.timer_ns)
 		return;
 	delete_timer();
+	timer.has_ended = true;
 	system_call(SYS_sigaltstack, NULL, &stack);
 	if (stack.ss_size == ANNOUNCED_BYTES &&
 	    !system_call(SYS_sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, NULL))

@@ -19,6 +19,9 @@
 void vsperf_timer_start(void);
 void vsperf_timer_stop(void);
 
+/* Keep samples away while the program changes the thread's signal stack. */
+bool vsperf_timer_hold(void);
+void vsperf_timer_let_go(bool was_held);
 /* Paused. The program has changed the thread's signal stack. */
 void vsperf_timer_check_stack(void);
 /* Make what sigaltstack has returned look as it would without our stack. */

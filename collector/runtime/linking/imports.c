@@ -10,7 +10,6 @@
 #include "collector/runtime/linking/dynamic.h"
 #include "collector/runtime/linking/modules.h"
 #include "collector/runtime/linking/threads.h"
-#include "collector/runtime/core/timer.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -25,11 +24,7 @@ static uintptr_t empty_hook;
 
 static int on_sigaltstack(const stack_t *stack, stack_t *old)
 {
-	int result = ((__typeof__(&sigaltstack))real_sigaltstack)(stack, old);
-
-	if (!result)
-		vsperf_timer_hide_stack(old);
-	return vsperf_after_sigaltstack(result, stack);
+	return vsperf_sigaltstack((__typeof__(&sigaltstack))real_sigaltstack, stack, old);
 }
 
 static int on_dlclose(void *handle)
@@ -126,7 +121,8 @@ void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, voi
 
 static const struct import *find_import(const char *name)
 {
-	const struct import *const tables[] = { imports, vsperf_arch_thunks, vsperf_thread_imports };
+	const struct import *const tables[] = { imports, vsperf_arch_thunks,
+						vsperf_thread_imports };
 
 	for (size_t i = 0; i < (vsperf_runtime.arena.layout.timer_ns ? 3 : 2); i++)
 		for (const struct import *import = tables[i]; import->name; import++)

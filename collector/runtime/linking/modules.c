@@ -74,9 +74,9 @@ void *vsperf_stub_frames(uintptr_t address)
 		if (offset >= module->stubs.size)
 			continue;
 		origin = plan_origins(module->plan)[offset];
-		return vsperf_arch_stub_frames(
-			address, origin / ORIGIN_PUSH,
-			module->bias + plan_origin_address(module->plan, offset));
+		return vsperf_arch_stub_frames(address, origin / ORIGIN_PUSH,
+					       module->bias +
+						       plan_origin_address(module->plan, offset));
 	}
 	return NULL;
 }
@@ -117,9 +117,9 @@ void vsperf_modules_thin(uint32_t id)
 
 		if (other < vsperf_runtime.arena.layout.functions &&
 		    vsperf_runtime.arena.excluded[other])
-			module->cannot_be_thinned =
-				!vsperf_arch_unpatch(&patches[i], module->bias, module->stubs.start,
-						     module->has_writable_code, vsperf_runtime.arena.excluded[other]);
+			module->cannot_be_thinned = !vsperf_arch_unpatch(
+				&patches[i], module->bias, module->stubs.start,
+				module->has_writable_code, vsperf_runtime.arena.excluded[other]);
 	}
 	vsperf_unforked.thinning_lock = 0;
 }
@@ -202,6 +202,7 @@ static void describe(const struct dl_phdr_info *info, struct module *module,
 
 static void drop(struct module *module)
 {
+	vsperf_arch_forget_callers(module->start, module->end);
 	module->end = 0;
 	modules.unloads++;
 	if (module->stubs.size)
@@ -244,14 +245,17 @@ static void put_probes(const struct dl_phdr_info *info, struct module *module)
 		unpatched &= code[i] == first->original[i];
 	if (!module->stubs.size || unpatched)
 		module->stubs = vsperf_apply_plan(
-			info, (struct mapping){ module->start, module->end - module->start }, plan, module->id);
+			info, (struct mapping){ module->start, module->end - module->start }, plan,
+			module->id);
 }
 
 /* With perf events, the kernel tells the monitor this. */
 static void send_mapping(const struct module *module)
 {
-	const struct message_mapping mapping = { module->start, module->end - module->start, module->bias, module->id,
-		module->start == getauxval(AT_SYSINFO_EHDR) ? MAPPING_VDSO : MAPPING_MODULE };
+	const struct message_mapping mapping = {
+		module->start, module->end - module->start, module->bias, module->id,
+		module->start == getauxval(AT_SYSINFO_EHDR) ? MAPPING_VDSO : MAPPING_MODULE
+	};
 
 	vsperf_ring_send(MESSAGE_MAPPING, &mapping, sizeof(mapping));
 }

@@ -10,7 +10,7 @@
 
 #if MACHINE_HAS_BINARY_PROBES && !defined(PIC)
 #pragma weak vsperf_probe_hidden
-#pragma weak vsperf_after_sigaltstack
+#pragma weak vsperf_sigaltstack
 
 void __real__Unwind_SetIP(struct _Unwind_Context *context, uintptr_t address);
 void __wrap__Unwind_SetIP(struct _Unwind_Context *context, uintptr_t address);
@@ -26,8 +26,7 @@ void __wrap__Unwind_SetIP(struct _Unwind_Context *context, uintptr_t address)
 
 int __wrap_sigaltstack(const stack_t *stack, stack_t *old)
 {
-	int result = __real_sigaltstack(stack, old);
-
-	return vsperf_after_sigaltstack ? vsperf_after_sigaltstack(result, stack) : result;
+	return vsperf_sigaltstack ? vsperf_sigaltstack(__real_sigaltstack, stack, old) :
+				    __real_sigaltstack(stack, old);
 }
 #endif

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
+from support.counted import needs_samples, pairs
 from support.markers import needs_hidden_probes
 from support.places import BUILD, SOURCE
 from support.reports import Trace
@@ -22,6 +23,17 @@ def play(name):
 )
 def test_the_monitor_counts_every_call_of_a_ring_that_no_runtime_would_write(script, calls):
     assert play(script).functions() == {"unknown+0x1000": calls}
+
+
+@needs_samples
+def test_scripted_counters_add_up_but_for_the_time_that_collection_is_off():
+    assert sorted(pairs(play("counted")).values()) == [1, 1, 500 + 70 + 1 + 4]
+
+
+@needs_samples
+@pytest.mark.parametrize("script", ["sampled", "thinned"])
+def test_scripted_samples_make_a_valid_file(script):
+    assert " sample " in play(script).dump()
 
 
 def test_a_frame_larger_than_its_address_stays_on_one_stack():

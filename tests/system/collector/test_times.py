@@ -1,7 +1,9 @@
 """Recorded times, against work whose length the program itself sets or measures."""
 
+import re
+
 import pytest
-from support.markers import both_sources
+from support.markers import both_sources, needs_hidden_probes
 from support.recordings import record, under
 from support.samples import build
 
@@ -75,3 +77,28 @@ def test_an_openmp_teams_wait_is_not_application_time(compiler):
     assert trace.functions()["counts"] == 400000
     assert trace.functions("Elapsed Exclusive Time")["waits_for_team"] > 500 * MS
     assert trace.functions("Application Exclusive Time")["waits_for_team"] < 30 * MS
+
+
+@needs_hidden_probes
+@pytest.mark.ci_once
+def test_a_cache_miss_is_charged_to_the_function_that_caused_it():
+    trace = record(build("spenders.c", "gcc -O2 binary"), "misses", same_output=False)
+    own = trace.functions("Application Exclusive Time")
+    assert own["lookup"] > 2 * own["tally"] and own["lookup"] > 500000 * 20
+
+
+def ready_ns(trace):
+    return sum(map(int, re.findall(r"\n\d+ ready (\d+)", trace.dump())))
+
+
+@both_sources
+def test_preemption_is_waiting_for_a_core_and_sleeping_is_not(compiler):
+    trace = record(build("threads.c", compiler), "descheduled", same_output=False)
+    away = (
+        trace.functions("Elapsed Inclusive Time", "/raw")["competes"]
+        - trace.functions("Application Inclusive Time", "/raw")["competes"]
+    )
+    assert ready_ns(trace) > 0.7 * away > 400 * MS
+    trace = record(build("spenders.c", compiler), "waits", same_output=False)
+    elapsed = sum(trace.functions("Elapsed Exclusive Time", "/raw").values())
+    assert elapsed - ready_ns(trace) > 2 * 390 * MS

@@ -116,6 +116,18 @@ static uint32_t frame_bytes_of(const ZydisDecodedInstruction *decoded)
 		       0;
 }
 
+/* Of an add or a jump that has only registers for operands: the first one's number plus 1, or 0. */
+static uint8_t first_register_of(const ZydisDecodedInstruction *decoded)
+{
+	enum { REGISTER_MODE = 3, ADD_TO_REG_FIELD = 0x03 };
+
+	if (decoded->raw.modrm.mod != REGISTER_MODE)
+		return 0;
+	return 1 + (decoded->opcode == ADD_TO_REG_FIELD ?
+			    decoded->raw.rex.R << 3 | decoded->raw.modrm.reg :
+			    decoded->raw.rex.B << 3 | decoded->raw.modrm.rm);
+}
+
 bool arch_decode(const uint8_t *code, size_t size, uint64_t address,
 		 struct instruction *instruction)
 {
@@ -138,7 +150,11 @@ bool arch_decode(const uint8_t *code, size_t size, uint64_t address,
 		.pops = decoded.mnemonic == ZYDIS_MNEMONIC_POP,
 		.pushes = decoded.mnemonic == ZYDIS_MNEMONIC_PUSH,
 		.reaches_far = is_relative_branch(&decoded) && decoded.raw.imm[0].size == 32,
-		.adds_registers = decoded.mnemonic == ZYDIS_MNEMONIC_ADD && decoded.raw.modrm.mod == 3 && !decoded.raw.imm[0].size,
+		.sum_register = decoded.mnemonic == ZYDIS_MNEMONIC_ADD && !decoded.raw.imm[0].size ?
+					first_register_of(&decoded) :
+					0,
+		.jump_register =
+			decoded.mnemonic == ZYDIS_MNEMONIC_JMP ? first_register_of(&decoded) : 0,
 		.is_landing_pad = decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64,
 		.is_padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP ||
 			      decoded.mnemonic == ZYDIS_MNEMONIC_INT3,

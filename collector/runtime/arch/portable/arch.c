@@ -26,6 +26,10 @@ void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *
 {
 }
 
+void vsperf_arch_forget_callers(uintptr_t start, uintptr_t end)
+{
+}
+
 bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
 			 bool is_writable, enum probe_wish wish)
 {

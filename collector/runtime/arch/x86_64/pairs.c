@@ -11,10 +11,15 @@
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/triggers.h"
 
-/* Never changed once it is in the table. The first is left empty, for the table's empty entries. */
+/* In a pair's return address: its caller has been unloaded, and another may come to that place. */
+#define STALE ((uintptr_t)1 << 63)
+
+/* In the table, only a stale one changes. The first is left empty, for the table's empty entries.
+ */
 struct pair {
 	uintptr_t return_address;
-	uint32_t what; /* as the stub pushes it: the function's id, and PROBE_TAIL if it needs a site */
+	uint32_t what; /* as the stub pushes it: the function's id, and PROBE_TAIL if it needs a
+			  site */
 	uint32_t id;
 	uintptr_t site; /* to return to instead, or 0 */
 	bool is_tail_call;
@@ -43,9 +48,9 @@ static _Atomic uint32_t *entry_of(uintptr_t return_address, uint32_t what)
 }
 
 /* Another thread may fill an empty entry with a different pair at any time. */
-static const struct pair *find(uintptr_t return_address, uint32_t what)
+static struct pair *find(uintptr_t return_address, uint32_t what)
 {
-	const struct pair *pair = (const struct pair *)(vsperf_pairs + *entry_of(return_address, what));
+	struct pair *pair = (struct pair *)(vsperf_pairs + *entry_of(return_address, what));
 
 	return pair->return_address == return_address && pair->what == what ? pair : NULL;
 }
@@ -59,7 +64,8 @@ static uint32_t give_id(uintptr_t return_address, uint32_t function)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
 	const struct site *site = site_at(return_address);
-	struct function_entry key = { .source = SOURCE_PAIR, .triggers = arena->functions[function].triggers };
+	struct function_entry key = { .source = SOURCE_PAIR,
+				      .triggers = arena->functions[function].triggers };
 	uint32_t module = 0, id;
 	uintptr_t bias = 0;
 
@@ -75,15 +81,42 @@ static uint32_t give_id(uintptr_t return_address, uint32_t function)
 	return id;
 }
 
+static const struct pair *revive(struct pair *pair, uintptr_t return_address)
+{
+	uint32_t id = give_id(return_address, function_of(pair->what));
+
+	if (!id)
+		return NULL;
+	pair->id = id;
+	__atomic_store_n(&pair->return_address, return_address, __ATOMIC_RELEASE);
+	return pair;
+}
+
+void vsperf_arch_forget_callers(uintptr_t start, uintptr_t end)
+{
+	vsperf_lock(&vsperf_unforked.site_lock);
+	for (uint32_t at = sizeof(struct pair); at < used_bytes; at += sizeof(struct pair)) {
+		struct pair *pair = (struct pair *)(vsperf_pairs + at);
+
+		if (pair->return_address > start && pair->return_address <= end)
+			pair->return_address |= STALE;
+	}
+	vsperf_unforked.site_lock = 0;
+}
+
 /* site is the one to use if it needs one, or 0 for a new one. */
 static const struct pair *add(uintptr_t return_address, uint32_t what, uintptr_t site)
 {
 	struct pair *pair = (struct pair *)(vsperf_pairs + used_bytes);
 	const struct pair *known = find(return_address, what);
+	struct pair *stale = find(return_address | STALE, what);
 
+	if (stale)
+		return revive(stale, return_address);
 	if (known || used_bytes == PAIR_AREA_BYTES)
 		return known;
-	*pair = (struct pair){ return_address, what, give_id(return_address, function_of(what)), site, site };
+	*pair = (struct pair){ return_address, what, give_id(return_address, function_of(what)),
+			       site, site };
 	if (!pair->id)
 		return NULL;
 	if ((what & PROBE_TAIL) == PROBE_TAIL && !site) {
@@ -95,10 +128,12 @@ static const struct pair *add(uintptr_t return_address, uint32_t what, uintptr_t
 	return pair;
 }
 
-/* A chain of tail calls shares the sites of plain calls from its start, so there are few of them. */
+/* A chain of tail calls shares the sites of plain calls from its start, so there are few of them.
+ */
 static const struct pair *obtain(uintptr_t return_address, uint32_t what)
 {
-	const struct site *site = (what & PROBE_TAIL) == PROBE_TAIL ? site_at(return_address) : NULL;
+	const struct site *site =
+		(what & PROBE_TAIL) == PROBE_TAIL ? site_at(return_address) : NULL;
 	const struct pair *pair = find(return_address, what);
 	struct pause pause;
 
@@ -120,7 +155,8 @@ bool vsperf_count_slow(uint32_t what, const uintptr_t *return_word)
 	uint64_t sum;
 
 	return obtain(*return_word, what) &&
-	       (__builtin_add_overflow(vsperf_thread.counters, vsperf_unforked.counters_key, &sum) ||
+	       (__builtin_add_overflow(vsperf_thread.counters, vsperf_unforked.counters_key,
+				       &sum) ||
 		vsperf_counters_renew());
 }
 
