@@ -1,4 +1,5 @@
-/* Decides which branches get a stub of their own, and has the planner write those and the entries. */
+/* Decides which branches get a stub of their own, and has the planner write those and the entries.
+ */
 #include "collector/instrument/counting.h"
 
 #include "collector/instrument/calls.h"
@@ -44,7 +45,8 @@ static void find_loose(struct counting *counting, size_t routines)
 	for (size_t i = 0; i < routines; i++)
 		counting->calls.is_loose[i] |= counting->counted[i].has_triggers;
 	array_each(branch, counting->calls.branches)
-		if (!branch->is_call && leads_to_counter(counting, branch) && !can_be_pointed(counting, branch))
+		if (!branch->is_call && leads_to_counter(counting, branch) &&
+		    !can_be_pointed(counting, branch))
 			counting->calls.is_loose[branch->from] = true;
 	calls_spread_looseness(&counting->calls);
 }
@@ -60,7 +62,8 @@ static uint32_t number_pair(struct counting *counting, const struct branch *bran
 		return 0;
 	if (map_get(&counting->pair_numbers, key))
 		return map_get(&counting->pair_numbers, key);
-	id = counting->session.give_pair_id(counting->session.context, counting->routines[branch->from].address,
+	id = counting->session.give_pair_id(counting->session.context,
+					    counting->routines[branch->from].address,
 					    counting->counted[branch->to].id);
 	if (!id)
 		return 0;
@@ -80,25 +83,31 @@ static void write_stubs(struct counting *counting, size_t routines)
 
 	array_each(pair, counting->pairs)
 		pair->stub = planner_add_counter(planner, &counting->routines[pair->to], pair->id);
-	for (size_t i = 0; i < routines; i++)
-		if (counting->counted[i].id)
-			planner_add(planner, &counting->routines[i], counting->counted[i].id,
-				    (counting->calls.is_loose[i] ? HEAD_WITH_SITE : HEAD_PLAIN) |
-					    (counting->counted[i].has_triggers ? HEAD_WITH_TRIGGERS : HEAD_PLAIN),
+	for (size_t i = 0; i < routines; i++) {
+		const struct counted *counted = &counting->counted[i];
+
+		if (counted->id && counting->calls.is_loose[i])
+			planner_add(planner, &counting->routines[i], counted->id,
+				    counted->has_triggers ? HEAD_WITH_SITE_AND_TRIGGERS :
+							    HEAD_WITH_SITE,
 				    false);
+		else if (counted->id)
+			planner_add_cached(planner, &counting->routines[i], counted->id);
+	}
 	array_each(link, planner->links)
 		arch_link(&planner->image, link->link, stub_for(counting, link->address));
 	array_each(branch, counting->calls.branches) {
 		const struct routine *from = &counting->routines[branch->from];
 
 		if (map_get(&planner->linked, branch->address) && !is_moved(counting, branch))
-			planner_add_branch(planner, from->code + (branch->address - from->address), branch->size,
-					   branch->address, stub_for(counting, branch->address));
+			planner_add_branch(planner, from->code + (branch->address - from->address),
+					   branch->size, branch->address,
+					   stub_for(counting, branch->address));
 	}
 }
 
-void counting_plan(struct planner *planner, const struct survey *survey, const struct counted *counted,
-		   struct counting_session session)
+void counting_plan(struct planner *planner, const struct survey *survey,
+		   const struct counted *counted, struct counting_session session)
 {
 	struct counting counting = { planner, survey->routines.items, counted, session };
 

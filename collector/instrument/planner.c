@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void write_body(struct planner *planner, const struct routine *routine, struct stub_places *stub)
+static void write_body(struct planner *planner, const struct routine *routine,
+		       struct stub_places *stub)
 {
 	struct image *image = &planner->image;
 	size_t at = routine->patch_offset, end = at + routine->patch_size;
@@ -18,30 +19,47 @@ static void write_body(struct planner *planner, const struct routine *routine, s
 
 		image->origin = at - routine->patch_offset;
 		size = arch_write_moved(image, routine->code + at, end - at, link.address,
-					map_get(&planner->linked, link.address) ? &link.link : NULL);
+					map_get(&planner->linked, link.address) ? &link.link :
+										  NULL);
 		if (link.link)
 			array_push(planner->links, link);
 	}
 	image->origin = at - routine->patch_offset;
 	arch_write_jump(image, routine->address + at);
 	arch_end_stub(image, stub);
-	if (stub->to_renew && stub->id >= planner->counters)
+	if ((stub->to_renew || stub->cache) && stub->id >= planner->counters)
 		planner->counters = stub->id + 1;
 }
 
-void planner_add(struct planner *planner, const struct routine *routine, uint32_t id, enum stub_head head,
-		 bool has_spare_counter)
+static void add_entry(struct planner *planner, const struct routine *routine,
+		      struct stub_places *stub)
+{
+	struct patch patch = { routine->address + routine->patch_offset, stub->start, stub->id,
+			       PATCH_ENTRY, routine->patch_size };
+
+	write_body(planner, routine, stub);
+	patch.body = (uint8_t)(stub->body - stub->start);
+	memcpy(patch.original, routine->code + routine->patch_offset, patch.size);
+	array_push(planner->patches, patch);
+}
+
+void planner_add(struct planner *planner, const struct routine *routine, uint32_t id,
+		 enum stub_head head, bool has_spare_counter)
 {
 	struct stub_places stub = arch_begin_stub(&planner->image, id);
-	struct patch patch = { routine->address + routine->patch_offset, stub.start, id, PATCH_ENTRY, routine->patch_size };
 
 	arch_write_head(&planner->image, &stub, head);
 	if (has_spare_counter)
 		arch_write_counter(&planner->image, &stub, true);
-	write_body(planner, routine, &stub);
-	patch.body = (uint8_t)(stub.body - stub.start);
-	memcpy(patch.original, routine->code + routine->patch_offset, patch.size);
-	array_push(planner->patches, patch);
+	add_entry(planner, routine, &stub);
+}
+
+void planner_add_cached(struct planner *planner, const struct routine *routine, uint32_t id)
+{
+	struct stub_places stub = arch_begin_stub(&planner->image, id);
+
+	arch_write_cached_counter(&planner->image, &stub, (uint32_t)++planner->caches);
+	add_entry(planner, routine, &stub);
 }
 
 uint32_t planner_add_counter(struct planner *planner, const struct routine *routine, uint32_t id)
@@ -53,9 +71,12 @@ uint32_t planner_add_counter(struct planner *planner, const struct routine *rout
 	return stub.start;
 }
 
-void planner_add_branch(struct planner *planner, const uint8_t *code, uint8_t size, uint64_t address, uint32_t stub)
+void planner_add_branch(struct planner *planner, const uint8_t *code, uint8_t size,
+			uint64_t address, uint32_t stub)
 {
-	struct patch patch = { .address = address, .stub = stub, .kind = PATCH_BRANCH, .size = size };
+	struct patch patch = {
+		.address = address, .stub = stub, .kind = PATCH_BRANCH, .size = size
+	};
 
 	memcpy(patch.original, code, size);
 	array_push(planner->patches, patch);
@@ -78,8 +99,9 @@ void planner_release(struct planner *planner)
 
 uint64_t planner_write(const struct planner *planner, struct plan *plan, uint64_t capacity)
 {
-	const struct plan sizes = { planner->patches.count, planner->stubs.count, planner->image.fixups.count,
-				    planner->image.code.count, planner->counters };
+	const struct plan sizes = { planner->patches.count,	 planner->stubs.count,
+				    planner->image.fixups.count, planner->image.code.count,
+				    planner->counters,		 planner->caches };
 	uint8_t *at = (uint8_t *)plan;
 
 	if (plan_bytes(&sizes) <= capacity && sizes.patches) {

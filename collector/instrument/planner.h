@@ -15,7 +15,7 @@ struct planner {
 	ARRAY(struct patch) patches;
 	ARRAY(struct stub) stubs;
 	struct image image;
-	uint64_t counters;
+	uint64_t counters, caches;
 	/* The addresses of the branches that are to go to stubs, in case they are moved. */
 	struct map linked;
 	ARRAY(struct planner_link) links;
@@ -28,14 +28,18 @@ void planner_release(struct planner *planner);
  * Patch the entry of a routine that is not skipped. id is what its probe will write. With a spare
  * counter, that can take the probe's place while the program runs.
  */
-void planner_add(struct planner *planner, const struct routine *routine, uint32_t id, enum stub_head head,
-		 bool has_spare_counter);
+void planner_add(struct planner *planner, const struct routine *routine, uint32_t id,
+		 enum stub_head head, bool has_spare_counter);
+
+/* The same for a counted function that needs no site. */
+void planner_add_cached(struct planner *planner, const struct routine *routine, uint32_t id);
 
 /* A stub that counts under id, and goes on in the routine. Returns its offset. */
 uint32_t planner_add_counter(struct planner *planner, const struct routine *routine, uint32_t id);
 
 /* Point the branch with this code and address at a stub. */
-void planner_add_branch(struct planner *planner, const uint8_t *code, uint8_t size, uint64_t address, uint32_t stub);
+void planner_add_branch(struct planner *planner, const uint8_t *code, uint8_t size,
+			uint64_t address, uint32_t stub);
 
 /* Returns the plan's size, and writes it only if it fits. */
 uint64_t planner_write(const struct planner *planner, struct plan *plan, uint64_t capacity);

@@ -20,6 +20,8 @@ enum { PATCH_MAX_BYTES = 19, ORIGIN_OURS = 32, ORIGIN_PUSH = 64 };
 struct plan {
 	uint64_t patches, stubs, fixups, image_bytes;
 	uint64_t counters; /* one more than the highest id that its stubs count under, or 0 */
+	uint64_t caches;   /* writable words that its stubs need, before the image and the counters'
+			      key */
 };
 
 enum patch_kind {
@@ -69,8 +71,9 @@ static inline uint8_t *plan_origins(const struct plan *plan)
 
 static inline uint64_t plan_bytes(const struct plan *plan)
 {
-	return sizeof(*plan) + plan->patches * sizeof(struct patch) + plan->stubs * sizeof(struct stub) +
-	       plan->fixups * sizeof(uint32_t) + 2 * plan->image_bytes;
+	return sizeof(*plan) + plan->patches * sizeof(struct patch) +
+	       plan->stubs * sizeof(struct stub) + plan->fixups * sizeof(uint32_t) +
+	       2 * plan->image_bytes;
 }
 
 /* The link-time address of the instruction that this offset of the image stands in for. */

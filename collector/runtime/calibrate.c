@@ -42,7 +42,7 @@ static bool run_round(const struct source *source, uint64_t start, uint64_t *inn
 
 	ring->head = start;
 	ring->limits[FORM_TIMED] = start + CELLS;
-	ring->lap = 0;
+	ring_set_lap(ring, 0);
 	ring->stack_base = stack_base_for(CALLER_STACK());
 	ring->window_start_ticks = vsperf_ticks();
 	for (int i = 0; i < CALLS; i++) {

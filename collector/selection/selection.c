@@ -5,8 +5,10 @@
 #include "collector/selection/selection.h"
 
 #include "common/program.h"
+#include "common/text.h"
 #include "libvsp/properties.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,6 +89,14 @@ bool selection_has_includes(const struct selection *selection)
 {
 	array_each(rule, selection->rules)
 		if (rule->role == RULE_INCLUDE && !rule->spec.module && !rule->carrier)
+			return true;
+	return false;
+}
+
+bool selection_names_module(const struct selection *selection, const char *path)
+{
+	array_each(glob, selection->modules)
+		if (!fnmatch(*glob, strchr(*glob, '/') ? path : path_base_name(path), 0))
 			return true;
 	return false;
 }

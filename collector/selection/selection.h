@@ -61,6 +61,9 @@ static inline bool selection_has_lists(const struct selection *selection)
 	return selection->rules.count > selection->triggers;
 }
 
+/* Whether /module names the system module at path. */
+bool selection_names_module(const struct selection *selection, const char *path);
+
 /* Whether only the functions that are named are recorded. */
 bool selection_has_includes(const struct selection *selection);
 

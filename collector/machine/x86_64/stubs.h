@@ -13,9 +13,16 @@ enum image_word {
 	IMAGE_PROBE,
 	IMAGE_TRIGGER_PROBE,
 	IMAGE_RENEW_COUNTERS, /* clears the zero flag if the counter is to be tried again */
+	IMAGE_CACHING_PROBE,  /* for a head that has a cache */
 	IMAGE_CHECK_COUNTER,  /* sees whether the counter that called it is still wanted */
 	IMAGE_WORDS,
 };
+
+/*
+ * A counted function's entry caches one caller in a word: the return address, shifted up by this,
+ * and the pair's id. What its head gives as the body follows 32 bits of distance to that word.
+ */
+enum { CACHE_ID_BITS = 22 };
 
 enum {
 	JUMP_BYTES = 5,	       /* of the jump that a patch writes */

@@ -68,6 +68,12 @@ bool module_is_foundation(const struct module *module)
 	       text_begins(name, "libpthread");
 }
 
+bool module_has_sources(const struct module *module)
+{
+	return module && module->symbols &&
+	       (module->record.source || module->is_named || !path_is_system_module(module->path));
+}
+
 void module_names(const struct module *module, uint64_t address, struct names *names)
 {
 	names_init(names, module ? module->symbols : NULL, module ? module->path : "unknown",
@@ -237,6 +243,9 @@ static void add_module(struct catalog *catalog, char *path, int fd,
 		.path = text_of(path),
 		.build_id = { (const char *)module.build_id, loaded->build_id_bytes },
 	};
+	array_each(named, catalog->launched)
+		module.is_named |= !strcmp(*named, path);
+	module.is_named |= selection_names_module(catalog->selection, path);
 	put_module(catalog, &module);
 	array_push(catalog->modules, module);
 }

@@ -25,6 +25,7 @@ struct module {
 	struct probe_choices choices;
 	struct pool exports; /* the names of its global functions, once they have been needed */
 	ARRAY(uint64_t) export_addresses;
+	bool is_named;	   /* by the user, as the program or with /module */
 	bool is_announced; /* by the runtime */
 	bool is_program, is_instrumented, planned, warned;
 };
@@ -85,6 +86,8 @@ uint32_t catalog_vdso(struct catalog *catalog);
 /* The runtime itself, and the C library and the loader, on which probes rest. */
 bool module_is_runtime(const struct module *module);
 bool module_is_foundation(const struct module *module);
+/* The system's debug information is large, and is read only for modules that were asked for. */
+bool module_has_sources(const struct module *module);
 
 /* Show the runtime the triggers in the rules from first on. Add the levels that they start. */
 void catalog_publish_triggers(struct catalog *catalog, size_t first, uint32_t *begins_off);

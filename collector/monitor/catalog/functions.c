@@ -43,7 +43,9 @@ static void put_function(struct catalog *catalog, const struct native *native, b
 	const struct module *module = catalog_module_numbered(catalog, native->module);
 	const char *symbol = native->symbol;
 	uint64_t line = 0;
-	char *file = locates && module && module->symbols ?
+	char *file = locates && module && module->symbols &&
+				     (native->state != VSP_FUNCTION_SAMPLED ||
+				      module_has_sources(module)) ?
 			     symbols_source(module->symbols, native->address, &line) :
 			     NULL;
 

@@ -120,13 +120,11 @@ static uint32_t inlined_function(struct places *places, const struct module *mod
 	return id;
 }
 
-/* The system's debug information is large, and what was inlined in its libraries is seldom wanted.
- */
 static void add_inlined(struct places *places, struct place *place, const struct module *module)
 {
 	const char *names[MOST_INLINED];
 
-	if (path_is_system_module(module->path) && !module->record.source)
+	if (!module_has_sources(module))
 		return;
 	place->first_inlined = (uint32_t)places->inlined.count;
 	place->inlined_count =
@@ -245,11 +243,12 @@ void places_locate(struct places *places)
 {
 	array_each(item, places->sampled) {
 		const struct place *place = *item;
-		struct symbols *symbols =
-			catalog_module_numbered(places->catalog, place->module)->symbols;
+		const struct module *module =
+			catalog_module_numbered(places->catalog, place->module);
 		struct source_place source;
 
-		if (!symbols || !symbols_place(symbols, place->address, &source))
+		if (!module_has_sources(module) ||
+		    !symbols_place(module->symbols, place->address, &source))
 			continue;
 		recorder_put(places->catalog->recorder, LINE, line, place->function, place->address,
 			     text_of(source.file), source.line, text_of(source.inlined),

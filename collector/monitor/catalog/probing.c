@@ -12,16 +12,7 @@
 #include "common/text.h"
 #include "common/units.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
-
-static bool is_asked_for(const struct selection *selection, const char *path)
-{
-	array_each(glob, selection->modules)
-		if (!fnmatch(*glob, strchr(*glob, '/') ? path : path_base_name(path), 0))
-			return true;
-	return false;
-}
 
 struct planning {
 	struct catalog *catalog;
@@ -36,7 +27,7 @@ struct planning {
 static bool is_wanted(const struct planning *planning, const struct module *module)
 {
 	bool wanted = !path_is_system_module(module->path) ||
-		      is_asked_for(planning->catalog->selection, module->path);
+		      selection_names_module(planning->catalog->selection, module->path);
 
 	array_each(path, planning->catalog->launched)
 		wanted |= !strcmp(*path, module->path);
@@ -85,9 +76,10 @@ static void add_probe(struct planning *planning, const struct routine *routine,
 	if (planning->counted && is_routine(&planning->survey, routine))
 		planning->counted[routine - planning->survey.routines.items] =
 			(struct counted){ id, entry.triggers };
+	else if (planning->counted && !head)
+		planner_add_cached(&planning->planner, routine, id);
 	else if (planning->counted)
-		planner_add(&planning->planner, routine, id,
-			    head ? HEAD_WITH_SITE_AND_TRIGGERS : head, false);
+		planner_add(&planning->planner, routine, id, HEAD_WITH_SITE_AND_TRIGGERS, false);
 	else
 		planner_add(&planning->planner, routine, id, head,
 			    arena->layout.has_samples && !head);

@@ -6,7 +6,7 @@
 
 #include <sys/mman.h>
 
-enum { IDS = 1 << CELL_FUNCTION_BITS, ALL_BYTES = IDS * (2 * sizeof(uint32_t) + 1) };
+enum { IDS = 1 << CELL_FUNCTION_BITS, ALL_BYTES = IDS * (2 * sizeof(uint32_t) + sizeof(struct plain_call) + 1) };
 
 void function_ids_init(struct function_ids *ids, const struct function_entry *entries)
 {
@@ -17,8 +17,9 @@ void function_ids_init(struct function_ids *ids, const struct function_entry *en
 	madvise(tables, ALL_BYTES, MADV_NOHUGEPAGE);
 	*ids = (struct function_ids){ .hook_ids = tables,
 				      .binary_ids = tables + IDS,
-				      .sources = (uint8_t *)(tables + IDS + IDS),
+				      .plain_calls = (struct plain_call *)(tables + IDS + IDS),
 				      .entries = entries };
+	ids->sources = (uint8_t *)(ids->plain_calls + IDS);
 }
 
 void function_ids_release(struct function_ids *ids)

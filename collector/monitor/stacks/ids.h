@@ -11,10 +11,18 @@
 /* Added to the id of a function whose later part this is, which the compiler has split off. */
 #define FUNCTION_PART (UINT32_C(1) << 31)
 
+/* What the fast loop needs for an entry of a binary probe. It fills this in once it has met one. */
+struct plain_call {
+	uint32_t function;
+	uint16_t code;	     /* the event's, as bytes */
+	uint16_t code_bytes; /* 0 if the function is not plain, or not yet known to be */
+};
+
 /* Each is indexed by the runtime's id, and has an entry for every id that a cell can hold. */
 struct function_ids {
 	/* The file's id. It is 0 until the function has been met, and if it has another source. */
 	uint32_t *hook_ids, *binary_ids;
+	struct plain_call *plain_calls;
 	uint8_t *sources;
 	const struct function_entry *entries; /* the arena's: valid for an id that has a source */
 };

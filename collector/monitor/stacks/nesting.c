@@ -6,24 +6,33 @@
 
 #include "collector/machine/machine.h"
 
-enum { PREFETCH_CELLS = 128, CELL_ID_MASK = (1 << CELL_FUNCTION_BITS) - 1 };
+enum {
+	PREFETCH_CELLS = 128,
+	CELL_ID_MASK = (1 << CELL_FUNCTION_BITS) - 1,
+	SHORT_FUNCTIONS = RUN_STEPS_END - CODE_RESERVED,
+};
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /* What stays the same during a batch. Steps count from the one that the window begins in. */
 struct batch {
 	const uint64_t *end;
 	const uint32_t *file_ids;
+	struct plain_call *plain_calls;
 	const uint8_t *sources;
 	const struct frame *first_frame, *last_frame; /* the first that is shown stays open */
 	uint64_t lap, stack_base;
 	uint64_t fraction, scale, short_steps;
+	/* What take_plain_cells adds to a cell's fields, or holds them against. */
+	uint64_t return_bias, entry_bias;
 };
 
 struct place {
 	const uint64_t *cell;
 	struct frame *top, *lowest;
+	struct frame *plain; /* the frames above this one are shown, and were opened in this run */
 	struct run_cursor out;
 	uint64_t steps;
 	uint32_t calls, closed;
@@ -50,6 +59,8 @@ ALWAYS_INLINE uint32_t pop(struct place *at, uint32_t steps)
 		at->top--;
 		return 0;
 	}
+	if (at->top == at->plain)
+		at->plain--;
 	if (unlikely(at->top-- == at->lowest)) {
 		at->lowest = at->top;
 		at->closed += shown;
@@ -87,6 +98,14 @@ ALWAYS_INLINE bool take_return(const struct batch *batch, struct place *at, uint
 	return true;
 }
 
+static void note_plain(struct plain_call *call, uint32_t function)
+{
+	uint8_t *code = (uint8_t *)&call->code;
+
+	call->function = function;
+	call->code_bytes = (uint16_t)(run_store_short(code, CODE_RESERVED + function) - code);
+}
+
 ALWAYS_INLINE bool take_binary(const struct batch *batch, struct place *at, uint64_t what,
 			       uint64_t address, uint32_t *steps)
 {
@@ -110,9 +129,12 @@ ALWAYS_INLINE bool take_binary(const struct batch *batch, struct place *at, uint
 		function = function_shown(batch->file_ids, at->top, function);
 		if (!function) {
 			*++at->top = (struct frame){ address, 0, id, 0 };
+			at->plain = at->top;
 			return true;
 		}
 	}
+	if (at->records && function == batch->file_ids[id] && function < SHORT_FUNCTIONS)
+		note_plain(&batch->plain_calls[id], function);
 	push(at, (struct frame){ address, 0, id, function }, *steps);
 	*steps = 0;
 	return true;
@@ -138,27 +160,132 @@ ALWAYS_INLINE bool take_hook(const struct batch *batch, struct place *at, uint64
 	return true;
 }
 
+/* Where take_plain_cells is. It is apart from struct place so that it stays in registers. */
+struct plain {
+	struct frame *top;
+	uint8_t *codes, *times;
+};
+
+/* A chain of two tail calls is the longest that is plain. */
+ALWAYS_INLINE bool take_plain_return(const struct place *at, struct plain *plain, uint64_t address)
+{
+	if (unlikely(plain->top == at->plain))
+		return false;
+	if (unlikely(plain->top[-1].address == address)) {
+		if (plain->top - 1 == at->plain || plain->top[-2].address == address)
+			return false;
+		plain->top--;
+		*plain->codes++ = CODE_EXIT;
+		*++plain->times = 0;
+	}
+	plain->top--;
+	*plain->codes++ = CODE_EXIT;
+	return true;
+}
+
+ALWAYS_INLINE bool take_plain_entry(const struct batch *batch, struct place *at,
+				    struct plain *plain, uint64_t fields)
+{
+	uint64_t id = (fields >> CELL_STACK_BITS) - batch->entry_bias;
+	uint64_t address =
+		batch->stack_base + (cell_field(fields, 0, CELL_STACK_BITS) << STACK_WORD_SHIFT);
+	struct frame *top = plain->top;
+	const struct plain_call *call;
+
+	if (unlikely(id > CELL_ID_MASK)) {
+		id -= (CELL_TAIL - CELL_ENTER) << CELL_FUNCTION_BITS;
+		if (id > CELL_ID_MASK || address != top->address || top == at->plain ||
+		    top[-1].address == address)
+			return false;
+	} else if (unlikely(address - top->address < -(uint64_t)STACK_REACH_BYTES)) {
+		return false;
+	}
+	call = &batch->plain_calls[id];
+	if (unlikely(!call->code_bytes || top >= batch->last_frame))
+		return false;
+	plain->top = ++top;
+	top->address = address;
+	top->anchor = 0;
+	top->id = (uint32_t)id;
+	memcpy(plain->codes, &call->code, sizeof(call->code));
+	top->function = call->function;
+	plain->codes += call->code_bytes;
+	at->calls++;
+	return true;
+}
+
+/*
+ * Most cells of binary probes: calls of plain functions, and returns that end only those. The
+ * comparison of an address or an id also covers the cell's kind and lap. A time is written before
+ * its cell is known to be plain, and times is left at its last byte.
+ */
+static __attribute__((noinline)) void take_plain_cells(const struct batch *batch, struct place *at)
+{
+	const uint64_t *cell = at->cell, *const end = batch->end, return_bias = batch->return_bias;
+	struct plain plain = { at->top, at->out.codes, at->out.times };
+	uint64_t steps = at->steps;
+
+	do {
+		uint64_t bits = __atomic_load_n(cell, __ATOMIC_RELAXED),
+			 fields = bits >> CELL_STACK_SHIFT;
+		uint64_t delta =
+			((cell_field(bits, 0, CELL_TICKS_BITS) * batch->scale + batch->fraction) >>
+			 CLOCK_SCALE_BITS) -
+			steps;
+		uint64_t address = return_bias + (fields << STACK_WORD_SHIFT);
+
+		if (likely(delta < 0x80))
+			*plain.times = (uint8_t)delta;
+		else if (delta < batch->short_steps)
+			plain.times = run_store_short(plain.times, (uint32_t)delta) - 1;
+		else
+			break;
+		if (address != plain.top->address)
+			machine_prefetch_for_write(cell + PREFETCH_CELLS);
+		if (unlikely(address == plain.top->address ?
+				     !take_plain_return(at, &plain, address) :
+				     !take_plain_entry(batch, at, &plain, fields))) {
+			plain.times -= delta >= 0x80;
+			break;
+		}
+		plain.times++;
+		steps += delta;
+	} while (++cell < end);
+	at->cell = cell;
+	at->top = plain.top;
+	at->out = (struct run_cursor){ plain.codes, plain.times };
+	at->steps = steps;
+}
+
+/* Returns whether it took the cell. */
+ALWAYS_INLINE bool take_cell(const struct batch *batch, struct place *at, bool binary)
+{
+	uint64_t bits = __atomic_load_n(at->cell, __ATOMIC_RELAXED) ^ batch->lap;
+	uint64_t address = batch->stack_base + (cell_field(bits, CELL_STACK_SHIFT, CELL_STACK_BITS)
+						<< STACK_WORD_SHIFT);
+	uint64_t ticks = cell_field(bits, 0, CELL_TICKS_BITS);
+	uint64_t now = at->records ? (batch->fraction + ticks * batch->scale) >> CLOCK_SCALE_BITS :
+				     at->steps;
+	uint32_t steps = (uint32_t)(now - at->steps);
+
+	machine_prefetch_for_write(at->cell + PREFETCH_CELLS);
+	if (unlikely((at->records && now - at->steps >= batch->short_steps) ||
+		     !(binary ? take_binary : take_hook)(batch, at, bits >> CELL_FUNCTION_SHIFT,
+							 address, &steps)))
+		return false;
+	at->steps = now - steps;
+	return true;
+}
+
 ALWAYS_INLINE struct place take_cells(const struct batch *batch, struct place at, bool binary,
 				      bool records)
 {
 	at.records = records;
 	for (; at.cell < batch->end; at.cell++) {
-		uint64_t bits = __atomic_load_n(at.cell, __ATOMIC_RELAXED) ^ batch->lap;
-		uint64_t address =
-			batch->stack_base +
-			(cell_field(bits, CELL_STACK_SHIFT, CELL_STACK_BITS) << STACK_WORD_SHIFT);
-		uint64_t ticks = cell_field(bits, 0, CELL_TICKS_BITS);
-		uint64_t now =
-			records ? (batch->fraction + ticks * batch->scale) >> CLOCK_SCALE_BITS :
-				  at.steps;
-		uint32_t steps = (uint32_t)(now - at.steps);
-
-		machine_prefetch_for_write(at.cell + PREFETCH_CELLS);
-		if (unlikely((records && now - at.steps >= batch->short_steps) ||
-			     !(binary ? take_binary : take_hook)(
-				     batch, &at, bits >> CELL_FUNCTION_SHIFT, address, &steps)))
+		if (binary && records)
+			take_plain_cells(batch, &at);
+		if (at.cell == batch->end || !take_cell(batch, &at, binary))
 			break;
-		at.steps = now - steps;
 	}
 	return at;
 }
@@ -189,6 +316,7 @@ static struct batch begin_batch(const struct thread_stacks *stacks, struct cell_
 	return (struct batch){
 		.end = span.cells + (first->function ? span.count : 0),
 		.file_ids = binary ? ids->binary_ids : ids->hook_ids,
+		.plain_calls = ids->plain_calls,
 		.sources = ids->sources,
 		.first_frame = first,
 		.last_frame =
@@ -197,6 +325,10 @@ static struct batch begin_batch(const struct thread_stacks *stacks, struct cell_
 		.stack_base = span.stack_base,
 		.fraction = cell_field((uint64_t)clock_fixed_steps(clock, span.window_ticks), 0,
 				       CLOCK_SCALE_BITS),
+		.return_bias =
+			span.stack_base - ((span.lap | cell_probe(CELL_EXIT, HIDDEN_RETURN)) >>
+					   (CELL_STACK_SHIFT - STACK_WORD_SHIFT)),
+		.entry_bias = (span.lap | cell_probe(CELL_ENTER, 0)) >> CELL_FUNCTION_SHIFT,
 		.scale = clock->scale,
 		.short_steps = SHORTEST_WAIT_NS / clock->step_ns,
 	};
@@ -218,6 +350,7 @@ size_t nesting_take(struct thread_stacks *stacks, struct cell_span span,
 		.cell = span.cells,
 		.top = stack_top(stack),
 		.lowest = stack_top(stack),
+		.plain = stack_top(stack),
 		.out = timeline_run_room(timeline, 2 * cells + open),
 		.steps = stacks->is_on ? timeline->last_ns / clock->step_ns - window_steps : 0,
 	};

@@ -24,6 +24,7 @@ static void use_cells(uint64_t *cells, uint32_t shift, uint64_t start)
 	system_call(SYS_madvise, cells, sizeof(*cells) << shift, MADV_POPULATE_WRITE);
 	cells_vacate(cells, start, UINT64_C(1) << shift);
 	ring->cells = cells;
+	ring->first_cell_word = (uintptr_t)cells / sizeof(*cells);
 	ring->shift = shift;
 	ring->mask = (UINT64_C(1) << shift) - 1;
 	ring->head = start;
@@ -75,7 +76,7 @@ void vsperf_ring_reopen(void)
 	uint64_t limit = ring->head + (free > SPARE_CELLS ? free - SPARE_CELLS : 0);
 
 	vsperf_thread.slot->head = ring->head;
-	ring->lap = cell_lap(ring->head, ring->shift);
+	ring_set_lap(ring, cell_lap(ring->head, ring->shift));
 	ring->limits[FORM_MESSAGE] = limit < lap_end ? limit : lap_end;
 	ring->limits[ring->off ? FORM_UNTIMED : FORM_TIMED] = ring->limits[FORM_MESSAGE];
 }

@@ -9,6 +9,12 @@ struct body {
 	uint64_t position, word, word_bits, size;
 };
 
+static inline void ring_set_lap(struct ring *ring, uint64_t lap)
+{
+	ring->lap = lap;
+	ring->return_bits = lap | cell_probe(CELL_EXIT, HIDDEN_RETURN);
+}
+
 #pragma GCC visibility push(hidden)
 
 void vsperf_ring_open(uint32_t slot);

@@ -40,7 +40,7 @@ struct unforked {
 	_Atomic uint32_t lineage;	     /* this process's count of forks, from 1 */
 	_Atomic uint64_t cycle_window_ticks; /* 0 sends every binary probe to the slow path */
 	struct arena_header *_Atomic header; /* and NULL, those while collection is off */
-	_Atomic uint64_t counters_key; /* see counters.h */
+	_Atomic uint64_t counters_key;	     /* see counters.h */
 	_Atomic uint32_t site_lock, thinning_lock, counters_lock;
 };
 
@@ -77,6 +77,9 @@ struct ring {
 	uint64_t stack_base;
 	uint64_t sync_ticks, sync_cpu_ns; /* as the last pause ended */
 	uint64_t sync_head;
+	/* Made from the above, to save the binary probe a few instructions. */
+	uint64_t first_cell_word; /* the address of cells, in words */
+	uint64_t return_bits;	  /* of a return's cell in this lap */
 };
 
 /* The thread's clocks as it last read them, and how often it had blocked by then. */
@@ -96,7 +99,7 @@ struct thread {
 	struct message_fork child; /* reserved for the fork in progress; slot is its index plus 1 */
 	uintptr_t vfork_stack;
 	struct message_range stack, signal_stack;
-	bool switched; /* to another context, since the first active trigger began */
+	bool switched;	      /* to another context, since the first active trigger began */
 	bool changed_control; /* in this pause, for another thread */
 };
 

@@ -206,8 +206,12 @@ static void drop(struct module *module)
 	module->end = 0;
 	modules.unloads++;
 	if (module->stubs.size)
-		vsperf_unmap_stubs(module->stubs);
+		vsperf_unmap_stubs(module->stubs, module->plan);
 	module->stubs.size = 0;
+	for (const struct module *other = modules.items; other < modules.items + modules.used;
+	     other++)
+		if (other->stubs.size)
+			vsperf_clear_caches(other->stubs, other->plan);
 	modules.forget();
 }
 

@@ -38,6 +38,12 @@ static _Atomic uint64_t *key_of(uintptr_t image)
 	return (_Atomic uint64_t *)image - 1;
 }
 
+/* What lies before the image, and stays writable: the stubs' caches, and the counters' key. */
+static size_t data_bytes(const struct plan *plan)
+{
+	return (plan->caches * sizeof(uint64_t) | (MACHINE_PAGE_BYTES - 1)) + 1;
+}
+
 static bool fill_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
 {
 	const uint8_t *bytes = plan_image(plan);
@@ -82,31 +88,42 @@ static uint64_t patch_segment(const ElfW(Phdr) *segment, uintptr_t bias, const s
 	return applied;
 }
 
-/* The page before the image stays writable, for the counters' key. */
 struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
 				 const struct plan *plan, uint32_t id)
 {
 	uintptr_t reach = vsperf_arch_prepare();
-	uint8_t *block = reach ? map_near(extent.start, extent.start + extent.size,
-					  MACHINE_PAGE_BYTES + plan->image_bytes, reach - STEP_BYTES) : NULL;
-	uint8_t *image = block ? block + MACHINE_PAGE_BYTES : NULL;
-	const struct message_mapping stubs = { (uintptr_t)image, plan->image_bytes, module->dlpi_addr, id, MAPPING_STUBS };
+	uint8_t *block =
+		reach ? map_near(extent.start, extent.start + extent.size,
+				 data_bytes(plan) + plan->image_bytes, reach - STEP_BYTES) :
+			NULL;
+	uint8_t *image = block ? block + data_bytes(plan) : NULL;
+	const struct message_mapping stubs = { (uintptr_t)image, plan->image_bytes,
+					       module->dlpi_addr, id, MAPPING_STUBS };
 	uint64_t applied = 0;
 
 	if (image && vsperf_runtime.arena.layout.has_samples)
 		vsperf_ring_ask(MESSAGE_MAPPING, &stubs, sizeof(stubs));
 	if (image && fill_image(image, plan, module->dlpi_addr))
 		for (int i = 0; i < module->dlpi_phnum; i++)
-			if (module->dlpi_phdr[i].p_type == PT_LOAD && module->dlpi_phdr[i].p_flags & PF_X)
-				applied += patch_segment(&module->dlpi_phdr[i], module->dlpi_addr, plan, image);
+			if (module->dlpi_phdr[i].p_type == PT_LOAD &&
+			    module->dlpi_phdr[i].p_flags & PF_X)
+				applied += patch_segment(&module->dlpi_phdr[i], module->dlpi_addr,
+							 plan, image);
 	vsperf_runtime.arena.header->omissions[OMITTED_LOST_PROBES] += plan->patches - applied;
 	vsperf_runtime.has_binary_probes |= applied > 0;
 	return (struct mapping){ (uintptr_t)image, image ? plan->image_bytes : 0 };
 }
 
-void vsperf_unmap_stubs(struct mapping stubs)
+void vsperf_unmap_stubs(struct mapping stubs, const struct plan *plan)
 {
 	vsperf_counters_drop_key(key_of(stubs.start));
-	system_call(SYS_munmap, stubs.start - MACHINE_PAGE_BYTES, MACHINE_PAGE_BYTES + stubs.size);
+	system_call(SYS_munmap, stubs.start - data_bytes(plan), data_bytes(plan) + stubs.size);
 }
 
+void vsperf_clear_caches(struct mapping stubs, const struct plan *plan)
+{
+	for (_Atomic uint64_t *cache = key_of(stubs.start) - plan->caches;
+	     cache < key_of(stubs.start); cache++)
+		if (*cache)
+			*cache = 0;
+}

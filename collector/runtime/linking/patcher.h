@@ -13,7 +13,9 @@
 struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
 				 const struct plan *plan, uint32_t id);
 /* Paused. Their module has gone. */
-void vsperf_unmap_stubs(struct mapping stubs);
+void vsperf_unmap_stubs(struct mapping stubs, const struct plan *plan);
+/* Paused. Another module has gone, whose return addresses the stubs may have cached. */
+void vsperf_clear_caches(struct mapping stubs, const struct plan *plan);
 
 #pragma GCC visibility pop
 

@@ -7,9 +7,9 @@
  *
  *	push %rax; mov %fs:counters, %rax; add key(%rip), %rax; jnc renew; incq 8*id(%rax); pop %rax
  */
+#include "collector/machine/x86_64/stubs.h"
 #include "collector/instrument/arch/arch.h"
 #include "collector/instrument/arch/x86_64/zydis.h"
-#include "collector/machine/x86_64/stubs.h"
 #include "collector/protocol/cells.h"
 #include "collector/protocol/plan.h"
 
@@ -41,13 +41,15 @@ static uint32_t emit_blank(struct image *image)
 
 void arch_link(struct image *image, uint32_t link, uint32_t stub)
 {
-	memcpy(image->code.items + link - sizeof(uint32_t), &(uint32_t){ stub - link }, sizeof(uint32_t));
+	memcpy(image->code.items + link - sizeof(uint32_t), &(uint32_t){ stub - link },
+	       sizeof(uint32_t));
 }
 
 /* The distance to one of the words at the image's start, or before it. */
 static void emit_image_word(struct image *image, int word)
 {
-	emit_word(image, (uint64_t)word * sizeof(uint64_t) - (image->code.count + sizeof(uint32_t)));
+	emit_word(image,
+		  (uint64_t)word * sizeof(uint64_t) - (image->code.count + sizeof(uint32_t)));
 }
 
 /* A short jump back to an offset in this stub. */
@@ -119,7 +121,8 @@ static void emit_moved(struct image *image, const ZydisDecodedInstruction *instr
 		image->code.items[start + instruction->raw.modrm.offset] ^= (0x2 ^ 0x4) << 3;
 }
 
-size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address, uint32_t *link)
+size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address,
+			uint32_t *link)
 {
 	ZydisDecodedInstruction instruction;
 
@@ -145,14 +148,17 @@ void arch_write_head(struct image *image, struct stub_places *stub, enum stub_he
 {
 	image->origin = ORIGIN_OURS;
 	EMIT(image, 0x68);
-	emit_word(image, (head & HEAD_WITH_SITE ? CELL_TAIL : CELL_ENTER) << CELL_FUNCTION_BITS | stub->id);
+	emit_word(image, (head & HEAD_WITH_SITE ? CELL_TAIL : CELL_ENTER) << CELL_FUNCTION_BITS |
+				 stub->id);
 	image->origin += ORIGIN_PUSH;
 	EMIT(image, 0x50);
 	image->origin += ORIGIN_PUSH;
 	EMIT(image, 0x48, 0x8d, 0x05);
 	stub->to_body = emit_blank(image);
 	EMIT(image, 0xff, 0x25);
-	emit_image_word(image, head & HEAD_WITH_TRIGGERS ? IMAGE_TRIGGER_PROBE : IMAGE_PROBE);
+	emit_image_word(image, stub->cache		 ? IMAGE_CACHING_PROBE :
+			       head & HEAD_WITH_TRIGGERS ? IMAGE_TRIGGER_PROBE :
+							   IMAGE_PROBE);
 }
 
 void arch_write_counter(struct image *image, struct stub_places *stub, bool may_be_removed)
@@ -179,8 +185,50 @@ void arch_write_counter(struct image *image, struct stub_places *stub, bool may_
 	EMIT(image, 0x58);
 }
 
+/* The cache's index counts down from the counters' key, from 1. */
+void arch_write_cached_counter(struct image *image, struct stub_places *stub, uint32_t cache)
+{
+	stub->cache = cache;
+	image->origin = ORIGIN_OURS;
+	EMIT(image, 0x50);
+	image->origin += ORIGIN_PUSH;
+	EMIT(image, 0x48, 0x69, 0x44, 0x24,
+	     0x08); /* imul $1 << bits, 8(%rsp), %rax; xor cache(%rip), %rax */
+	emit_word(image, 1 << CACHE_ID_BITS);
+	EMIT(image, 0x48, 0x33, 0x05);
+	emit_image_word(image, -1 - (int)cache);
+	EMIT(image, 0x48, 0x3d); /* cmp $1 << bits, %rax; jae head */
+	emit_word(image, 1 << CACHE_ID_BITS);
+	EMIT(image, 0x73, 0);
+	stub->to_head[0] = (uint32_t)image->code.count;
+	EMIT(image, 0xc1, 0xe0, 3, 0x64, 0x48, 0x03, 0x04,
+	     0x25); /* shl $3, %eax; add %fs:counters, %rax */
+	image_add_fixup(image, FIXUP_COUNTERS);
+	emit_word(image, 0);
+	EMIT(image, 0x48, 0x03, 0x05); /* add key(%rip), %rax; jnc head; incq (%rax); pop %rax */
+	emit_image_word(image, -1);
+	EMIT(image, 0x73, 0);
+	stub->to_head[1] = (uint32_t)image->code.count;
+	EMIT(image, 0x48, 0xff, 0x00, 0x58);
+}
+
+static void end_cached_stub(struct image *image, struct stub_places stub)
+{
+	land_here(image, stub.to_head[0]);
+	land_here(image, stub.to_head[1]);
+	image->origin = ORIGIN_OURS + ORIGIN_PUSH;
+	EMIT(image, 0x58);
+	arch_write_head(image, &stub, HEAD_PLAIN);
+	emit_image_word(image, -1 - (int)stub.cache);
+	arch_link(image, stub.to_body, (uint32_t)image->code.count);
+	image->origin = ORIGIN_OURS;
+	emit_back(image, 0xeb, stub.body);
+}
+
 void arch_end_stub(struct image *image, const struct stub_places *stub)
 {
+	if (stub->cache)
+		end_cached_stub(image, *stub);
 	if (stub->to_body)
 		arch_link(image, stub->to_body, stub->body);
 	if (stub->to_renew) {
@@ -203,4 +251,3 @@ void arch_end_stub(struct image *image, const struct stub_places *stub)
 		emit_back(image, 0xeb, stub->to_check);
 	}
 }
-

@@ -24,19 +24,21 @@
 #define PAIR_ID 12
 #define PAIR_SITE 16
 #define PAIR_IS_TAIL_CALL 24
+#define PAIR_CACHE_SHIFT 22
 
 #define RING_HEAD 0
 #define RING_TIMED_LIMIT 8
 #define RING_UNTIMED_LIMIT 16
-#define RING_CELLS 32
 #define RING_MASK 40
 #define RING_LAP 48
 #define RING_EPOCH 64
 #define RING_WINDOW_START 72
 #define RING_STACK_BASE 80
+#define RING_FIRST_CELL_WORD 112
+#define RING_RETURN_BITS 120
 #define UNFORKED_CYCLE_WINDOW 8
-#define THREAD_COUNTERS 112
-#define THREAD_ACTIVE_TRIGGERS 120
+#define THREAD_COUNTERS 128
+#define THREAD_ACTIVE_TRIGGERS 136
 #define UNFORKED_HEADER 16
 #define UNFORKED_COUNTERS_KEY 24
 
@@ -88,6 +90,7 @@ extern uint8_t vsperf_pairs[];
 extern _Atomic uint32_t vsperf_pair_table[];
 
 void vsperf_count_entry(void);
+void vsperf_count_caching_entry(void);
 void vsperf_count_trigger_entry(void);
 void vsperf_count_return(void);
 void vsperf_count_renew(void);
@@ -119,7 +122,9 @@ static inline struct site *site_at(uintptr_t return_word)
 {
 	uintptr_t offset = return_word - (uintptr_t)vsperf_sites;
 
-	return offset < SITE_AREA_BYTES ? (struct site *)(vsperf_sites + SITE_AREA_BYTES + (offset & -(uintptr_t)SITE_BYTES)) : NULL;
+	return offset < SITE_AREA_BYTES ? (struct site *)(vsperf_sites + SITE_AREA_BYTES +
+							  (offset & -(uintptr_t)SITE_BYTES)) :
+					  NULL;
 }
 
 #pragma GCC visibility pop

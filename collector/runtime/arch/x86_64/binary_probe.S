@@ -42,8 +42,9 @@ vsperf_site_returns:
 	.cfi_startproc
 	.cfi_def_cfa %rsp, 0
 	.cfi_escape DW_CFA_val_expression, RSP, 5, DW_OP_breg7, 0, DW_OP_const1s, 0xfe, DW_OP_and
-	.cfi_escape DW_CFA_expression, RIP, 12, DW_OP_breg7, MINUS_EIGHT, DW_OP_const1s, 0xfe, \
-		DW_OP_and, DW_OP_deref, DW_OP_const4u, WORD(SITE_AREA_BYTES - SITE_CALL_BYTES), DW_OP_plus
+	.cfi_escape DW_CFA_expression, RIP, 15, DW_OP_breg7, MINUS_EIGHT, DW_OP_const1s, 0xfe, \
+		DW_OP_and, DW_OP_deref, DW_OP_const1s, 0x100 - SITE_BYTES, DW_OP_and, \
+		DW_OP_const4u, WORD(SITE_AREA_BYTES), DW_OP_plus
 	.skip SITE_AREA_BYTES
 	.cfi_endproc
 
@@ -84,39 +85,6 @@ vsperf_site_returns:
 	.endr
 .endm
 
-/* Write rdx, with its address and lap, at the position in rsi. \ticks completes the cell. */
-.macro WRITE name, what, word, ticks
-	lea \word, %rdx
-	sub %fs:RING_STACK_BASE, %rdx; IN_THREAD
-	test $~PROBE_STACK_MASK, %rdx
-	jnz .L\name\()_slow
-	shl $PROBE_STACK_SHIFT, %rdx
-	\what
-	or %fs:RING_LAP, %rdx; IN_THREAD
-	.if \ticks
-	or %rax, %rdx
-	.endif
-	mov %fs:RING_MASK, %rax; IN_THREAD
-	and %rsi, %rax
-	mov %fs:RING_CELLS, %rdi; IN_THREAD
-	lea (%rdi, %rax, 8), %rdi
-	prefetchw 512(%rdi)
-	mov %rsi, %rax
-	cmpxchg %rdx, (%rdi)
-	jne .L\name\()_slow
-	inc %rsi
-	mov %rsi, %fs:RING_HEAD; IN_THREAD
-.endm
-
-.macro HAND_OVER function, what, word
-	xor %edx, %edx
-	\what
-	mov %rdx, %rdi
-	lea \word, %rsi
-	lea \function(%rip), %rax
-	call call_keeping_all
-.endm
-
 .macro GO_ON leave
 	.cfi_remember_state
 	\leave
@@ -124,80 +92,113 @@ vsperf_site_returns:
 .endm
 
 /*
- * Write a cell for the return address at \word, and go on by the macro \leave. The macro \what adds
- * the kind and the function to rdx. Uses rax, rdx, rsi and rdi. With no clock to wait for, taken
- * branches are much of the cost, so the path for while collection is off has its own copy.
+ * Complete the cell in rdx, with the macro \what for its kind, function and lap, and write it at
+ * the position in rdi. The mask is read before the cells' address, since a ring only grows.
  */
-.macro LOG name, what, word, leave
-	mov %fs:RING_HEAD, %rsi; IN_THREAD
-	cmp %fs:RING_TIMED_LIMIT, %rsi; IN_THREAD
+.macro WRITE name, what, word
+	lea \word, %rax
+	sub %fs:RING_STACK_BASE, %rax; IN_THREAD
+	test $~PROBE_STACK_MASK, %rax
+	jnz .L\name\()_slow
+	shl $PROBE_STACK_SHIFT, %rax
+	\what
+	or %rax, %rdx
+	mov %rdi, %rax
+	and %fs:RING_MASK, %rdi; IN_THREAD
+	add %fs:RING_FIRST_CELL_WORD, %rdi; IN_THREAD
+	.ifnc \name, return
+	prefetchw 512(, %rdi, 8)
+	.endif
+	cmpxchg %rdx, (, %rdi, 8)
+	jne .L\name\()_slow
+	inc %rax
+	mov %rax, %fs:RING_HEAD; IN_THREAD
+.endm
+
+/* The macro \cell puts the cell's kind and function in rdi. */
+.macro HAND_OVER function, cell, word
+	\cell
+	lea \word, %rdx
+	lea \function(%rip), %rax
+	call call_keeping_all
+.endm
+
+/*
+ * Write a cell for the return address at \word, and go on by the macro \leave. Uses rax, rdx and
+ * rdi. With no clock to wait for, taken branches are much of the cost, so the path for while
+ * collection is off has its own copy.
+ */
+.macro LOG name, what, cell, word, leave
+	mov %fs:RING_HEAD, %rdi; IN_THREAD
+	cmp %fs:RING_TIMED_LIMIT, %rdi; IN_THREAD
 	jae .L\name\()_untimed
 	lfence
 	rdtsc
 	shl $32, %rdx
 	sub %fs:RING_WINDOW_START, %rax; IN_THREAD
-	add %rdx, %rax
-	cmp vsperf_unforked + UNFORKED_CYCLE_WINDOW(%rip), %rax
+	add %rax, %rdx
+	cmp vsperf_unforked + UNFORKED_CYCLE_WINDOW(%rip), %rdx
 	jae .L\name\()_slow
-	WRITE \name, \what, \word, 1
+	WRITE \name, \what, \word
 .L\name\()_done:
 	GO_ON \leave
 	.p2align 5
 .L\name\()_untimed:
-	cmp %fs:RING_UNTIMED_LIMIT, %rsi; IN_THREAD
+	cmp %fs:RING_UNTIMED_LIMIT, %rdi; IN_THREAD
 	jae .L\name\()_slow
 	mov vsperf_unforked + UNFORKED_HEADER(%rip), %rax
 	test %rax, %rax
 	jz .L\name\()_slow
-	mov (%rax), %rax
-	cmp %fs:RING_EPOCH, %rax; IN_THREAD
-	jne .L\name\()_slow
-	WRITE \name, \what, \word, 0
+	mov (%rax), %rdx
+	sub %fs:RING_EPOCH, %rdx; IN_THREAD
+	jnz .L\name\()_slow
+	WRITE \name, \what, \word
 	GO_ON \leave
 .L\name\()_slow:
-	HAND_OVER vsperf_binary_slow, \what, \word
+	HAND_OVER vsperf_binary_slow, \cell, \word
 	jmp .L\name\()_done
 .endm
 
 /* In place of LOG, for a function that has triggers. */
-.macro TRIGGER name, what, word, leave
-	HAND_OVER vsperf_binary_trigger, \what, \word
+.macro TRIGGER name, what, cell, word, leave
+	HAND_OVER vsperf_binary_trigger, \cell, \word
 .L\name\()_done:
 	GO_ON \leave
 .endm
 
-	.section .rodata
-	.p2align 3
-return_bits:
-	.quad PROBE_RETURN << PROBE_FUNCTION_SHIFT
-
 	.text
 	LABEL vsperf_binary_code
 
-#define CALLERS_RAX 32(%rsp)
-#define WHAT 40(%rsp)
-#define RETURN_WORD 48(%rsp)
+/* An entry's frame, once it has saved the body's address, rdx and rdi. */
+#define BODY 16(%rsp)
+#define CALLERS_RAX 24(%rsp)
+#define WHAT 32(%rsp)
+#define RETURN_WORD 40(%rsp)
+
 .macro ADD_WHAT
-	mov WHAT, %rdi
-	shl $PROBE_FUNCTION_SHIFT, %rdi
-	or %rdi, %rdx
+	or %rax, %rdx
+	mov WHAT, %eax
+	shl $PROBE_FUNCTION_SHIFT, %rax
+	or %fs:RING_LAP, %rax; IN_THREAD
 .endm
 
-/* The site finds the body where it was saved, and its call writes the return word again. */
+.macro ENTRY_CELL
+	mov WHAT, %edi
+	shl $PROBE_FUNCTION_SHIFT, %rdi
+.endm
+
+/* The return word holds the site's start. The site calls the body, which writes that word again. */
 .macro CALL_FROM_SITE
-	mov RETURN_WORD, %rdi
 	mov CALLERS_RAX, %rax
-	sub $SITE_CALL_BYTES, %rdi
-	mov %rdi, WHAT
-	RESTORE rdi, rsi, rdx
+	RESTORE rdi, rdx
 	add $32, %rsp
 	.cfi_def_cfa_offset 0
-	jmp *-16(%rsp)
+	jmp *-8(%rsp)
 .endm
 
 .macro JUMP_TO_BODY
 	mov CALLERS_RAX, %rax
-	RESTORE rdi, rsi, rdx
+	RESTORE rdi, rdx
 	add $24, %rsp
 	.cfi_def_cfa_offset 8
 	jmp *-24(%rsp)
@@ -210,35 +211,36 @@ return_bits:
 	LABEL \name
 	.cfi_startproc
 	.cfi_def_cfa_offset 24
-	SAVE rax, rdx, rsi, rdi
-	mov RETURN_WORD, %rdi
-	lea vsperf_sites(%rip), %rsi
-	mov %edi, %edx
+	SAVE rax, rdx, rdi
+	mov RETURN_WORD, %edx
 1:	and $4 * (SITE_TABLE_ENTRIES - 1), %edx
-	mov 2 * SITE_AREA_BYTES(%rsi, %rdx), %eax
-	cmp SITE_AREA_BYTES(%rsi, %rax), %rdi
+	lea vsperf_sites(%rip), %rdi
+	mov 2 * SITE_AREA_BYTES(%rdi, %rdx), %eax
+	add %rdi, %rax
+	mov SITE_AREA_BYTES(%rax), %rdi
+	cmp %rdi, RETURN_WORD
 	jne .L\name\()_other_site
-	lea SITE_CALL_BYTES(%rsi, %rax), %rax
 .L\name\()_have_site:
 	mov %rax, RETURN_WORD
-	\log \name, ADD_WHAT, RETURN_WORD, CALL_FROM_SITE
+	\log \name, ADD_WHAT, ENTRY_CELL, RETURN_WORD, CALL_FROM_SITE
 .L\name\()_other_site:
-	sub %rsi, %rdi
-	cmp $SITE_AREA_BYTES, %rdi
-	jae .L\name\()_next_site
-	orq $PROBE_TAIL, WHAT
-	\log \name\()_tail, ADD_WHAT, RETURN_WORD, JUMP_TO_BODY
+	lea vsperf_sites(%rip), %rdi
+	sub %rdi, %rax
+	sub RETURN_WORD, %rdi
+	cmp $-SITE_AREA_BYTES, %rdi
+	jbe .L\name\()_next_site
+	orl $PROBE_TAIL, WHAT
+	\log \name\()_tail, ADD_WHAT, ENTRY_CELL, RETURN_WORD, JUMP_TO_BODY
 .L\name\()_next_site:
-	add %rsi, %rdi
 	add $4, %edx
 	test %eax, %eax
 	jnz 1b
+	mov RETURN_WORD, %rdi
 	lea vsperf_site_make(%rip), %rax
 	call call_keeping_all
 	test %rax, %rax
-	jz .L\name\()_tail_done
-	add $SITE_CALL_BYTES, %rax
-	jmp .L\name\()_have_site
+	jnz .L\name\()_have_site
+	jmp .L\name\()_tail_done
 	.cfi_endproc
 	.size \name, . - \name
 .endm
@@ -255,22 +257,25 @@ return_bits:
 	mov %rax, -8(%rsp)
 	lea -16(%rsp), %rsp
 	.cfi_def_cfa_offset 16
-	SAVE rdx, rsi, rdi
+	SAVE rdx, rdi
 .macro ADD_RETURN
-	or return_bits(%rip), %rdx
+	or %fs:RING_RETURN_BITS, %rax; IN_THREAD
+.endm
+.macro RETURN_CELL
+	movabs $PROBE_RETURN << PROBE_FUNCTION_SHIFT, %rdi
 .endm
 .macro RETURN
-	RESTORE rdi, rsi, rdx, rax
+	RESTORE rdi, rdx, rax
 	ret
 .endm
-	LOG return, ADD_RETURN, 32(%rsp), RETURN
+	LOG return, ADD_RETURN, RETURN_CELL, 24(%rsp), RETURN
 	.cfi_endproc
 	.size vsperf_binary_return, . - vsperf_binary_return
 
 #include "collector/runtime/arch/x86_64/counter.inc"
 
 /*
- * Call rax, keeping what its caller has not. The runtime is compiled to use no vector or x87
+ * Call rax with rdi and rdx, keeping all others. The runtime is compiled to use no vector or x87
  * register, and the little that it calls in libc uses SSE at most.
  */
 	.type call_keeping_all, @function
@@ -280,9 +285,10 @@ call_keeping_all:
 	.cfi_offset %rbp, -16
 	mov %rsp, %rbp
 	.cfi_def_cfa_register %rbp
-	.irp register, rcx, r8, r9, r10, r11
+	.irp register, rsi, rcx, r8, r9, r10, r11
 	push %\register
 	.endr
+	mov %rdx, %rsi
 	sub $256, %rsp
 	and $-16, %rsp
 	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
@@ -292,8 +298,8 @@ call_keeping_all:
 	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 	movaps 16 * \n(%rsp), %xmm\n
 	.endr
-	lea -40(%rbp), %rsp
-	.irp register, r11, r10, r9, r8, rcx, rbp
+	lea -48(%rbp), %rsp
+	.irp register, r11, r10, r9, r8, rcx, rsi, rbp
 	pop %\register
 	.endr
 	.cfi_def_cfa %rsp, 8

@@ -17,35 +17,52 @@
 
 .macro ASK function
 	mov WHAT, %edi
-	lea RETURN_WORD, %rsi
+	lea RETURN_WORD, %rdx
 	lea \function(%rip), %rax
 	call call_keeping_all
 	test %al, %al
 .endm
 
+/* Leaves the pair in rax, the counters in rdx, and the pair's id in rdi. */
+.macro COUNT name
+.L\name\()_again:
+	mov WHAT, %edx
+	shl $2, %edx
+	add RETURN_WORD, %edx
+.L\name\()_look:
+	and $4 * (PAIR_TABLE_ENTRIES - 1), %edx
+	lea vsperf_pairs(%rip), %rdi
+	mov PAIR_AREA_BYTES(%rdi, %rdx), %eax
+	add %rdi, %rax
+	mov RETURN_WORD, %rdi
+	cmp PAIR_RETURN_ADDRESS(%rax), %rdi
+	jne .L\name\()_next
+	mov WHAT, %edi
+	cmp PAIR_WHAT(%rax), %edi
+	jne .L\name\()_next
+	mov %fs:THREAD_COUNTERS, %rdx; IN_THREAD
+	add vsperf_unforked + UNFORKED_COUNTERS_KEY(%rip), %rdx
+	jnc .L\name\()_slow
+	mov PAIR_ID(%rax), %edi
+	incq (%rdx, %rdi, 8)
+.endm
+
+.macro MISSES name
+.L\name\()_next:
+	add $4, %edx
+	cmpl $0, PAIR_WHAT(%rax)
+	jne .L\name\()_look
+.L\name\()_slow:
+	ASK vsperf_count_slow
+	jnz .L\name\()_again
+	jmp .L\name\()_done
+.endm
+
 /* Entered as vsperf_binary_entry is. */
 	COUNT_ROUTINE vsperf_count_entry
 	.cfi_def_cfa_offset 24
-	SAVE rax, rdx, rsi, rdi
-.Lcount_again:
-	mov RETURN_WORD, %rdi
-	mov WHAT, %esi
-	lea (%rdi, %rsi, 4), %edx
-.Lcount_look:
-	and $4 * (PAIR_TABLE_ENTRIES - 1), %edx
-	lea vsperf_pairs(%rip), %rsi
-	mov PAIR_AREA_BYTES(%rsi, %rdx), %eax
-	add %rsi, %rax
-	mov WHAT, %esi
-	cmp PAIR_RETURN_ADDRESS(%rax), %rdi
-	jne .Lcount_next
-	cmp PAIR_WHAT(%rax), %esi
-	jne .Lcount_next
-	mov %fs:THREAD_COUNTERS, %rdx; IN_THREAD
-	add vsperf_unforked + UNFORKED_COUNTERS_KEY(%rip), %rdx
-	jnc .Lcount_slow
-	mov PAIR_ID(%rax), %esi
-	incq (%rdx, %rsi, 8)
+	SAVE rax, rdx, rdi
+	COUNT count
 	mov PAIR_SITE(%rax), %rdi
 	test %rdi, %rdi
 	jnz .Lcount_site
@@ -55,23 +72,40 @@
 	mov %rdi, RETURN_WORD
 	cmpb $0, PAIR_IS_TAIL_CALL(%rax)
 	jne .Lcount_done
+.Lcount_from_site:
+	subq $SITE_CALL_BYTES, RETURN_WORD
 	GO_ON CALL_FROM_SITE
-.Lcount_next:
-	add $4, %edx
-	cmpl $0, PAIR_WHAT(%rax)
-	jne .Lcount_look
-.Lcount_slow:
-	ASK vsperf_count_slow
-	jnz .Lcount_again
-	jmp .Lcount_done
+	MISSES count
 	END_ROUTINE vsperf_count_entry
+
+/*
+ * The same for a function with a cache. A pair takes that over at its first call and at every 256th,
+ * so the commonest has it most of the time, and threads seldom write to it.
+ */
+	COUNT_ROUTINE vsperf_count_caching_entry
+	.cfi_def_cfa_offset 24
+	SAVE rax, rdx, rdi
+	COUNT caching
+	cmpb $1, (%rdx, %rdi, 8)
+	je .Lcaching_take_over
+.Lcaching_done:
+	GO_ON JUMP_TO_BODY
+.Lcaching_take_over:
+	imul $1 << PAIR_CACHE_SHIFT, RETURN_WORD, %rax
+	or %rdi, %rax
+	mov BODY, %rdx
+	movslq -4(%rdx), %rdi
+	mov %rax, (%rdx, %rdi)
+	jmp .Lcaching_done
+	MISSES caching
+	END_ROUTINE vsperf_count_caching_entry
 
 	COUNT_ROUTINE vsperf_count_trigger_entry
 	.cfi_def_cfa_offset 24
-	SAVE rax, rdx, rsi, rdi
+	SAVE rax, rdx, rdi
 	ASK vsperf_count_trigger
 	jz .Lcount_done
-	CALL_FROM_SITE
+	jmp .Lcount_from_site
 	END_ROUTINE vsperf_count_trigger_entry
 
 /* Entered as vsperf_binary_return is. Only triggers need to hear of a return. */
@@ -86,20 +120,20 @@
 	END_ROUTINE vsperf_count_return
 
 	COUNT_ROUTINE vsperf_count_renew
-	SAVE rax, rdx, rsi, rdi
+	SAVE rax, rdx, rdi
 	lea vsperf_counters_renew(%rip), %rax
 	call call_keeping_all
 	test %al, %al
-	RESTORE rdi, rsi, rdx, rax
+	RESTORE rdi, rdx, rax
 	ret
 	END_ROUTINE vsperf_count_renew
 
 /* The function's id is in rax, which its stub has saved. */
 	COUNT_ROUTINE vsperf_count_check
-	SAVE rdx, rsi, rdi
+	SAVE rdx, rdi
 	mov %eax, %edi
 	lea vsperf_count_busy(%rip), %rax
 	call call_keeping_all
-	RESTORE rdi, rsi, rdx
+	RESTORE rdi, rdx
 	ret
 	END_ROUTINE vsperf_count_check

@@ -31,6 +31,8 @@ AT(what, PAIR_WHAT);
 AT(id, PAIR_ID);
 AT(site, PAIR_SITE);
 AT(is_tail_call, PAIR_IS_TAIL_CALL);
+_Static_assert(PAIR_CACHE_SHIFT == CACHE_ID_BITS && PAIR_CACHE_SHIFT == CELL_FUNCTION_BITS,
+	       "caches");
 
 static uint32_t used_bytes = sizeof(struct pair);
 

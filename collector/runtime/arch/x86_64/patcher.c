@@ -34,15 +34,15 @@ static bool complete_probe(void)
 		return complete;
 	for (const uint32_t *use = vsperf_thread_uses; *use; use++)
 		store_word(vsperf_binary_code + *use,
-			   load_word(vsperf_binary_code + *use) +
-				   thread_offset());
+			   load_word(vsperf_binary_code + *use) + thread_offset());
 	system_call(SYS_mprotect, start, size, PROT_READ | PROT_EXEC);
 	return complete = true;
 }
 
 uintptr_t vsperf_arch_prepare(void)
 {
-	const struct message_mapping sites = { (uintptr_t)vsperf_sites, SITE_AREA_BYTES, .kind = MAPPING_SITES };
+	const struct message_mapping sites = { (uintptr_t)vsperf_sites, SITE_AREA_BYTES,
+					       .kind = MAPPING_SITES };
 
 	if (vsperf_runtime.arena.layout.has_samples && !vsperf_runtime.has_binary_probes)
 		vsperf_ring_send(MESSAGE_MAPPING, &sites, sizeof(sites));
@@ -55,15 +55,18 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 	void (**routines)(void) = (void (**)(void))image;
 
 	routines[IMAGE_PROBE] = counts ? vsperf_count_entry : vsperf_binary_entry;
-	routines[IMAGE_TRIGGER_PROBE] = counts ? vsperf_count_trigger_entry : vsperf_binary_trigger_entry;
+	routines[IMAGE_TRIGGER_PROBE] =
+		counts ? vsperf_count_trigger_entry : vsperf_binary_trigger_entry;
+	routines[IMAGE_CACHING_PROBE] = vsperf_count_caching_entry;
 	routines[IMAGE_RENEW_COUNTERS] = vsperf_count_renew;
 	routines[IMAGE_CHECK_COUNTER] = vsperf_count_check;
 	for (size_t i = 0; i < plan->fixups; i++) {
 		uint32_t fixup = plan_fixups(plan)[i];
 		uint8_t *at = image + fixup % FIXUP_COUNTERS;
 
-		store_word(at, load_word(at) + (fixup & FIXUP_COUNTERS ? thread_offset() + THREAD_COUNTERS :
-								  (uint32_t)(bias - (uintptr_t)image)));
+		store_word(at, load_word(at) + (fixup & FIXUP_COUNTERS ?
+							thread_offset() + THREAD_COUNTERS :
+							(uint32_t)(bias - (uintptr_t)image)));
 	}
 }
 
@@ -73,6 +76,6 @@ void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *
 	if (patch->kind == PATCH_ENTRY)
 		store_jump(code, (uintptr_t)stub);
 	else
-		store_word(code + patch->size - sizeof(uint32_t), (uint32_t)(stub - (code + patch->size)));
+		store_word(code + patch->size - sizeof(uint32_t),
+			   (uint32_t)(stub - (code + patch->size)));
 }
-

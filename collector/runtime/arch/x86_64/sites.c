@@ -14,7 +14,8 @@ enum { BLOCK_BYTES = 1 << 14, PORTABLE_LOOKS = 1021 };
 AT(thread, ring.head, RING_HEAD);
 AT(thread, ring.limits[FORM_TIMED], RING_TIMED_LIMIT);
 AT(thread, ring.limits[FORM_UNTIMED], RING_UNTIMED_LIMIT);
-AT(thread, ring.cells, RING_CELLS);
+AT(thread, ring.first_cell_word, RING_FIRST_CELL_WORD);
+AT(thread, ring.return_bits, RING_RETURN_BITS);
 AT(thread, ring.mask, RING_MASK);
 AT(thread, ring.lap, RING_LAP);
 AT(thread, ring.epoch, RING_EPOCH);
@@ -62,7 +63,8 @@ void vsperf_count_busy(uint32_t id)
 {
 	struct pause pause;
 
-	if (current_path() != PATH_NONE && vsperf_runtime.arena.excluded[id] == WISH_NOTHING && vsperf_pause(&pause)) {
+	if (current_path() != PATH_NONE && vsperf_runtime.arena.excluded[id] == WISH_NOTHING &&
+	    vsperf_pause(&pause)) {
 		vsperf_runtime.remove_excluded(id);
 		vsperf_resume(&pause, 0, 0);
 	}
@@ -85,7 +87,9 @@ static void write_site(uint32_t offset)
 	store_word(site + 4, 0x24448948); /* mov %rax, -16(%rsp) */
 	store_word(site + 8, 0x058b48f0); /* mov its return address(%rip), %rax */
 	store_word(site + 12, SITE_AREA_BYTES - 16);
-	store_jump(site + 16, (uintptr_t)(vsperf_runtime.arena.layout.mode == MODE_COUNT ? vsperf_count_return : vsperf_binary_return));
+	store_jump(site + 16, (uintptr_t)(vsperf_runtime.arena.layout.mode == MODE_COUNT ?
+						  vsperf_count_return :
+						  vsperf_binary_return));
 }
 
 static bool write_block(void)
@@ -113,7 +117,8 @@ uintptr_t vsperf_site_add(uintptr_t return_address, uint32_t id)
 	used_bytes += SITE_BYTES;
 	*site_at(site) = (struct site){ return_address, id };
 	if (vsperf_runtime.arena.layout.mode != MODE_TRACE)
-		vsperf_ring_send(MESSAGE_SITE, &(struct message_range){ site + SITE_CALL_BYTES, return_address },
+		vsperf_ring_send(MESSAGE_SITE,
+				 &(struct message_range){ site + SITE_CALL_BYTES, return_address },
 				 sizeof(struct message_range));
 	return site;
 }
@@ -123,7 +128,8 @@ static uintptr_t find_or_add(uintptr_t return_address)
 	_Atomic uint32_t *entry;
 	uintptr_t site;
 
-	for (uintptr_t i = return_address / 4; *(entry = &vsperf_site_table[i % SITE_TABLE_ENTRIES]); i++)
+	for (uintptr_t i = return_address / 4;
+	     *(entry = &vsperf_site_table[i % SITE_TABLE_ENTRIES]); i++)
 		if (site_at((uintptr_t)vsperf_sites + *entry)->return_address == return_address)
 			return (uintptr_t)vsperf_sites + *entry;
 	site = vsperf_site_add(return_address, 0);
