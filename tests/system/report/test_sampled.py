@@ -295,6 +295,7 @@ def test_inlining_changes_nothing_in_a_comparison(name):
         ("counted", 'Function="work" MaxOwnCpuTime="3999ns"', 1, "own CPU time 4.00 us"),
         ("counted", 'Function="work" MaxMeanTime="333ns"', 0, "mean call 333 ns"),
         ("counted", 'Function="memcpy" MaxCalls="9"', 1, "seen only in samples"),
+        ("counted", 'Function="work;read" MaxCalls="99"', 1, "read: MaxCalls cannot be checked"),
         ("counted", 'Function="mem*" MaxCalls="9"', 1, "seen only in samples"),
         ("counted", 'Function="mix" MaxTime="1s"', 1, "mix was inlined"),
         ("counted", 'Function="script" MaxTime="1s"', 1, "samples never show a token"),
