@@ -89,7 +89,7 @@ struct stub_places {
 	uint32_t start, counter, body;
 	uint32_t id, cache;
 	uint32_t to_body, to_renew, to_check,
-		to_head[2]; /* each the end of a distance to there, or 0 */
+		to_head[3]; /* each the end of a distance to there, or 0 */
 };
 
 void arch_begin_image(struct image *image);

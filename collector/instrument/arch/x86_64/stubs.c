@@ -197,6 +197,9 @@ void arch_write_cached_counter(struct image *image, struct stub_places *stub, ui
 	emit_word(image, 1 << CACHE_ID_BITS);
 	EMIT(image, 0x48, 0x33, 0x05);
 	emit_image_word(image, -1 - (int)cache);
+	EMIT(image, 0x74,
+	     0); /* jz head: a new fiber's return address of 0 matches an empty cache */
+	stub->to_head[2] = (uint32_t)image->code.count;
 	EMIT(image, 0x48, 0x3d); /* cmp $1 << bits, %rax; jae head */
 	emit_word(image, 1 << CACHE_ID_BITS);
 	EMIT(image, 0x73, 0);
@@ -214,8 +217,8 @@ void arch_write_cached_counter(struct image *image, struct stub_places *stub, ui
 
 static void end_cached_stub(struct image *image, struct stub_places stub)
 {
-	land_here(image, stub.to_head[0]);
-	land_here(image, stub.to_head[1]);
+	for (size_t i = 0; i < sizeof(stub.to_head) / sizeof(*stub.to_head); i++)
+		land_here(image, stub.to_head[i]);
 	image->origin = ORIGIN_OURS + ORIGIN_PUSH;
 	EMIT(image, 0x58);
 	arch_write_head(image, &stub, HEAD_PLAIN);
