@@ -59,7 +59,7 @@ _vsperf_value() {
 		[[ $word != *,* ]] || before=${word%,*},
 		choices=(function calltree callercallee module process thread mark header line ip all)
 		;;
-	sort:*) choices=(total own cpu waiting calls mean median p90 p99 max samples name) ;;
+	sort:*) choices=(total own cpu waiting blocked ready calls mean median p90 p99 max samples name) ;;
 	diffcolumn:*) choices=(calls total own totalcpu cpu) ;;
 	csv:ide | start:trace) choices=("${form#:}") ;;
 	process:* | thread:*) ;;

@@ -47,7 +47,9 @@ enum {
 #define TABLE_WORDS                                                                              \
 	"function, calltree, callercallee, module, process, thread, mark, header, line, ip and " \
 	"all"
-#define SORT_WORDS "total, own, cpu, waiting, calls, mean, median, p90, p99, max, samples and name"
+#define SORT_WORDS                                                                               \
+	"total, own, cpu, waiting, blocked, ready, calls, mean, median, p90, p99, max, samples " \
+	"and name"
 
 /* Ends a list of option ids. */
 enum { NO_OPTION = -1 };

@@ -33,6 +33,7 @@ unsigned quantity_unknown(enum quantity quantity)
 		return UNKNOWN_SINGLE_CALLS;
 	case QUANTITY_AVERAGE:
 		return UNKNOWN_AVERAGES;
+	case QUANTITY_BLOCKED:
 	case QUANTITY_READY:
 		return UNKNOWN_READY;
 	case QUANTITY_SAMPLES:
@@ -82,6 +83,8 @@ static struct cell row_cell(const struct line *line, enum quantity quantity, int
 				      row_percentile_ns(line->profile, row, (unsigned)kind) };
 	case QUANTITY_WAITING:
 		return (struct cell){ CELL_TIME, row_waiting_ns(row) };
+	case QUANTITY_BLOCKED:
+		return (struct cell){ CELL_TIME, row_blocked_ns(row) };
 	case QUANTITY_READY:
 		return (struct cell){ CELL_TIME, row->ready_ns };
 	case QUANTITY_SAMPLES:

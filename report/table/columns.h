@@ -14,6 +14,7 @@ enum quantity {
 	QUANTITY_MOST,
 	QUANTITY_PERCENTILE,
 	QUANTITY_WAITING,
+	QUANTITY_BLOCKED,
 	QUANTITY_READY,
 	QUANTITY_SAMPLES,
 	QUANTITY_SAMPLE_SHARE,
@@ -65,6 +66,11 @@ enum quantity {
 	QUANTITY_TID,
 	QUANTITY_SLICE,
 };
+
+static inline bool quantity_is_wait(enum quantity quantity)
+{
+	return quantity >= QUANTITY_WAITING && quantity <= QUANTITY_READY;
+}
 
 /* In a comparison, of a row's times and calls. */
 enum side { SIDE_NOW, SIDE_BEFORE, SIDE_CHANGE };

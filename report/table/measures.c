@@ -13,6 +13,8 @@ const struct measure measures[MEASURES] = {
 	{ { "own", "ExclusiveElapsedTime", QUANTITY_TIME, ELAPSED_EXCLUSIVE }, ALWAYS_SHOWN },
 	{ { "cpu", "ExclusiveApplicationTime", QUANTITY_TIME, APPLICATION_EXCLUSIVE }, 4 },
 	{ { "waiting", "", QUANTITY_WAITING }, 1 },
+	{ { "blocked", "", QUANTITY_BLOCKED }, 1 },
+	{ { "ready", "", QUANTITY_READY }, 1 },
 	{ { "mean", "AvgInclusiveElapsedTime", QUANTITY_AVERAGE, ELAPSED_INCLUSIVE }, 2 },
 	{ { "median", "P50InclusiveElapsedTime", QUANTITY_PERCENTILE, 50 }, 8 },
 	{ { "p90", "P90InclusiveElapsedTime", QUANTITY_PERCENTILE, 90 }, 6 },

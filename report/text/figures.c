@@ -104,7 +104,7 @@ static uint64_t uncertainty_of(const struct line *line, const struct column *col
 
 	if (column->quantity == QUANTITY_TIME)
 		return sum_uncertainty_ns(row, column->kind);
-	if (!row || column->quantity == QUANTITY_WAITING || !row->outermost_calls)
+	if (!row || quantity_is_wait(column->quantity) || !row->outermost_calls)
 		return 0;
 	return row->time_ns[ELAPSED_INCLUSIVE] < row->uncertainty_ns[INCLUSIVE] ? UINT64_MAX : 0;
 }
@@ -124,12 +124,20 @@ static void put_change(struct page *page, const struct line *line, const struct 
 		   is_count ? figure_count(size) : figure_time(size));
 }
 
+/* Once a function has lost its probes, a figure that needs its calls is not 0 for lack of them. */
+static bool is_unseen(const struct line *line, const struct column *column, struct cell cell)
+{
+	return !cell.value && !column->side && line->row && line->row->is_partial &&
+	       !line->row->calls &&
+	       quantity_unknown(column->quantity) & (UNKNOWN_COUNTS | UNKNOWN_SINGLE_CALLS);
+}
+
 void figure_put(struct page *page, const struct line *line, const struct column *column,
 		size_t width)
 {
 	struct cell cell = line_cell(line, column);
 
-	if (cell.type == CELL_NONE)
+	if (cell.type == CELL_NONE || is_unseen(line, column, cell))
 		page_skip(page, width);
 	else if (cell.type == CELL_TIME)
 		figure_put_time(page, width, cell.value, uncertainty_of(line, column));

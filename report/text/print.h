@@ -44,6 +44,10 @@ void print_lines(struct page *page, const struct profile *profile,
 		 const struct print_options *options);
 void print_annotated(struct page *page, const struct profile *profile,
 		     const struct print_options *options);
+/* Samples, the CPU time that they stand for, and its share of whole_ns. */
+enum { SAMPLE_FIGURES_WIDTH = 26 };
+void print_sample_figures(struct page *page, uint64_t samples, uint64_t ns, uint64_t whole_ns);
+void print_sample_headings(struct page *page);
 /* As in: "parse.c:12 in parse". */
 void print_site(struct page *page, const struct trace *trace, const struct site *site,
 		size_t width);

@@ -12,7 +12,7 @@ enum {
 	LINE_ROWS = 30,
 	SAMPLES_WIDTH = 9,
 	TIME_WIDTH = 10,
-	SHARE_WIDTH = 7,
+	SHARE_WIDTH = SAMPLE_FIGURES_WIDTH - SAMPLES_WIDTH - TIME_WIDTH,
 	NUMBER_WIDTH = 7,
 	GAP = 2,
 	LEAST_NAME_WIDTH = 12,
@@ -49,14 +49,14 @@ static int hottest_first(const void *left, const void *right)
 						COMPARE(a, b);
 }
 
-static void put_headings(struct page *page)
+void print_sample_headings(struct page *page)
 {
 	page_right(page, STYLE_FAINT, SAMPLES_WIDTH, "samples");
 	page_right(page, STYLE_FAINT, TIME_WIDTH, "cpu");
 	page_right(page, STYLE_FAINT, SHARE_WIDTH, "share");
 }
 
-static void put_figures(struct page *page, uint64_t samples, uint64_t ns, uint64_t whole_ns)
+void print_sample_figures(struct page *page, uint64_t samples, uint64_t ns, uint64_t whole_ns)
 {
 	page_right(page, STYLE_PLAIN, SAMPLES_WIDTH, figure_count(samples).text);
 	figure_put_time(page, TIME_WIDTH, ns, sampling_error_ns(ns, samples));
@@ -71,7 +71,7 @@ static size_t put_lines(struct page *page, const struct profile *profile, uint32
 	uint64_t top = options->top	      ? options->top :
 		       options->has_threshold ? UINT64_MAX :
 						LINE_ROWS;
-	size_t used = SAMPLES_WIDTH + TIME_WIDTH + SHARE_WIDTH + GAP, shown = 0;
+	size_t used = SAMPLE_FIGURES_WIDTH + GAP, shown = 0;
 	ARRAY(const struct site *) sites = { 0 };
 
 	array_each(site, profile->lines.all)
@@ -81,7 +81,7 @@ static size_t put_lines(struct page *page, const struct profile *profile, uint32
 		return 0;
 	array_sort(sites, hottest_first);
 	print_piece(page, profile, piece);
-	put_headings(page);
+	print_sample_headings(page);
 	page_skip(page, GAP);
 	page_left(page, STYLE_FAINT, 0, "line");
 	page_end_line(page);
@@ -90,7 +90,7 @@ static size_t put_lines(struct page *page, const struct profile *profile, uint32
 
 		if (share_of(site->sampled_ns, whole_ns) < options->threshold)
 			break;
-		put_figures(page, site->samples, site->sampled_ns, whole_ns);
+		print_sample_figures(page, site->samples, site->sampled_ns, whole_ns);
 		page_skip(page, GAP);
 		print_site(page, profile->trace, site,
 			   (page->width > PAGE_WIDTH ? page->width : PAGE_WIDTH) - used);
@@ -130,10 +130,10 @@ static void put_source_line(struct page *page, const struct annotation *annotati
 	char number[CELL_MAX_BYTES];
 
 	if (sampled)
-		put_figures(page, sampled->samples, sampled->sampled_ns,
-			    annotation->all.sampled_ns);
+		print_sample_figures(page, sampled->samples, sampled->sampled_ns,
+				     annotation->all.sampled_ns);
 	else
-		page_skip(page, SAMPLES_WIDTH + TIME_WIDTH + SHARE_WIDTH);
+		page_skip(page, SAMPLE_FIGURES_WIDTH);
 	cell_print(number, (struct cell){ CELL_NUMBER, line });
 	page_right(page, STYLE_FAINT, NUMBER_WIDTH, number);
 	page_skip(page, GAP);
@@ -150,7 +150,7 @@ static void put_cold_lines(struct page *page, const struct annotation *annotatio
 	for (uint64_t line = first; line < end && source_file_line(&annotation->source, line);
 	     line++) {
 		if (!is_whole && line == first + CONTEXT_LINES && end - line > CONTEXT_LINES + 1) {
-			page_skip(page, SAMPLES_WIDTH + TIME_WIDTH + SHARE_WIDTH);
+			page_skip(page, SAMPLE_FIGURES_WIDTH);
 			page_right(page, STYLE_FAINT, NUMBER_WIDTH, "...");
 			page_end_line(page);
 			line = end - CONTEXT_LINES;
@@ -165,7 +165,7 @@ static void put_source(struct page *page, const struct annotation *annotation)
 
 	if (annotation->source.problem)
 		page_paragraph(page, STYLE_WARNING, "! ", "%s", annotation->source.problem);
-	put_headings(page);
+	print_sample_headings(page);
 	page_right(page, STYLE_FAINT, NUMBER_WIDTH, "line");
 	page_skip(page, GAP);
 	page_left(page, STYLE_FAINT, 0, annotation->path);
@@ -178,8 +178,8 @@ static void put_source(struct page *page, const struct annotation *annotation)
 	put_cold_lines(page, annotation, next, annotation->last_line + 1);
 	if (!annotation->elsewhere.samples)
 		return;
-	put_figures(page, annotation->elsewhere.samples, annotation->elsewhere.sampled_ns,
-		    annotation->all.sampled_ns);
+	print_sample_figures(page, annotation->elsewhere.samples, annotation->elsewhere.sampled_ns,
+			     annotation->all.sampled_ns);
 	page_skip(page, NUMBER_WIDTH + GAP);
 	page_left(page, STYLE_FAINT, 0, "(with no line in this file)");
 	page_end_line(page);

@@ -155,14 +155,6 @@ static void put_calls(struct page *page, const struct profile *profile)
 	line_print(&line, page, has_calls ? "  Calls    " : "  Sampled  ");
 }
 
-static bool has_sampler(const struct trace *trace, const char *sampler)
-{
-	array_each(property, trace->properties)
-		if (!strcmp(property->key, PROPERTY_SAMPLER) && !strcmp(property->value, sampler))
-			return true;
-	return false;
-}
-
 /* A timer fires only on the kernel's tick, so the interval is the one that the samples had. */
 static void put_mode(struct page *page, const struct profile *profile)
 {
@@ -172,7 +164,7 @@ static void put_mode(struct page *page, const struct profile *profile)
 		[RECORDED_SAMPLE] = "sample: times come from",
 	};
 	const struct totals *totals = &profile->totals;
-	bool by_perf = has_sampler(profile->trace, "perf");
+	bool by_perf = trace_has_sampler(profile->trace, "perf");
 	struct sentence line;
 
 	if (!profile->trace->has_samples)
@@ -181,7 +173,7 @@ static void put_mode(struct page *page, const struct profile *profile)
 	fprintf(line.out, "%s ", words[profile->trace->mode]);
 	put_count(line.out, totals->samples, "sample", "samples");
 	fputs(by_perf ? " by perf events" : "", line.out);
-	if (has_sampler(profile->trace, "timer"))
+	if (trace_has_sampler(profile->trace, "timer"))
 		fprintf(line.out, " %s a CPU-time timer", by_perf ? "and" : "by");
 	if (totals->samples)
 		fprintf(line.out, ", one for each %s on the CPU",

@@ -251,6 +251,14 @@ void trace_close(struct trace *trace)
 	free(trace);
 }
 
+bool trace_has_sampler(const struct trace *trace, const char *sampler)
+{
+	array_each(property, trace->properties)
+		if (!strcmp(property->key, PROPERTY_SAMPLER) && !strcmp(property->value, sampler))
+			return true;
+	return false;
+}
+
 const char *trace_property(const struct trace *trace, uint32_t file, const char *key)
 {
 	const struct trace_file *known = &trace->files.items[file];

@@ -149,6 +149,9 @@ void trace_close(struct trace *trace);
 /* The last value of a property in a file, or the empty string. */
 const char *trace_property(const struct trace *trace, uint32_t file, const char *key);
 
+/* Whether "perf", or "timer", took any of its samples. */
+bool trace_has_sampler(const struct trace *trace, const char *sampler);
+
 /* NULL if that is not known. */
 const struct trace_line *trace_line_at(const struct trace *trace, uint32_t function,
 				       int64_t offset);
