@@ -28,6 +28,7 @@ vsperftui_SOURCES = \
 	tui/browser/view.h \
 	tui/model/cached_profile.c \
 	tui/model/cached_profile.h \
+	tui/model/focus.c \
 	tui/model/focus.h \
 	tui/model/mark_search.c \
 	tui/model/mark_search.h \
@@ -51,12 +52,14 @@ vsperftui_SOURCES = \
 	tui/screen/terminal.c \
 	tui/screen/terminal.h \
 	tui/views/callers.c \
+	tui/views/code.c \
 	tui/views/compare.c \
 	tui/views/flame.c \
 	tui/views/flat_view.c \
 	tui/views/flat_view.h \
 	tui/views/functions.c \
 	tui/views/modules.c \
+	tui/views/source.c \
 	tui/views/summary.c \
 	tui/views/threads.c \
 	tui/views/time.c \
@@ -72,6 +75,8 @@ vsperftui_SOURCES = \
 	tui/widgets/flat_table.h \
 	tui/widgets/footer.c \
 	tui/widgets/footer.h \
+	tui/widgets/hot_lines.c \
+	tui/widgets/hot_lines.h \
 	tui/widgets/lanes.c \
 	tui/widgets/lanes.h \
 	tui/widgets/outline.c \
@@ -80,6 +85,8 @@ vsperftui_SOURCES = \
 	tui/widgets/page_buffer.h \
 	tui/widgets/progress_bar.c \
 	tui/widgets/progress_bar.h \
+	tui/widgets/row_facts.c \
+	tui/widgets/row_facts.h \
 	tui/widgets/row_label.c \
 	tui/widgets/row_label.h \
 	tui/widgets/scroller.c \

@@ -9,7 +9,7 @@ from pathlib import Path
 from .commands import needs, run, wait_until
 
 PATIENCE_S = 60
-FIGURE = r"(?:[~+-]?[\d,.]+(?: [num]?s|%)?|-)"
+FIGURE = r"(?:[~+>-]?[\d,.]+(?: [num]?s|%)?|-)"
 
 
 class Terminal:
@@ -119,7 +119,7 @@ class Terminal:
         assert (self.state("cursor_flag"), self.state("keypad_cursor_flag")) == ("1", "0")
 
 
-def rows(text):
+def rows(text, with_blanks=False):
     """The lines of the first table of figures: each figure by its heading, and the name."""
     lines = text.splitlines()
     start = next((n for n, line in enumerate(lines) if re.search(r"total\b.*own\b", line)), None)
@@ -131,9 +131,10 @@ def rows(text):
     for line in lines[start + 1 :]:
         line = re.sub("[█▉▊▋▌▍▎▏▾▸]", " ", line)
         cells = [re.search(rf"(?:^| )({FIGURE})$", line[: each.end()]) for each in headings]
-        if all(cells) and line[title:].strip():
+        if (any if with_blanks else all)(cells) and line[title:].strip():
             name = re.sub(r" in \S+( x\d+| \(\d+\))?$", "", line[title:].strip())
-            found.append({"name": name, **{h[0]: c[1] for h, c in zip(headings, cells)}})
+            figures = {h[0]: c[1] if c else "" for h, c in zip(headings, cells)}
+            found.append({"name": name, **figures})
     return found
 
 

@@ -29,10 +29,13 @@ static void switch_view(struct browser *browser, const struct view *view)
 
 static void step_view(struct browser *browser, bool forwards)
 {
-	size_t index = browser_view_index(browser, browser->place.view),
+	size_t index = browser_view_index(browser, browser_tab(browser)),
 	       count = browser->views->count;
 
-	switch_view(browser, browser->views->all[(index + (forwards ? 1 : count - 1)) % count]);
+	do
+		index = (index + (forwards ? 1 : count - 1)) % count;
+	while (!browser_has_tab(browser, browser->views->all[index]));
+	switch_view(browser, browser->views->all[index]);
 }
 
 static void pin(struct browser *browser)
@@ -131,6 +134,9 @@ static void act(struct browser *browser, enum action action, int key)
 	case ACTION_INFO:
 		function_show_details(browser);
 		break;
+	case ACTION_SOURCE:
+		function_view_source(browser);
+		break;
 	case ACTION_EDIT:
 		function_edit_source(browser);
 		break;
@@ -162,6 +168,9 @@ void dispatch_key(struct browser *browser, int key)
 		return;
 	free(browser->message);
 	browser->message = NULL;
-	if (!browser_view(browser)->act(browser, action))
+	if ((action == ACTION_EXPORT || action == ACTION_COMMAND) &&
+	    browser_view(browser)->needs_samples && !browser->trace->has_samples)
+		browser_say(browser, STYLE_PLAIN, "This view has no numbers.");
+	else if (!browser_view(browser)->act(browser, action))
 		act(browser, action, key);
 }

@@ -2,6 +2,7 @@
 #include "tui/actions/report_command.h"
 
 #include "common/text.h"
+#include "report/table/tables.h"
 #include "tui/browser/dialog.h"
 
 #include <stdlib.h>
@@ -78,6 +79,14 @@ static void write_commands(const struct browser *browser, struct page *page)
 		put_query(browser, page,
 			  before->trace == browser->trace ? source : &browser->baseline_source,
 			  before->query);
+	}
+	if (before && before->query.folds_inlined &&
+	    browser_view(browser)->table == TABLE_CALL_TREE &&
+	    (browser->trace->has_samples || before->trace->has_samples)) {
+		page_end_line(page);
+		page_paragraph(page, STYLE_PLAIN, "",
+			       "They also list inlined frames, whose time is shown here as that of "
+			       "the functions that hold their code.");
 	}
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/units.h"
 #include "report/table/tables.h"
+#include "report/table/warnings.h"
 #include "tui/widgets/progress_bar.h"
 
 #include <stdlib.h>
@@ -78,14 +79,28 @@ static void show_call(struct browser *browser, size_t rank)
 		    ordinal, figure_time(call->elapsed_ns).text, line.thread.label);
 }
 
+/* In a trace, the only such functions are those that had no probe. */
+static void say_why_unknown(struct browser *browser, uint32_t function)
+{
+	const struct trace *trace = browser->trace;
+
+	browser_say(
+		browser, STYLE_PLAIN, "The slowest call is unknown: %s.",
+		trace->mode == RECORDED_TRACE ?
+			describe_unknown(trace, &trace->functions.items[function], UNKNOWN_CALLS) :
+			describe_unknown(trace, NULL, UNKNOWN_SINGLE_CALLS));
+}
+
 void slowest_show(struct browser *browser)
 {
-	struct line line = browser_selected(browser);
-	uint32_t function = line.function && line.row ? focus_of(&line, 0).function :
-							browser->place.focus.function;
+	uint32_t function = browser_at_hand(browser).function;
+	unsigned unknown = function == NO_INDEX ? browser->profile->unknown :
+						  function_unknown(browser->profile, function);
 	size_t rank = next_rank(browser, function);
 
-	if (function == NO_INDEX)
+	if (unknown & UNKNOWN_SINGLE_CALLS)
+		say_why_unknown(browser, function);
+	else if (function == NO_INDEX)
 		browser_say(browser, STYLE_PLAIN, "First select a function.");
 	else if (!rank && !find_calls(browser, function))
 		return;

@@ -35,6 +35,19 @@ size_t browser_view_index(const struct browser *browser, const struct view *view
 	return index;
 }
 
+const struct view *browser_tab(const struct browser *browser)
+{
+	const struct view *view = browser_view(browser);
+
+	return view->parent ? view->parent : view;
+}
+
+bool browser_has_tab(const struct browser *browser, const struct view *view)
+{
+	return !view->parent && (!view->needs_samples || browser->trace->has_samples ||
+				 view == browser_tab(browser));
+}
+
 static size_t filter_index(const struct browser *browser, const struct view *view)
 {
 	return view->filter == VIEW_FILTER_SHARED ? MOST_VIEWS : browser_view_index(browser, view);
@@ -152,19 +165,31 @@ static void update_header(struct browser *browser)
 static void say_if_focus_is_missing(struct browser *browser)
 {
 	uint32_t function = browser->place.focus.function;
+	char *absence;
 
-	array_each(row, browser->profile->functions.all)
-		if (row->function == function)
-			return;
-	if (function != NO_INDEX && !browser->message)
-		browser_say(browser, STYLE_PLAIN, "%.60s did not run in this part of the trace.",
-			    browser->trace->functions.items[function].name);
+	if (function == NO_INDEX || browser->message ||
+	    focus_row(&browser->place.focus, browser->profile))
+		return;
+	absence = title_of_absence(browser->trace, function);
+	browser_say(browser, STYLE_PLAIN, "%s", absence);
+	free(absence);
+}
+
+static void say_if_calls_are_lost(struct browser *browser, const struct cut *earlier)
+{
+	const struct profile *profile = browser->profile;
+
+	if (!browser->message && !cut_has_window(earlier) &&
+	    profile->unknown & ~trace_unknown(profile->trace) & UNKNOWN_CALLS)
+		browser_say(browser, STYLE_PLAIN, "No calls are shown: %s.",
+			    describe_unknown(profile->trace, NULL, UNKNOWN_CALLS));
 }
 
 bool browser_show(struct browser *browser, struct place place)
 {
 	const struct view *view = place.view;
 	bool *is_loaded = &browser->is_loaded[browser_view_index(browser, view)];
+	struct cut earlier = browser->place.query.cut;
 
 	if (!update_profile(browser, &place))
 		return false;
@@ -172,8 +197,9 @@ bool browser_show(struct browser *browser, struct place place)
 	if (browser->profile != browser->profiles[view->profile_kind].profile) {
 		browser->profile = browser->profiles[view->profile_kind].profile;
 		update_header(browser);
+		say_if_calls_are_lost(browser, &earlier);
 		if (view->profile_kind == PROFILE_ROWS && view != browser->views->callers &&
-		    !browser->profile->changes.before)
+		    !view->needs_samples && !browser->profile->changes.before)
 			say_if_focus_is_missing(browser);
 	}
 	if (!*is_loaded)
@@ -219,6 +245,13 @@ void browser_select(struct browser *browser, struct line line, uint64_t path)
 	if (!path && chosen.function == focus->function)
 		chosen.path = focus->path;
 	*focus = chosen;
+}
+
+struct focus browser_at_hand(const struct browser *browser)
+{
+	struct line line = browser_selected(browser);
+
+	return line.function && line.row ? focus_of(&line, 0) : browser->place.focus;
 }
 
 bool browser_select_if(struct browser *browser, bool has_moved)

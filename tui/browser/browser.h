@@ -11,7 +11,8 @@ struct place {
 	struct query query;
 	const struct query *pin; /* what other slices are compared with, or NULL */
 	struct focus focus;
-	struct focus centre;		     /* of the callers and callees */
+	struct focus centre;		     /* of the callers and callees, and of the source */
+	uint64_t source_line;		     /* that the cursor is on, or 0 for the hottest */
 	struct focus zoom;		     /* what fills the flame graph */
 	const char *filters[MOST_VIEWS + 1]; /* by view, and then the shared one */
 };
@@ -57,6 +58,9 @@ void browser_init(struct browser *browser, const struct view_table *views,
 void browser_release(struct browser *browser);
 
 size_t browser_view_index(const struct browser *browser, const struct view *view);
+/* The view whose tab is lit. */
+const struct view *browser_tab(const struct browser *browser);
+bool browser_has_tab(const struct browser *browser, const struct view *view);
 
 /* The pattern that filters the current view, which may be empty. */
 const char *browser_filter(const struct browser *browser);
@@ -76,6 +80,8 @@ bool browser_finished(struct browser *browser, enum vsp_status status, const str
 struct line browser_selected(const struct browser *browser);
 /* Make a line the focus, if it has a row. */
 void browser_select(struct browser *browser, struct line line, uint64_t path);
+/* The function at the cursor if that ran, and else the focus. */
+struct focus browser_at_hand(const struct browser *browser);
 /* If the cursor has moved to a function, make that the focus. Returns has_moved. */
 bool browser_select_if(struct browser *browser, bool has_moved);
 /* Go to the callers and callees of the function at the cursor. */

@@ -1,9 +1,12 @@
 /* Draws the whole screen, whose footer has the browser's message or else hints about keys. */
 #include "tui/browser/display.h"
 
+#include "report/table/warnings.h"
 #include "tui/browser/header.h"
+#include "tui/model/titles.h"
 #include "tui/widgets/page_buffer.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { LEAST_LINES = 6, LEAST_COLUMNS = 20 };
@@ -37,6 +40,16 @@ static void draw_message(const struct browser *browser)
 	page_buffer_release(&buffer);
 }
 
+static bool is_worth_a_hint(const struct browser *browser, enum action action)
+{
+	unsigned unknown = browser->profile->unknown;
+
+	if (unknown & UNKNOWN_SAMPLES && browser_view(browser)->needs_samples)
+		return false;
+	return !(action == ACTION_SLOWEST && unknown & UNKNOWN_SINGLE_CALLS) &&
+	       !(action == ACTION_SOURCE && unknown & UNKNOWN_SAMPLES);
+}
+
 static void draw_hints(const struct browser *browser)
 {
 	static const struct hint back[] = { { ACTION_BACK, "back" }, { 0 } };
@@ -45,14 +58,18 @@ static void draw_hints(const struct browser *browser)
 					      { ACTION_QUIT, "quit" },
 					      { 0 } };
 	size_t reserved = strlen("  ? help  q quit");
+	struct hint hints[ACTIONS] = { { 0 } }, *next = hints;
 	struct canvas footer;
 
+	for (const struct hint *hint = browser_view(browser)->hints; hint->action; hint++)
+		if (is_worth_a_hint(browser, hint->action))
+			*next++ = *hint;
 	footer_begin(&footer);
 	if (browser->history.count)
 		footer_hints(&footer, back, reserved);
 	if (*browser->search)
 		footer_hints(&footer, searching, reserved);
-	footer_hints(&footer, browser_view(browser)->hints, reserved);
+	footer_hints(&footer, hints, reserved);
 	footer_hints(&footer, always, 0);
 }
 
@@ -73,5 +90,23 @@ void display_explain_no_rows(const struct browser *browser, struct canvas *canva
 	if (browser->profile->tree.all.count)
 		canvas_explain(canvas, "Nothing matches the filter %s", browser_filter(browser));
 	else
-		canvas_explain(canvas, "No calls were recorded here. The summary says why.");
+		canvas_explain(canvas, "No %s were recorded here. The summary says why.",
+			       browser->trace->mode == RECORDED_TRACE ? "calls" : "samples");
+}
+
+void display_explain_absence(const struct browser *browser, struct canvas *canvas,
+			     uint32_t function)
+{
+	char *absence = title_of_absence(browser->trace, function);
+
+	canvas_explain(canvas, "%s", absence);
+	free(absence);
+}
+
+bool display_explain_no_samples(const struct browser *browser, struct canvas *canvas)
+{
+	if (!browser->trace->has_samples)
+		canvas_explain(canvas, "The time of source lines is unknown: %s.",
+			       describe_unknown(browser->trace, NULL, UNKNOWN_SAMPLES));
+	return !browser->trace->has_samples;
 }

@@ -78,7 +78,10 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 		{ title_of_filters(query, browser_filter(browser)),
 		  is_filtered ? STYLE_STRONG : STYLE_PLAIN },
 		{ baseline_title(browser), STYLE_STRONG },
-		{ must_strdup(browser_view(browser)->profile_kind == PROFILE_SUMMARY ? "" :
+		{ title_of_mode(browser->trace) },
+		{ must_strdup(browser_view(browser)->profile_kind == PROFILE_SUMMARY ||
+					      browser_view(browser)->needs_samples ?
+				      "" :
 			      browser->application ? "application" :
 						     "elapsed") },
 		{ must_strdup(query->raw ? "raw" : "") },
@@ -103,15 +106,16 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 static void draw_tabs(const struct browser *browser, struct canvas *canvas)
 {
 	const struct view_table *views = browser->views;
-	size_t letters = 0;
+	size_t letters = 0, count = 0;
 	bool is_roomy, has_names;
 
-	for (size_t i = 0; i < views->count; i++)
-		letters += strlen(views->all[i]->name);
-	is_roomy = letters + views->count * strlen(" 1  ") <= canvas->width;
-	has_names = letters + views->count * strlen("1 ") <= canvas->width;
-	for (size_t i = 0; i < views->count; i++) {
-		bool is_shown = views->all[i] == browser->place.view;
+	for (; count < views->count && browser_has_tab(browser, views->all[count]); count++)
+		letters += strlen(views->all[count]->name);
+	is_roomy = letters + count * strlen(" 1  ") <= canvas->width;
+	/* The last tab needs no space after it. */
+	has_names = letters + count * strlen("1 ") <= canvas->width + 1;
+	for (size_t i = 0; i < count; i++) {
+		bool is_shown = views->all[i] == browser_tab(browser);
 		attr_t attributes = is_shown ? A_REVERSE | A_BOLD : A_NORMAL;
 		char digit[] = { ' ', keys_view_key(i), ' ', 0 };
 

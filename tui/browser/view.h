@@ -1,5 +1,5 @@
 /*
- * A view is one tab of the browser. This is what the browser asks of each, and the table of them
+ * A view is one screen of the browser. This is what the browser asks of each, and the table of them
  * that it is given.
  */
 #ifndef TUI_BROWSER_VIEW_H
@@ -19,7 +19,7 @@ enum view_filter {
 	VIEW_FILTER_SHARED, /* one pattern for all the views that list every function */
 };
 
-enum { ALL_TABLES = -1 };
+enum { ALL_TABLES = -1, MOST_VIEWS = MOST_TABS + 1 };
 
 /* unload, selected and release may be NULL. */
 struct view {
@@ -28,7 +28,9 @@ struct view {
 	int table; /* the index in tables of the one that it exports, or ALL_TABLES */
 	enum view_filter filter;
 	const struct hint *hints;
-	void *state; /* for operations that several views share */
+	bool needs_samples;	   /* without them, its tab is hidden, and it only says so */
+	const struct view *parent; /* whose tab it shares, or NULL if it has its own */
+	void *state;		   /* for operations that several views share */
 
 	/* Take up browser->profile, and let go of it before it is freed. */
 	void (*load)(struct browser *browser);
@@ -49,11 +51,11 @@ struct view {
 };
 
 struct view_table {
-	const struct view *const *all; /* in the order of the tabs */
+	const struct view *const *all; /* in the order of the tabs; any that may lack one last */
 	size_t count;		       /* at most MOST_VIEWS */
 
 	/* Those that a key leads to from any view. */
-	const struct view *tree, *callers, *time;
+	const struct view *tree, *callers, *time, *source;
 };
 
 #endif

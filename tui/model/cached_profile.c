@@ -21,7 +21,8 @@ bool queries_agree(const struct query *a, const struct query *b)
 	       a->cut.start_ns == b->cut.start_ns && a->cut.end_ns == b->cut.end_ns &&
 	       a->cut.scope == b->cut.scope && filters_agree(a->processes, b->processes) &&
 	       filters_agree(a->threads, b->threads) && a->grouping == b->grouping &&
-	       a->by_thread == b->by_thread && a->just_my_code == b->just_my_code;
+	       a->by_thread == b->by_thread && a->just_my_code == b->just_my_code &&
+	       a->folds_inlined == b->folds_inlined;
 }
 
 static bool specs_agree(const struct profile_spec *a, const struct profile_spec *b)
@@ -42,6 +43,9 @@ struct cached_profile cached_profile_wanted(enum profile_kind kind, struct profi
 			before.query.modules_and_callers = true;
 		if (before.trace)
 			now.query.grouping = before.query.grouping = GROUP_BY_LABEL;
+		/* As for /diff: another build inlines otherwise, and a trace has no such frames. */
+		if (before.trace && before.trace != now.trace)
+			now.query.folds_inlined = before.query.folds_inlined = true;
 	}
 	return (struct cached_profile){ now, kind == PROFILE_ROWS ? before :
 								    (struct profile_spec){ 0 } };

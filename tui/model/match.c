@@ -24,6 +24,13 @@ static bool holds(const char *pattern, size_t size, const char *text)
 	return true;
 }
 
+const char *match_module_name(const struct trace_function *function)
+{
+	const char *name = path_base_name(function->module_path);
+
+	return *name ? name : "(no module)";
+}
+
 bool match_text(const char *pattern, const char *text)
 {
 	return *pattern && holds(pattern, strlen(pattern), text);
@@ -46,7 +53,7 @@ bool match_function(const char *pattern, const struct trace_function *function)
 
 	return (*pattern && name_holds(pattern, function->name)) ||
 	       (bang && bang > pattern &&
-		holds(pattern, (size_t)(bang - pattern), path_base_name(function->module_path)) &&
+		holds(pattern, (size_t)(bang - pattern), match_module_name(function)) &&
 		name_holds(bang + 1, function->name));
 }
 

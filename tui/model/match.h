@@ -7,6 +7,9 @@
 
 #include "report/table/columns.h"
 
+/* The name by which a function's module is shown and matched. */
+const char *match_module_name(const struct trace_function *function);
+
 bool match_text(const char *pattern, const char *text);
 bool match_function(const char *pattern, const struct trace_function *function);
 

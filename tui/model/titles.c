@@ -64,6 +64,26 @@ char *title_of_filters(const struct query *query, const char *pattern)
 	return text;
 }
 
+char *title_of_mode(const struct trace *trace)
+{
+	bool by_perf = trace_has_sampler(trace, "perf"),
+	     by_timer = trace_has_sampler(trace, "timer");
+
+	if (!by_perf && !by_timer)
+		return must_strdup(trace->has_samples ? recording_words[trace->mode] : "");
+	return must_format("%s (%s%s%s)", recording_words[trace->mode], by_perf ? "perf" : "",
+			   by_perf && by_timer ? ", " : "", by_timer ? "timer" : "");
+}
+
+char *title_of_absence(const struct trace *trace, uint32_t function)
+{
+	const struct trace_function *known = &trace->functions.items[function];
+
+	if (trace->mode == RECORDED_TRACE && !known->is_sampled && !known->removed_ns)
+		return must_format("%.60s did not run in this part of the trace.", known->name);
+	return must_format("%.60s was not seen in this part of the run.", known->name);
+}
+
 char *title_of_group(const struct line *line)
 {
 	const struct profile *profile = line->profile;

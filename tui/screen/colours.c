@@ -21,9 +21,10 @@ void colours_start(void)
 		[TINT_MORE] = { 224, 217, 217, 210, 210, 203 },
 		[TINT_LESS] = { 194, 157, 157, 120, 120, 83 },
 		[TINT_QUIET] = { 250, 250, 250, 250, 250, 250 },
+		[TINT_INLINED] = { 116, 152, 117, 153, 123, 159 },
 	};
-	static const short basic[] = { COLOR_YELLOW, COLOR_MAGENTA, COLOR_RED, COLOR_GREEN,
-				       COLOR_WHITE };
+	static const short basic[] = { COLOR_YELLOW, COLOR_MAGENTA, COLOR_RED,
+				       COLOR_GREEN,  COLOR_WHITE,   COLOR_CYAN };
 	const char *no_colour = getenv("NO_COLOR");
 
 	is_in_colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&

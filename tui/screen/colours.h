@@ -13,7 +13,7 @@ attr_t colours_style(enum style style);
 /* For text that matches the search. */
 attr_t colours_found(void);
 
-enum tint { TINT_WARM, TINT_FOUND, TINT_MORE, TINT_LESS, TINT_QUIET };
+enum tint { TINT_WARM, TINT_FOUND, TINT_MORE, TINT_LESS, TINT_QUIET, TINT_INLINED };
 
 /* Dark text on a background, which variety may shade. 0 if there are no colours. */
 attr_t colours_tint(enum tint tint, uint32_t variety);

@@ -17,13 +17,14 @@ struct binding {
 
 /* clang-format off */
 static const struct binding bindings[ACTIONS] = {
-	[ACTION_VIEW] = { { 0 }, "1-9", "1 to 9", "show a view", "Moving" },
+	[ACTION_VIEW] = { { 0 }, "1-9", "1 to 9, 0", "show a view; 0 lists the source lines with the most samples", "Moving" },
 	[ACTION_NEXT_VIEW] = { { '\t' }, "Tab", "Tab Shift-Tab", "the next view, the one before" },
 	[ACTION_PREVIOUS_VIEW] = { { -KEY_BTAB } },
 	[ACTION_UP] = { { -KEY_UP, 'k' }, "Up", "Up Down k j", "move the selection" },
 	[ACTION_DOWN] = { { -KEY_DOWN, 'j' }, "Down" },
 	[ACTION_LEFT] = { { -KEY_LEFT, 'h' }, "Left", "Left Right h l",
-		"fold and unfold; walk to the top caller or callee; move along the graph or the time line" },
+		"fold and unfold; walk to the top caller or callee; move along the graph or the time line; "
+		"in source, go to a hotter line or to the next hottest" },
 	[ACTION_RIGHT] = { { -KEY_RIGHT, 'l' }, "Right" },
 	[ACTION_PAGE_UP] = { { -KEY_PPAGE, CONTROL('B') }, "PgUp", "PgUp PgDn", "by a page" },
 	[ACTION_PAGE_DOWN] = { { -KEY_NPAGE, CONTROL('F'), ' ' } },
@@ -64,7 +65,8 @@ static const struct binding bindings[ACTIONS] = {
 	[ACTION_TIME] = { { 't' }, "t", "t", "switch between elapsed and application time", "The rest" },
 	[ACTION_BY_THREAD] = { { 'B' }, "B", "B J", "switch /bythread; switch /justmycode" },
 	[ACTION_MY_CODE] = { { 'J' } },
-	[ACTION_INFO] = { { 'i' }, "i", "i", "show the function's whole name, its source and its module" },
+	[ACTION_INFO] = { { 'i' }, "i", "i", "show the function's whole name, its source, its module, and what its figures rest on" },
+	[ACTION_SOURCE] = { { 'v' }, "v", "v", "view the function's source, with the samples of each line" },
 	[ACTION_EDIT] = { { 'e' }, "e", "e", "open the function's source in $VISUAL or $EDITOR" },
 	[ACTION_EXPORT] = { { 'x' }, "x", "x", "export this view's table as CSV or XML" },
 	[ACTION_COMMAND] = { { 'r' }, "r", "r", "show the vsperfreport command for the same numbers" },
@@ -77,20 +79,24 @@ static const char *const terms[][2] = {
 	{ "total, own", "time with the function anywhere on the stack, and in the function itself" },
 	{ "share, own%", "total and own time, as a part of all time in the slice" },
 	{ "elapsed", "wall time. Application time leaves out what was spent off the CPU." },
+	{ "blocked, ready", "own time off the CPU: waiting for an event, and waiting for a core" },
+	{ "samples", "those that fell in the function's own code" },
+	{ "(inlined), (i)", "a frame whose code is part of the function above it" },
 	{ "median, p90, p99", "of the elapsed total time of single calls" },
 	{ "old, change", "in a comparison, the baseline's figure; a change has a sign, and is coloured if it exceeds the probes' uncertainty" },
 	{ ">", "a partial count: /maxoverhead removed the function's probes" },
-	{ "~", "below the uncertainty in its probes' cost; counts are exact" },
+	{ "a blank", "a figure that this recording cannot give; i says why" },
+	{ "~", "rough, from probes' cost or few samples; counts are exact" },
 };
 /* clang-format on */
 
-static const char view_keys[MOST_VIEWS + 1] = "1234567890";
+static const char view_keys[MOST_TABS + 1] = "1234567890";
 
 size_t keys_view_index(int key)
 {
 	size_t index = 0;
 
-	while (index < MOST_VIEWS && view_keys[index] != key)
+	while (index < MOST_TABS && view_keys[index] != key)
 		index++;
 	return index;
 }
@@ -102,7 +108,7 @@ char keys_view_key(size_t index)
 
 enum action keys_action(int key)
 {
-	if (keys_view_index(key) < MOST_VIEWS)
+	if (keys_view_index(key) < MOST_TABS)
 		return ACTION_VIEW;
 	for (int action = 0; key && action < ACTIONS; action++)
 		for (int i = 0; i < MOST_KEYS; i++)

@@ -50,6 +50,7 @@ enum action {
 	ACTION_BY_THREAD,
 	ACTION_MY_CODE,
 	ACTION_INFO,
+	ACTION_SOURCE,
 	ACTION_EDIT,
 	ACTION_EXPORT,
 	ACTION_COMMAND,
@@ -61,8 +62,8 @@ enum action {
 
 enum action keys_action(int key);
 
-/* Each view has a digit for its key. keys_view_index gives MOST_VIEWS for any other key. */
-enum { MOST_VIEWS = 10 };
+/* Each tab has a digit for its key. keys_view_index gives MOST_TABS for any other key. */
+enum { MOST_TABS = 10 };
 size_t keys_view_index(int key);
 char keys_view_key(size_t index);
 

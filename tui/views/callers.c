@@ -13,8 +13,10 @@
 enum { HEADINGS = 3 };
 
 static const struct field fields[] = {
-	{ MEASURE_CALLS, 8 },	{ MEASURE_TOTAL, 9 },	{ MEASURE_SHARE, 5 }, { MEASURE_OWN, 7 },
-	{ MEASURE_WAITING, 2 }, { MEASURE_AVERAGE, 3 }, { MEASURE_MOST, 1 },  { MEASURE_NAME },
+	{ MEASURE_CALLS, 8 },	{ MEASURE_TOTAL, 9 },	{ MEASURE_SHARE, 5 },
+	{ MEASURE_OWN, 7 },	{ MEASURE_SAMPLES, 4 }, { MEASURE_WAITING, 2 },
+	{ MEASURE_BLOCKED, 2 }, { MEASURE_READY, 1 },	{ MEASURE_AVERAGE, 3 },
+	{ MEASURE_MOST, 1 },	{ MEASURE_NAME },
 };
 
 static struct {
@@ -30,6 +32,7 @@ static struct {
 static void load(struct browser *browser)
 {
 	walk.profile = browser->profile;
+	fields_load(&walk.fields, walk.profile, false);
 }
 
 static void unload(const struct view *view)
@@ -60,17 +63,12 @@ static const struct row *find_centre(const struct focus *focus)
 {
 	const struct row *best = NULL;
 
-	array_each(row, walk.profile->functions.all) {
-		if (focus->function == NO_INDEX) {
-			if (!best || row->time_ns[APPLICATION_EXCLUSIVE] >
-					     best->time_ns[APPLICATION_EXCLUSIVE])
-				best = row;
-		} else if (row->function == focus->function &&
-			   (!best || focus_affinity(focus, walk.profile, row) >
-					     focus_affinity(focus, walk.profile, best))) {
+	if (focus->function != NO_INDEX)
+		return focus_row(focus, walk.profile);
+	array_each(row, walk.profile->functions.all)
+		if (!best ||
+		    row->time_ns[APPLICATION_EXCLUSIVE] > best->time_ns[APPLICATION_EXCLUSIVE])
 			best = row;
-		}
-	}
 	return best;
 }
 
@@ -159,8 +157,7 @@ static void draw(struct browser *browser, struct canvas *canvas)
 	size_t end;
 
 	if (!walk.centre && function != NO_INDEX)
-		canvas_explain(canvas, "%s did not run in this part of the trace.",
-			       browser->trace->functions.items[function].name);
+		display_explain_absence(browser, canvas, function);
 	else if (!walk.centre)
 		display_explain_no_rows(browser, canvas);
 	if (!walk.centre)
@@ -237,12 +234,19 @@ static void add_options(const struct browser *browser, struct words *words)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_ENTER, "walk there" },	 { ACTION_LEFT, "caller" },
-	{ ACTION_RIGHT, "callee" },	 { ACTION_SORT, "sort" },
-	{ ACTION_SEARCH, "search" },	 { ACTION_SLOWEST, "slowest call" },
-	{ ACTION_TIME, "kind of time" }, { ACTION_LATER, "slice" },
-	{ ACTION_EDIT, "source" },	 { ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },	 { 0 },
+	{ ACTION_ENTER, "walk there" },
+	{ ACTION_LEFT, "caller" },
+	{ ACTION_RIGHT, "callee" },
+	{ ACTION_SOURCE, "hot lines" },
+	{ ACTION_SORT, "sort" },
+	{ ACTION_SEARCH, "search" },
+	{ ACTION_SLOWEST, "slowest call" },
+	{ ACTION_TIME, "kind of time" },
+	{ ACTION_LATER, "slice" },
+	{ ACTION_EDIT, "source" },
+	{ ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },
+	{ 0 },
 };
 
 const struct view callers_view = {

@@ -1,5 +1,6 @@
 /* The Compare view: the functions, by how much they changed from the baseline or the pin. */
 #include "common/units.h"
+#include "report/compare/unlike.h"
 #include "report/table/tables.h"
 #include "tui/model/titles.h"
 #include "tui/views/flat_view.h"
@@ -68,9 +69,24 @@ static void draw_totals(struct canvas *canvas, const struct profile *profile, en
 	page_left(&canvas->page, STYLE_FAINT, sizeof("Before "), "In all");
 	draw_total(canvas, is_elapsed ? before->elapsed_ns : before->application_ns,
 		   is_elapsed ? now->elapsed_ns : now->application_ns, figure_time, "");
-	canvas_put(canvas, A_NORMAL, ", ");
-	draw_total(canvas, before->calls, now->calls, figure_count, " calls");
+	if (!((profile->unknown | profile->changes.before->unknown) & UNKNOWN_CALLS)) {
+		canvas_put(canvas, A_NORMAL, ", ");
+		draw_total(canvas, before->calls, now->calls, figure_count, " calls");
+	}
 	page_end_line(&canvas->page);
+}
+
+static void draw_unlikeness(struct canvas *canvas, const struct profile *profile)
+{
+	const struct trace *before = profile->changes.before->trace;
+	char *text = before->mode == profile->trace->mode ?
+			     NULL :
+			     describe_unlikeness(before, profile->trace);
+
+	if (text)
+		page_paragraph(&canvas->page, STYLE_WARNING, "! ",
+			       "%s, so their figures differ for that reason too", text);
+	free(text);
 }
 
 static void draw(struct browser *browser, struct canvas *canvas)
@@ -89,17 +105,24 @@ static void draw(struct browser *browser, struct canvas *canvas)
 		draw_side(canvas, "Before", profile->changes.before);
 		draw_side(canvas, "Now", profile);
 		draw_totals(canvas, profile, browser_inclusive(browser));
+		draw_unlikeness(canvas, profile);
 		page_end_line(&canvas->page);
 		flat_view_draw_table(browser, canvas);
 	}
 }
 
 static const struct hint hints[] = {
-	{ ACTION_PIN, "pin or unpin" },	 { ACTION_LATER, "slice" },
-	{ ACTION_SORT, "sort" },	 { ACTION_ENTER, "callers" },
-	{ ACTION_SEARCH, "search" },	 { ACTION_FILTER, "filter" },
-	{ ACTION_TIME, "kind of time" }, { ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },	 { 0 },
+	{ ACTION_PIN, "pin or unpin" },
+	{ ACTION_LATER, "slice" },
+	{ ACTION_SORT, "sort" },
+	{ ACTION_ENTER, "callers" },
+	{ ACTION_SOURCE, "hot lines" },
+	{ ACTION_SEARCH, "search" },
+	{ ACTION_FILTER, "filter" },
+	{ ACTION_TIME, "kind of time" },
+	{ ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },
+	{ 0 },
 };
 
 const struct view compare_view = {

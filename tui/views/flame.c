@@ -173,7 +173,8 @@ static attr_t tint_of(const struct line *line, const struct frame *frame)
 	uint64_t now_ns = time_of(frame->node), before_ns, change;
 
 	if (!flame.outline.rowset.pairs && line->function)
-		return colours_tint(TINT_WARM, (uint32_t)map_hash(line->row->function));
+		return colours_tint(line->function->is_inlined ? TINT_INLINED : TINT_WARM,
+				    (uint32_t)map_hash(line->row->function));
 	before_ns = line->before ? line->before->time_ns[flame.kind] : 0;
 	change = share_of(now_ns > before_ns ? now_ns - before_ns : before_ns - now_ns, before_ns);
 	if (!flame.outline.rowset.pairs || (before_ns && change < TINT_STEP / 4))
@@ -205,7 +206,7 @@ static void draw_frame(const struct browser *browser, struct canvas *canvas,
 	size_t width = frame->right - frame->left;
 	char *name = line.function ? must_strdup(line.name) : title_of_group(&line);
 	attr_t tint = tint_of(&line, frame);
-	bool has_colour = tint;
+	bool has_colour = tint, is_inlined = line.function && line.function->is_inlined;
 	struct canvas box;
 
 	if (frame->node == cursor_node())
@@ -214,10 +215,12 @@ static void draw_frame(const struct browser *browser, struct canvas *canvas,
 		tint = colours_found();
 	canvas_init(&box, canvas->top + frame->depth - flame.depths.top, frame->left, 1, width);
 	box.forced = tint;
-	canvas_put(&box, tint, glyph("▏", "|"));
+	canvas_put(&box, tint, is_inlined ? glyph("┊", ":") : glyph("▏", "|"));
 	if (width > LEAST_LABEL)
 		draw_label(&box, name);
 	box.page.owed_spaces = 0;
+	if (is_inlined && canvas_room(&box) >= strlen(INLINED_NOTE))
+		canvas_put(&box, tint, INLINED_NOTE);
 	canvas_repeat(&box, has_colour || tint ? tint : A_DIM,
 		      has_colour || tint ? " " : glyph("·", "."), canvas_room(&box));
 	free(name);
@@ -225,11 +228,9 @@ static void draw_frame(const struct browser *browser, struct canvas *canvas,
 
 static void draw_status(const struct browser *browser, struct canvas *canvas)
 {
-	static const struct field alone[] = { { MEASURE_CALLS, 5 },
-					      { MEASURE_TOTAL, 9 },
-					      { MEASURE_SHARE, 6 },
-					      { MEASURE_OWN, 7 },
-					      { MEASURE_NAME } };
+	static const struct field alone[] = { { MEASURE_CALLS, 5 },   { MEASURE_TOTAL, 9 },
+					      { MEASURE_SHARE, 6 },   { MEASURE_OWN, 7 },
+					      { MEASURE_SAMPLES, 4 }, { MEASURE_NAME } };
 	static const struct field compared[] = { { MEASURE_CALLS, 5 },
 						 { MEASURE_TOTAL, 9 },
 						 { MEASURE_TOTAL, 9, SIDE_CHANGE },
@@ -248,6 +249,7 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 		snprintf(heading, sizeof(heading), "matches: %s, %s",
 			 figure_time(flame.found_ns).text,
 			 figure_share(share_of(flame.found_ns, time_of(flame.outline.root))).text);
+	fields_load(&fields, browser->profile, true);
 	fields_fit(&fields, browser->profile, canvas->width);
 	fields_draw_headings(&fields, canvas, heading);
 	fields_draw(&fields, canvas, &line);
@@ -396,11 +398,17 @@ static void add_options(const struct browser *browser, struct words *words)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_OPEN, "zoom" },	 { ACTION_SEARCH, "search" },
-	{ ACTION_HOT_PATH, "hot path" }, { ACTION_TIME, "kind of time" },
-	{ ACTION_LATER, "slice" },	 { ACTION_SLOWEST, "slowest call" },
-	{ ACTION_EDIT, "source" },	 { ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },	 { 0 },
+	{ ACTION_OPEN, "zoom" },
+	{ ACTION_SEARCH, "search" },
+	{ ACTION_HOT_PATH, "hot path" },
+	{ ACTION_SOURCE, "hot lines" },
+	{ ACTION_TIME, "kind of time" },
+	{ ACTION_LATER, "slice" },
+	{ ACTION_SLOWEST, "slowest call" },
+	{ ACTION_EDIT, "source" },
+	{ ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },
+	{ 0 },
 };
 
 const struct view flame_view = {

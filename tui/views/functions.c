@@ -4,9 +4,11 @@
 #include "tui/views/views.h"
 
 static const struct field fields[] = {
-	{ MEASURE_CALLS, 8 },	{ MEASURE_TOTAL, 9 },	{ MEASURE_OWN, 9 },    { MEASURE_SHARE, 7 },
-	{ MEASURE_WAITING, 1 }, { MEASURE_AVERAGE, 2 }, { MEASURE_MEDIAN, 6 }, { MEASURE_P90, 3 },
-	{ MEASURE_P99, 5 },	{ MEASURE_MOST, 4 },	{ MEASURE_NAME },
+	{ MEASURE_CALLS, 8 },	{ MEASURE_TOTAL, 9 },	{ MEASURE_OWN, 9 },
+	{ MEASURE_SHARE, 7 },	{ MEASURE_SAMPLES, 6 }, { MEASURE_WAITING, 1 },
+	{ MEASURE_BLOCKED, 2 }, { MEASURE_READY, 1 },	{ MEASURE_AVERAGE, 2 },
+	{ MEASURE_MEDIAN, 6 },	{ MEASURE_P90, 3 },	{ MEASURE_P99, 5 },
+	{ MEASURE_MOST, 4 },	{ MEASURE_NAME },
 };
 
 static struct flat_view state = {
@@ -20,12 +22,19 @@ static void load(struct browser *browser)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_ENTER, "callers" },	    { ACTION_SORT, "sort" },
-	{ ACTION_SEARCH, "search" },	    { ACTION_FILTER, "filter" },
-	{ ACTION_SLOWEST, "slowest call" }, { ACTION_TIME, "kind of time" },
-	{ ACTION_LATER, "slice" },	    { ACTION_PIN, "pin" },
-	{ ACTION_EDIT, "source" },	    { ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },	    { 0 },
+	{ ACTION_ENTER, "callers" },
+	{ ACTION_SOURCE, "hot lines" },
+	{ ACTION_SORT, "sort" },
+	{ ACTION_SEARCH, "search" },
+	{ ACTION_FILTER, "filter" },
+	{ ACTION_SLOWEST, "slowest call" },
+	{ ACTION_TIME, "kind of time" },
+	{ ACTION_LATER, "slice" },
+	{ ACTION_PIN, "pin" },
+	{ ACTION_EDIT, "source" },
+	{ ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },
+	{ 0 },
 };
 
 const struct view functions_view = {

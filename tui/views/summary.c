@@ -95,15 +95,11 @@ static void add_options(const struct browser *browser, struct words *words)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_NEXT_VIEW, "next view" },
-	{ ACTION_HOT_PATH, "hot path" },
-	{ ACTION_ENTER, "callers" },
-	{ ACTION_SEARCH, "search" },
-	{ ACTION_LATER, "slice" },
-	{ ACTION_SLOWEST, "slowest call" },
-	{ ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },
-	{ 0 },
+	{ ACTION_NEXT_VIEW, "next view" },  { ACTION_HOT_PATH, "hot path" },
+	{ ACTION_ENTER, "callers" },	    { ACTION_SOURCE, "hot lines" },
+	{ ACTION_SEARCH, "search" },	    { ACTION_LATER, "slice" },
+	{ ACTION_SLOWEST, "slowest call" }, { ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },	    { 0 },
 };
 
 const struct view summary_view = {

@@ -7,14 +7,15 @@
 #include "tui/browser/browser.h"
 #include "tui/model/match.h"
 #include "tui/views/views.h"
+#include "tui/widgets/row_facts.h"
 #include "tui/widgets/scroller.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { TIME_WIDTH = 10, BAR_WIDTH = 8, NAME_WIDTH = 26, WIDE_NAME_WIDTH = 44 };
+enum { TIME_WIDTH = 10, BAR_WIDTH = 8, NAME_WIDTH = 26, WIDE_NAME_WIDTH = 44, ROOMY = 110 };
 enum { FOLDED = 1, UNFOLDED };
-enum order { BY_TIME, BY_NAME, BY_CALLS, ORDERS };
+enum order { BY_TIME, BY_NAME, BY_COUNT, ORDERS };
 
 /* A heading, a group, or one of its members. */
 struct item {
@@ -43,6 +44,17 @@ static uint64_t time_of(const struct totals *totals)
 	return groups.application ? totals->application_ns : totals->elapsed_ns;
 }
 
+static bool knows(unsigned figures)
+{
+	return !(groups.profile->unknown & figures);
+}
+
+/* Samples stand in for calls that are unknown. */
+static uint64_t count_of(const struct totals *totals)
+{
+	return knows(UNKNOWN_CALLS) ? totals->calls : totals->samples;
+}
+
 static const struct group *group_of(const struct item *item)
 {
 	return &item->table->groups.all.items[item->group->group];
@@ -68,10 +80,10 @@ static char *title_of(const struct item *item)
 static int compare_items(const void *left, const void *right)
 {
 	const struct item *a = left, *b = right;
-	int order = groups.order == BY_NAME ? strcasecmp(group_of(a)->label, group_of(b)->label) :
-		    groups.order == BY_CALLS ?
-					      COMPARE(totals_of(b)->calls, totals_of(a)->calls) :
-					      COMPARE(time_of(totals_of(b)), time_of(totals_of(a)));
+	int order =
+		groups.order == BY_NAME	 ? strcasecmp(group_of(a)->label, group_of(b)->label) :
+		groups.order == BY_COUNT ? COMPARE(count_of(totals_of(b)), count_of(totals_of(a))) :
+					   COMPARE(time_of(totals_of(b)), time_of(totals_of(a)));
 
 	order = order	  ? COMPARE(order, 0) :
 		a->member ? COMPARE(a->member, b->member) :
@@ -177,11 +189,17 @@ static void show(struct browser *browser)
 	arrange(browser);
 }
 
-static size_t calls_width(void)
+static size_t count_width(void)
 {
-	size_t digits = strlen(figure_count(groups.profile->totals.calls).text);
+	size_t digits = strlen(figure_count(count_of(&groups.profile->totals)).text);
+	size_t least = knows(UNKNOWN_CALLS) ? sizeof("calls") : sizeof("samples");
 
-	return (digits > sizeof("calls") ? digits : sizeof("calls")) + 1;
+	return (digits > least ? digits : least) + 1;
+}
+
+static bool shows_waits(const struct canvas *canvas)
+{
+	return knows(UNKNOWN_READY) && canvas->width >= ROOMY;
 }
 
 static void draw_heading(struct canvas *canvas, const struct item *item, size_t name_width)
@@ -193,7 +211,8 @@ static void draw_heading(struct canvas *canvas, const struct item *item, size_t 
 		const char *text;
 		size_t width;
 		bool sorts;
-	} all[] = { { "calls", calls_width(), groups.order == BY_CALLS },
+	} all[] = { { knows(UNKNOWN_CALLS) ? "calls" : "samples", count_width(),
+		      groups.order == BY_COUNT },
 		    { "elapsed", TIME_WIDTH, groups.order == BY_TIME && !groups.application },
 		    { "on CPU", TIME_WIDTH, groups.order == BY_TIME && groups.application } };
 	char text[32];
@@ -204,6 +223,10 @@ static void draw_heading(struct canvas *canvas, const struct item *item, size_t 
 	for (size_t i = 0; i < COUNT_OF(all); i++) {
 		snprintf(text, sizeof(text), "%s%s", all[i].sorts ? arrow : "", all[i].text);
 		page_right(page, all[i].sorts ? STYLE_STRONG : STYLE_FAINT, all[i].width, text);
+	}
+	if (shows_waits(canvas)) {
+		page_right(page, STYLE_FAINT, TIME_WIDTH, "blocked");
+		page_right(page, STYLE_FAINT, TIME_WIDTH, "ready");
 	}
 	page_skip(page, BAR_WIDTH + 2);
 	page_left(page, STYLE_FAINT, 0,
@@ -238,9 +261,14 @@ static void draw_item(const struct browser *browser, struct canvas *canvas, cons
 	canvas->forced = match_text(browser->search, title) ? colours_found() : 0;
 	page_left(page, STYLE_PLAIN, name_width - canvas->x - page->owed_spaces, title);
 	canvas->forced = 0;
-	page_right(page, STYLE_PLAIN, calls_width(), figure_count(totals->calls).text);
+	page_right(page, STYLE_PLAIN, count_width(), figure_count(count_of(totals)).text);
 	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(totals->elapsed_ns).text);
 	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(totals->application_ns).text);
+	if (shows_waits(canvas)) {
+		page_right(page, STYLE_PLAIN, TIME_WIDTH,
+			   figure_time(totals_blocked_ns(totals)).text);
+		page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(totals->ready_ns).text);
+	}
 	page_skip(page, 1);
 	page_bar(page,
 		 !groups.application && totals->application_ns < totals->elapsed_ns / 2 ?
@@ -252,6 +280,21 @@ static void draw_item(const struct browser *browser, struct canvas *canvas, cons
 		page_function(page, STYLE_PLAIN, canvas_room(canvas),
 			      browser->trace->functions.items[totals->top_function].name);
 	free(title);
+}
+
+static void draw_waits(struct canvas *canvas, const struct item *item)
+{
+	const struct totals *totals = totals_of(item);
+	char *waits = row_facts_waits(0, totals_blocked_ns(totals), totals->ready_ns);
+
+	canvas->y = size_less(canvas->height, 2);
+	if (knows(UNKNOWN_SAMPLES))
+		page_paragraph(&canvas->page, STYLE_FAINT, "", "%s %s; %s",
+			       figure_count(totals->samples).text,
+			       plural(totals->samples, "sample", "samples"), waits);
+	else
+		page_paragraph(&canvas->page, STYLE_FAINT, "", "%s", waits);
+	free(waits);
 }
 
 static void draw_spread(struct canvas *canvas, const struct item *item)
@@ -273,7 +316,8 @@ static void draw(struct browser *browser, struct canvas *canvas)
 {
 	size_t name_width =
 		canvas->width < 3 * (size_t)WIDE_NAME_WIDTH ? NAME_WIDTH : WIDE_NAME_WIDTH;
-	size_t end = scroller_fit(&groups.scroller, size_less(canvas->height, 1));
+	size_t end =
+		scroller_fit(&groups.scroller, size_less(canvas->height, 1 + knows(UNKNOWN_READY)));
 	struct item current = at_cursor();
 
 	for (size_t i = groups.scroller.top; i < end; i++) {
@@ -286,6 +330,8 @@ static void draw(struct browser *browser, struct canvas *canvas)
 			draw_heading(canvas, item, name_width);
 		page_end_line(&canvas->page);
 	}
+	if (current.group && knows(UNKNOWN_READY))
+		draw_waits(canvas, &current);
 	draw_spread(canvas, &current);
 }
 

@@ -11,6 +11,7 @@
 #include "tui/model/match.h"
 #include "tui/views/views.h"
 #include "tui/widgets/lanes.h"
+#include "tui/widgets/row_facts.h"
 #include "tui/widgets/scroller.h"
 
 #include <inttypes.h>
@@ -143,21 +144,34 @@ static struct figure timestamp(uint64_t ns)
 	return figure;
 }
 
+static void draw_count(struct canvas *canvas, uint64_t count, const char *one, const char *many)
+{
+	canvas_put(canvas, A_NORMAL, figure_count(count).text);
+	canvas_put(canvas, A_NORMAL, plural(count, one, many));
+}
+
 static void draw_status(const struct browser *browser, struct canvas *canvas)
 {
-	const struct profile *profile = browser->profile;
-	const struct totals *totals = &profile->totals;
-	char *text = must_format("At %s ms. In the slice: %s %s, %s on the CPU",
-				 timestamp(state.cursor_ns).text, figure_count(totals->calls).text,
-				 plural(totals->calls, "call", "calls"),
-				 figure_time(totals->application_ns).text);
+	const struct totals *totals = &browser->profile->totals;
+	unsigned unknown = browser->profile->unknown;
+	char *lead = must_format("At %s ms. In the slice: ", timestamp(state.cursor_ns).text);
+	char *waits = row_facts_waits(unknown, totals_blocked_ns(totals), totals->ready_ns);
 
-	canvas_put(canvas, A_NORMAL, text);
+	canvas_put(canvas, A_NORMAL, lead);
+	if (!(unknown & UNKNOWN_CALLS))
+		draw_count(canvas, totals->calls, " call, ", " calls, ");
+	canvas_put(canvas, A_NORMAL, figure_time(totals->application_ns).text);
+	canvas_put(canvas, A_NORMAL, " on the CPU");
 	if (browser->trace->has_vsps)
 		canvas_put(canvas, A_DIM, "; a .vsps has no lanes");
 	page_end_line(&canvas->page);
+	if (!(unknown & UNKNOWN_SAMPLES))
+		draw_count(canvas, totals->samples, " sample; ", " samples; ");
+	if (!(unknown & UNKNOWN_READY))
+		canvas_put(canvas, A_NORMAL, waits);
 	page_end_line(&canvas->page);
-	free(text);
+	free(waits);
+	free(lead);
 }
 
 static void draw_mark(const struct browser *browser, struct canvas *canvas, size_t row)

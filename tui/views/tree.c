@@ -10,8 +10,10 @@
 enum { ROOMY_NAMES = 60 };
 
 static const struct field alone[] = {
-	{ MEASURE_CALLS, 8 },	{ MEASURE_TOTAL, 9 },	{ MEASURE_SHARE, 5 }, { MEASURE_OWN, 7 },
-	{ MEASURE_WAITING, 2 }, { MEASURE_AVERAGE, 3 }, { MEASURE_MOST, 1 },  { MEASURE_NAME },
+	{ MEASURE_CALLS, 8 },	{ MEASURE_TOTAL, 9 },	{ MEASURE_SHARE, 5 },
+	{ MEASURE_OWN, 7 },	{ MEASURE_SAMPLES, 4 }, { MEASURE_WAITING, 2 },
+	{ MEASURE_BLOCKED, 2 }, { MEASURE_READY, 1 },	{ MEASURE_AVERAGE, 3 },
+	{ MEASURE_MOST, 1 },	{ MEASURE_NAME },
 };
 
 static const struct field compared[] = {
@@ -39,6 +41,7 @@ static void load(struct browser *browser)
 	const struct profile *profile = browser->profile;
 
 	tree.fields = profile->changes.before ? &tree.compared : &tree.alone;
+	fields_load(tree.fields, profile, true);
 	outline_init(&tree.outline, rowset_of(profile, &profile->tree), tree.fields, &tree.folds);
 	tree.scroller.cursor = 0;
 }
@@ -214,13 +217,21 @@ static void add_options(const struct browser *browser, struct words *words)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_HOT_PATH, "hot path" }, { ACTION_OPEN, "fold" },
-	{ ACTION_ENTER, "callers" },	 { ACTION_SEARCH, "search" },
-	{ ACTION_SORT, "sort" },	 { ACTION_FILTER, "filter" },
-	{ ACTION_OPEN_ALL, "fold all" }, { ACTION_SLOWEST, "slowest call" },
-	{ ACTION_TIME, "kind of time" }, { ACTION_LATER, "slice" },
-	{ ACTION_EDIT, "source" },	 { ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },	 { 0 },
+	{ ACTION_HOT_PATH, "hot path" },
+	{ ACTION_OPEN, "fold" },
+	{ ACTION_ENTER, "callers" },
+	{ ACTION_SOURCE, "hot lines" },
+	{ ACTION_SEARCH, "search" },
+	{ ACTION_SORT, "sort" },
+	{ ACTION_FILTER, "filter" },
+	{ ACTION_OPEN_ALL, "fold all" },
+	{ ACTION_SLOWEST, "slowest call" },
+	{ ACTION_TIME, "kind of time" },
+	{ ACTION_LATER, "slice" },
+	{ ACTION_EDIT, "source" },
+	{ ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },
+	{ 0 },
 };
 
 const struct view tree_view = {

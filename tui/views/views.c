@@ -7,7 +7,7 @@ enum { EACH_VIEW(INDEX_OF) VIEW_COUNT };
 #define ADDRESS_OF(name) &(name),
 static const struct view *const tabs[] = { EACH_VIEW(ADDRESS_OF) };
 
-_Static_assert((int)VIEW_COUNT <= MOST_VIEWS, "each view needs a digit");
+_Static_assert((int)VIEW_COUNT <= MOST_VIEWS, "the browser has room for each view");
 
 const struct view_table all_views = {
 	.all = tabs,
@@ -15,4 +15,5 @@ const struct view_table all_views = {
 	.tree = &tree_view,
 	.callers = &callers_view,
 	.time = &time_view,
+	.source = &source_view,
 };

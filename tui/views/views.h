@@ -1,4 +1,4 @@
-/* The table of views. A line here declares a view, and gives it its tab and its digit. */
+/* The table of views. A line here declares a view, and gives it any tab and digit. */
 #ifndef TUI_VIEWS_VIEWS_H
 #define TUI_VIEWS_VIEWS_H
 
@@ -13,7 +13,9 @@
 	VIEW(flame_view)     \
 	VIEW(threads_view)   \
 	VIEW(time_view)      \
-	VIEW(compare_view)
+	VIEW(compare_view)   \
+	VIEW(code_view)      \
+	VIEW(source_view)
 
 #define DECLARE_VIEW(name) extern const struct view name;
 EACH_VIEW(DECLARE_VIEW)

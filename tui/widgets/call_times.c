@@ -7,6 +7,8 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "report/profile/whole_calls.h"
+#include "tui/widgets/hot_lines.h"
+#include "tui/widgets/row_facts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,11 +30,12 @@ static void draw_title(struct canvas *pane, const struct line *line)
 	const struct row *row = line_own_row(line);
 	const struct trace_function *function =
 		&line->profile->trace->functions.items[row->function];
-	char *source = !line->function ? must_strdup(function->module_path) :
-		       *function->file ? must_format("%s:%" PRIu64 ", in %s", function->file,
-						     function->line,
-						     path_base_name(function->module_path)) :
-					 must_format("in %s", function->module_path);
+	char *source = !line->function	      ? must_strdup(function->module_path) :
+		       *function->file	      ? must_format("%s:%" PRIu64 ", in %s", function->file,
+							    function->line,
+							    path_base_name(function->module_path)) :
+		       *function->module_path ? must_format("in %s", function->module_path) :
+						must_strdup("");
 
 	canvas_begin_rule(pane);
 	page_function(&pane->page, STYLE_STRONG, size_less(canvas_room(pane), 1), line->name);
@@ -144,5 +147,11 @@ void call_times_draw(struct canvas *canvas, const struct line *line)
 	canvas->height -= lines;
 	canvas_init(&pane, canvas->top + canvas->height, 0, lines, canvas->width);
 	draw_title(&pane, line);
-	draw_calls(&pane, line);
+	if (line->row && line->row->unknown & UNKNOWN_SINGLE_CALLS) {
+		row_facts_write(&pane.page, line, " ");
+		if (line->function)
+			hot_lines_draw_of(&pane, line->profile, line->row);
+	} else if (line->row || line->profile->trace->mode == RECORDED_TRACE) {
+		draw_calls(&pane, line);
+	}
 }

@@ -1,4 +1,7 @@
-/* The pane that shows how long the single calls of a function or of a module took. */
+/*
+ * The pane that shows how long the single calls of a function or of a module took. Where those were
+ * not timed, it shows what the samples saw.
+ */
 #ifndef TUI_WIDGETS_CALL_TIMES_H
 #define TUI_WIDGETS_CALL_TIMES_H
 

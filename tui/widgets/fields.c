@@ -17,8 +17,11 @@ enum {
 	TIME_WIDTH = 9,
 	COMPARED_WIDTH = 10,
 	SHARE_WIDTH = 7,
+	NARROW_BAR_WIDTH = 5,
 	BAR_WIDTH = 8,
 	WIDE_BAR_WIDTH = 20,
+	NARROW_NAME_WIDTH = 24,
+	NARROW = 90,
 	WIDE = 150
 };
 
@@ -30,19 +33,35 @@ static struct column column_of(const struct fields *fields, const struct field *
 		column.heading = "own%";
 		column.kind = ELAPSED_EXCLUSIVE;
 	}
-	if (fields->application && column.quantity != QUANTITY_PERCENTILE)
+	if (fields->application && column.quantity != QUANTITY_PERCENTILE &&
+	    column.quantity != QUANTITY_SAMPLES)
 		column.kind += APPLICATION_INCLUSIVE - ELAPSED_INCLUSIVE;
 	column.side = field->side;
 	return column;
 }
 
-/* Percentiles and waiting are of elapsed time alone. */
+void fields_load(struct fields *fields, const struct profile *profile, bool of_paths)
+{
+	const struct profile *before = profile->changes.before ? profile->changes.before : profile;
+	unsigned *unknown = fields->unknown;
+
+	unknown[SIDE_NOW] = of_paths ? path_unknown(profile, NO_INDEX) : profile->unknown;
+	unknown[SIDE_BEFORE] = of_paths ? path_unknown(before, NO_INDEX) : before->unknown;
+	unknown[SIDE_CHANGE] = unknown[SIDE_NOW] | unknown[SIDE_BEFORE];
+}
+
+/* Percentiles and waiting are of elapsed time alone. Waiting gives way to its two parts. */
 static bool applies(const struct fields *fields, const struct field *field)
 {
 	enum quantity quantity = measures[field->measure].column.quantity;
+	unsigned unknown = fields->unknown[field->side];
 
+	if (unknown & quantity_unknown(quantity))
+		return false;
+	if (quantity == QUANTITY_WAITING && !(unknown & UNKNOWN_READY))
+		return false;
 	return !fields->application ||
-	       (quantity != QUANTITY_PERCENTILE && quantity != QUANTITY_WAITING);
+	       (quantity != QUANTITY_PERCENTILE && !quantity_is_wait(quantity));
 }
 
 static const struct field *sorting(const struct fields *fields)
@@ -74,6 +93,10 @@ size_t fields_fit(struct fields *fields, const struct profile *profile, size_t w
 	size_t bar_width = width < WIDE ? BAR_WIDTH : WIDE_BAR_WIDTH;
 	struct figures *figures = &fields->figures;
 
+	if (width < NARROW && profile->trace->has_samples) {
+		name_width = NARROW_NAME_WIDTH;
+		bar_width = NARROW_BAR_WIDTH;
+	}
 	/* The calls' column never shrinks, so that the others stay put from slice to slice. */
 	digits = (digits > strlen(" calls") ? digits : strlen(" calls")) + 1;
 	fields->calls_width = digits > fields->calls_width ? digits : fields->calls_width;

@@ -26,10 +26,16 @@ struct fields {
 	bool own_share;	  /* the share and its bar are of own time, not of total */
 	bool application; /* times are application time, not elapsed */
 
+	/* As fields_load found: by side, the bits of enum unknown that every row has. */
+	unsigned unknown[SIDE_CHANGE + 1];
+
 	/* As fields_fit found. */
 	struct figures figures; /* a column for each field but the name */
 	size_t calls_width;
 };
+
+/* For each new profile: leave out the fields that it cannot give, for paths or for flat rows. */
+void fields_load(struct fields *fields, const struct profile *profile, bool of_paths);
 
 /* Before each drawing: choose the fields that leave a name enough room, and return that room. */
 size_t fields_fit(struct fields *fields, const struct profile *profile, size_t width);

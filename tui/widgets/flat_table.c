@@ -4,7 +4,6 @@
  */
 #include "tui/widgets/flat_table.h"
 
-#include "common/text.h"
 #include "tui/model/match.h"
 #include "tui/widgets/row_label.h"
 
@@ -20,8 +19,7 @@ static struct line line_at(const struct flat_table *table, uint32_t index)
 	struct line line = rowset_line(&table->rowset, index);
 
 	if (is_of_modules(table)) {
-		line.name = path_base_name(line.function->module_path);
-		line.name = *line.name ? line.name : "(no module)";
+		line.name = match_module_name(line.function);
 		line.function = NULL;
 	}
 	return line;
@@ -34,6 +32,7 @@ void flat_table_load(struct flat_table *table, struct rowset rowset, struct fiel
 	*table = (struct flat_table){ rowset, fields, .scroller.top = table->scroller.top,
 				      .with_owners = profile->sections.count > 1 ||
 						     (before && before->sections.count > 1) };
+	fields_load(fields, profile, false);
 }
 
 void flat_table_unload(struct flat_table *table)

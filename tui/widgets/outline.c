@@ -394,8 +394,10 @@ uint32_t outline_seek(const struct outline *outline, const struct focus *focus)
 		const struct row *row;
 		int fit;
 
-		if (outline->functions[node] != focus->function || !(outline->flags[node] & KEPT) ||
-		    (focus->function == NO_INDEX && outline->paths[node] != focus->path) ||
+		if ((outline->paths[node] != focus->path &&
+		     (focus->function == NO_INDEX ||
+		      outline->functions[node] != focus->function)) ||
+		    !(outline->flags[node] & KEPT) ||
 		    !(row = rowset_pair(&outline->rowset, node).now))
 			continue;
 		fit = 4 * (outline->paths[node] == focus->path) +

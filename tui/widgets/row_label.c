@@ -10,6 +10,8 @@
 
 enum { OWNER_WIDTH = 10 };
 
+#define SHORT_INLINED_NOTE " (i)"
+
 void row_label_draw(struct canvas *canvas, const struct line *line, bool is_compared,
 		    bool with_owner, bool is_found)
 {
@@ -20,8 +22,12 @@ void row_label_draw(struct canvas *canvas, const struct line *line, bool is_comp
 				     line->function ? line->function->name :
 						      line->name,
 				     TEXT_TERMINAL));
+	const char *note = line->function && line->function->is_inlined ? INLINED_NOTE : "";
 	size_t room = size_less(canvas_room(canvas), strlen(status));
 
+	if (*note && text_width(name) + strlen(note) > room && room < ROW_LABEL_WIDTH)
+		note = SHORT_INLINED_NOTE;
+	room = size_less(room, strlen(note));
 	if (with_owner && room > ROW_LABEL_WIDTH)
 		room -= OWNER_WIDTH;
 	canvas->forced = is_found ? colours_found() : 0;
@@ -32,6 +38,7 @@ void row_label_draw(struct canvas *canvas, const struct line *line, bool is_comp
 		      room, name);
 	canvas->forced = 0;
 	canvas->page.owed_spaces = 0;
+	page_left(&canvas->page, STYLE_FAINT, 0, note);
 	page_left(&canvas->page, line->row ? STYLE_WARNING : STYLE_BUSY, 0, status);
 	if (with_owner && text_width(owner) > canvas_room(canvas) &&
 	    !line->profile->query.cut.by_mark)

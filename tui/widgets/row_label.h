@@ -1,4 +1,4 @@
-/* The end of a row's line: its name, whether it is new or gone, and its process group. */
+/* The end of a row's line: its name, whether it is inlined, new or gone, and its process group. */
 #ifndef TUI_WIDGETS_ROW_LABEL_H
 #define TUI_WIDGETS_ROW_LABEL_H
 

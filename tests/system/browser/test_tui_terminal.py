@@ -278,12 +278,21 @@ class Pty:
 
 
 KEYS = [
-    *"123456789" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJeri?",
+    *"1234567890" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJerivv?",
     *(f"\x1b{code}" for code in ("OA", "OB", "OC", "OD", "[5~", "[6~", "[Z", "[3~")),
     *(f"{key}{text}\r" for key in "/\\" for text in ("e", "f1", "*", "!", "日", "\x15", "x\x17")),
     *(f"T{text}\r" for text in ("1ns-2ns", "100ns-700ns", "3-", "-1us", "9s-1s")),
     "x\ry", "/a", "\\i", "\x0c",
 ]  # fmt: skip
+
+
+SAMPLED_SEEDS = {
+    12: "counted.vsp",
+    13: "limited.vsp",
+    14: "lines.vsp",
+    15: "counted.vsp /baseline:limited.vsp /bymark",
+    16: "lines.vsp /baseline:counted.vsp /justmycode",
+}
 
 
 def words_for(seed):
@@ -297,12 +306,17 @@ def words_for(seed):
     if seed == 6:
         Path("cut.vsp").write_bytes(Path(record(BUILD / "wordindex").path).read_bytes()[:60000])
         return ["cut.vsp"]
+    if seed in SAMPLED_SEEDS:
+        for name in "counted", "limited", "lines":
+            fixture_trace(name)
+        Path("hot.c").write_text("\tx\x1b[2J\n" * 12)
+        return SAMPLED_SEEDS[seed].split()
     trace = random_trace(seed, files=3)
     first, *rest = (assemble(text, f"{n}.vsp") for n, text in enumerate(trace.texts))
     return [*rest, *[[f"/baseline:{first}"], ["/bymark"], ["/groupby:none"]][seed % 3]]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("VSPERF_TEST_SEEDS", "12"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("VSPERF_TEST_SEEDS", "17"))))
 def test_random_keys_and_resizes_do_no_harm(seed):
     dice = random.Random(seed)
     tui = Pty("vsperftui", *words_for(seed))

@@ -76,7 +76,10 @@ def test_every_view_of_a_real_run_has_the_numbers_of_its_command(terminal, optio
         for row in csv.DictReader(io.StringIO(text))
     }
 
-    for keys, heading in ("t 3", "▾own"), ("s s s", "▾median"):
+    # Waiting is one column or two, as the run has had to wait for a core or not.
+    has_two_waits = "▾blocked" in tui.press("t 3 s").see("▾(waiting|blocked)")
+    to_median = "s s s" if has_two_waits else "s s"
+    for keys, heading in (to_median, "▾median"), ("s s s s s s s", "▾own"):
         tui.press(keys).see(heading)
         command = tui.commands()[0]
         agree(rows(tui.screen().split("──")[0]), rows(report(command)))
