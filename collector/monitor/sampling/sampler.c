@@ -196,6 +196,9 @@ static void take_for_thread(struct thread *thread, const struct observation *see
 	if (seen->kind == OBSERVED_END) {
 		activity_advance(thread, time_ns);
 		thread->activity.ended_ns = time_ns;
+		/* Its slot and its id may be needed again before this pass is over. */
+		if (seen->tid != seen->pid && thread_drain(thread, seen->time))
+			thread_end(thread, time_ns);
 	} else if (seen->kind != OBSERVED_NAME) {
 		/* Another thread's exec takes the first thread's id, after that has ended. */
 		thread->activity.ended_ns = 0;
@@ -205,6 +208,16 @@ static void take_for_thread(struct thread *thread, const struct observation *see
 								      STATE_RUNNING,
 				   time_ns);
 	}
+}
+
+/* If it is not the first thread that calls exec, it takes that one's id, and its own never ends. */
+static void take_exec(struct process *process, uint64_t time_ns)
+{
+	process_execs(process, time_ns);
+	for (struct thread *thread = process->threads; thread; thread = thread->next)
+		if (process_has_observed_threads(process) &&
+		    thread->record.tid != process->record.pid && !thread->activity.ended_ns)
+			thread->activity.ended_ns = time_ns;
 }
 
 static void apply(struct sampler_state *sampler, struct tasks *tasks,
@@ -229,7 +242,7 @@ static void apply(struct sampler_state *sampler, struct tasks *tasks,
 			 thread_of(process, seen->tid, seen->time) :
 			 NULL;
 	if (seen->kind == OBSERVED_EXEC)
-		process_execs(process, time_ns);
+		take_exec(process, time_ns);
 	if (thread && seen->kind == OBSERVED_SAMPLE)
 		samples_take(&sampler->samples, thread, seen);
 	else if (thread && process_has_observed_threads(process))

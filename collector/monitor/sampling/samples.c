@@ -44,6 +44,12 @@ static size_t without_start_up(const struct unwound *unwound)
 	return count ? count : unwound->frames.count;
 }
 
+/* A thread that is all in the kernel, as when it starts or ends, has none to lack. */
+static bool lacks_outer_frames(const struct unwound *unwound)
+{
+	return unwound->end != UNWIND_WHOLE && unwound->frames.count > !unwound->frames.items[0];
+}
+
 static void add_frame(struct frame_list *frames, uint32_t id)
 {
 	array_push(frames->ids, id);
@@ -61,8 +67,7 @@ static struct place *show_frames(struct samples *samples, struct recording *reco
 	struct place *innermost = NULL;
 
 	frames->ids.count = 0;
-	if (unwound->end != UNWIND_WHOLE && shows_all &&
-	    unwound->frames.count > !unwound->frames.items[0])
+	if (shows_all && lacks_outer_frames(unwound))
 		add_frame(frames, places_stand_in(places, STAND_IN_TRUNCATED));
 	for (size_t i = without_start_up(unwound); i--;) {
 		struct place *place = unwound->frames.items[i];
@@ -143,7 +148,7 @@ static void take_for_time(struct samples *samples, struct thread *thread,
 	hold_frames(samples, thread);
 	if (line->is_overhead || !line->running.ids.count)
 		return;
-	samples->truncated += samples->unwound.end != UNWIND_WHOLE;
+	samples->truncated += lacks_outer_frames(&samples->unwound);
 	begin_escape(recording, cpu_ns,
 		     innermost ? innermost->function :
 				 line->running.ids.items[line->running.ids.count - 1],

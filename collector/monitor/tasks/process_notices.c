@@ -47,9 +47,9 @@ void process_report_lost_exec(struct tasks *tasks, struct process *process)
 	else if (tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf)
 		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
 				(uint32_t)process->record.id, 0,
-				"%s (pid %u) was not sampled: a timer needs the runtime, which a "
-				"static, Go, set-uid or "
-				"32-bit program does not load; perf events do not, and %s",
+				"%s (pid %u) was not recorded: a timer needs the runtime, which is "
+				"not loaded by a static, Go, set-uid or 32-bit program, or in "
+				"another environment; perf events sample without it, and %s",
 				label(process), pid,
 				tasks->recording->os->perf_error ?
 					"sysctl kernel.perf_event_paranoid=2 allows them, unless a "

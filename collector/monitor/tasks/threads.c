@@ -122,14 +122,32 @@ struct thread *thread_by_tid(const struct process *process, uint32_t tid)
 	return thread && thread->process == process && thread->record.tid == tid ? thread : NULL;
 }
 
+/* The slot of a thread that has come and gone since threads_discover last looked, or -1. */
+static int find_undiscovered(const struct process *process, uint32_t tid)
+{
+	const struct arena *arena = process->tasks->recording->arena;
+	uint32_t used = at_most(arena->header->threads_used, arena->layout.threads);
+
+	for (uint32_t i = 0; i < used; i++)
+		if (!process->tasks->threads[i] && arena->threads[i].state == SLOT_LIVE &&
+		    arena->threads[i].tid == tid && arena->threads[i].process == process->slot)
+			return (int)i;
+	return -1;
+}
+
+/* A thread that still runs would take the slot that is obtained, so only an ended one has two. */
 struct thread *thread_obtain(struct process *process, uint32_t tid, uint64_t ticks)
 {
 	struct tasks *tasks = process->tasks;
-	int index;
+	int index, own;
 
 	if (thread_by_tid(process, tid))
 		return thread_by_tid(process, tid);
 	index = vsperf_thread_obtain(tasks->recording->arena, process->slot, tid, ticks);
+	own = find_undiscovered(process, tid);
+	if (own >= 0 && index >= 0 && index != own && !tasks->threads[index])
+		arena_free_thread(tasks->recording->arena, (uint32_t)index);
+	index = own >= 0 ? own : index;
 	if (index >= 0 && !tasks->threads[index])
 		thread_new(tasks, (uint32_t)index, process);
 	return thread_by_tid(process, tid);

@@ -211,6 +211,11 @@ static enum step step_by_frame_pointer(const struct frame_state *state, struct f
 		       STEP_FAILED;
 }
 
+bool frame_top_word(const struct frame_state *state, uint64_t *word)
+{
+	return read_word(state, state->registers[MACHINE_STACK_REGISTER], word);
+}
+
 enum step frame_step(struct frame_state *state, const struct catalog *catalog,
 		     const struct place *place)
 {

@@ -17,6 +17,9 @@ enum step {
 	STEP_FAILED, /* the copy ends here, or a register or a rule is missing */
 };
 
+/* False if the copy does not have the word at the stack pointer. */
+bool frame_top_word(const struct frame_state *state, uint64_t *word);
+
 /* place is NULL for code of no module, which is taken to keep a frame pointer. */
 enum step frame_step(struct frame_state *state, const struct catalog *catalog,
 		     const struct place *place);

@@ -66,6 +66,26 @@ static bool is_bottom(struct frame_state *state, const struct address_space *spa
 	return after && after->rule;
 }
 
+/*
+ * Interrupted code without a rule, such as the C library's clone, is taken to have no frame if the
+ * top of the stack leads into code.
+ */
+static enum step step_from(struct frame_state *state, const struct place *place,
+			   const struct address_space *space, const struct catalog *catalog)
+{
+	uint64_t top;
+
+	if (place && place->is_outermost)
+		return STEP_OUTERMOST;
+	if ((place && place->rule) || !state->was_interrupted || !frame_top_word(state, &top) ||
+	    !space_find(space, top))
+		return frame_step(state, catalog, place);
+	*pc_of(state) = top;
+	state->registers[MACHINE_STACK_REGISTER] += sizeof(top);
+	state->was_interrupted = false;
+	return STEP_TAKEN;
+}
+
 void unwind_stack(struct unwound *unwound, const struct stack_copy *copy,
 		  const struct address_space *space, struct places *places)
 {
@@ -87,8 +107,7 @@ void unwind_stack(struct unwound *unwound, const struct stack_copy *copy,
 			return;
 		}
 		array_push(unwound->frames, place);
-		step = place && place->is_outermost ? STEP_OUTERMOST :
-						      frame_step(&state, places->catalog, place);
+		step = step_from(&state, place, space, places->catalog);
 	}
 	unwound->end = step == STEP_OUTERMOST ? UNWIND_WHOLE : UNWIND_TRUNCATED;
 }

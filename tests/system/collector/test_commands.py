@@ -245,7 +245,8 @@ def test_waitstart_waits_for_the_session(standing):
     [
         ("", "nothing to do"),
         ("/status", "is not running"),
-        ("/start:sample /output:x.vsp", "write /start:trace"),
+        ("/start:coverage /output:x.vsp", "write /start:{trace|count|sample}"),
+        ("/start:trace /output:x.vsp /timer", "a plain trace does not take"),
         ("/start:trace", "/output:name.vsp"),
         ("/start:trace /output:missing/x.vsp", "cannot write missing/x.vsp"),
         ("/start:trace /output:/dev/full", "No space left"),

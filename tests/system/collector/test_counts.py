@@ -228,12 +228,14 @@ def test_a_worker_in_a_chroot_as_another_user_stays_counted(sampler):
 @both_samplers
 @pytest.mark.ci_once
 def test_threads_and_children_that_reuse_a_slot_start_from_zero(sampler):
-    trace = count(build("threads.c", "gcc -O2 binary"), "crowd", sampler=sampler)
-    assert pairs(trace)["brief>leaf"] == 2000 and not losses(trace)
-    trace = count(build("spenders.c", "gcc -O2 binary"), "bare_forks", sampler=sampler)
+    program = build("spenders.c", "gcc -O2 binary")
+    trace = count(program, "many_threads", sampler=sampler, same_output=False)
+    assert pairs(trace)["brief>leaf"] == 5000 and not losses(trace)
+    assert len(trace.records("thread-end")) == 5001
+    trace = count(program, "quick_forks", sampler=sampler, same_output=False)
     rows = [row for row in trace.table("function") if row["Function Name"] == "leaf"]
-    assert [row["Number of Calls"] for row in rows] == ["1"] * 300
-    assert len(trace.records("process-end")) == len(trace.records("thread-end")) == 301
+    assert [row["Number of Calls"] for row in rows] == ["1"] * 150
+    assert len(trace.records("process-end")) == len(trace.records("thread-end")) == 151
 
 
 @both_samplers

@@ -88,6 +88,13 @@ def test_short_lived_threads_and_children_are_sampled(mode, sampler):
 
 
 @both_samplers
+def test_a_thread_that_calls_exec_goes_on_as_the_first_and_not_as_two(sampler):
+    cpu = stacks(sample(spenders(), "exec_in_thread", sampler=sampler, same_output=False), CPU)
+    assert total(cpu, "main>in_kernel>three_tenths") > 100 * MS
+    assert sum(cpu.values()) / MS == pytest.approx(300, rel=0.2)
+
+
+@both_samplers
 def test_a_thread_that_lives_between_two_looks_of_the_monitor_is_sampled(sampler):
     trace = sample(spenders(), "unwatched_thread", sampler=sampler, same_output=False)
     assert total(stacks(trace), "in_thread")
@@ -97,6 +104,13 @@ def test_samples_in_the_loader_are_whole():
     trace = sample(spenders(), "in_child", sampler="perf", options=["/interval:50us"])
     found = stacks(trace)
     assert total(found, ".*_dl_") and not total(found, r"\[truncated\].*dl_main"), found
+
+
+def test_a_sample_in_clone_has_its_callers():
+    options = ["/interval:100us"]
+    trace = sample(spenders(), "many_threads", sampler="perf", options=options, same_output=False)
+    found = stacks(trace)
+    assert total(found, r"\[truncated\]") < sum(found.values()) / 10, found
 
 
 def test_a_static_program_is_sampled_by_perf_events_alone():
