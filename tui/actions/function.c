@@ -54,7 +54,8 @@ static void write_function(const struct browser *browser, struct page *page)
 			       function->line);
 	if (function && *function->module_path)
 		page_paragraph(page, STYLE_PLAIN, "Module  ", "%s", function->module_path);
-	write_figures(browser, page);
+	if (function)
+		write_figures(browser, page);
 }
 
 void function_show_details(struct browser *browser)
