@@ -35,7 +35,7 @@ enum {
 	THREAD_BLOCKS,
 };
 
-enum recording_mode { MODE_TRACE, MODE_COUNT, MODE_SAMPLE };
+enum session_mode { MODE_TRACE, MODE_COUNT, MODE_SAMPLE };
 
 /* What the monitor wants of a function's probe. */
 enum probe_wish { WISH_PROBE, WISH_NOTHING, WISH_COUNTER };

@@ -77,7 +77,7 @@ static uint64_t find_unwind_start(Elf *elf, uint64_t address)
 {
 	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	const char *name;
 	const Elf_Data *data =
 		elf_rawdata(find_section(elf, ".eh_frame_hdr", 0, &header, &name), NULL);

@@ -9,7 +9,7 @@
 
 struct session_options {
 	struct selection selection;
-	enum recording_mode mode;
+	enum session_mode mode;
 	struct sampling_options sampling;
 	uint64_t automark_ns;
 	double max_overhead; /* as a share; 0 for no limit */

@@ -16,7 +16,7 @@ struct recording {
 	struct catalog catalog;
 	struct places places;
 	struct limiter limiter;
-	enum recording_mode mode;
+	enum session_mode mode;
 	uint32_t interval_ns; /* between samples, or 0 */
 	bool is_busy;	      /* a ring has been found filling fast since the last wait */
 	bool has_stopped;     /* nothing more is collected, and slots are not reused */

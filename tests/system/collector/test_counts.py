@@ -34,7 +34,7 @@ def pairs_of_paths(paths):
 
 
 def check_against_a_trace(program, *arguments, sampler=None, **more):
-    """A trace's parent is the nearest function with a probe, where a counter has the true caller."""
+    """A trace's parent is the nearest function with a probe; a counter has the true caller."""
     trace = record(program, *arguments, **more)
     traced, functions = pairs_of_paths(trace.paths()), trace.functions()
     counted = count(program, *arguments, sampler=sampler, **more)
