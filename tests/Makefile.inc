@@ -4,7 +4,7 @@ EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py $(srcdir)/tests/suppo
 unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_reports \
 	tests/unit/failing_container tests/unit/funcspec tests/unit/text
 if COLLECTOR
-unit_tests += tests/unit/stacks tests/unit/stacks_model
+unit_tests += tests/unit/sampled tests/unit/stacks tests/unit/stacks_model
 endif
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
@@ -26,6 +26,8 @@ tests_unit_failing_reports_SOURCES = tests/unit/failing_reports.c $(fault_source
 tests_unit_failing_reports_LDFLAGS = $(fault_wraps)
 tests_unit_failing_reports_LDADD = libreport.la $(unit_libraries)
 tests_unit_funcspec_LDADD = $(unit_libraries)
+tests_unit_sampled_SOURCES = tests/unit/sampled.c collector/monitor/file/sampled.c
+tests_unit_sampled_LDADD = $(unit_libraries)
 rig_sources = tests/support/stack_rig.c tests/support/stack_rig.h
 tests_unit_stacks_SOURCES = tests/unit/stacks.c $(rig_sources)
 tests_unit_stacks_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)

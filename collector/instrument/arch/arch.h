@@ -56,7 +56,9 @@ struct instruction {
 	int64_t offset;
 	uint32_t frame_bytes; /* by which it moves the stack pointer down */
 	bool pops, pushes, is_landing_pad, is_padding;
-	bool reaches_far; /* a REFERENCE_CODE that could be pointed at a stub instead */
+	bool shifts_stack; /* by an amount that is known only as it runs, as for alloca or alignment
+			    */
+	bool reaches_far;  /* a REFERENCE_CODE that could be pointed at a stub instead */
 	/* Registers' numbers plus 1, or 0: the one that it adds another to, and that it jumps by.
 	 */
 	uint8_t sum_register, jump_register;

@@ -6,7 +6,12 @@
 #include <dwarf.h>
 #include <gelf.h>
 
-enum { MOST_OPERANDS = 8, WORD_BYTES = sizeof(uint64_t), PROLOGUE_BYTES = 256 };
+enum {
+	MOST_OPERANDS = 8,
+	WORD_BYTES = sizeof(uint64_t),
+	PROLOGUE_BYTES = 256,
+	SEARCHED_BYTES = 4096
+};
 
 struct evaluation {
 	const struct frame_state *state;
@@ -109,8 +114,8 @@ static const uint8_t *find_code(const struct module *module, uint64_t address, s
 
 		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz &&
 		    offset < file_bytes) {
-			*size = file_bytes - offset < PROLOGUE_BYTES ? file_bytes - offset :
-								       PROLOGUE_BYTES;
+			*size = file_bytes - offset < SEARCHED_BYTES ? file_bytes - offset :
+								       SEARCHED_BYTES;
 			return file + offset;
 		}
 	}
@@ -121,21 +126,27 @@ static const uint8_t *find_code(const struct module *module, uint64_t address, s
  * A blocked thread shows no frame pointer. Unless the function has moved its stack pointer since,
  * its frame is as large as the instructions before its first call have made it.
  */
-static uint64_t cfa_by_prologue(const struct frame_state *state, const struct catalog *catalog,
-				const struct place *place)
+static bool guess_cfa(const struct frame_state *state, const struct catalog *catalog,
+		      const struct place *place, uint64_t *cfa)
 {
-	uint64_t cfa = state->registers[MACHINE_STACK_REGISTER] + arch.call_bytes;
 	struct instruction instruction;
+	uint64_t return_address;
 	size_t size = 0;
+	bool in_prologue = true;
 	const uint8_t *code =
 		find_code(catalog_module_numbered(catalog, place->module), place->start, &size);
 
-	for (size_t at = 0;
-	     code && place->start + at < place->address &&
-	     arch_decode(code + at, size - at, 0, &instruction) && instruction.flow != FLOW_CALL;
-	     at += instruction.size)
-		cfa += instruction.frame_bytes + (instruction.pushes ? WORD_BYTES : 0);
-	return cfa;
+	*cfa = state->registers[MACHINE_STACK_REGISTER] + arch.call_bytes;
+	for (size_t at = 0; code && place->start + at < place->address &&
+			    arch_decode(code + at, size - at, 0, &instruction);
+	     at += instruction.size) {
+		if (instruction.shifts_stack)
+			return false;
+		in_prologue &= instruction.flow != FLOW_CALL && at < PROLOGUE_BYTES;
+		if (in_prologue)
+			*cfa += instruction.frame_bytes + (instruction.pushes ? WORD_BYTES : 0);
+	}
+	return read_word(state, *cfa - WORD_BYTES, &return_address) && return_address;
 }
 
 static void set_register(struct frame_state *state, int number, bool is_known, uint64_t value)
@@ -179,11 +190,10 @@ static enum step step_by_rule(const struct frame_state *state, struct frame_stat
 	if (dwarf_frame_info(place->rule, NULL, NULL, &caller->was_interrupted) < 0 ||
 	    dwarf_frame_cfa(place->rule, &ops, &count))
 		return STEP_FAILED;
-	if (!evaluate(state, 0, ops, count, &cfa)) {
-		if (count != 1 || ops->number != MACHINE_FRAME_REGISTER)
-			return STEP_FAILED;
-		cfa = cfa_by_prologue(state, catalog, place);
-	}
+	if (!evaluate(state, 0, ops, count, &cfa) &&
+	    !(count == 1 && ops->number == MACHINE_FRAME_REGISTER &&
+	      guess_cfa(state, catalog, place, &cfa)))
+		return STEP_FAILED;
 	caller->known &= MACHINE_KEPT_REGISTERS;
 	set_register(caller, MACHINE_STACK_REGISTER, true, cfa);
 	for (int i = 0; i < MACHINE_REGISTERS; i++)

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import signal
 from collections import Counter
 
 import pytest
@@ -132,6 +133,19 @@ def test_a_child_starts_afresh_but_an_exec_keeps_controls_and_name(mode, sampler
     trace = stage.trace()
     assert [mark["marker"] for mark in trace.records("mark")] == ["1", "3"]
     assert calls(trace).get("tick") == {"count": 1, "sample": None}[mode] and not losses(trace)
+
+
+@both_samplers
+def test_a_mark_that_waits_for_the_monitor_goes_on_when_that_is_killed(sampler):
+    stage = stage_for((1,), "count", sampler)
+    (puppet,) = stage.puppets
+    stage.process.send_signal(signal.SIGSTOP)
+    puppet.tell("mark", 1)
+    stage.process.kill()
+    assert stage.process.stdout.readline()
+    assert puppet("spin", 20) == puppet("tick", 1) == OK
+    puppet.file.close()
+    assert stage.process.communicate() == ("", "")
 
 
 @both_samplers

@@ -78,6 +78,12 @@ def test_a_blocked_thread_shows_where_it_waits(mode, compiler, sampler):
 
 
 @both_samplers
+def test_a_wait_under_a_frame_of_unknown_size_gets_no_wrong_callers(sampler):
+    elapsed = stacks(sample(spenders(), "waits_after_alloca", sampler=sampler), ELAPSED)
+    assert total(elapsed, r"(main|\[truncated\])>waits_after_alloca>naps") > 300 * MS, elapsed
+
+
+@both_samplers
 @both_modes
 def test_short_lived_threads_and_children_are_sampled(mode, sampler):
     trace = sample(spenders(), "brief_lives", mode=mode, sampler=sampler)

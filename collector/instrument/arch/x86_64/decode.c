@@ -116,16 +116,27 @@ static uint32_t frame_bytes_of(const ZydisDecodedInstruction *decoded)
 		       0;
 }
 
-/* Of an add or a jump that has only registers for operands: the first one's number plus 1, or 0. */
+/* Of an add, sub, and, mov or jmp with no operand in memory: its first register plus 1, or 0. */
 static uint8_t first_register_of(const ZydisDecodedInstruction *decoded)
 {
-	enum { REGISTER_MODE = 3, ADD_TO_REG_FIELD = 0x03 };
+	enum { REGISTER_MODE = 3 };
+	bool is_in_reg_field = decoded->opcode == 0x03 || decoded->opcode == 0x2b ||
+			       decoded->opcode == 0x23 || decoded->opcode == 0x8b;
 
 	if (decoded->raw.modrm.mod != REGISTER_MODE)
 		return 0;
-	return 1 + (decoded->opcode == ADD_TO_REG_FIELD ?
-			    decoded->raw.rex.R << 3 | decoded->raw.modrm.reg :
-			    decoded->raw.rex.B << 3 | decoded->raw.modrm.rm);
+	return 1 + (is_in_reg_field ? decoded->raw.rex.R << 3 | decoded->raw.modrm.reg :
+				      decoded->raw.rex.B << 3 | decoded->raw.modrm.rm);
+}
+
+static bool shifts_stack(const ZydisDecodedInstruction *decoded)
+{
+	enum { RSP = 4 };
+
+	return (decoded->mnemonic == ZYDIS_MNEMONIC_AND ||
+		decoded->mnemonic == ZYDIS_MNEMONIC_MOV ||
+		(decoded->mnemonic == ZYDIS_MNEMONIC_SUB && !decoded->raw.imm[0].size)) &&
+	       decoded->operand_width == 64 && first_register_of(decoded) == RSP + 1;
 }
 
 bool arch_decode(const uint8_t *code, size_t size, uint64_t address,
@@ -149,6 +160,7 @@ bool arch_decode(const uint8_t *code, size_t size, uint64_t address,
 		.frame_bytes = frame_bytes_of(&decoded),
 		.pops = decoded.mnemonic == ZYDIS_MNEMONIC_POP,
 		.pushes = decoded.mnemonic == ZYDIS_MNEMONIC_PUSH,
+		.shifts_stack = shifts_stack(&decoded),
 		.reaches_far = is_relative_branch(&decoded) && decoded.raw.imm[0].size == 32,
 		.sum_register = decoded.mnemonic == ZYDIS_MNEMONIC_ADD && !decoded.raw.imm[0].size ?
 					first_register_of(&decoded) :
