@@ -14,7 +14,7 @@ static struct reading {
 } reading;
 
 static struct session_clock session_clock = { .step_ns = 1 };
-static struct recorder recorder = { .clock = &session_clock };
+static struct recorder file = { .clock = &session_clock };
 
 static void read_event(const struct vsp_event *event)
 {
@@ -38,24 +38,24 @@ static void read_event(const struct vsp_event *event)
 /* NOLINTBEGIN(misc-unused-parameters): these stand in for the recorder. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-void recorder_events(struct recorder *unused, uint32_t thread, const struct vsp_event *events,
+void recorder_events(struct recorder *recorder, uint32_t thread, const struct vsp_event *events,
 		     size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		read_event(&events[i]);
 }
 
-void recorder_ready(struct recorder *unused, uint32_t thread, uint64_t time_ns, uint64_t ready_ns)
+void recorder_ready(struct recorder *recorder, uint32_t thread, uint64_t time_ns, uint64_t ready_ns)
 {
 	reading.ready_ns[reading.stack[reading.depth]] += ready_ns;
 }
 
-void recorder_escape(struct recorder *unused, uint32_t thread, uint64_t time_ns,
+void recorder_escape(struct recorder *recorder, uint32_t thread, uint64_t time_ns,
 		     const uint8_t *bytes, size_t size)
 {
 }
 
-void recorder_flush(struct recorder *unused, uint32_t thread)
+void recorder_flush(struct recorder *recorder, uint32_t thread)
 {
 }
 /* NOLINTEND(misc-unused-parameters) */
@@ -63,7 +63,7 @@ void recorder_flush(struct recorder *unused, uint32_t thread)
 static void begin(struct sampled_line *line, uint64_t allowance_ns)
 {
 	reading = (struct reading){ 0 };
-	sampled_init(line, &recorder, 1, 0);
+	sampled_init(line, &file, 1, 0);
 	frame_list_set(&line->running, (uint32_t[]){ OUTER, RUNS }, 2);
 	frame_list_set(&line->waiting, (uint32_t[]){ OUTER, WAITS }, 2);
 	line->unexplained = UNEXPLAINED;

@@ -225,6 +225,7 @@ void process_leaving(struct thread *thread, const struct message_process *leavin
 {
 	struct tasks *tasks = thread->process->tasks;
 	struct process *process = thread->process;
+	bool has_timers = tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf;
 
 	/* Another pid is that of a vfork child, which speaks through its parent's ring. */
 	if (leaving->pid != process->record.pid) {
@@ -239,9 +240,12 @@ void process_leaving(struct thread *thread, const struct message_process *leavin
 	process->in_exec = leaving->exit_code < 0;
 	if (!process->in_exec)
 		process_set_ending(process, W_EXITCODE(leaving->exit_code & 0xff, 0));
+	/* Threads that have ended by now must be known, so that their time does not run on. */
+	if (has_timers)
+		tasks->catch_up(thread, leaving->ticks);
 	for (struct thread *other = process->threads; other; other = other->next) {
 		thread_inspect(other);
-		if (tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf)
+		if (has_timers && !other->ending)
 			activity_advance(other, process->leaving_ns);
 	}
 }
