@@ -1,5 +1,5 @@
 /*
- * A profile is the result of a query: every number that a report shows. docs/reports.md defines
+ * A profile is the result of a query: every number that a report shows. docs/numbers.md defines
  * them.
  */
 #ifndef REPORT_PROFILE_PROFILE_H

@@ -104,9 +104,8 @@ void recorder_ready(struct recorder *recorder, uint32_t thread, uint64_t time_ns
 {
 	uint8_t bytes[1 + VARINT_MAX_BYTES] = { ESCAPE_READY };
 
-	if (ready_ns)
-		recorder_escape(recorder, thread, time_ns, bytes,
-				(size_t)(store_varint(bytes + 1, ready_ns) - bytes));
+	recorder_escape(recorder, thread, time_ns, bytes,
+			(size_t)(store_varint(bytes + 1, ready_ns) - bytes));
 }
 
 void recorder_run(struct recorder *recorder, uint32_t thread, const struct event_run *run)

@@ -44,7 +44,10 @@ void recorder_events(struct recorder *recorder, uint32_t thread, const struct vs
 		     size_t count);
 void recorder_escape(struct recorder *recorder, uint32_t thread, uint64_t time_ns,
 		     const uint8_t *bytes, size_t size);
-/* So much of the off-CPU event just written, at this time, was spent waiting for a core. */
+/*
+ * So much of the off-CPU event just written, at this time, was spent waiting for a core. A trace
+ * says so even of 0, which tells its reader that the time was measured.
+ */
 void recorder_ready(struct recorder *recorder, uint32_t thread, uint64_t time_ns,
 		    uint64_t ready_ns);
 void recorder_run(struct recorder *recorder, uint32_t thread, const struct event_run *run);

@@ -129,7 +129,8 @@ static void settle_running(struct sampled_line *line)
 	uint64_t own_ns = take(&line->allowance_ns, line->cpu_ns), ready_ns;
 
 	ready_ns = spend_as(line, frames, line->ready_ns, VSP_EVENT_OFF_CPU);
-	recorder_ready(line->recorder, line->thread, line->event_ns, ready_ns);
+	if (ready_ns)
+		recorder_ready(line->recorder, line->thread, line->event_ns, ready_ns);
 	spend_as(line, frames, line->stall_ns + (line->is_overhead ? own_ns : 0), VSP_EVENT_STALL);
 	spend(line, frames, line->is_overhead ? 0 : own_ns);
 	spend(line, &unexplained, line->cpu_ns - own_ns);

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
+from support.counted import both_samplers, choose
 from support.markers import both_sources, every_compiler, needs_hidden_probes
 from support.places import TRACES
 from support.recordings import record
@@ -12,7 +13,7 @@ from support.reports import Trace, table, xml_report
 from support.samples import build
 from support.traces import assemble
 
-ROUNDS, CALLS = 300, 20000
+ROUNDS, CALLS, MIDDLING_CALLS = 300, 20000, 3000000
 LIMIT = ["/maxoverhead:10"]
 
 
@@ -64,6 +65,17 @@ def test_a_function_with_a_trigger_keeps_its_probe():
     options = [*LIMIT, "/resumeonly:top,ticks"]
     trace = record(build("busy.c", "gcc -O2 binary"), "with_trigger", options=options)
     assert trace.functions()["ticks"] == 5 * CALLS and partial(trace) == {"tiny"}
+
+
+@needs_hidden_probes
+@both_samplers
+def test_a_function_that_loses_its_probe_keeps_its_count_and_its_time(sampler):
+    options = [*LIMIT, *choose(sampler)]
+    trace = record(build("busy.c", "gcc -O2 binary"), "with_middling", options=options)
+    assert "middling" in trace.summary("/removed") and "middling" not in partial(trace)
+    assert trace.functions()["middling"] == MIDDLING_CALLS
+    times = trace.functions("Application Exclusive Time")
+    assert 0.3 < times["middling"] / (times["middling"] + times["with_middling"]) < 0.7
 
 
 @both_sources
