@@ -182,6 +182,26 @@ static bool add_stub(void *symbols, const GElf_Sym *symbol, const char *name)
 	return false;
 }
 
+/*
+ * glibc gives a function many names, of which the shortest is the one that programs call: strtol,
+ * and not strtoimax or __GI_strtol.
+ */
+static void rank_by_length_in_glibc(struct symbols *symbols)
+{
+	enum { LONGEST = 63 };
+	bool is_glibc = false;
+
+	array_each(function, symbols->functions)
+		is_glibc |= !strcmp(function->name, "gnu_get_libc_version");
+	if (!is_glibc)
+		return;
+	array_each(function, symbols->functions) {
+		size_t length = strcspn(function->name, "@");
+
+		function->rank = function->rank * (LONGEST + 1) + (length < LONGEST ? (int)length : LONGEST);
+	}
+}
+
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
@@ -246,6 +266,7 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
 				add_function(symbols, &symbol, address - symbols->bias, name);
 		}
 		each_import(symbols, add_stub, symbols);
+		rank_by_length_in_glibc(symbols);
 		array_sort(symbols->functions, compare_symbols);
 		symbols->have_functions = true;
 	}

@@ -182,15 +182,17 @@ void summary_functions(struct summary *summary, bool by_waiting)
 	size_t samples_width = is_sampled(profile) && has_calls ? SAMPLES_WIDTH : 0;
 	struct page *page = summary->page;
 	size_t width = row_name_width(page) - owner_width - samples_width;
+	const char *title = !by_waiting ? "Most time on the CPU" :
+		    profile->unknown & UNKNOWN_READY ? "Most time waiting" : "Most time blocked";
 
 	if (!ranking.count)
 		return;
-	begin_table(page,
-		    !by_waiting			     ? "Most time on the CPU" :
-		    profile->unknown & UNKNOWN_READY ? "Most time waiting" :
-						       "Most time blocked",
-		    width);
-	page_left(page, STYLE_FAINT, owner_width, owner_width ? "process" : "");
+	if (strlen(title) < INDENT + width) {
+		begin_table(page, title, width);
+		page_left(page, STYLE_FAINT, owner_width, owner_width ? "process" : "");
+	} else {
+		begin_table(page, title, width + owner_width);
+	}
 	if (samples_width)
 		page_right(page, STYLE_FAINT, samples_width, "samples");
 	put_row_headings(page, has_calls ? "calls" : "samples", "own time");
