@@ -111,6 +111,7 @@ void counting_plan(struct planner *planner, const struct survey *survey,
 {
 	struct counting counting = { planner, survey->routines.items, counted, session };
 
+	planner->relays_calls = true;
 	calls_init(&counting.calls, survey, session.may_be_counted, session.context);
 	find_loose(&counting, survey->routines.count);
 	array_each(branch, counting.calls.branches) {

@@ -6,11 +6,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The offset in the routine of the moved call that gets a relay, or 0. */
+static size_t relayed_call(const struct planner *planner, const struct routine *routine)
+{
+	size_t end = routine->patch_offset + routine->patch_size;
+	struct instruction instruction;
+
+	if (!planner->relays_calls || !arch.relay_bytes || end > routine->size ||
+	    routine->patch_size < arch.patch_bytes + arch.relay_bytes)
+		return 0;
+	for (size_t at = routine->patch_offset;
+	     at < end &&
+	     arch_decode(routine->code + at, end - at, routine->address + at, &instruction);
+	     at += instruction.size)
+		if (instruction.flow == FLOW_CALL && at + instruction.size == end)
+			return at;
+	return 0;
+}
+
 static void write_body(struct planner *planner, const struct routine *routine,
 		       struct stub_places *stub)
 {
 	struct image *image = &planner->image;
 	size_t at = routine->patch_offset, end = at + routine->patch_size;
+	size_t relayed = relayed_call(planner, routine);
 
 	stub->body = (uint32_t)image->code.count;
 	array_push(planner->stubs, (struct stub){ routine->address + at, stub->start });
@@ -18,6 +37,9 @@ static void write_body(struct planner *planner, const struct routine *routine,
 		struct planner_link link = { .address = routine->address + at };
 
 		image->origin = at - routine->patch_offset;
+		if (relayed && at == relayed)
+			arch_write_relayed(image, routine->address + routine->patch_offset,
+					   routine->address + end - arch.relay_bytes);
 		size = arch_write_moved(image, routine->code + at, end - at, link.address,
 					map_get(&planner->linked, link.address) ? &link.link :
 										  NULL);
@@ -35,7 +57,8 @@ static void add_entry(struct planner *planner, const struct routine *routine,
 		      struct stub_places *stub)
 {
 	struct patch patch = { routine->address + routine->patch_offset, stub->start, stub->id,
-			       PATCH_ENTRY, routine->patch_size };
+			       relayed_call(planner, routine) ? PATCH_ENTRY_AND_RELAY : PATCH_ENTRY,
+			       routine->patch_size };
 
 	write_body(planner, routine, stub);
 	patch.body = (uint8_t)(stub->body - stub->start);

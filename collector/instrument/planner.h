@@ -16,6 +16,7 @@ struct planner {
 	ARRAY(struct stub) stubs;
 	struct image image;
 	uint64_t counters, caches;
+	bool relays_calls; /* only in a plan whose patches are never taken out */
 	/* The addresses of the branches that are to go to stubs, in case they are moved. */
 	struct map linked;
 	ARRAY(struct planner_link) links;

@@ -25,8 +25,9 @@ struct plan {
 };
 
 enum patch_kind {
-	PATCH_ENTRY,  /* a function's first bytes become a jump to the stub */
-	PATCH_BRANCH, /* a call or a jump is pointed at the stub */
+	PATCH_ENTRY,	       /* a function's first bytes become a jump to the stub */
+	PATCH_ENTRY_AND_RELAY, /* and its last become a call back to it; see arch_write_relayed */
+	PATCH_BRANCH,	       /* a call or a jump is pointed at the stub */
 };
 
 struct patch {

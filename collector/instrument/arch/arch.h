@@ -13,6 +13,7 @@ struct arch {
 	const char *name;
 	uint16_t elf_machine;
 	uint8_t patch_bytes;	   /* of the jump to a stub */
+	uint8_t relay_bytes;	   /* of a relay, or 0 if the CPU needs none */
 	uint8_t landing_pad_bytes; /* of the instruction that may have to stay first in a function
 				    */
 	uint8_t function_alignment, linker_stub_alignment;
@@ -113,6 +114,13 @@ void arch_end_stub(struct image *image, const struct stub_places *stub);
  */
 size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address,
 			uint32_t *link);
+/*
+ * A moved call returns to where the CPU does not expect it to, which costs as much as many
+ * counters. A relay is a short call that takes the moved one's last bytes in the function, and
+ * leads back to the stub. Written just before the moved call, this goes by the relay if the entry
+ * is patched.
+ */
+void arch_write_relayed(struct image *image, uint64_t entry, uint64_t relay);
 void arch_link(struct image *image, uint32_t link, uint32_t stub);
 void arch_write_jump(struct image *image, uint64_t target);
 

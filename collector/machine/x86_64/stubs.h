@@ -26,6 +26,7 @@ enum { CACHE_ID_BITS = 22 };
 
 enum {
 	JUMP_BYTES = 5,	       /* of the jump that a patch writes */
+	RELAY_BYTES = 4,       /* of call *-16(%rsp) */
 	STUB_PROBE_BYTES = 19, /* a stub's spare counter, or else its body, follows its probe */
 	FIXUP_COUNTERS = 1 << 30,
 };

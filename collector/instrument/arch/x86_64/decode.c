@@ -12,6 +12,7 @@ const struct arch arch = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
 	.patch_bytes = JUMP_BYTES,
+	.relay_bytes = RELAY_BYTES,
 	.landing_pad_bytes = 4,
 	.function_alignment = 16,
 	.linker_stub_alignment = 8,

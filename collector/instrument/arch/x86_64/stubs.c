@@ -15,7 +15,7 @@
 
 #include <string.h>
 
-enum { STUB_ALIGNMENT = 16, INT3 = 0xcc };
+enum { STUB_ALIGNMENT = 16, INT3 = 0xcc, RETURN_ADDRESS_BYTES = 20 };
 
 #define EMIT(image, ...) \
 	image_add(image, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }))
@@ -84,6 +84,25 @@ static void emit_return_address(struct image *image, uint64_t address)
 	emit_distance(image, address, 0);
 	EMIT(image, 0x48, 0x89, 0x44, 0x24, 0x08, 0x58); /* mov %rax, 8(%rsp); pop %rax */
 	image->origin -= ORIGIN_PUSH;
+}
+
+void arch_write_relayed(struct image *image, uint64_t entry, uint64_t relay)
+{
+	uint32_t to_unrelayed, to_call;
+
+	EMIT(image, 0x80, 0x3d); /* cmpb $0xe9, entry(%rip); jne unrelayed */
+	emit_distance(image, entry, 1);
+	EMIT(image, 0xe9, 0x75, 0);
+	to_unrelayed = (uint32_t)image->code.count;
+	EMIT(image, 0x50); /* push %rax; lea call(%rip), %rax; mov %rax, -8(%rsp); pop %rax */
+	image->origin += ORIGIN_PUSH;
+	EMIT(image, 0x48, 0x8d, 0x05);
+	to_call = emit_blank(image);
+	EMIT(image, 0x48, 0x89, 0x44, 0x24, 0xf8, 0x58);
+	image->origin -= ORIGIN_PUSH;
+	arch_write_jump(image, relay);
+	land_here(image, to_unrelayed);
+	arch_link(image, to_call, (uint32_t)image->code.count + RETURN_ADDRESS_BYTES);
 }
 
 static void emit_moved(struct image *image, const ZydisDecodedInstruction *instruction,

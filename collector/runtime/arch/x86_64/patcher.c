@@ -73,9 +73,13 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 /* A branch ends in the distance to its target. */
 void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *stub)
 {
-	if (patch->kind == PATCH_ENTRY)
-		store_jump(code, (uintptr_t)stub);
-	else
+	const uint32_t relay = 0xf02454ff; /* call *-16(%rsp) */
+
+	if (patch->kind == PATCH_BRANCH)
 		store_word(code + patch->size - sizeof(uint32_t),
 			   (uint32_t)(stub - (code + patch->size)));
+	else
+		store_jump(code, (uintptr_t)stub);
+	if (patch->kind == PATCH_ENTRY_AND_RELAY)
+		store_word(code + patch->size - RELAY_BYTES, relay);
 }
