@@ -20,8 +20,9 @@ struct branch {
 struct calls {
 	ARRAY(struct branch) branches; /* by address */
 	/*
-	 * By routine: it may pass its return address on to a counted function, by a jump that cannot
-	 * be pointed at a stub. Such a function is called from a return site.
+	 * By routine: it may pass its return address on to a counted function, by a jump that
+	 * cannot be pointed at a stub. Unless it is called directly, such a function is called from
+	 * a return site.
 	 */
 	bool *is_loose;
 };

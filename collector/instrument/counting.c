@@ -51,6 +51,21 @@ static void find_loose(struct counting *counting, size_t routines)
 	calls_spread_looseness(&counting->calls);
 }
 
+/* A direct call needs none, since its return address tells as much as a site would. */
+static bool needs_site(const struct counting *counting, const struct branch *branch)
+{
+	return counting->counted[branch->to].has_triggers ||
+	       (counting->calls.is_loose[branch->to] && !branch->is_call);
+}
+
+static void note_loose_call(const struct counting *counting, const struct branch *branch)
+{
+	uint64_t last_byte = branch->address + branch->size - 1;
+
+	must_succeed(map_put(counting->session.loose_calls, last_byte,
+			     (uint32_t)(counting->routines[branch->to].address - last_byte)));
+}
+
 /* Its pair's index plus 1, or 0 if the branch is to stay as it is. */
 static uint32_t number_pair(struct counting *counting, const struct branch *branch)
 {
@@ -58,7 +73,7 @@ static uint32_t number_pair(struct counting *counting, const struct branch *bran
 	uint32_t id;
 
 	if (!leads_to_counter(counting, branch) || !can_be_pointed(counting, branch) ||
-	    counting->calls.is_loose[branch->to])
+	    needs_site(counting, branch))
 		return 0;
 	if (map_get(&counting->pair_numbers, key))
 		return map_get(&counting->pair_numbers, key);
@@ -118,6 +133,8 @@ void counting_plan(struct planner *planner, const struct survey *survey,
 		uint32_t number = number_pair(&counting, branch);
 
 		must_succeed(!number || map_put(&planner->linked, branch->address, number));
+		if (number && counting.calls.is_loose[branch->to])
+			note_loose_call(&counting, branch);
 	}
 	write_stubs(&counting, survey->routines.count);
 	calls_release(&counting.calls);

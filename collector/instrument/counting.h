@@ -15,14 +15,21 @@ struct counted {
 };
 
 struct counting_session {
-	/* An id for calls of a function from the routine at this address, or 0 if there is none left. */
+	/* An id for calls of a function from the routine at this address, or 0 if there is none
+	 * left. */
 	uint32_t (*give_pair_id)(void *context, uint64_t caller, uint32_t function);
 	bool (*may_be_counted)(void *context, const char *name); /* as for calls_init */
+	/*
+	 * For the session to keep: from the last byte of a call, the distance to the loose function
+	 * that it calls. Whatever is entered with that call's return address was tail-called from
+	 * there.
+	 */
+	struct map *loose_calls;
 	void *context;
 };
 
 /* counted has an entry for each routine. */
-void counting_plan(struct planner *planner, const struct survey *survey, const struct counted *counted,
-		   struct counting_session session);
+void counting_plan(struct planner *planner, const struct survey *survey,
+		   const struct counted *counted, struct counting_session session);
 
 #endif

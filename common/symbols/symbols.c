@@ -192,13 +192,15 @@ static void rank_by_length_in_glibc(struct symbols *symbols)
 	bool is_glibc = false;
 
 	array_each(function, symbols->functions)
-		is_glibc |= !strcmp(function->name, "gnu_get_libc_version");
+		is_glibc |= !strcmp(function->name, "gnu_get_libc_version") ||
+			    text_begins(function->name, "__GI_");
 	if (!is_glibc)
 		return;
 	array_each(function, symbols->functions) {
 		size_t length = strcspn(function->name, "@");
 
-		function->rank = function->rank * (LONGEST + 1) + (length < LONGEST ? (int)length : LONGEST);
+		function->rank =
+			function->rank * (LONGEST + 1) + (length < LONGEST ? (int)length : LONGEST);
 	}
 }
 

@@ -39,6 +39,7 @@ void catalog_release(struct catalog *catalog)
 		free(module->build_id);
 		free(module->plan_copy);
 		map_release(&module->probed);
+		map_release(&module->loose_calls);
 		pool_release(&module->exports);
 		free(module->export_addresses.items);
 	}

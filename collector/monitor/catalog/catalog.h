@@ -21,6 +21,7 @@ struct module {
 	uint32_t plan;
 	struct plan *plan_copy; /* for samples in its stubs, since the arena's could be damaged */
 	struct map probed;	/* the addresses of its functions that have probes or counters */
+	struct map loose_calls; /* as counting.h describes */
 	uint32_t begins_off;	/* the levels that the triggers it carries start */
 	struct probe_choices choices;
 	struct pool exports; /* the names of its global functions, once they have been needed */

@@ -222,7 +222,8 @@ static const char *make_plan(struct planning *planning, const struct binary *bin
 	}
 	if (planning->counted)
 		counting_plan(&planning->planner, survey, planning->counted,
-			      (struct counting_session){ give_pair_id, may_be_counted, planning });
+			      (struct counting_session){ give_pair_id, may_be_counted,
+							 &module->loose_calls, planning });
 	free(planning->counted);
 	size = planner_write(&planning->planner,
 			     (struct plan *)(catalog->arena->plans + catalog->plan_bytes), room);

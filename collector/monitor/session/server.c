@@ -84,6 +84,7 @@ static void serve_join(struct session *session, const struct client *client)
 	if (!process)
 		return;
 	sampler_follow(process, false);
+	process->joined_ns = clock_now_ns(session->recording.clock);
 	answer.process = process->slot;
 	answer.pid = client->pid;
 	control.header = (struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };

@@ -89,12 +89,24 @@ void activity_settle(struct thread *thread, bool ends_in_wait)
 	sampled_settle(line, ends_in_wait);
 }
 
+/* A runtime waits to be let in before it has a ring in which to say so. */
+static bool has_waited_to_join(const struct thread *thread, uint64_t until_ns)
+{
+	const struct process *process = thread->process;
+
+	return thread->activity.state == STATE_BLOCKED && process->threads == thread &&
+	       !thread->next && thread->activity.state_ns <= process->joined_ns &&
+	       process->joined_ns <= until_ns;
+}
+
 /* Short waits are gathered until the next sample, so that a thread's events do not grow with them.
  */
 void activity_set_state(struct thread *thread, enum run_state state, uint64_t time_ns)
 {
 	struct activity *activity = &thread->activity;
 
+	if (has_waited_to_join(thread, time_ns))
+		activity->stall_until_ns = time_ns;
 	activity_advance(thread, time_ns);
 	if (activity->state == STATE_BLOCKED && state != STATE_BLOCKED &&
 	    time_ns > activity->state_ns + thread->recording->interval_ns)

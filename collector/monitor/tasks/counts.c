@@ -56,10 +56,12 @@ static uint32_t counted_function(struct catalog *catalog, uint64_t id)
  */
 static uint32_t caller_at(struct recording *recording, uint32_t module, uint64_t address)
 {
+	const struct module *found = catalog_module_numbered(&recording->catalog, module);
 	const struct place *place;
 
-	if (!catalog_module_numbered(&recording->catalog, module))
+	if (!found)
 		return 0;
+	address += (uint64_t)(int32_t)map_get(&found->loose_calls, address);
 	place = places_find(&recording->places, module, address);
 	if (place->is_runtime || place->is_start_up || !place->start)
 		return 0;

@@ -26,6 +26,7 @@ struct process {
 	char *path, *command;
 	uint32_t slot;
 	uint64_t found_ns;
+	uint64_t joined_ns; /* when its runtime was last answered, or 0 */
 	struct control_state control;
 	struct thread *threads;
 	struct fibers fibers;

@@ -90,6 +90,14 @@ def test_exceptions_pass_through_counters_however_the_program_is_linked(flags):
     assert counted["passes_on(int)>thrower(int)"] == counted["guarded()>Guard::~Guard()"] == 3
 
 
+@pytest.mark.parametrize("arguments", [[], ["changed"]])
+def test_a_moved_call_returns_and_throws_whether_or_not_the_entry_was_patched(arguments):
+    trace = count(build("early_call.cc", "gcc -O2 binary", link=None), *arguments)
+    assert trace.run.stdout == "1000 -1\n"
+    assert pairs(trace).items() >= {"main>thin": 1001, "thin>inner": 1001}.items()
+    assert ("differs from the file" in trace.run.stderr) == bool(arguments)
+
+
 def test_a_handler_can_unwind_from_a_fault_in_a_moved_instruction():
     trace = count(build("faults.cc", "gcc -O2 binary", "-fnon-call-exceptions", link=None))
     assert trace.run.stdout == "caught 11\n" and pairs(trace)["main>leaf()"] == 1

@@ -217,3 +217,26 @@ def test_a_bad_option_is_refused_before_the_program_runs(options, message):
 def test_the_interval_sets_how_many_samples_there_are():
     found = stacks(sample(spenders(), "shares", sampler="perf", options=["/interval:10ms"]))
     assert sum(found.values()) == pytest.approx(50, rel=0.3)
+
+
+def test_the_wait_to_join_a_session_is_not_the_programs():
+    os.mkfifo("silent")
+    Path("late").write_text(
+        "kill -STOP $PPID; (read -rt 0.5 <>silent; kill -CONT $PPID) &\n"
+        f"LD_PRELOAD=$1 exec {spenders()} shares\n"
+    )
+    without_runtime = 'exec env -u LD_PRELOAD bash late "$LD_PRELOAD"'
+    trace = sample("sh", "-c", without_runtime, mode="count", sampler="perf")
+    blocked = [
+        int(row[ELAPSED]) - int(row[CPU]) - int(row["Ready Exclusive Time"])
+        for row in trace.table("function")
+        if "spenders" in row["Process Name"]
+    ]
+    assert blocked and sum(blocked) < 200 * MS
+
+
+def test_the_c_librarys_functions_have_the_names_that_programs_call():
+    program = build("../demo/ledger.c", "gcc -O2 binary", link=None)
+    trace = sample(program, sampler="perf", options=["/interval:50us"])
+    names = set(trace.functions("Inclusive Samples"))
+    assert "strtol" in names and not names & {"strtoimax", "__GI_____strtol_l_internal"}

@@ -183,9 +183,10 @@ void arch_write_head(struct image *image, struct stub_places *stub, enum stub_he
 void arch_write_counter(struct image *image, struct stub_places *stub, bool may_be_removed)
 {
 	stub->counter = (uint32_t)image->code.count;
-	image->origin = ORIGIN_OURS;
+	/* A sample lands after the instruction that took the time: here, the program's own call. */
+	image->origin = stub->counter == stub->start ? 0 : ORIGIN_OURS;
 	EMIT(image, 0x50);
-	image->origin += ORIGIN_PUSH;
+	image->origin = ORIGIN_OURS + ORIGIN_PUSH;
 	EMIT(image, 0x64, 0x48, 0x8b, 0x04, 0x25);
 	image_add_fixup(image, FIXUP_COUNTERS);
 	emit_word(image, 0);

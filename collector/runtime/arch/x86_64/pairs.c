@@ -4,7 +4,8 @@
  *
  * After a tail call it would tell the caller's caller. So a function whose tail calls cannot all be
  * given stubs is called from a return site of its own, and whatever finds that site as its return
- * address was tail-called by that function.
+ * address was tail-called by that function. A direct call needs no site, since the monitor knows
+ * where it leads.
  */
 #include "collector/runtime/arch/x86_64/binary.h"
 #include "collector/runtime/core/counters.h"
