@@ -17,7 +17,8 @@ void *vsperf_block_at(const struct arena *arena, const struct thread_slot *slot,
 {
 	uint64_t page = slot->blocks[block];
 
-	if (!page-- || page + vsperf_block_bytes(block) / BLOCK_PAGE_BYTES > arena->layout.block_pages)
+	if (!page-- ||
+	    page + vsperf_block_bytes(block) / BLOCK_PAGE_BYTES > arena->layout.block_pages)
 		return NULL;
 	return arena->blocks + page * BLOCK_PAGE_BYTES;
 }
@@ -30,7 +31,8 @@ void *vsperf_block_take(const struct arena *arena, struct thread_slot *slot, uin
 	while (!slot->blocks[block]) {
 		if ((uint64_t)used + pages > arena->layout.block_pages)
 			return NULL;
-		if (atomic_compare_exchange_weak(&arena->header->block_pages_used, &used, used + pages))
+		if (atomic_compare_exchange_weak(&arena->header->block_pages_used, &used,
+						 used + pages))
 			slot->blocks[block] = used + 1;
 	}
 	slot->blocks_in_use |= 1U << block;

@@ -182,8 +182,9 @@ void summary_functions(struct summary *summary, bool by_waiting)
 	size_t samples_width = is_sampled(profile) && has_calls ? SAMPLES_WIDTH : 0;
 	struct page *page = summary->page;
 	size_t width = row_name_width(page) - owner_width - samples_width;
-	const char *title = !by_waiting ? "Most time on the CPU" :
-		    profile->unknown & UNKNOWN_READY ? "Most time waiting" : "Most time blocked";
+	const char *title = !by_waiting			     ? "Most time on the CPU" :
+			    profile->unknown & UNKNOWN_READY ? "Most time waiting" :
+							       "Most time blocked";
 
 	if (!ranking.count)
 		return;

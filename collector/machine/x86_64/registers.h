@@ -20,7 +20,8 @@ enum {
 static inline int machine_perf_register(int number)
 {
 	static const uint8_t numbers[] = { PERF_REG_X86_AX, PERF_REG_X86_DX, PERF_REG_X86_CX,
-		PERF_REG_X86_BX, PERF_REG_X86_SI, PERF_REG_X86_DI, PERF_REG_X86_BP, PERF_REG_X86_SP };
+					   PERF_REG_X86_BX, PERF_REG_X86_SI, PERF_REG_X86_DI,
+					   PERF_REG_X86_BP, PERF_REG_X86_SP };
 
 	if (number == MACHINE_PC_REGISTER)
 		return PERF_REG_X86_IP;
@@ -29,9 +30,10 @@ static inline int machine_perf_register(int number)
 
 static inline uint64_t machine_context_register(const ucontext_t *context, int number)
 {
-	static const uint8_t places[MACHINE_REGISTERS] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI,
-		REG_RDI, REG_RBP, REG_RSP, REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14,
-		REG_R15, REG_RIP };
+	static const uint8_t places[MACHINE_REGISTERS] = {
+		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+		REG_R9,	 REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP
+	};
 
 	return (uint64_t)context->uc_mcontext.gregs[places[number]];
 }
@@ -45,7 +47,8 @@ static inline uintptr_t machine_signal_return(void)
 	uintptr_t address;
 
 	__asm__(".pushsection .text.signal_return, \"ax\"; nop; 1: movq $15, %%rax; syscall;"
-		".popsection; lea 1b(%%rip), %0" : "=r"(address));
+		".popsection; lea 1b(%%rip), %0"
+		: "=r"(address));
 	return address;
 }
 

@@ -6,7 +6,10 @@
 
 #include <sys/mman.h>
 
-enum { IDS = 1 << CELL_FUNCTION_BITS, ALL_BYTES = IDS * (2 * sizeof(uint32_t) + sizeof(struct plain_call) + 1) };
+enum {
+	IDS = 1 << CELL_FUNCTION_BITS,
+	ALL_BYTES = IDS * (2 * sizeof(uint32_t) + sizeof(struct plain_call) + 1)
+};
 
 void function_ids_init(struct function_ids *ids, const struct function_entry *entries)
 {

@@ -122,7 +122,8 @@ enum mark_result vsperf_mark_send(int64_t marker, struct text text, const int64_
 		vsperf_runtime.arena.header->omissions[OMITTED_MARKS_OFF]++;
 		return MARK_IGNORED;
 	}
-	whole = vsperf_text_send(has_counters ? MESSAGE_HARVEST : MESSAGE_MARK, &message, sizeof(message), text, MARK_MAX_CHARACTERS);
+	whole = vsperf_text_send(has_counters ? MESSAGE_HARVEST : MESSAGE_MARK, &message,
+				 sizeof(message), text, MARK_MAX_CHARACTERS);
 	if (has_counters)
 		vsperf_ring_wait();
 	return whole ? MARK_SET : MARK_CUT;

@@ -46,7 +46,8 @@ bool vsperf_counters_add_key(_Atomic uint64_t *copy)
 {
 	bool fits;
 
-	system_call(SYS_madvise, (uintptr_t)copy & -(uintptr_t)MACHINE_PAGE_BYTES, MACHINE_PAGE_BYTES, MADV_WIPEONFORK);
+	system_call(SYS_madvise, (uintptr_t)copy & -(uintptr_t)MACHINE_PAGE_BYTES,
+		    MACHINE_PAGE_BYTES, MADV_WIPEONFORK);
 	vsperf_lock(&vsperf_unforked.counters_lock);
 	fits = counters.copy_count < MAX_COPIES;
 	if (fits) {
@@ -73,8 +74,10 @@ void vsperf_counters_drop_key(const _Atomic uint64_t *copy)
 /* A thread that cannot be recorded still needs somewhere to count, or it would be very slow. */
 static uintptr_t nowhere(void)
 {
-	long block = counters.nowhere ? 0 :
-			     system_call(SYS_mmap, NULL, vsperf_block_bytes(COUNTER_BLOCKS - 1), PROT_READ | PROT_WRITE,
+	long block = counters.nowhere ?
+			     0 :
+			     system_call(SYS_mmap, NULL, vsperf_block_bytes(COUNTER_BLOCKS - 1),
+					 PROT_READ | PROT_WRITE,
 					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 
 	if (block > 0)
@@ -94,7 +97,8 @@ static bool set_word(bool is_recorded)
 	if (!vsperf_unforked.counters_key)
 		change_key();
 	if (is_recorded)
-		block = (uintptr_t)vsperf_block_take(&vsperf_runtime.arena, vsperf_thread.slot, counters.block);
+		block = (uintptr_t)vsperf_block_take(&vsperf_runtime.arena, vsperf_thread.slot,
+						     counters.block);
 	if (is_recorded && !block)
 		vsperf_runtime.arena.header->omissions[OMITTED_COUNTERS]++;
 	if (!block)

@@ -41,9 +41,9 @@ static bool move_window(enum probe_path path)
 	if (cpu_ns >> READING_BITS)
 		return false;
 	type = vsperf_was_preempted(&vsperf_thread.reading, now, ring->sync_cpu_ns + cpu_ns) ?
-		       MESSAGE_PREEMPTED_READING : MESSAGE_READING;
-	return
-	       announce(head, cell_message(type, cpu_ns << READING_BITS | ticks),
+		       MESSAGE_PREEMPTED_READING :
+		       MESSAGE_READING;
+	return announce(head, cell_message(type, cpu_ns << READING_BITS | ticks),
 			&ring->window_start_ticks, now) &&
 	       end_stall(path);
 }

@@ -53,7 +53,8 @@ bool vsperf_was_preempted(struct reading *last, uint64_t ticks, uint64_t cpu_ns)
 
 	last->ticks = ticks;
 	last->cpu_ns = cpu_ns;
-	if (ticks - before.ticks <= present_ns * vsperf_runtime.arena.layout.window_ticks / CPU_WINDOW_NS)
+	if (ticks - before.ticks <=
+	    present_ns * vsperf_runtime.arena.layout.window_ticks / CPU_WINDOW_NS)
 		return false;
 	last->blocks = vsperf_blocks();
 	return last->blocks == before.blocks;

@@ -222,7 +222,8 @@ static void send_sync(const struct pause *pause, uint32_t also_off)
 	if (!pause->in_vfork_child) {
 		sync.begin_cpu_ns = pause->begin_cpu_ns;
 		sync.end_cpu_ns = vsperf_thread.waited ? vsperf_cpu_time_ns() : 0;
-		if (vsperf_was_preempted(&vsperf_thread.reading, sync.begin_ticks, sync.begin_cpu_ns))
+		if (vsperf_was_preempted(&vsperf_thread.reading, sync.begin_ticks,
+					 sync.begin_cpu_ns))
 			sync.off = SYNC_PREEMPTED;
 	}
 	/* The epoch first: a change that the controls do not show yet then causes another pause. */
@@ -232,7 +233,8 @@ static void send_sync(const struct pause *pause, uint32_t also_off)
 	sync.end_ticks = ring->sync_ticks = ring->window_start_ticks = vsperf_ticks();
 	ring->sync_cpu_ns = sync.end_cpu_ns ? sync.end_cpu_ns : sync.begin_cpu_ns;
 	if (sync.end_cpu_ns)
-		vsperf_thread.reading = (struct reading){ sync.end_ticks, sync.end_cpu_ns, vsperf_blocks() };
+		vsperf_thread.reading =
+			(struct reading){ sync.end_ticks, sync.end_cpu_ns, vsperf_blocks() };
 	vsperf_ring_send(MESSAGE_SYNC, &sync, sizeof(sync));
 }
 
@@ -243,7 +245,8 @@ static void begin_again(struct pause *pause)
 	pause->begin_ticks = vsperf_thread.ring.sync_ticks;
 }
 
-/* Counters know nothing of controls. The monitor reads them at a change, while this thread waits. */
+/* Counters know nothing of controls. The monitor reads them at a change, while this thread waits.
+ */
 static void await_harvest(struct pause *pause)
 {
 	begin_again(pause);
@@ -260,7 +263,8 @@ static void write_end(struct pause *pause, uint64_t probe, uintptr_t stack)
 		vsperf_runtime.calibrate();
 	vsperf_ring_prepare();
 	send_sync(pause, 0);
-	if (vsperf_runtime.arena.header->has_counters && (thread->changed_control || thread->ring.off != was_off))
+	if (vsperf_runtime.arena.header->has_counters &&
+	    (thread->changed_control || thread->ring.off != was_off))
 		await_harvest(pause);
 	thread->changed_control = false;
 	if (thread->vfork_stack && !pause->in_vfork_child) {

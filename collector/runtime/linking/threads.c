@@ -59,12 +59,14 @@ static int after_create(struct start *start, int error)
 	return error;
 }
 
-static int on_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *), void *argument)
+static int on_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *),
+		     void *argument)
 {
 	struct start *start = take_start(function, argument);
 
 	return after_create(start, ((__typeof__(&pthread_create))real_create)(
-					   thread, attributes, start ? begin : function, start ? start : argument));
+					   thread, attributes, start ? begin : function,
+					   start ? start : argument));
 }
 
 /* A C11 thread's function returns an int, which passes through begin in the same register. */
@@ -72,8 +74,9 @@ static int on_c11_create(pthread_t *thread, void *(*function)(void *), void *arg
 {
 	struct start *start = take_start(function, argument);
 
-	return after_create(start, ((__typeof__(&on_c11_create))real_c11_create)(
-					   thread, start ? begin : function, start ? start : argument));
+	return after_create(start,
+			    ((__typeof__(&on_c11_create))real_c11_create)(
+				    thread, start ? begin : function, start ? start : argument));
 }
 
 static int on_cancel(pthread_t thread)

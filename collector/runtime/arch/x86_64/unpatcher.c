@@ -46,7 +46,9 @@ bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t st
 {
 	uint8_t *code = (uint8_t *)(bias + patch->address), *stub = (uint8_t *)stubs + patch->stub;
 	uint64_t jump = 0xe9 | (uint64_t)(uint32_t)(stub - code - JUMP_BYTES) << 8;
-	uint64_t skip = SHORT_JUMP | ((wish == WISH_COUNTER ? STUB_PROBE_BYTES : patch->body) - SHORT_JUMP_BYTES) << 8;
+	uint64_t skip = SHORT_JUMP |
+			((wish == WISH_COUNTER ? STUB_PROBE_BYTES : patch->body) - SHORT_JUMP_BYTES)
+				<< 8;
 
 	if (!holds(code, jump, JUMP_BYTES) || holds(stub, skip, SHORT_JUMP_BYTES))
 		return true;
