@@ -125,6 +125,7 @@ static bool may_be_counted(void *context, const char *name)
 static void plan_counters(const struct survey *survey)
 {
 	struct counted *counted = must_calloc(survey->routines.count + 1, sizeof(*counted));
+	struct map loose_calls = { 0 };
 	struct planner planner;
 
 	planner_init(&planner);
@@ -133,7 +134,8 @@ static void plan_counters(const struct survey *survey)
 			counted[routine - survey->routines.items] =
 				(struct counted){ FIRST_FUNCTION, routine->size % 16 == 1 };
 	counting_plan(&planner, survey, counted,
-		      (struct counting_session){ give_pair_id, may_be_counted });
+		      (struct counting_session){ give_pair_id, may_be_counted, &loose_calls });
+	map_release(&loose_calls);
 	check_plan(&planner, survey->binary);
 	planner_release(&planner);
 	free(counted);

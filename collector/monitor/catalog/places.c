@@ -172,6 +172,14 @@ static bool starts_threads(const struct symbol *symbol)
 	return false;
 }
 
+/* A static program has the runtime among its own code. */
+static bool is_linked_in_runtime(const struct module *module, const struct symbol *symbol)
+{
+	return symbol && !map_get(&module->probed, symbol->address) &&
+	       (text_begins(symbol->name, "vsperf_") ||
+		text_begins(symbol->name, "__cyg_profile_func_"));
+}
+
 /* A trace shows only the functions that have had probes, so none is defined for it here. */
 static void describe(struct places *places, struct place *place, const struct module *module)
 {
@@ -182,7 +190,7 @@ static void describe(struct places *places, struct place *place, const struct mo
 	GElf_Ehdr header;
 	uint64_t entry = elf && gelf_getehdr(elf, &header) ? header.e_entry : 0;
 
-	place->is_runtime = module_is_runtime(module);
+	place->is_runtime = module_is_runtime(module) || is_linked_in_runtime(module, symbol);
 	place->rule = elf ? find_rule(places, place, elf) : NULL;
 	if (symbol || place->rule)
 		place->start = symbol ? symbol->address : find_unwind_start(elf, place->address);

@@ -113,6 +113,10 @@ static void take_sync(struct thread *thread, const struct message_sync *sync)
 	uint32_t off = (uint32_t)sync->off & ~SYNC_PREEMPTED;
 
 	take_reading(thread, sync->begin_ticks, sync->begin_cpu_ns, sync->off & SYNC_PREEMPTED);
+	if (thread->activity.next_marker) {
+		activity_pass_mark(thread, clock_ns(thread->recording->clock, sync->begin_ticks));
+		thread->activity.stall_until_ns = end_ns;
+	}
 	if (thread->announced_slot)
 		thread->forked_slot = thread->announced_slot;
 	thread->announced_slot = 0;
@@ -154,6 +158,16 @@ static void take_calibration(struct thread *thread, const struct message_calibra
 		     .error_ps = (uint64_t)((double)measured->spread * ps));
 }
 
+/* The thread waits for the monitor from then on. */
+static void take_wait(struct thread *thread, uint64_t ticks)
+{
+	const struct recording *recording = thread->recording;
+
+	if (recording->mode != MODE_TRACE)
+		activity_advance(thread, clock_ns(recording->clock, ticks));
+	thread->activity.stall_until_ns = UINT64_MAX;
+}
+
 static void take_mark(struct thread *thread, const union body *body, uint64_t time_ns)
 {
 	struct recording *recording = thread->recording;
@@ -163,6 +177,8 @@ static void take_mark(struct thread *thread, const union body *body, uint64_t ti
 		     .thread = thread->record.id,
 		     .origin = body->mark.has_external ? VSP_MARK_PROGRAM_AT : VSP_MARK_PROGRAM,
 		     .external = body->mark.external);
+	if (recording->mode != MODE_TRACE)
+		thread->activity.next_marker = body->mark.marker;
 }
 
 static bool is_sound(const struct recording *recording, enum message_type type,
@@ -213,9 +229,11 @@ static void take_body(struct thread *thread, enum message_type type, const union
 		thread->awaits_harvest = false;
 		break;
 	case MESSAGE_WAITS:
-		if (recording->mode != MODE_TRACE && recording->os->perf)
-			activity_advance(thread, clock_ns(recording->clock, body->ticks));
-		thread->activity.stall_until_ns = recording->os->perf ? UINT64_MAX : 0;
+		/* With a timer, the thread's own readings around the pause account for it. */
+		if (recording->os->perf)
+			take_wait(thread, body->ticks);
+		else
+			thread->activity.stall_until_ns = 0;
 		break;
 	case MESSAGE_MAPPING:
 		space_add(&process->space, &recording->catalog, body->mapping);
@@ -312,6 +330,7 @@ enum cell_result message_take(struct thread *thread, uint64_t cell, uint64_t unt
 	if (type == MESSAGE_HARVEST &&
 	    !(thread->awaits_harvest && thread->process->tasks->is_harvested)) {
 		thread->awaits_harvest = true;
+		take_wait(thread, body.ticks);
 		thread->ring.next_ticks = UINT64_MAX;
 		return CELL_LATER;
 	}

@@ -41,6 +41,8 @@ void sampled_release(struct sampled_line *line)
 	free(line->open.ids.items);
 	free(line->running.ids.items);
 	free(line->waiting.ids.items);
+	for (int i = 0; i < WAIT_LENGTHS; i++)
+		free(line->waits[i].frames.ids.items);
 }
 
 static void put(struct sampled_line *line, enum vsp_event_kind kind, uint64_t value)
@@ -119,7 +121,12 @@ void sampled_skip(struct sampled_line *line, uint64_t time_ns)
 
 uint64_t sampled_blocked_ns(const struct sampled_line *line)
 {
-	return line->known_ns - line->settled_ns - line->cpu_ns - line->ready_ns - line->stall_ns;
+	uint64_t ns =
+		line->known_ns - line->settled_ns - line->cpu_ns - line->ready_ns - line->stall_ns;
+
+	for (int i = 0; i < WAIT_LENGTHS; i++)
+		ns -= line->waits[i].ns;
+	return ns;
 }
 
 static void settle_running(struct sampled_line *line)
@@ -140,6 +147,8 @@ void sampled_settle(struct sampled_line *line, bool ends_in_wait)
 {
 	uint64_t blocked_ns = sampled_blocked_ns(line);
 
+	for (struct similar_waits *waits = line->waits; waits < line->waits + WAIT_LENGTHS; waits++)
+		spend_as(line, &waits->frames, take(&waits->ns, UINT64_MAX), VSP_EVENT_OFF_CPU);
 	if (!ends_in_wait)
 		spend_as(line, &line->waiting, blocked_ns, VSP_EVENT_OFF_CPU);
 	settle_running(line);

@@ -4,7 +4,7 @@
  * They are a trace's events, without calls: the open frames are moved to a sample's stack, and time
  * passes there. So all that reads a trace can read these. Time is gathered first, as CPU time, time
  * waiting for a core and time blocked, and is settled now and then: the first two under the stack
- * of the latest sample, and the third under the stack on which the thread was last seen to wait.
+ * of the latest sample, and the third under a stack on which the thread was seen to wait.
  */
 #ifndef COLLECTOR_MONITOR_FILE_SAMPLED_H
 #define COLLECTOR_MONITOR_FILE_SAMPLED_H
@@ -16,10 +16,20 @@ struct frame_list {
 	ARRAY(uint32_t) ids;
 };
 
+/* Waits of about one length, which most looks miss. The last that was seen stands for the others.
+ */
+struct similar_waits {
+	struct frame_list frames;
+	uint64_t ns; /* of those that have ended, among what is gathered */
+};
+
+enum { WAIT_LENGTHS = 5 };
+
 struct sampled_line {
 	struct recorder *recorder;
 	uint32_t thread;
 	struct frame_list open, running, waiting;
+	struct similar_waits waits[WAIT_LENGTHS];
 	uint64_t event_ns;		     /* of the latest event */
 	uint64_t settled_ns;		     /* the time up to here has been given to stacks */
 	uint64_t known_ns;		     /* and up to here, gathered */
@@ -43,6 +53,7 @@ void sampled_gather(struct sampled_line *line, uint64_t time_ns, uint64_t cpu_ns
 		    uint64_t stall_ns);
 /* Pass over the time up to time_ns, of which nothing is known. No frame is open yet. */
 void sampled_skip(struct sampled_line *line, uint64_t time_ns);
+/* The time blocked that is gathered, and is not yet among the similar waits. */
 uint64_t sampled_blocked_ns(const struct sampled_line *line);
 /* Write what has been gathered. If it ends in a wait, that comes last. */
 void sampled_settle(struct sampled_line *line, bool ends_in_wait);

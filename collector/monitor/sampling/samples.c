@@ -241,7 +241,7 @@ static void look_at(struct samples *samples, struct thread *thread, uint64_t now
 {
 	struct recording *recording = thread->recording;
 	struct sampled_line *line = &thread->sampled;
-	uint64_t before_ns = thread->activity.wait_seen_ns;
+	uint64_t before_ns = thread->activity.wait_seen_ns, read_ns;
 	struct stack_copy copy;
 
 	if (recording->os->perf)
@@ -250,6 +250,7 @@ static void look_at(struct samples *samples, struct thread *thread, uint64_t now
 					  (uint32_t)thread->record.tid, &copy,
 					  samples->blocked_bytes, BLOCKED_STACK_BYTES))
 		return;
+	read_ns = clock_now_ns(recording->clock);
 	unwind(samples, thread, &copy, 0);
 	if (samples->unwound.end == UNWIND_OVERHEAD)
 		return;
@@ -261,6 +262,7 @@ static void look_at(struct samples *samples, struct thread *thread, uint64_t now
 		activity_settle(thread, true);
 	}
 	thread->activity.wait_seen_ns = now_ns;
+	thread->activity.wait_read_ns = read_ns;
 	frame_list_set(&line->waiting, samples->frames.ids.items, samples->frames.ids.count);
 	line->knows_wait = true;
 }

@@ -93,7 +93,8 @@ static void note_sampling(struct tasks *tasks)
 		recorder_notice(recorder, VSP_NOTICE_WARNING, 0, truncated,
 				"%s of %s samples lack their outer frames, and are under "
 				"[truncated]: the stack was deeper "
-				"than a sample holds, or some code has no unwind tables",
+				"than a sample holds or was a signal stack, or some code has no "
+				"unwind tables",
 				figure_count(truncated).text, figure_count(recorder->samples).text);
 	if (tasks->spoilt_counters)
 		recorder_notice(recorder, VSP_NOTICE_LOSS, 0, tasks->spoilt_counters,
@@ -104,6 +105,8 @@ static const char *why_no_samples(const struct tasks *tasks)
 {
 	if (!tasks->recording->recorder.last_ids[VSP_RECORD_THREAD] || !tasks->was_ever_on)
 		return why_no_calls(tasks);
+	if (tasks->recording->arena->header->omissions[OMITTED_TIMERS])
+		return "a thread could not have a timer";
 	return selection_has_lists(tasks->recording->catalog.selection) ?
 		       "no selected function used the CPU for long enough" :
 		       "the program used too little CPU time while collection was on; /mode:trace "

@@ -17,6 +17,14 @@ void activity_set_state(struct thread *thread, enum run_state state, uint64_t ti
 /* Write the time that has been gathered. */
 void activity_settle(struct thread *thread, bool ends_in_wait);
 
+/*
+ * The thread has set its next marker, in a pause that began at time_ns. No sample from before the
+ * mark may stand for time after it, so the last one from after a mark with the same id does.
+ */
+void activity_pass_mark(struct thread *thread, uint64_t time_ns);
+
+void activity_release(struct activity *activity);
+
 /* The thread's running stack is that of a new sample from now on. */
 void activity_renew(struct thread *thread);
 

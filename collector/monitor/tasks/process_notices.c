@@ -37,13 +37,15 @@ void process_report_lost_exec(struct tasks *tasks, struct process *process)
 		process_put(tasks, process);
 	}
 	if (process_has_observed_threads(process))
-		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
-				(uint32_t)process->record.id, 0,
-				"the calls of %s (pid %u) were not counted, since it did not load "
-				"the runtime: it is static, "
-				"Go, set-uid or 32-bit, or has another environment; /mode:sample "
-				"needs no runtime",
-				label(process), pid);
+		recorder_notice(
+			&tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
+			0,
+			"the calls of %s (pid %u) were not counted, since it did not load "
+			"the runtime: it is static, "
+			"Go, set-uid or 32-bit, or has another environment; a static program "
+			"must be built with -finstrument-functions and `pkg-config --static "
+			"--libs vsperf`, and /mode:sample needs no runtime",
+			label(process), pid);
 	else if (tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf)
 		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
 				(uint32_t)process->record.id, 0,

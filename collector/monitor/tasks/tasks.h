@@ -63,6 +63,13 @@ struct ring_reader {
 /* What perf events have last said of a thread. */
 enum run_state { STATE_UNKNOWN, STATE_RUNNING, STATE_READY, STATE_BLOCKED };
 
+/* A thread's latest sample after a mark of its own with this id. */
+struct phase_sample {
+	int64_t marker;
+	struct frame_list frames;
+	bool has_sample, is_overhead;
+};
+
 /* What is known of how a sampled thread spends its time. */
 struct activity {
 	enum run_state state;
@@ -71,7 +78,11 @@ struct activity {
 	uint64_t sample_cpu_ns;	 /* and as that was at its last sample */
 	uint64_t stall_until_ns; /* it waits for the monitor up to this time */
 	uint64_t wait_seen_ns;	 /* when its stack was last read from outside */
-	uint64_t ended_ns;	 /* 0 until perf events have seen it end */
+	uint64_t wait_read_ns;	 /* when that reading ended */
+	ARRAY(struct phase_sample) phases;
+	size_t phase;	     /* an index plus 1, or 0 */
+	int64_t next_marker; /* of a mark in a pause that has not yet been read to its end, or 0 */
+	uint64_t ended_ns;   /* 0 until perf events have seen it end */
 };
 
 struct pair_count {

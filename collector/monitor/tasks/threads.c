@@ -270,6 +270,7 @@ void thread_end(struct thread *thread, uint64_t time_ns)
 		arena_free_thread(tasks->recording->arena, thread->slot);
 	timeline_release(&thread->timeline);
 	sampled_release(&thread->sampled);
+	activity_release(&thread->activity);
 	counts_release(&thread->counts);
 	stacks_release(&thread->stacks);
 	free(thread);

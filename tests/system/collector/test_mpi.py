@@ -8,7 +8,7 @@ import pytest
 from support.commands import run
 from support.markers import both_sources
 from support.recordings import under
-from support.reports import Trace, table
+from support.reports import Trace, rows_of, table
 from support.samples import build
 from support.traces import assemble
 
@@ -123,8 +123,9 @@ def test_200_files_give_exact_sums_with_64_descriptors():
             env={"VSPERF_JOBS": "16"},
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)),
         )
-        (row,) = done.stdout.splitlines()[1:]
-        return [int(field) for field in row.split(",")[-5:-1]]
+        (row,) = rows_of(done.stdout)
+        columns = ("Members", "Number of Calls", "Elapsed Time", "Application Time")
+        return [int(row[column]) for column in columns]
 
     paths = [written(number, number + 1, waiting_ns=10) for number in range(200)]
     busy = 200 * 201 // 2

@@ -223,7 +223,7 @@ def test_the_wait_to_join_a_session_is_not_the_programs():
     os.mkfifo("silent")
     Path("late").write_text(
         "kill -STOP $PPID; (read -rt 0.5 <>silent; kill -CONT $PPID) &\n"
-        f"LD_PRELOAD=$1 exec {spenders()} shares\n"
+        f"LD_PRELOAD=$1 exec {spenders()} hard_stacks\n"
     )
     without_runtime = 'exec env -u LD_PRELOAD bash late "$LD_PRELOAD"'
     trace = sample("sh", "-c", without_runtime, mode="count", sampler="perf")
@@ -240,3 +240,22 @@ def test_the_c_librarys_functions_have_the_names_that_programs_call():
     trace = sample(program, sampler="perf", options=["/interval:50us"])
     names = set(trace.functions("Inclusive Samples"))
     assert "strtol" in names and not names & {"strtoimax", "__GI_____strtol_l_internal"}
+
+
+def test_short_waits_do_not_go_to_the_long_one_that_follows():
+    elapsed = stacks(sample(spenders(), "short_and_long_waits", sampler="perf"), ELAPSED)
+    assert total(elapsed, ".*>dozes") > 0.25 * 1500 * 0.1 * MS, elapsed
+
+
+@both_samplers
+@both_modes
+def test_a_phase_gets_no_time_from_a_sample_before_its_mark(mode, sampler):
+    trace = sample(build("short_phases.c", "gcc -O2 binary"), mode=mode, sampler=sampler)
+    cpu = trace.functions(CPU, "/startmark:1", "/endmark:2")
+    assert cpu.get("outside", 0) < 0.1 * sum(cpu.values()), cpu
+
+
+def test_the_runtime_in_a_static_program_has_no_rows():
+    program = build("busy.c", "gcc -O2", "-static", link="static")
+    names = sample(program, "alone", mode="count", sampler="perf").functions(CPU)
+    assert "heavy" in names and not [name for name in names if name.startswith("vsperf_")]
