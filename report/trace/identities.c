@@ -111,7 +111,7 @@ static uint32_t add_function(struct loader *loader, struct trace_function functi
 	if (number == trace->functions.count) {
 		function.is_foreign = is_foreign(&function);
 		loader->failed |= !array_append(trace->functions, function);
-	} else if (number) {
+	} else if (number && !loader->failed) {
 		struct trace_function *known = &trace->functions.items[number];
 
 		known->removed_ns = known->removed_ns ? known->removed_ns : function.removed_ns;
