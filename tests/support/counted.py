@@ -5,6 +5,7 @@ import os
 import re
 import tempfile
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -36,9 +37,18 @@ def count(program, *arguments, sampler=None, options=(), **more):
     return record(program, *arguments, options=["/mode:count", *choose(sampler), *options], **more)
 
 
+def stolen_ns():
+    """The time for which a hypervisor has taken this machine's CPUs away."""
+    return int(Path("/proc/stat").read_text().split()[8]) * 1e9 / os.sysconf("SC_CLK_TCK")
+
+
 def sample(program, *arguments, sampler=None, mode="sample", options=(), **more):
+    """Perf events take stolen time for CPU time, which a thread's own clock does not."""
     options = [f"/mode:{mode}", *choose(sampler), *options]
-    return record(program, *arguments, options=options, **more)
+    before_ns = stolen_ns()
+    trace = record(program, *arguments, options=options, **more)
+    trace.stolen_ns = 0 if sampler == "timer" else stolen_ns() - before_ns
+    return trace
 
 
 def pairs(trace):

@@ -204,7 +204,7 @@ def test_a_trigger_chooses_what_is_sampled(compiler, sampler):
     options = ["/start:outside,three_tenths"]
     trace = sample(build("spenders.c", compiler), "in_kernel", sampler=sampler, options=options)
     cpu = stacks(trace, "Application Exclusive Time")
-    assert total(cpu, ".*three_tenths") == pytest.approx(150 * MS, rel=0.2)
+    assert 120 * MS <= total(cpu, ".*three_tenths") <= 180 * MS + trace.stolen_ns
     assert not total(stacks(trace), ".*reads")
 
 

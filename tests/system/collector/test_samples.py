@@ -59,9 +59,11 @@ def test_stacks_are_whole_without_frame_pointers(mode, compiler, sampler):
 @both_modes
 def test_functions_get_the_cpu_time_that_they_used(mode, sampler):
     """Each is off by the time between two samples, which a busy machine makes several ticks."""
-    cpu = stacks(sample(spenders(), "shares", mode=mode, sampler=sampler), CPU)
+    trace = sample(spenders(), "shares", mode=mode, sampler=sampler)
+    cpu = stacks(trace, CPU)
     for path, ms in ("main>shares>tenth", 50), ("main>shares>three", 150), ("six_tenths", 300):
-        assert total(cpu, path) / MS == pytest.approx(ms, rel=0.1, abs=25)
+        error_ms = max(ms / 10, 25)
+        assert ms - error_ms <= total(cpu, path) / MS <= ms + error_ms + trace.stolen_ns / MS
 
 
 @both_samplers
@@ -89,7 +91,7 @@ def test_short_lived_threads_and_children_are_sampled(mode, sampler):
     trace = sample(spenders(), "brief_lives", mode=mode, sampler=sampler)
     cpu = stacks(trace, CPU)
     for path in ("in_thread", "main>brief_lives>in_child", "main>in_child"):
-        assert 50 * MS < total(cpu, path) < 130 * MS, (path, cpu)
+        assert 50 * MS < total(cpu, path) < 130 * MS + trace.stolen_ns, (path, cpu)
     assert len(trace.records("process-end")) == 11 and not losses(trace)
 
 
