@@ -30,6 +30,7 @@ def test_odd_first_bytes_are_moved_rightly_or_skipped_with_the_reason(compiler):
         {
             **dict.fromkeys(("one_instruction", "after_endbr", "stores_first"), 1),
             "branches_first": 2,
+            "frames_by_lea": 1,
             **under("calls_first>after_endbr", {}),
             **under("only_jumps>after_endbr", {}),
             **under("calls_pointer>leaf", {}),
@@ -39,6 +40,7 @@ def test_odd_first_bytes_are_moved_rightly_or_skipped_with_the_reason(compiler):
     assert "loops back" in reasons["loops_to_start"]
     assert "into its first bytes" in reasons["loops_into_start"]
     assert "into its first bytes" in reasons["table_into_start"]
+    assert "return address" in reasons["points_at_return"]
     assert "holds data" in reasons["holds_data"]
     assert re.search(r"Skipped \d+ of \d+ functions", trace.summary())
 

@@ -96,12 +96,20 @@ static int plain_base(const ZydisDecodedInstruction *instruction)
 		       -1;
 }
 
+/* Compilers make and free frames with lea too, since that keeps the flags. */
+static bool is_lea_of_stack_pointer(const ZydisDecodedInstruction *decoded)
+{
+	return decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->raw.modrm.reg == REGISTER_RSP &&
+	       !decoded->raw.rex.R;
+}
+
 static int stack_base(const ZydisDecodedInstruction *decoded)
 {
 	int base = plain_base(decoded);
 
 	/* "lock or $0, (%rsp)" is a memory fence. */
-	if (decoded->mnemonic == ZYDIS_MNEMONIC_NOP || decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK)
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_NOP ||
+	    decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK || is_lea_of_stack_pointer(decoded))
 		return REGISTER_NONE;
 	return base == REGISTER_RSP ? DWARF_RSP : base == REGISTER_RBP ? DWARF_RBP : REGISTER_NONE;
 }
@@ -110,6 +118,10 @@ static uint32_t frame_bytes_of(const ZydisDecodedInstruction *decoded)
 {
 	const ZydisDecodedInstructionRaw *raw = &decoded->raw;
 
+	if (is_lea_of_stack_pointer(decoded))
+		return plain_base(decoded) == REGISTER_RSP && raw->disp.value < 0 ?
+			       (uint32_t)-raw->disp.value :
+			       0;
 	return decoded->mnemonic == ZYDIS_MNEMONIC_SUB && raw->imm[0].size && raw->modrm.mod == 3 &&
 			       raw->modrm.rm == REGISTER_RSP && !raw->rex.B &&
 			       raw->imm[0].value.s > 0 ?
