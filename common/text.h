@@ -39,7 +39,10 @@ bool text_matches_glob(const char *pattern, size_t size, const char *text);
 void text_from_bytes(char *hex, const uint8_t *bytes, size_t size);
 
 const char *path_base_name(const char *path);
-/* Whether a program or a library lies in one of the system's own directories. */
+/*
+ * Whether a program or a library is not the user's code: it lies in one of the system's own
+ * directories, or is a compiler's run-time library or a part of glibc, wherever that lies.
+ */
 bool path_is_system_module(const char *path);
 /*
  * The length of a module's file name without a library's ending, as in libz.so.1.2 and libz-1.2.so.
