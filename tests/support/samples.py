@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import re
 import shlex
 import tempfile
@@ -12,6 +13,8 @@ from .objects import compiled
 from .places import LIBDIR, PROGRAMS, STAGE
 
 FOR_THE_LINKER = re.compile(r"-([lL]|Wl,|static|fuse-ld=).*|-shared|-no-pie|[^-].*\.(so|a)")
+# A folder with another gcc, g++, clang and clang++ for the samples, in place of those on the path.
+TOOLCHAIN = os.environ.get("VSPERF_TEST_TOOLCHAIN", "")
 
 _products = tempfile.TemporaryDirectory(prefix="vsperf-programs-")
 _unprobed = {}
@@ -37,6 +40,7 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
     is_cxx = paths[0].suffix == ".cc"
     if is_cxx:
         command[0] = {"gcc": "g++", "clang": "clang++"}[command[0]]
+    command[0] = os.path.join(TOOLCHAIN, command[0])
     if hooks:
         # clang's plain hooks give exact parents only without exceptions.
         late = is_cxx and "clang" in compiler

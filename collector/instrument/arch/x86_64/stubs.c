@@ -70,6 +70,12 @@ void arch_write_jump(struct image *image, uint64_t target)
 	emit_distance(image, target, 0);
 }
 
+/* What an indirect branch must land on, where the CPU checks that. */
+static void emit_landing_pad(struct image *image)
+{
+	EMIT(image, 0xf3, 0x0f, 0x1e, 0xfa); /* endbr64 */
+}
+
 /*
  * A moved call must return into the function itself, where an unwinder can find its way. The
  * address is pushed by a real call, which keeps the CPU's prediction of later returns right.
@@ -84,6 +90,7 @@ static void emit_return_address(struct image *image, uint64_t address)
 	emit_distance(image, address, 0);
 	EMIT(image, 0x48, 0x89, 0x44, 0x24, 0x08, 0x58); /* mov %rax, 8(%rsp); pop %rax */
 	image->origin -= ORIGIN_PUSH;
+	emit_landing_pad(image); /* for a relay, after RETURN_ADDRESS_BYTES */
 }
 
 void arch_write_relayed(struct image *image, uint64_t entry, uint64_t relay)

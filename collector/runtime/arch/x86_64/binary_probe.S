@@ -1,8 +1,14 @@
 /*
  * The binary probe. It keeps every register but the flags, since a compiler may hold values in any
  * register across a call of a function that it can see. LOG is ring_try of probe.h, step for step.
+ *
+ * With -fcf-protection, cet.h marks the file as fit for both of CET's checks. Each routine that is
+ * reached through a pointer begins with endbr64. A site or a body does not, so a branch to one is
+ * notrack. Return sites would break a shadow stack, so a process that has one is never patched.
  */
 #include "collector/runtime/arch/x86_64/binary.h"
+
+#include <cet.h>
 
 #define DW_CFA_expression 0x10
 #define DW_CFA_val_expression 0x16
@@ -193,7 +199,7 @@ vsperf_site_returns:
 	RESTORE rdi, rdx
 	add $32, %rsp
 	.cfi_def_cfa_offset 0
-	jmp *-8(%rsp)
+	notrack jmp *-8(%rsp)
 .endm
 
 .macro JUMP_TO_BODY
@@ -201,7 +207,7 @@ vsperf_site_returns:
 	RESTORE rdi, rdx
 	add $24, %rsp
 	.cfi_def_cfa_offset 8
-	jmp *-24(%rsp)
+	notrack jmp *-24(%rsp)
 .endm
 
 /* On the stack: the caller's rax, the cell's kind and function, the return address. rax is the body. */
@@ -211,6 +217,7 @@ vsperf_site_returns:
 	LABEL \name
 	.cfi_startproc
 	.cfi_def_cfa_offset 24
+	_CET_ENDBR
 	SAVE rax, rdx, rdi
 	mov RETURN_WORD, %edx
 1:	and $4 * (SITE_TABLE_ENTRIES - 1), %edx
@@ -312,6 +319,7 @@ call_keeping_all:
 	.type vsperf_arch_pretend, @function
 	LABEL vsperf_arch_pretend
 	.cfi_startproc
+	_CET_ENDBR
 	jmp 1f
 2:	ret
 	.p2align 6

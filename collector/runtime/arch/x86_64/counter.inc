@@ -61,6 +61,7 @@
 /* Entered as vsperf_binary_entry is. */
 	COUNT_ROUTINE vsperf_count_entry
 	.cfi_def_cfa_offset 24
+	_CET_ENDBR
 	SAVE rax, rdx, rdi
 	COUNT count
 	mov PAIR_SITE(%rax), %rdi
@@ -84,6 +85,7 @@
  */
 	COUNT_ROUTINE vsperf_count_caching_entry
 	.cfi_def_cfa_offset 24
+	_CET_ENDBR
 	SAVE rax, rdx, rdi
 	COUNT caching
 	cmpb $1, (%rdx, %rdi, 8)
@@ -102,6 +104,7 @@
 
 	COUNT_ROUTINE vsperf_count_trigger_entry
 	.cfi_def_cfa_offset 24
+	_CET_ENDBR
 	SAVE rax, rdx, rdi
 	ASK vsperf_count_trigger
 	jz .Lcount_done
@@ -120,6 +123,7 @@
 	END_ROUTINE vsperf_count_return
 
 	COUNT_ROUTINE vsperf_count_renew
+	_CET_ENDBR
 	SAVE rax, rdx, rdi
 	lea vsperf_counters_renew(%rip), %rax
 	call call_keeping_all
@@ -130,6 +134,7 @@
 
 /* The function's id is in rax, which its stub has saved. */
 	COUNT_ROUTINE vsperf_count_check
+	_CET_ENDBR
 	SAVE rdx, rdi
 	mov %eax, %edi
 	lea vsperf_count_busy(%rip), %rax

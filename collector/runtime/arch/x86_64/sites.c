@@ -83,11 +83,12 @@ static void write_site(uint32_t offset)
 {
 	uint8_t *site = vsperf_sites + offset;
 
-	store_word(site, 0xe02454ff);	  /* call *-32(%rsp) */
-	store_word(site + 4, 0x24448948); /* mov %rax, -16(%rsp) */
-	store_word(site + 8, 0x058b48f0); /* mov its return address(%rip), %rax */
-	store_word(site + 12, SITE_AREA_BYTES - 16);
-	store_jump(site + 16, (uintptr_t)(vsperf_runtime.arena.layout.mode == MODE_COUNT ?
+	site[0] = 0x3e;			  /* notrack */
+	store_word(site + 1, 0xe02454ff); /* call *-32(%rsp) */
+	store_word(site + 5, 0x24448948); /* mov %rax, -16(%rsp) */
+	store_word(site + 9, 0x058b48f0); /* mov its return address(%rip), %rax */
+	store_word(site + 13, SITE_AREA_BYTES - 17);
+	store_jump(site + 17, (uintptr_t)(vsperf_runtime.arena.layout.mode == MODE_COUNT ?
 						  vsperf_count_return :
 						  vsperf_binary_return));
 }
