@@ -74,7 +74,10 @@ libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/binary_probe.S \
 	collector/runtime/arch/x86_64/counter.inc \
 	collector/runtime/arch/x86_64/imports.c \
+	collector/runtime/arch/x86_64/jump_buffer.c \
+	collector/runtime/arch/x86_64/jump_buffer.h \
 	collector/runtime/arch/x86_64/jumps.c \
+	collector/runtime/arch/x86_64/landings.S \
 	collector/runtime/arch/x86_64/pairs.c \
 	collector/runtime/arch/x86_64/patcher.c \
 	collector/runtime/arch/x86_64/sites.c \

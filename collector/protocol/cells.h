@@ -58,6 +58,8 @@ enum hidden_probe {
 	HIDDEN_SWITCH,	      /* the context of the last MESSAGE_LOAD_CONTEXT goes on */
 	HIDDEN_SWITCH_NEW,    /* the same, for one that has not run before */
 	HIDDEN_RETURN,	      /* a binary probe's exit, which names its frame by address alone */
+	HIDDEN_LEAP,	      /* code loads the stack pointer, and goes on at this address */
+	HIDDEN_LEAP_BACK,     /* the same, to a place that was saved before, as by setjmp */
 	FIRST_FUNCTION = 16,
 };
 

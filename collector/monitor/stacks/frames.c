@@ -241,6 +241,33 @@ static void anchor(struct thread_stacks *stacks, const struct probe *probe)
 	}
 }
 
+static bool is_hook_at(const struct thread_stacks *stacks, const struct frame *frame,
+		       uint64_t address)
+{
+	return frame->address == address && frame_source(stacks, frame) == SOURCE_HOOKS;
+}
+
+/*
+ * A leap may also start a fiber, so its stack is looked for as a call's is. Of the hooks that share
+ * the frame that it goes back to, the one that saved the place is anchored, or else the outermost.
+ */
+static void take_leap(struct thread_stacks *stacks, const struct probe *probe)
+{
+	const struct stack *before = stacks->current;
+	size_t depth;
+
+	fibers_locate(stacks, probe, CELL_ENTER);
+	land(stacks, probe, probe->address, true);
+	if (probe->id != HIDDEN_LEAP_BACK || stacks->current != before)
+		return;
+	depth = stack_depth(before);
+	while (depth > 1 && before->frames.items[depth].anchor != probe->address &&
+	       is_hook_at(stacks, &before->frames.items[depth], probe->address) &&
+	       is_hook_at(stacks, &before->frames.items[depth - 1], probe->address))
+		depth--;
+	unwind_to(stacks, depth, probe->time_ns);
+}
+
 bool frames_hidden(struct thread_stacks *stacks, const struct probe *probe)
 {
 	switch (probe->id) {
@@ -261,6 +288,10 @@ bool frames_hidden(struct thread_stacks *stacks, const struct probe *probe)
 		fibers_locate(stacks, probe, CELL_MESSAGE);
 		land(stacks, probe, probe->address + (probe->id == HIDDEN_JUMP),
 		     probe->id == HIDDEN_JUMP);
+		break;
+	case HIDDEN_LEAP:
+	case HIDDEN_LEAP_BACK:
+		take_leap(stacks, probe);
 		break;
 	case HIDDEN_SWITCH:
 	case HIDDEN_SWITCH_NEW:

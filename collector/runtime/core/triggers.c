@@ -12,6 +12,7 @@
 
 /* gcc pops a call's arguments late, so a hook's address can lie below those of its callees. */
 enum { HOOK_SLACK_BYTES = 256 };
+enum { LEAP_REACH_BYTES = 4096 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): i is declared. */
 #define each_trigger(i, set)                                                              \
@@ -41,9 +42,14 @@ static enum cell_kind kind_of(const struct event *event)
 	return (enum cell_kind)(event->cell >> CELL_KIND_SHIFT);
 }
 
+static bool is_leap(const struct event *event)
+{
+	return id_of(event) == HIDDEN_LEAP || id_of(event) == HIDDEN_LEAP_BACK;
+}
+
 static bool is_landing(const struct event *event)
 {
-	return id_of(event) == HIDDEN_JUMP || id_of(event) == HIDDEN_CATCH;
+	return id_of(event) == HIDDEN_JUMP || id_of(event) == HIDDEN_CATCH || is_leap(event);
 }
 
 static bool within(struct message_range range, uintptr_t address)
@@ -69,9 +75,9 @@ static bool is_own_hook(const struct event *event, uint32_t trigger)
 	       event->call_site == activation_of(trigger)->call_site;
 }
 
-static bool is_jumped_over(const struct activation *activation, uintptr_t landing)
+static bool is_jumped_over(const struct activation *activation, const struct event *event)
 {
-	uintptr_t here = CALLER_STACK();
+	uintptr_t here = CALLER_STACK(), landing = event->stack;
 
 	if (within(vsperf_thread.signal_stack, here) &&
 	    !within(vsperf_thread.signal_stack, activation->address))
@@ -80,7 +86,12 @@ static bool is_jumped_over(const struct activation *activation, uintptr_t landin
 	if (within(vsperf_thread.signal_stack, here) &&
 	    !within(vsperf_thread.signal_stack, landing))
 		return true;
-	return here < activation->address && activation->address < landing;
+	/* A clean-up handler's jump is announced once it has landed. */
+	if (!vsperf_thread.switched && on_own_stack(activation->address) && on_own_stack(landing))
+		return activation->address < landing;
+	/* A leap that goes far may be a switch between fibers. */
+	return here < activation->address && activation->address < landing &&
+	       !(is_leap(event) && landing - activation->address > LEAP_REACH_BYTES);
 }
 
 static bool ends(const struct event *event, uint32_t trigger)
@@ -93,7 +104,7 @@ static bool ends(const struct event *event, uint32_t trigger)
 	    event->stack == activation->address)
 		return !activation->anchored;
 	if (is_landing(event))
-		return is_jumped_over(activation, event->stack);
+		return is_jumped_over(activation, event);
 	if (id_of(event) == HIDDEN_RETURN && event->stack == activation->address &&
 	    !activation->call_site)
 		return true;

@@ -1,21 +1,26 @@
 /* Reads x86-64's jmp_buf and ucontext_t, to tell the hidden probes where control will land. */
+#include "collector/runtime/arch/x86_64/jump_buffer.h"
 #include "collector/runtime/arch/x86_64/thunks.h"
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/process.h"
 
-enum { JMP_BUF_RSP = 6, POINTER_ROTATION = 17 };
-
-/* glibc stores the stack pointer mixed with a secret from the thread's control block. */
 void vsperf_on_longjmp(const uintptr_t *buffer)
 {
-	uintptr_t stored = buffer[JMP_BUF_RSP], secret;
+	struct destination destination;
 
 	if (current_path() == PATH_NONE)
 		return;
-	__asm__("mov %%fs:0x30, %0" : "=r"(secret));
-	vsperf_probe_hidden(HIDDEN_JUMP,
-			    (stored >> POINTER_ROTATION | stored << (64 - POINTER_ROTATION)) ^
-				    secret);
+	if (vsperf_jump_buffer_read(buffer, &destination))
+		vsperf_probe_hidden(HIDDEN_JUMP, destination.stack);
+	else
+		vsperf_runtime.arena.header->omissions[OMITTED_JUMPS]++;
+}
+
+/* The C library jumps to a clean-up handler by a call within itself, which no import sees. */
+void vsperf_on_cleanup_push(uintptr_t *buffer)
+{
+	if (current_path() != PATH_NONE && !vsperf_jump_buffer_divert(buffer))
+		vsperf_runtime.arena.header->omissions[OMITTED_JUMPS]++;
 }
 
 static const uintptr_t *context_stack(const ucontext_t *context)

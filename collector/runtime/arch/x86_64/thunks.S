@@ -4,4 +4,5 @@
 #define DEFINE(name, handler) THUNK vsperf_thunk_##name, handler, *vsperf_real_##name(%rip);
 
 JUMP_THUNKS(DEFINE)
+CLEANUP_THUNKS(DEFINE)
 PROCESS_THUNKS(DEFINE)

@@ -22,6 +22,11 @@
 	X(swapcontext, vsperf_on_swapcontext) \
 	X(vfork, vsperf_on_vfork)
 
+/* A static program needs none of these, since the C library's own jump gets a probe there. */
+#define CLEANUP_THUNKS(X) \
+	X(__pthread_register_cancel, vsperf_on_cleanup_push) \
+	X(__pthread_register_cancel_defer, vsperf_on_cleanup_push)
+
 #define PROCESS_THUNKS(X) \
 	X(execl, vsperf_before_exec) \
 	X(execle, vsperf_before_exec) \
@@ -77,6 +82,7 @@
 #pragma GCC visibility push(hidden)
 
 void vsperf_on_longjmp(const uintptr_t *buffer);
+void vsperf_on_cleanup_push(uintptr_t *buffer);
 void vsperf_on_setcontext(const ucontext_t *context);
 void vsperf_on_swapcontext(const ucontext_t *from, const ucontext_t *to, uintptr_t stack);
 
