@@ -1,7 +1,10 @@
 """Drives vsperftui in tmux, and reads its screens and vsperfreport's text alike."""
 
+import os
 import re
+import select
 import shlex
+import signal
 import time
 import uuid
 from pathlib import Path
@@ -12,10 +15,36 @@ PATIENCE_S = 60
 FIGURE = r"(?:[~+>-]?[\d,.]+(?: [num]?s|%)?|-)"
 
 
+def status_of(pid):
+    try:
+        text = Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        text = "State:\tX"
+    return dict(re.findall(r"^(\w+):\t(\w+)", text, re.MULTILINE))
+
+
+def has_left(pid):
+    """Whether it has ended or is suspended, so that keys go to the shell."""
+    return status_of(pid)["State"] in "XZT"
+
+
+def awaits_key(pid, tty):
+    """The browser lets SIGWINCH in only while it waits for a key, or for the editor."""
+    if select.select([tty], [], [], 0)[0]:
+        return False
+    status = status_of(pid)
+    return status["State"] == "S" and not int(status["SigBlk"], 16) >> signal.SIGWINCH - 1 & 1
+
+
 class Terminal:
-    """An interactive shell, so that there is job control and a prompt to come back to."""
+    """An interactive shell, so that there is job control and a prompt to come back to.
+
+    Keys sent to a browser that start() began are handled and drawn by the time that press() or
+    type() returns. A pattern therefore never matches an earlier screen, or half of a new one.
+    """
 
     def __init__(self, columns, lines):
+        self.browser = None
         self.server = ["tmux", "-u", "-f", "/dev/null", "-L", f"vsperf-{uuid.uuid4().hex}"]
         shell = ["env", "PS1=ready>", "TERM=tmux-256color", "HISTFILE=/dev/null", "bash", "--norc"]
         self.tmux("new-session", "-d", "-x", columns, "-y", lines, *shell)
@@ -38,23 +67,40 @@ class Terminal:
         Path("start.sh").write_text(f"echo $$ >pid; exec env {command}\n")
         self.type("clear; sh start.sh; echo status=$?")
         self.see(r"q quit|^status=\d")
-        return self
+        self.browser = self.pid()
+        return self.settle()
 
     def pid(self):
         return int(Path("pid").read_text())
 
-    def rests(self):
-        """Waits until the browser sleeps, so that a frame that it had begun is wholly drawn."""
-        stat = Path(f"/proc/{self.pid()}/stat")
-        wait_until(lambda: stat.read_text().rpartition(") ")[2].startswith("S"))
+    def settle(self):
+        """Waits until the browser wants another key, and tmux shows all that it has drawn."""
+        if not self.browser:
+            return self
+        # By the time that tmux answers, it has passed on the keys of earlier commands.
+        tty = os.open(self.state("pane_tty"), os.O_RDWR | os.O_NOCTTY)
+        try:
+            wait_until(lambda: has_left(self.browser) or awaits_key(self.browser, tty))
+            if not has_left(self.browser):
+                # tmux reads this title after the drawing.
+                title = uuid.uuid4().hex
+                os.write(tty, f"\x1b]2;{title}\x1b\\".encode())
+                self.until(lambda: self.state("pane_title"), title.__eq__)
+        finally:
+            os.close(tty)
+        return self
 
-    def press(self, keys):
+    def send(self, keys):
+        """Does not wait, for a test of what is shown while the browser works."""
         self.tmux("send-keys", "--", *keys.split())
         return self
 
+    def press(self, keys):
+        return self.send(keys).settle()
+
     def type(self, text, then="Enter"):
         self.tmux("send-keys", "-l", "--", text)
-        return self.press(then) if then else self
+        return self.press(then) if then else self.settle()
 
     def resize(self, columns, lines):
         self.tmux("resize-window", "-x", columns, "-y", lines)

@@ -1,6 +1,6 @@
 /*
  * Starts and stops curses, and restores the terminal even after a fatal signal. The signals for
- * which curses redraws are taken only while a key is read, and so never on a worker's thread.
+ * which curses redraws are taken only while a key is awaited, and so never on a worker's thread.
  */
 #include "tui/screen/terminal.h"
 
@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +18,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { ESCAPE_DELAY_MS = 25 };
+enum { ESCAPE_DELAY_MS = 25, REST_OF_CHARACTER_MS = 500 };
 
 static const int fatal_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGILL,	 SIGTRAP, SIGABRT,
 				     SIGBUS,  SIGFPE,  SIGUSR1, SIGSEGV, SIGUSR2, SIGPIPE,
@@ -29,7 +30,8 @@ static struct {
 	char leaving[256]; /* what endwin would write, which a signal handler cannot call */
 	size_t leaving_bytes;
 	struct sigaction earlier[COUNT_OF(fatal_signals)];
-	sigset_t redrawing, mask;
+	sigset_t mask;	  /* as the program was started */
+	sigset_t waiting; /* while it waits for a key */
 	volatile sig_atomic_t is_ours;
 } terminal;
 
@@ -114,6 +116,7 @@ static void step_aside(void)
 void terminal_open(void)
 {
 	struct sigaction action = { .sa_handler = leave_and_end };
+	sigset_t redrawing;
 
 	tcgetattr(STDIN_FILENO, &terminal.modes);
 	/* Before curses starts, which would otherwise take some of them for itself. */
@@ -121,10 +124,13 @@ void terminal_open(void)
 		if (!sigaction(fatal_signals[i], NULL, &terminal.earlier[i]) &&
 		    terminal.earlier[i].sa_handler != SIG_IGN)
 			sigaction(fatal_signals[i], &action, NULL);
-	sigemptyset(&terminal.redrawing);
-	sigaddset(&terminal.redrawing, SIGTSTP);
-	sigaddset(&terminal.redrawing, SIGWINCH);
-	sigprocmask(SIG_BLOCK, &terminal.redrawing, &terminal.mask);
+	sigemptyset(&redrawing);
+	sigaddset(&redrawing, SIGTSTP);
+	sigaddset(&redrawing, SIGWINCH);
+	sigprocmask(SIG_BLOCK, &redrawing, &terminal.mask);
+	terminal.waiting = terminal.mask;
+	sigdelset(&terminal.waiting, SIGTSTP);
+	sigdelset(&terminal.waiting, SIGWINCH);
 	program_before_messages(step_aside);
 	/* Shells export these, and curses would then ignore every resize. */
 	unsetenv("LINES");
@@ -151,17 +157,25 @@ void terminal_close(void)
 	terminal.screen = NULL;
 }
 
+/*
+ * curses acts on a resize only when it finds no key. ppoll alone lets the signal in, so one that
+ * comes while the screen is being drawn ends the wait, and is not left until the next key.
+ */
 int terminal_read(bool waits, wint_t *key)
 {
+	struct pollfd input = { STDIN_FILENO, POLLIN };
 	struct termios modes;
 	int kind;
 
 	terminal.is_ours = true;
 	refresh();
-	nodelay(stdscr, !waits);
-	sigprocmask(SIG_UNBLOCK, &terminal.redrawing, NULL);
+	nodelay(stdscr, true);
 	kind = get_wch(key);
-	sigprocmask(SIG_BLOCK, &terminal.redrawing, NULL);
+	if (kind == ERR) {
+		if (ppoll(&input, 1, waits ? NULL : &(struct timespec){ 0 }, &terminal.waiting) > 0)
+			timeout(REST_OF_CHARACTER_MS);
+		kind = get_wch(key);
+	}
 	if (kind == ERR && (tcgetattr(STDIN_FILENO, &modes) || tcgetpgrp(STDIN_FILENO) < 0))
 		die("the terminal has gone");
 	return kind;

@@ -14,12 +14,13 @@ import time
 from pathlib import Path
 
 import pytest
-from support.commands import TIMEOUT_S, run
+from support.commands import TIMEOUT_S, run, wait_until
 from support.places import BUILD, STAGE, TRACES
 from support.recordings import record
 from support.reference import random_trace
 from support.reports import width
 from support.samples import build
+from support.terminals import status_of
 from support.traces import assemble, fixture_trace
 
 pytestmark = [pytest.mark.ci_skip_portable, pytest.mark.ci_skip_coverage]
@@ -44,7 +45,6 @@ def every_screen(tui):
     for digit, (view, body) in enumerate(zip(VIEWS, BODIES), 1):
         lit = re.compile(rf"\x1b\[(\d+;)*7m(\x1b\[[\d;]*m)* ?{digit} ?{view}")
         tui.press(str(digit)).until(lambda: tui.screen("-e"), lit.search)
-        tui.rests()
         yield tui.see(body, "q quit")
 
 
@@ -171,11 +171,11 @@ def test_long_work_shows_progress_and_can_be_cancelled(terminal):
     record(build("endings.c", "gcc -O2"), "runs_long", same_output=False)
     tui = terminal().start("out.vsp", env="VSPERF_JOBS=1")
     tui.see("Hot path")
-    tui.press("3").see(r"Reading +\d+% .*Esc cancel")
-    tui.press("Escape").see("Hot path", "^Cancelled")
-    tui.press("3").see("40,000,000 .* leaf")
-    tui.press("T").type("1ns-").see("Reading")
-    tui.press("Escape").see("^Cancelled")
+    # Esc is typed ahead, so that it cannot come after the work has ended.
+    tui.press("3 Escape").see("Hot path", "^Cancelled")
+    tui.send("3").see(r"Reading +\d+% .*Esc cancel")
+    tui.see("40,000,000 .* leaf")
+    tui.press("T").type("1ns-", then="Enter Escape").see("^Cancelled")
     tui.header("whole run").press("q").ends()
 
 
@@ -333,6 +333,23 @@ def test_random_keys_and_resizes_do_no_harm(seed):
     assert Path("stderr").read_text() == ""
     assert tui.process.wait(TIMEOUT_S) == (3 if seed == 6 else 0)
     assert len(tui.output) > 20000
+
+
+def test_a_resize_that_comes_while_it_draws_needs_no_key_to_be_seen():
+    tui = Pty("vsperftui", fixture_trace("server"))
+    with open(os.readlink(f"/proc/{tui.process.pid}/fd/0")) as tty:
+        termios.tcflow(tty, termios.TCOOFF)
+        os.write(tui.fd, b"3")
+        # It has read the key, and sleeps in the write of the new view.
+        wait_until(lambda: not select.select([tty], [], [], 0)[0])
+        wait_until(lambda: status_of(tui.process.pid)["State"] == "S")
+        tui.resize(19, 5)
+        termios.tcflow(tty, termios.TCOON)
+    while b"Too small" not in tui.output:
+        assert tui.drain(TIMEOUT_S)
+    tui.send("q")
+    assert tui.process.wait(TIMEOUT_S) == 0
+    os.close(tui.fd)
 
 
 def test_it_ends_when_its_terminal_has_gone_even_under_nohup():
