@@ -1,10 +1,12 @@
 """/maxoverhead: which probes go, what stays exact, and what the reports say of the rest."""
 
 import re
+import signal
+import time
 from pathlib import Path
 
 import pytest
-from support.commands import run
+from support.commands import run, spawn
 from support.counted import both_samplers, choose
 from support.markers import both_sources, every_compiler, needs_hidden_probes
 from support.places import TRACES
@@ -32,7 +34,8 @@ def test_busy_functions_lose_their_probes_and_the_rest_stay_exact(compiler):
     calls = trace.functions()
     assert partial(trace) == tiny_ones(compiler)
     assert (calls["round_of_calls"], calls["heavy"]) == (ROUNDS, ROUNDS)
-    assert all(0 < calls[name] < ROUNDS * CALLS / 2 for name in tiny_ones(compiler))
+    for name in tiny_ones(compiler):
+        assert 0 < calls[name] < ROUNDS * CALLS / 2, name
     parent = "main>alone>round_of_calls"
     assert {path for path in trace.paths() if path.endswith("heavy")} <= {
         f"{parent}>{between}heavy" for between in ("", "wrapper>", "wrapper>wrapper>")
@@ -50,7 +53,24 @@ def test_probes_go_safely_while_threads_run_and_fork(compiler, clock):
     calls = trace.functions()
     assert calls["heavy"] == calls["round_of_calls"] == 4 * ROUNDS + 20
     assert partial(trace) == tiny_ones(compiler)
-    assert all(calls[name] < 4 * ROUNDS * CALLS / 2 for name in tiny_ones(compiler))
+    for name in tiny_ones(compiler):
+        assert calls[name] < 4 * ROUNDS * CALLS / 2, name
+
+
+@needs_hidden_probes
+@pytest.mark.ci_skip_sanitizers
+def test_costly_counters_go_though_the_monitor_seldom_runs():
+    compiler = "gcc -O2 binary"
+    monitor = spawn("vsperf", "/output:out.vsp", *LIMIT, build("busy.c", compiler), "alone")
+    while monitor.poll() is None:
+        for number, seconds in (signal.SIGSTOP, 0.15), (signal.SIGCONT, 0.005):
+            monitor.send_signal(number)
+            time.sleep(seconds)
+    assert monitor.returncode == 0, monitor.communicate()
+    trace = Trace("out.vsp")
+    assert partial(trace) == tiny_ones(compiler)
+    for name in tiny_ones(compiler):
+        assert trace.functions()[name] < ROUNDS * CALLS / 2, name
 
 
 @both_sources

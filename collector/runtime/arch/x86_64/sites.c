@@ -8,7 +8,7 @@
 
 #include <sys/mman.h>
 
-enum { BLOCK_BYTES = 1 << 14, PORTABLE_LOOKS = 1021 };
+enum { BLOCK_BYTES = 1 << 14, PORTABLE_LOOKS = 1021, CHECKS_PER_WAIT = 8 };
 
 #define AT(type, member, offset) _Static_assert(offsetof(struct type, member) == (offset), #member)
 AT(thread, ring.head, RING_HEAD);
@@ -59,15 +59,24 @@ void vsperf_binary_slow(uint64_t cell, uintptr_t stack)
 	probe((enum cell_kind)(cell >> CELL_KIND_SHIFT), id, stack, path);
 }
 
+/*
+ * A counter comes here every 65,536 calls. Only the monitor can find that it costs too much, and no
+ * full ring holds the thread back while the monitor is behind, so now and then the thread waits.
+ */
 void vsperf_count_busy(uint32_t id)
 {
+	static __thread uint8_t checks __attribute__((tls_model("initial-exec")));
+	bool waits = ++checks % CHECKS_PER_WAIT == 0;
 	struct pause pause;
 
-	if (current_path() != PATH_NONE && vsperf_runtime.arena.excluded[id] == WISH_NOTHING &&
-	    vsperf_pause(&pause)) {
+	if (current_path() == PATH_NONE ||
+	    (!waits && vsperf_runtime.arena.excluded[id] != WISH_NOTHING) || !vsperf_pause(&pause))
+		return;
+	if (vsperf_runtime.arena.excluded[id] == WISH_COUNTER)
+		vsperf_ring_wait();
+	if (vsperf_runtime.arena.excluded[id] == WISH_NOTHING)
 		vsperf_runtime.remove_excluded(id);
-		vsperf_resume(&pause, 0, 0);
-	}
+	vsperf_resume(&pause, 0, 0);
 }
 
 void vsperf_binary_trigger(uint64_t cell, uintptr_t stack)
