@@ -7,8 +7,9 @@ BUILD_PACKAGES="autoconf automake libtool make gcc libc6-dev pkg-config zlib1g-d
 	libxml2-dev libdw-dev libelf-dev libiberty-dev libzydis-dev libncurses-dev"
 TEST_PACKAGES="g++ clang llvm binutils libcmocka-dev libxml2-utils python3 python3-pytest duktape-dev
 	libunwind-dev libunwind-14 libgc-dev golang-go liblua5.4-dev libsqlite3-dev libzstd-dev nlohmann-json3-dev
-	valgrind gdb git lld mount util-linux tmux groff-base chromium libdevel-nytprof-perl cmark-gfm
-	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev bash-completion man-db xz-utils"
+	valgrind gdb git lld mold mount util-linux tmux groff-base chromium libdevel-nytprof-perl cmark-gfm
+	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev bash-completion man-db xz-utils
+	libc6-dbg"
 BENCH_PACKAGES="linux-perf uftrace time"
 
 usage() {

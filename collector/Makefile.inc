@@ -121,7 +121,13 @@ libmonitor_la_SOURCES = \
 	collector/instrument/libcalls.h \
 	collector/instrument/planner.c \
 	collector/instrument/planner.h \
+	collector/instrument/pointers.c \
+	collector/instrument/pointers.h \
+	collector/instrument/readers.c \
+	collector/instrument/readers.h \
 	collector/instrument/scan.c \
+	collector/instrument/slots.c \
+	collector/instrument/slots.h \
 	collector/instrument/survey.c \
 	collector/instrument/survey.h \
 	collector/instrument/unwind.c \
@@ -129,10 +135,13 @@ libmonitor_la_SOURCES = \
 	collector/instrument/arch/image.c \
 	collector/instrument/arch/image.h \
 	collector/instrument/arch/x86_64/decode.c \
+	collector/instrument/arch/x86_64/operands.c \
 	collector/instrument/arch/x86_64/stubs.c \
 	collector/instrument/arch/x86_64/zydis.h \
 	collector/monitor/catalog/catalog.c \
 	collector/monitor/catalog/catalog.h \
+	collector/monitor/catalog/exports.c \
+	collector/monitor/catalog/exports.h \
 	collector/monitor/catalog/functions.c \
 	collector/monitor/catalog/functions.h \
 	collector/monitor/catalog/limiter.c \

@@ -109,9 +109,8 @@ static bool walks_stacks(struct symbols *symbols)
 	return false;
 }
 
-const char *binary_init(struct binary *binary, struct symbols *symbols)
+const char *binary_read(struct binary *binary, Elf *elf)
 {
-	Elf *elf = symbols_elf(symbols);
 	const char *refusal = NULL;
 	GElf_Ehdr file;
 	size_t names;
@@ -134,11 +133,16 @@ const char *binary_init(struct binary *binary, struct symbols *symbols)
 	}
 	if (refusal)
 		return refusal;
-	if (walks_stacks(symbols))
-		return WALKS_STACKS;
 	if (binary->code_start >= binary->code_end || !binary->ranges.count)
 		return "it has no code with unwind tables";
 	return binary->code_end - binary->code_start > MAX_MODULE_BYTES ? "it is too large" : NULL;
+}
+
+const char *binary_init(struct binary *binary, struct symbols *symbols)
+{
+	const char *refusal = binary_read(binary, symbols_elf(symbols));
+
+	return !refusal && walks_stacks(symbols) ? WALKS_STACKS : refusal;
 }
 
 void binary_release(struct binary *binary)
@@ -174,4 +178,17 @@ const struct section *binary_section(const struct binary *binary, uint64_t addre
 		if (address - section->address < section->size)
 			return section;
 	return NULL;
+}
+
+const uint8_t *binary_decode(const struct binary *binary, uint64_t address,
+			     struct instruction *instruction)
+{
+	const struct section *section = binary_section(binary, address);
+	uint64_t at = section ? address - section->address : 0;
+
+	return section && section->is_code &&
+			       arch_decode(section->bytes + at, section->size - at, address,
+					   instruction) ?
+		       section->bytes + at :
+		       NULL;
 }

@@ -49,6 +49,8 @@ struct binary {
 
 /* Returns NULL, or why the file cannot have binary probes. Release it either way. */
 const char *binary_init(struct binary *binary, struct symbols *symbols);
+/* The same for a module that gets no probes: it reads no symbols. */
+const char *binary_read(struct binary *binary, Elf *elf);
 void binary_release(struct binary *binary);
 
 /* Of everything that is loaded and that decides where a probe is safe. */
@@ -56,8 +58,15 @@ uint32_t binary_checksum(const struct binary *binary);
 
 const struct section *binary_section(const struct binary *binary, uint64_t address);
 
+/* Returns the bytes of the instruction at address, or NULL if there is none. */
+const uint8_t *binary_decode(const struct binary *binary, uint64_t address,
+			     struct instruction *instruction);
+
 /* The name of the function whose address the loader puts in a slot, or NULL. */
 const char *binary_import(const struct binary *binary, uint64_t slot);
+
+/* unwind.c. The range that holds address, or NULL. */
+const struct unwind_range *unwind_find(const struct binary *binary, uint64_t address);
 
 /* unwind.c. Add the ranges and rows of the section that is at address. */
 void unwind_read(struct binary *binary, Elf_Data *eh_frame, uint64_t address);

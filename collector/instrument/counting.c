@@ -115,9 +115,13 @@ static void write_stubs(struct counting *counting, size_t routines)
 		const struct routine *from = &counting->routines[branch->from];
 
 		if (map_get(&planner->linked, branch->address) && !is_moved(counting, branch))
-			planner_add_branch(planner, from->code + (branch->address - from->address),
-					   branch->size, branch->address,
-					   stub_for(counting, branch->address));
+			planner_add_patch(
+				planner,
+				(struct patch){ .address = branch->address,
+						.stub = stub_for(counting, branch->address),
+						.kind = PATCH_BRANCH,
+						.size = branch->size },
+				from->code + (branch->address - from->address));
 	}
 }
 

@@ -1,12 +1,15 @@
 /*
- * Finds the linker's stubs that /libcalls probes. A stub's first instruction jumps through its
- * import's slot, and can be moved like any other.
+ * Finds the linker's stubs that /libcalls probes. A stub jumps through its import's slot, after a
+ * landing pad or, as mold's does, after loading the import's number. That jump can be moved like
+ * any other instruction.
  */
 #include "collector/instrument/libcalls.h"
 
 #include "common/program.h"
 
 #include <fnmatch.h>
+
+enum { MAX_LEAD_IN_BYTES = 10 };
 
 bool libcall_is_left_alone(const char *name)
 {
@@ -55,21 +58,33 @@ const char *linker_stub_read(const struct binary *binary, uint64_t address, stru
 		stub->size += instruction.size;
 		if (instruction.flow == FLOW_JUMP && instruction.reference == REFERENCE_SLOT)
 			return binary_import(binary, instruction.target);
-		if (!instruction.is_landing_pad || stub->patch_offset)
+		if (instruction.flow != FLOW_NEXT || instruction.reference ||
+		    stub->size > MAX_LEAD_IN_BYTES)
 			break;
 	}
 	return NULL;
 }
 
-void libcalls_each(const struct survey *survey,
-		   void (*visit)(void *context, const struct routine *stub, const char *name),
-		   void *context)
+/* As a stub does that goes on by a retpoline. */
+static bool linker_stub_loads_import(const struct binary *binary, uint64_t address)
 {
+	struct instruction first;
+
+	return binary_decode(binary, address, &first) && first.reference == REFERENCE_MOVE &&
+	       binary_import(binary, first.target);
+}
+
+uint64_t libcalls_each(const struct survey *survey, libcall_visitor *visit, void *context)
+{
+	uint64_t unread = 0;
+
 	array_each(address, survey->used_stubs) {
 		struct routine stub;
 		const char *name = linker_stub_read(survey->binary, *address, &stub);
 
 		if (name && !libcall_is_left_alone(name))
 			visit(context, &stub, name);
+		unread += linker_stub_loads_import(survey->binary, *address);
 	}
+	return unread;
 }

@@ -10,9 +10,10 @@ bool libcall_is_left_alone(const char *name);
 /* If a linker's stub is at address, describe it, and return the name that it imports. Else NULL. */
 const char *linker_stub_read(const struct binary *binary, uint64_t address, struct routine *stub);
 
-/* Call visit for each stub that may be probed, with the name of the function that it leads to. */
-void libcalls_each(const struct survey *survey,
-		   void (*visit)(void *context, const struct routine *stub, const char *name),
-		   void *context);
+/* Takes a stub that may be probed, with the name of the function that it leads to. */
+typedef void libcall_visitor(void *context, const struct routine *stub, const char *name);
+
+/* Returns how many of the linker's stubs are of a kind that cannot be probed. */
+uint64_t libcalls_each(const struct survey *survey, libcall_visitor *visit, void *context);
 
 #endif

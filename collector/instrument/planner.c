@@ -24,30 +24,46 @@ static size_t relayed_call(const struct planner *planner, const struct routine *
 	return 0;
 }
 
-static void write_body(struct planner *planner, const struct routine *routine,
-		       struct stub_places *stub)
+static void write_moved(struct planner *planner, const struct routine *routine)
 {
 	struct image *image = &planner->image;
 	size_t at = routine->patch_offset, end = at + routine->patch_size;
 	size_t relayed = relayed_call(planner, routine);
 
-	stub->body = (uint32_t)image->code.count;
-	array_push(planner->stubs, (struct stub){ routine->address + at, stub->start });
 	for (size_t size = 1; size && at < end && at < routine->size; at += size) {
 		struct planner_link link = { .address = routine->address + at };
+		bool uses_slot = map_get(&planner->slot_uses, link.address);
 
 		image->origin = at - routine->patch_offset;
 		if (relayed && at == relayed)
 			arch_write_relayed(image, routine->address + routine->patch_offset,
 					   routine->address + end - arch.relay_bytes);
-		size = arch_write_moved(image, routine->code + at, end - at, link.address,
-					map_get(&planner->linked, link.address) ? &link.link :
-										  NULL);
-		if (link.link)
+		size = arch_write_moved(
+			image, routine->code + at, end - at, link.address,
+			uses_slot || map_get(&planner->linked, link.address) ? &link.link : NULL);
+		if (link.link && uses_slot)
+			array_push(planner->slot_links, link);
+		else if (link.link)
 			array_push(planner->links, link);
 	}
 	image->origin = at - routine->patch_offset;
 	arch_write_jump(image, routine->address + at);
+}
+
+static void write_body(struct planner *planner, const struct routine *routine,
+		       struct stub_places *stub)
+{
+	struct image *image = &planner->image;
+
+	stub->body = (uint32_t)image->code.count;
+	array_push(planner->stubs,
+		   (struct stub){ routine->address + routine->patch_offset, stub->start });
+	if (routine->slot) {
+		image->origin = ORIGIN_OURS;
+		arch_write_slot_jump(image, routine->slot);
+	} else {
+		write_moved(planner, routine);
+	}
 	arch_end_stub(image, stub);
 	if ((stub->to_renew || stub->cache) && stub->id >= planner->counters)
 		planner->counters = stub->id + 1;
@@ -57,13 +73,18 @@ static void add_entry(struct planner *planner, const struct routine *routine,
 		      struct stub_places *stub)
 {
 	struct patch patch = { routine->address + routine->patch_offset, stub->start, stub->id,
-			       relayed_call(planner, routine) ? PATCH_ENTRY_AND_RELAY : PATCH_ENTRY,
-			       routine->patch_size };
+			       PATCH_ENTRY, routine->patch_size };
+	size_t slot_links = planner->slot_links.count;
 
 	write_body(planner, routine, stub);
+	if (routine->slot)
+		patch.kind = PATCH_STUB_ONLY;
+	else if (relayed_call(planner, routine))
+		patch.kind = PATCH_ENTRY_AND_RELAY;
+	else if (planner->slot_links.count > slot_links)
+		patch.kind = PATCH_ENTRY_KEPT;
 	patch.body = (uint8_t)(stub->body - stub->start);
-	memcpy(patch.original, routine->code + routine->patch_offset, patch.size);
-	array_push(planner->patches, patch);
+	planner_add_patch(planner, patch, routine->code + routine->patch_offset);
 }
 
 void planner_add(struct planner *planner, const struct routine *routine, uint32_t id,
@@ -94,15 +115,18 @@ uint32_t planner_add_counter(struct planner *planner, const struct routine *rout
 	return stub.start;
 }
 
-void planner_add_branch(struct planner *planner, const uint8_t *code, uint8_t size,
-			uint64_t address, uint32_t stub)
+void planner_add_patch(struct planner *planner, struct patch patch, const uint8_t *code)
 {
-	struct patch patch = {
-		.address = address, .stub = stub, .kind = PATCH_BRANCH, .size = size
-	};
-
-	memcpy(patch.original, code, size);
+	memcpy(patch.original, code, patch.size);
 	array_push(planner->patches, patch);
+}
+
+uint32_t planner_begin_stub(struct planner *planner, uint64_t address)
+{
+	uint32_t start = arch_begin_stub(&planner->image, 0).start;
+
+	array_push(planner->stubs, (struct stub){ address, start });
+	return start;
 }
 
 void planner_init(struct planner *planner)
@@ -117,6 +141,8 @@ void planner_release(struct planner *planner)
 	free(planner->stubs.items);
 	free(planner->links.items);
 	map_release(&planner->linked);
+	free(planner->slot_links.items);
+	map_release(&planner->slot_uses);
 	image_release(&planner->image);
 }
 

@@ -20,6 +20,9 @@ struct planner {
 	/* The addresses of the branches that are to go to stubs, in case they are moved. */
 	struct map linked;
 	ARRAY(struct planner_link) links;
+	/* The same for the uses of imports' slots. */
+	struct map slot_uses;
+	ARRAY(struct planner_link) slot_links;
 };
 
 void planner_init(struct planner *planner);
@@ -38,9 +41,17 @@ void planner_add_cached(struct planner *planner, const struct routine *routine, 
 /* A stub that counts under id, and goes on in the routine. Returns its offset. */
 uint32_t planner_add_counter(struct planner *planner, const struct routine *routine, uint32_t id);
 
-/* Point the branch with this code and address at a stub. */
-void planner_add_branch(struct planner *planner, const uint8_t *code, uint8_t size,
-			uint64_t address, uint32_t stub);
+/* Add a patch, with code as its original bytes. */
+void planner_add_patch(struct planner *planner, struct patch patch, const uint8_t *code);
+
+/* Begin a stub that has no probe, for the instruction at address. Returns its offset. */
+uint32_t planner_begin_stub(struct planner *planner, uint64_t address);
+
+/* For a patch with no probe of its own, this keeps the ids rising. */
+static inline uint32_t planner_last_id(const struct planner *planner)
+{
+	return planner->patches.count ? planner->patches.items[planner->patches.count - 1].id : 0;
+}
 
 /* Returns the plan's size, and writes it only if it fits. */
 uint64_t planner_write(const struct planner *planner, struct plan *plan, uint64_t capacity);

@@ -2,6 +2,7 @@
 #include "collector/instrument/survey.h"
 
 #include "collector/instrument/libcalls.h"
+#include "collector/instrument/readers.h"
 #include "collector/protocol/plan.h"
 #include "common/program.h"
 
@@ -21,17 +22,6 @@ struct scan {
 static bool is_inside(const struct routine *routine, uint64_t address)
 {
 	return address - routine->address < routine->size;
-}
-
-/* These functions decide where to search by their return address, which a probe changes. */
-static bool searches_by_caller(const char *name)
-{
-	static const char *const names[] = { "dlopen", "dlmopen", "dlsym", "dlvsym" };
-
-	for (size_t i = 0; name && i < COUNT_OF(names); i++)
-		if (!strcmp(name, names[i]))
-			return true;
-	return false;
 }
 
 /* Whether address is a linker's stub for one of those imports. */
@@ -87,7 +77,7 @@ static void take_reference(struct scan *scan, const struct instruction *instruct
 	struct survey *survey = scan->survey;
 	const char *import = binary_import(survey->binary, instruction->target);
 
-	if (instruction->reference == REFERENCE_SLOT)
+	if (instruction->reference == REFERENCE_SLOT || instruction->reference == REFERENCE_MOVE)
 		survey->direct_imports += import && !libcall_is_left_alone(import);
 	if (instruction->reference == REFERENCE_MOVE)
 		survey->has_pointer_to_loader |= searches_by_caller(import);

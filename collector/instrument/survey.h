@@ -33,6 +33,7 @@ const char *skip_reason(enum skip skip);
 /* A function, or a piece of code that is not entered as one. */
 struct routine {
 	uint64_t address, size;
+	uint64_t slot; /* if not 0, it has no code, and stands for the import that has this slot */
 	const uint8_t *code;
 	const struct symbol *symbol; /* NULL if the binary is stripped of it */
 	const struct unwind_range *unwind;
@@ -49,7 +50,7 @@ struct survey {
 	bool has_pointer_to_loader;	/* some code takes the address of dlopen or its like */
 	ARRAY(struct routine) routines; /* by address */
 	ARRAY(uint64_t) used_stubs;	/* the linker's stubs that some instruction leads to */
-	uint64_t direct_imports;	/* places that call another module without one */
+	uint64_t direct_imports;	/* places that may call another module without one */
 	uint8_t *marks;			/* MARK_ bits, for each byte of code */
 	ARRAY(struct tail_call {
 		size_t from;

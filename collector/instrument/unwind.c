@@ -9,6 +9,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_REMEMBERED = 16 };
@@ -239,6 +240,21 @@ static int compare_ranges(const void *left, const void *right)
 {
 	return COMPARE(((const struct unwind_range *)left)->address,
 		       ((const struct unwind_range *)right)->address);
+}
+
+static int compare_with_range(const void *key, const void *item)
+{
+	const struct unwind_range *range = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < range->address ? -1 : address - range->address >= range->size;
+}
+
+const struct unwind_range *unwind_find(const struct binary *binary, uint64_t address)
+{
+	return binary->ranges.count ? bsearch(&address, binary->ranges.items, binary->ranges.count,
+					      sizeof(struct unwind_range), compare_with_range) :
+				      NULL;
 }
 
 void unwind_read(struct binary *binary, Elf_Data *eh_frame, uint64_t address)

@@ -8,14 +8,22 @@
  *
  * Each byte of the image has an origin: the offset, from its stub's address, of the instruction
  * that it stands in for; plus ORIGIN_PUSH for each word that the stub has on the stack there; plus
- * ORIGIN_OURS if it is part of the probe or the counter.
+ * ORIGIN_OURS if it is part of the probe or the counter. ORIGIN_BELOW_RED_ZONE takes the place of
+ * the words where a stub has moved the stack pointer by BELOW_RED_ZONE_WORDS.
  */
 #ifndef COLLECTOR_PROTOCOL_PLAN_H
 #define COLLECTOR_PROTOCOL_PLAN_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { PATCH_MAX_BYTES = 19, ORIGIN_OURS = 32, ORIGIN_PUSH = 64 };
+enum { ORIGIN_BELOW_RED_ZONE = 3 * ORIGIN_PUSH, BELOW_RED_ZONE_WORDS = 17 };
+
+static inline uint32_t origin_stack_words(uint8_t origin)
+{
+	return origin >= ORIGIN_BELOW_RED_ZONE ? BELOW_RED_ZONE_WORDS : origin / ORIGIN_PUSH;
+}
 
 struct plan {
 	uint64_t patches, stubs, fixups, image_bytes;
@@ -28,6 +36,10 @@ enum patch_kind {
 	PATCH_ENTRY,	       /* a function's first bytes become a jump to the stub */
 	PATCH_ENTRY_AND_RELAY, /* and its last become a call back to it; see arch_write_relayed */
 	PATCH_BRANCH,	       /* a call or a jump is pointed at the stub */
+	PATCH_ENTRY_KEPT, /* an entry whose jump must stay, since its stub makes a library call */
+	PATCH_SLOT_USE,	  /* a call, jump or load through an import's slot is pointed at the stub */
+	PATCH_STUB_ONLY,  /* changes nothing, but names the stub that those lead to */
+	PATCH_READ, /* a read of the return address becomes a jump to the stub; these come last */
 };
 
 struct patch {
@@ -48,6 +60,12 @@ struct stub {
 static inline struct patch *plan_patches(const struct plan *plan)
 {
 	return (struct patch *)(plan + 1);
+}
+
+/* The C library's plan has none. */
+static inline bool plan_has_probes(const struct plan *plan)
+{
+	return plan_patches(plan)->kind != PATCH_READ;
 }
 
 static inline struct stub *plan_stubs(const struct plan *plan)

@@ -2,7 +2,9 @@
 #include "collector/instrument/counting.h"
 #include "collector/instrument/libcalls.h"
 #include "collector/instrument/planner.h"
+#include "collector/instrument/readers.h"
 #include "collector/instrument/rewrite.h"
+#include "collector/instrument/slots.h"
 #include "collector/machine/x86_64/stubs.h"
 #include "collector/protocol/cells.h"
 #include "collector/selection/note.h"
@@ -102,10 +104,13 @@ static void check_plan(const struct planner *planner, const struct binary *binar
 	for (uint64_t i = 0; i < plan->patches; i++) {
 		const struct patch *patch = &plan_patches(plan)[i];
 
-		REQUIRE(patch->size >= JUMP_BYTES && patch->size <= PATCH_MAX_BYTES);
+		REQUIRE(patch->size <= PATCH_MAX_BYTES);
+		REQUIRE(patch->kind == PATCH_STUB_ONLY ? !patch->size : patch->size >= JUMP_BYTES);
 		REQUIRE(patch->address >= binary->code_start &&
 			patch->address + patch->size <= binary->code_end);
-		REQUIRE(patch->stub + STUB_PROBE_BYTES < plan->image_bytes);
+		REQUIRE(patch->stub +
+				(patch->kind == PATCH_SLOT_USE ? JUMP_BYTES : STUB_PROBE_BYTES) <
+			plan->image_bytes);
 	}
 	free(plan);
 }
@@ -145,15 +150,21 @@ static void plan_probes(const struct binary *binary, struct symbols *symbols)
 {
 	struct planner planner;
 	struct survey survey;
+	struct slot_calls slot_calls;
 
 	survey_init(&survey, binary, symbols);
 	planner_init(&planner);
+	slot_calls_init(&slot_calls, &planner, &survey, may_be_counted, NULL);
 	array_each(routine, survey.routines)
 		if (routine->is_function && !routine->skipped)
 			planner_add(&planner, routine, FIRST_FUNCTION, HEAD_PLAIN,
 				    routine->size & 1);
 	libcalls_each(&survey, add_stub, &planner);
+	slot_calls_plan(&slot_calls, &planner, add_stub, &planner);
+	readers_plan(&planner, &survey);
+	readers_plan_loader(&planner, binary);
 	check_plan(&planner, binary);
+	slot_calls_release(&slot_calls);
 	planner_release(&planner);
 	plan_counters(&survey);
 	survey_release(&survey);

@@ -20,6 +20,8 @@ struct arch {
 	/* By DWARF's numbers. At a call, the CFA is the stack pointer plus call_bytes. */
 	uint8_t stack_register, frame_register, return_column;
 	uint8_t call_bytes;
+	/* Masks, by the numbers of arch_register_use. */
+	uint32_t argument_registers, result_registers, kept_registers;
 };
 
 extern const struct arch arch;
@@ -76,6 +78,26 @@ bool arch_decode(const uint8_t *code, size_t size, uint64_t address,
 bool arch_touches_return_address(const struct instruction *instruction, int cfa_register,
 				 int64_t cfa_offset);
 
+/* Whether its only use of memory is to read one word, so that it could read a copy instead. */
+bool arch_only_reads_word(const uint8_t *code, size_t size);
+
+/*
+ * Whether an instruction that refers to a slot could be pointed at a stub in its place: it is a
+ * call or a jump through the slot, or loads it into the register that *loaded is then set to.
+ */
+bool arch_can_bypass_slot(const uint8_t *code, size_t size, int *loaded);
+
+/* What an instruction does with the value in a register, apart from the calling convention. */
+enum register_use {
+	USE_NONE,
+	USE_GOES_THERE, /* by a call or a jump */
+	USE_COPIES,	/* into the register that *copy is set to */
+	USE_OTHER,
+	USE_OVERWRITES, /* without reading it */
+};
+
+enum register_use arch_register_use(const uint8_t *code, size_t size, int number, int *copy);
+
 /*
  * A stub is a head or a counter or both, then its body: the instructions that it stands in for, and
  * a jump to those after them. A counter's slow path comes last.
@@ -110,7 +132,8 @@ void arch_end_stub(struct image *image, const struct stub_places *stub);
 
 /*
  * Write the instruction that was at address. Returns its size, or 0 if there is none. If link is
- * not NULL, it is a branch that is to go to a stub instead, and *link is set for arch_link.
+ * not NULL, it is a branch or a use of a slot that is to lead to a stub instead, and *link is set
+ * for arch_link.
  */
 size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address,
 			uint32_t *link);
@@ -121,6 +144,12 @@ size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, u
  * is patched.
  */
 void arch_write_relayed(struct image *image, uint64_t entry, uint64_t relay);
+/* Write an instruction that reads the return address, so that it sees through a return site. */
+void arch_write_true_read(struct image *image, const uint8_t *code, size_t size);
+/* A stub's start that may be called through a pointer. */
+void arch_write_landing_pad(struct image *image);
+void arch_write_slot_jump(struct image *image, uint64_t slot);
+void arch_write_stub_jump(struct image *image, uint32_t stub);
 void arch_link(struct image *image, uint32_t link, uint32_t stub);
 void arch_write_jump(struct image *image, uint64_t target);
 

@@ -12,9 +12,10 @@
 enum image_word {
 	IMAGE_PROBE,
 	IMAGE_TRIGGER_PROBE,
-	IMAGE_RENEW_COUNTERS, /* clears the zero flag if the counter is to be tried again */
-	IMAGE_CACHING_PROBE,  /* for a head that has a cache */
-	IMAGE_CHECK_COUNTER,  /* sees whether the counter that called it is still wanted */
+	IMAGE_RENEW_COUNTERS,	   /* clears the zero flag if the counter is to be tried again */
+	IMAGE_CACHING_PROBE,	   /* for a head that has a cache */
+	IMAGE_CHECK_COUNTER,	   /* sees whether the counter that called it is still wanted */
+	IMAGE_TRUE_RETURN_ADDRESS, /* replaces a site, on top of the stack, by where it leads */
 	IMAGE_WORDS,
 };
 

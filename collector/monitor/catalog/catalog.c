@@ -40,8 +40,7 @@ void catalog_release(struct catalog *catalog)
 		free(module->plan_copy);
 		map_release(&module->probed);
 		map_release(&module->loose_calls);
-		pool_release(&module->exports);
-		free(module->export_addresses.items);
+		exports_release(&module->exports);
 	}
 	free(catalog->modules.items);
 	array_each(native, catalog->natives)
@@ -79,6 +78,8 @@ void module_names(const struct module *module, uint64_t address, struct names *n
 {
 	names_init(names, module ? module->symbols : NULL, module ? module->path : "unknown",
 		   address);
+	if (module)
+		exports_rename(&module->exports, module->symbols, address, names);
 }
 
 static struct selected_module as_selected(const struct module *module)

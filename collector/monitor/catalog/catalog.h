@@ -5,6 +5,7 @@
 #ifndef COLLECTOR_MONITOR_CATALOG_CATALOG_H
 #define COLLECTOR_MONITOR_CATALOG_CATALOG_H
 
+#include "collector/monitor/catalog/exports.h"
 #include "collector/monitor/file/recorder.h"
 #include "collector/monitor/os/os.h"
 #include "collector/monitor/stacks/ids.h"
@@ -24,8 +25,7 @@ struct module {
 	struct map loose_calls; /* as counting.h describes */
 	uint32_t begins_off;	/* the levels that the triggers it carries start */
 	struct probe_choices choices;
-	struct pool exports; /* the names of its global functions, once they have been needed */
-	ARRAY(uint64_t) export_addresses;
+	struct exports exports;
 	bool is_named;	   /* by the user, as the program or with /module */
 	bool is_announced; /* by the runtime */
 	bool is_program, is_instrumented, planned, warned;

@@ -7,6 +7,8 @@
 #include "collector/instrument/counting.h"
 #include "collector/instrument/libcalls.h"
 #include "collector/instrument/planner.h"
+#include "collector/instrument/readers.h"
+#include "collector/instrument/slots.h"
 #include "collector/machine/machine.h"
 #include "collector/monitor/catalog/functions.h"
 #include "common/text.h"
@@ -111,49 +113,41 @@ static void plan_function(struct planning *planning, const struct routine *routi
 		 selected);
 }
 
-/* The first address given for a name stands, and is returned. */
-static uint64_t note_export(struct module *module, const char *name, uint64_t address)
+/* The function that an import reaches, if calls of it are to be recorded where they are made. */
+static struct function_entry find_library_function(const struct planning *planning,
+						   const char *name)
 {
-	uint32_t number = pool_add(&module->exports, name, strcspn(name, "@"));
+	array_each(number, planning->loaded->numbers) {
+		struct module *library = catalog_module_numbered(planning->catalog, *number);
+		const struct symbol *symbol =
+			exports_find(&library->exports, library->symbols, name);
 
-	must_succeed(number);
-	if (number > module->export_addresses.count)
-		array_push(module->export_addresses, address);
-	return module->export_addresses.items[number - 1];
-}
-
-/* 0 if the module does not define it. */
-static uint64_t find_export(struct module *module, const char *name)
-{
-	if (module->symbols && !module->exports.strings.count) {
-		size_t count;
-		const struct symbol *all = symbols_all(module->symbols, &count);
-
-		for (size_t i = 0; i < count; i++)
-			if (!all[i].unit && all[i].size)
-				note_export(module, all[i].name, all[i].address);
+		if (!symbol)
+			continue;
+		if (library->record.source || is_wanted(planning, library) ||
+		    module_is_runtime(library))
+			break;
+		exports_note_called(&library->exports, symbol);
+		return (struct function_entry){ .address = symbol->address, .module = *number };
 	}
-	return note_export(module, name, 0);
+	return (struct function_entry){ 0 };
 }
 
-/* The call is shown as the function that it reaches, unless that has a probe of its own. */
+static bool is_library_function(void *context, const char *name)
+{
+	return find_library_function(context, name).module;
+}
+
 static void plan_library_call(void *context, const struct routine *stub, const char *name)
 {
 	struct planning *planning = context;
+	struct function_entry entry = find_library_function(planning, name);
 
-	array_each(number, planning->loaded->numbers) {
-		struct module *library = &planning->catalog->modules.items[*number - 1];
-		uint64_t address = find_export(library, name);
-
-		if (!address)
-			continue;
-		if (!library->record.source && !is_wanted(planning, library) &&
-		    !module_is_runtime(library))
-			consider(planning, stub,
-				 (struct function_entry){ .address = address, .module = *number },
-				 catalog_selects(planning->catalog, library, address));
-		return;
-	}
+	if (entry.module)
+		consider(planning, stub, entry,
+			 catalog_selects(planning->catalog,
+					 catalog_module_numbered(planning->catalog, entry.module),
+					 entry.address));
 }
 
 static uint32_t give_pair_id(void *context, uint64_t caller, uint32_t function)
@@ -174,68 +168,122 @@ static bool may_be_counted(void *context, const char *name)
 	array_each(number, planning->loaded->numbers) {
 		struct module *library = catalog_module_numbered(planning->catalog, *number);
 
-		if (find_export(library, name))
+		if (exports_find(&library->exports, library->symbols, name))
 			return is_wanted(planning, library) ||
 			       planning->module->choices.library_calls;
 	}
 	return true;
 }
 
-static void keep_plan(struct planning *planning, uint64_t size)
+/* False if there is no room for it. */
+static bool keep_plan(struct planning *planning)
 {
 	struct catalog *catalog = planning->catalog;
 	struct module *module = planning->module;
+	uint64_t room = catalog->arena->layout.plan_bytes - catalog->plan_bytes;
+	uint64_t size =
+		planner_write(&planning->planner,
+			      (struct plan *)(catalog->arena->plans + catalog->plan_bytes), room);
 
+	if (size > room || !planning->planner.patches.count)
+		return size <= room;
 	module->plan = (uint32_t)catalog->plan_bytes;
 	catalog->plan_bytes += (size + 7) & -UINT64_C(8);
 	if (catalog->arena->layout.has_samples) {
 		module->plan_copy = must(malloc(size));
 		planner_write(&planning->planner, module->plan_copy, size);
 	}
+	return true;
 }
 
-static const char *make_plan(struct planning *planning, const struct binary *binary)
+static void plan_library_calls(struct planning *planning, const struct slot_calls *slot_calls)
 {
-	struct catalog *catalog = planning->catalog;
-	struct module *module = planning->module;
-	uint64_t room = catalog->arena->layout.plan_bytes - catalog->plan_bytes, size;
-	struct survey *survey = &planning->survey;
+	struct recorder *recorder = planning->catalog->recorder;
+	uint64_t missed =
+		slot_calls->missed + libcalls_each(&planning->survey, plan_library_call, planning);
 
-	survey_init(survey, binary, module->symbols);
-	planner_init(&planning->planner);
-	if (catalog->arena->layout.mode == MODE_COUNT)
+	slot_calls_plan(slot_calls, &planning->planner, plan_library_call, planning);
+	recorder_property(recorder, PROPERTY_LIBCALLS, planning->module->path);
+	if (missed)
+		recorder_notice(
+			recorder, VSP_NOTICE_WARNING, 0, 0,
+			"/libcalls misses the calls from %s %s in %s that make them through "
+			"a pointer or a retpoline",
+			figure_count(missed).text, plural(missed, "place", "places"),
+			planning->module->path);
+}
+
+static void plan_survey(struct planning *planning)
+{
+	struct module *module = planning->module;
+	const struct survey *survey = &planning->survey;
+	struct slot_calls slot_calls = { 0 };
+
+	if (planning->catalog->arena->layout.mode == MODE_COUNT)
 		planning->counted =
 			must_calloc(survey->routines.count + 1, sizeof(*planning->counted));
+	if (module->choices.library_calls)
+		slot_calls_init(&slot_calls, &planning->planner, survey, is_library_function,
+				planning);
 	array_each(routine, survey->routines)
 		if (routine->is_function)
 			plan_function(planning, routine);
-	if (module->choices.library_calls) {
-		recorder_property(catalog->recorder, PROPERTY_LIBCALLS, module->path);
-		libcalls_each(survey, plan_library_call, planning);
-		if (survey->direct_imports)
-			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
-					"/libcalls misses the calls from %s %s in %s that bypass "
-					"the linker's stubs, as with -fno-plt",
-					figure_count(survey->direct_imports).text,
-					plural(survey->direct_imports, "place", "places"),
-					module->path);
-	}
 	if (planning->counted)
 		counting_plan(&planning->planner, survey, planning->counted,
 			      (struct counting_session){ give_pair_id, may_be_counted,
 							 &module->loose_calls, planning });
+	if (module->choices.library_calls)
+		plan_library_calls(planning, &slot_calls);
+	readers_plan(&planning->planner, survey);
+	slot_calls_release(&slot_calls);
 	free(planning->counted);
-	size = planner_write(&planning->planner,
-			     (struct plan *)(catalog->arena->plans + catalog->plan_bytes), room);
-	if (size <= room && planning->planner.patches.count)
-		keep_plan(planning, size);
+}
+
+static const char *make_plan(struct planning *planning, const struct binary *binary)
+{
+	bool fits;
+
+	survey_init(&planning->survey, binary, planning->module->symbols);
+	planner_init(&planning->planner);
+	plan_survey(planning);
+	fits = keep_plan(planning);
 	planner_release(&planning->planner);
-	survey_release(survey);
-	if (size > room)
+	survey_release(&planning->survey);
+	if (!fits)
 		return "the shared memory has no room for its probes; check ulimit -f and ulimit "
 		       "-v";
-	catalog_note_probes(catalog, module, VSP_SOURCE_BINARY);
+	catalog_note_probes(planning->catalog, planning->module, VSP_SOURCE_BINARY);
 	return NULL;
+}
+
+/* Before glibc 2.34, dlopen was in libdl. */
+static bool holds_loader_interface(const struct module *module)
+{
+	const char *name = path_base_name(module->path);
+
+	return MACHINE_HAS_BINARY_PROBES && module->symbols &&
+	       (text_begins(name, "libc.so") || text_begins(name, "libc-2") ||
+		text_begins(name, "libdl-2"));
+}
+
+/* Any process may load a module with probes later, when it is too late to patch these safely. */
+static void plan_loader_interface(struct planning *planning)
+{
+	struct binary binary;
+	const char *failed;
+
+	planner_init(&planning->planner);
+	failed = binary_read(&binary, symbols_elf(planning->module->symbols)) ?
+			 "dlopen" :
+			 readers_plan_loader(&planning->planner, &binary);
+	if (failed)
+		recorder_notice(planning->catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
+				"%s in %s could not be patched, so after a tail call from a probed "
+				"function it may not know its caller",
+				failed, planning->module->path);
+	keep_plan(planning);
+	planner_release(&planning->planner);
+	binary_release(&binary);
 }
 
 uint32_t probing_plan(struct catalog *catalog, const struct loaded_modules *loaded, uint32_t number)
@@ -245,8 +293,16 @@ uint32_t probing_plan(struct catalog *catalog, const struct loaded_modules *load
 	struct binary binary = { 0 };
 	struct module *module = planning.module;
 
-	if (!module || !is_wanted(&planning, module) ||
+	if (!module ||
 	    (catalog->arena->layout.mode == MODE_SAMPLE && !catalog->selection->triggers))
+		return 0;
+	if (holds_loader_interface(module)) {
+		if (!module->planned)
+			plan_loader_interface(&planning);
+		module->planned = true;
+		return module->plan;
+	}
+	if (!is_wanted(&planning, module))
 		return 0;
 	if (module->planned || module->record.source)
 		return module->plan;

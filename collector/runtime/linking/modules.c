@@ -74,7 +74,7 @@ void *vsperf_stub_frames(uintptr_t address)
 		if (offset >= module->stubs.size)
 			continue;
 		origin = plan_origins(module->plan)[offset];
-		return vsperf_arch_stub_frames(address, origin / ORIGIN_PUSH,
+		return vsperf_arch_stub_frames(address, origin_stack_words(origin),
 					       module->bias +
 						       plan_origin_address(module->plan, offset));
 	}

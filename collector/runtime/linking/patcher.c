@@ -109,8 +109,11 @@ struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mappi
 			    module->dlpi_phdr[i].p_flags & PF_X)
 				applied += patch_segment(&module->dlpi_phdr[i], module->dlpi_addr,
 							 plan, image);
-	vsperf_runtime.arena.header->omissions[OMITTED_LOST_PROBES] += plan->patches - applied;
-	vsperf_runtime.has_binary_probes |= applied > 0;
+	if (plan_has_probes(plan)) {
+		vsperf_runtime.arena.header->omissions[OMITTED_LOST_PROBES] +=
+			plan->patches - applied;
+		vsperf_runtime.has_binary_probes |= applied > 0;
+	}
 	return (struct mapping){ (uintptr_t)image, image ? plan->image_bytes : 0 };
 }
 

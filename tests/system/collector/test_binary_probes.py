@@ -96,6 +96,7 @@ def test_a_conservative_collector_frees_nothing_that_is_live(compiler):
         "-fno-pie -no-pie",
         "-fuse-ld=gold",
         "-fuse-ld=lld",
+        "-fuse-ld=mold",
         "-fcf-protection",
         "-fsanitize=address",
         "-static-libstdc++ -static-libgcc",
@@ -124,7 +125,7 @@ def test_a_handler_can_unwind_from_a_fault_in_a_moved_instruction(flags):
     assert trace.paths()["main>load(int const*)>handler(int)"] == trace.paths()["main>leaf()"] == 1
 
 
-@pytest.mark.parametrize("flags", ["", "-fno-pie -no-pie"])
+@pytest.mark.parametrize("flags", ["", "-fno-pie -no-pie", "-fno-pie -no-pie -fuse-ld=mold"])
 def test_dlopen_sees_its_caller_through_a_tail_call_by_pointer(flags):
     library = build("plugin.c", flags="-shared -fPIC -DPLUGIN_NAME=red", name="libred.so")
     trace = record(build("opener.c", "gcc -O2 binary", f"{flags} -Wl,-rpath,{library.parent}"))
@@ -154,11 +155,6 @@ def test_a_32_bit_program_gets_a_message():
     if run("sh", "-c", "./app", status=None).returncode != 3:
         pytest.skip("this kernel runs no 32-bit programs")
     assert "32-bit one cannot be recorded" in record("./app", status=3).summary()
-
-
-def test_library_calls_that_cannot_be_seen_get_a_warning():
-    program = build("threads.c", "gcc -O2 binary", "-fno-plt")
-    assert "as with -fno-plt" in record(program, "waits", options=["/libcalls"]).summary()
 
 
 def test_gdb_can_unwind_through_probes():
@@ -209,7 +205,7 @@ def test_functions_that_are_left_out_are_not_patched():
     assert trace.paths() == under("main>exits", {"leaf": 100000})
 
 
-@pytest.mark.parametrize("flags", ["", "-Wl,-z,now", "-fcf-protection -Wl,-z,ibtplt"])
+@pytest.mark.parametrize("flags", ["", "-Wl,-z,now", "-fno-plt"])
 def test_library_calls_get_rows_of_their_own(flags):
     program = build("threads.c", "gcc -O2 binary", flags)
     assert "record with /libcalls" in record(program, "waits").summary()
@@ -231,8 +227,9 @@ def test_library_calls_get_rows_of_their_own(flags):
         ("processes.c", "every_way"),
     ],
 )
-def test_library_calls_only_add_to_the_tree(source, scenario):
-    program = build(source, "gcc -O2 binary")
+@pytest.mark.parametrize("flags", ["", "-fno-plt"])
+def test_library_calls_only_add_to_the_tree(source, scenario, flags):
+    program = build(source, "gcc -O2 binary", flags)
     without, trace = (
         record(program, scenario).paths(),
         record(program, scenario, options=["/libcalls"]),

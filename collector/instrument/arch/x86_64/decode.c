@@ -20,6 +20,9 @@ const struct arch arch = {
 	.frame_register = DWARF_RBP,
 	.return_column = DWARF_RIP,
 	.call_bytes = 8,
+	.argument_registers = 0x07c6, /* rcx, rdx, rsi, rdi, r8, r9 and the static chain in r10 */
+	.result_registers = 0x0005,   /* rax and rdx */
+	.kept_registers = 0xf028,     /* rbx, rbp and r12 to r15 */
 };
 
 uint64_t arch_decoder_version(void)
@@ -27,7 +30,7 @@ uint64_t arch_decoder_version(void)
 	return ZydisGetVersion();
 }
 
-bool zydis_decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction)
+static const ZydisDecoder *get_decoder(void)
 {
 	static ZydisDecoder decoder;
 	static bool ready;
@@ -35,7 +38,19 @@ bool zydis_decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *ins
 	if (!ready)
 		ready = ZYAN_SUCCESS(ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64,
 						      ZYDIS_STACK_WIDTH_64));
-	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, instruction));
+	return &decoder;
+}
+
+bool zydis_decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction)
+{
+	return ZYAN_SUCCESS(
+		ZydisDecoderDecodeInstruction(get_decoder(), NULL, code, size, instruction));
+}
+
+bool zydis_decode_operands(const uint8_t *code, size_t size, struct full_instruction *full)
+{
+	return ZYAN_SUCCESS(
+		ZydisDecoderDecodeFull(get_decoder(), code, size, &full->decoded, full->operands));
 }
 
 static enum flow flow_of(const ZydisDecodedInstruction *decoded)
@@ -85,13 +100,17 @@ static enum mobility mobility_of(const ZydisDecodedInstruction *decoded, enum fl
 static int plain_base(const ZydisDecodedInstruction *instruction)
 {
 	const ZydisDecodedInstructionRaw *raw = &instruction->raw;
+	bool is_vex = instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
+	bool has_high_base = is_vex ? !raw->vex.B : raw->rex.B;
+	bool has_high_index = is_vex ? !raw->vex.X : raw->rex.X;
 
 	if (!(instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM) || raw->modrm.mod == 3 ||
-	    raw->rex.B || instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+	    has_high_base ||
+	    (!is_vex && instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY))
 		return -1;
 	if (raw->modrm.rm != REGISTER_RSP)
 		return raw->modrm.rm == REGISTER_RBP && !raw->modrm.mod ? -1 : raw->modrm.rm;
-	return raw->sib.index == REGISTER_RSP && !raw->rex.X && raw->sib.base == REGISTER_RSP ?
+	return raw->sib.index == REGISTER_RSP && !has_high_index && raw->sib.base == REGISTER_RSP ?
 		       REGISTER_RSP :
 		       -1;
 }
@@ -144,8 +163,11 @@ static uint8_t first_register_of(const ZydisDecodedInstruction *decoded)
 
 static bool shifts_stack(const ZydisDecodedInstruction *decoded)
 {
-	enum { RSP = 4 };
+	enum { RSP = 4, LOAD = 0x8b };
 
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_MOV && decoded->opcode == LOAD &&
+	    decoded->raw.modrm.reg == RSP && !decoded->raw.rex.R)
+		return true;
 	return (decoded->mnemonic == ZYDIS_MNEMONIC_AND ||
 		decoded->mnemonic == ZYDIS_MNEMONIC_MOV ||
 		(decoded->mnemonic == ZYDIS_MNEMONIC_SUB && !decoded->raw.imm[0].size)) &&

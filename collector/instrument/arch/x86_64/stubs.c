@@ -70,8 +70,19 @@ void arch_write_jump(struct image *image, uint64_t target)
 	emit_distance(image, target, 0);
 }
 
-/* What an indirect branch must land on, where the CPU checks that. */
-static void emit_landing_pad(struct image *image)
+void arch_write_slot_jump(struct image *image, uint64_t slot)
+{
+	EMIT(image, 0xff, 0x25);
+	emit_distance(image, slot, 0);
+}
+
+void arch_write_stub_jump(struct image *image, uint32_t stub)
+{
+	EMIT(image, 0xe9);
+	arch_link(image, emit_blank(image), stub);
+}
+
+void arch_write_landing_pad(struct image *image)
 {
 	EMIT(image, 0xf3, 0x0f, 0x1e, 0xfa); /* endbr64 */
 }
@@ -90,7 +101,7 @@ static void emit_return_address(struct image *image, uint64_t address)
 	emit_distance(image, address, 0);
 	EMIT(image, 0x48, 0x89, 0x44, 0x24, 0x08, 0x58); /* mov %rax, 8(%rsp); pop %rax */
 	image->origin -= ORIGIN_PUSH;
-	emit_landing_pad(image); /* for a relay, after RETURN_ADDRESS_BYTES */
+	arch_write_landing_pad(image); /* for a relay, after RETURN_ADDRESS_BYTES */
 }
 
 void arch_write_relayed(struct image *image, uint64_t entry, uint64_t relay)
@@ -123,9 +134,11 @@ static void emit_moved(struct image *image, const ZydisDecodedInstruction *instr
 
 	if (is_call)
 		emit_return_address(image, address + instruction->length);
-	if (is_relative_branch(instruction)) {
+	if (is_relative_branch(instruction) || link) {
 		if (is_call || instruction->mnemonic == ZYDIS_MNEMONIC_JMP)
 			EMIT(image, 0xe9);
+		else if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV)
+			EMIT(image, code[0], 0x8d, code[2]); /* lea, into the same register */
 		else
 			EMIT(image, 0x0f, 0x80 | (instruction->opcode & 0x0f));
 		if (link)
@@ -156,6 +169,40 @@ size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, u
 		return 0;
 	emit_moved(image, &instruction, code, address, link);
 	return instruction.length;
+}
+
+/*
+ * A copy of the word is made below the red zone, and the instruction gets (%rsp) as its operand.
+ * Nothing else here changes a register or the flags.
+ */
+void arch_write_true_read(struct image *image, const uint8_t *code, size_t size)
+{
+	enum { BELOW = BELOW_RED_ZONE_WORDS * sizeof(uint64_t), WITH_SIB = 4, REG_FIELD = 0x38 };
+	ZydisDecodedInstruction read;
+	size_t after;
+
+	if (!zydis_decode(code, size, &read))
+		return;
+	image->origin += ORIGIN_OURS;
+	EMIT(image, 0x48, 0x8d, 0xa4, 0x24); /* lea -BELOW(%rsp), %rsp */
+	emit_word(image, -(uint64_t)BELOW);
+	image->origin += ORIGIN_BELOW_RED_ZONE;
+	EMIT(image, 0x48, 0x89, 0x04, 0x24); /* mov %rax, (%rsp); mov the word, %rax */
+	if (read.raw.modrm.rm == WITH_SIB)
+		EMIT(image, 0x48, 0x8b, 0x84, 0x24);
+	else
+		EMIT(image, 0x48, 0x8b, 0x85);
+	emit_word(image,
+		  (uint64_t)read.raw.disp.value + (read.raw.modrm.rm == WITH_SIB ? BELOW : 0));
+	EMIT(image, 0x48, 0x87, 0x04, 0x24, 0xff, 0x15); /* xchg %rax, (%rsp); call *true(%rip) */
+	emit_image_word(image, IMAGE_TRUE_RETURN_ADDRESS);
+
+	after = read.length - read.raw.imm[0].size / 8;
+	image_add(image, code, read.raw.modrm.offset);
+	EMIT(image, (code[read.raw.modrm.offset] & REG_FIELD) | WITH_SIB, 0x24);
+	image_add(image, code + after, read.length - after);
+	EMIT(image, 0x48, 0x8d, 0xa4, 0x24); /* lea BELOW(%rsp), %rsp */
+	emit_word(image, BELOW);
 }
 
 void arch_begin_image(struct image *image)

@@ -7,6 +7,14 @@
 
 bool zydis_decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction);
 
+/* It takes twice as long to decode. The operands include those that are only implied. */
+struct full_instruction {
+	ZydisDecodedInstruction decoded;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+bool zydis_decode_operands(const uint8_t *code, size_t size, struct full_instruction *full);
+
 static inline bool is_relative_branch(const ZydisDecodedInstruction *instruction)
 {
 	return instruction->raw.imm[0].is_relative;

@@ -98,6 +98,7 @@ void vsperf_count_check(void);
 void vsperf_binary_entry(void);
 void vsperf_binary_trigger_entry(void);
 void vsperf_binary_return(void);
+void vsperf_true_return_address(void);
 
 /* These are called with every register saved. A site of 0 leaves the call unrecorded. */
 uintptr_t vsperf_site_make(uintptr_t return_address);

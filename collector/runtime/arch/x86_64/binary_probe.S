@@ -279,6 +279,29 @@ vsperf_site_returns:
 	.cfi_endproc
 	.size vsperf_binary_return, . - vsperf_binary_return
 
+/* If the word above the return address is a site, put that site's return address there. Keeps all. */
+	.type vsperf_true_return_address, @function
+	LABEL vsperf_true_return_address
+	.cfi_startproc
+	_CET_ENDBR
+	pushf
+	.cfi_adjust_cfa_offset 8
+	SAVE rax, rdx
+	mov 32(%rsp), %rax
+	lea vsperf_sites(%rip), %rdx
+	sub %rdx, %rax
+	cmp $SITE_AREA_BYTES, %rax
+	jae 1f
+	and $-SITE_BYTES, %rax
+	mov SITE_AREA_BYTES(%rdx, %rax), %rax
+	mov %rax, 32(%rsp)
+1:	RESTORE rdx, rax
+	popf
+	.cfi_adjust_cfa_offset -8
+	ret
+	.cfi_endproc
+	.size vsperf_true_return_address, . - vsperf_true_return_address
+
 #include "collector/runtime/arch/x86_64/counter.inc"
 
 /*

@@ -60,6 +60,7 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 	routines[IMAGE_CACHING_PROBE] = vsperf_count_caching_entry;
 	routines[IMAGE_RENEW_COUNTERS] = vsperf_count_renew;
 	routines[IMAGE_CHECK_COUNTER] = vsperf_count_check;
+	routines[IMAGE_TRUE_RETURN_ADDRESS] = vsperf_true_return_address;
 	for (size_t i = 0; i < plan->fixups; i++) {
 		uint32_t fixup = plan_fixups(plan)[i];
 		uint8_t *at = image + fixup % FIXUP_COUNTERS;
@@ -70,15 +71,38 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 	}
 }
 
-/* A branch ends in the distance to its target. */
+/* As a linker does for a function that is near. The prefix only keeps the length. */
+static void bypass_slot(uint8_t *code, size_t size)
+{
+	enum {
+		INDIRECT = 0xff,
+		CALL_BY_SLOT = 0x15,
+		ADDRESS_SIZE = 0x67,
+		CALL = 0xe8,
+		JUMP = 0xe9,
+		LEA = 0x8d
+	};
+	uint8_t *opcode = code + size - sizeof(uint32_t) - 2;
+
+	if (opcode[0] == INDIRECT) {
+		opcode[1] = opcode[1] == CALL_BY_SLOT ? CALL : JUMP;
+		opcode[0] = ADDRESS_SIZE;
+	} else {
+		opcode[0] = LEA;
+	}
+}
+
+/* A branch, or a use of a slot, ends in the distance to its target. */
 void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *stub)
 {
 	const uint32_t relay = 0xf02454ff; /* call *-16(%rsp) */
 
-	if (patch->kind == PATCH_BRANCH)
+	if (patch->kind == PATCH_SLOT_USE)
+		bypass_slot(code, patch->size);
+	if (patch->kind == PATCH_BRANCH || patch->kind == PATCH_SLOT_USE)
 		store_word(code + patch->size - sizeof(uint32_t),
 			   (uint32_t)(stub - (code + patch->size)));
-	else
+	else if (patch->kind != PATCH_STUB_ONLY)
 		store_jump(code, (uintptr_t)stub);
 	if (patch->kind == PATCH_ENTRY_AND_RELAY)
 		store_word(code + patch->size - RELAY_BYTES, relay);

@@ -23,9 +23,8 @@ struct __attribute__((packed, aligned(8))) table {
 	uint8_t common[8];
 	uint32_t entry_bytes, entry_common;
 	uintptr_t start, size;
-	uint8_t rules[7];
+	uint8_t rules[8];
 	uintptr_t return_address;
-	uint8_t no_operation;
 	uint32_t terminator;
 };
 
@@ -35,6 +34,8 @@ static __thread struct table table __attribute__((tls_model("initial-exec")));
 
 void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_words, uintptr_t origin)
 {
+	size_t pushed_bytes = pushed_words * sizeof(uintptr_t);
+
 	table = (struct table){
 		.head = { 1, 0, OMIT, OMIT },
 		.frames = (uintptr_t)&table + AT(common_bytes),
@@ -45,8 +46,10 @@ void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_words, uintptr_
 		.entry_common = AT(entry_common) - AT(common_bytes),
 		.start = address,
 		.size = 1,
-		.rules = { DEFINE_CFA, RSP, (uint8_t)(pushed_words * sizeof(uintptr_t)),
-			   VALUE_EXPRESSION, RIP, 1 + sizeof(uintptr_t), CONSTANT },
+		/* The offset is in two bytes of LEB128. */
+		.rules = { DEFINE_CFA, RSP, (uint8_t)(pushed_bytes | 0x80),
+			   (uint8_t)(pushed_bytes >> 7), VALUE_EXPRESSION, RIP,
+			   1 + sizeof(uintptr_t), CONSTANT },
 		/* An unwinder looks one byte before a return address. */
 		.return_address = origin + 1,
 	};

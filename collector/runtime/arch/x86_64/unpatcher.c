@@ -50,9 +50,12 @@ bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t st
 			((wish == WISH_COUNTER ? STUB_PROBE_BYTES : patch->body) - SHORT_JUMP_BYTES)
 				<< 8;
 
-	if (!holds(code, jump, JUMP_BYTES) || holds(stub, skip, SHORT_JUMP_BYTES))
+	if (patch->kind == PATCH_SLOT_USE || patch->kind == PATCH_READ ||
+	    (patch->kind != PATCH_STUB_ONLY && !holds(code, jump, JUMP_BYTES)) ||
+	    holds(stub, skip, SHORT_JUMP_BYTES))
 		return true;
-	if (wish == WISH_COUNTER || (uintptr_t)code % FETCH_BYTES > FETCH_BYTES - JUMP_BYTES)
+	if (wish == WISH_COUNTER || patch->kind != PATCH_ENTRY ||
+	    (uintptr_t)code % FETCH_BYTES > FETCH_BYTES - JUMP_BYTES)
 		return replace(stub, skip, SHORT_JUMP_BYTES, false);
 	return replace(code, load_word(patch->original) | (uint64_t)patch->original[4] << 32,
 		       JUMP_BYTES, is_writable);
