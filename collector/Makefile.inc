@@ -249,7 +249,7 @@ vsperf_LDADD = $(monitor_libraries)
 vsperfcmd_SOURCES = collector/cli/vsperfcmd.c
 vsperfcmd_LDADD = $(monitor_libraries)
 vsinstr_SOURCES = collector/instrument/rewrite.c collector/instrument/rewrite.h \
-	collector/cli/vsinstr.c
+	collector/cli/attributes.c collector/cli/attributes.h collector/cli/vsinstr.c
 vsinstr_LDADD = $(monitor_libraries)
 
 # These hold installation paths and a checksum, so they are rewritten whenever those change.

@@ -1,4 +1,5 @@
 /* vsinstr: lists a binary's functions, and prepares it to be recorded when it is run directly. */
+#include "collector/cli/attributes.h"
 #include "collector/instrument/rewrite.h"
 #include "collector/instrument/survey.h"
 #include "collector/monitor/os/launch.h"
@@ -151,18 +152,19 @@ static void survey_functions(struct job *job)
 	binary_release(&binary);
 }
 
-static void write_copy(const struct job *job, const char *path, const char *runtime)
+static void write_copy(const struct job *job, const char *path, enum likeness likeness)
 {
 	FILE *out = outfile_open(path);
 	char *note = vsinstr_note_write(&job->selection);
 	size_t size;
 	const char *bytes = elf_rawfile(symbols_elf(job->symbols), &size);
 
-	if (runtime)
-		rewrite_binary(symbols_elf(job->symbols), runtime, note, out);
-	else
+	if (likeness == LIKE_BACKUP)
 		fwrite(bytes, 1, size, out);
-	fchmod(fileno(out), job->mode);
+	else
+		rewrite_binary(symbols_elf(job->symbols), job->runtime, note, out);
+	fflush(out);
+	attributes_copy(job->real_path, fileno(out), path, likeness);
 	outfile_commit();
 	free(note);
 }
@@ -181,13 +183,17 @@ static void instrument(struct job *job)
 	if (job->mode & (S_ISUID | S_ISGID))
 		die("%s is set-uid or set-gid, so it would never join a session; instrument a copy",
 		    job->path);
+	if (!directory && file_has_capabilities(job->real_path))
+		die("%s has capabilities, so it would join no session but root's; instrument a "
+		    "copy without them, by /outputpath",
+		    job->path);
 	if (directory && mkdir(directory, 0777) && errno != EEXIST)
 		die("cannot make the directory %s: %m", directory);
 	if (directory)
 		outfile_check_apart(job->target, job->path);
 	else if (!job->from_original)
-		write_copy(job, job->original_path, NULL);
-	write_copy(job, job->target, job->runtime);
+		write_copy(job, job->original_path, LIKE_BACKUP);
+	write_copy(job, job->target, directory ? LIKE_COPY : LIKE_REPLACEMENT);
 	say("%s: %s of %s functions are selected; %s of those cannot be probed safely",
 	    directory ? job->target : job->path, figure_count(job->selected).text,
 	    figure_count(job->functions).text, figure_count(job->skipped).text);

@@ -1,7 +1,8 @@
 /*
- * Rewrites a binary for vsinstr, by appending one segment. That holds a longer table of program
- * headers, a dynamic section with one more library, the strings for that, and the note. libelf
- * would lay the whole file out afresh.
+ * Rewrites a binary for vsinstr, by appending one read-only segment. That holds a longer table of
+ * program headers, the dynamic strings with one more library's name, and the note. libelf would lay
+ * the whole file out afresh. The dynamic section gains its entry in place, since code knows it by
+ * its address, as _DYNAMIC, and RELRO protects it there.
  */
 #include "collector/instrument/rewrite.h"
 
@@ -18,8 +19,9 @@ struct rewriting {
 	size_t size;
 	Elf64_Ehdr *header;
 	const Elf64_Phdr *segments;
-	const Elf64_Dyn *dynamic;
+	Elf64_Dyn *dynamic;
 	size_t entries; /* before the terminator */
+	size_t vacant;	/* the entry that makes way for ours */
 	const char *strings;
 	uint64_t string_bytes, strings_address;
 	uint64_t offset, address; /* of the new segment */
@@ -27,7 +29,7 @@ struct rewriting {
 
 /* Offsets within the new segment. */
 struct parts {
-	size_t dynamic, strings, note, end;
+	size_t strings, note, end;
 	size_t string_bytes;
 };
 
@@ -82,7 +84,29 @@ static bool needs_a_library(const struct rewriting *rewriting)
 	return false;
 }
 
-/* Kernels before 5.18 find a program's headers by their offset, as if it were their address. */
+/*
+ * GNU ld, gold and mold leave spare entries, but lld does not. The count of relative relocations
+ * only saves the loader a little time, and the size of a symbol is fixed by the file's class.
+ */
+static bool find_vacant_entry(struct rewriting *rewriting, size_t most)
+{
+	static const int64_t needless[] = { DT_RELACOUNT, DT_SYMENT };
+
+	rewriting->vacant = rewriting->entries;
+	if (rewriting->entries + 1 < most)
+		return true;
+	for (size_t i = 0; rewriting->entries < most && i < COUNT_OF(needless); i++)
+		for (rewriting->vacant = 0; rewriting->vacant < rewriting->entries;
+		     rewriting->vacant++)
+			if (rewriting->dynamic[rewriting->vacant].d_tag == needless[i])
+				return true;
+	return false;
+}
+
+/*
+ * Kernels before 5.18 find a program's headers by their offset, as if it were their address. So
+ * does code that starts from __ehdr_start, or from the base that dladdr gives.
+ */
 static void place_segment(struct rewriting *rewriting, const Elf64_Phdr *first)
 {
 	uint64_t base = first->p_vaddr - first->p_offset, end = 0;
@@ -94,8 +118,7 @@ static void place_segment(struct rewriting *rewriting, const Elf64_Phdr *first)
 	rewriting->address = round_up(end, PAGE_BYTES);
 	if (rewriting->address - base < rewriting->offset)
 		rewriting->address = base + rewriting->offset;
-	else if (segment_of(rewriting, PT_INTERP) &&
-		 rewriting->address - base - rewriting->offset < MAX_HOLE_BYTES)
+	else if (rewriting->address - base - rewriting->offset < MAX_HOLE_BYTES)
 		rewriting->offset = rewriting->address - base;
 }
 
@@ -124,6 +147,8 @@ static const char *examine(struct rewriting *rewriting)
 		       "`pkg-config --static --libs vsperf`";
 	if (!first || !rewriting->strings)
 		return damaged;
+	if (!find_vacant_entry(rewriting, dynamic->p_filesz / sizeof(Elf64_Dyn)))
+		return "its dynamic section has no room for another library; link it again";
 	place_segment(rewriting, first);
 	return NULL;
 }
@@ -132,7 +157,7 @@ static Elf64_Phdr new_segment(const struct rewriting *rewriting, uint32_t type, 
 			      size_t size, size_t alignment)
 {
 	return (Elf64_Phdr){ type,
-			     type == PT_LOAD || type == PT_DYNAMIC ? PF_R | PF_W : PF_R,
+			     PF_R,
 			     rewriting->offset + at,
 			     rewriting->address + at,
 			     rewriting->address + at,
@@ -146,45 +171,46 @@ static void fill_segments(const struct rewriting *rewriting, Elf64_Phdr *out, st
 	for (int i = 0; i < rewriting->header->e_phnum; i++, out++) {
 		*out = rewriting->segments[i];
 		if (out->p_type == PT_PHDR)
-			*out = new_segment(rewriting, PT_PHDR, 0, parts.dynamic, 8);
-		if (out->p_type == PT_DYNAMIC)
-			*out = new_segment(rewriting, PT_DYNAMIC, parts.dynamic,
-					   parts.strings - parts.dynamic, 8);
+			*out = new_segment(rewriting, PT_PHDR, 0, parts.strings, 8);
 	}
 	out[0] = new_segment(rewriting, PT_LOAD, 0, parts.end, PAGE_BYTES);
 	out[1] = new_segment(rewriting, PT_NOTE, parts.note, parts.end - parts.note, 4);
 }
 
 /* The runtime comes last, so that symbols are found where they were before. */
-static void fill_dynamic(const struct rewriting *rewriting, Elf64_Dyn *out, struct parts parts)
+static void change_dynamic(struct rewriting *rewriting, struct parts parts)
 {
-	for (size_t i = 0; i < rewriting->entries; i++, out++) {
+	Elf64_Dyn *out = rewriting->dynamic;
+
+	for (size_t i = 0; i < rewriting->entries; i++) {
+		if (i == rewriting->vacant)
+			continue;
 		*out = rewriting->dynamic[i];
 		if (out->d_tag == DT_STRTAB)
 			out->d_un.d_ptr = rewriting->address + parts.strings;
 		if (out->d_tag == DT_STRSZ)
 			out->d_un.d_val = parts.string_bytes;
+		out++;
 	}
-	*out = (Elf64_Dyn){ DT_NEEDED, { rewriting->string_bytes } };
+	out[0] = (Elf64_Dyn){ DT_NEEDED, { rewriting->string_bytes } };
+	out[1] = (Elf64_Dyn){ DT_NULL };
 }
 
 /* Debuggers and linkers go by the sections. */
-static void move_sections(struct rewriting *rewriting, struct parts parts)
+static void move_string_section(struct rewriting *rewriting, struct parts parts)
 {
 	Elf64_Shdr *sections = bytes_at(rewriting, rewriting->header->e_shoff,
 					rewriting->header->e_shnum * sizeof(Elf64_Shdr), 8);
 
 	for (int i = 0; sections && i < rewriting->header->e_shnum; i++) {
 		Elf64_Shdr *section = &sections[i];
-		bool is_dynamic = section->sh_type == SHT_DYNAMIC;
-		size_t at = is_dynamic ? parts.dynamic : parts.strings;
 
-		if (!is_dynamic && (section->sh_type != SHT_STRTAB ||
-				    section->sh_addr != rewriting->strings_address))
+		if (section->sh_type != SHT_STRTAB ||
+		    section->sh_addr != rewriting->strings_address)
 			continue;
-		section->sh_addr = rewriting->address + at;
-		section->sh_offset = rewriting->offset + at;
-		section->sh_size = is_dynamic ? parts.strings - parts.dynamic : parts.string_bytes;
+		section->sh_addr = rewriting->address + parts.strings;
+		section->sh_offset = rewriting->offset + parts.strings;
+		section->sh_size = parts.string_bytes;
 	}
 }
 
@@ -192,28 +218,28 @@ static void write_file(struct rewriting *rewriting, const char *runtime, const c
 		       FILE *out)
 {
 	Elf64_Nhdr head = { sizeof(VSINSTR_NOTE_NAME), (Elf64_Word)strlen(note), 1 };
-	struct parts parts = { .dynamic = (rewriting->header->e_phnum + 2U) * sizeof(Elf64_Phdr),
+	struct parts parts = { .strings = (rewriting->header->e_phnum + 2U) * sizeof(Elf64_Phdr),
 			       .string_bytes = rewriting->string_bytes + strlen(runtime) + 1 };
 	uint8_t *segment;
 
-	parts.strings = parts.dynamic + (rewriting->entries + 2) * sizeof(Elf64_Dyn);
 	parts.note = round_up(parts.strings + parts.string_bytes, 4);
 	parts.end = round_up(parts.note + sizeof(head) + head.n_namesz + head.n_descsz, 4);
 	segment = must_calloc(parts.end, 1);
 	fill_segments(rewriting, (Elf64_Phdr *)segment, parts);
-	fill_dynamic(rewriting, (Elf64_Dyn *)(segment + parts.dynamic), parts);
 	memcpy(mempcpy(segment + parts.strings, rewriting->strings, rewriting->string_bytes),
 	       runtime, strlen(runtime) + 1);
 	mempcpy(mempcpy(mempcpy(segment + parts.note, &head, sizeof(head)), VSINSTR_NOTE_NAME,
 			head.n_namesz),
 		note, head.n_descsz);
 
-	move_sections(rewriting, parts);
+	move_string_section(rewriting, parts);
+	change_dynamic(rewriting, parts);
 	rewriting->header->e_phoff = rewriting->offset;
 	rewriting->header->e_phnum += 2;
 	fwrite(rewriting->file, 1, rewriting->size, out);
-	for (uint64_t at = rewriting->size; at < rewriting->offset; at++)
-		putc(0, out);
+	if (fseeko(out, (off_t)rewriting->offset, SEEK_SET))
+		for (uint64_t at = rewriting->size; at < rewriting->offset; at++)
+			putc(0, out);
 	fwrite(segment, 1, parts.end, out);
 	free(segment);
 }

@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
 from support.commands import run
-from support.markers import needs_hidden_probes
+from support.markers import needs_hidden_probes, needs_root
 from support.recordings import record, under
 from support.reports import Trace
 from support.samples import build
@@ -95,6 +96,75 @@ def test_dumpfuncs_lists_and_changes_nothing():
     } <= set(done.stdout.splitlines())
     assert "lief matches no function; the nearest names are leaf" in done.stderr
     assert os.listdir() == ["app"] and Path(program).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["", "-fuse-ld=mold", "-fuse-ld=lld", "-fuse-ld=lld -fno-pie -no-pie", "-shared -fPIC"],
+)
+def test_a_module_still_finds_its_dynamic_section_and_its_headers(flags):
+    module = plain("introspects.c", f"{flags} -Wl,-z,relro,-z,now")
+    command = [plain("loader.c", name="loader"), module] if "-shared" in flags else [module]
+    before = run(*command).stdout
+    run("vsinstr", module)
+    assert not run("readelf", "--all", "--wide", module).stderr
+    assert run(*command).stdout == before == "its dynamic section is read-only\n"
+    assert record(*command).functions()["introspect"] == 1
+
+
+def access_list(user):
+    """An ACL as the kernel takes it, by which one more user may read and run a file."""
+    entries = [(0x01, 7, -1), (0x02, 5, user), (0x04, 0, -1), (0x10, 5, -1), (0x20, 0, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+def set_attribute(path, name, value):
+    try:
+        os.setxattr(path, name, value)
+    except OSError as error:
+        pytest.skip(f"{name} cannot be set here: {error}")
+
+
+def attributes(path):
+    info = os.stat(path)
+    extended = {name: os.getxattr(path, name) for name in os.listxattr(path)}
+    return info.st_uid, info.st_gid, info.st_mode, extended
+
+
+@pytest.mark.parametrize("has_access_list", [False, True])
+def test_both_files_keep_the_owner_and_the_attributes(has_access_list):
+    program = plain()
+    set_attribute(program, "user.built-by", b"night\0ly")
+    if has_access_list:
+        set_attribute(program, "system.posix_acl_access", access_list(77))
+    set_attribute(".", "system.posix_acl_default", access_list(88))
+    if os.geteuid() == 0:
+        os.chown(program, 1001, 2002)
+    os.utime(program, (5000, 6000))
+    before = attributes(program)
+    for option in "/include:main", "/include:leaf":
+        assert "warning" not in run("vsinstr", program, option).stderr
+        assert attributes(program) == attributes("app.orig") == before
+    assert os.stat("app.orig").st_mtime == 6000
+
+
+@needs_root
+def test_an_owner_that_cannot_be_kept_gets_a_warning():
+    os.chown(plain(), 1001, 0)
+    said = run("setpriv", "--bounding-set=-chown", "--inh-caps=-chown", "vsinstr", "app").stderr
+    assert "app could not keep its owner, 1001" in said and "group" not in said
+
+
+@needs_root
+def test_a_file_with_capabilities_is_refused_but_can_be_copied():
+    program = plain()
+    net_bind_service = struct.pack("<5I", 0x02000000, 1 << 10, 0, 0, 0)
+    set_attribute(program, "security.capability", net_bind_service)
+    before = attributes(program)
+    assert "has capabilities" in run("vsinstr", program, status=2).stderr
+    assert os.listdir() == ["app"]
+    assert "does not get the capabilities" in run("vsinstr", program, "/outputpath:out").stderr
+    assert attributes(program) == before and "security.capability" not in os.listxattr("out/app")
 
 
 def other_cpu(path):
