@@ -41,6 +41,8 @@ libvsperf_la_SOURCES = \
 	collector/runtime/core/counters.h \
 	collector/runtime/core/jumps.c \
 	collector/runtime/core/jumps.h \
+	collector/runtime/core/memory.c \
+	collector/runtime/core/memory.h \
 	collector/runtime/core/probe.c \
 	collector/runtime/core/probe.h \
 	collector/runtime/core/process.c \
@@ -57,6 +59,8 @@ libvsperf_la_SOURCES = \
 	collector/runtime/core/timer.h \
 	collector/runtime/core/triggers.c \
 	collector/runtime/core/triggers.h \
+	collector/runtime/core/views.c \
+	collector/runtime/core/views.h \
 	collector/runtime/linking/dynamic.c \
 	collector/runtime/linking/dynamic.h \
 	collector/runtime/linking/imports.c \
@@ -78,8 +82,11 @@ libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/jump_buffer.h \
 	collector/runtime/arch/x86_64/jumps.c \
 	collector/runtime/arch/x86_64/landings.S \
+	collector/runtime/arch/x86_64/lookup.c \
+	collector/runtime/arch/x86_64/lookup.h \
 	collector/runtime/arch/x86_64/pairs.c \
 	collector/runtime/arch/x86_64/patcher.c \
+	collector/runtime/arch/x86_64/site_area.c \
 	collector/runtime/arch/x86_64/sites.c \
 	collector/runtime/arch/x86_64/stub_frames.c \
 	collector/runtime/arch/x86_64/thunks.S \

@@ -1,7 +1,8 @@
 /*
  * What a CPU provides to the whole collector. Each CPU's cpu.h defines the same names: its page
- * size, its cycle clock, a swap that is atomic against signals, a prefetch, and a system call.
- * Its registers.h says what a sample of a stack needs.
+ * size, its cycle clock, a swap that is atomic against signals, a prefetch, a call that
+ * keeps the vector registers, and a system call. Its registers.h says what a sample of a stack
+ * needs.
  *
  * System calls bypass libc where the CPU allows, since the profiled program may have replaced any
  * libc function with a probed one of its own. A failure returns -errno.

@@ -37,33 +37,48 @@ socklen_t vsperf_session_address(struct sockaddr_un *address, uint32_t uid, cons
 	return (socklen_t)(at - (char *)address);
 }
 
-static void *place(void *base, uint64_t *offset, uint64_t bytes)
+uint64_t vsperf_arena_offset(const struct arena_layout *layout, enum arena_part part)
 {
-	uint64_t at = *offset;
+	const uint64_t bytes[ARENA_PARTS] = {
+		[PART_HEADER] = sizeof(struct arena_header),
+		[PART_LOG] = sizeof(uint64_t) << layout->log_shift,
+		[PART_LARGE_OWNERS] = sizeof(uint32_t) * layout->large_rings,
+		[PART_BUCKETS] = sizeof(uint32_t) << layout->bucket_shift,
+		[TABLE_PROCESSES] = sizeof(struct process_slot) * layout->processes,
+		[TABLE_THREADS] = sizeof(struct thread_slot) * layout->threads,
+		[TABLE_FUNCTIONS] = sizeof(struct function_entry) * layout->functions,
+		[PART_PLANS] = layout->plan_bytes,
+		[PART_SMALL_RINGS] = sizeof(uint64_t) * layout->threads << SMALL_RING_SHIFT,
+		[PART_LARGE_RINGS] = sizeof(uint64_t) * layout->large_rings << layout->large_shift,
+		[PART_BLOCKS] = (uint64_t)layout->block_pages * BLOCK_PAGE_BYTES,
+	};
+	uint64_t offset = 0;
 
-	*offset += (bytes + PLACE_ALIGNMENT - 1) & -(uint64_t)PLACE_ALIGNMENT;
-	return base ? (char *)base + at : NULL;
+	for (enum arena_part before = 0; before < part; before++)
+		offset += (bytes[before] + PLACE_ALIGNMENT - 1) & -(uint64_t)PLACE_ALIGNMENT;
+	return offset;
 }
 
-uint64_t vsperf_arena_place(struct arena *arena, void *base)
+static void *place(const struct arena *arena, void *base, enum arena_part part)
 {
-	const struct arena_layout *layout = &arena->layout;
-	uint64_t size = 0, threads = layout->threads, large_rings = layout->large_rings;
+	return (char *)base + vsperf_arena_offset(&arena->layout, part);
+}
 
-	arena->header = place(base, &size, sizeof(*arena->header));
-	arena->log = place(base, &size, sizeof(uint64_t) << layout->log_shift);
-	arena->large_owners = place(base, &size, sizeof(uint32_t) * large_rings);
-	arena->buckets = place(base, &size, sizeof(uint32_t) << layout->bucket_shift);
-	arena->excluded = place(base, &size, layout->functions);
-	arena->processes = place(base, &size, sizeof(struct process_slot) * layout->processes);
-	arena->threads = place(base, &size, sizeof(struct thread_slot) * threads);
-	arena->functions = place(base, &size, sizeof(struct function_entry) * layout->functions);
-	arena->plans = place(base, &size, layout->plan_bytes);
-	arena->small_rings = place(base, &size, sizeof(uint64_t) * threads << SMALL_RING_SHIFT);
-	arena->large_rings =
-		place(base, &size, sizeof(uint64_t) * large_rings << layout->large_shift);
-	arena->blocks = place(base, &size, (uint64_t)layout->block_pages * BLOCK_PAGE_BYTES);
-	return size;
+void vsperf_arena_place(struct arena *arena, void *base)
+{
+	arena->header = place(arena, base, PART_HEADER);
+	arena->log = place(arena, base, PART_LOG);
+	arena->large_owners = place(arena, base, PART_LARGE_OWNERS);
+	arena->buckets = place(arena, base, PART_BUCKETS);
+	if (arena->grow)
+		return;
+	arena->processes = place(arena, base, TABLE_PROCESSES);
+	arena->threads = place(arena, base, TABLE_THREADS);
+	arena->functions = place(arena, base, TABLE_FUNCTIONS);
+	arena->plans = place(arena, base, PART_PLANS);
+	arena->small_rings = place(arena, base, PART_SMALL_RINGS);
+	arena->large_rings = place(arena, base, PART_LARGE_RINGS);
+	arena->blocks = place(arena, base, PART_BLOCKS);
 }
 
 void vsperf_lifeline_take(pthread_mutex_t *mutex)
@@ -126,20 +141,11 @@ static bool claim(_Atomic uint32_t *state, _Atomic uint32_t *used, uint32_t inde
 
 int vsperf_process_claim(const struct arena *arena)
 {
-	for (uint32_t i = 0; i < arena->layout.processes; i++)
+	for (uint32_t i = 0;
+	     i < arena->layout.processes && i < arena_reach(arena, TABLE_PROCESSES, i + 1); i++)
 		if (claim(&arena->processes[i].state, &arena->header->processes_used, i))
 			return (int)i;
 	return -1;
-}
-
-static uint32_t processes_used(const struct arena *arena)
-{
-	return at_most(arena->header->processes_used, arena->layout.processes);
-}
-
-static uint32_t threads_used(const struct arena *arena)
-{
-	return at_most(arena->header->threads_used, arena->layout.threads);
 }
 
 bool vsperf_process_occupy(const struct arena *arena, uint32_t index, uint32_t pid)
@@ -154,7 +160,7 @@ bool vsperf_process_occupy(const struct arena *arena, uint32_t index, uint32_t p
 
 int vsperf_process_find(const struct arena *arena, uint32_t pid)
 {
-	for (uint32_t i = 0, used = processes_used(arena); i < used; i++)
+	for (uint32_t i = 0, used = arena_processes_used(arena); i < used; i++)
 		if (arena->processes[i].pid == pid && arena->processes[i].state == SLOT_LIVE)
 			return (int)i;
 	return -1;
@@ -167,7 +173,7 @@ static bool thread_is_running(const struct thread_slot *slot)
 
 static int thread_find(const struct arena *arena, uint32_t tid)
 {
-	for (uint32_t i = 0, used = threads_used(arena); i < used; i++) {
+	for (uint32_t i = 0, used = arena_threads_used(arena); i < used; i++) {
 		const struct thread_slot *slot = &arena->threads[i];
 
 		if (slot->tid == tid && (slot->state == SLOT_RESERVED || thread_is_running(slot)))
@@ -178,7 +184,8 @@ static int thread_find(const struct arena *arena, uint32_t tid)
 
 static int thread_reserve(const struct arena *arena, uint32_t process, uint32_t tid, uint64_t ticks)
 {
-	for (uint32_t i = 0; i < arena->layout.threads; i++) {
+	for (uint32_t i = 0;
+	     i < arena->layout.threads && i < arena_reach(arena, TABLE_THREADS, i + 1); i++) {
 		struct thread_slot *slot = &arena->threads[i];
 
 		if (claim(&slot->state, &arena->header->threads_used, i)) {
@@ -233,7 +240,7 @@ bool vsperf_thread_exists(uint32_t pid, uint32_t tid)
 /* A parent knows its child's pid before the child has had time to put it in its slot. */
 static void await_forks(const struct arena *arena)
 {
-	for (uint32_t i = 0, tries = 0; i < processes_used(arena); i++)
+	for (uint32_t i = 0, tries = 0; i < arena_processes_used(arena); i++)
 		while (arena->processes[i].state == SLOT_RESERVED && tries++ < STARTING_TRIES)
 			vsperf_sleep(RETRY_US);
 }
@@ -250,7 +257,7 @@ bool vsperf_control_of_process(const struct arena *arena, uint32_t pid,
 	if (index < 0)
 		return false;
 	*handle = process_control(arena, (uint32_t)index);
-	for (uint32_t i = 0, used = threads_used(arena); i < used; i++)
+	for (uint32_t i = 0, used = arena_threads_used(arena); i < used; i++)
 		if (arena->threads[i].process == (uint32_t)index &&
 		    thread_is_running(&arena->threads[i]))
 			return true;
@@ -275,7 +282,7 @@ bool vsperf_control_of_thread(const struct arena *arena, uint32_t likely_process
 		index = reserve_in(arena, likely_process, tid);
 	if (index < 0)
 		await_forks(arena);
-	for (uint32_t i = 0; index < 0 && i < processes_used(arena); i++)
+	for (uint32_t i = 0; index < 0 && i < arena_processes_used(arena); i++)
 		index = reserve_in(arena, i, tid);
 	if (index >= 0)
 		*handle = thread_control(arena, (uint32_t)index);

@@ -4,6 +4,9 @@
  * Any process can be killed at any instruction, and can scribble here by accident. So nothing is
  * locked for good, and each side keeps its own copy of the layout and checks the indexes it reads.
  * Slots are claimed by whoever needs one and freed only by the monitor.
+ *
+ * The monitor maps all of it. A program maps only what it uses, so a table's entry must be reached
+ * before it is read.
  */
 #ifndef COLLECTOR_PROTOCOL_ARENA_H
 #define COLLECTOR_PROTOCOL_ARENA_H
@@ -19,7 +22,7 @@
 
 enum {
 	/* Raise this with any change to this directory's layouts or messages. */
-	PROTOCOL_VERSION = 4,
+	PROTOCOL_VERSION = 5,
 	SMALL_RING_SHIFT = 11,
 	NAME_MAX_CHARACTERS = 31,
 	NAME_MAX_BYTES = 4 * NAME_MAX_CHARACTERS + 4,
@@ -99,13 +102,15 @@ struct thread_slot {
 
 /*
  * Gives an id to a place in a module, or to two tokens. For SOURCE_PAIR, the place is in the
- * caller, and the function's id is the high half of module. Never changed once in a chain.
+ * caller, and the function's id is the high half of module. Only its wish changes once it
+ * is in a chain.
  */
 struct function_entry {
 	uint64_t address, module;
 	uint32_t next;
 	uint32_t frame_bytes; /* an estimate */
-	uint32_t source;
+	uint16_t source;
+	uint8_t wish; /* an enum probe_wish */
 	uint32_t triggers;
 };
 
@@ -157,17 +162,36 @@ struct arena_layout {
 	uint64_t window_ticks;	 /* a thread reads its CPU clock this often */
 };
 
+/* In the order in which they lie. Every process maps the parts before the tables whole. */
+enum arena_part {
+	PART_HEADER,
+	PART_LOG,
+	PART_LARGE_OWNERS,
+	PART_BUCKETS,
+	TABLE_PROCESSES,
+	TABLE_THREADS,
+	TABLE_FUNCTIONS,
+	PART_PLANS,
+	PART_SMALL_RINGS,
+	PART_LARGE_RINGS,
+	PART_BLOCKS,
+	ARENA_PARTS
+};
+
 /* One process's view of the arena. */
 struct arena {
 	struct arena_layout layout;
+	/* Makes room for so many of a table's entries, if it can. NULL if all are mapped. */
+	void (*grow)(enum arena_part table, uint32_t count);
+	_Atomic uint32_t reached[PART_PLANS]; /* how many are mapped, if not all */
 	struct arena_header *header;
 	_Atomic uint64_t *log;
 	_Atomic uint32_t *large_owners; /* a thread slot's index plus 1 */
 	_Atomic uint32_t *buckets;
-	_Atomic uint8_t *excluded; /* by function id, an enum probe_wish */
 	struct process_slot *processes;
 	struct thread_slot *threads;
 	struct function_entry *functions;
+	/* The rest is for the monitor. */
 	uint8_t *plans;
 	uint64_t *small_rings, *large_rings;
 	uint8_t *blocks;
@@ -189,8 +213,10 @@ struct join_reply {
 /* Returns the address's length, or 0 if name cannot be a session's. NULL is the default session. */
 socklen_t vsperf_session_address(struct sockaddr_un *address, uint32_t uid, const char *name);
 
-/* Point arena's members into base, as arena->layout says. Returns the size; base may be NULL. */
-uint64_t vsperf_arena_place(struct arena *arena, void *base);
+/* Where a part begins. For ARENA_PARTS, this is the size of them all. */
+uint64_t vsperf_arena_offset(const struct arena_layout *layout, enum arena_part part);
+/* Point arena's members into base, as arena->layout says. */
+void vsperf_arena_place(struct arena *arena, void *base);
 
 /* Make a robust mutex and hold it for the rest of the calling thread's life. */
 void vsperf_lifeline_take(pthread_mutex_t *mutex);
@@ -207,10 +233,11 @@ uint32_t vsperf_function_find(const struct arena *arena, const struct function_e
 uint32_t vsperf_function_add(const struct arena *arena, struct function_entry *key);
 
 uint64_t vsperf_block_bytes(uint32_t block);
-/* One of a slot's blocks, or NULL if it has none or the arena has been damaged. */
+/* For the monitor. One of a slot's blocks, or NULL if it has none or the arena has been damaged. */
 void *vsperf_block_at(const struct arena *arena, const struct thread_slot *slot, uint32_t block);
-/* The same for the slot's own thread, which gets it zeroed. NULL if there is no room. */
-void *vsperf_block_take(const struct arena *arena, struct thread_slot *slot, uint32_t block);
+/* For the slot's own thread. The offset of a zeroed block in PART_BLOCKS, or -1 for lack of room.
+ */
+int64_t vsperf_block_take(const struct arena *arena, struct thread_slot *slot, uint32_t block);
 
 /* Make a reserved slot the live one of pid. The child and the monitor may both do so. */
 bool vsperf_process_occupy(const struct arena *arena, uint32_t index, uint32_t pid);
@@ -269,6 +296,35 @@ static inline struct control_handle thread_control(const struct arena *arena, ui
 static inline uint32_t at_most(uint32_t value, uint32_t most)
 {
 	return value < most ? value : most;
+}
+
+/* How many of a table's first count entries can be read. The table may have moved after this. */
+static inline uint32_t arena_reach(const struct arena *arena, enum arena_part table, uint32_t count)
+{
+	if (!arena->grow || count <= arena->reached[table])
+		return count;
+	arena->grow(table, count);
+	return at_most(count, arena->reached[table]);
+}
+
+/* These three say how many entries have ever been in use, and reach them. */
+static inline uint32_t arena_processes_used(const struct arena *arena)
+{
+	return arena_reach(arena, TABLE_PROCESSES,
+			   at_most(arena->header->processes_used, arena->layout.processes));
+}
+
+static inline uint32_t arena_threads_used(const struct arena *arena)
+{
+	return arena_reach(arena, TABLE_THREADS,
+			   at_most(arena->header->threads_used, arena->layout.threads));
+}
+
+static inline uint32_t arena_functions_used(const struct arena *arena)
+{
+	return arena_reach(
+		arena, TABLE_FUNCTIONS,
+		at_most(FIRST_FUNCTION + arena->header->functions_used, arena->layout.functions));
 }
 
 #endif

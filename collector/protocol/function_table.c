@@ -11,11 +11,17 @@ static _Atomic uint32_t *bucket_of(const struct arena *arena, const struct funct
 	return &arena->buckets[hash >> (64 - arena->layout.bucket_shift)];
 }
 
+static bool is_reached(const struct arena *arena, uint32_t id)
+{
+	return id && id < arena->layout.functions &&
+	       id < arena_reach(arena, TABLE_FUNCTIONS, id + 1);
+}
+
 static uint32_t find_from(const struct arena *arena, uint32_t id, const struct function_entry *key)
 {
 	/* Counting the steps ends a chain that a stray write has made circular. */
-	for (uint32_t steps = 0;
-	     id && id < arena->layout.functions && steps < arena->layout.functions; steps++) {
+	for (uint32_t steps = 0; is_reached(arena, id) && steps < arena->layout.functions;
+	     steps++) {
 		const struct function_entry *entry = &arena->functions[id];
 
 		if (entry->address == key->address && entry->module == key->module &&
@@ -39,7 +45,7 @@ uint32_t vsperf_function_add(const struct arena *arena, struct function_entry *k
 	for (key->next = *bucket; !(found = find_from(arena, key->next, key));) {
 		if (!id && arena->header->functions_used < arena->layout.functions)
 			id = FIRST_FUNCTION + arena->header->functions_used++;
-		if (!id || id >= arena->layout.functions)
+		if (!is_reached(arena, id))
 			return 0;
 		arena->functions[id] = *key;
 		if (atomic_compare_exchange_strong(bucket, &key->next, id))

@@ -1,31 +1,58 @@
 /* Gives functions their ids at their first call, and caches them by address. */
 #include "collector/runtime/functions.h"
 
+#include "collector/runtime/core/memory.h"
 #include "collector/runtime/linking/modules.h"
 
 #include <sys/mman.h>
 
-enum { CACHE_BYTES = sizeof(uint64_t) * CACHE_ENTRIES };
+enum { FIRST_ENTRIES = 1 << 13, MOST_ENTRIES = 1 << 22, GROWTH = 4, MISSES_TO_GROW = 1 << 12 };
 
-_Atomic uint64_t *vsperf_function_cache;
+static _Alignas(MACHINE_PAGE_BYTES) _Atomic uint64_t first_entries[FIRST_ENTRIES];
+struct function_cache vsperf_function_cache = { FIRST_ENTRIES - 1, first_entries };
 
-bool vsperf_functions_init(void)
+static void clear(_Atomic uint64_t *entries, size_t count)
 {
-	long memory = system_call(SYS_mmap, NULL, CACHE_BYTES, PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-
-	/* It is used sparsely, so huge pages would waste memory. */
-	system_call(SYS_madvise, memory, CACHE_BYTES, MADV_NOHUGEPAGE);
-	vsperf_function_cache = (_Atomic uint64_t *)memory;
-	return memory > 0;
+	/* Locked memory cannot be given back. */
+	if (system_call(SYS_madvise, entries, count * sizeof(*entries), MADV_DONTNEED))
+		for (size_t i = 0; i < count; i++)
+			atomic_store_explicit(&entries[i], 0, memory_order_relaxed);
 }
 
 void vsperf_functions_forget(void)
 {
-	/* Locked memory cannot be given back. */
-	if (system_call(SYS_madvise, vsperf_function_cache, CACHE_BYTES, MADV_DONTNEED))
-		for (size_t i = 0; i < CACHE_ENTRIES; i++)
-			atomic_store_explicit(&vsperf_function_cache[i], 0, memory_order_relaxed);
+	size_t count = vsperf_function_cache.mask + 1;
+
+	clear(vsperf_function_cache.entries, count);
+}
+
+static void grow_cache(void)
+{
+	size_t count = vsperf_function_cache.mask + 1, bytes = GROWTH * count * sizeof(uint64_t);
+	_Atomic uint64_t *old = vsperf_function_cache.entries, *larger = vsperf_memory_new(bytes);
+
+	if (!larger)
+		return;
+	/* It is used sparsely, so huge pages would waste memory. */
+	system_call(SYS_madvise, larger, bytes, MADV_NOHUGEPAGE);
+	vsperf_function_cache.entries = larger;
+	vsperf_function_cache.mask = GROWTH * count - 1;
+	clear(old, count);
+}
+
+/* Another function had the entry. */
+static void note_miss(void)
+{
+	static _Atomic uint32_t misses;
+	struct pause pause;
+
+	if (vsperf_function_cache.mask >= MOST_ENTRIES / GROWTH || ++misses % MISSES_TO_GROW ||
+	    !vsperf_pause(&pause))
+		return;
+	vsperf_lock(&vsperf_unforked.cache_lock);
+	grow_cache();
+	vsperf_unforked.cache_lock = 0;
+	vsperf_resume(&pause, 0, 0);
 }
 
 /*
@@ -77,6 +104,8 @@ uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t
 	struct pause pause;
 
 	if (id && (evicts || arena->functions[id].triggers)) {
+		if (!arena->functions[id].triggers)
+			note_miss();
 		remember(address, id);
 		return id;
 	}

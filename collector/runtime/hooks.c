@@ -5,7 +5,7 @@
 #include "collector/runtime/functions.h"
 #include "collector/runtime/start.h"
 
-/* CACHE_ENTRIES or more if it is not there. */
+/* CACHE_MISS or more if it is not there. */
 ALWAYS_INLINE uint64_t cached_id(uintptr_t address)
 {
 	return atomic_load_explicit(cache_entry(address), memory_order_acquire) -
@@ -14,7 +14,7 @@ ALWAYS_INLINE uint64_t cached_id(uintptr_t address)
 
 ALWAYS_INLINE bool is_excluded(uint64_t id)
 {
-	return atomic_load_explicit(&vsperf_runtime.arena.excluded[id], memory_order_relaxed);
+	return FRESH(vsperf_runtime.arena.functions[id].wish);
 }
 
 static __attribute__((noinline)) void hook_general(uintptr_t address, uintptr_t return_address,
@@ -23,7 +23,7 @@ static __attribute__((noinline)) void hook_general(uintptr_t address, uintptr_t 
 	enum probe_path path = current_path();
 	uint64_t id = path ? cached_id(address) : 0;
 
-	if (id >= CACHE_ENTRIES)
+	if (id >= CACHE_MISS)
 		id = vsperf_function_id(address, kind == CELL_ENTER ? (uintptr_t *)stack : NULL,
 					return_address);
 	if (id >= FIRST_FUNCTION && vsperf_runtime.arena.functions[id].triggers)
@@ -37,16 +37,16 @@ ALWAYS_INLINE void hook(enum cell_kind kind, uintptr_t address, uintptr_t return
 			uintptr_t stack)
 {
 	enum probe_path path = fast_path();
-	uint64_t id = CACHE_ENTRIES;
+	uint64_t id = CACHE_MISS;
 
 	if (likely(path == PATH_FAST)) {
 		id = cached_id(address);
 	} else if (path == PATH_SELECTIVE) {
 		id = cached_id(address);
-		if (id < CACHE_ENTRIES && is_excluded(id))
+		if (id < CACHE_MISS && is_excluded(id))
 			return;
 	}
-	if (likely(id < CACHE_ENTRIES))
+	if (likely(id < CACHE_MISS))
 		probe(kind, (uint32_t)id, stack, PATH_FAST);
 	else if (vsperf_runtime.path)
 		hook_general(address, return_address, stack, kind);

@@ -1,10 +1,12 @@
 /* Joins a session, once, as early in the process's life as it can. */
 #include "collector/runtime/start.h"
 
+#include "collector/runtime/arch/arch.h"
 #include "collector/runtime/calibrate.h"
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/process.h"
 #include "collector/runtime/core/triggers.h"
+#include "collector/runtime/core/views.h"
 #include "collector/runtime/functions.h"
 #include "collector/runtime/hooks.h"
 #include "collector/runtime/linking/dynamic.h"
@@ -78,22 +80,13 @@ static int ask_to_join(long fd, struct join_reply *reply)
 static bool map_arena(int fd, const struct join_reply *reply)
 {
 	struct runtime *runtime = &vsperf_runtime;
-	long arena;
-	uint64_t size;
 
 	runtime->arena.layout = reply->layout;
 	runtime->process = reply->process;
 	runtime->pid = reply->pid;
-	size = vsperf_arena_place(&runtime->arena, NULL);
-	arena = system_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
-	if (arena < 0)
-		return false;
-	system_call(SYS_madvise, arena, size, MADV_DONTDUMP);
-	vsperf_arena_place(&runtime->arena, (void *)arena);
-
 	system_call(SYS_madvise, &vsperf_unforked, sizeof(vsperf_unforked), MADV_WIPEONFORK);
 	vsperf_unforked.lineage = runtime->last_lineage = 1;
-	return vsperf_functions_init();
+	return vsperf_views_init(fd);
 }
 
 static bool join(void)
@@ -132,6 +125,7 @@ static bool start(void)
 	if (tried || !environ)
 		return false;
 	tried = true;
+	vsperf_arch_start();
 	if (getauxval(AT_SECURE) || vsperf_is_second_copy() || !join())
 		return false;
 	/* In another pid namespace, this process's ids would mean others to the monitor. */

@@ -60,7 +60,6 @@ static void make_arena(struct arena *arena, const struct session_clock *clock, b
 		.log = part(1 << layout.log_shift, sizeof(uint64_t)),
 		.large_owners = part(layout.large_rings, sizeof(uint32_t)),
 		.buckets = part(1 << layout.bucket_shift, sizeof(uint32_t)),
-		.excluded = part(layout.functions, 1),
 		.processes = part(layout.processes, sizeof(*arena->processes)),
 		.threads = part(layout.threads, sizeof(*arena->threads)),
 		.functions = part(layout.functions, sizeof(*arena->functions)),
@@ -167,10 +166,10 @@ void stage_init(struct os *os, bool has_samples)
 void stage_release(struct os *os)
 {
 	const struct arena *arena = &os->arena;
-	void *parts[] = { arena->header,      arena->log,	  arena->large_owners,
-			  arena->buckets,     arena->excluded,	  arena->processes,
-			  arena->threads,     arena->functions,	  arena->plans,
-			  arena->small_rings, arena->large_rings, arena->blocks };
+	void *parts[] = { arena->header,      arena->log,	arena->large_owners,
+			  arena->buckets,     arena->processes, arena->threads,
+			  arena->functions,   arena->plans,	arena->small_rings,
+			  arena->large_rings, arena->blocks };
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		free(parts[i]);

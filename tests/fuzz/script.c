@@ -208,8 +208,10 @@ static void poke(struct play *play, const struct line *line)
 
 static void *take_block(struct play *play, uint64_t block)
 {
-	return vsperf_block_take(&play->os.arena, &play->os.arena.threads[play->current],
-				 (uint32_t)block);
+	const struct arena *arena = &play->os.arena;
+	int64_t offset = vsperf_block_take(arena, &arena->threads[play->current], (uint32_t)block);
+
+	return offset < 0 ? NULL : arena->blocks + offset;
 }
 
 static void add_to_counter(struct play *play, const struct line *line)
@@ -262,7 +264,7 @@ static void define_function(struct play *play, const struct line *line)
 	const struct arena *arena = &play->os.arena;
 
 	arena->functions[argument(line, 0) % STAGE_FUNCTIONS] =
-		(struct function_entry){ .source = (uint32_t)argument(line, 1),
+		(struct function_entry){ .source = (uint16_t)argument(line, 1),
 					 .address = argument(line, 2),
 					 .module = argument(line, 3),
 					 .frame_bytes = (uint32_t)argument(line, 4) };

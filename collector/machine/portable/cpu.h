@@ -34,6 +34,12 @@ static inline void machine_prefetch_for_write(const void *address)
 	__builtin_prefetch(address, 1);
 }
 
+/* Only hooks call the runtime, and their callers expect what any call does to registers. */
+static inline void machine_keep_vectors(void (*function)(void))
+{
+	function();
+}
+
 static inline long machine_call(long number, long a, long b, long c, long d, long e, long f)
 {
 	int saved = errno;

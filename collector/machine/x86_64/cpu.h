@@ -2,6 +2,13 @@
 #ifndef COLLECTOR_MACHINE_X86_64_CPU_H
 #define COLLECTOR_MACHINE_X86_64_CPU_H
 
+/* The runtime is freestanding, and must not use vector registers, whatever CFLAGS ask for. */
+#if !__STDC_HOSTED__ && defined(__SSE2__) && defined(__clang__)
+#error "clang cannot build the runtime with -msse or -mavx in CFLAGS; use -march instead"
+#elif !__STDC_HOSTED__ && defined(__SSE2__)
+#pragma GCC target("general-regs-only")
+#endif
+
 #include <cpuid.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -43,6 +50,54 @@ static inline bool machine_swap(uint64_t *word, uint64_t expected, uint64_t valu
 static inline void machine_prefetch_for_write(const void *address)
 {
 	__asm__("prefetchw %0" : : "m"(*(const char *)address));
+}
+
+/*
+ * The state of x87, SSE, AVX and AVX-512, and APX's further registers. A callee that leaves AMX
+ * alone changes none of it, and that state is too large for a small stack.
+ */
+#define MACHINE_SAVED_STATE 0x800e7U
+
+/* The size of an area for xsave, or for fxsave where the system has no xsave. */
+static inline uint32_t machine_state_bytes(void)
+{
+	unsigned int bytes, offset, features, other, most = 512;
+
+	__cpuid(1, bytes, offset, features, other);
+	if (!(features & bit_OSXSAVE))
+		return most;
+	most += 64;
+	for (uint32_t left = MACHINE_SAVED_STATE & ~3U; left; left &= left - 1) {
+		__cpuid_count(0xd, __builtin_ctz(left), bytes, offset, features, other);
+		most = offset + bytes > most ? offset + bytes : most;
+	}
+	return most;
+}
+
+/* Call code that may use any vector or floating-point register, and leave them all as they were. */
+static inline void machine_keep_vectors(void (*function)(void))
+{
+	static _Atomic uint32_t bytes;
+	uint64_t *area;
+
+	if (!bytes)
+		bytes = machine_state_bytes();
+	area = __builtin_alloca_with_align(bytes, 512);
+	if (bytes == 512) {
+		__asm__ volatile("fxsave64 (%0)" : : "r"(area) : "memory");
+		function();
+		__asm__ volatile("fxrstor64 (%0)" : : "r"(area) : "memory");
+		return;
+	}
+	/* xsave leaves most of its header as it finds it, and xrstor wants zeroes there. */
+	for (int i = 64; i < 72; i++)
+		area[i] = 0;
+	__asm__ volatile("xsave64 (%0)" : : "r"(area), "a"(MACHINE_SAVED_STATE), "d"(0) : "memory");
+	function();
+	__asm__ volatile("xrstor64 (%0)"
+			 :
+			 : "r"(area), "a"(MACHINE_SAVED_STATE), "d"(0)
+			 : "memory");
 }
 
 static inline long machine_call(long number, long a, long b, long c, long d, long e, long f)

@@ -199,7 +199,7 @@ uint32_t catalog_function(struct catalog *catalog, uint32_t id, const struct fun
 		*file_id = resolve(catalog, *entry, VSP_FUNCTION_PROBED);
 	} else {
 		*file_id = FUNCTION_EXCLUDED;
-		catalog->arena->excluded[id] = WISH_NOTHING;
+		catalog->arena->functions[id].wish = WISH_NOTHING;
 	}
 	return *file_id;
 }

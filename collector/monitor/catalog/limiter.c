@@ -136,8 +136,7 @@ static enum probe_wish wish_for(struct limiter *limiter, uint32_t file_id)
 static bool tell_runtime(struct limiter *limiter)
 {
 	struct catalog *catalog = limiter->catalog;
-	uint32_t end = at_most(FIRST_FUNCTION + limiter->catalog->arena->header->functions_used,
-			       limiter->catalog->arena->layout.functions);
+	uint32_t end = arena_functions_used(catalog->arena);
 	bool any_hooks = false;
 
 	for (uint32_t id = FIRST_FUNCTION; id < end; id++) {
@@ -148,7 +147,7 @@ static bool tell_runtime(struct limiter *limiter)
 		if (has_hooks)
 			catalog->ids.hook_ids[id] = FUNCTION_EXCLUDED;
 		if (wish && (has_hooks || !catalog->arena->functions[id].triggers))
-			catalog->arena->excluded[id] = (uint8_t)wish;
+			catalog->arena->functions[id].wish = (uint8_t)wish;
 		any_hooks |= has_hooks;
 	}
 	if (any_hooks && !limiter->has_warned)

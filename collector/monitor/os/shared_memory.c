@@ -29,11 +29,11 @@ static void choose_layout(struct arena_layout *layout, int halvings)
 	layout->large_shift = lowered(18, halvings > 7 ? halvings - 7 : 0, SMALLEST_LARGE_SHIFT);
 	layout->plan_bytes = halved(1 << 27, halvings, 1 << 12);
 	layout->block_pages = layout->has_samples ? halved(1 << 20, halvings, 1 << 4) : 0;
-	layout->log_shift = lowered(16, halvings, 9);
+	layout->log_shift = lowered(14, halvings, 9);
 	layout->bucket_shift = lowered(16, halvings, 9);
 }
 
-/* The arena counts as a file, and takes address space that the program may need for itself. */
+/* The arena counts as a file, and takes address space that the monitor needs for much else. */
 static uint64_t most_bytes(void)
 {
 	struct rlimit file = { RLIM_INFINITY, 0 }, space = file;
@@ -54,7 +54,7 @@ int arena_create(struct arena *arena, const struct session_clock *clock)
 		window_ticks >> CELL_TICKS_BITS ? 1 << CELL_TICKS_BITS : window_ticks;
 	for (int halvings = 0; halvings <= MOST_HALVINGS && size > most_bytes(); halvings++) {
 		choose_layout(&arena->layout, halvings);
-		size = vsperf_arena_place(arena, NULL);
+		size = vsperf_arena_offset(&arena->layout, ARENA_PARTS);
 	}
 	/* The seals keep a process from shrinking it under the others. */
 	if (fd >= 0 && !ftruncate(fd, (off_t)size) &&

@@ -110,8 +110,7 @@ static void read_block(struct thread *thread, uint32_t block)
 {
 	const struct os *os = thread->recording->os;
 	const _Atomic uint64_t *counters = vsperf_block_at(&os->arena, thread_slot(thread), block);
-	size_t count = at_most(at_most(FIRST_FUNCTION + os->arena.header->functions_used,
-				       os->arena.layout.functions),
+	size_t count = at_most(arena_functions_used(&os->arena),
 			       (uint32_t)(vsperf_block_bytes(block) / sizeof(uint64_t)));
 	uint64_t **seen = &thread->counts.seen[block];
 	off_t start, end;

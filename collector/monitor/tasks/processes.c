@@ -291,7 +291,7 @@ static void process_end(struct tasks *tasks, struct process *process)
 void processes_discover(struct tasks *tasks)
 {
 	const struct arena *arena = tasks->recording->arena;
-	uint32_t used = at_most(arena->header->processes_used, arena->layout.processes);
+	uint32_t used = arena_processes_used(arena);
 
 	for (uint32_t i = 0; i < used; i++) {
 		struct process_slot *slot = &arena->processes[i];

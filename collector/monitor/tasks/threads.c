@@ -97,7 +97,7 @@ static void thread_new(struct tasks *tasks, uint32_t index, struct process *proc
 void threads_discover(struct tasks *tasks)
 {
 	struct arena *arena = tasks->recording->arena;
-	uint32_t used = at_most(arena->header->threads_used, arena->layout.threads);
+	uint32_t used = arena_threads_used(arena);
 
 	for (uint32_t i = 0; i < used; i++) {
 		uint32_t state = tasks->threads[i] ? SLOT_FREE : arena->threads[i].state;
@@ -126,7 +126,7 @@ struct thread *thread_by_tid(const struct process *process, uint32_t tid)
 static int find_undiscovered(const struct process *process, uint32_t tid)
 {
 	const struct arena *arena = process->tasks->recording->arena;
-	uint32_t used = at_most(arena->header->threads_used, arena->layout.threads);
+	uint32_t used = arena_threads_used(arena);
 
 	for (uint32_t i = 0; i < used; i++)
 		if (!process->tasks->threads[i] && arena->threads[i].state == SLOT_LIVE &&

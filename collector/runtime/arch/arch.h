@@ -23,6 +23,9 @@ enum import_kind {
 
 #pragma GCC visibility push(hidden)
 
+/* Once, whether or not there is a session. */
+void vsperf_arch_start(void);
+
 /* The functions that need a thunk in assembly, up to an entry with no name. */
 extern const struct import vsperf_arch_thunks[];
 enum import_kind vsperf_arch_import_kind(uint32_t relocation_type);

@@ -7,9 +7,7 @@ enum { LOG_FULL_WAIT_US = 200 };
 
 static struct control_handle own_control(void)
 {
-	const struct arena *arena = &vsperf_runtime.arena;
-
-	return thread_control(arena, (uint32_t)(vsperf_thread.slot - arena->threads));
+	return thread_control(&vsperf_runtime.arena, vsperf_thread.index);
 }
 
 bool vsperf_control_find(int level, unsigned int id, struct control_handle *handle)
@@ -104,7 +102,7 @@ void vsperf_stop_all_threads(void)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
 
-	for (uint32_t i = 0; i < at_most(arena->header->threads_used, arena->layout.threads); i++)
+	for (uint32_t i = 0; i < arena_threads_used(arena); i++)
 		if (arena->threads[i].process == vsperf_runtime.process &&
 		    arena->threads[i].state == SLOT_LIVE)
 			vsperf_control_set(LEVEL_THREAD, arena->threads[i].tid, CONTROL_STOP);

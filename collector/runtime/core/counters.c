@@ -1,30 +1,29 @@
 /* Changes the counters' key, and finds threads their blocks. */
 #include "collector/runtime/core/counters.h"
 
+#include "collector/runtime/core/memory.h"
 #include "collector/runtime/core/thread.h"
+#include "collector/runtime/core/views.h"
 
 #include <sys/mman.h>
-
-enum { MAX_COPIES = 4096 };
 
 /* Above any address, so that a word made for an earlier key gives no carry. */
 #define KEY_STEP (UINT64_C(1) << 48)
 
 /* All under the lock. */
 static struct {
-	_Atomic uint64_t *copies[MAX_COPIES];
-	uint32_t copy_count;
+	GROWING(_Atomic uint64_t *) copies;
 	uint32_t block; /* the one that is large enough */
 	uint64_t last_key;
-	uintptr_t nowhere; /* counters that nobody reads */
+	void *nowhere; /* a block of that size that nobody reads */
 } counters;
 
 /* The copies first: a word for the new key must never meet an old one. */
 static void change_key(void)
 {
 	counters.last_key -= KEY_STEP;
-	for (uint32_t i = 0; i < counters.copy_count; i++)
-		*counters.copies[i] = counters.last_key;
+	for (uint32_t i = 0; i < counters.copies.count; i++)
+		*counters.copies.items[i] = counters.last_key;
 	vsperf_unforked.counters_key = counters.last_key;
 }
 
@@ -37,6 +36,7 @@ void vsperf_counters_need(uint64_t count)
 	vsperf_lock(&vsperf_unforked.counters_lock);
 	if (block > counters.block) {
 		counters.block = block;
+		counters.nowhere = NULL;
 		change_key();
 	}
 	vsperf_unforked.counters_lock = 0;
@@ -46,14 +46,13 @@ bool vsperf_counters_add_key(_Atomic uint64_t *copy)
 {
 	bool fits;
 
-	system_call(SYS_madvise, (uintptr_t)copy & -(uintptr_t)MACHINE_PAGE_BYTES,
-		    MACHINE_PAGE_BYTES, MADV_WIPEONFORK);
+	system_call(SYS_madvise, page_start((uintptr_t)copy), MACHINE_PAGE_BYTES, MADV_WIPEONFORK);
 	vsperf_lock(&vsperf_unforked.counters_lock);
-	fits = counters.copy_count < MAX_COPIES;
+	fits = growing_reserve(counters.copies);
 	if (fits) {
 		*copy = vsperf_unforked.counters_key;
-		counters.copies[counters.copy_count] = copy;
-		counters.copy_count++;
+		counters.copies.items[counters.copies.count] = copy;
+		counters.copies.count++;
 	}
 	vsperf_unforked.counters_lock = 0;
 	return fits;
@@ -62,10 +61,10 @@ bool vsperf_counters_add_key(_Atomic uint64_t *copy)
 void vsperf_counters_drop_key(const _Atomic uint64_t *copy)
 {
 	vsperf_lock(&vsperf_unforked.counters_lock);
-	for (uint32_t i = 0; i < counters.copy_count; i++) {
-		if (counters.copies[i] == copy) {
-			counters.copies[i] = counters.copies[counters.copy_count - 1];
-			counters.copy_count--;
+	for (uint32_t i = 0; i < counters.copies.count; i++) {
+		if (counters.copies.items[i] == copy) {
+			counters.copies.items[i] = counters.copies.items[counters.copies.count - 1];
+			counters.copies.count--;
 		}
 	}
 	vsperf_unforked.counters_lock = 0;
@@ -74,15 +73,9 @@ void vsperf_counters_drop_key(const _Atomic uint64_t *copy)
 /* A thread that cannot be recorded still needs somewhere to count, or it would be very slow. */
 static uintptr_t nowhere(void)
 {
-	long block = counters.nowhere ?
-			     0 :
-			     system_call(SYS_mmap, NULL, vsperf_block_bytes(COUNTER_BLOCKS - 1),
-					 PROT_READ | PROT_WRITE,
-					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-
-	if (block > 0)
-		counters.nowhere = (uintptr_t)block;
-	return counters.nowhere;
+	if (!counters.nowhere)
+		counters.nowhere = vsperf_memory_new(vsperf_block_bytes(counters.block));
+	return (uintptr_t)counters.nowhere;
 }
 
 /*
@@ -97,8 +90,7 @@ static bool set_word(bool is_recorded)
 	if (!vsperf_unforked.counters_key)
 		change_key();
 	if (is_recorded)
-		block = (uintptr_t)vsperf_block_take(&vsperf_runtime.arena, vsperf_thread.slot,
-						     counters.block);
+		block = (uintptr_t)vsperf_view_block(counters.block);
 	if (is_recorded && !block)
 		vsperf_runtime.arena.header->omissions[OMITTED_COUNTERS]++;
 	if (!block)

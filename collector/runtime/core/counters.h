@@ -21,7 +21,7 @@ bool vsperf_counters_renew(void);
 /* Paused. Make every thread take a block with at least so many counters before it counts again. */
 void vsperf_counters_need(uint64_t count);
 
-/* Paused. Keep a copy of the key at this address, or stop doing so. False if there are too many. */
+/* Paused. Keep a copy of the key at this address, or stop doing so. False for lack of memory. */
 bool vsperf_counters_add_key(_Atomic uint64_t *copy);
 void vsperf_counters_drop_key(const _Atomic uint64_t *copy);
 

@@ -4,6 +4,8 @@
  */
 #include "collector/runtime/core/ring.h"
 
+#include "collector/runtime/core/views.h"
+
 #include <sys/mman.h>
 
 #ifndef MADV_POPULATE_WRITE
@@ -30,10 +32,19 @@ static void use_cells(uint64_t *cells, uint32_t shift, uint64_t start)
 	ring->head = start;
 }
 
-void vsperf_ring_open(uint32_t slot)
+static uint64_t *view_ring(enum arena_part part, uint64_t index, uint32_t shift)
 {
-	use_cells(vsperf_runtime.arena.small_rings + ((uint64_t)slot << SMALL_RING_SHIFT),
-		  SMALL_RING_SHIFT, SMALL_RING_START);
+	return vsperf_view_for_thread(part, index * sizeof(uint64_t) << shift,
+				      sizeof(uint64_t) << shift);
+}
+
+bool vsperf_ring_open(void)
+{
+	uint64_t *cells = view_ring(PART_SMALL_RINGS, vsperf_thread.index, SMALL_RING_SHIFT);
+
+	if (cells)
+		use_cells(cells, SMALL_RING_SHIFT, SMALL_RING_START);
+	return cells;
 }
 
 /* The first position that the monitor has not read. It may not have reached this ring yet. */
@@ -148,22 +159,26 @@ void vsperf_ring_catch_up(void)
 		ring->head++;
 }
 
+/* A ring that cannot be mapped stays this thread's all the same, so that it tries only once. */
 static void enlarge(void)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
-	uint32_t owner = (uint32_t)(vsperf_thread.slot - arena->threads) + 1;
-	uint32_t shift = arena->layout.large_shift;
+	uint32_t owner = vsperf_thread.index + 1, shift = arena->layout.large_shift;
 
-	for (uint64_t i = 0; i < arena->layout.large_rings; i++) {
+	for (uint64_t i = 0; i < arena->layout.large_rings && arena->large_owners[i] != owner;
+	     i++) {
 		uint32_t none = 0;
+		uint64_t *cells;
 
-		if (!arena->large_owners[i] &&
-		    atomic_compare_exchange_strong(&arena->large_owners[i], &none, owner)) {
+		if (arena->large_owners[i] ||
+		    !atomic_compare_exchange_strong(&arena->large_owners[i], &none, owner))
+			continue;
+		cells = view_ring(PART_LARGE_RINGS, i, shift);
+		if (cells) {
 			vsperf_ring_put(cell_message(MESSAGE_LARGE_RING, i));
-			use_cells(arena->large_rings + (i << shift), shift,
-				  LARGE_RING_START(shift));
-			return;
+			use_cells(cells, shift, LARGE_RING_START(shift));
 		}
+		return;
 	}
 }
 

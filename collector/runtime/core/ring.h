@@ -17,7 +17,8 @@ static inline void ring_set_lap(struct ring *ring, uint64_t lap)
 
 #pragma GCC visibility push(hidden)
 
-void vsperf_ring_open(uint32_t slot);
+/* Begin on the small ring of the thread's slot. False if that cannot be mapped. */
+bool vsperf_ring_open(void);
 /* Put the head right, which an interrupted probe may have left behind. */
 void vsperf_ring_catch_up(void);
 /* Leave room for the end of this pause and for probes after it. */

@@ -41,7 +41,7 @@ struct unforked {
 	_Atomic uint64_t cycle_window_ticks; /* 0 sends every binary probe to the slow path */
 	struct arena_header *_Atomic header; /* and NULL, those while collection is off */
 	_Atomic uint64_t counters_key;	     /* see counters.h */
-	_Atomic uint32_t site_lock, thinning_lock, counters_lock;
+	_Atomic uint32_t site_lock, thinning_lock, counters_lock, views_lock, cache_lock;
 };
 
 struct runtime {
@@ -93,6 +93,7 @@ struct thread {
 	uint32_t active_triggers;
 	struct reading reading;
 	struct thread_slot *slot;
+	uint32_t index; /* the slot's */
 	uint64_t calibrated_head;
 	uint32_t lineage;
 	bool paused, lost, waited;

@@ -40,7 +40,7 @@ static uintptr_t find_stack_low(uintptr_t high)
 	return 0;
 }
 
-static void send_stack(uint32_t tid)
+static void send_stack(void)
 {
 	struct message_range stack = { .high = (uintptr_t)pthread_self() };
 	struct rlimit limit = { DEFAULT_STACK_BYTES, 0 };
@@ -49,7 +49,7 @@ static void send_stack(uint32_t tid)
 	stack.low = find_stack_low(stack.high);
 	if (!stack.low) {
 		system_call(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
-		if (tid == vsperf_runtime.pid)
+		if (vsperf_thread.slot->tid == vsperf_runtime.pid)
 			stack.high = getauxval(AT_EXECFN);
 		if (limit.rlim_cur > MAX_STACK_BYTES)
 			limit.rlim_cur = MAX_STACK_BYTES;
@@ -84,29 +84,36 @@ static int obtain_slot(uint32_t tid, uint64_t ticks)
 			return index;
 		vsperf_sleep(SLOT_RETRY_US);
 	}
-	arena->header->omissions[OMITTED_LOST_THREADS]++;
 	return -1;
+}
+
+/* The only calls of libc that a binary probe can lead to. */
+static void enrol_with_libc(void)
+{
+	struct thread *thread = &vsperf_thread;
+
+	vsperf_lifeline_take(&thread->slot->alive);
+	send_stack();
+	vsperf_timer_start();
+	if (vsperf_runtime.has_thread_end)
+		pthread_setspecific(vsperf_runtime.thread_end, thread);
 }
 
 static bool enrol(struct thread *thread, uint64_t ticks)
 {
-	uint32_t tid = (uint32_t)system_call(SYS_gettid);
-	int index = obtain_slot(tid, ticks);
+	int index = obtain_slot((uint32_t)system_call(SYS_gettid), ticks);
 
-	if (index < 0) {
+	thread->index = (uint32_t)index;
+	if (index < 0 || !vsperf_ring_open()) {
+		vsperf_runtime.arena.header->omissions[OMITTED_LOST_THREADS]++;
 		thread->lost = true;
 		return false;
 	}
 	thread->slot = &vsperf_runtime.arena.threads[index];
-	vsperf_lifeline_take(&thread->slot->alive);
 	system_call(SYS_prctl, PR_GET_NAME, thread->slot->kernel_name);
-	vsperf_ring_open((uint32_t)index);
-	send_stack(tid);
-	vsperf_timer_start();
+	machine_keep_vectors(enrol_with_libc);
 	vsperf_send_signal_stack();
 	thread->slot->state = SLOT_LIVE;
-	if (vsperf_runtime.has_thread_end)
-		pthread_setspecific(vsperf_runtime.thread_end, thread);
 	return true;
 }
 

@@ -2,6 +2,7 @@
 #include "collector/runtime/core/timer.h"
 
 #include "collector/protocol/samples.h"
+#include "collector/runtime/core/views.h"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -187,7 +188,7 @@ static bool has_room(void)
 static bool create_timer(void)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
-	struct sample_buffer *buffer = vsperf_block_take(arena, vsperf_thread.slot, SAMPLE_BLOCK);
+	struct sample_buffer *buffer = vsperf_view_block(SAMPLE_BLOCK);
 	const struct timespec every = { arena->layout.timer_ns / 1000000000,
 					arena->layout.timer_ns % 1000000000 };
 	struct sigevent event = { .sigev_signo = TIMER_SIGNAL, .sigev_notify = SIGEV_THREAD_ID };

@@ -7,6 +7,7 @@
 
 #include "collector/runtime/arch/arch.h"
 #include "collector/runtime/core/ring.h"
+#include "collector/runtime/core/views.h"
 #include "collector/runtime/linking/dynamic.h"
 #include "collector/runtime/linking/imports.h"
 #include "collector/runtime/linking/patcher.h"
@@ -115,11 +116,12 @@ void vsperf_modules_thin(uint32_t id)
 	for (uint64_t i = 0; i < module->plan->patches && !module->cannot_be_thinned; i++) {
 		uint32_t other = patches[i].id;
 
-		if (other < vsperf_runtime.arena.layout.functions &&
-		    vsperf_runtime.arena.excluded[other])
-			module->cannot_be_thinned = !vsperf_arch_unpatch(
-				&patches[i], module->bias, module->stubs.start,
-				module->has_writable_code, vsperf_runtime.arena.excluded[other]);
+		if (other < arena_functions_used(&vsperf_runtime.arena) &&
+		    vsperf_runtime.arena.functions[other].wish)
+			module->cannot_be_thinned =
+				!vsperf_arch_unpatch(&patches[i], module->bias, module->stubs.start,
+						     module->has_writable_code,
+						     vsperf_runtime.arena.functions[other].wish);
 	}
 	vsperf_unforked.thinning_lock = 0;
 }
@@ -208,6 +210,9 @@ static void drop(struct module *module)
 	if (module->stubs.size)
 		vsperf_unmap_stubs(module->stubs, module->plan);
 	module->stubs.size = 0;
+	if (module->plan)
+		vsperf_view_close(module->plan, plan_bytes(module->plan));
+	module->plan = NULL;
 	for (const struct module *other = modules.items; other < modules.items + modules.used;
 	     other++)
 		if (other->stubs.size)
@@ -233,24 +238,45 @@ static struct module *find_entry(const struct module *wanted)
 	return vacant || modules.used == MAX_MODULES ? vacant : &modules.items[modules.used++];
 }
 
-static void put_probes(const struct dl_phdr_info *info, struct module *module)
+/* NULL if the module is to have no probes, or they cannot be mapped. */
+static const struct plan *fetch_plan(uint32_t id)
 {
-	uint32_t offset = vsperf_ring_ask(MESSAGE_PLAN, &module->id, sizeof(module->id));
-	const struct plan *plan = (const struct plan *)(vsperf_runtime.arena.plans + offset);
-	const struct patch *first = plan_patches(plan);
-	const uint8_t *code = (const uint8_t *)(module->bias + first->address);
-	bool unpatched = true;
+	const struct arena *arena = &vsperf_runtime.arena;
+	uint32_t offset = vsperf_ring_ask(MESSAGE_PLAN, &id, sizeof(id));
+	uint32_t functions =
+		at_most(FIRST_FUNCTION + arena->header->functions_used, arena->layout.functions);
+	const struct plan *head =
+		offset ? vsperf_view_open(PART_PLANS, offset, sizeof(*head)) : NULL;
+	const struct plan *plan =
+		head && arena_reach(arena, TABLE_FUNCTIONS, functions) == functions ?
+			vsperf_view_open(PART_PLANS, offset, plan_bytes(head)) :
+			NULL;
 
-	if (!offset)
-		return;
-	module->plan = plan;
+	if (offset && !plan)
+		arena->header->omissions[OMITTED_LOST_PROBES] += head ? head->patches : 1;
+	vsperf_view_close(head, sizeof(*head));
+	return plan;
+}
+
+static bool is_unpatched(const struct module *module)
+{
+	const struct patch *first = plan_patches(module->plan);
+	const uint8_t *code = (const uint8_t *)(module->bias + first->address);
 
 	for (int i = 0; i < first->size; i++)
-		unpatched &= code[i] == first->original[i];
-	if (!module->stubs.size || unpatched)
+		if (code[i] != first->original[i])
+			return false;
+	return true;
+}
+
+static void put_probes(const struct dl_phdr_info *info, struct module *module)
+{
+	if (!module->plan)
+		module->plan = fetch_plan(module->id);
+	if (module->plan && (!module->stubs.size || is_unpatched(module)))
 		module->stubs = vsperf_apply_plan(
-			info, (struct mapping){ module->start, module->end - module->start }, plan,
-			module->id);
+			info, (struct mapping){ module->start, module->end - module->start },
+			module->plan, module->id);
 }
 
 /* With perf events, the kernel tells the monitor this. */

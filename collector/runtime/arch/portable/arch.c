@@ -6,6 +6,10 @@ const struct import vsperf_arch_thunks[] = { { 0 } };
 /* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter): other CPUs use them. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+void vsperf_arch_start(void)
+{
+}
+
 enum import_kind vsperf_arch_import_kind(uint32_t relocation_type)
 {
 	return IMPORT_NONE;

@@ -15,10 +15,11 @@
 #define SITE_AREA_BYTES 0x1000000
 #define SITE_BYTES 32
 #define SITE_CALL_BYTES 5
-#define SITE_TABLE_ENTRIES 0x100000
 
-#define PAIR_AREA_BYTES 0x2000000
-#define PAIR_TABLE_ENTRIES 0x200000
+#define LOOKUP_MASK 0
+#define LOOKUP_ENTRIES 8
+#define LOOKUP_NONE 16
+
 #define PAIR_RETURN_ADDRESS 0
 #define PAIR_WHAT 8
 #define PAIR_ID 12
@@ -54,6 +55,7 @@
 
 #include "collector/machine/x86_64/stubs.h"
 #include "collector/runtime/arch/arch.h"
+#include "collector/runtime/arch/x86_64/lookup.h"
 
 static inline uint32_t load_word(const uint8_t *at)
 {
@@ -78,16 +80,15 @@ static inline void store_jump(uint8_t *at, uintptr_t target)
 
 /* The sites' code, and SITE_AREA_BYTES after each, its return address. */
 extern uint8_t vsperf_sites[];
-/* Offsets of sites, by a quarter of their return address, or in the next entry that is free. */
-extern _Atomic uint32_t vsperf_site_table[];
+/* Sites, by their return address. */
+extern struct lookup vsperf_site_table;
 
 /* Where in the code the place of vsperf_thread must be added, up to a 0. */
 extern uint8_t vsperf_binary_code[];
 extern const uint32_t vsperf_thread_uses[];
 
 /* A pair of a return address and a function, as the count of an entry looks it up (pairs.c). */
-extern uint8_t vsperf_pairs[];
-extern _Atomic uint32_t vsperf_pair_table[];
+extern struct lookup vsperf_pair_table;
 
 void vsperf_count_entry(void);
 void vsperf_count_caching_entry(void);
@@ -109,6 +110,9 @@ bool vsperf_count_slow(uint32_t what, const uintptr_t *return_word);
 /* Whether the body is to be called from the site that is then in the return word. */
 bool vsperf_count_trigger(uint32_t what, uintptr_t *return_word);
 void vsperf_count_busy(uint32_t id);
+
+/* Paused. Make so many bytes of the sites' two areas writable, from this offset in the first. */
+bool vsperf_site_area_open(uint32_t offset, uint32_t bytes);
 
 /* Paused, under the sites' lock. A new site for calls of the function id, or 0. */
 uintptr_t vsperf_site_add(uintptr_t return_address, uint32_t id);

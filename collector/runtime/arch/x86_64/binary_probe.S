@@ -54,14 +54,6 @@ vsperf_site_returns:
 	.skip SITE_AREA_BYTES
 	.cfi_endproc
 
-	LABEL vsperf_site_table
-	.skip 4 * SITE_TABLE_ENTRIES
-
-	LABEL vsperf_pairs
-	.skip PAIR_AREA_BYTES
-	LABEL vsperf_pair_table
-	.skip 4 * PAIR_TABLE_ENTRIES
-
 /*
  * Follows an instruction that ends in an offset within vsperf_thread, and so many more bytes. Only the
  * loader knows where that is, so the runtime adds it to each of these, which spares the probe a register.
@@ -95,6 +87,14 @@ vsperf_site_returns:
 	.cfi_remember_state
 	\leave
 	.cfi_restore_state
+.endm
+
+/* Put the item for the hash in edx into rax, as lookup_next does. */
+.macro LOOK_UP table
+	and \table + LOOKUP_MASK(%rip), %edx
+	mov \table + LOOKUP_ENTRIES(%rip), %rax
+	mov (%rax, %rdx, 2), %rax
+	add \table + LOOKUP_NONE(%rip), %rax
 .endm
 
 /*
@@ -220,10 +220,7 @@ vsperf_site_returns:
 	_CET_ENDBR
 	SAVE rax, rdx, rdi
 	mov RETURN_WORD, %edx
-1:	and $4 * (SITE_TABLE_ENTRIES - 1), %edx
-	lea vsperf_sites(%rip), %rdi
-	mov 2 * SITE_AREA_BYTES(%rdi, %rdx), %eax
-	add %rdi, %rax
+1:	LOOK_UP vsperf_site_table
 	mov SITE_AREA_BYTES(%rax), %rdi
 	cmp %rdi, RETURN_WORD
 	jne .L\name\()_other_site
@@ -306,7 +303,7 @@ vsperf_site_returns:
 
 /*
  * Call rax with rdi and rdx, keeping all others. The runtime is compiled to use no vector or x87
- * register, and the little that it calls in libc uses SSE at most.
+ * register, and calls libc from here only through machine_keep_vectors.
  */
 	.type call_keeping_all, @function
 call_keeping_all:
@@ -319,15 +316,8 @@ call_keeping_all:
 	push %\register
 	.endr
 	mov %rdx, %rsi
-	sub $256, %rsp
 	and $-16, %rsp
-	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-	movaps %xmm\n, 16 * \n(%rsp)
-	.endr
 	call *%rax
-	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-	movaps 16 * \n(%rsp), %xmm\n
-	.endr
 	lea -48(%rbp), %rsp
 	.irp register, r11, r10, r9, r8, rcx, rsi, rbp
 	pop %\register

@@ -30,10 +30,7 @@
 	shl $2, %edx
 	add RETURN_WORD, %edx
 .L\name\()_look:
-	and $4 * (PAIR_TABLE_ENTRIES - 1), %edx
-	lea vsperf_pairs(%rip), %rdi
-	mov PAIR_AREA_BYTES(%rdi, %rdx), %eax
-	add %rdi, %rax
+	LOOK_UP vsperf_pair_table
 	mov RETURN_WORD, %rdi
 	cmp PAIR_RETURN_ADDRESS(%rax), %rdi
 	jne .L\name\()_next

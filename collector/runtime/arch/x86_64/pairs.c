@@ -9,14 +9,14 @@
  */
 #include "collector/runtime/arch/x86_64/binary.h"
 #include "collector/runtime/core/counters.h"
+#include "collector/runtime/core/memory.h"
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/triggers.h"
 
 /* In a pair's return address: its caller has been unloaded, and another may come to that place. */
 #define STALE ((uintptr_t)1 << 63)
 
-/* In the table, only a stale one changes. The first is left empty, for the table's empty entries.
- */
+/* In the table, only a stale one changes. */
 struct pair {
 	uintptr_t return_address;
 	uint32_t what; /* as the stub pushes it: the function's id, and PROBE_TAIL if it needs a
@@ -35,27 +35,48 @@ AT(is_tail_call, PAIR_IS_TAIL_CALL);
 _Static_assert(PAIR_CACHE_SHIFT == CACHE_ID_BITS && PAIR_CACHE_SHIFT == CELL_FUNCTION_BITS,
 	       "caches");
 
-static uint32_t used_bytes = sizeof(struct pair);
+enum { BATCH_PAIRS = 1024 };
 
-/* The table's entry for the pair, which is 0 if it has none. */
-static _Atomic uint32_t *entry_of(uintptr_t return_address, uint32_t what)
+static uint32_t hash(uintptr_t return_address, uint32_t what)
 {
-	for (uintptr_t i = return_address / 4 + what;; i++) {
-		_Atomic uint32_t *entry = &vsperf_pair_table[i % PAIR_TABLE_ENTRIES];
-		uint32_t offset = *entry;
-		const struct pair *pair = (const struct pair *)(vsperf_pairs + offset);
-
-		if (!offset || (pair->return_address == return_address && pair->what == what))
-			return entry;
-	}
+	return (uint32_t)return_address + 4 * what;
 }
 
-/* Another thread may fill an empty entry with a different pair at any time. */
+static uint32_t hash_of(const void *item)
+{
+	const struct pair *pair = item;
+
+	return hash(pair->return_address, pair->what);
+}
+
+static const struct pair no_pair;
+static _Atomic uintptr_t first_entries[LOOKUP_FIRST_ENTRIES];
+struct lookup vsperf_pair_table = LOOKUP(first_entries, &no_pair, hash_of);
+
 static struct pair *find(uintptr_t return_address, uint32_t what)
 {
-	struct pair *pair = (struct pair *)(vsperf_pairs + *entry_of(return_address, what));
+	uint32_t at = hash(return_address, what);
+	struct pair *pair;
 
-	return pair->return_address == return_address && pair->what == what ? pair : NULL;
+	do
+		pair = lookup_next(&vsperf_pair_table, &at);
+	while (pair && (pair->return_address != return_address || pair->what != what));
+	return pair;
+}
+
+/* Where the next pair to be added to the table goes, or NULL. */
+static struct pair *next_pair(void)
+{
+	static struct pair *batch;
+	static uint32_t batch_end;
+	uint32_t count = vsperf_pair_table.count;
+
+	if (count == batch_end) {
+		batch = vsperf_memory_new(BATCH_PAIRS * sizeof(*batch));
+		batch_end += batch ? BATCH_PAIRS : 0;
+	}
+	return batch && vsperf_lookup_reserve(&vsperf_pair_table) ? &batch[count % BATCH_PAIRS] :
+								    NULL;
 }
 
 static uint32_t function_of(uint32_t what)
@@ -98,10 +119,10 @@ static const struct pair *revive(struct pair *pair, uintptr_t return_address)
 void vsperf_arch_forget_callers(uintptr_t start, uintptr_t end)
 {
 	vsperf_lock(&vsperf_unforked.site_lock);
-	for (uint32_t at = sizeof(struct pair); at < used_bytes; at += sizeof(struct pair)) {
-		struct pair *pair = (struct pair *)(vsperf_pairs + at);
+	for (uint32_t at = 0; vsperf_pair_table.count && at <= vsperf_pair_table.mask;) {
+		struct pair *pair = lookup_next(&vsperf_pair_table, &at);
 
-		if (pair->return_address > start && pair->return_address <= end)
+		if (pair && pair->return_address > start && pair->return_address <= end)
 			pair->return_address |= STALE;
 	}
 	vsperf_unforked.site_lock = 0;
@@ -110,13 +131,12 @@ void vsperf_arch_forget_callers(uintptr_t start, uintptr_t end)
 /* site is the one to use if it needs one, or 0 for a new one. */
 static const struct pair *add(uintptr_t return_address, uint32_t what, uintptr_t site)
 {
-	struct pair *pair = (struct pair *)(vsperf_pairs + used_bytes);
 	const struct pair *known = find(return_address, what);
-	struct pair *stale = find(return_address | STALE, what);
+	struct pair *stale = find(return_address | STALE, what), *pair;
 
 	if (stale)
 		return revive(stale, return_address);
-	if (known || used_bytes == PAIR_AREA_BYTES)
+	if (known || !(pair = next_pair()))
 		return known;
 	*pair = (struct pair){ return_address, what, give_id(return_address, function_of(what)),
 			       site, site };
@@ -126,8 +146,7 @@ static const struct pair *add(uintptr_t return_address, uint32_t what, uintptr_t
 		site = vsperf_site_add(return_address, function_of(what));
 		pair->site = site ? site + SITE_CALL_BYTES : 0;
 	}
-	used_bytes += sizeof(*pair);
-	*entry_of(return_address, what) = (uint32_t)((uint8_t *)pair - vsperf_pairs);
+	vsperf_lookup_add(&vsperf_pair_table, pair);
 	return pair;
 }
 

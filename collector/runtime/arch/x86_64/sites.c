@@ -37,6 +37,16 @@ _Static_assert(PROBE_FUNCTION_SHIFT == CELL_FUNCTION_SHIFT &&
 
 /* Offset 0 means none, so the first site is not used. */
 static uint32_t used_bytes = SITE_BYTES, written_bytes;
+/* No more sites can be made, so calls that need one are only counted, with no pause. */
+static bool is_exhausted;
+
+static uint32_t hash_of(const void *site)
+{
+	return (uint32_t)site_at((uintptr_t)site)->return_address;
+}
+
+static _Atomic uintptr_t first_entries[LOOKUP_FIRST_ENTRIES];
+struct lookup vsperf_site_table = LOOKUP(first_entries, vsperf_sites, hash_of);
 
 /*
  * Some probe comes here at the end of each window, so a busy one soon finds that it is excluded.
@@ -50,7 +60,7 @@ void vsperf_binary_slow(uint64_t cell, uintptr_t stack)
 
 	if (path == PATH_NONE)
 		return;
-	if (vsperf_runtime.arena.excluded[id] &&
+	if (vsperf_runtime.arena.functions[id].wish &&
 	    (path != PATH_PORTABLE || vsperf_thread.ring.head % PORTABLE_LOOKS < 2) &&
 	    vsperf_pause(&pause)) {
 		vsperf_runtime.remove_excluded(id);
@@ -70,11 +80,12 @@ void vsperf_count_busy(uint32_t id)
 	struct pause pause;
 
 	if (current_path() == PATH_NONE ||
-	    (!waits && vsperf_runtime.arena.excluded[id] != WISH_NOTHING) || !vsperf_pause(&pause))
+	    (!waits && vsperf_runtime.arena.functions[id].wish != WISH_NOTHING) ||
+	    !vsperf_pause(&pause))
 		return;
-	if (vsperf_runtime.arena.excluded[id] == WISH_COUNTER)
+	if (vsperf_runtime.arena.functions[id].wish == WISH_COUNTER)
 		vsperf_ring_wait();
-	if (vsperf_runtime.arena.excluded[id] == WISH_NOTHING)
+	if (vsperf_runtime.arena.functions[id].wish == WISH_NOTHING)
 		vsperf_runtime.remove_excluded(id);
 	vsperf_resume(&pause, 0, 0);
 }
@@ -104,9 +115,7 @@ static void write_site(uint32_t offset)
 
 static bool write_block(void)
 {
-	if (written_bytes == SITE_AREA_BYTES ||
-	    system_call(SYS_mprotect, vsperf_sites + written_bytes, BLOCK_BYTES,
-			PROT_READ | PROT_WRITE))
+	if (written_bytes == SITE_AREA_BYTES || !vsperf_site_area_open(written_bytes, BLOCK_BYTES))
 		return false;
 	for (uint32_t at = 0; at < BLOCK_BYTES; at += SITE_BYTES)
 		write_site(written_bytes + at);
@@ -135,16 +144,16 @@ uintptr_t vsperf_site_add(uintptr_t return_address, uint32_t id)
 
 static uintptr_t find_or_add(uintptr_t return_address)
 {
-	_Atomic uint32_t *entry;
+	uint32_t hash = (uint32_t)return_address;
 	uintptr_t site;
 
-	for (uintptr_t i = return_address / 4;
-	     *(entry = &vsperf_site_table[i % SITE_TABLE_ENTRIES]); i++)
-		if (site_at((uintptr_t)vsperf_sites + *entry)->return_address == return_address)
-			return (uintptr_t)vsperf_sites + *entry;
-	site = vsperf_site_add(return_address, 0);
+	while ((site = (uintptr_t)lookup_next(&vsperf_site_table, &hash)))
+		if (site_at(site)->return_address == return_address)
+			return site;
+	site = vsperf_lookup_reserve(&vsperf_site_table) ? vsperf_site_add(return_address, 0) : 0;
 	if (site)
-		*entry = (uint32_t)(site - (uintptr_t)vsperf_sites);
+		vsperf_lookup_add(&vsperf_site_table, (void *)site);
+	is_exhausted = !site;
 	return site;
 }
 
@@ -154,7 +163,9 @@ uintptr_t vsperf_site_make(uintptr_t return_address)
 	struct pause pause;
 	uintptr_t site;
 
-	if (!calibrating && !vsperf_pause(&pause))
+	if (is_exhausted && !calibrating && current_path() != PATH_NONE)
+		vsperf_runtime.arena.header->omissions[OMITTED_LOST_CALLS]++;
+	if (is_exhausted || (!calibrating && !vsperf_pause(&pause)))
 		return 0;
 	vsperf_lock(&vsperf_unforked.site_lock);
 	site = find_or_add(return_address);
