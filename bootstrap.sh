@@ -10,6 +10,10 @@ TEST_PACKAGES="g++ clang llvm binutils libcmocka-dev libxml2-utils python3 pytho
 	valgrind gdb git lld mold mount util-linux tmux groff-base chromium libdevel-nytprof-perl cmark-gfm
 	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev bash-completion man-db xz-utils
 	libc6-dbg"
+# npm only fetches speedscope, and may have come from elsewhere.
+command -v npm >/dev/null || TEST_PACKAGES="$TEST_PACKAGES npm"
+SPEEDSCOPE=1.25.0
+SPEEDSCOPE_SHA256=2831f1e0d26df914b477e522d78b8485511495a6af81a0b88158f8b48f9e0d03
 BENCH_PACKAGES="linux-perf uftrace time"
 
 usage() {
@@ -55,6 +59,17 @@ install_missing() {
 	rm -f build/Makefile
 }
 
+# The tests give it the exports. Debian has no package of it.
+install_speedscope() (
+	mkdir -p build/speedscope
+	cd build/speedscope
+	! grep -qs "\"version\": \"$SPEEDSCOPE\"" package.json || exit 0
+	echo "Installing speedscope in $PWD"
+	archive=$(npm pack --silent --ignore-scripts "speedscope@$SPEEDSCOPE")
+	echo "$SPEEDSCOPE_SHA256  $archive" | sha256sum --check --quiet
+	tar -xzf "$archive" --strip-components=1
+)
+
 build() {
 	echo "Building in $PWD/build"
 	mkdir -p build build-aux/m4
@@ -80,11 +95,13 @@ demo)
 	;;
 check)
 	install_missing $BUILD_PACKAGES $TEST_PACKAGES "$@"
+	install_speedscope
 	build check-programs
 	make -s -C build --no-print-directory check
 	;;
 deps)
 	install_missing $BUILD_PACKAGES $TEST_PACKAGES $BENCH_PACKAGES "$@"
+	install_speedscope
 	;;
 -h | --help)
 	usage

@@ -89,6 +89,8 @@ libreport_la_SOURCES = \
 	report/profile/function_sets.c \
 	report/profile/function_sets.h \
 	report/profile/group_rows.c \
+	report/profile/link_addresses.c \
+	report/profile/link_addresses.h \
 	report/profile/profile.c \
 	report/profile/profile.h \
 	report/profile/rows.h \

@@ -2,6 +2,11 @@
  * Exports the Trace Event JSON that Perfetto and Chrome read, streamed. A call is one event,
  * written as it ends: that takes half the room of a begin and an end event, which Chrome also pairs
  * wrongly when threads interleave.
+ *
+ * A viewer works out the nesting from ts and dur, in floating point, and goes by the file's order
+ * where those are equal. So calls that end at one time are written outermost first, and each is
+ * shortened by a hair if a rounding error could carry its end past its caller's, or past the start
+ * of the next call. A call of no length is a hair long: speedscope would never close it.
  */
 #include "common/program.h"
 #include "common/text.h"
@@ -24,6 +29,20 @@ struct open_call {
 	bool is_resumed;
 };
 
+struct ended_call {
+	struct open_call call;
+	uint32_t function;
+	bool is_left;
+};
+
+/* What one thread does at one time. */
+struct instant {
+	uint32_t thread;
+	uint64_t time_ns;
+	ARRAY(struct ended_call) ended; /* innermost first */
+	bool has_start;
+};
+
 struct open_calls {
 	ARRAY(struct open_call) all;
 };
@@ -35,6 +54,7 @@ struct chrome {
 	uint64_t *ids[2];	 /* by process and by thread; 0 until it is described */
 	struct open_calls *open; /* by thread */
 	struct map taken[2];
+	struct instant now;
 	bool has_events;
 };
 
@@ -108,29 +128,82 @@ static void put_mark(struct chrome *chrome, const struct trace_mark *mark)
 }
 
 /* Samples see no call begin or end, so there it says nothing that one is clipped. */
-static const char *arguments_of(const struct trace *trace, const struct step *step,
-				struct open_call call)
+static const char *arguments_of(const struct trace *trace, const struct ended_call *ended)
 {
-	if (trace->functions.items[step->function].is_inlined)
+	if (trace->functions.items[ended->function].is_inlined)
 		return ",\"args\":{\"inlined\":true}";
-	return trace->mode == RECORDED_TRACE && (call.is_resumed || step->kind == STEP_LEAVE) ?
+	return trace->mode == RECORDED_TRACE && (ended->call.is_resumed || ended->is_left) ?
 		       ",\"args\":{\"clipped\":true}" :
 		       "";
 }
 
-static void put_call(struct chrome *chrome, const struct step *step, uint64_t pid, uint64_t tid)
+/* A hair is the last of 15 digits of the end, which is more than a sum of doubles is out by. */
+static void put_length(FILE *out, uint64_t ns, uint64_t end_ns, uint64_t hairs)
+{
+	uint64_t hairs_per_ns = 10, length;
+	int decimals = 4;
+
+	if (ns && !hairs) {
+		put_time(out, "dur", ns);
+		return;
+	}
+	for (; end_ns < UINT64_C(100000000000000) / hairs_per_ns && decimals < 12; decimals++)
+		hairs_per_ns *= 10;
+	length = ns * hairs_per_ns > hairs ? ns * hairs_per_ns - hairs : 1;
+	fprintf(out, ",\"dur\":%" PRIu64 ".%0*" PRIu64, length / (1000 * hairs_per_ns), decimals,
+		length % (1000 * hairs_per_ns));
+}
+
+static void put_call(struct chrome *chrome, const struct ended_call *ended, uint64_t hairs)
+{
+	const struct trace *trace = chrome->trace;
+	const struct instant *now = &chrome->now;
+	char **name = &chrome->names[ended->function];
+
+	if (!*name)
+		*name = quote(trace->functions.items[ended->function].name);
+	begin_event(chrome, 'X',
+		    chrome->ids[MEMBER_PROCESS][trace->threads.items[now->thread].process],
+		    chrome->ids[MEMBER_THREAD][now->thread], ended->call.start_ns);
+	put_length(chrome->out, now->time_ns - ended->call.start_ns, now->time_ns, hairs);
+	fprintf(chrome->out, ",\"cat\":\"%s\",\"name\":%s%s}",
+		trace->mode == RECORDED_TRACE ? "call" : "sample", *name,
+		arguments_of(trace, ended));
+}
+
+static void end_instant(struct chrome *chrome)
+{
+	struct instant *now = &chrome->now;
+	const struct ended_call *caller = NULL;
+	uint64_t hairs = now->has_start;
+
+	while (now->ended.count) {
+		const struct ended_call *ended = &now->ended.items[--now->ended.count];
+
+		hairs += caller && caller->call.start_ns != ended->call.start_ns;
+		put_call(chrome, ended, hairs);
+		caller = ended;
+	}
+	now->has_start = false;
+}
+
+static void take_call(struct chrome *chrome, const struct step *step)
 {
 	struct open_calls *open = &chrome->open[step->thread];
-	struct open_call call = open->all.items[--open->all.count];
+	struct instant *now = &chrome->now;
 
-	if (!chrome->names[step->function])
-		chrome->names[step->function] =
-			quote(chrome->trace->functions.items[step->function].name);
-	begin_event(chrome, 'X', pid, tid, call.start_ns);
-	put_time(chrome->out, "dur", step->time_ns - call.start_ns);
-	fprintf(chrome->out, ",\"cat\":\"%s\",\"name\":%s%s}",
-		chrome->trace->mode == RECORDED_TRACE ? "call" : "sample",
-		chrome->names[step->function], arguments_of(chrome->trace, step, call));
+	if (step->thread != now->thread || step->time_ns != now->time_ns)
+		end_instant(chrome);
+	now->thread = step->thread;
+	now->time_ns = step->time_ns;
+	if (step->kind == STEP_ENTER || step->kind == STEP_RESUME) {
+		array_push(open->all,
+			   (struct open_call){ step->time_ns, step->kind == STEP_RESUME });
+		now->has_start = true;
+		return;
+	}
+	array_push(now->ended, (struct ended_call){ open->all.items[--open->all.count],
+						    step->function, step->kind == STEP_LEAVE });
 	if (!open->all.count)
 		array_release(open->all);
 }
@@ -148,11 +221,8 @@ static bool put_step(void *context, const struct step *step)
 	if (step->mark) {
 		begin_event(chrome, 'I', pid, tid, step->time_ns);
 		put_mark(chrome, step->mark);
-	} else if (step->kind == STEP_ENTER || step->kind == STEP_RESUME) {
-		array_push(chrome->open[step->thread].all,
-			   (struct open_call){ step->time_ns, step->kind == STEP_RESUME });
 	} else {
-		put_call(chrome, step, pid, tid);
+		take_call(chrome, step);
 	}
 	return !ferror(chrome->out);
 }
@@ -184,7 +254,9 @@ static void write_chrome(FILE *out, const struct profile *profile, enum weight w
 	(void)weight;
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
 	status = steps_each(profile, put_step, &chrome, &failure);
+	end_instant(&chrome);
 	fputs("\n]}\n", out);
+	free(chrome.now.ended.items);
 	for (size_t i = 0; i < trace->functions.count; i++)
 		free(chrome.names[i]);
 	free(chrome.names);

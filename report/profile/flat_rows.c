@@ -4,6 +4,7 @@
  * An inlined function's rows count as the function that holds its code. Counted calls belong to no
  * path, so they are added at the end of each section.
  */
+#include "report/profile/link_addresses.h"
 #include "report/profile/rows.h"
 
 #include <stdlib.h>
@@ -241,18 +242,11 @@ static int compare_names(const void *left, const void *right, void *trace)
 	return order ? order : COMPARE(a, b);
 }
 
-static uint32_t section_of(const struct profile *profile, const struct link *link)
-{
-	return (link->kind == LINK_ROOT ? &profile->functions : &profile->edges)
-		->all.items[link->row]
-		.section;
-}
-
 static int compare_links(const void *left, const void *right, void *context)
 {
 	const struct ordering *ordering = context;
 	const struct link *a = left, *b = right;
-	int order = COMPARE(section_of(ordering->profile, a), section_of(ordering->profile, b));
+	int order = COMPARE(link_section(ordering->profile, a), link_section(ordering->profile, b));
 
 	if (!order)
 		order = COMPARE(ordering->ranks[a->root], ordering->ranks[b->root]);
@@ -296,7 +290,7 @@ static bool build_links(struct profile *profile)
 	qsort_r(profile->links.items, profile->links.count, sizeof(*link), compare_links,
 		&ordering);
 	free(by_name);
-	return true;
+	return links_give_addresses(profile);
 }
 
 bool rows_build_flat(struct profile *profile)

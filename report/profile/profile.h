@@ -75,6 +75,7 @@ struct link {
 	enum link_kind kind;
 	uint32_t root, shown; /* functions */
 	uint32_t row;	      /* of the functions for LINK_ROOT, and else of the edges */
+	uint64_t address;     /* of the one shown; no two Root lines have the same */
 };
 
 enum { SPREAD_CALLS, SPREAD_ELAPSED, SPREAD_APPLICATION, SPREADS };

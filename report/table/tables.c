@@ -201,8 +201,10 @@ static void each_link(const struct profile *profile, struct sink sink)
 		const struct rows *rows =
 			link->kind == LINK_ROOT ? &profile->functions : &profile->edges;
 		struct line line = line_of_row(profile, rows, &rows->all.items[link->row]);
+		struct trace_function shown = profile->trace->functions.items[link->shown];
 
-		line.function = &profile->trace->functions.items[link->shown];
+		shown.address = link->address;
+		line.function = &shown;
 		line.texts[0] = types[link->kind];
 		line.texts[1] = profile->trace->functions.items[link->root].name;
 		if (!sink.take(sink.context, &line))

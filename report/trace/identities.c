@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ADDRESS_BITS = 48, SPARE_IDS = 1 << 16 };
+enum { SPARE_IDS = 1 << 16 };
 
 /* Equal texts are one string in a trace, so a key can be made of their addresses. */
 static uint32_t number_key(struct loader *loader, struct pool *keys, const uint64_t *key,

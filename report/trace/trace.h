@@ -45,6 +45,9 @@ struct trace_module {
 	bool lacks_names; /* some of its functions are known only by address */
 };
 
+/* An address in a report has its module's ordinal above so many bits. */
+enum { ADDRESS_BITS = 48 };
+
 struct trace_function {
 	const char *name, *file, *module_path;
 	uint64_t line, link_address;

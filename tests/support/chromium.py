@@ -11,9 +11,9 @@ FLAGS = """--headless --no-sandbox --disable-gpu --remote-debugging-pipe --windo
 
 
 class Chromium:
-    def __init__(self):
+    def __init__(self, *more_flags):
         self.home = tempfile.TemporaryDirectory(prefix="vsperf-chromium-")
-        flags = [flag.replace("MAP*~", "MAP * ~") for flag in FLAGS.split()]
+        flags = [flag.replace("MAP*~", "MAP * ~") for flag in [*FLAGS.split(), *more_flags]]
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", *flags,
              f"--user-data-dir={self.home.name}"],
@@ -55,6 +55,9 @@ class Chromium:
         self.call("Page.navigate", url=url)
         while not self.seen("Page.loadEventFired"):
             self.events.append(self.receive())
+
+    def close_page(self):
+        self.call("Page.close")
 
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]

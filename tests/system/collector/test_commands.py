@@ -225,7 +225,8 @@ def test_processes_and_threads_of_a_running_vsperf_can_be_steered():
 def test_automark_sets_marks_at_intervals():
     marks = record("sleep", "0.3", options=["/automark:20"]).records("mark")
     assert len(marks) >= 3 and {mark["text"] for mark in marks} == {"automark"}
-    assert all(int(mark["time"]) >= 20e6 * (n + 1) for n, mark in enumerate(marks))
+    for n, mark in enumerate(marks, 1):
+        assert int(mark["time"]) >= 20e6 * n
 
 
 def test_waitstart_waits_for_the_session(standing):

@@ -32,7 +32,8 @@ def test_duktapes_counts_equal_those_of_a_counting_hook():
     assert {address: int(row["Number of Calls"]) for address, row in rows.items()} == expected
     listing = map(str.split, run("nm", "--defined-only", program).stdout.splitlines())
     symbols = {(int(address, 16), name.split(".")[0]) for address, _, name in listing}
-    assert all((address, row["Function Name"]) in symbols for address, row in rows.items())
+    for address, row in rows.items():
+        assert (address, row["Function Name"]) in symbols
 
     # Errors are raised with longjmp, yet the stack must not grow with each.
     assert max(int(row["Level"]) for row in table(trace.path, "calltree")) < 100

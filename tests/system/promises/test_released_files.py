@@ -1,11 +1,12 @@
 """A .vsp or .vsps that was stored with a release opens, whole, in every later release."""
 
+import re
 import shlex
 
 import pytest
 from support.commands import run
 from support.places import RELEASED
-from support.promises import assert_report_kept, lines_of
+from support.promises import assert_report_kept, lines_of, listed
 from support.reports import Trace, validate_report
 
 FILES = sorted(RELEASED.rglob("*.vsp*"))
@@ -22,12 +23,21 @@ def test_a_released_file_is_valid_and_has_reports(path):
     assert f" {path.name} " in path.with_name("reports.txt").read_text()
 
 
+def corrected(path):
+    text = path.read_bytes().decode()
+    for report, pattern, right in map(str.split, listed("corrections.txt")):
+        if RELEASED / report == path:
+            text, count = re.subn(pattern, right, text)
+            assert count, pattern
+    return text
+
+
 @pytest.mark.parametrize("folder, report, command", REPORTS)
 def test_a_released_file_reports_as_it_did(folder, report, command):
     now = run(*shlex.split(command), cwd=folder).stdout
     if report.endswith(".xml"):
         validate_report(now)
-    assert_report_kept((folder / report).suffix, now, (folder / report).read_bytes().decode())
+    assert_report_kept((folder / report).suffix, now, corrected(folder / report))
 
 
 @pytest.mark.parametrize(

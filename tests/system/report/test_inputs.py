@@ -16,6 +16,7 @@ from support.places import BUILD
 from support.recordings import record, under
 from support.reports import Trace, table, xml_report
 from support.samples import build
+from support.sketches import sketch
 from support.traces import assemble, fixture_trace
 
 
@@ -214,3 +215,18 @@ def test_a_stripped_program_is_named_later_by_its_build_id_alone(compiler):
         "processes.c"
     )
     assert "is stripped" not in trace.summary("/symbolpath:right")
+
+
+@pytest.mark.parametrize("options", [[], ["/bymark"]])
+def test_root_lines_of_forked_children_and_of_phases_have_addresses_of_their_own(options):
+    calls = "main(f(1) !1 f(2) g(f(3)))"
+    path = sketch("in.vsp", calls, calls.replace("!1", ""), "main(g(4))")
+    rows = table(path, "callercallee", *options)
+    roots = {row["Function Address"]: row for row in rows if row["Type"] == "Root"}
+    assert len(roots) == [row["Type"] for row in rows].count("Root") >= 8
+    for row in rows:
+        root = roots[row["Function Address"]]
+        for column in "Function Name", "Process ID", "Slice":
+            assert root.get(column) == row.get(column)
+        in_file = len("in.vsp") * 64 + ["main", "f", "g"].index(row["Function Name"]) + 1
+        assert int(row["Function Address"], 16) % (1 << 48) == in_file
