@@ -82,6 +82,7 @@ libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/jump_buffer.h \
 	collector/runtime/arch/x86_64/jumps.c \
 	collector/runtime/arch/x86_64/landings.S \
+	collector/runtime/arch/x86_64/leap.inc \
 	collector/runtime/arch/x86_64/lookup.c \
 	collector/runtime/arch/x86_64/lookup.h \
 	collector/runtime/arch/x86_64/pairs.c \
@@ -124,6 +125,8 @@ libmonitor_la_SOURCES = \
 	collector/instrument/calls.h \
 	collector/instrument/counting.c \
 	collector/instrument/counting.h \
+	collector/instrument/leaps.c \
+	collector/instrument/leaps.h \
 	collector/instrument/libcalls.c \
 	collector/instrument/libcalls.h \
 	collector/instrument/planner.c \
@@ -141,7 +144,9 @@ libmonitor_la_SOURCES = \
 	collector/instrument/arch/arch.h \
 	collector/instrument/arch/image.c \
 	collector/instrument/arch/image.h \
+	collector/instrument/arch/leap.h \
 	collector/instrument/arch/x86_64/decode.c \
+	collector/instrument/arch/x86_64/leap.c \
 	collector/instrument/arch/x86_64/operands.c \
 	collector/instrument/arch/x86_64/stubs.c \
 	collector/instrument/arch/x86_64/zydis.h \
@@ -151,6 +156,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/catalog/exports.h \
 	collector/monitor/catalog/functions.c \
 	collector/monitor/catalog/functions.h \
+	collector/monitor/catalog/leaping.c \
+	collector/monitor/catalog/leaping.h \
 	collector/monitor/catalog/limiter.c \
 	collector/monitor/catalog/limiter.h \
 	collector/monitor/catalog/places.c \

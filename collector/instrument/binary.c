@@ -63,8 +63,6 @@ static const char *read_section(struct binary *binary, Elf_Scn *section, const G
 	if (!strcmp(name, ".gopclntab") || !strcmp(name, ".go.buildinfo"))
 		return "it is written in Go, whose runtime reads return addresses; use Go's own "
 		       "profiler";
-	if (!strcmp(name, ".note.vsperf"))
-		return "the runtime is linked into it; link with the shared libvsperf instead";
 	if (!data || !data->d_buf)
 		return NULL;
 	if (header->sh_addr > INT64_MAX || data->d_size > MAX_MODULE_BYTES)
@@ -138,10 +136,29 @@ const char *binary_read(struct binary *binary, Elf *elf)
 	return binary->code_end - binary->code_start > MAX_MODULE_BYTES ? "it is too large" : NULL;
 }
 
+bool binary_holds_runtime(Elf *elf)
+{
+	size_t names = 0;
+
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
+
+		if (name && !strcmp(name, ".note.vsperf"))
+			return true;
+	}
+	return false;
+}
+
 const char *binary_init(struct binary *binary, struct symbols *symbols)
 {
 	const char *refusal = binary_read(binary, symbols_elf(symbols));
 
+	if (binary_holds_runtime(binary->elf))
+		return "the runtime is linked into it; link with the shared libvsperf instead";
 	return !refusal && walks_stacks(symbols) ? WALKS_STACKS : refusal;
 }
 

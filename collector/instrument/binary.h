@@ -53,6 +53,8 @@ const char *binary_init(struct binary *binary, struct symbols *symbols);
 const char *binary_read(struct binary *binary, Elf *elf);
 void binary_release(struct binary *binary);
 
+bool binary_holds_runtime(Elf *elf);
+
 /* Of everything that is loaded and that decides where a probe is safe. */
 uint32_t binary_checksum(const struct binary *binary);
 

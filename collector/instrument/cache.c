@@ -1,6 +1,6 @@
 /*
- * Reads and writes the cache of surveys. An entry is a struct head, a verdict for each routine, and
- * the linker's stubs that are used.
+ * Reads and writes the cache of surveys. An entry is a struct head, a verdict for each routine, the
+ * linker's stubs that are used, and the leaps.
  */
 #include "collector/instrument/cache.h"
 
@@ -30,7 +30,7 @@ enum {
 struct head {
 	uint64_t rules, decoder;
 	uint32_t binary_crc, symbols_crc;
-	uint64_t routines, stubs, direct_imports;
+	uint64_t routines, stubs, leaps, direct_imports;
 	uint64_t body_crc;
 };
 
@@ -118,7 +118,8 @@ static struct head identify(const struct survey *survey, struct symbols *symbols
 
 static size_t body_bytes(const struct head *head)
 {
-	return head->routines * sizeof(struct verdict) + head->stubs * sizeof(uint64_t);
+	return head->routines * sizeof(struct verdict) + head->stubs * sizeof(uint64_t) +
+	       head->leaps * sizeof(struct leap);
 }
 
 static bool are_sound(const struct survey *survey, const struct verdict *verdicts)
@@ -149,6 +150,8 @@ static void apply(struct survey *survey, const struct head *head, const struct v
 	}
 	for (size_t i = 0; i < head->stubs; i++)
 		array_push(survey->used_stubs, stubs[i]);
+	for (size_t i = 0; i < head->leaps; i++)
+		array_push(survey->leaps, ((const struct leap *)(stubs + head->stubs))[i]);
 	survey->direct_imports = head->direct_imports;
 }
 
@@ -162,7 +165,7 @@ static bool read_entry(struct survey *survey, struct symbols *symbols, int fd)
 	if (fstat(fd, &info) || info.st_uid != geteuid() ||
 	    read(fd, &head, sizeof(head)) != sizeof(head) ||
 	    memcmp(&head, &wanted, offsetof(struct head, stubs)) != 0 ||
-	    head.stubs > MOST_CACHE_BYTES ||
+	    head.stubs > MOST_CACHE_BYTES || head.leaps > MOST_CACHE_BYTES ||
 	    sizeof(head) + body_bytes(&head) != (size_t)info.st_size)
 		return false;
 	body = must_calloc(body_bytes(&head) + 1, 1);
@@ -238,6 +241,7 @@ static bool write_entry(const struct survey *survey, struct symbols *symbols, in
 	bool written;
 
 	head.stubs = survey->used_stubs.count;
+	head.leaps = survey->leaps.count;
 	head.direct_imports = survey->direct_imports;
 	body = verdict = must_calloc(body_bytes(&head) + 1, 1);
 	array_each(routine, survey->routines)
@@ -248,6 +252,8 @@ static bool write_entry(const struct survey *survey, struct symbols *symbols, in
 	stub = (uint64_t *)verdict;
 	array_each(address, survey->used_stubs)
 		*stub++ = *address;
+	array_each(leap, survey->leaps)
+		stub = mempcpy(stub, leap, sizeof(*leap));
 	head.body_crc = checksum(checksum(0, &head, offsetof(struct head, body_crc)), body,
 				 body_bytes(&head));
 	written = write(fd, &head, sizeof(head)) == sizeof(head) &&

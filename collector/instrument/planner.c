@@ -33,8 +33,14 @@ static void write_moved(struct planner *planner, const struct routine *routine)
 	for (size_t size = 1; size && at < end && at < routine->size; at += size) {
 		struct planner_link link = { .address = routine->address + at };
 		bool uses_slot = map_get(&planner->slot_uses, link.address);
+		uint32_t leap = map_get(&planner->leap_numbers, link.address);
 
 		image->origin = at - routine->patch_offset;
+		if (leap) {
+			arch_write_leap_probe(image, &planner->leaps[leap - 1], routine->code + at,
+					      end - at);
+			must_succeed(map_put(&planner->moved_leaps, link.address, 1));
+		}
 		if (relayed && at == relayed)
 			arch_write_relayed(image, routine->address + routine->patch_offset,
 					   routine->address + end - arch.relay_bytes);
@@ -74,14 +80,14 @@ static void add_entry(struct planner *planner, const struct routine *routine,
 {
 	struct patch patch = { routine->address + routine->patch_offset, stub->start, stub->id,
 			       PATCH_ENTRY, routine->patch_size };
-	size_t slot_links = planner->slot_links.count;
+	size_t slot_links = planner->slot_links.count, leaps = planner->moved_leaps.count;
 
 	write_body(planner, routine, stub);
 	if (routine->slot)
 		patch.kind = PATCH_STUB_ONLY;
 	else if (relayed_call(planner, routine))
 		patch.kind = PATCH_ENTRY_AND_RELAY;
-	else if (planner->slot_links.count > slot_links)
+	else if (planner->slot_links.count > slot_links || planner->moved_leaps.count > leaps)
 		patch.kind = PATCH_ENTRY_KEPT;
 	patch.body = (uint8_t)(stub->body - stub->start);
 	planner_add_patch(planner, patch, routine->code + routine->patch_offset);
@@ -115,6 +121,24 @@ uint32_t planner_add_counter(struct planner *planner, const struct routine *rout
 	return stub.start;
 }
 
+void planner_add_leap(struct planner *planner, const struct leap *leap, const uint8_t *code)
+{
+	struct image *image = &planner->image;
+	const uint64_t start = leap->address - leap->window_before;
+	const struct patch patch = { start, planner_begin_stub(planner, start),
+				     planner_last_id(planner), PATCH_LEAP, leap->window_size };
+
+	for (size_t at = 0, size = 1; size && at < patch.size; at += size) {
+		image->origin = (uint8_t)at;
+		if (at == leap->window_before)
+			arch_write_leap_probe(image, leap, code + at, patch.size - at);
+		size = arch_write_moved(image, code + at, patch.size - at, start + at, NULL);
+	}
+	image->origin = patch.size;
+	arch_write_jump(image, start + patch.size);
+	planner_add_patch(planner, patch, code);
+}
+
 void planner_add_patch(struct planner *planner, struct patch patch, const uint8_t *code)
 {
 	memcpy(patch.original, code, patch.size);
@@ -143,6 +167,8 @@ void planner_release(struct planner *planner)
 	map_release(&planner->linked);
 	free(planner->slot_links.items);
 	map_release(&planner->slot_uses);
+	map_release(&planner->leap_numbers);
+	map_release(&planner->moved_leaps);
 	image_release(&planner->image);
 }
 

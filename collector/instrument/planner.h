@@ -23,6 +23,9 @@ struct planner {
 	/* The same for the uses of imports' slots. */
 	struct map slot_uses;
 	ARRAY(struct planner_link) slot_links;
+	/* By address: the leaps' indexes plus 1, and those that have gone into an entry's stub. */
+	const struct leap *leaps;
+	struct map leap_numbers, moved_leaps;
 };
 
 void planner_init(struct planner *planner);
@@ -40,6 +43,9 @@ void planner_add_cached(struct planner *planner, const struct routine *routine, 
 
 /* A stub that counts under id, and goes on in the routine. Returns its offset. */
 uint32_t planner_add_counter(struct planner *planner, const struct routine *routine, uint32_t id);
+
+/* code is that of the leap's window. */
+void planner_add_leap(struct planner *planner, const struct leap *leap, const uint8_t *code);
 
 /* Add a patch, with code as its original bytes. */
 void planner_add_patch(struct planner *planner, struct patch patch, const uint8_t *code);

@@ -118,7 +118,7 @@ static void take_instruction(struct scan *scan, const struct instruction *instru
 	routine->may_tail_call_pointer |= is_jump && cfa_is_at_call(scan->row);
 }
 
-/* Any data may be a table of offsets from its own start. Only the first bytes are of concern. */
+/* Any data may be a table of offsets from its own start. */
 static void follow_table(struct scan *scan, uint64_t table)
 {
 	const struct binary *binary = scan->survey->binary;
@@ -136,6 +136,7 @@ static void follow_table(struct scan *scan, uint64_t table)
 		if (target - scan->routine->address <
 		    (uint64_t)arch.landing_pad_bytes + PATCH_MAX_BYTES)
 			survey_mark(scan->survey, target, MARK_LOOPED_TO);
+		survey_mark(scan->survey, target, MARK_IN_TABLE);
 	}
 }
 

@@ -2,6 +2,7 @@
 #include "collector/instrument/survey.h"
 
 #include "collector/instrument/cache.h"
+#include "collector/instrument/leaps.h"
 #include "common/program.h"
 
 #include <stdlib.h>
@@ -29,7 +30,7 @@ const char *skip_reason(enum skip skip)
 
 static int marks_at(const struct survey *survey, uint64_t address)
 {
-	return survey->marks[address - survey->binary->code_start];
+	return survey->marks[address - survey->binary->code_start] & ~MARK_IN_TABLE;
 }
 
 static void find_used_stubs(struct survey *survey)
@@ -254,6 +255,7 @@ void survey_init(struct survey *survey, const struct binary *binary, struct symb
 			routine->skipped = judge(survey, routine);
 	}
 	find_used_stubs(survey);
+	leaps_survey(survey, symbols);
 	cache_store(survey, symbols);
 }
 
@@ -262,5 +264,6 @@ void survey_release(struct survey *survey)
 	free(survey->routines.items);
 	free(survey->tail_calls.items);
 	free(survey->used_stubs.items);
+	free(survey->leaps.items);
 	free(survey->marks);
 }

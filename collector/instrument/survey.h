@@ -6,6 +6,7 @@
 #define INSTRUMENT_SURVEY_H
 
 #include "collector/instrument/arch/arch.h"
+#include "collector/instrument/arch/leap.h"
 #include "collector/instrument/binary.h"
 
 enum { SMALL_FUNCTION_BYTES = 128 };
@@ -51,7 +52,8 @@ struct survey {
 	ARRAY(struct routine) routines; /* by address */
 	ARRAY(uint64_t) used_stubs;	/* the linker's stubs that some instruction leads to */
 	uint64_t direct_imports;	/* places that may call another module without one */
-	uint8_t *marks;			/* MARK_ bits, for each byte of code */
+	ARRAY(struct leap) leaps;
+	uint8_t *marks; /* MARK_ bits, for each byte of code */
 	ARRAY(struct tail_call {
 		size_t from;
 		uint64_t to;
@@ -63,7 +65,8 @@ enum {
 	MARK_JUMPED_TO = 2,
 	MARK_POINTED_AT = 4,
 	MARK_START = 8,
-	MARK_LOOPED_TO = 16
+	MARK_LOOPED_TO = 16,
+	MARK_IN_TABLE = 32, /* a jump table may lead there; only a patch within a function minds */
 };
 
 void survey_init(struct survey *survey, const struct binary *binary, struct symbols *symbols);

@@ -36,10 +36,21 @@ enum patch_kind {
 	PATCH_ENTRY,	       /* a function's first bytes become a jump to the stub */
 	PATCH_ENTRY_AND_RELAY, /* and its last become a call back to it; see arch_write_relayed */
 	PATCH_BRANCH,	       /* a call or a jump is pointed at the stub */
-	PATCH_ENTRY_KEPT, /* an entry whose jump must stay, since its stub makes a library call */
+	PATCH_ENTRY_KEPT, /* an entry whose jump must stay, since its stub makes a library call or a
+			     leap */
 	PATCH_SLOT_USE,	  /* a call, jump or load through an import's slot is pointed at the stub */
 	PATCH_STUB_ONLY,  /* changes nothing, but names the stub that those lead to */
 	PATCH_READ, /* a read of the return address becomes a jump to the stub; these come last */
+	PATCH_LEAP, /* the same for a leap, which gets a hidden probe */
+};
+
+/* What the hidden probe of a leap has to tell. */
+enum leap_kind {
+	LEAP_BACK,	/* control goes back to a place that was saved, as by longjmp */
+	LEAP_ON,	/* it goes on in a function further up, as for an exception */
+	LEAP_RETURN,	/* the same, by an address that it pops, which may be a return site */
+	LEAP_ANCHOR,	/* a place is being saved, as by setjmp */
+	LEAP_TO_BUFFER, /* the function's first argument is a jmp_buf, which it jumps to */
 };
 
 struct patch {
@@ -65,7 +76,7 @@ static inline struct patch *plan_patches(const struct plan *plan)
 /* The C library's plan has none. */
 static inline bool plan_has_probes(const struct plan *plan)
 {
-	return plan_patches(plan)->kind != PATCH_READ;
+	return plan_patches(plan)->kind < PATCH_READ;
 }
 
 static inline struct stub *plan_stubs(const struct plan *plan)

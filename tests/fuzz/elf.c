@@ -1,5 +1,6 @@
 /* An ELF file, through all that the monitor and vsinstr do with one. */
 #include "collector/instrument/counting.h"
+#include "collector/instrument/leaps.h"
 #include "collector/instrument/libcalls.h"
 #include "collector/instrument/planner.h"
 #include "collector/instrument/readers.h"
@@ -154,6 +155,7 @@ static void plan_probes(const struct binary *binary, struct symbols *symbols)
 
 	survey_init(&survey, binary, symbols);
 	planner_init(&planner);
+	leaps_announce(&planner, &survey);
 	slot_calls_init(&slot_calls, &planner, &survey, may_be_counted, NULL);
 	array_each(routine, survey.routines)
 		if (routine->is_function && !routine->skipped)
@@ -163,6 +165,7 @@ static void plan_probes(const struct binary *binary, struct symbols *symbols)
 	slot_calls_plan(&slot_calls, &planner, add_stub, &planner);
 	readers_plan(&planner, &survey);
 	readers_plan_loader(&planner, binary);
+	leaps_plan(&planner, &survey, true);
 	check_plan(&planner, binary);
 	slot_calls_release(&slot_calls);
 	planner_release(&planner);

@@ -49,7 +49,7 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
     product = Path(_products.name, hashlib.sha256(key).hexdigest()[:12], name or paths[0].stem)
     product.parent.mkdir(exist_ok=True)
     rpath = f"--define-variable=rpath=-Wl,-rpath,{LIBDIR}"
-    if "-static" in flags:
+    if {"-static", "-static-pie"} & set(flags.split()):
         rpath = "--define-variable=rpath="
     libraries = link_flags(rpath, *["--static"] * (link == "static")) if link else []
     command += ["-g", "-D_GNU_SOURCE", "-pthread"]

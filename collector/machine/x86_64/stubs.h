@@ -16,6 +16,7 @@ enum image_word {
 	IMAGE_CACHING_PROBE,	   /* for a head that has a cache */
 	IMAGE_CHECK_COUNTER,	   /* sees whether the counter that called it is still wanted */
 	IMAGE_TRUE_RETURN_ADDRESS, /* replaces a site, on top of the stack, by where it leads */
+	IMAGE_LEAP,
 	IMAGE_WORDS,
 };
 

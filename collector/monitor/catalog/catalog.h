@@ -29,6 +29,7 @@ struct module {
 	bool is_named;	   /* by the user, as the program or with /module */
 	bool is_announced; /* by the runtime */
 	bool is_program, is_instrumented, planned, warned;
+	bool has_leaps_planned; /* and no other probes */
 };
 
 /* A function with machine code, as opposed to a token. */

@@ -11,6 +11,7 @@
 #include "collector/instrument/slots.h"
 #include "collector/machine/machine.h"
 #include "collector/monitor/catalog/functions.h"
+#include "collector/monitor/catalog/leaping.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -225,6 +226,7 @@ static void plan_survey(struct planning *planning)
 	if (module->choices.library_calls)
 		slot_calls_init(&slot_calls, &planning->planner, survey, is_library_function,
 				planning);
+	leaps_announce(&planning->planner, survey);
 	array_each(routine, survey->routines)
 		if (routine->is_function)
 			plan_function(planning, routine);
@@ -234,6 +236,7 @@ static void plan_survey(struct planning *planning)
 							 &module->loose_calls, planning });
 	if (module->choices.library_calls)
 		plan_library_calls(planning, &slot_calls);
+	leaping_warn(planning->catalog, module, leaps_plan(&planning->planner, survey, false));
 	readers_plan(&planning->planner, survey);
 	slot_calls_release(&slot_calls);
 	free(planning->counted);
@@ -286,13 +289,25 @@ static void plan_loader_interface(struct planning *planning)
 	binary_release(&binary);
 }
 
-uint32_t probing_plan(struct catalog *catalog, const struct loaded_modules *loaded, uint32_t number)
+static void plan_leaps_alone(struct planning *planning)
+{
+	planning->module->has_leaps_planned = true;
+	planner_init(&planning->planner);
+	leaping_plan(planning->catalog, planning->module, &planning->planner);
+	keep_plan(planning);
+	planner_release(&planning->planner);
+}
+
+uint32_t probing_plan(struct catalog *catalog, struct loaded_modules *loaded, uint32_t number)
 {
 	struct planning planning = { catalog, loaded, catalog_module_numbered(catalog, number),
 				     number };
 	struct binary binary = { 0 };
 	struct module *module = planning.module;
+	bool has_leaps_alone;
 
+	if (!loaded->at_start)
+		loaded->at_start = loaded->numbers.count;
 	if (!module ||
 	    (catalog->arena->layout.mode == MODE_SAMPLE && !catalog->selection->triggers))
 		return 0;
@@ -302,8 +317,11 @@ uint32_t probing_plan(struct catalog *catalog, const struct loaded_modules *load
 		module->planned = true;
 		return module->plan;
 	}
+	has_leaps_alone = leaping_is_wanted(catalog, loaded, module, is_wanted(&planning, module));
+	if (has_leaps_alone && !module->has_leaps_planned)
+		plan_leaps_alone(&planning);
 	if (!is_wanted(&planning, module))
-		return 0;
+		return has_leaps_alone ? module->plan : 0;
 	if (module->planned || module->record.source)
 		return module->plan;
 	module->planned = true;

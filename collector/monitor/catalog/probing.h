@@ -7,14 +7,14 @@
 /* What planning needs to know of a process. Start from zeroes. */
 struct loaded_modules {
 	ARRAY(uint32_t) numbers; /* in the order of loading */
-	bool get_probes;	 /* if not, only those that vsinstr has prepared do */
+	size_t at_start; /* how many came with the program, once a plan has been asked for */
+	bool get_probes; /* if not, only those that vsinstr has prepared do */
 };
 
 /*
  * Where in the arena the plan for one of a process's modules is, or 0 if it gets no probes. A plan
  * is made once, and serves every process.
  */
-uint32_t probing_plan(struct catalog *catalog, const struct loaded_modules *loaded,
-		      uint32_t number);
+uint32_t probing_plan(struct catalog *catalog, struct loaded_modules *loaded, uint32_t number);
 
 #endif

@@ -35,9 +35,10 @@ static void note_omissions(struct tasks *tasks)
 				       "the shared memory has no room for their counters; check "
 				       "ulimit -f and ulimit -v" },
 		[OMITTED_JUMPS] = { VSP_NOTICE_WARNING, "jump's target was", "jumps' targets were",
-				    "the C library's jmp_buf is of an unknown form, or too many "
-				    "places push clean-up handlers; later calls may be shown "
-				    "under a function that was jumped over" },
+				    "the code cannot be changed, the C library's jmp_buf is of an "
+				    "unknown form, or too many places push clean-up handlers; "
+				    "later calls may be shown under a function that was jumped "
+				    "over" },
 		[OMITTED_LOST_CALLS] = { VSP_NOTICE_LOSS, "call was", "calls were",
 					 "there were too many different functions or callers" },
 	};

@@ -17,7 +17,7 @@ static void forget_image(struct process *process)
 {
 	fibers_release(&process->fibers);
 	tokens_release(&process->tokens);
-	process->modules.numbers.count = 0;
+	process->modules.numbers.count = process->modules.at_start = 0;
 }
 
 static void end_threads(struct process *process, uint64_t time_ns, bool keep_reserved)
@@ -120,6 +120,7 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 	fibers_copy(&child->fibers, &parent->stacks);
 	array_each(number, origin->modules.numbers)
 		array_push(child->modules.numbers, *number);
+	child->modules.at_start = origin->modules.at_start;
 	/* The child may be waiting already. */
 	vsperf_ring_doorbell(tasks->recording->arena);
 }

@@ -4,6 +4,7 @@
 #include "collector/runtime/arch/arch.h"
 #include "collector/runtime/core/counters.h"
 #include "collector/runtime/core/ring.h"
+#include "collector/runtime/linking/dynamic.h"
 
 #include <elf.h>
 #include <sys/mman.h>
@@ -113,6 +114,10 @@ struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mappi
 		vsperf_runtime.arena.header->omissions[OMITTED_LOST_PROBES] +=
 			plan->patches - applied;
 		vsperf_runtime.has_binary_probes |= applied > 0;
+	} else if (plan_patches(plan)->kind == PATCH_LEAP &&
+		   !vsperf_dynamic_find(module, "_Unwind_SetIP")) {
+		/* Imports tell of most of a shared unwinder's jumps anyway. */
+		vsperf_runtime.arena.header->omissions[OMITTED_JUMPS] += plan->patches - applied;
 	}
 	return (struct mapping){ (uintptr_t)image, image ? plan->image_bytes : 0 };
 }

@@ -2,8 +2,7 @@
 #include "collector/instrument/arch/arch.h"
 #include "collector/instrument/arch/x86_64/zydis.h"
 
-/* Of the general register that this is, or is a part of; else REGISTER_NONE. */
-static int number_of(ZydisRegister part)
+int zydis_register_number(ZydisRegister part)
 {
 	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
 
@@ -13,8 +12,9 @@ static int number_of(ZydisRegister part)
 
 static int register_of(const ZydisDecodedOperand *operand)
 {
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? number_of(operand->reg.value) :
-							      REGISTER_NONE;
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ?
+		       zydis_register_number(operand->reg.value) :
+		       REGISTER_NONE;
 }
 
 static bool is_call_or_jump(const ZydisDecodedInstruction *decoded)
@@ -33,7 +33,7 @@ bool arch_only_reads_word(const uint8_t *code, size_t size)
 	for (int i = 0; i < full.decoded.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &full.operands[i];
 
-		if (register_of(operand) == number_of(ZYDIS_REGISTER_RSP))
+		if (register_of(operand) == zydis_register_number(ZYDIS_REGISTER_RSP))
 			return false;
 		if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
 			continue;
@@ -77,8 +77,8 @@ static enum register_use use_in_operands(const struct full_instruction *full, in
 		const ZydisDecodedOperand *operand = &full->operands[i];
 
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-		    (number_of(operand->mem.base) == number ||
-		     number_of(operand->mem.index) == number))
+		    (zydis_register_number(operand->mem.base) == number ||
+		     zydis_register_number(operand->mem.index) == number))
 			return USE_OTHER;
 		if (register_of(operand) != number)
 			continue;

@@ -9,6 +9,7 @@
  */
 #include "collector/machine/x86_64/stubs.h"
 #include "collector/instrument/arch/arch.h"
+#include "collector/instrument/arch/leap.h"
 #include "collector/instrument/arch/x86_64/zydis.h"
 #include "collector/protocol/cells.h"
 #include "collector/protocol/plan.h"
@@ -16,6 +17,8 @@
 #include <string.h>
 
 enum { STUB_ALIGNMENT = 16, INT3 = 0xcc, RETURN_ADDRESS_BYTES = 20 };
+
+enum { RSP = 4, RDI = 7, BELOW_RED_ZONE_BYTES = BELOW_RED_ZONE_WORDS * 8 };
 
 #define EMIT(image, ...) \
 	image_add(image, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }))
@@ -203,6 +206,54 @@ void arch_write_true_read(struct image *image, const uint8_t *code, size_t size)
 	image_add(image, code + after, read.length - after);
 	EMIT(image, 0x48, 0x8d, 0xa4, 0x24); /* lea BELOW(%rsp), %rsp */
 	emit_word(image, BELOW);
+}
+
+/* lea offset(%rsp), into a register below r8. */
+static void emit_stack_address(struct image *image, int to, int64_t offset)
+{
+	EMIT(image, 0x48, 0x8d, (uint8_t)(0x84 | to << 3), 0x24);
+	emit_word(image, (uint64_t)offset);
+}
+
+/* The same instruction, but into rdi, which also stands in for the rsp that has been moved. */
+static void emit_load_into_rdi(struct image *image, const ZydisDecodedInstruction *load,
+			       const uint8_t *code, uint64_t address)
+{
+	uint8_t copy[ZYDIS_MAX_INSTRUCTION_LENGTH];
+
+	memcpy(copy, code, load->length);
+	copy[load->raw.modrm.offset] |= load->opcode == 0x89 ? RDI : RDI << 3;
+	if (load->attributes & ZYDIS_ATTRIB_HAS_SIB && load->raw.sib.base == RSP &&
+	    !load->raw.rex.B) {
+		emit_stack_address(image, RDI, BELOW_RED_ZONE_BYTES);
+		copy[load->raw.sib.offset] |= RDI;
+	}
+	emit_moved(image, load, copy, address, NULL);
+}
+
+void arch_write_leap_probe(struct image *image, const struct leap *leap, const uint8_t *code,
+			   size_t size)
+{
+	const uint8_t origin = image->origin;
+	ZydisDecodedInstruction load;
+
+	if (!zydis_decode(code, size, &load))
+		return;
+	image->origin += ORIGIN_OURS;
+	emit_stack_address(image, RSP, -BELOW_RED_ZONE_BYTES);
+	image->origin += ORIGIN_BELOW_RED_ZONE;
+	EMIT(image, 0x48, 0x89, 0x3c, 0x24); /* mov %rdi, (%rsp) */
+	if (leap->kind == LEAP_ANCHOR)
+		emit_stack_address(image, RDI, BELOW_RED_ZONE_BYTES);
+	else if (leap->kind != LEAP_TO_BUFFER)
+		emit_load_into_rdi(image, &load, code, leap->address);
+	EMIT(image, 0xff, 0x15); /* call *leap(%rip); nopl offset and kind(%rax); restore rdi */
+	emit_image_word(image, IMAGE_LEAP);
+	EMIT(image, 0x0f, 0x1f, 0x80);
+	emit_word(image, (uint64_t)leap->offset << 8 | leap->kind);
+	EMIT(image, 0x48, 0x8b, 0x3c, 0x24);
+	emit_stack_address(image, RSP, BELOW_RED_ZONE_BYTES);
+	image->origin = origin;
 }
 
 void arch_begin_image(struct image *image)

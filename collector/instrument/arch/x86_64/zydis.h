@@ -15,6 +15,9 @@ struct full_instruction {
 
 bool zydis_decode_operands(const uint8_t *code, size_t size, struct full_instruction *full);
 
+/* Of the general register that this is, or is a part of; else -1. */
+int zydis_register_number(ZydisRegister part);
+
 static inline bool is_relative_branch(const ZydisDecodedInstruction *instruction)
 {
 	return instruction->raw.imm[0].is_relative;

@@ -99,6 +99,7 @@ void vsperf_count_check(void);
 void vsperf_binary_entry(void);
 void vsperf_binary_trigger_entry(void);
 void vsperf_binary_return(void);
+void vsperf_leap_entry(void);
 void vsperf_true_return_address(void);
 
 /* These are called with every register saved. A site of 0 leaves the call unrecorded. */
@@ -110,6 +111,7 @@ bool vsperf_count_slow(uint32_t what, const uintptr_t *return_word);
 /* Whether the body is to be called from the site that is then in the return word. */
 bool vsperf_count_trigger(uint32_t what, uintptr_t *return_word);
 void vsperf_count_busy(uint32_t id);
+void vsperf_on_leap(uintptr_t loaded, int32_t offset_and_kind);
 
 /* Paused. Make so many bytes of the sites' two areas writable, from this offset in the first. */
 bool vsperf_site_area_open(uint32_t offset, uint32_t bytes);

@@ -300,6 +300,7 @@ vsperf_site_returns:
 	.size vsperf_true_return_address, . - vsperf_true_return_address
 
 #include "collector/runtime/arch/x86_64/counter.inc"
+#include "collector/runtime/arch/x86_64/leap.inc"
 
 /*
  * Call rax with rdi and rdx, keeping all others. The runtime is compiled to use no vector or x87

@@ -1,4 +1,5 @@
 /* Reads x86-64's jmp_buf and ucontext_t, to tell the hidden probes where control will land. */
+#include "collector/runtime/arch/x86_64/binary.h"
 #include "collector/runtime/arch/x86_64/jump_buffer.h"
 #include "collector/runtime/arch/x86_64/thunks.h"
 #include "collector/runtime/core/probe.h"
@@ -21,6 +22,25 @@ void vsperf_on_cleanup_push(uintptr_t *buffer)
 {
 	if (current_path() != PATH_NONE && !vsperf_jump_buffer_divert(buffer))
 		vsperf_runtime.arena.header->omissions[OMITTED_JUMPS]++;
+}
+
+/*
+ * A function whose return site is popped is not jumped over: the site tells of its return. Only
+ * LEAP_TO_BUFFER may reach libc, and at the entry of a longjmp no vector register is in use.
+ */
+void vsperf_on_leap(uintptr_t loaded, int32_t offset_and_kind)
+{
+	enum leap_kind kind = (uint8_t)offset_and_kind;
+	uintptr_t landing = (loaded + (uintptr_t)(offset_and_kind >> 8)) & -sizeof(uintptr_t);
+
+	if (kind == LEAP_TO_BUFFER)
+		vsperf_on_longjmp((const uintptr_t *)loaded);
+	else if (kind == LEAP_ANCHOR)
+		vsperf_probe_hidden(HIDDEN_ANCHOR, landing);
+	else if (kind == LEAP_RETURN && site_at(((const uintptr_t *)landing)[-1]))
+		vsperf_probe_hidden(HIDDEN_LEAP, landing - sizeof(uintptr_t));
+	else
+		vsperf_probe_hidden(kind == LEAP_BACK ? HIDDEN_LEAP_BACK : HIDDEN_LEAP, landing);
 }
 
 static const uintptr_t *context_stack(const ucontext_t *context)

@@ -50,7 +50,7 @@ bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t st
 			((wish == WISH_COUNTER ? STUB_PROBE_BYTES : patch->body) - SHORT_JUMP_BYTES)
 				<< 8;
 
-	if (patch->kind == PATCH_SLOT_USE || patch->kind == PATCH_READ ||
+	if (patch->kind == PATCH_SLOT_USE || patch->kind >= PATCH_READ ||
 	    (patch->kind != PATCH_STUB_ONLY && !holds(code, jump, JUMP_BYTES)) ||
 	    holds(stub, skip, SHORT_JUMP_BYTES))
 		return true;
