@@ -232,7 +232,14 @@ static bool intercepts_longjmp(const char *name)
 	       !strstr(name, "trampoline") && !strchr(name, '.');
 }
 
-static void add_interceptor(struct search *search, uint64_t address)
+static bool is_setjmp(const char *name)
+{
+	name += strspn(name, "_");
+	return !strcmp(name, "setjmp") || !strcmp(name, "sigsetjmp");
+}
+
+/* The leap's probe goes at the entry, in place of the function's own. */
+static void add_interceptor(struct search *search, uint64_t address, struct leap leap)
 {
 	const struct section *section = binary_section(search->binary, address);
 	struct routine *routine = search->survey ? survey_find(search->survey, address) : NULL;
@@ -246,11 +253,11 @@ static void add_interceptor(struct search *search, uint64_t address)
 		return;
 	if (routine && !routine->skipped)
 		routine->skipped = SKIP_SANITIZER;
-	add_leap(search, first.is_landing_pad,
-		 (struct leap){ search->steps.items[first.is_landing_pad].address,
-				.kind = LEAP_TO_BUFFER });
+	leap.address = search->steps.items[first.is_landing_pad].address;
+	add_leap(search, first.is_landing_pad, leap);
 }
 
+/* ThreadSanitizer has a setjmp too, under no name of its own. */
 static void find_interceptors(struct search *search)
 {
 	size_t count;
@@ -259,7 +266,13 @@ static void find_interceptors(struct search *search)
 
 	for (size_t i = 0; i < count; i++)
 		if (all[i].address != last && intercepts_longjmp(all[i].name))
-			add_interceptor(search, last = all[i].address);
+			add_interceptor(search, last = all[i].address,
+					(struct leap){ .kind = LEAP_TO_BUFFER });
+	for (size_t i = 0; last && i < count; i++)
+		if (all[i].address != last && is_setjmp(all[i].name))
+			add_interceptor(
+				search, last = all[i].address,
+				(struct leap){ .kind = LEAP_ANCHOR, .offset = arch.call_bytes });
 }
 
 static size_t search_binary(struct search search)

@@ -98,6 +98,10 @@ static void take_instruction(struct scan *scan, const struct instruction *instru
 	routine->calls_out |= instruction->flow == FLOW_CALL ||
 			      (is_jump && instruction->reference != REFERENCE_CODE);
 	if (instruction->reference == REFERENCE_CODE) {
+		/* A retpoline stands in for any jump by a register, so a frame may be on top. */
+		if (instruction->flow == FLOW_CALL && address == routine->address &&
+		    is_inside(routine, instruction->target) && instruction->target != address)
+			routine->skipped = SKIP_ODD_ENTRY;
 		take_branch(scan, instruction->target, instruction->flow == FLOW_CALL);
 		return;
 	}

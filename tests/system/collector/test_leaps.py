@@ -1,6 +1,7 @@
 """Parents stay exact through the jumps that bypass the C library's longjmp."""
 
 import pytest
+from support.commands import run
 from support.counted import calls, count, needs_samples, pairs
 from support.markers import COMPILERS, both_sources, every_compiler, needs_hidden_probes
 from support.recordings import record, under
@@ -16,6 +17,10 @@ CLEAN_UPS = {
     "outer_guard>inner_guard>leaf": 2,
     "outer_guard>inner_guard>ends_thread": 2,
 }
+
+
+def words(trace):
+    return " ".join(trace.summary().split())
 
 
 def calls_made(trace):
@@ -80,7 +85,7 @@ def parents_of_leaf(trace, name="leaf"):
 def test_calls_after_the_compilers_longjmp_get_the_right_parent(compiler):
     trace = record(build("leaps.c", compiler), "builtin")
     assert trace.paths() == BUILTIN
-    assert "2 ended by a jump" in trace.summary() and "jumped over" not in trace.summary()
+    assert "2 ended by a jump" in trace.summary() and "jumped over" not in words(trace)
 
 
 @pytest.mark.parametrize(
@@ -93,6 +98,14 @@ def test_calls_after_the_compilers_longjmp_get_the_right_parent(compiler):
 )
 def test_the_compilers_longjmp_is_followed_however_the_program_is_linked(compiler, flags, link):
     assert record(build("leaps.c", compiler, flags, link=link), "builtin").paths() == BUILTIN
+
+
+def test_a_retpoline_is_not_taken_for_a_function():
+    program = build("leaps.c", "gcc -O2 binary", "-fcf-protection=none -mindirect-branch=thunk")
+    assert record(program, "builtin").paths() == BUILTIN
+    assert record(program, "computed_goto").paths() == under(
+        "main>computed_goto>dispatches>fills", {}
+    )
 
 
 @every_compiler
@@ -146,7 +159,7 @@ def test_a_jump_ends_a_trigger(compiler, mode):
 
 @both_sources
 def test_a_jump_with_no_room_for_a_probe_is_reported(compiler):
-    summary = " ".join(record(build("leaps.c", compiler, "-DCRAMPED"), "no_room").summary().split())
+    summary = words(record(build("leaps.c", compiler, "-DCRAMPED"), "no_room"))
     assert "1 jump out of functions in" in summary and "the first in cramped" in summary
 
 
@@ -175,7 +188,7 @@ def test_exceptions_are_followed_under_any_unwinder(compiler, flags):
         "main>unwinding()>rethrows()>leaf()": 3,
         "main>unwinding()>rethrows()>guarded()>leaf()": 3,
     }
-    assert "jumped over" not in trace.summary()
+    assert "jumped over" not in words(trace)
 
 
 @pytest.mark.ci_once
@@ -184,3 +197,18 @@ def test_longjmp_is_followed_through_a_sanitizer_that_is_linked_in(compiler):
     program = build("jumps.c", compiler, "-fsanitize=address")
     trace = record(program, "every_kind", options=["/exclude:large"])
     assert parents_of_leaf(trace) == {"main>every_kind>leaf": 3}
+
+
+def fixed_addresses():
+    """With some kernels, ThreadSanitizer starts only so. Some containers forbid it."""
+    return [] if run("setarch", "-R", "true", status=None).returncode else ["setarch", "-R"]
+
+
+@pytest.mark.ci_once
+@pytest.mark.parametrize("compiler", ["clang -O2", "clang -O2 binary"])
+def test_longjmp_is_followed_through_thread_sanitizer(compiler):
+    """The functions that it instruments read their return address, so they get no binary probes."""
+    program = build("jumps.c", compiler, "-fsanitize=thread")
+    trace = record(*fixed_addresses(), program, "every_kind", options=["/exclude:large"])
+    assert "jumped over" not in words(trace)
+    assert "binary" in compiler or parents_of_leaf(trace) == {"main>every_kind>leaf": 3}
