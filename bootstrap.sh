@@ -4,12 +4,12 @@ set -eu
 cd "$(dirname "$0")"
 
 BUILD_PACKAGES="autoconf automake libtool make gcc libc6-dev pkg-config zlib1g-dev libisal-dev
-	libxml2-dev libdw-dev libelf-dev libiberty-dev libzydis-dev libncurses-dev"
+	libxml2-dev libdw-dev libelf-dev libiberty-dev libzstd-dev libzydis-dev libncurses-dev"
 TEST_PACKAGES="g++ clang llvm binutils libcmocka-dev libxml2-utils python3 python3-pytest duktape-dev
-	libunwind-dev libunwind-14 libgc-dev golang-go liblua5.4-dev libsqlite3-dev libzstd-dev nlohmann-json3-dev
+	libunwind-dev libunwind-14 libgc-dev golang-go liblua5.4-dev libsqlite3-dev nlohmann-json3-dev
 	valgrind gdb git lld mold mount util-linux tmux groff-base chromium libdevel-nytprof-perl cmark-gfm
 	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev bash-completion man-db xz-utils
-	libc6-dbg"
+	libc6-dbg libdebuginfod1"
 # npm only fetches speedscope, and may have come from elsewhere.
 command -v npm >/dev/null || TEST_PACKAGES="$TEST_PACKAGES npm"
 SPEEDSCOPE=1.25.0

@@ -51,6 +51,7 @@ m4_define([VSPERF_LACKS], [missing="$missing
 PKG_CHECK_MODULES([CODEC], [zlib], [], [VSPERF_LACKS([zlib (zlib1g-dev)])])
 PKG_CHECK_MODULES([LIBXML], [libxml-2.0], [], [VSPERF_LACKS([libxml2 (libxml2-dev)])])
 PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [VSPERF_LACKS([elfutils (libdw-dev libelf-dev)])])
+PKG_CHECK_MODULES([ZSTD], [libzstd], [], [VSPERF_LACKS([zstd (libzstd-dev)])])
 AC_CHECK_HEADER([libiberty/demangle.h], [], [VSPERF_LACKS([libiberty (libiberty-dev)])])
 LEFT_OUT=
 AS_IF([test "$enable_collector" = no], [LEFT_OUT="vsperf vsperfcmd vsinstr" MCS=no],

@@ -154,6 +154,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/catalog/catalog.h \
 	collector/monitor/catalog/exports.c \
 	collector/monitor/catalog/exports.h \
+	collector/monitor/catalog/fetch.c \
+	collector/monitor/catalog/fetch.h \
 	collector/monitor/catalog/functions.c \
 	collector/monitor/catalog/functions.h \
 	collector/monitor/catalog/leaping.c \

@@ -21,10 +21,16 @@ libcommon_la_SOURCES = \
 	common/query/cut_options.h \
 	common/query/funcspec.c \
 	common/query/funcspec.h \
+	common/query/funcspec_set.c \
+	common/query/funcspec_set.h \
+	common/query/function_name.c \
+	common/query/function_name.h \
 	common/query/nearest.c \
 	common/query/nearest.h \
 	common/query/pairing.c \
 	common/query/pairing.h \
+	common/query/patterns.c \
+	common/query/patterns.h \
 	common/query/spans.c \
 	common/query/spans.h \
 	common/text.c \
@@ -45,14 +51,24 @@ libsymbols_la_SOURCES = \
 	common/symbols/debuginfo.h \
 	common/symbols/demangle.c \
 	common/symbols/demangle.h \
+	common/symbols/dwarffile.c \
+	common/symbols/dwarffile.h \
+	common/symbols/respell.c \
+	common/symbols/respell.h \
+	common/symbols/respell_expressions.c \
+	common/symbols/respell_types.c \
 	common/symbols/search.c \
 	common/symbols/search.h \
+	common/symbols/servers.c \
+	common/symbols/servers.h \
 	common/symbols/source.c \
 	common/symbols/source.h \
+	common/symbols/speller.c \
+	common/symbols/speller.h \
 	common/symbols/symbols.c \
 	common/symbols/symbols.h
-libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
-libsymbols_la_LIBADD = $(LIBDW_LIBS) -liberty
+libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS) $(ZSTD_CFLAGS)
+libsymbols_la_LIBADD = $(LIBDW_LIBS) $(ZSTD_LIBS) -liberty -ldl -lpthread
 
 libmarkup_la_SOURCES = common/xml.c common/xml.h
 libmarkup_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)

@@ -76,6 +76,8 @@ libreport_la_SOURCES = \
 	report/gate/evidence.h \
 	report/gate/gate.c \
 	report/gate/gate.h \
+	report/gate/inspection.c \
+	report/gate/inspection.h \
 	report/gate/limits.c \
 	report/gate/runs.c \
 	report/gate/runs.h \
@@ -86,6 +88,8 @@ libreport_la_SOURCES = \
 	report/gate/verdict.c \
 	report/gate/verdict.h \
 	report/profile/flat_rows.c \
+	report/profile/function_index.c \
+	report/profile/function_index.h \
 	report/profile/function_sets.c \
 	report/profile/function_sets.h \
 	report/profile/group_rows.c \
@@ -108,9 +112,13 @@ libreport_la_SOURCES = \
 	report/table/columns.c \
 	report/table/columns.h \
 	report/table/header.c \
+	report/table/lookup.c \
+	report/table/lookup.h \
 	report/table/measures.c \
 	report/table/measures.h \
 	report/table/missing.c \
+	report/table/notes.c \
+	report/table/notes.h \
 	report/table/reasons.c \
 	report/table/source_file.c \
 	report/table/source_file.h \
@@ -138,6 +146,8 @@ libreport_la_SOURCES = \
 	report/text/summary_layout.h \
 	report/text/summary_tables.c \
 	report/text/summary_tables.h \
+	report/trace/aliases.c \
+	report/trace/aliases.h \
 	report/trace/chunks.c \
 	report/trace/chunks.h \
 	report/trace/faults.c \

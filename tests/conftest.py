@@ -19,6 +19,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("VSPERF_SESSION", f"test-{uuid.uuid4().hex}")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
     monkeypatch.delenv("NO_COLOR", raising=False)
 
 

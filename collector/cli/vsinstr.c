@@ -128,9 +128,17 @@ static void take_function(struct job *job, const struct routine *routine, bool h
 	job->functions++;
 	job->selected += selected;
 	job->skipped += selected && skipped;
-	selection_suggest(&job->selection, names.shown.items[0]);
 	if (options_find(&job->arguments, OPTION_DUMPFUNCS))
 		list_function(job, names.shown.items[0], selected, skipped);
+	names_release(&names);
+}
+
+static void suggest(struct job *job, const struct routine *routine)
+{
+	struct names names;
+
+	names_init(&names, job->symbols, job->real_path, routine->address);
+	selection_suggest(&job->selection, names.shown.items[0]);
 	names_release(&names);
 }
 
@@ -148,6 +156,10 @@ static void survey_functions(struct job *job)
 	array_each(routine, survey.routines)
 		if (routine->is_function)
 			take_function(job, routine, has_hooks);
+	if (selection_has_unmatched(&job->selection))
+		array_each(routine, survey.routines)
+			if (routine->is_function)
+				suggest(job, routine);
 	survey_release(&survey);
 	binary_release(&binary);
 }

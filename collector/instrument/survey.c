@@ -140,7 +140,7 @@ static bool is_function(const struct survey *survey, const struct routine *routi
 	    !routine->unwind->begins_as_call)
 		return false;
 	if (routine->symbol)
-		return !strstr(routine->symbol->name, ".cold");
+		return !symbol_is_cold(routine->symbol->name);
 	return routine->unwind && routine->unwind->begins_as_call &&
 	       (marks & MARK_CALLED || (marks & MARK_POINTED_AT && !routine->joins_another &&
 					routine->address % arch.function_alignment == 0));

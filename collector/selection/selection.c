@@ -37,6 +37,18 @@ const char *rule_role_key(enum rule_role role)
 	return keys[role];
 }
 
+static struct funcspec_set *set_for(struct selection *selection, const struct selection_rule *rule)
+{
+	struct rule_sets *sets;
+
+	while (selection->sets.count <= rule->carrier)
+		array_push(selection->sets, (struct rule_sets){ 0 });
+	sets = &selection->sets.items[rule->carrier];
+	if (rule->role != RULE_INCLUDE)
+		return rule->role == RULE_EXCLUDE ? &sets->excludes : &sets->triggers;
+	return rule->spec.module || rule->carrier ? &sets->own_includes : &sets->general_includes;
+}
+
 bool selection_add(struct selection *selection, struct selection_rule rule)
 {
 	if (rule.role == RULE_TRIGGER && selection->triggers == MAX_TRIGGERS) {
@@ -45,6 +57,9 @@ bool selection_add(struct selection *selection, struct selection_rule rule)
 	}
 	if (rule.role == RULE_TRIGGER)
 		rule.trigger_index = selection->triggers++;
+	if (rule.spec.function)
+		funcspec_set_add(set_for(selection, &rule), &rule.spec,
+				 (uint32_t)selection->rules.count);
 	array_push(selection->rules, rule);
 	return true;
 }
@@ -81,16 +96,21 @@ void selection_release(struct selection *selection)
 {
 	array_each(rule, selection->rules)
 		selection_rule_release(rule);
+	array_each(sets, selection->sets) {
+		funcspec_set_release(&sets->general_includes);
+		funcspec_set_release(&sets->own_includes);
+		funcspec_set_release(&sets->excludes);
+		funcspec_set_release(&sets->triggers);
+	}
+	free(selection->sets.items);
+	free(selection->advised.items);
 	free(selection->rules.items);
 	free(selection->modules.items);
 }
 
 bool selection_has_includes(const struct selection *selection)
 {
-	array_each(rule, selection->rules)
-		if (rule->role == RULE_INCLUDE && !rule->spec.module && !rule->carrier)
-			return true;
-	return false;
+	return selection->sets.count && selection->sets.items[0].general_includes.entries.count;
 }
 
 bool selection_names_module(const struct selection *selection, const char *path)
@@ -101,54 +121,72 @@ bool selection_names_module(const struct selection *selection, const char *path)
 	return false;
 }
 
-static bool holds_for(const struct selection_rule *rule, struct selected_module module)
+/* What the rules say of one function. */
+struct ruling {
+	bool has_own_includes; /* its module has */
+	bool is_in_general, is_in_own, is_excluded;
+	uint32_t triggers;
+};
+
+/* Whether any rule of the set matches one of the names. Adds the triggers of those that do. */
+static bool apply_set(struct selection *selection, struct funcspec_set *set, const char *path,
+		      const struct names *names, struct ruling *ruling)
 {
-	return (!rule->carrier || rule->carrier == module.number) &&
-	       funcspec_matches_module(&rule->spec, module.path);
+	bool matches = false;
+
+	array_each(name, names->shown) {
+		const struct funcspec_matches *found = funcspec_set_match(set, path, *name);
+
+		array_each(match, found->all) {
+			struct selection_rule *rule = &selection->rules.items[match->id];
+
+			matches = rule->matched = true;
+			if (rule->role == RULE_TRIGGER)
+				ruling->triggers |= 1U << rule->trigger_index;
+		}
+	}
+	return matches;
 }
 
-static bool matches_any(const struct funcspec *spec, const struct names *names)
+static void apply_lists(struct selection *selection, uint64_t carrier, const char *path,
+			const struct names *names, struct ruling *ruling)
 {
-	array_each(name, names->shown)
-		if (funcspec_matches_function(spec, *name))
-			return true;
-	return false;
+	struct rule_sets *sets;
+
+	if (carrier >= selection->sets.count)
+		return;
+	sets = &selection->sets.items[carrier];
+	ruling->has_own_includes |= funcspec_set_covers(&sets->own_includes, path);
+	ruling->is_in_general |= apply_set(selection, &sets->general_includes, path, names, ruling);
+	ruling->is_in_own |= apply_set(selection, &sets->own_includes, path, names, ruling);
+	ruling->is_excluded |= apply_set(selection, &sets->excludes, path, names, ruling);
 }
 
 bool selection_takes(struct selection *selection, struct selected_module module,
 		     const struct names *names)
 {
-	enum { SESSION, OWN };
-	bool listed[2] = { false }, included[2] = { false }, excluded = false;
+	struct ruling ruling = { 0 };
 
-	array_each(rule, selection->rules) {
-		int scope = rule->spec.module || rule->carrier ? OWN : SESSION;
-		bool excludes = rule->role == RULE_EXCLUDE, matches;
-
-		if (rule->role == RULE_TRIGGER || !holds_for(rule, module))
-			continue;
-		matches = matches_any(&rule->spec, names);
-		rule->matched |= matches;
-		excluded |= excludes && matches;
-		listed[scope] |= !excludes;
-		included[scope] |= !excludes && matches;
-	}
-	return !excluded && (listed[OWN] ? included[OWN] : !listed[SESSION] || included[SESSION]);
+	apply_lists(selection, 0, module.path, names, &ruling);
+	if (module.number)
+		apply_lists(selection, module.number, module.path, names, &ruling);
+	if (ruling.is_excluded)
+		return false;
+	return ruling.has_own_includes ? ruling.is_in_own :
+					 ruling.is_in_general || !selection_has_includes(selection);
 }
 
 uint32_t selection_triggers(struct selection *selection, struct selected_module module,
 			    const struct names *names)
 {
-	uint32_t triggers = 0;
+	struct rule_sets *sets = selection->sets.items;
+	struct ruling ruling = { 0 };
 
-	array_each(rule, selection->rules) {
-		if (rule->role == RULE_TRIGGER && holds_for(rule, module) &&
-		    matches_any(&rule->spec, names)) {
-			rule->matched = true;
-			triggers |= 1U << rule->trigger_index;
-		}
-	}
-	return triggers;
+	if (selection->sets.count)
+		apply_set(selection, &sets->triggers, module.path, names, &ruling);
+	if (module.number && module.number < selection->sets.count)
+		apply_set(selection, &sets[module.number].triggers, module.path, names, &ruling);
+	return ruling.triggers;
 }
 
 bool selection_has_unmatched(const struct selection *selection)
@@ -161,9 +199,17 @@ bool selection_has_unmatched(const struct selection *selection)
 
 void selection_suggest(struct selection *selection, const char *name)
 {
-	array_each(rule, selection->rules)
-		if (!rule->matched)
-			nearest_names_offer(&rule->nearest, &rule->spec, name);
+	bool is_first = !selection->advised.count;
+
+	for (uint32_t i = 0; is_first && i < selection->rules.count; i++)
+		if (!selection->rules.items[i].matched &&
+		    selection->advised.count < MAX_ADVISED_SPECS)
+			array_push(selection->advised, i);
+	array_each(index, selection->advised) {
+		struct selection_rule *rule = &selection->rules.items[*index];
+
+		nearest_names_offer(&rule->nearest, &rule->spec, name);
+	}
 }
 
 char *selection_warning(const struct selection_rule *rule)

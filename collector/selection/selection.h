@@ -8,6 +8,7 @@
 #include "collector/protocol/trigger.h"
 #include "collector/selection/names.h"
 #include "common/options.h"
+#include "common/query/funcspec_set.h"
 #include "common/query/nearest.h"
 
 enum {
@@ -39,11 +40,19 @@ struct probe_choices {
 	bool no_small_functions, library_calls;
 };
 
+/* The rules of the session, or those that one module carries, by their indexes. */
+struct rule_sets {
+	struct funcspec_set general_includes; /* those that hold for every module */
+	struct funcspec_set own_includes, excludes, triggers;
+};
+
 struct selection {
 	struct probe_choices choices;
 	ARRAY(struct selection_rule) rules;
-	uint32_t triggers;	     /* how many of the rules are triggers */
-	ARRAY(const char *) modules; /* globs for system modules that get binary probes too */
+	ARRAY(struct rule_sets) sets; /* by carrier */
+	ARRAY(uint32_t) advised;      /* the indexes of the rules that take suggestions */
+	uint32_t triggers;	      /* how many of the rules are triggers */
+	ARRAY(const char *) modules;  /* globs for system modules that get binary probes too */
 };
 
 /* Take those options. Ends the program if a spec is malformed. */
@@ -82,7 +91,10 @@ bool selection_takes(struct selection *selection, struct selected_module module,
 		     const struct names *names);
 
 bool selection_has_unmatched(const struct selection *selection);
-/* Offer a name as a suggestion to the specs that have matched nothing. */
+/*
+ * Once every function has been held against the rules, offer a name as a suggestion to the first
+ * few that have matched nothing.
+ */
 void selection_suggest(struct selection *selection, const char *name);
 /* The warning for a rule that has matched nothing. The caller frees it. */
 char *selection_warning(const struct selection_rule *rule);

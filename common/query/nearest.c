@@ -42,7 +42,8 @@ void nearest_names_offer(struct nearest_names *nearest, const struct funcspec *s
 
 char *nearest_names_advice(const struct nearest_names *nearest, const struct funcspec *spec)
 {
-	char *text = must_strdup(spec->function[function_name_bytes(spec->function)] ?
+	char *text = must_strdup(function_name_bytes(spec->function) <
+						 function_name_suffix(spec->function) ?
 					 " (leave the parameters out)" :
 					 "");
 

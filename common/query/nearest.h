@@ -4,7 +4,11 @@
 
 #include "common/query/funcspec.h"
 
-enum { NEAREST_NAMES = 3 };
+enum {
+	NEAREST_NAMES = 3,
+	/* Advice means holding a spec against every name, so only this many specs get any. */
+	MAX_ADVISED_SPECS = 8,
+};
 
 struct nearest_names {
 	struct nearest_name {

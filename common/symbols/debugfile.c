@@ -1,6 +1,6 @@
 /*
- * Searches local directories for debug files. libdwfl's own search may download, which is slow and
- * tells a server what is being run.
+ * Searches for debug files. libdwfl's own search may download at any time, which would hold up the
+ * program that is being recorded.
  */
 #include "common/symbols/debugfile.h"
 
@@ -46,15 +46,15 @@ static bool is_wanted(const struct debugfile_wanted *wanted, int fd)
 
 	if (size > 0 && size <= MAX_BUILD_ID_BYTES)
 		text_from_bytes(hex, id, (size_t)size);
-	found = !strcmp(hex, wanted->id) && has_symbol_table(elf);
+	found = !strcmp(hex, wanted->id) && (wanted->is_shared || has_symbol_table(elf));
 	elf_end(elf);
 	return found;
 }
 
-/* Takes over path. */
+/* Takes over path, which may be NULL. */
 static void consider(struct search *search, char *path)
 {
-	int fd = search->path ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = search->path || !path ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat info;
 
 	if (fd >= 0 && !fstat(fd, &info) && S_ISREG(info.st_mode) &&
@@ -83,10 +83,13 @@ int debugfile_find(const struct debugfile_wanted *wanted, char **path)
 	int directory_bytes = (int)(base - module);
 
 	consider_by_id(&search, SYSTEM_DIRECTORY);
+	if (name[0] == '/')
+		consider(&search, must_strdup(name));
 	if (strcmp(name, base) != 0)
 		consider(&search, must_format("%.*s%s", directory_bytes, module, name));
 	consider(&search, must_format("%.*s.debug/%s", directory_bytes, module, name));
 	consider(&search, must_format(SYSTEM_DIRECTORY "/%.*s%s", directory_bytes, module, name));
+	consider(&search, servers_cached_path(wanted->id));
 	free(name);
 	*path = search.path;
 	return search.fd;
@@ -114,6 +117,15 @@ static int search_place(const struct debugfile_wanted *wanted, const char *place
 			consider(&search, must_strdup(entry->fts_path));
 	if (tree)
 		fts_close(tree);
+	*path = search.path;
+	return search.fd;
+}
+
+int debugfile_fetch(const struct debugfile_wanted *wanted, struct servers *servers, char **path)
+{
+	struct search search = { wanted, -1 };
+
+	consider(&search, servers_fetch(servers, wanted->id));
 	*path = search.path;
 	return search.fd;
 }

@@ -39,7 +39,6 @@ struct unit {
 };
 
 struct debuginfo {
-	uint64_t bias;
 	ARRAY(struct unit) units;
 	struct ranges ranges;
 	struct map unit_numbers; /* from libdw's handle of a unit to its index plus 1 */
@@ -117,13 +116,12 @@ static size_t find_or_add_unit(struct debuginfo *info, const Dwarf_Die *die)
 	return number - 1;
 }
 
-struct debuginfo *debuginfo_new(Dwarf *dwarf, uint64_t bias)
+struct debuginfo *debuginfo_new(Dwarf *dwarf)
 {
 	struct debuginfo *info = must_calloc(1, sizeof(*info));
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	info->bias = bias;
 	if (!dwarf || !strings_are_closed(dwarf_getelf(dwarf)))
 		return info;
 	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
@@ -147,11 +145,6 @@ void debuginfo_free(struct debuginfo *info)
 	map_release(&info->name_numbers);
 	pool_release(&info->names);
 	free(info);
-}
-
-Dwarf_Addr debuginfo_address(const struct debuginfo *info, uint64_t link_address)
-{
-	return link_address + info->bias;
 }
 
 bool debuginfo_unit(const struct debuginfo *info, Dwarf_Addr address, Dwarf_Die *unit)
@@ -224,18 +217,36 @@ static void index_unit(struct unit *unit)
 	array_sort(unit->functions.sorted, compare_ranges);
 }
 
+/* The range of the function that holds address, or NULL. Sets *unit to its unit. */
+static const struct range *find_function(struct debuginfo *info, Dwarf_Addr address,
+					 struct unit **unit)
+{
+	const struct range *range = ranges_find(&info->ranges, address);
+
+	if (!range)
+		return NULL;
+	*unit = &info->units.items[range->owner];
+	index_unit(*unit);
+	return ranges_find(&(*unit)->functions, address);
+}
+
+bool debuginfo_function(struct debuginfo *info, Dwarf_Addr address, Dwarf_Die *function)
+{
+	struct unit *unit;
+	const struct range *range = find_function(info, address, &unit);
+
+	if (range)
+		*function = unit->scopes.items[range->owner].die;
+	return range;
+}
+
 size_t debuginfo_inlined(struct debuginfo *info, Dwarf_Addr address,
 			 Dwarf_Die calls[DEBUGINFO_MAX_DEPTH])
 {
-	const struct range *range = ranges_find(&info->ranges, address);
 	struct unit *unit;
+	const struct range *range = find_function(info, address, &unit);
 	size_t count = 0;
 
-	if (!range)
-		return 0;
-	unit = &info->units.items[range->owner];
-	index_unit(unit);
-	range = ranges_find(&unit->functions, address);
 	if (!range)
 		return 0;
 	for (size_t i = range->owner + 1, end = unit->scopes.items[range->owner].end; i < end;) {

@@ -11,15 +11,15 @@ enum { DEBUGINFO_MAX_DEPTH = 256 };
 
 struct debuginfo;
 
-/* dwarf is borrowed, and may be NULL. Adding bias to a link-time address gives DWARF's. */
-struct debuginfo *debuginfo_new(Dwarf *dwarf, uint64_t bias);
+/* dwarf is borrowed, and may be NULL. Addresses are those of link time. */
+struct debuginfo *debuginfo_new(Dwarf *dwarf);
 void debuginfo_free(struct debuginfo *info);
-
-/* The other functions take the addresses that this returns. */
-Dwarf_Addr debuginfo_address(const struct debuginfo *info, uint64_t link_address);
 
 /* False if no unit holds address. */
 bool debuginfo_unit(const struct debuginfo *info, Dwarf_Addr address, Dwarf_Die *unit);
+
+/* The function whose own code holds address. False if there is none. */
+bool debuginfo_function(struct debuginfo *info, Dwarf_Addr address, Dwarf_Die *function);
 
 /* The inlined calls that hold address, outermost first. Returns how many. */
 size_t debuginfo_inlined(struct debuginfo *info, Dwarf_Addr address,

@@ -11,6 +11,9 @@ enum { MAX_SHOWN_NAME_BYTES = 1 << 20 };
 /* Where the suffixes that compilers give to clones begin, or a symbol version does. */
 size_t symbol_plain_bytes(const char *name);
 
+/* Whether it names the seldom run part of a function, which is jumped to and not called. */
+bool symbol_is_cold(const char *name);
+
 /* A name as reports show it: demangled, and without the suffix of a compiler's clone. */
 char *symbol_display_name(const char *name);
 

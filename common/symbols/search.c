@@ -8,23 +8,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void open_found(struct symbol_search *search, struct symbol_file *file, int fd)
+{
+	file->symbols = fd < 0 ? NULL : symbols_open(fd, file->path);
+	if (file->symbols)
+		symbols_use_servers(file->symbols, &search->servers);
+}
+
 const struct symbol_file *symbol_search_find(struct symbol_search *search, const char *build_id,
-					     const char *module_path)
+					     const char *module_path, bool fetches)
 {
 	struct debugfile_wanted wanted = { build_id, module_path };
 	struct symbol_file *file;
-	int fd;
+	uint32_t number;
 
-	if (!*build_id || !search->places.count)
+	fetches = fetches && servers_are_named();
+	if (!*build_id || (!search->places.count && !fetches))
 		return NULL;
-	array_each(known, search->files)
-		if (!strcmp(known->build_id, build_id))
-			return known->symbols ? known : NULL;
-	file = must(array_add(search->files));
-	*file = (struct symbol_file){ must_strdup(build_id) };
-	fd = debugfile_search(&wanted, search->places, &file->path);
-	if (fd >= 0)
-		file->symbols = symbols_open(fd, file->path);
+	number = pool_add(&search->build_ids, build_id, strlen(build_id));
+	must_succeed(number);
+	if (number > search->files.count) {
+		file = must(array_add(search->files));
+		*file = (struct symbol_file){ 0 };
+		open_found(search, file, debugfile_search(&wanted, search->places, &file->path));
+	}
+	file = &search->files.items[number - 1];
+	if (fetches && !file->path && !file->was_asked) {
+		file->was_asked = true;
+		open_found(search, file, debugfile_fetch(&wanted, &search->servers, &file->path));
+	}
 	return file->symbols ? file : NULL;
 }
 
@@ -32,10 +44,27 @@ void symbol_search_release(struct symbol_search *search)
 {
 	array_each(file, search->files) {
 		symbols_close(file->symbols);
-		free(file->build_id);
 		free(file->path);
 	}
 	free(search->files.items);
+	pool_release(&search->build_ids);
+	servers_release(&search->servers);
+}
+
+/* Two symbols that demangle alike, as a constructor's do, are one name. */
+static void add_aliases(struct found_function *found, struct symbols *symbols)
+{
+	size_t count;
+	const struct symbol *all = symbols_at(symbols, found->address, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		char *name = symbol_display_name(all[i].name);
+
+		if (strcmp(name, found->name) != 0)
+			array_push(found->aliases, name);
+		else
+			free(name);
+	}
 }
 
 void found_function_init(struct found_function *found, const struct symbol_file *file,
@@ -52,6 +81,7 @@ void found_function_init(struct found_function *found, const struct symbol_file 
 		found->name = symbol_display_name(symbol->name);
 		found->linker_name = symbol->name;
 		found->address = symbol->address;
+		add_aliases(found, file->symbols);
 	}
 	if (was_probed)
 		found->file = symbols_source(file->symbols, found->address, &found->line);
@@ -59,6 +89,9 @@ void found_function_init(struct found_function *found, const struct symbol_file 
 
 void found_function_release(struct found_function *found)
 {
+	array_each(alias, found->aliases)
+		free(*alias);
+	free(found->aliases.items);
 	free(found->name);
 	free(found->file);
 	*found = (struct found_function){ 0 };

@@ -6,6 +6,7 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A unit's line table, in order of address. */
 struct rows {
@@ -89,38 +90,71 @@ static char *row_source(struct rows *rows, Dwarf_Line *row, uint64_t *line)
 	return whole_path(&rows->unit, path);
 }
 
-static char *call_source(Dwarf_Die *unit, Dwarf_Die *call, uint64_t *line)
+/* Where two attributes of an entry point. The file may be one of another unit's, as after LTO. */
+static char *entry_source(Dwarf_Die *die, unsigned file_name, unsigned line_name, uint64_t *line)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word file, number;
 	Dwarf_Files *files;
 	const char *path;
+	Dwarf_Die unit;
 
-	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) ||
-	    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number) ||
-	    dwarf_getsrcfiles(unit, &files, NULL))
+	if (dwarf_formudata(dwarf_attr_integrate(die, line_name, &attribute), &number) ||
+	    dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &file) ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL))
 		return NULL;
 	path = dwarf_filesrc(files, file, NULL, NULL);
 	if (!path)
 		return NULL;
 	*line = number;
-	return whole_path(unit, path);
+	return whole_path(&unit, path);
 }
 
+static char *call_source(Dwarf_Die *call, uint64_t *line)
+{
+	return entry_source(call, DW_AT_call_file, DW_AT_call_line, line);
+}
+
+/*
+ * The first row is the line that opens the function's body, unless the compiler has written only
+ * those of what is inlined there. The declaration then says where the function is, or where there
+ * is none, the inlined call.
+ */
 char *symbols_source(struct symbols *symbols, uint64_t address, uint64_t *line)
 {
-	const struct debuginfo *info = symbols_debuginfo(symbols);
-	Dwarf_Addr at = debuginfo_address(info, address);
+	struct debuginfo *info = symbols_debuginfo(symbols);
+	Dwarf_Die function, calls[DEBUGINFO_MAX_DEPTH];
+	uint64_t own_line = 0, call_line = 0;
+	char *first, *own, *call;
 	struct rows rows;
+	bool is_own;
 
-	return rows_init(&rows, info, at) ? row_source(&rows, first_row(&rows, at), line) : NULL;
+	if (!rows_init(&rows, info, address))
+		return NULL;
+	first = row_source(&rows, first_row(&rows, address), line);
+	if (!debuginfo_function(info, address, &function))
+		return first;
+	call = debuginfo_inlined(info, address, calls) ? call_source(calls, &call_line) : NULL;
+	own = entry_source(&function, DW_AT_decl_file, DW_AT_decl_line, &own_line);
+	is_own = first && *line && (!own || !strcmp(first, own)) &&
+		 (!call || (!strcmp(first, call) && own_line <= *line && *line <= call_line));
+	if (is_own || (!own && !call)) {
+		free(own);
+		free(call);
+		return first;
+	}
+	*line = own ? own_line : call_line;
+	free(first);
+	free(own ? call : NULL);
+	return own ? own : call;
 }
 
 size_t symbols_inlined(struct symbols *symbols, uint64_t address, const char **names, size_t most)
 {
 	struct debuginfo *info = symbols_debuginfo(symbols);
 	Dwarf_Die calls[DEBUGINFO_MAX_DEPTH];
-	size_t count = debuginfo_inlined(info, debuginfo_address(info, address), calls);
+	size_t count = debuginfo_inlined(info, address, calls);
 
 	if (count > most)
 		count = most;
@@ -132,21 +166,20 @@ size_t symbols_inlined(struct symbols *symbols, uint64_t address, const char **n
 bool symbols_place(struct symbols *symbols, uint64_t address, struct source_place *place)
 {
 	struct debuginfo *info = symbols_debuginfo(symbols);
-	Dwarf_Addr at = debuginfo_address(info, address);
 	Dwarf_Die calls[DEBUGINFO_MAX_DEPTH];
 	struct rows rows;
 	size_t count;
 
 	*place = (struct source_place){ 0 };
-	if (rows_init(&rows, info, at))
-		place->file = row_source(&rows, holding_row(&rows, at), &place->line);
+	if (rows_init(&rows, info, address))
+		place->file = row_source(&rows, holding_row(&rows, address), &place->line);
 	if (!place->line) {
 		source_place_release(place);
 		return false;
 	}
-	count = debuginfo_inlined(info, at, calls);
+	count = debuginfo_inlined(info, address, calls);
 	if (count)
-		place->own_file = call_source(&rows.unit, &calls[0], &place->own_line);
+		place->own_file = call_source(calls, &place->own_line);
 	if (place->own_file)
 		place->inlined = debuginfo_name(info, &calls[count - 1]);
 	return true;

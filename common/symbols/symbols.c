@@ -9,6 +9,7 @@
 #include "common/program.h"
 #include "common/symbols/debugfile.h"
 #include "common/symbols/debuginfo.h"
+#include "common/symbols/dwarffile.h"
 #include "common/text.h"
 
 #include <elfutils/libdwelf.h>
@@ -30,9 +31,12 @@ struct symbols {
 	ARRAY(struct symbol) functions;
 	uint64_t *reach; /* for each function, the highest end of it and of those before it */
 	ARRAY(struct relative) relatives; /* the functions, ordered by plain name */
+	struct dwarffile own, separate, shared;
+	struct servers *servers;
 	struct debuginfo *debuginfo;
+	enum { UNITS_UNKNOWN, UNITS_NONE, UNITS_OWN, UNITS_SEPARATE } units_place;
 	uint32_t units;
-	bool have_functions;
+	bool have_functions, have_own_dwarf;
 };
 
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -46,7 +50,7 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 		dwelf_elf_gnu_debuglink(dwfl_module_getelf(module, &address), &own_crc);
 	int size = dwfl_module_build_id(module, &id, &address);
 
-	/* This asks for the file that dwz shares between modules, which libdw finds by itself. */
+	/* This asks for the file that dwz shares between modules, which has no symbols. */
 	if (link && (!own_link || strcmp(link, own_link) != 0))
 		return -1;
 	if (size <= 0)
@@ -92,6 +96,9 @@ void symbols_close(struct symbols *symbols)
 	if (!symbols)
 		return;
 	debuginfo_free(symbols->debuginfo);
+	dwarffile_release(&symbols->own);
+	dwarffile_release(&symbols->separate);
+	dwarffile_release(&symbols->shared);
 	dwfl_end(symbols->session);
 	free(symbols->functions.items);
 	free(symbols->reach);
@@ -104,15 +111,103 @@ struct Elf *symbols_elf(const struct symbols *symbols)
 	return symbols->elf;
 }
 
+struct Dwarf *symbols_own_dwarf(struct symbols *symbols)
+{
+	if (!symbols->have_own_dwarf)
+		dwarffile_init(&symbols->own, symbols->elf);
+	symbols->have_own_dwarf = true;
+	return symbols->own.dwarf;
+}
+
+static const char *path_of(const struct symbols *symbols)
+{
+	return dwfl_module_info(symbols->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+}
+
+/* Returns a descriptor and sets *found, which the caller frees, or -1. */
+static int open_debug_file(struct symbols *symbols, char **found)
+{
+	GElf_Word crc = 0;
+	const char *link = dwelf_elf_gnu_debuglink(symbols->elf, &crc), *path = path_of(symbols);
+
+	*found = NULL;
+	return find_debug_file(symbols->module, NULL, path, 0, path, link, crc, found);
+}
+
+bool symbols_have_units(struct symbols *symbols)
+{
+	char *found = NULL;
+	Elf *elf;
+	int fd;
+
+	if (!symbols->units_place && elf_has_units(symbols->elf))
+		symbols->units_place = UNITS_OWN;
+	if (symbols->units_place)
+		return symbols->units_place != UNITS_NONE;
+	fd = open_debug_file(symbols, &found);
+	elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	symbols->units_place = elf && elf_has_units(elf) ? UNITS_SEPARATE : UNITS_NONE;
+	elf_end(elf);
+	if (fd >= 0)
+		close(fd);
+	free(found);
+	return symbols->units_place != UNITS_NONE;
+}
+
+/* libdw would find that file too, but could not decompress or fetch it. */
+static void add_shared_dwarf(struct symbols *symbols, Dwarf *dwarf, const char *path)
+{
+	char hex[2 * MAX_BUILD_ID_BYTES + 1], *found = NULL;
+	struct debugfile_wanted wanted = { hex, path, .is_shared = true };
+	const void *id;
+	ssize_t size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &wanted.link, &id) : 0;
+	int fd;
+
+	if (size <= 0 || size > MAX_BUILD_ID_BYTES)
+		return;
+	text_from_bytes(hex, id, (size_t)size);
+	fd = debugfile_find(&wanted, &found);
+	if (fd < 0 && symbols->servers)
+		fd = debugfile_fetch(&wanted, symbols->servers, &found);
+	if (fd >= 0)
+		dwarffile_init_fd(&symbols->shared, fd);
+	if (symbols->shared.dwarf)
+		dwarf_setalt(dwarf, symbols->shared.dwarf);
+	free(found);
+}
+
 struct debuginfo *symbols_debuginfo(struct symbols *symbols)
 {
-	if (!symbols->debuginfo) {
-		Dwarf_Addr dwarf_bias = 0;
-		Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &dwarf_bias);
+	char *found = NULL;
+	Dwarf *dwarf = NULL;
+	int fd;
 
-		symbols->debuginfo = debuginfo_new(dwarf, symbols->bias - dwarf_bias);
+	if (symbols->debuginfo)
+		return symbols->debuginfo;
+	if (symbols_have_units(symbols) && symbols->units_place == UNITS_OWN) {
+		dwarf = symbols_own_dwarf(symbols);
+	} else if (symbols->units_place == UNITS_SEPARATE) {
+		fd = open_debug_file(symbols, &found);
+		if (fd >= 0)
+			dwarffile_init_fd(&symbols->separate, fd);
+		dwarf = symbols->separate.dwarf;
 	}
+	add_shared_dwarf(symbols, dwarf, found ? found : path_of(symbols));
+	free(found);
+	symbols->debuginfo = debuginfo_new(dwarf);
 	return symbols->debuginfo;
+}
+
+const char *symbols_problem(const struct symbols *symbols)
+{
+	if (symbols->own.problem)
+		return symbols->own.problem;
+	return symbols->separate.problem ? symbols->separate.problem : symbols->shared.problem;
+}
+
+void symbols_use_servers(struct symbols *symbols, struct servers *servers)
+{
+	symbols->servers = servers;
 }
 
 size_t symbols_build_id(struct symbols *symbols, const uint8_t **id)
@@ -408,7 +503,7 @@ static const struct symbol *first_clone(struct family family, const struct symbo
 	for (size_t i = 0; i < family.count; i++) {
 		const struct symbol *other = family.members[i].symbol;
 
-		if (other->unit == clone->unit && !strstr(other->name, ".cold"))
+		if (other->unit == clone->unit && !symbol_is_cold(other->name))
 			return other;
 	}
 	return clone;

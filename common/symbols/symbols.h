@@ -15,6 +15,7 @@ struct symbol {
 	int rank;	  /* among the names of one address, the lowest is shown */
 };
 
+struct servers;
 struct symbols;
 
 /* Takes over fd. NULL if it is not an ELF file. */
@@ -25,6 +26,18 @@ struct Elf *symbols_elf(const struct symbols *symbols);
 
 /* Read at first use, and never NULL. source.h has the questions that it answers. */
 struct debuginfo *symbols_debuginfo(struct symbols *symbols);
+
+/* Whether the file or its debug file has DWARF. This reads none of it. */
+bool symbols_have_units(struct symbols *symbols);
+
+/* Why some DWARF that has been asked for could not be read, or NULL. */
+const char *symbols_problem(const struct symbols *symbols);
+
+/* The DWARF in the file itself, or NULL. */
+struct Dwarf *symbols_own_dwarf(struct symbols *symbols);
+
+/* Let it fetch the file that dwz shares between modules. servers is borrowed. */
+void symbols_use_servers(struct symbols *symbols, struct servers *servers);
 
 /* Returns its length, 0 if there is none. */
 size_t symbols_build_id(struct symbols *symbols, const uint8_t **id);

@@ -35,13 +35,16 @@ static void take_module(struct namer *namer, const struct vsp_module *record)
 static void name_function(struct namer *namer, struct vsp_function *function,
 			  const struct named_module *module)
 {
-	const struct symbol_file *file =
-		symbol_search_find(&namer->search, module->build_id, module->path);
 	bool was_probed = function->state != VSP_FUNCTION_SKIPPED;
 	struct found_function *found = &namer->found;
 	char *recorded = copy(function->name);
+	const struct symbol_file *file = symbol_search_find(
+		&namer->search, module->build_id, module->path,
+		was_probed && symbol_name_is_address(recorded, function->address));
 
 	found_function_release(found);
+	namer->function = function->id;
+	namer->aliases_added = 0;
 	if (file)
 		found_function_init(found, file, recorded, function->address, was_probed);
 	if (found->name) {
@@ -74,6 +77,20 @@ void namer_amend(void *context, struct vsp_record *record)
 	module = map_get(&namer->module_of_id, function->module);
 	if (module)
 		name_function(namer, function, &namer->modules.items[module - 1]);
+}
+
+bool namer_add_alias(void *context, struct vsp_record *record)
+{
+	struct namer *namer = context;
+
+	if (namer->aliases_added == namer->found.aliases.count)
+		return false;
+	*record = (struct vsp_record){
+		VSP_RECORD_ALIAS,
+		.as.alias = { namer->function,
+			      borrow(namer->found.aliases.items[namer->aliases_added++]) }
+	};
+	return true;
 }
 
 void namer_release(struct namer *namer)

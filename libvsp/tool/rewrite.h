@@ -15,6 +15,8 @@ struct rewrite_plan {
 	bool thorough;
 	/* May change a record before it is written. What it sets must last until the next call. */
 	void (*amend)(void *context, struct vsp_record *record);
+	/* May then give records to write after it, one at each call, until it returns false. */
+	bool (*add)(void *context, struct vsp_record *record);
 	void *context;
 	struct progress progress; /* it cannot cancel */
 };

@@ -204,5 +204,9 @@ enum vsp_status rewrite_record(void *context, const struct vsp_record *original)
 		define(rewriter, kind, &record, defined);
 	else
 		try_put(rewriter, &record);
+	while (rewriter->plan->add && rewriter->plan->add(rewriter->plan->context, &record)) {
+		renumber(rewriter, &record, &kind);
+		try_put(rewriter, &record);
+	}
 	return rewriter->error->status;
 }

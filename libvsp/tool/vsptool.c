@@ -254,7 +254,9 @@ static int run_cut(void)
 static int run_pack(void)
 {
 	struct namer *namer = &tool.namer;
-	struct rewrite_plan plan = { .thorough = true, .amend = namer_amend, .context = namer };
+	struct rewrite_plan plan = {
+		.thorough = true, .amend = namer_amend, .add = namer_add_alias, .context = namer
+	};
 	int code;
 
 	namer->search.places =
@@ -267,6 +269,8 @@ static int run_pack(void)
 	code = write_rewrite(
 		&plan, vsp_reader_header(tool.reader)->content ? ".packed.vsps" : ".packed.vsp",
 		tool.contents.faults);
+	if (namer->search.servers.problem)
+		say("warning: " SERVERS_FAILED, namer->search.servers.problem);
 	if (namer->named)
 		say("named %s %s", figure_count(namer->named).text,
 		    plural(namer->named, "function", "functions"));

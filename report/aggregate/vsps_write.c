@@ -131,6 +131,8 @@ static void put_code(struct output *output)
 		    .file = text(function->file), .line = function->line,
 		    .state = state_of(function), .state_ns = function->removed_ns);
 	}
+	array_each(alias, trace->aliases)
+		PUT(output, ALIAS, alias, alias->function, text(alias->name));
 	array_each(line, trace->lines)
 		PUT(output, LINE, line, line->function,
 		    trace->functions.items[line->function].link_address + (uint64_t)line->offset,

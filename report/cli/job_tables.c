@@ -4,6 +4,7 @@
 #include "report/cli/report.h"
 #include "report/cli/table_options.h"
 #include "report/gate/budget.h"
+#include "report/table/lookup.h"
 #include "report/text/summary.h"
 
 #include <stdlib.h>
@@ -14,7 +15,10 @@
 static struct {
 	const struct report *report;
 	bool *callers, *slowest, *annotated; /* by function */
+	bool *matches;			     /* those being found */
 	struct budget budget;
+	struct funcspecs specs;
+	struct lookup lookup;
 	ARRAY(struct cut) slices;
 	char *problem;
 } tabling;
@@ -35,28 +39,34 @@ static bool *match_functions(const struct trace *trace, const struct given_optio
 
 	if (!option)
 		return NULL;
-	matches = must_calloc(trace->functions.count, sizeof(*matches));
 	for (const char *at = option->value; *(at += strspn(at, "; ")); at += strcspn(at, ";")) {
-		static struct funcspec spec;
-		static char *problem;
-		const char *fault = funcspec_init(&spec, at, strcspn(at, ";"));
-		bool found = false;
+		struct funcspec *spec = must(array_add(tabling.specs.all));
+		const char *fault = funcspec_init(spec, at, strcspn(at, ";"));
 
 		if (fault)
 			option_reject(option, fault);
-		for (size_t i = 0; i < trace->functions.count; i++) {
-			const struct trace_function *function = &trace->functions.items[i];
-
-			if ((!function->skipped || trace->has_samples) && !function->is_inlined &&
-			    funcspec_matches_module(&spec, function->module_path) &&
-			    funcspec_matches_function(&spec, function->name))
-				matches[i] = found = true;
-		}
-		problem = found ? NULL : describe_missing_function(trace, &spec);
-		if (problem)
-			die("/%s:%s", option->spec->name, problem);
-		funcspec_release(&spec);
+		lookup_add(&tabling.lookup, spec);
 	}
+	lookup_search(&tabling.lookup, trace);
+	matches = tabling.matches = must_calloc(trace->functions.count, sizeof(*matches));
+	array_each(spec, tabling.specs.all) {
+		const struct hits *hits = lookup_hits(&tabling.lookup, spec);
+		bool found = false;
+
+		array_each(hit, hits->all) {
+			const struct trace_function *function =
+				&trace->functions.items[hit->function];
+
+			if ((!function->skipped || trace->has_samples) && !function->is_inlined)
+				matches[hit->function] = found = true;
+		}
+		if (!found) {
+			tabling.problem = lookup_describe_miss(&tabling.lookup, spec);
+			die("/%s:%s", option->spec->name, tabling.problem);
+		}
+	}
+	funcspecs_release(&tabling.specs);
+	lookup_release(&tabling.lookup);
 	return matches;
 }
 

@@ -4,6 +4,7 @@
  */
 #include "report/cli/request.h"
 
+#include "common/symbols/servers.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/table/columns.h"
@@ -115,6 +116,8 @@ static void warn_of_symbols(const struct request *request, const struct trace *t
 			say("warning: /symbolpath: cannot read %s: %m", *path);
 	array_each(module, trace->modules)
 		unnamed += module->lacks_names && *module->build_id;
+	if (trace->fetch_problem)
+		say("warning: " SERVERS_FAILED, trace->fetch_problem);
 	if (unnamed && request->choices.symbol_paths.count)
 		say("warning: /symbolpath has no file with the build id of %zu stripped %s; "
 		    "/debugsympath gives the ids",

@@ -28,6 +28,7 @@ struct matcher {
 	struct numbering numbering;
 	struct programs first, own; /* of the first run, and of the one being held against it */
 	ARRAY(struct renaming) renamings;
+	struct map owners; /* from the number of an earlier run's name or alias to its function's */
 	bool failed;
 };
 
@@ -166,6 +167,43 @@ static uint32_t number_of_module(struct matcher *matcher, const char *path)
 	return number_of_bytes(&matcher->numbering, 0, name, module_name_bytes(name));
 }
 
+static uint32_t number_of_alias(struct matcher *matcher, const struct matched_run *run,
+				const struct trace_alias *alias)
+{
+	return number_of_text(&matcher->numbering, run->modules[alias->function], alias->name);
+}
+
+/*
+ * Which twin lends a folded function its name can differ between builds. One whose name an earlier
+ * run lacks takes the number of a function with which it shares a name, unless another has that.
+ */
+static void number_by_alias(struct matcher *matcher, struct matched_run *run, struct map *taken)
+{
+	for (size_t i = 0; !matcher->failed && i < run->trace->functions.count; i++) {
+		const struct trace_function *function = &run->trace->functions.items[i];
+		uint32_t own = run->functions[i], other = map_get(&matcher->owners, own);
+
+		for (uint32_t alias = 0; !other && alias < function->alias_count; alias++)
+			other = map_get(&matcher->owners,
+					number_of_alias(matcher, run, &function->aliases[alias]));
+		if (other && !map_get(taken, other)) {
+			run->functions[i] = other;
+			matcher->failed |= !map_number(taken, other);
+		}
+	}
+	array_each(alias, run->trace->aliases) {
+		uint32_t number = matcher->failed ? 0 : number_of_alias(matcher, run, alias);
+
+		if (number && run->functions[alias->function] && !map_get(&matcher->owners, number))
+			matcher->failed |=
+				!map_put(&matcher->owners, number, run->functions[alias->function]);
+	}
+	for (size_t i = 0; !matcher->failed && i < run->trace->functions.count; i++)
+		if (run->functions[i])
+			matcher->failed |=
+				!map_put(&matcher->owners, run->functions[i], run->functions[i]);
+}
+
 /* Adds to shared the numbers that stand for several of the run's functions. */
 static void number_by_name(struct matcher *matcher, struct matched_run *run, struct map *shared)
 {
@@ -187,6 +225,7 @@ static void number_by_name(struct matcher *matcher, struct matched_run *run, str
 		matcher->failed |= !map_number(map_get(&seen, run->functions[i]) ? shared : &seen,
 					       run->functions[i]);
 	}
+	number_by_alias(matcher, run, &seen);
 	map_release(&seen);
 }
 
@@ -217,6 +256,7 @@ bool runs_match(struct matched_run *runs, size_t count)
 	matcher.failed |= matcher.numbering.failed;
 
 	map_release(&shared);
+	map_release(&matcher.owners);
 	numbering_release(&matcher.numbering);
 	free(matcher.first.all.items);
 	free(matcher.own.all.items);

@@ -21,25 +21,48 @@ static const struct {
 	{ PROPERTY_EXCLUDE_SMALL_FUNCS, "/excludesmallfuncs" },
 };
 
-static bool has_selection(const struct trace *trace, size_t kind, const char *value)
+/* The index of a property's kind of selection, or the number of kinds. */
+static size_t kind_of(const struct trace_property *property)
 {
-	array_each(property, trace->properties)
-		if (!strcmp(property->key, selections[kind].key) &&
-		    (selections[kind].is_path || !strcmp(property->value, value)))
-			return true;
-	return false;
+	size_t kind = 0;
+
+	while (kind < COUNT_OF(selections) && strcmp(property->key, selections[kind].key) != 0)
+		kind++;
+	return kind;
+}
+
+/* Equal selections have one number, and new ones take the next. */
+static uint32_t number_selection(struct pool *known, size_t kind, const char *value)
+{
+	char *key = must_format("%zu %s", kind, selections[kind].is_path ? "" : value);
+	uint32_t number = pool_add(known, key, strlen(key));
+
+	must_succeed(number);
+	free(key);
+	return number;
 }
 
 static char *find_lone_selection(const struct trace *own, const struct trace *other)
 {
-	array_each(property, own->properties)
-		for (size_t i = 0; i < COUNT_OF(selections); i++)
-			if (!strcmp(property->key, selections[i].key) &&
-			    !has_selection(other, i, property->value))
-				return must_format("%s was recorded with %s%s, and %s was not",
-						   own->files.items[0].path, selections[i].option,
-						   property->value, other->files.items[0].path);
-	return NULL;
+	struct pool known = { 0 };
+	char *problem = NULL;
+	size_t count;
+
+	array_each(property, other->properties)
+		if (kind_of(property) < COUNT_OF(selections))
+			number_selection(&known, kind_of(property), property->value);
+	count = known.strings.count;
+	array_each(property, own->properties) {
+		size_t kind = kind_of(property);
+
+		if (!problem && kind < COUNT_OF(selections) &&
+		    number_selection(&known, kind, property->value) > count)
+			problem = must_format("%s was recorded with %s%s, and %s was not",
+					      own->files.items[0].path, selections[kind].option,
+					      property->value, other->files.items[0].path);
+	}
+	pool_release(&known);
+	return problem;
 }
 
 /* A bit for each source of the modules with this name, or of all; 0 if there is none. */

@@ -3,11 +3,12 @@
 #include "common/program.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "report/table/notes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CALLERS = 3 };
+enum { MAX_CALLERS = 3, MAX_ALIASES = 3 };
 
 /* One subject against one limit. */
 struct trial {
@@ -39,6 +40,15 @@ static struct figure show_ratio(uint64_t part, uint64_t whole)
 	return figure;
 }
 
+static char *name_with_aliases(const struct trace_function *function)
+{
+	char *aliases = function_aliases(function, MAX_ALIASES);
+	char *name = must_format("%s (or %s)", function->name, aliases);
+
+	free(aliases);
+	return name;
+}
+
 static char *name_subject(const struct trial *trial)
 {
 	const struct trace_function *function = trial->subject->function;
@@ -48,7 +58,8 @@ static char *name_subject(const struct trial *trial)
 		return spec ? must_format("the sum of %s", spec) :
 			      must_strdup("all that was recorded");
 	if (!trial->subject->is_shared)
-		return must_strdup(function->name);
+		return function_twins(function) ? name_with_aliases(function) :
+						  must_strdup(function->name);
 	return must_format("%s in %s%s%s", function->name, path_base_name(function->module_path),
 			   *function->file ? ", " : "", path_base_name(function->file));
 }
@@ -193,6 +204,8 @@ static void try_subject(struct trial trial)
 		uint64_t lack;
 
 		trial.limit = &rule->limits.items[i];
+		if (trial.limit->gauge->type == GAUGE_CALLS && !trial.subject->has_calls)
+			continue;
 		trial.figures[BASELINE] = 0;
 		lack = take_medians(&trial, i);
 		if (!lack)

@@ -325,18 +325,11 @@ void budget_read(struct budget *budget, const char *path)
 	free(reading.text);
 }
 
-static void release_specs(struct funcspecs *specs)
-{
-	array_each(spec, specs->all)
-		funcspec_release(spec);
-	free(specs->all.items);
-}
-
 void budget_release(struct budget *budget)
 {
 	array_each(rule, budget->rules) {
-		release_specs(&rule->functions);
-		release_specs(&rule->exceptions);
+		funcspecs_release(&rule->functions);
+		funcspecs_release(&rule->exceptions);
 		free(rule->limits.items);
 	}
 	free(budget->rules.items);

@@ -38,10 +38,6 @@ struct limit {
 	const char *attribute, *text;
 };
 
-struct funcspecs {
-	ARRAY(struct funcspec) all;
-};
-
 struct rule {
 	const char *name, *function; /* as written, or NULL */
 	long line;

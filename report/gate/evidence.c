@@ -2,7 +2,6 @@
 #include "report/gate/evidence.h"
 
 #include "common/program.h"
-#include "common/symbols/symbols.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/gate/unknowable.h"
@@ -24,20 +23,6 @@ void evidence_fail(struct evidence *evidence, int side, size_t run, char *text)
 	free(text);
 }
 
-static bool spec_matches(const struct funcspec *spec, const struct trace_function *function)
-{
-	return funcspec_matches_module(spec, function->module_path) &&
-	       funcspec_matches_function(spec, function->name);
-}
-
-static bool any_matches(const struct funcspecs *specs, const struct trace_function *function)
-{
-	array_each(spec, specs->all)
-		if (spec_matches(spec, function))
-			return true;
-	return false;
-}
-
 static uint32_t subject_for(struct evidence *evidence, const struct trace_function *function,
 			    uint32_t key)
 {
@@ -56,40 +41,99 @@ static uint32_t subject_for(struct evidence *evidence, const struct trace_functi
 	return number - 1;
 }
 
-/* For each function, its subject or NO_INDEX. The caller frees it. */
-static uint32_t *find_subjects(struct evidence *evidence, int side, size_t run)
+static bool limits_calls(const struct rule *rule)
 {
-	const struct gate_run *in = &evidence->runs[side].all.items[run];
-	const struct rule *rule = evidence->rule;
-	uint32_t *subjects = must_calloc(in->trace->functions.count, sizeof(*subjects));
+	array_each(limit, rule->limits)
+		if (limit->gauge->type == GAUGE_CALLS)
+			return true;
+	return false;
+}
 
-	for (size_t i = 0; i < in->trace->functions.count; i++) {
-		const struct trace_function *function = &in->trace->functions.items[i];
-		/* Samples give even such a function its times. */
-		bool is_skipped = function->skipped && in->trace->mode == RECORDED_TRACE;
+static int compare_hits(const void *left, const void *right)
+{
+	const struct hit *a = left, *b = right;
 
-		subjects[i] = NO_INDEX;
-		if (function->is_inlined)
-			continue;
-		if (rule->function ? !i || !any_matches(&rule->functions, function) ||
-					     any_matches(&rule->exceptions, function) :
-				     is_skipped)
-			continue;
-		subjects[i] = subject_for(evidence, function, in->keys[i]);
-		if (is_skipped)
-			evidence_fail(
-				evidence, side, run,
-				must_format("%s could not be probed safely, so its calls were not "
-					    "counted; Except can leave it out",
-					    function->name));
-		else if (function->is_partial)
-			evidence_fail(
-				evidence, side, run,
-				must_format("%s is only partly counted, since /maxoverhead removed "
-					    "its probes",
-					    function->name));
+	return a->function != b->function ? COMPARE(a->function, b->function) :
+					    COMPARE(a->is_part, b->is_part);
+}
+
+/* What the rule's specs match, by function. One may be there several times. */
+static struct hits find_candidates(const struct rule *rule, const struct inspection *inspection,
+				   struct choice *choice)
+{
+	struct hits candidates = { 0 };
+
+	for (uint32_t i = 0; !rule->function && i < inspection->profile->trace->functions.count;
+	     i++)
+		array_push(candidates.all, (struct hit){ i });
+	array_each(spec, rule->functions.all) {
+		const struct hits *hits = lookup_hits(inspection->lookup, spec);
+
+		array_each(hit, hits->all) {
+			array_push(candidates.all, *hit);
+			must_succeed(strchr(spec->function, '*') ||
+				     map_put(&choice->named, hit->function, 1));
+		}
 	}
-	return subjects;
+	array_each(spec, rule->exceptions.all) {
+		const struct hits *hits = lookup_hits(inspection->lookup, spec);
+
+		array_each(hit, hits->all)
+			must_succeed(map_put(&choice->excepted, hit->function, 1));
+	}
+	array_sort(candidates.all, compare_hits);
+	return candidates;
+}
+
+static void choose(struct evidence *evidence, const struct inspection *inspection,
+		   struct choice *choice, struct hit hit)
+{
+	const struct gate_run *in = &evidence->runs[inspection->side].all.items[inspection->run];
+	const struct trace_function *function = &in->trace->functions.items[hit.function];
+	const struct rule *rule = evidence->rule;
+	/* Samples give even such a function its times. */
+	bool is_skipped = function->skipped && in->trace->mode == RECORDED_TRACE;
+	uint32_t subject;
+
+	if (function->is_inlined || map_get(&choice->chosen, hit.function) ||
+	    (rule->function ? !hit.function || map_get(&choice->excepted, hit.function) :
+			      is_skipped) ||
+	    (hit.is_part && rule->sums && limits_calls(rule)))
+		return;
+	subject = subject_for(evidence, function, in->keys[hit.function]);
+	evidence->subjects.items[subject].has_calls |= !hit.is_part;
+	array_push(choice->members.all, (struct set_member){ hit.function, subject });
+	must_succeed(map_put(&choice->chosen, hit.function, 1));
+	if (is_skipped)
+		evidence_fail(evidence, inspection->side, inspection->run,
+			      must_format("%s could not be probed safely, so its calls were not "
+					  "counted; Except can leave it out",
+					  function->name));
+	else if (function->is_partial)
+		evidence_fail(evidence, inspection->side, inspection->run,
+			      must_format("%s is only partly counted, since /maxoverhead removed "
+					  "its probes",
+					  function->name));
+}
+
+static void choice_init(struct choice *choice, struct evidence *evidence,
+			const struct inspection *inspection)
+{
+	struct hits candidates;
+
+	*choice = (struct choice){ 0 };
+	candidates = find_candidates(evidence->rule, inspection, choice);
+	array_each(hit, candidates.all)
+		choose(evidence, inspection, choice, *hit);
+	free(candidates.all.items);
+}
+
+static void choice_release(struct choice *choice)
+{
+	free(choice->members.all.items);
+	map_release(&choice->chosen);
+	map_release(&choice->excepted);
+	map_release(&choice->named);
 }
 
 /* Only such a rule is met by a function that does not run. */
@@ -104,27 +148,25 @@ static bool forbids_calls(const struct rule *rule)
 
 /* Returns NULL, or why the spec stands for nothing that ran. */
 static char *check_spec(const struct evidence *evidence, const struct funcspec *spec,
-			const struct profile *profile, const uint32_t *subjects)
+			const struct inspection *inspection, const struct choice *choice)
 {
-	const struct trace *trace = profile->trace;
+	const struct hits *hits = lookup_hits(inspection->lookup, spec);
+	const struct trace *trace = inspection->profile->trace;
 	bool is_known = false, is_subject = false;
 
-	array_each(row, profile->functions.all)
-		if (subjects[row->function] != NO_INDEX &&
-		    spec_matches(spec, &trace->functions.items[row->function]))
-			return NULL;
-	for (size_t i = 1; i < trace->functions.count; i++) {
-		if (!spec_matches(spec, &trace->functions.items[i]) ||
-		    trace->functions.items[i].is_inlined)
+	array_each(hit, hits->all) {
+		const struct trace_function *function = &trace->functions.items[hit->function];
+
+		is_known |= hit->function && !function->is_inlined;
+		if (!map_get(&choice->chosen, hit->function))
 			continue;
-		is_known = true;
-		is_subject |= subjects[i] != NO_INDEX;
-		if (subjects[i] != NO_INDEX && trace->functions.items[i].skipped &&
-		    trace->mode == RECORDED_TRACE)
+		is_subject = true;
+		if (inspection_has_run(inspection, hit->function) ||
+		    (function->skipped && trace->mode == RECORDED_TRACE))
 			return NULL;
 	}
 	if (!is_known)
-		return describe_missing_function(trace, spec);
+		return lookup_describe_miss(inspection->lookup, spec);
 	if (!is_subject)
 		return must_format("Except leaves out all that %s matches", spec->text);
 	return forbids_calls(evidence->rule) ?
@@ -134,39 +176,41 @@ static char *check_spec(const struct evidence *evidence, const struct funcspec *
 }
 
 /* A star may stand for functions that are known only by address. */
-static char *check_names(const struct evidence *evidence, const struct funcspec *spec,
-			 const struct profile *profile, const uint32_t *subjects)
+static char *check_names(const struct funcspec *spec, const struct inspection *inspection,
+			 const struct choice *choice)
 {
-	for (size_t i = 0; strchr(spec->function, '*') && i < profile->functions.all.count; i++) {
-		uint32_t index = profile->functions.all.items[i].function;
-		const struct trace_function *function = &profile->trace->functions.items[index];
-
-		if (subjects[index] == NO_INDEX &&
-		    !(function->is_sampled && function->is_foreign) &&
-		    symbol_name_is_address(function->name, function->link_address) &&
-		    funcspec_matches_module(spec, function->module_path) &&
-		    !any_matches(&evidence->rule->exceptions, function))
-			return must_format("%s is stripped, so %s may miss some of its functions; "
-					   "add /symbolpath, or name a module",
-					   path_base_name(function->module_path), spec->text);
+	if (!strchr(spec->function, '*'))
+		return NULL;
+	array_each(module, inspection->nameless) {
+		if (!funcspec_matches_module(spec, module->module_path))
+			continue;
+		array_each(function, module->functions)
+			if (!map_get(&choice->chosen, *function) &&
+			    !map_get(&choice->excepted, *function))
+				return must_format(
+					"%s is stripped, so %s may miss some of its functions; "
+					"add /symbolpath, or name a module",
+					path_base_name(module->module_path), spec->text);
 	}
 	return NULL;
 }
 
-static void check_matches(struct evidence *evidence, size_t run, const struct profile *profile,
-			  const uint32_t *subjects)
+static void check_matches(struct evidence *evidence, const struct inspection *inspection,
+			  const struct choice *choice)
 {
-	if (!profile->tree.all.count) {
+	size_t run = inspection->run;
+
+	if (!inspection->profile->tree.all.count) {
 		evidence->is_void = true;
 		evidence_fail(evidence, CHECKED, run,
 			      must_strdup("nothing was recorded in this part of the trace"));
 		return;
 	}
 	array_each(spec, evidence->rule->functions.all) {
-		char *problem = check_spec(evidence, spec, profile, subjects);
+		char *problem = check_spec(evidence, spec, inspection, choice);
 
 		if (!problem)
-			problem = check_names(evidence, spec, profile, subjects);
+			problem = check_names(spec, inspection, choice);
 		if (problem)
 			evidence_fail(evidence, CHECKED, run, problem);
 	}
@@ -243,21 +287,25 @@ static void add_callers(struct evidence *evidence, int side, const struct gate_r
 	}
 }
 
-void evidence_add(struct evidence *evidence, int side, size_t run, const struct profile *profile)
+void evidence_add(struct evidence *evidence, const struct inspection *inspection)
 {
+	const struct profile *profile = inspection->profile;
 	const struct rule *rule = evidence->rule;
-	uint32_t *subjects = find_subjects(evidence, side, run);
-	size_t runs = evidence->runs[side].all.count;
+	int side = inspection->side;
+	size_t run = inspection->run, runs = evidence->runs[side].all.count;
 	struct function_sets sets;
+	struct choice choice;
 
+	choice_init(&choice, evidence, inspection);
 	if (side == CHECKED)
-		check_matches(evidence, run, profile, subjects);
+		check_matches(evidence, inspection, &choice);
 	if (profile->slice.left_open || profile->slice.unmarked)
 		evidence_fail(evidence, side, run,
 			      must_strdup(profile->slice.left_open ?
 						  "no end mark follows the last start mark" :
 						  "one of the hosts set no start mark"));
-	must_succeed(function_sets_init(&sets, profile, subjects, evidence->subjects.count));
+	must_succeed(function_sets_init(&sets, &inspection->index, &choice.members,
+					evidence->subjects.count));
 	for (size_t i = 0; i < evidence->subjects.count; i++) {
 		struct subject *subject = &evidence->subjects.items[i];
 
@@ -267,10 +315,10 @@ void evidence_add(struct evidence *evidence, int side, size_t run, const struct 
 				figure_of(&rule->limits.items[limit], &sets.of_set[i], &sets,
 					  &profile->totals);
 	}
-	evidence_find_unknowable(evidence, side, run, profile, subjects);
+	evidence_find_unknowable(evidence, inspection, &choice);
 	add_callers(evidence, side, &evidence->runs[side].all.items[run], &sets);
 	function_sets_release(&sets);
-	free(subjects);
+	choice_release(&choice);
 }
 
 void evidence_release(struct evidence *evidence)

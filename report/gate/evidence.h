@@ -7,6 +7,7 @@
 
 #include "report/gate/budget.h"
 #include "report/gate/check.h"
+#include "report/gate/inspection.h"
 #include "report/gate/runs.h"
 #include "report/profile/function_sets.h"
 
@@ -18,6 +19,7 @@
 struct subject {
 	const struct trace_function *function; /* NULL for a sum */
 	bool is_shared;			       /* another subject has its name */
+	bool has_calls;			       /* it is more than a part of what the rule names */
 	bool has_run;			       /* in one of the checked runs */
 	uint64_t *figures[GATE_SIDES];	       /* for each limit, for each run */
 };
@@ -26,6 +28,13 @@ struct subject_caller {
 	uint32_t subject;
 	const char *name;	     /* NULL at the bottom of a stack */
 	struct row sums[GATE_SIDES]; /* over the runs */
+};
+
+/* The functions that a rule is about in one run. Each map has 1 for a function that is in it. */
+struct choice {
+	struct set_members members; /* by function; a set is a subject */
+	struct map chosen, excepted;
+	struct map named; /* by a spec without a star */
 };
 
 /* Start from zeroes, but for the first three. */
@@ -40,7 +49,7 @@ struct evidence {
 };
 
 /* Add what one run's profile shows. What makes the rule meaningless there fails its check. */
-void evidence_add(struct evidence *evidence, int side, size_t run, const struct profile *profile);
+void evidence_add(struct evidence *evidence, const struct inspection *inspection);
 /* Takes over text, and says which run it is about. */
 void evidence_fail(struct evidence *evidence, int side, size_t run, char *text);
 void evidence_release(struct evidence *evidence);

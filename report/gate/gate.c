@@ -17,6 +17,7 @@
 static struct {
 	struct evidence *of_rule;
 	bool *is_done;
+	struct lookup lookup;
 } judging;
 
 static struct query query_for(const struct gate *gate, const struct rule *rule)
@@ -101,17 +102,21 @@ static void ask(struct gate *gate, int side, size_t index, size_t first)
 	struct query query = query_for(gate, &rules[first]);
 	char *missing = describe_missing(run->trace, &query);
 	struct profile *profile = missing ? NULL : analyse(gate, side, run, &rules[first], query);
+	struct inspection inspection = { 0 };
 
+	if (profile)
+		inspection_init(&inspection, side, index, profile, &judging.lookup);
 	for (size_t i = first; i < gate->budget->rules.count; i++) {
 		if (!ask_the_same(&rules[first], &rules[i]) || !applies(&rules[i], side))
 			continue;
 		judging.is_done[i] = true;
 		judging.of_rule[i].is_void |= !profile;
 		if (profile)
-			evidence_add(&judging.of_rule[i], side, index, profile);
+			evidence_add(&judging.of_rule[i], &inspection);
 		else
 			evidence_fail(&judging.of_rule[i], side, index, must_strdup(missing));
 	}
+	inspection_release(&inspection);
 	profile_free(profile);
 	free(missing);
 }
@@ -151,6 +156,12 @@ static void prepare(struct gate *gate)
 	array_push(gate->checks, (struct check){ must_strdup("the run is whole, and ended well") });
 	array_each(rule, budget->rules)
 		array_push(gate->checks, (struct check){ title_of(rule), rule->line });
+	array_each(rule, budget->rules) {
+		array_each(spec, rule->functions.all)
+			lookup_add(&judging.lookup, spec);
+		array_each(spec, rule->exceptions.all)
+			lookup_add(&judging.lookup, spec);
+	}
 	judging.of_rule = must_calloc(budget->rules.count, sizeof(*judging.of_rule));
 	judging.is_done = must_calloc(budget->rules.count, sizeof(*judging.is_done));
 	for (size_t i = 0; i < budget->rules.count; i++)
@@ -167,6 +178,7 @@ void gate_judge(struct gate *gate)
 		for (size_t run = 0; run < gate->runs[side].all.count; run++) {
 			gate->runs[side].all.items[run].faults =
 				gate->runs[side].all.items[run].trace->faults;
+			lookup_search(&judging.lookup, gate->runs[side].all.items[run].trace);
 			memset(judging.is_done, 0, budget->rules.count);
 			for (size_t i = 0; i < budget->rules.count; i++)
 				if (!judging.is_done[i] && applies(&budget->rules.items[i], side))
@@ -181,6 +193,7 @@ void gate_judge(struct gate *gate)
 	for (int side = 0; side < GATE_SIDES; side++)
 		array_each(run, gate->runs[side].all)
 			soundness_check(run, budget, gate->checks.items);
+	lookup_release(&judging.lookup);
 	free(judging.of_rule);
 	free(judging.is_done);
 }

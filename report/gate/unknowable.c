@@ -8,14 +8,12 @@
 #include "common/program.h"
 #include "report/table/warnings.h"
 
-#include <string.h>
-
 struct inquiry {
 	struct evidence *evidence;
 	int side;
 	size_t run;
 	const struct profile *profile;
-	const uint32_t *subjects;
+	const struct choice *choice;
 };
 
 static unsigned needs_of(const struct gauge *gauge)
@@ -41,25 +39,15 @@ static unsigned lacks_of(const struct inquiry *inquiry, uint32_t index, const st
 	 * counted. */
 	if (!inquiry->evidence->rule->function && !function->removed_ns)
 		return 0;
-	return inquiry->subjects[index] == NO_INDEX ? 0 : unknown & needs_of(limit->gauge);
-}
-
-static bool is_named(const struct rule *rule, const struct trace_function *function)
-{
-	array_each(spec, rule->functions.all)
-		if (!strchr(spec->function, '*') &&
-		    funcspec_matches_module(spec, function->module_path) &&
-		    funcspec_matches_function(spec, function->name))
-			return true;
-	return false;
+	return unknown & needs_of(limit->gauge);
 }
 
 static bool has_probed_subject(const struct inquiry *inquiry)
 {
 	const struct trace *trace = inquiry->profile->trace;
 
-	for (size_t i = 1; i < trace->functions.count; i++)
-		if (inquiry->subjects[i] != NO_INDEX && !trace->functions.items[i].is_sampled)
+	array_each(member, inquiry->choice->members.all)
+		if (member->function && !trace->functions.items[member->function].is_sampled)
 			return true;
 	return false;
 }
@@ -89,30 +77,33 @@ static void inquire(const struct inquiry *inquiry, size_t index)
 			give_up(inquiry, i, index);
 		return;
 	}
-	for (uint32_t i = 0; i < trace->functions.count; i++) {
-		const struct trace_function *function = &trace->functions.items[i];
+	array_each(member, inquiry->choice->members.all) {
+		const struct trace_function *function = &trace->functions.items[member->function];
 		bool is_excused;
 
-		lacks = lacks_of(inquiry, i, limit);
+		lacks = lacks_of(inquiry, member->function, limit);
 		if (!lacks)
 			continue;
-		is_excused = function->is_sampled && has_probed && !is_named(rule, function);
+		is_excused = function->is_sampled && has_probed &&
+			     !map_get(&inquiry->choice->named, member->function);
 		if (!is_excused)
 			evidence_fail(inquiry->evidence, inquiry->side, inquiry->run,
 				      must_format("%s: %s cannot be checked: %s", function->name,
 						  limit->attribute,
 						  describe_unknown(trace, function, lacks)));
 		if (!is_excused || !rule->sums)
-			give_up(inquiry, inquiry->subjects[i], index);
+			give_up(inquiry, member->set, index);
 	}
 }
 
-void evidence_find_unknowable(struct evidence *evidence, int side, size_t run,
-			      const struct profile *profile, const uint32_t *subjects)
+void evidence_find_unknowable(struct evidence *evidence, const struct inspection *inspection,
+			      const struct choice *choice)
 {
-	const struct inquiry inquiry = { evidence, side, run, profile, subjects };
+	const struct inquiry inquiry = { evidence, inspection->side, inspection->run,
+					 inspection->profile, choice };
 
 	for (size_t i = 0; i < evidence->rule->limits.count; i++)
-		if (side == CHECKED || evidence->rule->limits.items[i].bound == BOUND_GROWTH)
+		if (inquiry.side == CHECKED ||
+		    evidence->rule->limits.items[i].bound == BOUND_GROWTH)
 			inquire(&inquiry, i);
 }

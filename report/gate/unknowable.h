@@ -4,8 +4,8 @@
 
 #include "report/gate/evidence.h"
 
-/* Once the run's figures are taken. subjects has each function's subject, or NO_INDEX. */
-void evidence_find_unknowable(struct evidence *evidence, int side, size_t run,
-			      const struct profile *profile, const uint32_t *subjects);
+/* Once the run's figures are taken. */
+void evidence_find_unknowable(struct evidence *evidence, const struct inspection *inspection,
+			      const struct choice *choice);
 
 #endif

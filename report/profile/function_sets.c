@@ -1,6 +1,6 @@
 /*
- * Sums sets of functions in one pass over the call tree, counting how many rows of each set are on
- * the current path.
+ * Sums sets of functions over their rows of the call tree, in the tree's order, so that a row which
+ * lies below another of its set is known as such.
  */
 #include "report/profile/function_sets.h"
 
@@ -8,18 +8,43 @@
 
 #include <stdlib.h>
 
+/* Where a list of the profile has a member. */
+struct occurrence {
+	uint32_t place, set;
+};
+
 struct pass {
 	struct function_sets *sets;
 	const struct profile *profile;
-	const uint32_t *set_of_function;
-	uint32_t *open; /* by set */
-	ARRAY(const struct row *) path;
+	const struct function_index *index;
+	const struct set_members *members;
+	size_t *open_until; /* by set: the row that follows those below its last outermost one */
+	ARRAY(struct occurrence) found;
 	struct map callers;
 };
 
-static uint32_t set_of(const struct pass *pass, const struct row *row)
+static int compare_occurrences(const void *left, const void *right)
 {
-	return row->function == NO_INDEX ? NO_INDEX : pass->set_of_function[row->function];
+	return COMPARE(((const struct occurrence *)left)->place,
+		       ((const struct occurrence *)right)->place);
+}
+
+/* Set found to the members' places in a list, in its order. */
+static bool find_members(struct pass *pass, enum listing listing)
+{
+	pass->found.count = 0;
+	array_each(member, pass->members->all) {
+		size_t count;
+		const uint32_t *places =
+			function_index_find(pass->index, listing, member->function, &count);
+
+		for (size_t i = 0; i < count; i++)
+			if (!array_append(pass->found,
+					  (struct occurrence){ places[i], member->set }))
+				return false;
+	}
+	array_sort(pass->found, compare_occurrences);
+	return true;
 }
 
 static bool add_row(struct pass *pass, const struct row *row, uint32_t set, uint32_t caller,
@@ -37,42 +62,34 @@ static bool add_row(struct pass *pass, const struct row *row, uint32_t set, uint
 	return true;
 }
 
-static bool take_row(struct pass *pass, const struct row *row, uint32_t set)
-{
-	return add_row(pass, row, set,
-		       pass->path.count ? pass->path.items[pass->path.count - 1]->function :
-					  NO_INDEX,
-		       !pass->open[set]++);
-}
-
 static bool take_counted_calls(struct pass *pass)
 {
-	array_each(tally, pass->profile->tallies.all) {
-		uint32_t set = pass->set_of_function[tally->function];
+	if (!find_members(pass, LISTING_TALLIES))
+		return false;
+	array_each(found, pass->found) {
+		const struct tally *tally = &pass->profile->tallies.all.items[found->place];
 
-		if (tally->kind != ESCAPE_CALLS || set == NO_INDEX)
+		if (tally->kind != ESCAPE_CALLS)
 			continue;
-		pass->sets->of_set[set].counted_calls += tally->count;
-		if (!add_row(pass, &(struct row){ .calls = tally->count }, set,
+		pass->sets->of_set[found->set].counted_calls += tally->count;
+		if (!add_row(pass, &(struct row){ .calls = tally->count }, found->set,
 			     tally->other ? tally->other : NO_INDEX, true))
 			return false;
 	}
 	return true;
 }
 
-static bool walk_tree(struct pass *pass)
+static bool take_tree(struct pass *pass)
 {
-	array_each(row, pass->profile->tree.all) {
-		uint32_t set;
+	if (!find_members(pass, LISTING_TREE))
+		return false;
+	array_each(found, pass->found) {
+		const struct row *row = &pass->profile->tree.all.items[found->place];
+		bool outermost = found->place >= pass->open_until[found->set];
 
-		while (pass->path.count > row->level) {
-			set = set_of(pass, pass->path.items[--pass->path.count]);
-			if (set != NO_INDEX)
-				pass->open[set]--;
-		}
-		set = set_of(pass, row);
-		if ((set != NO_INDEX && !take_row(pass, row, set)) ||
-		    !array_append(pass->path, row))
+		if (outermost)
+			pass->open_until[found->set] = (size_t)found->place + 1 + row->descendants;
+		if (!add_row(pass, row, found->set, pass->index->callers[found->place], outermost))
 			return false;
 	}
 	return true;
@@ -102,21 +119,24 @@ static bool take_single_calls(struct pass *pass, size_t count)
 	const struct rows *functions = &pass->profile->functions;
 	struct function_sets *sets = pass->sets;
 
-	for (size_t i = 0; functions->extremes && i < functions->all.count; i++) {
-		const struct extremes *extremes = &functions->extremes[i];
-		uint32_t set = set_of(pass, &functions->all.items[i]);
-		struct set_row *sum = set == NO_INDEX ? NULL : &sets->of_set[set];
+	if (!find_members(pass, LISTING_FUNCTIONS))
+		return false;
+	for (size_t i = 0; functions->extremes && i < pass->found.count; i++) {
+		const struct extremes *extremes = &functions->extremes[pass->found.items[i].place];
+		struct set_row *sum = &sets->of_set[pass->found.items[i].set];
 
-		if (sum && extremes->least_ns[ELAPSED_INCLUSIVE] < sum->least_ns)
+		if (extremes->least_ns[ELAPSED_INCLUSIVE] < sum->least_ns)
 			sum->least_ns = extremes->least_ns[ELAPSED_INCLUSIVE];
-		if (sum && extremes->most_ns[ELAPSED_INCLUSIVE] > sum->most_ns)
+		if (extremes->most_ns[ELAPSED_INCLUSIVE] > sum->most_ns)
 			sum->most_ns = extremes->most_ns[ELAPSED_INCLUSIVE];
 	}
-	array_each(bin, pass->profile->bins.all) {
-		uint32_t set = pass->set_of_function[bin->function];
+	if (!find_members(pass, LISTING_BINS))
+		return false;
+	array_each(found, pass->found) {
+		const struct bin *bin = &pass->profile->bins.all.items[found->place];
 
-		if (set != NO_INDEX &&
-		    !array_append(sets->bins.all, (struct bin){ set, 0, bin->bucket, bin->count }))
+		if (!array_append(sets->bins.all,
+				  (struct bin){ found->set, 0, bin->bucket, bin->count }))
 			return false;
 	}
 	bins_tidy(&sets->bins);
@@ -130,19 +150,20 @@ static bool take_single_calls(struct pass *pass, size_t count)
 	return true;
 }
 
-bool function_sets_init(struct function_sets *sets, const struct profile *profile,
-			const uint32_t *set_of_function, size_t count)
+bool function_sets_init(struct function_sets *sets, const struct function_index *index,
+			const struct set_members *members, size_t count)
 {
-	struct pass pass = { sets, profile, set_of_function, calloc(count + 1, sizeof(uint32_t)) };
+	struct pass pass = { sets, index->profile, index, members,
+			     calloc(count + 1, sizeof(size_t)) };
 	bool ok;
 
 	*sets = (struct function_sets){ calloc(count + 1, sizeof(struct set_row)) };
-	ok = pass.open && sets->of_set;
+	ok = pass.open_until && sets->of_set;
 	for (size_t set = 0; ok && set < count; set++)
 		sets->of_set[set].least_ns = UINT64_MAX;
-	ok = ok && walk_tree(&pass) && take_counted_calls(&pass) && take_single_calls(&pass, count);
-	free(pass.open);
-	free(pass.path.items);
+	ok = ok && take_tree(&pass) && take_counted_calls(&pass) && take_single_calls(&pass, count);
+	free(pass.open_until);
+	free(pass.found.items);
 	map_release(&pass.callers);
 	return ok;
 }

@@ -2,7 +2,7 @@
 #ifndef REPORT_PROFILE_FUNCTION_SETS_H
 #define REPORT_PROFILE_FUNCTION_SETS_H
 
-#include "report/profile/profile.h"
+#include "report/profile/function_index.h"
 
 /* Inclusive figures count only the calls that no other call of the set encloses. */
 struct set_row {
@@ -27,12 +27,20 @@ struct function_sets {
 	struct bins bins;
 };
 
+struct set_member {
+	uint32_t function, set;
+};
+
+struct set_members {
+	ARRAY(struct set_member) all; /* a function is there at most once */
+};
+
 /*
- * set_of_function is NO_INDEX for one that is in none. The profile's query must fold inlined
+ * Of count sets. The cost follows the members' rows, not the profile's. Its query must fold inlined
  * functions. False for lack of memory; release it either way.
  */
-bool function_sets_init(struct function_sets *sets, const struct profile *profile,
-			const uint32_t *set_of_function, size_t count);
+bool function_sets_init(struct function_sets *sets, const struct function_index *index,
+			const struct set_members *members, size_t count);
 void function_sets_release(struct function_sets *sets);
 
 uint64_t set_row_percentile_ns(const struct function_sets *sets, const struct set_row *sum,

@@ -7,6 +7,7 @@
 #include "common/program.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "report/table/notes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -132,6 +133,9 @@ static struct cell function_cell(const struct line *line, enum quantity quantity
 		return text(line_is_partial(line) ? "true" : NULL);
 	case QUANTITY_INLINED:
 		return text(function->is_inlined ? "true" : NULL);
+	case QUANTITY_ALIASES:
+		return function->alias_count ? own_text(function_aliases(function, SIZE_MAX)) :
+					       text(NULL);
 	case QUANTITY_SOURCE_FILE:
 		return text(function->file);
 	case QUANTITY_LINE:

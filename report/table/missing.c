@@ -1,9 +1,8 @@
 /*
- * Words the error for a mark, process, thread or function that a command line names and a trace
+ * Words the error for a mark, process or thread that a command line names and a trace
  * lacks. Each error says what there is instead.
  */
 #include "common/program.h"
-#include "common/query/nearest.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "report/table/columns.h"
@@ -114,31 +113,4 @@ char *describe_missing(const struct trace *trace, const struct query *query)
 	for (size_t i = 0; !problem && i < query->threads.count; i++)
 		problem = describe_missing_member(trace, MEMBER_THREAD, query->threads.items[i]);
 	return problem;
-}
-
-char *describe_missing_function(const struct trace *trace, const struct funcspec *spec)
-{
-	struct nearest_names nearest = { 0 };
-	char *advice, *text;
-
-	array_each(function, trace->functions) {
-		if (function->is_inlined && funcspec_matches_function(spec, function->name))
-			return must_format(
-				"%s was inlined, so it counts as the functions that hold "
-				"its code; /tree shows those",
-				spec->text);
-		if (function->skipped && !trace->has_samples &&
-		    funcspec_matches_function(spec, function->name))
-			return must_format(
-				"%s could not be probed safely, so its calls were not recorded",
-				spec->text);
-	}
-	for (size_t i = 1; i < trace->functions.count; i++)
-		nearest_names_offer(&nearest, spec, trace->functions.items[i].name);
-	advice = nearest_names_advice(&nearest, spec);
-	text = must_format("%s matches no function that was %s%s", spec->text,
-			   trace->mode == RECORDED_SAMPLE ? "sampled" : "called", advice);
-	free(advice);
-	nearest_names_release(&nearest);
-	return text;
 }

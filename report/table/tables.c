@@ -58,6 +58,7 @@
 	COLUMN("Ready Exclusive Time", "ExclusiveReadyTime", READY)
 
 static const struct column appended_columns[] = { SAMPLED, { 0 } };
+static const struct column appended_function_columns[] = { SAMPLED, COLUMN("Aliases", "Aliases", ALIASES), { 0 } };
 static const struct column appended_tree_columns[] = { SAMPLED, COLUMN("Inlined", "Inlined", INLINED), { 0 } };
 static const struct column appended_group_columns[] = {
 	COLUMN("Samples", "Samples", GROUP_SAMPLES), COLUMN("Ready Time", "ReadyTime", GROUP_READY), { 0 }
@@ -335,7 +336,7 @@ static void each_step(const struct profile *profile, struct sink sink)
 
 const struct table tables[TABLES] = {
 	{ "function", "FunctionSummary", "Function", function_columns, each_function, true,
-	  appended_columns },
+	  appended_function_columns },
 	{ "calltree", "CallTreeSummary", "CallTree", call_tree_columns, each_node, true,
 	  appended_tree_columns },
 	{ "callercallee", "CallerCalleeSummary", "CallerCallee", caller_callee_columns, each_link,

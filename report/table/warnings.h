@@ -2,7 +2,6 @@
 #ifndef REPORT_TABLE_WARNINGS_H
 #define REPORT_TABLE_WARNINGS_H
 
-#include "common/query/funcspec.h"
 #include "report/profile/profile.h"
 
 struct warnings {
@@ -25,8 +24,6 @@ _Noreturn void trace_fail(const struct trace *trace, const struct fault *failure
 
 /* missing.c. The error for something that is named and not there, or NULL. The caller frees it. */
 char *describe_missing(const struct trace *trace, const struct query *query);
-/* The spec is known to match nothing. */
-char *describe_missing_function(const struct trace *trace, const struct funcspec *spec);
 
 /*
  * reasons.c. Why one bit of enum unknown is set, and which mode has that figure. function is NULL

@@ -2,6 +2,7 @@
 #include "report/text/grid.h"
 
 #include "common/text.h"
+#include "report/table/notes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,19 +67,17 @@ static void put_name(const struct grid *grid, const struct line *line, size_t wi
 	char *name =
 		must(text_clean(line->function ? line->function->name : line->name, TEXT_TERMINAL));
 	char *title = grid->with_owners ? group_title(row_owner(grid->profile, line->row)) : NULL;
-	bool is_inlined = line->function && line->function->is_inlined;
-	char *owner = title	 ? must_format(" in %s", title) :
-		      is_inlined ? must_strdup(INLINED_NOTE) :
-				   NULL;
-	size_t used = text_width(name),
-	       kept = is_inlined ? strlen(INLINED_NOTE) : LEAST_OWNER_WIDTH;
+	char *note = function_note(line->function, width);
+	char *after = must_format("%s%s%s", note, title ? " in " : "", title ? title : "");
+	size_t used = text_width(name), kept = text_width(note) + (title ? LEAST_OWNER_WIDTH : 0);
 
-	if (owner && used + kept > width)
+	if (*after && used + kept > width)
 		used = width > kept + LEAST_OWNER_WIDTH ? width - kept : width;
-	page_function(grid->page, style, owner ? used : width, name);
-	if (owner && used < width)
-		page_left(grid->page, STYLE_FAINT, width - used, owner);
-	free(owner);
+	page_function(grid->page, style, *after ? used : width, name);
+	if (*after && used < width)
+		page_left(grid->page, STYLE_FAINT, width - used, after);
+	free(after);
+	free(note);
 	free(title);
 	free(name);
 }

@@ -4,7 +4,7 @@
  */
 #include "report/text/page.h"
 
-#include "common/query/funcspec.h"
+#include "common/query/function_name.h"
 #include "common/text.h"
 
 #include <stdlib.h>
@@ -134,26 +134,46 @@ static char *with_short_templates(const struct page *page, const char *name)
 		if (!end)
 			*out++ = name[at];
 		else if (name[at] != '[')
-			out += sprintf(out, "%s<%s>", name[at] == ' ' ? " " : "", ellipsis(page));
+			out += sprintf(out, "%.*s<%s>", (int)strcspn(name + at, "<"), name + at,
+				       ellipsis(page));
 	}
 	return shorter;
 }
 
+/* Replace *name, which the caller frees, unless it fits. */
+static void reduce(char **name, size_t width, char *(*shorter_of)(const char *name))
+{
+	char *shorter = text_width(*name) > width ? shorter_of(*name) : NULL;
+
+	if (shorter) {
+		free(*name);
+		*name = shorter;
+	}
+}
+
+/* A Rust method keeps its type, for the next of one iterator is not that of another. */
 void page_function(struct page *page, enum style style, size_t width, const char *name)
 {
-	char *shorter = with_short_templates(page, name), *bare = function_name_bare(name);
-	const char *shown = name, *scope, *fitting;
+	bool is_qualified = function_name_is_qualified(name);
+	char *text =
+		text_width(name) > width ? with_short_templates(page, name) : must_strdup(name);
+	const char *shown, *fitting, *rest;
 
-	if (text_width(shown) > width)
-		shown = shorter;
-	if (text_width(shown) > width)
-		shown = bare;
-	fitting = shown + strlen(shown) - text_tail_bytes(shown, width);
-	while (shown < fitting && (scope = strstr(shown + 1, "::")))
-		shown = scope + 2;
+	if (text_width(text) > width) {
+		free(text);
+		text = function_name_bare(name);
+	}
+	if (is_qualified) {
+		reduce(&text, width, function_name_without_paths);
+		reduce(&text, width, function_name_by_type);
+	}
+	fitting = text + strlen(text) - text_tail_bytes(text, width);
+	for (shown = text; shown < fitting && (rest = function_name_after_scope(shown));
+	     shown = rest)
+		if (is_qualified && !function_name_after_scope(rest))
+			break;
 	page_left(page, style, width, shown);
-	free(shorter);
-	free(bare);
+	free(text);
 }
 
 const char *page_arrow(const struct page *page)

@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "report/compare/changes.h"
+#include "report/table/notes.h"
 #include "report/text/print.h"
 
 #include <stdlib.h>
@@ -134,7 +135,8 @@ static void put_name(const struct sheet *sheet, const struct line *line, const c
 			      phase_name(&line->profile->slice.phases.items[line->piece],
 					 page_arrow(sheet->page)) :
 			      NULL;
-	char *more = must_format("%s%s%s%s%s", note, sheet->with_owners ? " in " : "",
+	char *aliases = function_note(line->function, name_width(sheet));
+	char *more = must_format("%s%s%s%s%s%s", aliases, note, sheet->with_owners ? " in " : "",
 				 sheet->with_owners ? line->process.label : "", phase ? ", " : "",
 				 phase ? phase : "");
 	size_t width = name_width(sheet), most = (width < PAGE_WIDTH ? width : PAGE_WIDTH) / 2;
@@ -149,6 +151,7 @@ static void put_name(const struct sheet *sheet, const struct line *line, const c
 	page_left(sheet->page, STYLE_FAINT, width - used, used < width ? more : "");
 	page_end_line(sheet->page);
 	free(more);
+	free(aliases);
 	free(phase);
 	free(clean);
 }

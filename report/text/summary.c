@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "libvsp/properties.h"
+#include "report/table/notes.h"
 #include "report/table/warnings.h"
 #include "report/text/summary_hints.h"
 #include "report/text/summary_tables.h"
@@ -245,6 +246,20 @@ static void put_skipped(struct page *page, const struct trace *trace, uint64_t s
 	line_print(&line, page, "  Skipped  ");
 }
 
+static void put_aliased(struct page *page, const struct trace *trace)
+{
+	size_t count = 0;
+
+	array_each(function, trace->functions)
+		count += !function->skipped && function_twins(function);
+	if (count)
+		page_paragraph(page, STYLE_PLAIN, "  Aliases  ",
+			       "%s %s for others too, whose code is the same; /summary:function "
+			       "lists them",
+			       figure_count(count).text,
+			       plural(count, "function stands", "functions stand"));
+}
+
 static void put_selection(struct page *page, const struct trace *trace)
 {
 	uint64_t functions = 0, selected = 0;
@@ -308,6 +323,7 @@ static void put_heading(struct page *page, const struct profile *profile)
 		put_times(page, profile);
 		put_overhead(page, profile);
 	}
+	put_aliased(page, trace);
 	if (trace->mode == RECORDED_SAMPLE)
 		return;
 	put_selection(page, trace);

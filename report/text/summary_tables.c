@@ -1,7 +1,9 @@
 /* The summary's tables of code: the hot path, functions, lines, and where threads blocked. */
 #include "report/text/summary_tables.h"
 
+#include "common/text.h"
 #include "report/profile/waits.h"
+#include "report/table/notes.h"
 #include "report/text/print.h"
 #include "report/text/summary_layout.h"
 
@@ -74,22 +76,40 @@ struct stride {
 	uint64_t calls, repeats;
 };
 
+static char *note_of(const struct profile *profile, const struct row *row, size_t width)
+{
+	return function_note(
+		row->function == NO_INDEX ? NULL : &profile->trace->functions.items[row->function],
+		width);
+}
+
+/* The note follows the name closely, and the two fill the width. */
+static void put_noted_name(struct page *page, size_t width, const char *name, const char *note)
+{
+	size_t room = width - text_width(note);
+	size_t used = text_is_plain(name) && strlen(name) < room ? strlen(name) : room;
+
+	page_function(page, STYLE_PLAIN, used, name);
+	if (used < width)
+		page_left(page, STYLE_FAINT, width - used, note);
+}
+
 static void put_step(struct summary *summary, const struct stride *step, size_t depth)
 {
 	struct page *page = summary->page;
 	const struct row *row = step->row;
 	size_t width = row_name_width(page) - depth;
-	char note[48] = "";
+	char *note = note_of(summary->profile, row, width);
 
-	if (row->function != NO_INDEX &&
-	    summary->profile->trace->functions.items[row->function].is_inlined)
-		strcpy(note, INLINED_NOTE);
-	else if (step->repeats > 1)
-		snprintf(note, sizeof(note), " x%" PRIu64, step->repeats);
+	if (!*note && step->repeats > 1) {
+		free(note);
+		note = must_format(" x%" PRIu64, step->repeats);
+	}
 	page->subject = row;
 	page_skip(page, INDENT + depth);
-	page_function(page, STYLE_PLAIN, width - strlen(note), row_name(summary->profile, row));
-	page_left(page, STYLE_FAINT, strlen(note), note);
+	page_function(page, STYLE_PLAIN, width - text_width(note), row_name(summary->profile, row));
+	page_left(page, STYLE_FAINT, text_width(note), note);
+	free(note);
 	if (row->function != NO_INDEX && is_sampled(summary->profile))
 		put_count(page, CALLS_WIDTH, row->samples[INCLUSIVE]);
 	else if (row->function != NO_INDEX)
@@ -199,10 +219,12 @@ void summary_functions(struct summary *summary, bool by_waiting)
 	put_row_headings(page, has_calls ? "calls" : "samples", "own time");
 	for (size_t i = 0; i < ranking.count; i++) {
 		const struct row *row = &profile->functions.all.items[ranking.indexes[i]];
+		char *note = note_of(profile, row, width - !!owner_width);
 
 		page->subject = row;
 		page_skip(page, INDENT);
-		page_function(page, STYLE_PLAIN, width - !!owner_width, row_name(profile, row));
+		put_noted_name(page, width - !!owner_width, row_name(profile, row), note);
+		free(note);
 		if (owner_width) {
 			page_skip(page, 1);
 			page_left(page, STYLE_FAINT, owner_width, row_owner(profile, row)->label);

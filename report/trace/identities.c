@@ -207,6 +207,8 @@ static void order_functions(struct loader *loader)
 	array_each(file, trace->files)
 		array_each(index, file->function_of_id)
 			*index = indexes[*index];
+	array_each(alias, trace->aliases)
+		alias->function = indexes[alias->function];
 	array_each(line, trace->lines)
 		line->function = indexes[line->function];
 	free(indexes);

@@ -26,9 +26,10 @@ struct loader {
 	ARRAY(struct trace_module) modules;
 	ARRAY(struct loaded_function) functions;
 	ARRAY(struct vsp_calibration) calibrations;
-	size_t first_line; /* of the trace's; from there on, they have ids for functions */
-	size_t vsps_depth; /* in a .vsps: the deepest level at which the next node may lie */
-	bool is_unsound;   /* the records of a .vsps do not fit together */
+	size_t first_line;  /* of the trace's; from there on, they have ids for functions */
+	size_t first_alias; /* likewise */
+	size_t vsps_depth;  /* in a .vsps: the deepest level at which the next node may lie */
+	bool is_unsound;    /* the records of a .vsps do not fit together */
 };
 
 /* The trace's own copy of a text. Equal texts are one string. */

@@ -3,6 +3,7 @@
 
 #include "common/symbols/debugfile.h"
 #include "common/text.h"
+#include "report/trace/aliases.h"
 #include "report/trace/identities.h"
 #include "report/trace/late_names.h"
 #include "report/trace/lines.h"
@@ -223,6 +224,9 @@ void records_take(struct loader *loader, const struct vsp_record *record)
 	case VSP_RECORD_FUNCTION:
 		take_function(loader, &record->as.function);
 		break;
+	case VSP_RECORD_ALIAS:
+		aliases_take(loader, record->as.alias.function, record->as.alias.name);
+		break;
 	case VSP_RECORD_LINE:
 		lines_take(loader, &record->as.line);
 		break;
@@ -299,6 +303,7 @@ void records_end_file(struct loader *loader)
 		late_names_apply(loader);
 	if (!loader->failed)
 		identities_add(loader);
+	aliases_end_file(loader);
 	lines_end_file(loader);
 	settle_costs(loader);
 	loader_forget_file(loader);

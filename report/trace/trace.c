@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "libvsp/properties.h"
 #include "libvsp/vsps.h"
+#include "report/trace/aliases.h"
 #include "report/trace/identities.h"
 #include "report/trace/lines.h"
 #include "report/trace/records.h"
@@ -214,6 +215,8 @@ enum vsp_status trace_open(struct trace **out, const struct trace_source *source
 		timelines_arrange(&loader);
 	if (!status && !loader.failed)
 		identities_finish(&loader);
+	if (!status && !loader.failed)
+		aliases_finish(trace);
 	lines_finish(trace);
 	if (!status && loader.failed)
 		status = no_memory(&failure->error);
@@ -243,6 +246,7 @@ void trace_close(struct trace *trace)
 	free(trace->threads.items);
 	free(trace->modules.items);
 	free(trace->functions.items);
+	free(trace->aliases.items);
 	free(trace->lines.items);
 	free(trace->marks.items);
 	free(trace->notices.items);

@@ -42,23 +42,32 @@ struct trace_module {
 	const char *symbol_file; /* where its missing names or lines were found, or NULL */
 	uint64_t source, functions, selected;
 	uint32_t ordinal; /* from 1; modules with one path share it */
+	bool has_sources; /* some of its functions were recorded with a source file */
 	bool lacks_names; /* some of its functions are known only by address */
 };
 
 /* An address in a report has its module's ordinal above so many bits. */
 enum { ADDRESS_BITS = 48 };
 
+/* Another name for a function's code, as when a linker has folded identical functions into one. */
+struct trace_alias {
+	uint32_t function;
+	const char *name;
+};
+
 struct trace_function {
 	const char *name, *file, *module_path;
 	uint64_t line, link_address;
 	uint64_t address;	 /* as reports show it, with its module's ordinal */
 	uint32_t module, source; /* module may be NO_INDEX */
-	uint64_t removed_ns;	 /* when its probes were removed, by its file's clock; else 0 */
-	bool skipped;		 /* it could not be given a probe */
-	bool is_foreign;	 /* a system module's, or the standard library's */
-	bool is_partial; /* it lost its counter with its probes, so some calls are missing */
-	bool is_sampled; /* it is seen only in samples */
-	bool is_inlined; /* so is this, and its code is part of the frame before it */
+	const struct trace_alias *aliases;
+	uint32_t alias_count;
+	uint64_t removed_ns; /* when its probes were removed, by its file's clock; else 0 */
+	bool skipped;	     /* it could not be given a probe */
+	bool is_foreign;     /* a system module's, or the standard library's */
+	bool is_partial;     /* it lost its counter with its probes, so some calls are missing */
+	bool is_sampled;     /* it is seen only in samples */
+	bool is_inlined;     /* so is this, and its code is part of the frame before it */
 };
 
 /* Where the code at an offset from a function's address comes from. */
@@ -122,17 +131,19 @@ struct trace {
 	ARRAY(struct trace_module) modules;
 	/* One for each function, however many ids it has. Ordered by module and name. */
 	ARRAY(struct trace_function) functions;
-	ARRAY(struct trace_line) lines; /* by function and offset */
-	ARRAY(struct trace_mark) marks; /* by time */
+	ARRAY(struct trace_alias) aliases; /* by function and name */
+	ARRAY(struct trace_line) lines;	   /* by function and offset */
+	ARRAY(struct trace_mark) marks;	   /* by time */
 	ARRAY(struct trace_notice) notices;
 	ARRAY(struct trace_property) properties;
 	ARRAY(struct vsp_chunk) chunks; /* by thread and ordinal; thread is an index */
 	uint64_t end_ns;		/* of the longest time line */
 	struct faults faults;
-	size_t removed;		  /* functions whose probes were removed */
-	size_t partial;		  /* those of them that lost their counters too */
-	size_t recordings;	  /* one for each file, or more for a .vsps of several */
-	enum recording_mode mode; /* of all its files */
+	const char *fetch_problem; /* why the debuginfod servers could not be asked, or NULL */
+	size_t removed;		   /* functions whose probes were removed */
+	size_t partial;		   /* those of them that lost their counters too */
+	size_t recordings;	   /* one for each file, or more for a .vsps of several */
+	enum recording_mode mode;  /* of all its files */
 	bool has_samples; /* it was recorded with a sampler, as a trace under /maxoverhead is too */
 	bool has_vsps;
 };

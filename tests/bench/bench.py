@@ -24,6 +24,7 @@ from plan import Plan
 from programs import DUKTAPE, REPEATED, REPEATED_FIB, compile_programs, compile_tool
 from recording import billion_figures, cost_figures, edge_figures
 from reporting import scale_figures
+from specs import spec_figures
 
 
 class Section(NamedTuple):
@@ -51,6 +52,7 @@ SECTIONS = {
     "billion": fixed(billion_figures, "recording and reporting a billion calls"),
     "scale": fixed(scale_figures, "reports of large trees and of many marks"),
     "files": fixed(files_figures, "reports of many files"),
+    "specs": fixed(spec_figures, "thousands of FuncSpecs and budget rules, on cc1plus"),
     "browser": fixed(browser_figures, "vsperftui"),
 }
 QUICK_SECTIONS = ["modes", "threads", "instructions"]

@@ -4,6 +4,7 @@
  */
 #include "collector/cli/settings.h"
 #include "collector/selection/trigger_options.h"
+#include "common/query/funcspec_set.h"
 #include "common/text.h"
 #include "common/textfile.h"
 #include "common/units.h"

@@ -1,7 +1,7 @@
 /* Matches names against the pattern of a search or a filter. */
 #include "tui/model/match.h"
 
-#include "common/query/funcspec.h"
+#include "common/query/function_name.h"
 #include "common/text.h"
 
 #include <ctype.h>
@@ -47,14 +47,22 @@ static bool name_holds(const char *pattern, const char *name)
 	return found;
 }
 
+static bool any_name_holds(const char *pattern, const struct trace_function *function)
+{
+	for (uint32_t i = 0; i < function->alias_count; i++)
+		if (name_holds(pattern, function->aliases[i].name))
+			return true;
+	return name_holds(pattern, function->name);
+}
+
 bool match_function(const char *pattern, const struct trace_function *function)
 {
 	const char *bang = strchr(pattern, '!');
 
-	return (*pattern && name_holds(pattern, function->name)) ||
+	return (*pattern && any_name_holds(pattern, function)) ||
 	       (bang && bang > pattern &&
 		holds(pattern, (size_t)(bang - pattern), match_module_name(function)) &&
-		name_holds(bang + 1, function->name));
+		any_name_holds(bang + 1, function));
 }
 
 bool match_line(const char *pattern, const struct line *line)

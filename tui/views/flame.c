@@ -187,15 +187,16 @@ static attr_t tint_of(const struct line *line, const struct frame *frame)
 /* In little room, a name's last part is simply cut off at the frame's edge. */
 static void draw_label(struct canvas *box, const char *name)
 {
-	char *bare = function_name_bare(name);
-	const char *last = bare, *scope;
+	char *bare = function_name_bare(name), *typed = function_name_by_type(bare);
+	const char *last = typed, *rest;
 
-	while ((scope = strstr(last, "::")))
-		last = scope + 2;
+	while ((rest = function_name_after_scope(last)))
+		last = rest;
 	if (canvas_room(box) < ROOMY_LABEL && text_width(last) > canvas_room(box))
 		page_left(&box->page, STYLE_PLAIN, 0, last);
 	else
 		page_function(&box->page, STYLE_PLAIN, canvas_room(box), name);
+	free(typed);
 	free(bare);
 }
 

@@ -2,9 +2,12 @@
 #include "tui/widgets/row_facts.h"
 
 #include "common/units.h"
+#include "report/table/notes.h"
 #include "report/table/warnings.h"
 
 #include <stdlib.h>
+
+enum { MAX_ALIASES = 20 };
 
 char *row_facts_waits(unsigned unknown, uint64_t blocked_ns, uint64_t ready_ns)
 {
@@ -69,12 +72,22 @@ static char *own_time_of(const struct line *line)
 	return text;
 }
 
+static char *aliases_of(const struct line *line)
+{
+	return line->function && function_twins(line->function) ?
+		       function_aliases(line->function, MAX_ALIASES) :
+		       NULL;
+}
+
 void row_facts_write(struct page *page, const struct line *line, const char *margin)
 {
 	static const struct {
 		const char *label;
 		char *(*text_of)(const struct line *line); /* NULL if there is nothing to say */
-	} facts[] = { { "Calls", calls_of }, { "Samples", samples_of }, { "Own", own_time_of } };
+	} facts[] = { { "Calls", calls_of },
+		      { "Samples", samples_of },
+		      { "Own", own_time_of },
+		      { "Aliases", aliases_of } };
 
 	for (size_t i = 0; i < COUNT_OF(facts); i++) {
 		char *lead = must_format("%s%-8s", margin, facts[i].label);

@@ -2,6 +2,7 @@
 #include "tui/widgets/row_label.h"
 
 #include "common/text.h"
+#include "report/table/notes.h"
 #include "tui/model/rowset.h"
 #include "tui/model/titles.h"
 
@@ -22,12 +23,14 @@ void row_label_draw(struct canvas *canvas, const struct line *line, bool is_comp
 				     line->function ? line->function->name :
 						      line->name,
 				     TEXT_TERMINAL));
-	const char *note = line->function && line->function->is_inlined ? INLINED_NOTE : "";
 	size_t room = size_less(canvas_room(canvas), strlen(status));
+	char *long_note = function_note(line->function, room);
+	const char *note = long_note;
 
-	if (*note && text_width(name) + strlen(note) > room && room < ROW_LABEL_WIDTH)
+	if (line->function && line->function->is_inlined &&
+	    text_width(name) + strlen(note) > room && room < ROW_LABEL_WIDTH)
 		note = SHORT_INLINED_NOTE;
-	room = size_less(room, strlen(note));
+	room = size_less(room, text_width(note));
 	if (with_owner && room > ROW_LABEL_WIDTH)
 		room -= OWNER_WIDTH;
 	canvas->forced = is_found ? colours_found() : 0;
@@ -46,6 +49,7 @@ void row_label_draw(struct canvas *canvas, const struct line *line, bool is_comp
 	if (with_owner && canvas_room(canvas) >= OWNER_WIDTH)
 		page_left(&canvas->page, STYLE_FAINT, canvas_room(canvas), owner);
 	page_end_line(&canvas->page);
+	free(long_note);
 	free(name);
 	free(owner);
 	free(title);

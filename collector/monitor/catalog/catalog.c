@@ -337,32 +337,56 @@ uint32_t catalog_vdso(struct catalog *catalog)
 	return catalog->vdso;
 }
 
+/* The symbols that the specs are about. */
+static const struct symbol *selectable(const struct catalog *catalog, const struct module *module,
+				       size_t *count)
+{
+	*count = 0;
+	return module->symbols && (module->record.source ||
+				   catalog->arena->layout.mode == MODE_SAMPLE) ?
+		       symbols_all(module->symbols, count) :
+		       NULL;
+}
+
+/* A function that no sample has met has not been held against the specs yet. */
+static void select_unsampled(struct catalog *catalog)
+{
+	array_each(module, catalog->modules) {
+		size_t count;
+		const struct symbol *all = selectable(catalog, module, &count);
+
+		for (size_t i = 0; i < count; i++)
+			if (!i || all[i].address != all[i - 1].address)
+				catalog_selects(catalog, module, all[i].address);
+	}
+}
+
 /* Whoever records managed code by its tokens expects no probes in its runtime. */
 void catalog_warn(struct catalog *catalog)
 {
-	bool only_samples = catalog->arena->layout.mode == MODE_SAMPLE;
-
 	array_each(module, catalog->modules)
 		if (module->refusal && !module->record.source &&
 		    !(catalog->has_tokens && !strcmp(module->refusal, WALKS_STACKS)))
 			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
 					"%s was not probed: %s", module->path, module->refusal);
+	array_each(module, catalog->modules)
+		if (module->symbols && symbols_problem(module->symbols))
+			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
+					"source lines of %s may be missing, since its debug "
+					"information could not be read: %s",
+					module->path, symbols_problem(module->symbols));
+	if (catalog->arena->layout.mode == MODE_SAMPLE &&
+	    selection_has_unmatched(catalog->selection))
+		select_unsampled(catalog);
 	if (!selection_has_unmatched(catalog->selection))
 		return;
 	array_each(module, catalog->modules) {
-		size_t count = 0;
-		const struct symbol *all =
-			module->symbols && (module->record.source || only_samples) ?
-				symbols_all(module->symbols, &count) :
-				NULL;
+		size_t count;
+		const struct symbol *all = selectable(catalog, module, &count);
 
 		for (size_t i = 0; i < count; i++) {
 			char *name = symbol_display_name(all[i].name);
 
-			/* A function that no sample has met has not been held against the specs
-			 * yet. */
-			if (only_samples)
-				catalog_selects(catalog, module, all[i].address);
 			if (could_have_hooks(&all[i]))
 				selection_suggest(catalog->selection, name);
 			free(name);

@@ -19,21 +19,28 @@ static void warn_of_addresses(struct catalog *catalog, struct module *module)
 				  module->symbols ? "is stripped" : "could not be read"));
 }
 
+static void put_aliases(struct catalog *catalog, uint32_t id, const struct names *names)
+{
+	for (size_t i = 1; i < names->shown.count; i++)
+		recorder_put(catalog->recorder, ALIAS, alias, id, text_of(names->shown.items[i]));
+}
+
 void catalog_skipped(struct catalog *catalog, const struct function_entry *entry,
 		     const char *reason)
 {
+	uint32_t id = recorder_new_id(catalog->recorder, VSP_RECORD_FUNCTION);
 	struct names names;
 
 	module_names(catalog_module_numbered(catalog, entry->module), entry->address, &names);
 	if (entry->triggers)
 		recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0, TRIGGER_SKIPPED,
 				names.shown.items[0], reason);
-	recorder_put(catalog->recorder, FUNCTION, function,
-		     .id = recorder_new_id(catalog->recorder, VSP_RECORD_FUNCTION),
+	recorder_put(catalog->recorder, FUNCTION, function, .id = id,
 		     .module = catalog->modules.items[entry->module - 1].record.id,
 		     .address = entry->address, .source = entry->source,
 		     .name = text_of(names.shown.items[0]), .state = VSP_FUNCTION_SKIPPED,
 		     .reason = text_of(reason));
+	put_aliases(catalog, id, &names);
 	names_release(&names);
 }
 
@@ -73,9 +80,7 @@ static uint32_t define_function(struct catalog *catalog, const struct function_e
 
 	put_function(catalog, &native, false);
 	array_push(catalog->natives, native);
-	for (size_t i = 1; i < names->shown.count; i++)
-		recorder_put(catalog->recorder, ALIAS, alias, native.id,
-			     text_of(names->shown.items[i]));
+	put_aliases(catalog, native.id, names);
 	return native.id;
 }
 

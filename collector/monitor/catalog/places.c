@@ -17,10 +17,8 @@ void places_release(struct places *places)
 		free((*place)->rule);
 		free(*place);
 	}
-	array_each(tables, places->tables) {
+	array_each(tables, places->tables)
 		dwarf_cfi_end(tables->eh_frame);
-		dwarf_end(tables->dwarf);
-	}
 	free(places->all.items);
 	free(places->tables.items);
 	free(places->inlined.items);
@@ -48,8 +46,10 @@ static Elf_Scn *find_section(Elf *elf, const char *ending, uint64_t address, GEl
 }
 
 /* Go has only a .debug_frame. */
-static Dwarf_Frame *find_rule(struct places *places, const struct place *place, Elf *elf)
+static Dwarf_Frame *find_rule(struct places *places, const struct place *place,
+			      struct symbols *symbols)
 {
+	Elf *elf = symbols_elf(symbols);
 	struct unwind_tables *tables;
 	Dwarf_Frame *rule = NULL;
 	GElf_Shdr header;
@@ -62,11 +62,11 @@ static Dwarf_Frame *find_rule(struct places *places, const struct place *place, 
 		*tables = (struct unwind_tables){ dwarf_getcfi_elf(elf),
 						  find_section(elf, "debug_frame", 0, &header,
 							       &name) ?
-							  dwarf_begin_elf(elf, DWARF_C_READ, NULL) :
+							  dwarf_getcfi(symbols_own_dwarf(symbols)) :
 							  NULL,
 						  true };
 	if (!dwarf_cfi_addrframe(tables->eh_frame, place->address, &rule) ||
-	    !dwarf_cfi_addrframe(dwarf_getcfi(tables->dwarf), place->address, &rule))
+	    !dwarf_cfi_addrframe(tables->debug_frame, place->address, &rule))
 		return rule;
 	return NULL;
 }
@@ -191,7 +191,7 @@ static void describe(struct places *places, struct place *place, const struct mo
 	uint64_t entry = elf && gelf_getehdr(elf, &header) ? header.e_entry : 0;
 
 	place->is_runtime = module_is_runtime(module) || is_linked_in_runtime(module, symbol);
-	place->rule = elf ? find_rule(places, place, elf) : NULL;
+	place->rule = elf ? find_rule(places, place, module->symbols) : NULL;
 	if (symbol || place->rule)
 		place->start = symbol ? symbol->address : find_unwind_start(elf, place->address);
 	place->is_outermost = !place->rule && text_begins(file, "ld-linux") &&
@@ -247,21 +247,26 @@ void places_note_sampled(struct places *places, struct place *place)
 	place->was_sampled = true;
 }
 
+void place_put_line(struct places *places, const struct place *place, struct symbols *symbols)
+{
+	struct source_place source;
+
+	if (!symbols_place(symbols, place->address, &source))
+		return;
+	recorder_put(places->catalog->recorder, LINE, line, place->function, place->address,
+		     text_of(source.file), source.line, text_of(source.inlined),
+		     text_of(source.own_file), source.own_line);
+	source_place_release(&source);
+}
+
 void places_locate(struct places *places)
 {
-	array_each(item, places->sampled) {
-		const struct place *place = *item;
+	array_each(place, places->sampled) {
 		const struct module *module =
-			catalog_module_numbered(places->catalog, place->module);
-		struct source_place source;
+			catalog_module_numbered(places->catalog, (*place)->module);
 
-		if (!module_has_sources(module) ||
-		    !symbols_place(module->symbols, place->address, &source))
-			continue;
-		recorder_put(places->catalog->recorder, LINE, line, place->function, place->address,
-			     text_of(source.file), source.line, text_of(source.inlined),
-			     text_of(source.own_file), source.own_line);
-		source_place_release(&source);
+		if (module_has_sources(module))
+			place_put_line(places, *place, module->symbols);
 	}
 	places->sampled.count = 0;
 }

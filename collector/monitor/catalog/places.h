@@ -42,7 +42,7 @@ struct places {
 	struct map inlined_by_name; /* by the name's address */
 	ARRAY(struct unwind_tables {
 		Dwarf_CFI *eh_frame;
-		Dwarf *dwarf; /* for its .debug_frame */
+		Dwarf_CFI *debug_frame; /* the symbols own it */
 		bool are_open;
 	}) tables;			     /* by module */
 	ARRAY(const struct place *) sampled; /* those that wait for their source lines */
@@ -60,6 +60,8 @@ uint32_t places_stand_in(struct places *places, enum stand_in which);
 
 /* A sample has been written with this place as its address. */
 void places_note_sampled(struct places *places, struct place *place);
+/* Add its source line to the file, if these symbols of its module have one. */
+void place_put_line(struct places *places, const struct place *place, struct symbols *symbols);
 /* Add those places' source lines to the file. Like catalog_locate, this is slow. */
 void places_locate(struct places *places);
 

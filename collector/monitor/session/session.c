@@ -1,6 +1,7 @@
 /* A session's start, its loop and its end. */
 #include "collector/monitor/session/session.h"
 
+#include "collector/monitor/catalog/fetch.h"
 #include "collector/monitor/catalog/functions.h"
 #include "collector/monitor/pass/controls.h"
 #include "collector/monitor/pass/pass.h"
@@ -193,6 +194,7 @@ bool session_close(struct session *session)
 		session_detach(session);
 		session->closed = true;
 		locate(recording);
+		fetch_symbols(&recording->places);
 		outcome_record(&session->tasks);
 		recorder_finish(&recording->recorder);
 	}

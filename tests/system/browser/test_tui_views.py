@@ -347,3 +347,12 @@ def test_a_name_is_found_as_the_screen_shortens_it_and_can_be_shown_whole(termin
     tui = terminal().start(fixture_trace("hostile"))
     tui.press("3 /").type("vector::push").selects("push_back")
     tui.press("i").see("std::allocator<int>", r"std::pair<int, long> const&\)", "Module  /a")
+
+
+def test_a_folded_function_is_shown_and_found_by_its_alias(terminal):
+    text = (TRACES / "server.txt").read_text()
+    number = re.search(r"function id=(\d+) .*name=deflate\b", text)[1]
+    text = text.replace("\nevents ", f"\nalias function={number} name=squeeze\nevents ", 1)
+    tui = terminal().start(assemble(text))
+    tui.press("3 \\").type("squee").see(r"deflate \(or squeeze\)")
+    tui.press("i").see("Aliases squeeze")

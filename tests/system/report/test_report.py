@@ -23,7 +23,7 @@ def test_csv_is_written_byte_for_byte_as_visual_studio_lays_it_out():
     tree = Path("arithmetic_CallTreeSummary.csv").read_bytes().decode().split("\r\n")
     assert functions[0] == (
         f"Function Name,{MEASURES}Source File,Function Line Number,Function Address,"
-        f"Module Name,Module Path,Process Name,Process ID,{SAMPLED}"
+        f"Module Name,Module Path,Process Name,Process ID,{SAMPLED}Aliases,"
     )
     assert tree[0] == (
         f"Level,Function Name,{MEASURES}Source File,Function Line Number,Module Name,"
@@ -31,7 +31,7 @@ def test_csv_is_written_byte_for_byte_as_visual_studio_lays_it_out():
     )
     assert functions[3:] == [
         '"fib",325,325,325,325,22.46,22.46,31.04,31.04,5,5,29,162,296,29,108,247,29,162,296,'
-        '29,108,247,3,"app.c",20,0x0001000000002A00,"app","/bin/app","app",100,,,,,,',
+        '29,108,247,3,"app.c",20,0x0001000000002A00,"app","/bin/app","app",100,,,,,,,',
         "",
     ]
     assert tree[1].startswith('0,"app",1447,0,1047,0,100.00,0.00,100.00,0.00,53,0,')
@@ -68,7 +68,7 @@ def test_xml_is_valid_and_holds_what_the_csv_does():
         "ns",
         "true",
     )
-    empty = [*SAMPLED.split(","), "Inlined"]
+    empty = [*SAMPLED.split(","), "Inlined", "Aliases"]
     for name, rows in ("function", "FunctionSummary/Function"), ("calltree", "*/CallTree"):
         expected = [
             {attribute_for(heading): row[heading] for heading in row if heading not in empty}

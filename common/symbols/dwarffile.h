@@ -1,0 +1,25 @@
+/* The DWARF of one ELF file, whichever way its sections are compressed. Start from zeroes. */
+#ifndef COMMON_SYMBOLS_DWARFFILE_H
+#define COMMON_SYMBOLS_DWARFFILE_H
+
+#include "common/array.h"
+
+#include <elfutils/libdw.h>
+
+struct dwarffile {
+	Dwarf *dwarf;	     /* NULL if there is none */
+	const char *problem; /* why a section could not be read, or NULL */
+	Elf *own_elf;
+	ARRAY(void *) inflated; /* sections, which the Elf points at */
+};
+
+/* Whether it has DWARF's units, and not only some tables. */
+bool elf_has_units(Elf *elf);
+
+/* elf is borrowed. Its compressed sections are replaced, and are gone once file is released. */
+void dwarffile_init(struct dwarffile *file, Elf *elf);
+/* Takes over fd. */
+void dwarffile_init_fd(struct dwarffile *file, int fd);
+void dwarffile_release(struct dwarffile *file);
+
+#endif

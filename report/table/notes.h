@@ -1,0 +1,22 @@
+/* What follows a function's name on a screen: that it is inlined, or stands for others too. */
+#ifndef REPORT_TABLE_NOTES_H
+#define REPORT_TABLE_NOTES_H
+
+#include "report/trace/trace.h"
+
+/*
+ * How many of its aliases are worth pointing out. The many spellings that the system's libraries
+ * have for one function are not.
+ */
+size_t function_twins(const struct trace_function *function);
+
+/*
+ * " (inlined)", " (or hot_hash)", " (2 aliases)" or nothing, for a name that shares room columns
+ * with it. function may be NULL. It is clean for a terminal, and the caller frees it.
+ */
+char *function_note(const struct trace_function *function, size_t room);
+
+/* Up to most of its aliases, parted by "; ", and then how many more. The caller frees it. */
+char *function_aliases(const struct trace_function *function, size_t most);
+
+#endif
