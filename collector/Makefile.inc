@@ -85,6 +85,7 @@ libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/leap.inc \
 	collector/runtime/arch/x86_64/lookup.c \
 	collector/runtime/arch/x86_64/lookup.h \
+	collector/runtime/arch/x86_64/lookups.c \
 	collector/runtime/arch/x86_64/pairs.c \
 	collector/runtime/arch/x86_64/patcher.c \
 	collector/runtime/arch/x86_64/site_area.c \

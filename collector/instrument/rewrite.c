@@ -145,7 +145,7 @@ static const char *examine(struct rewriting *rewriting)
 			 !needs_a_library(rewriting)))
 		return "it is linked statically; compile it with -finstrument-functions and "
 		       "`pkg-config --static --libs vsperf`";
-	if (!first || !rewriting->strings)
+	if (!first || !rewriting->dynamic || !rewriting->strings)
 		return damaged;
 	if (!find_vacant_entry(rewriting, dynamic->p_filesz / sizeof(Elf64_Dyn)))
 		return "its dynamic section has no room for another library; link it again";

@@ -137,6 +137,7 @@ static bool start(void)
 	vsperf_runtime.calibrate = vsperf_calibrate;
 	vsperf_runtime.remove_excluded = vsperf_modules_thin;
 	vsperf_runtime.find_module = vsperf_module_find;
+	vsperf_runtime.stub_frames = vsperf_stub_frames;
 	vsperf_modules_init(vsperf_functions_forget);
 	vsperf_imports_init(vsperf_hook_enter, vsperf_hook_exit);
 	vsperf_thread_init();

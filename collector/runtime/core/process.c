@@ -6,7 +6,9 @@
 
 #include <stdlib.h>
 
-enum { ADOPTING = UINT32_MAX, WAIT_US = 20000, SLOT_TRIES = 100, SLOT_RETRY_US = 1000 };
+#define ADOPTING UINT32_MAX
+
+enum { WAIT_US = 20000, SLOT_TRIES = 100, SLOT_RETRY_US = 1000 };
 
 static int prepare_slot(int index)
 {

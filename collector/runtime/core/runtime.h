@@ -59,6 +59,7 @@ struct runtime {
 	void (*calibrate)(void);
 	void (*remove_excluded)(uint32_t id);
 	bool (*find_module)(uintptr_t address, uint32_t *id, uintptr_t *bias);
+	void *(*stub_frames)(uintptr_t address);
 };
 
 /* While collection is off, probes carry no time, and only that form has a limit. */

@@ -132,7 +132,9 @@ static const uint8_t *find_note(const struct dl_phdr_info *info, const char *nam
 	for (const ElfW(Phdr) *segment = info->dlpi_phdr;
 	     segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
 		uintptr_t at = info->dlpi_addr + segment->p_vaddr, end = at + segment->p_memsz;
-		uintptr_t round = segment->p_align == 8 ? 7 : 3;
+		/* mold mixes notes of both alignments. GNU's that are aligned to 8 need no padding.
+		 */
+		const uintptr_t round = 3;
 
 		while (segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) < end) {
 			const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from support.commands import run
 from support.markers import needs_hidden_probes
-from support.places import PROGRAMS
-from support.recordings import record, unwinding_paths
+from support.places import LIBDIR, PROGRAMS
+from support.recordings import record, under, unwinding_paths
 from support.samples import build
 
 pytestmark = needs_hidden_probes
@@ -49,6 +49,20 @@ def test_a_run_time_library_is_known_by_its_whole_name(name, is_probed):
     shutil.copy(library, name)
     trace = record(build("loader.c", "gcc -O2 binary", link=None), f"./{name}")
     assert ("red" in trace.functions()) == is_probed
+
+
+@pytest.mark.parametrize("mode", ["trace", "count"])
+def test_a_libgcc_for_an_older_glibc_can_unwind_from_a_moved_instruction(mode):
+    flags = "-fnon-call-exceptions -static-libstdc++ -static-libgcc -Wl,--wrap=_dl_find_object"
+    program = build("faults.cc old_lookup.cc", "gcc -O2 binary", flags, link=None)
+    assert record(program, options=[f"/mode:{mode}"]).run.stdout == "caught 11\n"
+
+
+def test_a_runtime_that_mold_has_linked_in_is_found():
+    """mold puts notes of both alignments in one segment."""
+    flags = f"-fuse-ld=mold -Wl,-Bstatic -l:libvsperf.a -Wl,-Bdynamic -L{LIBDIR}"
+    trace = record(build("processes.c", flags=flags, link=None), "again")
+    assert trace.paths() == under("main>again>leaf", {})
 
 
 @pytest.mark.parametrize("source", sorted(TOP.glob("collector/**/*.S")), ids=lambda path: path.name)

@@ -9,11 +9,12 @@
 	__attribute__((visibility("hidden"))) void vsperf_thunk_##name(void);
 JUMP_THUNKS(DECLARE)
 CLEANUP_THUNKS(DECLARE)
+DECLARE(dl_iterate_phdr, vsperf_answer_lookup)
 PROCESS_THUNKS(DECLARE)
 
 #define ENTRY(name, handler) { #name, vsperf_thunk_##name, &vsperf_real_##name },
-const struct import vsperf_arch_thunks[] = { JUMP_THUNKS(ENTRY) CLEANUP_THUNKS(ENTRY)
-						     PROCESS_THUNKS(ENTRY){ 0 } };
+const struct import vsperf_arch_thunks[] = { JUMP_THUNKS(ENTRY) CLEANUP_THUNKS(ENTRY) ENTRY(
+	dl_iterate_phdr, vsperf_answer_lookup) PROCESS_THUNKS(ENTRY){ 0 } };
 
 /* Pointers in data count too, so that they still equal the function's address afterwards. */
 enum import_kind vsperf_arch_import_kind(uint32_t relocation_type)

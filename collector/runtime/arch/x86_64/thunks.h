@@ -79,12 +79,16 @@
 
 #include "collector/runtime/core/jumps.h"
 
+#include <link.h>
+
 #pragma GCC visibility push(hidden)
 
 void vsperf_on_longjmp(const uintptr_t *buffer);
 void vsperf_on_cleanup_push(uintptr_t *buffer);
 void vsperf_on_setcontext(const ucontext_t *context);
 void vsperf_on_swapcontext(const ucontext_t *from, const ucontext_t *to, uintptr_t stack);
+/* Takes dl_iterate_phdr's arguments. Returns its result, or 0 if it is to be asked after all. */
+int vsperf_answer_lookup(int (*visit)(struct dl_phdr_info *, size_t, void *), uintptr_t *question);
 
 #pragma GCC visibility pop
 
