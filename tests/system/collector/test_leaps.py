@@ -61,8 +61,8 @@ def test_more_clean_up_handlers_than_can_be_followed_still_run_and_are_reported(
 def with_other_cipher(flags=""):
     """Without the start-up files, the library gets no probes of its own."""
     flags += " -shared -nostartfiles"
-    library = build("other_cipher.c", flags=flags, link=None, hooks=False)
-    return record(build("jumps.c"), "through_data", env={"LD_PRELOAD": str(library)})
+    library = build("other_cipher.c", flags=flags, name="libother.so", link=None, hooks=False)
+    return record(build("jumps.c", flags=str(library)), "through_data")
 
 
 def test_longjmp_is_followed_whatever_key_the_c_library_hides_its_pointers_with():
