@@ -61,6 +61,18 @@ static _Noreturn void print_help(const struct parser *parser)
 	exit(program_finish(EXIT_DONE));
 }
 
+static const struct option_spec *named(const struct parser *parser, const char *name,
+				       bool has_value)
+{
+	const struct option_spec *found = NULL;
+
+	array_each(spec, parser->specs)
+		if (!strcasecmp(name, (*spec)->name) &&
+		    (!found || (has_value && !found->form[0] && (*spec)->form[0] == ':')))
+			found = *spec;
+	return found;
+}
+
 static const struct option_spec *nearest(const struct parser *parser, const char *name,
 					 size_t *distance)
 {
@@ -70,7 +82,7 @@ static const struct option_spec *nearest(const struct parser *parser, const char
 	array_each(spec, parser->specs) {
 		size_t edits = text_distance(name, (*spec)->name);
 
-		if (edits < *distance && (!edits || ((*spec)->help && (*spec)->id >= 0))) {
+		if (edits < *distance && (*spec)->help && (*spec)->id >= 0) {
 			*distance = edits;
 			best = *spec;
 		}
@@ -87,7 +99,7 @@ static void add_option(struct parser *parser, const struct option_spec *spec, co
 		exit(program_finish(EXIT_DONE));
 	}
 	if (spec->id == OPTION_REFUSED)
-		die("/%s is not supported here: %s", spec->name, spec->help);
+		die("/%s%s is not supported here: %s", spec->name, spec->form, spec->help);
 	if (spec->id == OPTION_IGNORED)
 		return;
 	if (value && !spec->form[0])
@@ -102,24 +114,38 @@ static bool take_option(struct parser *parser, const char *word)
 {
 	const char *start = word + 1 + (word[0] == '-' && word[1] == '-');
 	size_t length = strcspn(start, ":="), distance;
+	const char *value = start[length] ? start + length + 1 : NULL;
 	char name[40];
 	const struct option_spec *spec;
 
 	if (!length || memchr(start, '/', length))
 		return false;
 	snprintf(name, sizeof(name), "%.*s", (int)length, start);
-	spec = nearest(parser, name, &distance);
-	if (!distance) {
-		add_option(parser, spec, start[length] ? start + length + 1 : NULL);
+	spec = named(parser, name, value);
+	/* A program may well be /app or /file, which alone could only be errors as options. */
+	if ((!spec || (!value && (spec->id == OPTION_REFUSED || spec->form[0] == ':'))) &&
+	    !access(word, F_OK))
+		return false;
+	if (spec) {
+		add_option(parser, spec, value);
 		return true;
 	}
-	if (!access(word, F_OK))
-		return false;
+	spec = nearest(parser, name, &distance);
 	if (distance <= 2 && distance < length / 2 + 1)
 		die("unknown option %s; did you mean /%s%s?", word, spec->name, spec->form);
 	if (word[0] == '-' || !strchr(name, '.'))
 		die("unknown option %s; %s /? lists the options", word, program_name());
 	return false;
+}
+
+static void refuse_session_file(const char *path)
+{
+	const char *extension = strrchr(path, '.');
+
+	if (extension && !strcasecmp(extension, ".psess"))
+		die("%s: Visual Studio's .psess files are not supported here: record with vsperf "
+		    "./app, and keep its options in a file, one a line, to pass as @file",
+		    path);
 }
 
 static void take_word(struct parser *parser, char *word)
@@ -128,6 +154,8 @@ static void take_word(struct parser *parser, char *word)
 		parser->only_words = true;
 	} else if (parser->only_words || (word[0] != '/' && word[0] != '-') ||
 		   !take_option(parser, word)) {
+		if (!parser->only_words)
+			refuse_session_file(word);
 		array_push(parser->arguments->words, word);
 		parser->only_words |= parser->command->stops_at_first_word;
 	}
@@ -148,10 +176,12 @@ static char *unquote(char *line)
 
 static void take_file(struct parser *parser, const char *path)
 {
-	char *text = textfile_read(path), *rest;
+	char *text, *rest;
 
+	refuse_session_file(path);
+	text = textfile_read(path);
 	if (!text)
-		die("cannot read options from %s: %m", path);
+		die("cannot read options from %s: %s", path, textfile_problem());
 	array_push(parser->arguments->owned, text);
 	for (char *line = strtok_r(text, "\r\n", &rest); line;
 	     line = strtok_r(NULL, "\r\n", &rest)) {

@@ -11,8 +11,12 @@ enum {
 	OPTION_REFUSED = -2, /* one that we lack; help says what to use instead */
 };
 
+/* The help of Visual Studio's /u, where it is refused. */
+#define OPTION_USE_ICONV "the output is UTF-8; for UTF-16, pipe it through iconv -t UTF-16"
+
 enum { OPTION_TABLES = 4 };
 
+/* A name may have a second entry, of the form ":x", which stands for it when it has a value. */
 struct option_spec {
 	const char *name;
 	int id;

@@ -79,3 +79,11 @@ char *textfile_read(const char *path)
 	errno = error ? error : EILSEQ;
 	return NULL;
 }
+
+const char *textfile_problem(void)
+{
+	_Static_assert(MAX_BYTES == 16 << 20, "the message has the limit");
+	return errno == EFBIG  ? "it reaches the limit of 16 MiB for a text file" :
+	       errno == EILSEQ ? "it is not text" :
+				 strerror(errno);
+}

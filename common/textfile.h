@@ -4,5 +4,7 @@
 
 /* The text as UTF-8, without a byte-order mark, or NULL with errno set. */
 char *textfile_read(const char *path);
+/* Why it has just failed, in words. */
+const char *textfile_problem(void);
 
 #endif

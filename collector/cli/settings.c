@@ -14,13 +14,17 @@ enum {
 	VISUAL_STUDIO_CYCLES = 10000000,
 };
 
-#define NO_COUNTERS "vsperf records calls and their times, not counters or events"
+#define NO_COUNTERS "vsperf records calls and their times, not counters or events; try perf"
 #define NO_SAMPLING "samples are taken by CPU time only; see /timer"
 #define NO_USERS "a session belongs to the user who starts it; run the program as that user"
+#define NO_MONITOR "the monitor is no program of its own; write vsperfcmd /start:"
+#define NO_COVERAGE "compile with --coverage and use gcov"
+#define NO_CONTENTION "record a trace, whose report shows how long each function waited"
 
 const struct option_spec recording_options[] = {
 	{ "output", OPTION_OUTPUT, ":file",
 	  "the file to write; %p is the pid, %h the host, %q{VAR} a variable" },
+	{ "file", OPTION_OUTPUT, ":file", NULL },
 	{ "module", OPTION_MODULE, ":'glob'",
 	  "also probe these system libraries and programs, as in 'libz.*'" },
 	{ "maxoverhead", OPTION_MAXOVERHEAD, ":percent",
@@ -40,20 +44,31 @@ const struct option_spec recording_options[] = {
 	{ "attach", OPTION_REFUSED, "",
 	  "start the program with vsperf, or after vsperfcmd /start" },
 	{ "counter", OPTION_REFUSED, "", NO_COUNTERS },
+	{ "querycounters", OPTION_REFUSED, "",
+	  "no CPU counters are recorded; perf list names them" },
 	{ "wincounter", OPTION_REFUSED, "", NO_COUNTERS },
 	{ "events", OPTION_REFUSED, "", NO_COUNTERS },
-	{ "gc", OPTION_REFUSED, "", NO_COUNTERS },
+	{ "gc", OPTION_REFUSED, "", "no allocations are recorded; for .NET's, try dotnet-trace" },
 	{ "pf", OPTION_REFUSED, "", NO_SAMPLING },
 	{ "sys", OPTION_REFUSED, "", NO_SAMPLING },
 	{ "lineoff", OPTION_IGNORED, "", NULL },
 	{ "user", OPTION_REFUSED, "", NO_USERS },
 	{ "admin", OPTION_REFUSED, "", NO_USERS },
+	{ "driver", OPTION_REFUSED, "", "there is no driver to install or start; leave it out" },
+	{ "trace", OPTION_REFUSED, "", NO_MONITOR "trace" },
+	{ "sample", OPTION_REFUSED, "", NO_MONITOR "sample" },
+	{ "coverage", OPTION_REFUSED, "", NO_COVERAGE },
+	{ "concurrency", OPTION_REFUSED, "", NO_CONTENTION },
+	{ "u", OPTION_REFUSED, "", OPTION_USE_ICONV },
 	{ "targetclr", OPTION_REFUSED, "", "managed code reports its calls through the token API" },
 	{ 0 },
 };
 
 uint64_t settings_automark_ms(const struct given_option *option)
 {
+	if (!strcmp(option->value, "0"))
+		option_reject(option,
+			      "expected a whole number from 1; for no such marks, leave it out");
 	return option_number(option, strlen(option->value), INT32_MAX);
 }
 
@@ -115,11 +130,21 @@ static void read_sampling(struct session_options *options, const struct argument
 	sampling->is_optional = options->mode == MODE_TRACE && sampling->sampler == SAMPLER_ANY;
 }
 
+static _Noreturn void refuse_mode(const struct given_option *mode, const char *instead)
+{
+	die("/%s:%s is not supported here: %s; for a profile, write /%s%s", mode->spec->name,
+	    mode->value, instead, mode->spec->name, mode->spec->form);
+}
+
 void settings_read(struct session_options *options, const struct arguments *arguments,
 		   const struct given_option *mode)
 {
 	static const char *const modes[] = { "trace", "count", "sample", NULL };
 
+	if (mode && !strcasecmp(mode->value, "coverage"))
+		refuse_mode(mode, NO_COVERAGE);
+	if (mode && !strncasecmp(mode->value, "concurrency", strlen("concurrency")))
+		refuse_mode(mode, NO_CONTENTION);
 	*options = (struct session_options){ .mode = option_choice(mode, modes) };
 	selection_read(&options->selection, arguments);
 	array_each(option, arguments->options) {

@@ -25,6 +25,9 @@ static const struct option_spec options[] = {
 	{ "dumpfuncs", OPTION_DUMPFUNCS, "", "list the functions, and change nothing" },
 	{ "verbose", OPTION_VERBOSE, "", "with /dumpfuncs, say which are probed, and why not" },
 	{ "nowarn", OPTION_IGNORED, "", NULL },
+	{ "u", OPTION_REFUSED, "", OPTION_USE_ICONV },
+	{ "logfile", OPTION_REFUSED, "",
+	  "messages go to standard error; redirect that with 2>file" },
 	{ "coverage", OPTION_REFUSED, "", "compile with --coverage and use gcov" },
 	{ 0 },
 };

@@ -22,6 +22,10 @@
 
 enum { OPTION_NOWAIT = OPTION_FIRST_OWN, OPTION_SESSION, OPTION_MODE };
 
+#define NAME_THE_PROGRAM "write the program after the options: vsperf ./app args..."
+#define NO_STORE_APPS "there are no Store apps; " NAME_THE_PROGRAM
+#define STEER "with the pid of the running vsperf, write vsperfcmd /session:pid "
+
 static const struct option_spec options[] = {
 	{ "mode", OPTION_MODE, ":{trace|count|sample}",
 	  "trace times every call; count counts them, with times from samples; sample only "
@@ -30,7 +34,19 @@ static const struct option_spec options[] = {
 	  "close the file when the program ends, though others run on" },
 	{ "session", OPTION_SESSION, ":name",
 	  "name the session, for vsperfcmd /session:name; by default it is vsperf's pid" },
-	{ "launch", OPTION_REFUSED, "", "write the program after the options: vsperf ./app" },
+	{ "launch", OPTION_REFUSED, "", NAME_THE_PROGRAM },
+	{ "args", OPTION_REFUSED, "", NAME_THE_PROGRAM },
+	{ "app", OPTION_REFUSED, "", NO_STORE_APPS },
+	{ "package", OPTION_REFUSED, "", NO_STORE_APPS },
+	{ "listapps", OPTION_REFUSED, "", NO_STORE_APPS },
+	{ "js", OPTION_REFUSED, "", "a script engine reports its calls through the token API" },
+	{ "noclr", OPTION_IGNORED, "", NULL },
+	{ "pause", OPTION_REFUSED, "", STEER "/globaloff" },
+	{ "resume", OPTION_REFUSED, "", STEER "/globalon" },
+	{ "status", OPTION_REFUSED, "", STEER "/status" },
+	{ "detach", OPTION_REFUSED, "", STEER "/detach" },
+	{ "stop", OPTION_REFUSED, "",
+	  "kill vsperf, which passes the signal on and closes the file" },
 	{ 0 },
 };
 

@@ -42,6 +42,8 @@ static const struct option_spec options[] = {
 	  "wait for the recorded processes to end, then close the file; after the time-out, "
 	  "exit 2 and leave the session open" },
 	{ "detach", OPTION_DETACH, "", "stop collecting; programs run on and are not waited for" },
+	{ "detach", OPTION_REFUSED, ":pid",
+	  "/processoff:pid stops collecting in one process, and a bare /detach lets go of all" },
 	{ "status", OPTION_STATUS, "", "list the processes and threads, and what is on" },
 	{ "session", OPTION_SESSION, ":name|pid",
 	  "which session; by default $VSPERF_SESSION, or else the one named default" },
@@ -161,7 +163,9 @@ static void make_agenda(struct agenda *agenda)
 		die("nothing to do; vsperfcmd /? lists the options");
 	array_each(option, arguments->options) {
 		if (!start && option->spec->id <= OPTION_MODULE)
-			die("/%s goes with /start:trace", option->spec->name);
+			die("/%s goes with /start:trace, /start:count or /start:sample, in the "
+			    "same command",
+			    option->spec->name);
 		add_request(agenda, option);
 	}
 	settings_read(&agenda->settings, arguments, start);

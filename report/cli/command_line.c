@@ -33,6 +33,7 @@ static const struct option_spec options[] = {
 	  "in that .vsps, keep each slice that this budget names" },
 	{ "diff", OPTION_DIFF, "",
 	  "compare two files, the old and the new; with /output or /xml, as a table" },
+	{ "diff", OPTION_DIFF, ":percent", NULL },
 	{ "difftable", OPTION_DIFFTABLE, ":{function|module|calltree}", "what to compare" },
 	{ "diffcolumn", OPTION_DIFFCOLUMN, ":column",
 	  "by which of calls, total, own, totalcpu and cpu" },
@@ -63,7 +64,8 @@ static const struct option_spec options[] = {
 	{ "filterfile", OPTION_REFUSED, "",
 	  "put the options in a file, one a line, and pass @file" },
 	{ "clearpackedsymbols", OPTION_REFUSED, "", "names are a part of every .vsp" },
-	{ "userrulesdir", OPTION_REFUSED, "", "put limits in a file, and check them with /budget" },
+	{ "userrulesdirectory", OPTION_REFUSED, "", USE_A_BUDGET },
+	{ "userrulesdir", OPTION_REFUSED, "", USE_A_BUDGET },
 	{ 0 },
 };
 

@@ -44,6 +44,7 @@ enum {
 	OPTION_WEIGHT,
 };
 
+#define USE_A_BUDGET "put limits in a file, and check them with /budget"
 #define TABLE_WORDS                                                                              \
 	"function, calltree, callercallee, module, process, thread, mark, header, line, ip and " \
 	"all"

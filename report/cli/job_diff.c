@@ -65,6 +65,11 @@ static void read_options(struct job *job)
 	const struct given_option *threshold = job_option(job, OPTION_DIFFTHRESHOLD);
 	const char *output = options_value(&job->arguments, OPTION_DESTINATION);
 
+	/* Visual Studio's manual writes the threshold as /diff:value. */
+	array_each(option, job->arguments.options)
+		if (option->spec->id == OPTION_DIFF && option->value &&
+		    (!threshold || option > threshold))
+			threshold = option;
 	job_read_destination(job, output);
 	job->tables = (unsigned)(output || job->xml || job_option(job, OPTION_CSV)) << TABLE_DIFF;
 	job_check_files(job, output);

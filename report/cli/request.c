@@ -22,6 +22,7 @@ const struct option_spec request_options[] = {
 	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the pieces between like marks" },
 	{ "justmycode", OPTION_JUSTMYCODE, "",
 	  "count system modules and the standard library as their callers" },
+	{ "justmycode", OPTION_JUSTMYCODE, ":0,0", NULL },
 	{ "groupby", OPTION_GROUPBY, ":{name|exe|none}",
 	  "merge those that NameProfile names alike, which is the default; the unnamed too; or "
 	  "nothing" },
@@ -37,6 +38,17 @@ static uint32_t workers_wanted(void)
 	unsigned long jobs = value ? strtoul(value, NULL, 10) : 0;
 
 	return jobs < MAX_JOBS ? (uint32_t)jobs : MAX_JOBS;
+}
+
+/* Visual Studio can keep levels of system code above and below the program's own. */
+static bool read_just_my_code(const struct given_option *option)
+{
+	if (option && option->value && option->value[strspn(option->value, "0,")])
+		die("/justmycode:%s is not supported here: a bare /justmycode hides every level of "
+		    "system code, and without it /callers:'FuncSpec' shows one level above and "
+		    "below",
+		    option->value);
+	return option;
 }
 
 void request_init(struct request *request, const struct arguments *arguments)
@@ -57,7 +69,7 @@ void request_init(struct request *request, const struct arguments *arguments)
 		.threads = { choices->threads.items, choices->threads.count },
 		.grouping = option_choice(options_find(arguments, OPTION_GROUPBY), grouping_words),
 		.by_thread = options_find(arguments, OPTION_BYTHREAD),
-		.just_my_code = options_find(arguments, OPTION_JUSTMYCODE),
+		.just_my_code = read_just_my_code(options_find(arguments, OPTION_JUSTMYCODE)),
 		.raw = options_find(arguments, OPTION_RAW),
 		.workers = workers_wanted(),
 	};

@@ -3,8 +3,26 @@
 
 #include <string.h>
 
+#define NO_ALLOCATIONS "no allocations are recorded; heaptrack or valgrind can follow those"
+
 /* Those that every recording has. */
 enum { ALL_TABLES = (1 << TABLE_LINE) - 1 };
+
+static void refuse_visual_studios(const char *word, size_t length)
+{
+	static const char *const absent[][2] = {
+		{ "counter", "no counters are recorded; /summary:mark has the marks" },
+		{ "type", NO_ALLOCATIONS },
+		{ "life", NO_ALLOCATIONS },
+		{ "contention", "/functions shows how long each function waited" },
+		{ "rulewarnings", USE_A_BUDGET },
+		{ "etw", "no system events are recorded; perf record has those" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(absent); i++)
+		if (length == strlen(absent[i][0]) && !strncasecmp(word, absent[i][0], length))
+			die("/summary:%s is not supported here: %s", absent[i][0], absent[i][1]);
+}
 
 static unsigned read_tables(const struct given_option *option)
 {
@@ -18,6 +36,8 @@ static unsigned read_tables(const struct given_option *option)
 			if (length == strlen(tables[i].word) &&
 			    !strncasecmp(at, tables[i].word, length))
 				named = 1U << i;
+		if (!named)
+			refuse_visual_studios(at, length);
 		at += length + strspn(at + length, " ");
 		if (!named || (*at && *at != ','))
 			option_reject(option, "the tables are " TABLE_WORDS);
