@@ -91,10 +91,9 @@ FILE *report_open_file(const struct report *report, const char *name, const char
 void report_commit_file(const struct report *report, FILE *out)
 {
 	int write_error = errno; /* for the message, if a write has failed */
-	char *shown = out == stdout ? NULL :
-				      must(isatty(STDOUT_FILENO) ?
-						   text_clean(outfile_path(), TEXT_TERMINAL) :
-						   strdup(outfile_path()));
+	/* A script that reads the path needs its letters as they are, whatever the locale. */
+	enum text_target target = isatty(STDOUT_FILENO) ? TEXT_TERMINAL : TEXT_LINE;
+	char *shown = out == stdout ? NULL : must(text_clean(outfile_path(), target));
 
 	errno = write_error;
 	outfile_commit();

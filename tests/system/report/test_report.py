@@ -230,6 +230,41 @@ def test_a_failed_write_leaves_the_earlier_file_as_it_was(name):
     assert sorted(os.listdir()) == ["in.vsp", name] and Path(name).read_text() == "earlier"
 
 
+def test_no_program_prints_the_control_characters_of_a_path():
+    odd = "\x1b]0;title\x07\x9b\u202e\r\n"
+    shown = r"\x1b]0;title\x07\xc2\x9b\xe2\x80\xae\x0d\x0a"
+    os.mkdir(odd)
+    path = fixture_trace("server").rename(f"{odd}/{odd}.vsp")
+    Path(f"{odd}.vsp").write_bytes(path.read_bytes()[:-30])
+    Path(f"{odd}.xml").write_text('<Budgets><Budget Function="main" MaxCalls="0"/></Budgets>')
+    assert run("vsperfreport", path, "/summaryfile").stdout == f"{shown}.vsps\n"
+    for command in (
+        "vsperfreport {0}/{0}.vsp /summary:all /calltrace /output:{0}/",
+        "vsperfreport {0}/{0}.vsp /export:folded",
+        "vsperfreport {0}/{0}.vsp /budget:{0}.xml /baseline:{0}.vsps /junit:{0}.j /markdown:{0}.md",
+        "vsperfreport {0}.vsp /debugsympath /symbolpath:{0}",
+        "vsperfreport {0}.vsp {0}.vsps /diff",
+        "vsperfreport {0}.vsp {0}.vsps /diff /xml",
+        "vsperfreport @{0}",
+        "vsptool validate {0}.vsp {0}.vsps {0}",
+        "vsptool info {0}.vsp",
+        "vsptool recover {0}.vsp",
+        "vsptool pack {0}.vsps",
+        "vsptool assemble {0}.xml",
+        "vsperf /output:{0}/new.vsp /session:{0} vsperfcmd /session:{0} /status",
+        "vsinstr {0}.xml",
+    ):
+        done = run(*(word.format(odd) for word in command.split()), status=None)
+        text = done.stdout + done.stderr
+        assert r"\x1b]0" in text and not re.findall("[\x1b\x07\x9b\u202e\r]", text), command
+
+
+def test_a_script_gets_a_written_path_as_it_is_in_any_locale():
+    path = fixture_trace("server").rename("caf\xe9 日本.vsp")
+    done = run("vsperfreport", path, "/summaryfile", env={"LC_ALL": "C"})
+    assert done.stdout == "caf\xe9 日本.vsps\n"
+
+
 def test_a_full_standard_output_is_exit_2_and_a_closed_pipe_is_quiet():
     path = fixture_trace("arithmetic")
     with open("/dev/full", "w") as full:
