@@ -5,6 +5,8 @@ libcommon_la_SOURCES = \
 	common/array.h \
 	common/map.c \
 	common/map.h \
+	common/memory.c \
+	common/memory.h \
 	common/options.c \
 	common/options.h \
 	common/outfile.c \

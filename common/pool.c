@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Its pointer, its entry in the map, and what malloc adds. */
+enum { BYTES_BESIDE_STRING = 80 };
+
 static char *terminated_copy(const char *data, size_t size, uint64_t *hash)
 {
 	size_t zeroes = 0;
@@ -43,6 +46,7 @@ uint32_t pool_add(struct pool *pool, const char *data, size_t size)
 		return number;
 	}
 	pool->strings.items[pool->strings.count++] = copy;
+	pool->bytes += strlen(copy) + BYTES_BESIDE_STRING;
 	return (uint32_t)pool->strings.count;
 }
 

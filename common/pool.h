@@ -8,6 +8,7 @@
 struct pool {
 	ARRAY(char *) strings;
 	struct map numbers;
+	uint64_t bytes; /* about how much memory it has */
 };
 
 /* The string's number, from 1, or 0 for lack of memory. A zero byte in it becomes "\x00". */

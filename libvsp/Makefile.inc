@@ -33,6 +33,7 @@ libvsp_internal_la_SOURCES = \
 	libvsp/run.h \
 	libvsp/scan.c \
 	libvsp/source.c \
+	libvsp/spool.c \
 	libvsp/text.h \
 	libvsp/validate.c \
 	libvsp/vsps.h \

@@ -9,8 +9,15 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-enum { MAX_WORDS = 24 };
+enum {
+	MAX_WORDS = 24,
+	PIECE_BYTES = 4096,
+	/* The longest that a dump has is a chunk's payload in hexadecimal. */
+	LIMIT_LINE_BYTES = 2 * LIMIT_PAYLOAD_BYTES + (1 << 20),
+	LIMIT_IDLE_BYTES = 1 << 24,
+};
 
 /* One word of a line: a bare value, or key=value. Quotes and escapes are undone in place. */
 struct word {
@@ -24,7 +31,9 @@ struct assembler {
 	int fd;
 	struct vsp_writer *writer;
 	uint32_t thread;
-	bool finished;
+	bool finished, is_stream;
+	uint64_t stream_bytes;
+	uint64_t idle_bytes; /* since the last line that put anything in the file */
 	struct word words[MAX_WORDS];
 	size_t count;
 	struct buffer escape;	/* the bytes of one that is given in words */
@@ -397,30 +406,73 @@ static void do_line(struct assembler *assembler, char *line, size_t size)
 		do_record(assembler, first->value);
 }
 
+/* A zero byte ends the line too, since it is an error. VSP_END after the last line. */
+static enum vsp_status read_line(struct assembler *assembler, FILE *text, struct buffer *line)
+{
+	uint8_t piece[PIECE_BYTES];
+	int byte = ' ';
+
+	for (line->size = 0; byte > 0 && byte != '\n' && !line->failed;) {
+		size_t size = 0;
+
+		while (size < sizeof(piece) && byte && byte != '\n' &&
+		       (byte = getc_unlocked(text)) != EOF)
+			piece[size++] = (uint8_t)byte;
+		if (size > LIMIT_LINE_BYTES - line->size)
+			return fail_limit(&assembler->error, 0,
+					  "the line is longer than the limit of %d MiB",
+					  LIMIT_LINE_BYTES >> 20);
+		buffer_append(line, piece, size);
+	}
+	if (ferror(text))
+		return fail_errno(&assembler->error, 0);
+	buffer_append(line, "", 1);
+	if (line->failed)
+		return fail_memory(&assembler->error);
+	return --line->size ? VSP_OK : VSP_END;
+}
+
+static void count_bytes(struct assembler *assembler, size_t size)
+{
+	bool is_idle = !assembler->count || !strcmp(assembler->words[0].value, "events");
+
+	assembler->idle_bytes = is_idle ? assembler->idle_bytes + size : 0;
+	assembler->stream_bytes += assembler->is_stream ? size : 0;
+	if (assembler->idle_bytes > LIMIT_IDLE_BYTES)
+		(void)fail_limit(&assembler->error, 0,
+				 "the text has gone on without a record or an event for more than "
+				 "the limit of %d MiB",
+				 LIMIT_IDLE_BYTES >> 20);
+	if (assembler->stream_bytes > LIMIT_STREAM_BYTES)
+		(void)fail_limit(&assembler->error, 0,
+				 "the stream is over the limit of %d GiB; save it as a file, and "
+				 "name that",
+				 (int)(LIMIT_STREAM_BYTES >> 30));
+}
+
 enum vsp_status vsp_assemble(FILE *text, int fd, struct vsp_error *error)
 {
 	struct assembler assembler = { .fd = fd };
+	struct buffer line = { 0 };
 	uint64_t number = 0;
-	size_t capacity = 0;
-	char *line = NULL;
-	ssize_t size;
+	struct stat info;
 
-	/* When a read fails, getline still gives the part of the line that came before it. */
-	while (!assembler.error.status && (size = getline(&line, &capacity, text)) >= 0 &&
-	       !ferror(text)) {
-		size_t byte_order_mark = !number++ && !strncmp(line, "\xef\xbb\xbf", 3) ? 3 : 0;
+	assembler.is_stream = fstat(fileno(text), &info) || !S_ISREG(info.st_mode);
+	while (!assembler.error.status && read_line(&assembler, text, &line) != VSP_END) {
+		char *start = (char *)line.data;
+		size_t byte_order_mark;
 
-		do_line(&assembler, line + byte_order_mark, (size_t)size - byte_order_mark);
-	}
-	if (!assembler.error.status && (ferror(text) || !feof(text))) {
-		if (errno == ENOMEM)
-			(void)fail_memory(&assembler.error);
-		else
-			error_set_errno(&assembler.error, 0);
+		number++;
+		if (assembler.error.status)
+			break;
+		byte_order_mark = number == 1 && !strncmp(start, "\xef\xbb\xbf", 3) ? 3 : 0;
+		do_line(&assembler, start + byte_order_mark, line.size - byte_order_mark);
+		if (!assembler.error.status)
+			count_bytes(&assembler, line.size);
 	}
 	if (!assembler.finished)
 		syntax_error(&assembler, "the text stops before a line 'end'");
-	free(line);
+	buffer_release(&line);
 	buffer_release(&assembler.escape);
 	vsp_writer_free(assembler.writer);
 	assembler.error.offset = number;

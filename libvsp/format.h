@@ -33,6 +33,8 @@ enum {
 };
 
 #define LIMIT_TIME_NS (UINT64_C(1) << 60)
+/* No rule of the format: it ends the reading of a pipe or a device. */
+#define LIMIT_STREAM_BYTES (UINT64_C(16) << 30)
 
 /* A chunk as it stands in the file, before its summary is interpreted. */
 struct frame {

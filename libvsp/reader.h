@@ -26,6 +26,10 @@ static inline struct vsp_reader reader_rewound(const struct vsp_reader *reader)
 enum vsp_status reader_read(const struct vsp_reader *reader, uint64_t offset, void *data,
 			    size_t size, struct vsp_error *error);
 
+enum vsp_status reader_read_header(struct vsp_reader *source, struct vsp_error *error);
+/* Fill an empty reader from a stream. It gets a descriptor of its own, whatever the outcome. */
+enum vsp_status reader_spool(struct vsp_reader *reader, int fd, struct vsp_error *error);
+
 static inline size_t reader_available(const struct vsp_reader *reader, uint64_t offset,
 				      size_t wanted)
 {

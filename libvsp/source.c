@@ -4,14 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { SPOOL_BYTES = 32768 };
 
 enum vsp_status reader_read(const struct vsp_reader *reader, uint64_t offset, void *data,
 			    size_t size, struct vsp_error *error)
@@ -35,7 +31,7 @@ enum vsp_status reader_read(const struct vsp_reader *reader, uint64_t offset, vo
 	return VSP_OK;
 }
 
-static enum vsp_status read_header(struct vsp_reader *source, struct vsp_error *error)
+enum vsp_status reader_read_header(struct vsp_reader *source, struct vsp_error *error)
 {
 	uint8_t bytes[FILE_HEADER_BYTES];
 	size_t size = reader_available(source, 0, sizeof(bytes));
@@ -52,7 +48,7 @@ static enum vsp_status start(struct vsp_reader **out, struct vsp_reader *source,
 			     enum vsp_status status, struct vsp_error *error)
 {
 	if (!status)
-		status = read_header(source, error);
+		status = reader_read_header(source, error);
 	*out = status ? NULL : malloc(sizeof(**out));
 	if (*out) {
 		**out = *source;
@@ -61,61 +57,6 @@ static enum vsp_status start(struct vsp_reader **out, struct vsp_reader *source,
 	if (source->fd >= 0)
 		close(source->fd);
 	return status ? status : fail_memory(error);
-}
-
-static const char *temporary_directory(void)
-{
-	const char *directory = secure_getenv("TMPDIR");
-
-	return directory && *directory ? directory : "/tmp";
-}
-
-static enum vsp_status cannot_spool(struct vsp_error *error)
-{
-	return fail(error, VSP_IO_ERROR, 0, NULL,
-		    "cannot keep a copy of the stream in %.100s (%m); TMPDIR names another place",
-		    temporary_directory());
-}
-
-static enum vsp_status append(struct vsp_reader *source, const uint8_t *bytes, size_t size,
-			      struct vsp_error *error)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t put = write(source->fd, bytes + done, size - done);
-
-		if (put < 0 && errno != EINTR)
-			return cannot_spool(error);
-		done += put < 0 ? 0 : (size_t)put;
-	}
-	source->size += size;
-	return VSP_OK;
-}
-
-/* The header is checked as soon as it is there, since some streams never end. */
-static enum vsp_status spool(struct vsp_reader *source, int fd, struct vsp_error *error)
-{
-	enum vsp_status status = VSP_OK;
-	uint8_t bytes[SPOOL_BYTES];
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/vsp-XXXXXX", temporary_directory());
-	source->fd = mkostemp(path, O_CLOEXEC);
-	if (source->fd < 0)
-		return cannot_spool(error);
-	unlink(path);
-	for (ssize_t got; !status && (got = read(fd, bytes, sizeof(bytes)));) {
-		bool lacked_header = source->size < FILE_HEADER_BYTES;
-
-		if (got > 0)
-			status = append(source, bytes, (size_t)got, error);
-		else if (errno == EAGAIN)
-			poll(&(struct pollfd){ fd, POLLIN }, 1, -1);
-		else if (errno != EINTR)
-			status = fail_errno(error, source->size);
-		if (!status && lacked_header && source->size >= FILE_HEADER_BYTES)
-			status = read_header(source, error);
-	}
-	return status;
 }
 
 static enum vsp_status attach(struct vsp_reader *source, int fd, struct vsp_error *error)
@@ -128,7 +69,7 @@ static enum vsp_status attach(struct vsp_reader *source, int fd, struct vsp_erro
 		return fail(error, VSP_IO_ERROR, 0, NULL, "this is a %s, not a .vsp file",
 			    S_ISDIR(info.st_mode) ? "directory" : "terminal");
 	if (!S_ISREG(info.st_mode) || lseek(fd, 0, SEEK_CUR))
-		return spool(source, fd, error);
+		return reader_spool(source, fd, error);
 	source->size = (uint64_t)info.st_size;
 	source->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	return source->fd < 0 ? fail_errno(error, 0) : VSP_OK;

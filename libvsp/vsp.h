@@ -259,7 +259,10 @@ struct vsp_decoder;
 
 VSP_API enum vsp_status vsp_reader_open(struct vsp_reader **out, const char *path,
 					struct vsp_error *error);
-/* fd stays the caller's. A pipe is read to its end, into a nameless file in TMPDIR. */
+/*
+ * fd stays the caller's. A pipe is read to its end, into a nameless file in TMPDIR. One that seems
+ * to have no end gives VSP_OVER_LIMIT.
+ */
 VSP_API enum vsp_status vsp_reader_open_fd(struct vsp_reader **out, int fd,
 					   struct vsp_error *error);
 /* The bytes must outlive the reader. */

@@ -9,6 +9,8 @@
 #include <string.h>
 
 enum { HEADER_BYTES = 64 };
+/* The memory that each takes, with room for arrays that double. */
+enum { MEMBER_BYTES = 200, OTHER_BYTES = 100 };
 
 static void raise_to(uint64_t *most, uint64_t value)
 {
@@ -76,10 +78,29 @@ static void take_mark(struct contents *contents, const struct vsp_mark *mark)
 	raise_to(&contents->end_ns, mark->time_ns);
 }
 
+enum vsp_status contents_check_room(struct contents *contents, uint64_t more_bytes,
+				    struct vsp_error *error)
+{
+	uint64_t members = contents->processes.count + contents->threads.count;
+	uint64_t others =
+		contents->marks.count + contents->properties.count + contents->chunks.count;
+
+	if (memory_has_room(&contents->room,
+			    members * (MEMBER_BYTES + 2 * more_bytes) + others * OTHER_BYTES +
+				    contents->records * more_bytes + contents->strings.bytes))
+		return VSP_OK;
+	if (error) {
+		*error = (struct vsp_error){ .status = VSP_OVER_LIMIT };
+		memory_explain(&contents->room, error->message, sizeof(error->message));
+	}
+	return VSP_OVER_LIMIT;
+}
+
 static enum vsp_status take_record(void *context, const struct vsp_record *record)
 {
 	struct contents *contents = context;
 
+	contents->records++;
 	if (record->type == VSP_RECORD_PROCESS) {
 		struct known_process *process = process_with(contents, record->as.process.id);
 
@@ -100,7 +121,7 @@ static enum vsp_status take_record(void *context, const struct vsp_record *recor
 			   (struct known_property){ keep(contents, record->as.property.key),
 						    keep(contents, record->as.property.value) });
 	}
-	return VSP_OK;
+	return contents_check_room(contents, 0, NULL);
 }
 
 static enum vsp_status take_chunk(void *context, const struct vsp_chunk *chunk)
@@ -110,7 +131,7 @@ static enum vsp_status take_chunk(void *context, const struct vsp_chunk *chunk)
 	array_push(contents->chunks, *chunk);
 	raise_to(&contents->end_ns, chunk->end_ns);
 	contents->bytes = chunk->offset + chunk->size;
-	return VSP_OK;
+	return contents_check_room(contents, 0, NULL);
 }
 
 static void take_gap(void *context, const struct vsp_error *fault)
@@ -186,6 +207,8 @@ enum vsp_status contents_init(struct contents *contents, const struct vsp_reader
 	status = vsp_scan(reader, take_chunk, NULL, take_gap, contents, error);
 	if (!status)
 		status = vsp_scan(reader, NULL, take_record, take_fault, contents, error);
+	if (contents_check_room(contents, 0, error))
+		return VSP_OVER_LIMIT;
 	weigh_gaps(contents);
 	count_by_thread(contents);
 	return status;

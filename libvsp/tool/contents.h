@@ -2,6 +2,7 @@
 #ifndef TOOL_CONTENTS_H
 #define TOOL_CONTENTS_H
 
+#include "common/memory.h"
 #include "common/pool.h"
 #include "libvsp/vsp.h"
 
@@ -38,7 +39,8 @@ struct contents {
 	ARRAY(struct known_property) properties;
 	struct map process_of_id, thread_of_id; /* to an index plus 1 */
 	struct pool strings;
-	uint64_t modules, functions, end_ns, bytes;
+	struct memory_room room;
+	uint64_t records, modules, functions, end_ns, bytes;
 	uint64_t samples, counted_calls; /* after contents_count_escapes */
 
 	uint64_t faults;
@@ -53,6 +55,10 @@ struct contents {
 enum vsp_status contents_init(struct contents *contents, const struct vsp_reader *reader,
 			      struct vsp_error *error);
 void contents_release(struct contents *contents);
+
+/* Whether there is memory for what it lists, and so much more for each record. */
+enum vsp_status contents_check_room(struct contents *contents, uint64_t more_bytes,
+				    struct vsp_error *error);
 
 /*
  * In a file that was recorded with samples, read the events, and add the counted calls to their

@@ -17,6 +17,9 @@
 
 enum { OPTION_OUTPUT = OPTION_AFTER_CUT, OPTION_XML };
 
+/* The memory that rewriting was measured to take for each record. */
+enum { REWRITING_BYTES = 100 };
+
 #define BIT(option) (1U << (option))
 #define CUTTING (BIT(OPTION_SYMBOLPATH) - 1)
 #define COMMANDS "info, validate, recover, cut, pack, dump or assemble"
@@ -181,6 +184,8 @@ static int write_rewrite(struct rewrite_plan *plan, const char *suffix, uint64_t
 	struct vsp_error error;
 	size_t losses;
 
+	if (contents_check_room(&tool.contents, REWRITING_BYTES, &error))
+		die("%s: %s", tool.path, error.message);
 	plan->progress = progress_begin("writing");
 	rewrite(&tool.contents, plan, open_target(suffix), &tool.outcome, &error);
 	progress_end();

@@ -304,8 +304,7 @@ void budget_read(struct budget *budget, const char *path)
 	reading.budget = budget;
 	reading.text = textfile_read(path);
 	if (!reading.text)
-		die("cannot read %s: %s", path,
-		    errno == EILSEQ ? "it is not text" : strerror(errno));
+		die("cannot read %s: %s", path, textfile_problem());
 	xml_prepare();
 	/* Editors change a file's encoding, and leave its declaration as it was. */
 	if (xmlCheckUTF8((const xmlChar *)reading.text))

@@ -4,7 +4,6 @@
 #include "common/program.h"
 #include "common/textfile.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -50,8 +49,7 @@ void source_file_init(struct source_file *source, const struct trace *trace, con
 	}
 	text = textfile_read(path);
 	if (!text) {
-		source->problem = must_format("cannot read %s: %s", path,
-					      errno == EILSEQ ? "it is not text" : strerror(errno));
+		source->problem = must_format("cannot read %s: %s", path, textfile_problem());
 		return;
 	}
 	for (const char *at = text; *at; at += *at == '\n') {

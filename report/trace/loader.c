@@ -3,12 +3,31 @@
 
 #include <stdlib.h>
 
+/* The most that a report was measured to need for each, with room for arrays that double. */
+enum { MEMBER_BYTES = 640, DEFINITION_BYTES = 512, OTHER_BYTES = 160 };
+
 const char *loader_keep(struct loader *loader, struct vsp_text text)
 {
 	uint32_t number = pool_add(&loader->trace->strings, text.data, text.size);
 
 	loader->failed |= !number;
 	return pool_get(&loader->trace->strings, number);
+}
+
+bool loader_has_room(struct loader *loader)
+{
+	const struct trace *trace = loader->trace;
+	uint64_t members = trace->processes.count + trace->threads.count;
+	uint64_t definitions = trace->modules.count + loader->modules.count +
+			       trace->functions.count + loader->functions.count;
+	uint64_t others = trace->marks.count + trace->lines.count + trace->notices.count +
+			  trace->properties.count + trace->chunks.count +
+			  loader->calibrations.count + loader->sums;
+
+	loader->is_too_large = !memory_has_room(
+		&loader->room, members * MEMBER_BYTES + definitions * DEFINITION_BYTES +
+				       others * OTHER_BYTES + trace->strings.bytes);
+	return !loader->is_too_large;
 }
 
 void loader_forget_file(struct loader *loader)

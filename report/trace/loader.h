@@ -2,6 +2,7 @@
 #ifndef REPORT_TRACE_LOADER_H
 #define REPORT_TRACE_LOADER_H
 
+#include "common/memory.h"
 #include "common/symbols/search.h"
 #include "report/trace/trace.h"
 
@@ -18,6 +19,9 @@ struct loader {
 	struct map file_of_session;		/* from 1, by the number of its id as text */
 	struct map path_of_build; /* from a build id's text to a module's index plus 1 */
 	bool failed;		  /* for lack of memory; what is loaded after that is dropped */
+	struct memory_room room;
+	uint64_t sums; /* records of .vsps files */
+	bool is_too_large;
 
 	/* The rest is about the file being read. Maps lead from its ids to an index plus 1. */
 	uint32_t index;
@@ -36,6 +40,8 @@ struct loader {
 const char *loader_keep(struct loader *loader, struct vsp_text text);
 /* Drop what is about the file that has been read. */
 void loader_forget_file(struct loader *loader);
+/* Whether there is memory for a report on what has been loaded. Sets is_too_large if not. */
+bool loader_has_room(struct loader *loader);
 void loader_release(struct loader *loader);
 
 #endif

@@ -28,7 +28,7 @@ static enum vsp_status take_chunk(void *context, const struct vsp_chunk *chunk)
 		loader->file->duration_ns = chunk->end_ns;
 	if (chunk->type == VSP_CHUNK_EVENTS && !loader->file->is_vsps)
 		loader->failed |= !array_append(loader->trace->chunks, *chunk);
-	return loader->failed ? VSP_NO_MEMORY : VSP_OK;
+	return loader->failed || !loader_has_room(loader) ? VSP_NO_MEMORY : VSP_OK;
 }
 
 static enum vsp_status take_record(void *context, const struct vsp_record *record)
@@ -36,7 +36,7 @@ static enum vsp_status take_record(void *context, const struct vsp_record *recor
 	struct loader *loader = context;
 
 	records_take(loader, record);
-	return loader->failed ? VSP_NO_MEMORY : VSP_OK;
+	return loader->failed || !loader_has_room(loader) ? VSP_NO_MEMORY : VSP_OK;
 }
 
 static void take_fault(void *context, const struct vsp_error *fault)
@@ -52,6 +52,11 @@ static enum vsp_status load(struct loader *loader, struct vsp_error *error)
 	enum vsp_status status =
 		vsp_scan(loader->file->reader, take_chunk, take_record, take_fault, loader, error);
 
+	if (loader->is_too_large) {
+		*error = (struct vsp_error){ .status = VSP_OVER_LIMIT };
+		memory_explain(&loader->room, error->message, sizeof(error->message));
+		return error->status;
+	}
 	for (size_t i = loader->file->first_chunk; !status && i < trace->chunks.count; i++)
 		trace->chunks.items[i].thread =
 			records_thread(loader, trace->chunks.items[i].thread);

@@ -136,6 +136,7 @@ void vsps_sums_take(struct loader *loader, const struct vsp_record *record)
 	if (!file->is_vsps || record->type < RECORD_QUERY || record->type >= RECORD_TYPE_END ||
 	    loader->failed || loader->is_unsound)
 		return;
+	loader->sums++;
 	if (record->type == RECORD_QUERY)
 		take_query(loader, &as.query);
 	else if (!file->sums.count)

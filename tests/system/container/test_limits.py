@@ -275,6 +275,42 @@ def test_things_of_one_kind_are_limited(kind):
     assert fault.endswith("[limit]") and f"offset {offset}:" in fault
 
 
+def many_of(kind, count):
+    file, rest = Forge(), varints(0, 1) if kind == "thread" else b""
+    for first in range(0, count, CHUNK):
+        data, skipped = numbered(kind, first, CHUNK, rest), first == 0
+        file.items(RECORDS, data[skipped * len(data) // CHUNK :], CHUNK - skipped)
+    return file.data
+
+
+def many_long_names():
+    file = Forge()
+    for first in range(1, 400, 20):
+        names = {n: str(n).encode().ljust(MIB, b"x") for n in range(first, first + 20)}
+        records = [make_record("name", process=n, text=name) for n, name in names.items()]
+        file.records(records, codec=DEFLATE)
+    return file.data
+
+
+@pytest.mark.parametrize(
+    "kind, command, limit",
+    [
+        ("process", "vsperfreport", "-v"),
+        ("thread", "vsperfreport /summary:all", "-d"),
+        ("module", "vsperfreport", "-v"),
+        ("function", "vsperfreport", "-v"),
+        ("mark", "vsperfreport /bymark", "-v"),
+        ("name", "vsperfreport", "-v"),
+        ("thread", "vsptool info", "-v"),
+        ("function", "vsptool recover", "-v"),
+    ],
+)
+def test_more_definitions_than_memory_holds_are_refused_with_its_limit(kind, command, limit):
+    PATH.write_bytes(many_long_names() if kind == "name" else many_of(kind, 4 * CHUNK))
+    done = capped("sh", "-c", f"ulimit {limit} 200000; {command} {PATH}")
+    assert done.returncode == 2 and f"(ulimit {limit}) leaves" in done.stderr
+
+
 def recursion(depth, names=(b"f",)):
     file = begin(names=names)
     move(file, 1, 0, depth)
