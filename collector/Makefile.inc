@@ -7,6 +7,7 @@ bin_PROGRAMS += vsperf vsperfcmd vsinstr
 endif
 
 protocol_sources = \
+	collector/machine/guard.c \
 	collector/machine/machine.h \
 	collector/machine/portable/cpu.h \
 	collector/machine/portable/registers.h \
@@ -18,7 +19,9 @@ protocol_sources = \
 	collector/protocol/blocks.c \
 	collector/protocol/cells.h \
 	collector/protocol/function_table.c \
+	collector/protocol/obstacle.h \
 	collector/protocol/plan.h \
+	collector/protocol/questions.h \
 	collector/protocol/samples.h \
 	collector/protocol/trigger.h
 
@@ -35,10 +38,16 @@ libvsperf_la_SOURCES = \
 	collector/runtime/start.h \
 	collector/runtime/tokens.c \
 	collector/runtime/arch/arch.h \
+	collector/runtime/core/connection.c \
+	collector/runtime/core/connection.h \
 	collector/runtime/core/control.c \
 	collector/runtime/core/control.h \
 	collector/runtime/core/counters.c \
 	collector/runtime/core/counters.h \
+	collector/runtime/core/filter.c \
+	collector/runtime/core/filter.h \
+	collector/runtime/core/identity.c \
+	collector/runtime/core/identity.h \
 	collector/runtime/core/jumps.c \
 	collector/runtime/core/jumps.h \
 	collector/runtime/core/memory.c \
@@ -51,6 +60,9 @@ libvsperf_la_SOURCES = \
 	collector/runtime/core/ring.h \
 	collector/runtime/core/runtime.c \
 	collector/runtime/core/runtime.h \
+	collector/runtime/core/sandbox.c \
+	collector/runtime/core/sandbox.h \
+	collector/runtime/core/strings.h \
 	collector/runtime/core/text.c \
 	collector/runtime/core/text.h \
 	collector/runtime/core/thread.c \
@@ -61,10 +73,18 @@ libvsperf_la_SOURCES = \
 	collector/runtime/core/triggers.h \
 	collector/runtime/core/views.c \
 	collector/runtime/core/views.h \
+	collector/runtime/linking/confining.c \
+	collector/runtime/linking/confining.h \
 	collector/runtime/linking/dynamic.c \
 	collector/runtime/linking/dynamic.h \
+	collector/runtime/linking/environment.c \
+	collector/runtime/linking/environment.h \
 	collector/runtime/linking/imports.c \
 	collector/runtime/linking/imports.h \
+	collector/runtime/linking/launching.c \
+	collector/runtime/linking/launching.h \
+	collector/runtime/linking/loader.c \
+	collector/runtime/linking/loader.h \
 	collector/runtime/linking/modules.c \
 	collector/runtime/linking/modules.h \
 	collector/runtime/linking/patcher.c \
@@ -98,7 +118,7 @@ libvsperf_la_SOURCES += \
 # A binary probe must leave the vector registers as they are.
 machine_cflags = -mgeneral-regs-only
 wrapped = setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk \
-	getcontext setcontext swapcontext vfork sigaltstack _Unwind_SetIP
+	getcontext setcontext swapcontext vfork sigaltstack prctl syscall _Unwind_SetIP
 wrap_archive = -Wl,-u,__wrap_setjmp,-u,__wrap_sigaltstack -l:libvsperf.a
 else
 libvsperf_la_SOURCES += collector/runtime/arch/portable/arch.c
@@ -112,6 +132,8 @@ libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete
 
 libmonitor_la_SOURCES = \
 	$(protocol_sources) \
+	collector/cli/attributes.c \
+	collector/cli/attributes.h \
 	collector/cli/client.c \
 	collector/cli/client.h \
 	collector/cli/daemon.c \
@@ -153,6 +175,8 @@ libmonitor_la_SOURCES = \
 	collector/instrument/arch/x86_64/zydis.h \
 	collector/monitor/catalog/catalog.c \
 	collector/monitor/catalog/catalog.h \
+	collector/monitor/catalog/coverage.c \
+	collector/monitor/catalog/coverage.h \
 	collector/monitor/catalog/exports.c \
 	collector/monitor/catalog/exports.h \
 	collector/monitor/catalog/fetch.c \
@@ -185,10 +209,16 @@ libmonitor_la_SOURCES = \
 	collector/monitor/file/timeline.h \
 	collector/monitor/os/clock.c \
 	collector/monitor/os/clock.h \
+	collector/monitor/os/descriptors.c \
+	collector/monitor/os/descriptors.h \
 	collector/monitor/os/launch.c \
 	collector/monitor/os/launch.h \
 	collector/monitor/os/loop.c \
 	collector/monitor/os/loop.h \
+	collector/monitor/os/mappings.c \
+	collector/monitor/os/mappings.h \
+	collector/monitor/os/namespaces.c \
+	collector/monitor/os/namespaces.h \
 	collector/monitor/os/observation.h \
 	collector/monitor/os/os.c \
 	collector/monitor/os/os.h \
@@ -210,6 +240,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/sampling/samples.h \
 	collector/monitor/session/commands.c \
 	collector/monitor/session/commands.h \
+	collector/monitor/session/listeners.c \
+	collector/monitor/session/listeners.h \
 	collector/monitor/session/outcome.c \
 	collector/monitor/session/outcome.h \
 	collector/monitor/session/requests.h \
@@ -229,6 +261,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/stacks/stacks.h \
 	collector/monitor/tasks/activity.c \
 	collector/monitor/tasks/activity.h \
+	collector/monitor/tasks/audit.c \
+	collector/monitor/tasks/audit.h \
 	collector/monitor/tasks/counts.c \
 	collector/monitor/tasks/counts.h \
 	collector/monitor/tasks/process_notices.c \

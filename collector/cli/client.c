@@ -81,7 +81,7 @@ int client_connect(const char *name)
 int client_claim_name(const char *name)
 {
 	for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += LOOK_MS) {
-		int listener = server_listen(name);
+		int listener = listener_open(name);
 
 		if (listener >= 0)
 			return listener;

@@ -6,9 +6,9 @@
 
 #include "collector/cli/client.h"
 #include "collector/monitor/file/output.h"
+#include "collector/monitor/os/descriptors.h"
 #include "collector/monitor/session/server.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -23,30 +23,10 @@ static void terminate(int number)
 	terminated = 1;
 }
 
-/* A pipe held open here would keep whoever reads the other end, such as a CI runner, waiting. */
-static void close_inherited(int keep)
-{
-	DIR *directory = opendir("/proc/self/fd");
-
-	for (struct dirent *entry; directory && (entry = readdir(directory));) {
-		int fd = (int)strtol(entry->d_name, NULL, 10);
-
-		if (fd > STDERR_FILENO && fd != keep && fd != dirfd(directory))
-			close(fd);
-	}
-	if (directory)
-		closedir(directory);
-}
-
 static void leave_terminal(void)
 {
-	int null = open("/dev/null", O_RDWR);
-
 	setsid();
-	for (int fd = STDIN_FILENO; null >= 0 && fd <= STDERR_FILENO; fd++)
-		dup2(null, fd);
-	if (null > STDERR_FILENO)
-		close(null);
+	descriptors_silence(STDERR_FILENO);
 	if (chdir("/"))
 		say("cannot leave the current directory: %m");
 }
@@ -60,7 +40,7 @@ static _Noreturn void serve(struct session_options *options, const char *name,
 	static struct os os;
 	int listener;
 
-	close_inherited(ready);
+	descriptors_close(ready);
 	listener = client_claim_name(name);
 	output_open(&output, output_pattern, program, (uint32_t)getpid());
 	if (!os_init(&os, options->sampling)) {
@@ -80,7 +60,7 @@ static _Noreturn void serve(struct session_options *options, const char *name,
 	close(ready);
 
 	while (!terminated && (session.tasks.live_processes || !server_wants_shutdown(&server)))
-		session_step(&session);
+		server_step(&server);
 	server_finish(&server);
 	session_release(&session);
 	os_release(&os);

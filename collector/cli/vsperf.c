@@ -2,6 +2,7 @@
 #include "collector/cli/client.h"
 #include "collector/cli/settings.h"
 #include "collector/monitor/file/output.h"
+#include "collector/monitor/os/descriptors.h"
 #include "collector/monitor/os/launch.h"
 #include "collector/monitor/session/outcome.h"
 #include "collector/monitor/session/server.h"
@@ -66,6 +67,7 @@ struct job {
 	struct os os;
 	struct session session;
 	struct server server;
+	struct shared_error error;
 	int status; /* as from waitpid */
 	uint64_t ended_ns;
 	bool ended, terminated, interrupted;
@@ -114,7 +116,7 @@ static int listen_as_pid(char **name)
 
 		*name = attempt ? must_format("%d-%d", getpid(), attempt) :
 				  must_format("%d", getpid());
-		fd = server_listen(*name);
+		fd = listener_open(*name);
 		if (fd >= 0)
 			return fd;
 		if (errno != EADDRINUSE)
@@ -139,6 +141,7 @@ static void check_child(struct job *job)
 	    waitpid(job->launch.pid, &job->status, WNOHANG) <= 0)
 		return;
 	job->ended = true;
+	shared_error_regain(&job->error);
 	job->ended_ns = clock_now_ns(&job->os.clock);
 }
 
@@ -148,8 +151,10 @@ static void record(struct job *job, bool nowait)
 	bool announced = false;
 
 	while (!job->ended || (session->tasks.live_processes && !job->interrupted && !nowait)) {
-		session_step(session);
+		server_step(&job->server);
 		check_child(job);
+		if (!job->ended)
+			shared_error_follow(&job->error, (uint32_t)job->launch.pid);
 		if (!session->tasks.live_processes && server_wants_shutdown(&job->server))
 			server_finish(&job->server);
 		if (job->ended && session->tasks.live_processes && !announced &&
@@ -236,6 +241,8 @@ int main(int argc, char **argv)
 	listener = listen_as(options_value(&arguments, OPTION_SESSION), &name);
 	output_open(&output, options_value(&arguments, OPTION_OUTPUT), job.launch.path,
 		    (uint32_t)job.launch.pid);
+	descriptors_close(-1);
+	descriptors_silence(STDOUT_FILENO);
 	job.signals = (struct watch){ take_signals(), signal_ready, &job };
 	if (os_init(&job.os, settings.sampling)) {
 		session_init(&job.session, &job.os, &settings, name, output.path, output.fd);

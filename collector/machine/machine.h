@@ -5,7 +5,8 @@
  * needs.
  *
  * System calls bypass libc where the CPU allows, since the profiled program may have replaced any
- * libc function with a probed one of its own. A failure returns -errno.
+ * libc function with a probed one of its own. A failure returns -errno. They all pass a guard,
+ * which keeps back those that a seccomp filter of the program's would not let through.
  */
 #ifndef COLLECTOR_MACHINE_MACHINE_H
 #define COLLECTOR_MACHINE_MACHINE_H
@@ -18,10 +19,31 @@
 #include "collector/machine/portable/registers.h"
 #endif
 
+#include <stdatomic.h>
 #include <sys/syscall.h>
 
-#define SYSTEM_CALL(number, a, b, c, d, e, f, ...) \
-	machine_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+enum { GUARDED_CALLS = 512 };
+
+struct guard {
+	_Atomic uint64_t forbidden[GUARDED_CALLS / 64]; /* a bit for each; these give -EPERM */
+	_Atomic uint32_t busy; /* threads that may make a call on the strength of an earlier look */
+};
+
+#pragma GCC visibility push(hidden)
+
+extern struct guard vsperf_guard;
+long vsperf_guarded_call(long number, long a, long b, long c, long d, long e, long f);
+
+#pragma GCC visibility pop
+
+static inline bool call_is_forbidden(long number)
+{
+	return vsperf_guard.forbidden[number / 64] >> number % 64 & 1;
+}
+
+#define SYSTEM_CALL(number, a, b, c, d, e, f, ...)                                         \
+	vsperf_guarded_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), \
+			    (long)(f))
 #define system_call(...) SYSTEM_CALL(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 #endif

@@ -98,14 +98,9 @@ bool vsperf_lifeline_broken(const pthread_mutex_t *mutex)
 	return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_OWNER_DIED;
 }
 
-static struct timespec duration(uint32_t us)
-{
-	return (struct timespec){ us / 1000000, (long)(us % 1000000) * 1000 };
-}
-
 void vsperf_futex_wait(_Atomic uint32_t *word, uint32_t value, uint32_t timeout_us)
 {
-	struct timespec timeout = duration(timeout_us);
+	struct timespec timeout = { timeout_us / 1000000, (long)(timeout_us % 1000000) * 1000 };
 
 	system_call(SYS_futex, word, FUTEX_WAIT, value, &timeout);
 }
@@ -121,11 +116,12 @@ void vsperf_ring_doorbell(const struct arena *arena)
 		vsperf_futex_wake(&arena->header->doorbell);
 }
 
+/* A seccomp filter is likelier to allow futex than nanosleep. */
 void vsperf_sleep(uint32_t us)
 {
-	struct timespec time = duration(us);
+	_Atomic uint32_t never = 0;
 
-	system_call(SYS_nanosleep, &time);
+	vsperf_futex_wait(&never, 0, us);
 }
 
 static bool claim(_Atomic uint32_t *state, _Atomic uint32_t *used, uint32_t index)
@@ -171,7 +167,7 @@ static bool thread_is_running(const struct thread_slot *slot)
 	return slot->state == SLOT_LIVE && !vsperf_lifeline_broken(&slot->alive);
 }
 
-static int thread_find(const struct arena *arena, uint32_t tid)
+int vsperf_thread_find(const struct arena *arena, uint32_t tid)
 {
 	for (uint32_t i = 0, used = arena_threads_used(arena); i < used; i++) {
 		const struct thread_slot *slot = &arena->threads[i];
@@ -209,7 +205,7 @@ int vsperf_thread_obtain(const struct arena *arena, uint32_t process, uint32_t t
 	/* A holder that takes over a second has been killed or stopped: go on without it. */
 	for (int tries = 0; tries < LOCK_TRIES && atomic_exchange(lock, 1); tries++)
 		vsperf_sleep(RETRY_US);
-	index = thread_find(arena, tid);
+	index = vsperf_thread_find(arena, tid);
 	if (index < 0)
 		index = thread_reserve(arena, process, tid, ticks);
 	*lock = 0;
@@ -276,7 +272,7 @@ static int reserve_in(const struct arena *arena, uint32_t process, uint32_t tid)
 bool vsperf_control_of_thread(const struct arena *arena, uint32_t likely_process, uint32_t tid,
 			      struct control_handle *handle)
 {
-	int index = thread_find(arena, tid);
+	int index = vsperf_thread_find(arena, tid);
 
 	if (index < 0 || arena->threads[index].state == SLOT_RESERVED)
 		index = reserve_in(arena, likely_process, tid);

@@ -12,6 +12,8 @@
 #define COLLECTOR_PROTOCOL_ARENA_H
 
 #include "collector/protocol/cells.h"
+#include "collector/protocol/obstacle.h"
+#include "collector/protocol/questions.h"
 #include "collector/protocol/trigger.h"
 
 #include <pthread.h>
@@ -74,10 +76,12 @@ enum slot_state {
 struct process_slot {
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint32_t state;
 	_Atomic uint32_t pid;
-	_Atomic uint32_t watched;      /* futex: the monitor knows this process */
-	_Atomic uint32_t lock;	       /* held while a thread slot is being found or made */
-	_Atomic uint32_t awaits_stack; /* its parent sends MESSAGE_FORK */
-	_Atomic uint32_t begins_off;   /* a bit for each level that a trigger here starts */
+	_Atomic uint32_t watched;	 /* futex: the monitor knows this process */
+	_Atomic uint32_t lock;		 /* held while a thread slot is being found or made */
+	_Atomic uint32_t awaits_stack;	 /* its parent sends MESSAGE_FORK */
+	_Atomic uint32_t begins_off;	 /* a bit for each level that a trigger here starts */
+	_Atomic int64_t clock_offset_ns; /* of its CLOCK_MONOTONIC from the monitor's */
+	_Atomic uint64_t own_code_bytes; /* what the runtime has generated */
 	struct control control;
 };
 
@@ -93,6 +97,7 @@ struct thread_slot {
 	_Atomic uint64_t head;				  /* the thread has written at least this */
 	_Atomic uint32_t waiting;			  /* futex: the thread waits for the tail */
 	_Atomic uint32_t answer;
+	_Atomic uint32_t timer; /* the id of its timer for samples, plus 1 */
 	/* Where each block is, in pages plus 1. The slot keeps them for its next thread. */
 	_Atomic uint32_t blocks[THREAD_BLOCKS];
 	_Atomic uint32_t blocks_in_use; /* a bit for each that this thread has taken */
@@ -132,6 +137,7 @@ enum omission {
 	OMITTED_TIMERS,
 	OMITTED_COUNTERS,
 	OMITTED_JUMPS,
+	OMITTED_LOCKS,
 	OMISSIONS
 };
 
@@ -149,6 +155,7 @@ struct arena_header {
 	struct trigger triggers[MAX_TRIGGERS];
 	_Atomic uint32_t hooks_have_triggers;
 	_Atomic uint32_t has_counters; /* so marks and changes of controls wait for the monitor */
+	struct questions questions;
 };
 
 struct arena_layout {
@@ -197,17 +204,18 @@ struct arena {
 	uint8_t *blocks;
 };
 
-/* The first thing sent on a session's socket. */
-enum request_type { REQUEST_JOIN, REQUEST_FIRST_COMMAND };
+/* The first thing sent on a session's socket. REQUEST_RUNTIME asks for the runtime's own file. */
+enum request_type { REQUEST_JOIN, REQUEST_RUNTIME, REQUEST_FIRST_COMMAND };
 
 struct request_head {
 	uint32_t version, type;
 };
 
-/* Comes with the arena's descriptor. */
+/* Comes with the arena's descriptor, which is also at this path. */
 struct join_reply {
 	struct arena_layout layout;
 	uint32_t process, pid;
+	char arena_path[40];
 };
 
 /* Returns the address's length, or 0 if name cannot be a session's. NULL is the default session. */
@@ -245,6 +253,7 @@ bool vsperf_process_occupy(const struct arena *arena, uint32_t index, uint32_t p
 /* These return an index, or -1. A claimed slot is SLOT_CLAIMED. */
 int vsperf_process_claim(const struct arena *arena);
 int vsperf_process_find(const struct arena *arena, uint32_t pid);
+int vsperf_thread_find(const struct arena *arena, uint32_t tid);
 /* The slot of a thread that exists, made SLOT_RESERVED if it had none. ticks may be 0. */
 int vsperf_thread_obtain(const struct arena *arena, uint32_t process, uint32_t tid, uint64_t ticks);
 bool vsperf_thread_exists(uint32_t pid, uint32_t tid);

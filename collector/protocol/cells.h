@@ -96,6 +96,10 @@ enum message_type {
 	MESSAGE_HARVEST, /* a mark that is to be set once all counters have been read */
 	MESSAGE_MAPPING,
 	MESSAGE_SITE, /* a range from a return site to the address that it returns to */
+
+	/* The thread waits for the answer to these too. */
+	MESSAGE_LAUNCHING,
+	MESSAGE_OBSTACLE,
 	MESSAGE_TYPES,
 };
 
@@ -142,11 +146,12 @@ struct message_fork {
 	uint32_t slot, generation;
 };
 
-/* The answer is the module's id. */
+/* Followed by its path, as the process knows it. The answer is the module's id. */
 struct message_module {
 	uint64_t address;
 	uint64_t build_id_bytes;
 	uint8_t build_id[BUILD_ID_MAX_BYTES];
+	uint64_t first_mapping_bytes; /* a guess */
 };
 
 enum mapping_kind { MAPPING_MODULE, MAPPING_VDSO, MAPPING_STUBS, MAPPING_SITES };
@@ -162,6 +167,19 @@ struct message_process {
 	uint64_t ticks;
 	uint32_t pid;
 	int32_t exit_code; /* -1 for exec */
+};
+
+/*
+ * A program is about to be started by this thread, or a vfork child of it, which sees itself as
+ * this user. Followed by the program's name. The answer is an enum obstacle.
+ */
+struct message_launching {
+	uint32_t tid, uid;
+};
+
+/* Followed by any details. */
+struct message_obstacle {
+	uint32_t obstacle, victim;
 };
 
 static inline uint64_t cell_field(uint64_t cell, int shift, int bits)

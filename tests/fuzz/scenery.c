@@ -117,10 +117,38 @@ static bool wait_status(uint32_t pid, int pidfd, int *status)
 }
 
 /* Addresses 1 to 4 have a module. The first is the demo, where that is in the directory. */
-static char *mapped_file(uint32_t pid, uint64_t address, int *fd)
+static char *mapped_file(uint32_t tid, const struct message_module *module, const char *own_path,
+			 int *fd)
 {
+	uint64_t address = module->address;
+
 	*fd = address == 1 ? open("wordindex", O_RDONLY | O_CLOEXEC) : -1;
 	return address - 1 < 4 ? must_format("/opt/module%d", (int)address) : NULL;
+}
+
+static uint32_t live_thread(uint32_t pid)
+{
+	return pid;
+}
+
+/* Only processes from 900 on show their mappings, and have children that the runtime missed. */
+static void each_child(uint32_t pid, void (*visit)(void *context, uint32_t pid), void *context)
+{
+	if (pid >= 900)
+		visit(context, pid + 1);
+}
+
+static void each_mapping(uint32_t tid,
+			 bool (*visit)(void *context, const struct code_mapping *mapping,
+				       bool is_code),
+			 void *context)
+{
+	static const char *const paths[] = { "", "/opt/module1", "/opt/module2",
+					     "/memfd:vsperf (deleted)" };
+
+	for (uint64_t i = 0; tid >= 900 && i < COUNT_OF(paths) - tid % 2; i++)
+		if (visit(context, &(struct code_mapping){ i, 1, .path = paths[i] }, true))
+			return;
 }
 
 static bool thread_status(uint32_t pid, uint32_t tid, struct thread_status *status)
@@ -155,7 +183,10 @@ void stage_init(struct os *os, bool has_samples)
 			   .command = command,
 			   .parent = parent,
 			   .wait_status = wait_status,
+			   .live_thread = live_thread,
+			   .each_child = each_child,
 			   .mapped_file = mapped_file,
+			   .each_mapping = each_mapping,
 			   .thread_status = thread_status,
 			   .blocked_stack = blocked_stack,
 			   .thread_exists = thread_exists };

@@ -11,6 +11,7 @@
 #define MACHINE_PAGE_BYTES 65536
 #define MACHINE_HAS_BINARY_PROBES 0
 #define MACHINE_CLOCK_NAME "none"
+#define MACHINE_AUDIT_ARCH 0
 
 static inline bool machine_has_cycle_clock(void)
 {

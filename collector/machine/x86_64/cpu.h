@@ -19,6 +19,8 @@
 #define MACHINE_HAS_BINARY_PROBES 1
 /* The kernel's name for the cycle clock. */
 #define MACHINE_CLOCK_NAME "tsc"
+/* What a seccomp filter is told that the CPU is. */
+#define MACHINE_AUDIT_ARCH 0xc000003e
 
 static inline bool machine_has_cycle_clock(void)
 {

@@ -4,7 +4,6 @@
  */
 #include "collector/monitor/catalog/catalog.h"
 
-#include "collector/instrument/binary.h"
 #include "collector/selection/note.h"
 #include "common/symbols/symbols.h"
 #include "common/text.h"
@@ -47,6 +46,7 @@ void catalog_release(struct catalog *catalog)
 		free(native->name);
 	free(catalog->natives.items);
 	pool_release(&catalog->module_keys);
+	pool_release(&catalog->generators);
 	function_ids_release(&catalog->ids);
 	array_each(path, catalog->launched)
 		free(*path);
@@ -253,10 +253,10 @@ static void add_module(struct catalog *catalog, char *path, int fd,
 }
 
 /* Samples may have met the module earlier, but only the runtime can put it to use. */
-static void note_announced(struct catalog *catalog, uint32_t number, uint32_t pid)
+static void note_announced(struct catalog *catalog, uint32_t number, uint32_t tid)
 {
 	struct module *module = catalog_module_numbered(catalog, number);
-	char *executable = catalog->os->executable(pid);
+	char *executable = catalog->os->executable(tid);
 
 	module->is_announced = true;
 	module->is_program = executable && !strcmp(executable, module->path);
@@ -307,14 +307,15 @@ uint32_t catalog_module_file(struct catalog *catalog, char *path, int fd,
 	return number;
 }
 
-uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct message_module *loaded)
+uint32_t catalog_module(struct catalog *catalog, uint32_t tid, const struct message_module *loaded,
+			const char *own_path)
 {
 	int fd;
-	char *path = catalog->os->mapped_file(pid, loaded->address, &fd);
+	char *path = catalog->os->mapped_file(tid, loaded, own_path, &fd);
 	uint32_t number = path ? catalog_module_file(catalog, path, fd, loaded) : 0;
 
 	if (number && !catalog_module_numbered(catalog, number)->is_announced)
-		note_announced(catalog, number, pid);
+		note_announced(catalog, number, tid);
 	return number;
 }
 
@@ -361,14 +362,8 @@ static void select_unsampled(struct catalog *catalog)
 	}
 }
 
-/* Whoever records managed code by its tokens expects no probes in its runtime. */
 void catalog_warn(struct catalog *catalog)
 {
-	array_each(module, catalog->modules)
-		if (module->refusal && !module->record.source &&
-		    !(catalog->has_tokens && !strcmp(module->refusal, WALKS_STACKS)))
-			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
-					"%s was not probed: %s", module->path, module->refusal);
 	array_each(module, catalog->modules)
 		if (module->symbols && symbols_problem(module->symbols))
 			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,

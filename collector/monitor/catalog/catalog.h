@@ -26,8 +26,10 @@ struct module {
 	uint32_t begins_off;	/* the levels that the triggers it carries start */
 	struct probe_choices choices;
 	struct exports exports;
-	bool is_named;	   /* by the user, as the program or with /module */
-	bool is_announced; /* by the runtime */
+	bool is_named;	       /* by the user, as the program or with /module */
+	bool is_announced;     /* by the runtime */
+	bool is_wanted;	       /* a process that has left was to have probes in it */
+	bool went_unannounced; /* in some process */
 	bool is_program, is_instrumented, planned, warned;
 	bool has_leaps_planned; /* and no other probes */
 };
@@ -60,6 +62,7 @@ struct catalog {
 	ARRAY(char *)
 	launched;      /* the programs that the user named, which are probed wherever they are */
 	uint32_t vdso; /* its number, once it has one */
+	struct pool generators; /* the names of programs that have made code as they ran */
 	bool has_tokens;
 };
 
@@ -76,8 +79,9 @@ static inline struct module *catalog_module_numbered(const struct catalog *catal
 /* module may be NULL. */
 void module_names(const struct module *module, uint64_t address, struct names *names);
 
-/* The id for the runtime to use for a module that pid has loaded, or 0 if it has no file. */
-uint32_t catalog_module(struct catalog *catalog, uint32_t pid, const struct message_module *loaded);
+/* The id for the runtime to use for a module that a thread has loaded, or 0 if it has no file. */
+uint32_t catalog_module(struct catalog *catalog, uint32_t tid, const struct message_module *loaded,
+			const char *own_path);
 
 /* The same for a file that is open, or with fd -1, one that is not. Takes over path and fd. */
 uint32_t catalog_module_file(struct catalog *catalog, char *path, int fd,
@@ -100,7 +104,7 @@ bool catalog_selects(struct catalog *catalog, const struct module *module, uint6
 void catalog_note_probes(struct catalog *catalog, struct module *module, enum vsp_source source);
 void catalog_note_hooks(struct catalog *catalog, struct module *module);
 
-/* Warn of modules that could not be probed, and of specs that have matched nothing. */
+/* Warn of specs that have matched nothing. */
 void catalog_warn(struct catalog *catalog);
 
 #endif

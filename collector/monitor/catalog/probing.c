@@ -27,16 +27,22 @@ struct planning {
 	struct counted *counted; /* by routine, when counting */
 };
 
-static bool is_wanted(const struct planning *planning, const struct module *module)
+bool probing_wants(const struct catalog *catalog, const struct loaded_modules *loaded,
+		   const struct module *module)
 {
 	bool wanted = !path_is_system_module(module->path) ||
-		      selection_names_module(planning->catalog->selection, module->path);
+		      selection_names_module(catalog->selection, module->path);
 
-	array_each(path, planning->catalog->launched)
+	array_each(path, catalog->launched)
 		wanted |= !strcmp(*path, module->path);
-	wanted &= planning->loaded->get_probes;
+	wanted &= loaded->get_probes;
 	return MACHINE_HAS_BINARY_PROBES && !module_is_foundation(module) &&
 	       (wanted || module->is_instrumented);
+}
+
+static bool is_wanted(const struct planning *planning, const struct module *module)
+{
+	return probing_wants(planning->catalog, planning->loaded, module);
 }
 
 /* 0 if the table is full. */

@@ -1,6 +1,7 @@
 /* Takes the messages in a ring: everything that is not a probe. */
 #include "collector/monitor/drain/cells.h"
 #include "collector/monitor/tasks/activity.h"
+#include "collector/monitor/tasks/audit.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/threads.h"
 
@@ -17,6 +18,8 @@ union body {
 	struct message_module module;
 	struct message_process process;
 	struct message_mapping mapping;
+	struct message_launching launching;
+	struct message_obstacle obstacle;
 	uint32_t number;
 	uint64_t ticks;
 };
@@ -39,6 +42,8 @@ static const size_t body_bytes[MESSAGE_TYPES] = {
 	[MESSAGE_HARVEST] = sizeof(struct message_mark),
 	[MESSAGE_MAPPING] = sizeof(struct message_mapping),
 	[MESSAGE_SITE] = sizeof(struct message_range),
+	[MESSAGE_LAUNCHING] = sizeof(struct message_launching),
+	[MESSAGE_OBSTACLE] = sizeof(struct message_obstacle),
 };
 
 static bool read_body(const struct ring_reader *ring, union body *body, uint64_t size)
@@ -197,6 +202,8 @@ static bool is_sound(const struct recording *recording, enum message_type type,
 		return body->fork.slot < recording->arena->layout.processes;
 	case MESSAGE_MODULE:
 		return body->module.build_id_bytes <= BUILD_ID_MAX_BYTES;
+	case MESSAGE_OBSTACLE:
+		return body->obstacle.obstacle < OBSTACLES && body->obstacle.victim < VICTIMS;
 	case MESSAGE_SPAWNED:
 	case MESSAGE_LEAVING:
 		return is_past(recording, body->process.ticks);
@@ -255,7 +262,8 @@ static void take_body(struct thread *thread, enum message_type type, const union
 		process_fork(thread, &body->fork);
 		break;
 	case MESSAGE_MODULE:
-		thread_slot(thread)->answer = process_loads(process, &body->module);
+		thread_slot(thread)->answer =
+			process_loads(thread, &body->module, body->bytes + sizeof(body->module));
 		break;
 	case MESSAGE_PLAN:
 		thread_slot(thread)->answer =
@@ -264,7 +272,16 @@ static void take_body(struct thread *thread, enum message_type type, const union
 	case MESSAGE_SPAWNED:
 		process_spawned(thread, &body->process);
 		break;
+	case MESSAGE_LAUNCHING:
+		thread_slot(thread)->answer = process_launching(
+			thread, &body->launching, body->bytes + sizeof(body->launching));
+		break;
+	case MESSAGE_OBSTACLE:
+		process_obstacle(thread, &body->obstacle, body->bytes + sizeof(body->obstacle));
+		break;
 	default:
+		if (body->process.pid == process->record.pid)
+			audit_leaving(thread);
 		process_leaving(thread, &body->process);
 	}
 }

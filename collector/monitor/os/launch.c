@@ -125,7 +125,12 @@ static void append_variable(const char *name, const char *value)
 static void preload(const char *directory)
 {
 	char *library = must_format("%s/" RUNTIME_NAME, directory);
+	char *filters =
+		must_format("%u", procfs_status_number((uint32_t)getpid(), "Seccomp_filters", 0));
 
+	/* The runtime keeps out of a process that has more, of which it knows nothing. */
+	setenv("VSPERF_SECCOMP", filters, 1);
+	free(filters);
 	/* LD_PRELOAD splits at spaces, and has no way to quote them. */
 	if (strchr(library, ' '))
 		append_variable("LD_LIBRARY_PATH", directory);

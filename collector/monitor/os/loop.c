@@ -1,15 +1,28 @@
 /* The event loop, on epoll. Every callback runs in the monitor's one working thread. */
 #include "collector/monitor/os/loop.h"
 
+#include "collector/monitor/os/clock.h"
+#include "collector/monitor/os/namespaces.h"
+#include "collector/monitor/os/procfs.h"
 #include "common/program.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { EVENTS_PER_SERVING = 64 };
+enum {
+	EVENTS_PER_SERVING = 64,
+	/* Kept for connections and files, however many processes there are. */
+	SPARE_DESCRIPTORS = 32,
+	LOOKS_PER_POLL = 128,
+};
+
+#define POLL_NS (10 * NS_PER_MS)
 
 static void add_to(int epoll, int fd, uint32_t events, void *data)
 {
@@ -22,8 +35,54 @@ void loop_watch(struct loop *loop, struct watch *watch)
 	add_to(loop->watched, watch->fd, EPOLLIN, watch);
 }
 
+static bool can_spare(int fd)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur;
+}
+
+bool loop_watch_process(struct loop *loop, struct watch *watch, uint32_t pid)
+{
+	struct polled polled = { watch, pid };
+
+	watch->fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	if (watch->fd >= 0 && can_spare(watch->fd)) {
+		loop_watch(loop, watch);
+		return true;
+	}
+	if (watch->fd >= 0)
+		close(watch->fd);
+	watch->fd = -1;
+	polled.start_time = procfs_start_time(pid);
+	if (polled.start_time)
+		array_push(loop->polled, polled);
+	return polled.start_time;
+}
+
+/* Serving one takes it off the list. */
+static void poll_processes(struct loop *loop)
+{
+	uint64_t now_ns = loop->polled.count ? system_clock_ns(CLOCK_MONOTONIC) : 0;
+
+	if (now_ns < loop->poll_due_ns)
+		return;
+	loop->poll_due_ns = now_ns + POLL_NS;
+	for (size_t left = loop->polled.count < LOOKS_PER_POLL ? loop->polled.count :
+								 LOOKS_PER_POLL;
+	     left && loop->polled.count; left--) {
+		struct polled polled = loop->polled.items[loop->next_polled++ % loop->polled.count];
+
+		if (procfs_start_time(polled.pid) != polled.start_time)
+			polled.watch->ready(polled.watch->owner);
+	}
+}
+
 void loop_unwatch(struct loop *loop, struct watch *watch)
 {
+	for (size_t i = 0; watch->fd < 0 && i < loop->polled.count; i++)
+		if (loop->polled.items[i].watch == watch)
+			loop->polled.items[i] = loop->polled.items[--loop->polled.count];
 	if (watch->fd < 0)
 		return;
 	epoll_ctl(loop->watched, EPOLL_CTL_DEL, watch->fd, NULL);
@@ -75,6 +134,7 @@ void loop_release(struct loop *loop)
 	close(loop->stop);
 	close(loop->outer);
 	close(loop->watched);
+	free(loop->polled.items);
 }
 
 void loop_wait(struct loop *loop, uint32_t timeout_us)
@@ -85,6 +145,8 @@ void loop_wait(struct loop *loop, uint32_t timeout_us)
 	vsperf_futex_wait(doorbell, 1, timeout_us);
 	/* Set before the work, so that a ring during it is not missed. */
 	*doorbell = 1;
+	namespaces_answer(&loop->arena->header->questions);
+	poll_processes(loop);
 	if (!atomic_exchange(&loop->has_work, false))
 		return;
 	/* One at a time, because serving one may free another. */

@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -19,16 +18,6 @@ static void allow_many_descriptors(void)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
-}
-
-static bool watch_process(struct loop *loop, struct watch *watch, uint32_t pid)
-{
-	watch->fd = (int)syscall(SYS_pidfd_open, pid, 0);
-	if (watch->fd >= 0)
-		loop_watch(loop, watch);
-	else if (errno != ESRCH && errno != EINVAL && errno != ENOENT)
-		die("cannot watch process %u: %m", pid);
-	return watch->fd >= 0;
 }
 
 /* Before 5.9, the kernel could raise a CPU timer's signal in the middle of a system call. */
@@ -63,12 +52,16 @@ bool os_init(struct os *os, struct sampling_options sampling)
 	*os = (struct os){
 		.wait = loop_wait,
 		.unwatch = loop_unwatch,
-		.watch_process = watch_process,
+		.watch_process = loop_watch_process,
 		.executable = procfs_executable,
 		.command = procfs_command,
 		.parent = procfs_parent,
 		.wait_status = procfs_wait_status,
-		.mapped_file = procfs_mapped_file,
+		.live_thread = procfs_live_thread,
+		.each_child = procfs_each_child,
+		.mapped_file = mappings_find_module,
+		.each_mapping = mappings_each,
+		.clock_offset = namespace_clock_offset,
 		.thread_status = procfs_thread_status,
 		.blocked_stack = procfs_blocked_stack,
 		.thread_exists = vsperf_thread_exists,

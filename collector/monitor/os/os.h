@@ -8,6 +8,8 @@
 
 #include "collector/monitor/os/clock.h"
 #include "collector/monitor/os/loop.h"
+#include "collector/monitor/os/mappings.h"
+#include "collector/monitor/os/namespaces.h"
 #include "collector/monitor/os/perf.h"
 #include "collector/monitor/os/procfs.h"
 
@@ -31,16 +33,18 @@ struct os {
 	/* As in loop.h. */
 	void (*wait)(struct loop *loop, uint32_t timeout_us);
 	void (*unwatch)(struct loop *loop, struct watch *watch);
-	/* Set the watch's fd, which is ready once the process ends. False if it has ended already.
-	 */
 	bool (*watch_process)(struct loop *loop, struct watch *watch, uint32_t pid);
 
-	/* As in procfs.h. */
+	/* As in procfs.h, mappings.h and namespaces.h. */
 	__typeof__(procfs_executable) *executable;
 	__typeof__(procfs_command) *command;
 	__typeof__(procfs_parent) *parent;
 	__typeof__(procfs_wait_status) *wait_status;
-	__typeof__(procfs_mapped_file) *mapped_file;
+	__typeof__(procfs_live_thread) *live_thread;
+	__typeof__(procfs_each_child) *each_child;
+	__typeof__(mappings_find_module) *mapped_file;
+	__typeof__(mappings_each) *each_mapping;
+	__typeof__(namespace_clock_offset) *clock_offset;
 	__typeof__(procfs_thread_status) *thread_status;
 	__typeof__(procfs_blocked_stack) *blocked_stack;
 	__typeof__(vsperf_thread_exists) *thread_exists;

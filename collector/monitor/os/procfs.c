@@ -3,9 +3,10 @@
 
 #include "common/words.h"
 
+#include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,8 +15,21 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { STAT_BYTES = 1024, STAT_STATE = 3, STAT_PARENT = 4, STAT_EXIT_CODE = 52 };
-enum { SYSCALL_BYTES = 256, COMMAND_BYTES = 4096, ENVIRONMENT_BYTES = 1 << 20 };
+enum {
+	STAT_BYTES = 1024,
+	STAT_STATE = 3,
+	STAT_PARENT = 4,
+	STAT_THREADS = 20,
+	STAT_START = 22,
+	STAT_EXIT_CODE = 52
+};
+enum {
+	SYSCALL_BYTES = 256,
+	STATUS_BYTES = 1 << 14,
+	CHILDREN_BYTES = 1 << 16,
+	COMMAND_BYTES = 4096,
+	ENVIRONMENT_BYTES = 1 << 20
+};
 
 size_t read_small_file(char *text, size_t capacity, const char *path_format, ...)
 {
@@ -38,8 +52,7 @@ size_t read_small_file(char *text, size_t capacity, const char *path_format, ...
 	return (size_t)size;
 }
 
-/* The kernel appends a note to the path of a file that has been removed. */
-static bool strip_deleted(char *path)
+bool procfs_strip_deleted(char *path)
 {
 	static const char note[] = " (deleted)";
 	size_t length = strlen(path), note_length = sizeof(note) - 1;
@@ -59,7 +72,7 @@ char *procfs_executable(uint32_t pid)
 	if (size <= 0)
 		return NULL;
 	path[size] = 0;
-	strip_deleted(path);
+	procfs_strip_deleted(path);
 	return must_strdup(path);
 }
 
@@ -142,117 +155,131 @@ bool procfs_wait_status(uint32_t pid, int pidfd, int *status)
 	return *stat_field(stat, STAT_STATE) == 'Z';
 }
 
-int procfs_open_mapping(uint32_t pid, uint64_t start, uint64_t size, char *path)
+bool procfs_each_number(bool (*visit)(void *context, uint32_t number), void *context,
+			const char *path_format, ...)
 {
-	bool deleted = strip_deleted(path);
-	char *executable = procfs_executable(pid);
-	char *places[] = {
-		executable && !strcmp(executable, path) ? must_format("/proc/%u/exe", pid) : NULL,
-		must_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, start, start + size),
-		deleted ? NULL : must_format("/proc/%u/root%s", pid, path),
-		deleted ? NULL : must_strdup(path),
-	};
-	int fd = -1;
-
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		if (fd < 0 && places[i])
-			fd = open(places[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-		free(places[i]);
-	}
-	free(executable);
-	return fd;
-}
-
-/* Call visit for each line of the process's maps, until it returns true. */
-static void each_mapping(uint32_t pid,
-			 bool (*visit)(void *context, struct code_mapping *mapping, bool is_code),
-			 void *context)
-{
-	char *name = must_format("/proc/%u/maps", pid), *line = NULL;
-	FILE *maps = fopen(name, "re");
-	size_t capacity = 0;
-
-	while (maps && getline(&line, &capacity, maps) > 0) {
-		char *access;
-		uint64_t start = strtoull(line, &access, 16),
-			 end = strtoull(access + 1, &access, 16);
-		struct code_mapping mapping = { start, end - start,
-						strtoull(access + strlen(" rwxp"), NULL, 16),
-						line + strcspn(line, "/[") };
-
-		line[strcspn(line, "\n")] = 0;
-		if (visit(context, &mapping, access[strlen(" rw")] == 'x'))
-			break;
-	}
-	if (maps)
-		fclose(maps);
-	free(line);
-	free(name);
-}
-
-struct file_search {
-	uint32_t pid;
-	uint64_t address;
+	bool is_done = false;
+	DIR *directory;
+	va_list args;
 	char *path;
-	int fd;
-};
 
-static bool open_if_there(void *context, struct code_mapping *mapping, bool is_code)
-{
-	struct file_search *search = context;
-
-	(void)is_code;
-	if (search->address - mapping->start >= mapping->size)
-		return false;
-	if (*mapping->path == '/') {
-		search->path = must_strdup(mapping->path);
-		search->fd = procfs_open_mapping(search->pid, mapping->start, mapping->size,
-						 search->path);
-	}
-	return true;
+	va_start(args, path_format);
+	path = must_vformat(path_format, args);
+	va_end(args);
+	directory = opendir(path);
+	for (const struct dirent *entry; directory && !is_done && (entry = readdir(directory));)
+		if (isdigit((unsigned char)entry->d_name[0]))
+			is_done = visit(context, (uint32_t)strtoul(entry->d_name, NULL, 10));
+	if (directory)
+		closedir(directory);
+	free(path);
+	return is_done;
 }
 
-char *procfs_mapped_file(uint32_t pid, uint64_t address, int *fd)
-{
-	struct file_search search = { pid, address, NULL, -1 };
-
-	each_mapping(pid, open_if_there, &search);
-	*fd = search.fd;
-	return search.path;
-}
-
-struct code_search {
-	void (*visit)(void *context, const struct code_mapping *mapping);
+struct visitor {
+	void (*visit)(void *context, uint32_t id);
 	void *context;
 };
 
-static bool visit_if_code(void *context, struct code_mapping *mapping, bool is_code)
+static bool visit_thread(void *context, uint32_t tid)
 {
-	const struct code_search *search = context;
+	const struct visitor *visitor = context;
 
-	if (is_code)
-		search->visit(search->context, mapping);
+	visitor->visit(visitor->context, tid);
 	return false;
-}
-
-void procfs_each_code_mapping(uint32_t pid,
-			      void (*visit)(void *context, const struct code_mapping *mapping),
-			      void *context)
-{
-	each_mapping(pid, visit_if_code, &(struct code_search){ visit, context });
 }
 
 void procfs_each_thread(uint32_t pid, void (*visit)(void *context, uint32_t tid), void *context)
 {
-	char *name = must_format("/proc/%u/task", pid);
-	DIR *directory = opendir(name);
+	procfs_each_number(visit_thread, &(struct visitor){ visit, context }, "/proc/%u/task", pid);
+}
 
-	for (const struct dirent *entry; directory && (entry = readdir(directory));)
-		if (entry->d_name[0] != '.')
-			visit(context, (uint32_t)strtoul(entry->d_name, NULL, 10));
-	if (directory)
-		closedir(directory);
-	free(name);
+static void visit_children(void *context, uint32_t tid)
+{
+	char *text = must(malloc(CHILDREN_BYTES)), *end;
+
+	read_small_file(text, CHILDREN_BYTES, "/proc/%u/task/%u/children", tid, tid);
+	for (char *at = text; (end = strchr(at, ' ')); at = end + 1)
+		visit_thread(context, (uint32_t)strtoul(at, NULL, 10));
+	free(text);
+}
+
+void procfs_each_child(uint32_t pid, void (*visit)(void *context, uint32_t pid), void *context)
+{
+	procfs_each_thread(pid, visit_children, &(struct visitor){ visit, context });
+}
+
+static bool has_ended(const char *stat)
+{
+	return strchr("ZX", *stat_field(stat, STAT_STATE));
+}
+
+uint64_t procfs_start_time(uint32_t pid)
+{
+	char stat[STAT_BYTES];
+
+	read_small_file(stat, sizeof(stat), "/proc/%u/stat", pid);
+	return has_ended(stat) && strtoul(stat_field(stat, STAT_THREADS), NULL, 10) <= 1 ?
+		       0 :
+		       strtoull(stat_field(stat, STAT_START), NULL, 10) + 1;
+}
+
+static bool take_if_live(void *found, uint32_t tid)
+{
+	char stat[STAT_BYTES];
+
+	read_small_file(stat, sizeof(stat), "/proc/%u/task/%u/stat", tid, tid);
+	*(uint32_t *)found = has_ended(stat) ? 0 : tid;
+	return *(uint32_t *)found;
+}
+
+uint32_t procfs_live_thread(uint32_t pid)
+{
+	uint32_t tid = 0;
+
+	if (!take_if_live(&tid, pid))
+		procfs_each_number(take_if_live, &tid, "/proc/%u/task", pid);
+	return tid;
+}
+
+uint32_t procfs_status_number(uint32_t tid, const char *key, int nth)
+{
+	char status[STATUS_BYTES], *line = must_format("\n%s:", key), *at;
+	uint32_t number = 0;
+
+	read_small_file(status, sizeof(status), "/proc/%u/status", tid);
+	at = strstr(status, line);
+	at = at ? at + strlen(line) : NULL;
+	for (int i = 0; at && *at == '\t' && (nth < 0 || i <= nth); i++)
+		number = (uint32_t)strtoul(at, &at, 10);
+	free(line);
+	return number;
+}
+
+struct file_search {
+	uint32_t tid;
+	const struct stat *file;
+};
+
+static bool is_the_file(void *context, uint32_t fd)
+{
+	const struct file_search *search = context;
+	char *path = must_format("/proc/%u/fd/%u", search->tid, fd);
+	struct stat info;
+	bool is_same = stat(path, &info) ? errno == EACCES :
+					   info.st_ino == search->file->st_ino &&
+						   info.st_dev == search->file->st_dev;
+
+	free(path);
+	return is_same;
+}
+
+bool procfs_holds(uint32_t pid, const struct stat *file)
+{
+	struct file_search search = { procfs_live_thread(pid), file };
+
+	return !search.tid || is_the_file(&search, STDERR_FILENO) ||
+	       procfs_each_number(is_the_file, &search, "/proc/%u/fd", search.tid);
 }
 
 /* The line ends in the stack pointer and the place. It is read twice, in case the thread woke. */

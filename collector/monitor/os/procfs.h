@@ -7,9 +7,13 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 /* Returns the number of bytes, 0 on failure. The text is terminated. */
 size_t read_small_file(char *text, size_t capacity, const char *path_format, ...) PRINTF(3, 4);
+
+/* The kernel appends a note to the path of a file that has been removed. Returns whether it had. */
+bool procfs_strip_deleted(char *path);
 
 /* The caller frees these three. They are NULL if unknown. */
 char *procfs_executable(uint32_t pid);
@@ -24,17 +28,19 @@ bool procfs_is_stopped(uint32_t pid);
 /* The wait status of a process that has ended and is not our child. */
 bool procfs_wait_status(uint32_t pid, int pidfd, int *status);
 
-/* The path of the file mapped at address, or NULL. *fd is that file if it can be opened, or -1. */
-char *procfs_mapped_file(uint32_t pid, uint64_t address, int *fd);
+/* When it started, in the kernel's ticks, or 0 if all its threads have ended. */
+uint64_t procfs_start_time(uint32_t pid);
+/* One of its threads that still runs, or 0. The first may have ended, and then shows nothing. */
+uint32_t procfs_live_thread(uint32_t pid);
+/* The number with this index after a key in a thread's status, or with -1 the last. Else 0. */
+uint32_t procfs_status_number(uint32_t tid, const char *key, int nth);
+/* Whether the process has this file open, or may have. */
+bool procfs_holds(uint32_t pid, const struct stat *file);
 
-/* Open the file of a mapping, which the process may no longer have. Strips " (deleted)" from path.
- */
-int procfs_open_mapping(uint32_t pid, uint64_t start, uint64_t size, char *path);
-
-/* Call visit for each mapping of code, and for each thread, that the process has now. */
-void procfs_each_code_mapping(uint32_t pid,
-			      void (*visit)(void *context, const struct code_mapping *mapping),
-			      void *context);
+/* Call visit for each entry of a directory that is a number, until it returns true. */
+bool procfs_each_number(bool (*visit)(void *context, uint32_t number), void *context,
+			const char *path_format, ...) PRINTF(3, 4);
+void procfs_each_child(uint32_t pid, void (*visit)(void *context, uint32_t pid), void *context);
 void procfs_each_thread(uint32_t pid, void (*visit)(void *context, uint32_t tid), void *context);
 
 /*

@@ -45,7 +45,7 @@ static uint64_t most_bytes(void)
 
 int arena_create(struct arena *arena, const struct session_clock *clock)
 {
-	int fd = memfd_create("vsperf", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int fd = memfd_create(ARENA_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	uint64_t size = UINT64_MAX, window_ticks = (uint64_t)(CPU_WINDOW_NS / clock->tick_ns);
 	void *base = MAP_FAILED;
 
@@ -68,6 +68,7 @@ int arena_create(struct arena *arena, const struct session_clock *clock)
 	madvise(base, size, MADV_DONTDUMP);
 	vsperf_arena_place(arena, base);
 	arena->header->log_head = arena->header->log_tail = UINT64_C(1) << arena->layout.log_shift;
+	arena->header->questions.last_ticket = (uint32_t)(clock->origin_ns * 0x9e3779b1);
 	vsperf_lifeline_take(&arena->header->monitor_alive);
 	return fd;
 }

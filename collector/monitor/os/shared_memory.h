@@ -5,6 +5,9 @@
 #include "collector/monitor/os/clock.h"
 #include "collector/protocol/arena.h"
 
+/* A process's mappings show it after "/memfd:". */
+#define ARENA_NAME "vsperf"
+
 /* The layout says already whether there are samples. Returns its descriptor, or -1 after a message.
  */
 int arena_create(struct arena *arena, const struct session_clock *clock);

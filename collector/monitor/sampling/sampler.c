@@ -30,6 +30,13 @@ static void add_mapping(void *context, const struct code_mapping *mapping)
 		process_set_path(process, catalog_module_numbered(catalog, module)->path);
 }
 
+static bool add_if_code(void *process, const struct code_mapping *mapping, bool is_code)
+{
+	if (is_code)
+		add_mapping(process, mapping);
+	return false;
+}
+
 static void follow_thread(void *context, uint32_t tid)
 {
 	struct process *process = context;
@@ -53,7 +60,7 @@ void sampler_follow(struct process *process, bool from_exec)
 				0, "process %u was not sampled: perf events cannot follow it: %s",
 				pid, strerror(errno));
 	else if (!from_exec)
-		procfs_each_code_mapping(pid, add_mapping, process);
+		mappings_each(pid, add_if_code, process);
 }
 
 static void copy_words(const struct sample_buffer *buffer, uint64_t at, uint64_t *words,

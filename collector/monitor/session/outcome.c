@@ -1,6 +1,7 @@
 /* Words what a session could not record, and what it did. */
 #include "collector/monitor/session/outcome.h"
 
+#include "collector/monitor/catalog/coverage.h"
 #include "collector/monitor/sampling/sampler.h"
 #include "common/units.h"
 
@@ -18,9 +19,10 @@ static void note_omissions(struct tasks *tasks)
 		[OMITTED_MARKS_OFF] = { VSP_NOTICE_MARKS_OFF, "mark was", "marks were",
 					"collection was off for the caller" },
 		[OMITTED_LOST_THREADS] = { VSP_NOTICE_LOSS, "thread was", "threads were",
-					   "too many threads ran at once" },
+					   "too many ran at once, or there was no memory for their "
+					   "buffers" },
 		[OMITTED_LOST_PROCESSES] = { VSP_NOTICE_LOSS, "process was", "processes were",
-					     "too many ran at once, or in a new pid namespace" },
+					     "too many ran at once, or /proc did not show them" },
 		[OMITTED_LOST_PROBES] = { VSP_NOTICE_LOSS, "function was", "functions were",
 					  "the loaded code differs from the file, as under a "
 					  "debugger, or cannot be changed" },
@@ -40,17 +42,23 @@ static void note_omissions(struct tasks *tasks)
 				    "later calls may be shown under a function that was jumped "
 				    "over" },
 		[OMITTED_LOST_CALLS] = { VSP_NOTICE_LOSS, "call was", "calls were",
-					 "there were too many different functions or callers" },
+					 "there were too many different functions or callers, or "
+					 "the process could map no more memory or code" },
 	};
 
 	for (int i = 0; i < OMISSIONS; i++) {
 		uint64_t count = tasks->recording->arena->header->omissions[i];
 
-		if (count)
+		if (count && texts[i].why)
 			recorder_notice(&tasks->recording->recorder, texts[i].kind, 0, count,
 					"%s %s not recorded: %s", figure_count(count).text,
 					plural(count, texts[i].one, texts[i].many), texts[i].why);
 	}
+	if (tasks->recording->arena->header->omissions[OMITTED_LOCKS])
+		recorder_notice(
+			&tasks->recording->recorder, VSP_NOTICE_WARNING, 0, 0,
+			"mlockall failed for lack of allowance, of which recording takes a few "
+			"megabytes; raise ulimit -l");
 	if (tasks->unmatched_exits)
 		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_WARNING, 0,
 				tasks->unmatched_exits,
@@ -123,6 +131,7 @@ void outcome_record(struct tasks *tasks)
 	struct recorder *recorder = &tasks->recording->recorder;
 
 	note_omissions(tasks);
+	coverage_report(&tasks->recording->catalog);
 	catalog_warn(&tasks->recording->catalog);
 	note_sampling(tasks);
 	if (tasks->recording->mode == MODE_SAMPLE && !recorder->samples)

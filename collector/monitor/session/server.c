@@ -9,6 +9,7 @@
 #include "collector/monitor/tasks/processes.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,21 +21,6 @@ struct client {
 	uint32_t pid;
 	bool awaits_end;
 };
-
-int server_listen(const char *name)
-{
-	struct sockaddr_un address;
-	socklen_t length = vsperf_session_address(&address, geteuid(), name);
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), error;
-
-	if (fd < 0 ||
-	    (length && !bind(fd, (struct sockaddr *)&address, length) && !listen(fd, SOMAXCONN)))
-		return fd;
-	error = length ? errno : ENAMETOOLONG;
-	close(fd);
-	errno = error;
-	return -1;
-}
 
 static void drop_client(struct server *server, struct client *client)
 {
@@ -62,14 +48,40 @@ static bool has_hung_up(const struct client *client)
 	return poll(&(struct pollfd){ client->watch.fd, POLLRDHUP, 0 }, 1, 0) > 0;
 }
 
-static void serve_join(struct session *session, const struct client *client)
+static void send_descriptor(const struct client *client, struct join_reply *answer, int fd)
 {
-	struct join_reply answer = { .layout = session->recording.arena->layout };
 	union {
 		struct cmsghdr header;
 		char bytes[CMSG_SPACE(sizeof(int))];
 	} control = { .bytes = { 0 } };
-	struct iovec data = { &answer, sizeof(answer) };
+	struct iovec data = { answer, sizeof(*answer) };
+
+	control.header = (struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
+	memcpy(CMSG_DATA(&control.header), &fd, sizeof(int));
+	sendmsg(client->watch.fd,
+		&(struct msghdr){ .msg_iov = &data,
+				  .msg_iovlen = 1,
+				  .msg_control = &control,
+				  .msg_controllen = sizeof(control) },
+		MSG_NOSIGNAL);
+}
+
+static void serve_runtime(const struct session *session, const struct client *client)
+{
+	int fd = -1;
+
+	array_each(module, session->recording.catalog.modules)
+		if (fd < 0 && module->is_announced && module_is_runtime(module))
+			fd = open(module->path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		send_descriptor(client, &(struct join_reply){ 0 }, fd);
+		close(fd);
+	}
+}
+
+static void serve_join(struct session *session, const struct client *client)
+{
+	struct join_reply answer = { .layout = session->recording.arena->layout };
 	struct process *process;
 
 	/* After an exec, everything that the old program wrote comes first. */
@@ -87,14 +99,9 @@ static void serve_join(struct session *session, const struct client *client)
 	process->joined_ns = clock_now_ns(session->recording.clock);
 	answer.process = process->slot;
 	answer.pid = client->pid;
-	control.header = (struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
-	memcpy(CMSG_DATA(&control.header), &session->recording.os->arena_fd, sizeof(int));
-	sendmsg(client->watch.fd,
-		&(struct msghdr){ .msg_iov = &data,
-				  .msg_iovlen = 1,
-				  .msg_control = &control,
-				  .msg_controllen = sizeof(control) },
-		MSG_NOSIGNAL);
+	snprintf(answer.arena_path, sizeof(answer.arena_path), "/proc/%d/fd/%d", getpid(),
+		 session->recording.os->arena_fd);
+	send_descriptor(client, &answer, session->recording.os->arena_fd);
 }
 
 static void serve_command(struct session *session, struct client *client, struct request *request)
@@ -135,15 +142,18 @@ static void client_ready(void *owner)
 	} else if (is_join) {
 		serve_join(session, client);
 		drop_client(client->server, client);
+	} else if (request.head.type == REQUEST_RUNTIME) {
+		serve_runtime(session, client);
+		drop_client(client->server, client);
 	} else {
 		serve_command(session, client, &request);
 	}
 }
 
-static void listener_ready(void *owner)
+static void accept_client(void *owner, int listener)
 {
 	struct server *server = owner;
-	int fd = accept4(server->listener.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	socklen_t size = sizeof(struct ucred);
 	struct client *client;
 	struct ucred peer;
@@ -167,8 +177,14 @@ void server_init(struct server *server, struct session *session, int listener)
 {
 	*server = (struct server){ session,
 				   &session->recording.os->loop,
-				   { listener, listener_ready, server } };
-	loop_watch(server->loop, &server->listener);
+				   { &session->tasks, session->name, accept_client, server } };
+	listeners_init(&server->listeners, listener);
+}
+
+void server_step(struct server *server)
+{
+	session_step(server->session);
+	listeners_tend(&server->listeners);
 }
 
 bool server_wants_shutdown(const struct server *server)
@@ -185,7 +201,7 @@ bool server_finish(struct server *server)
 	char *outcome = outcome_describe(&server->session->recording, server->session->path);
 
 	/* The name is given up first, so that a new session can start as soon as we answer. */
-	loop_unwatch(server->loop, &server->listener);
+	listeners_release(&server->listeners);
 	while (server->clients) {
 		if (server->clients->awaits_end)
 			reply(server->clients, succeeded ? REPLY_DONE : REPLY_FAILED, outcome);

@@ -2,20 +2,20 @@
 #ifndef COLLECTOR_MONITOR_SESSION_SERVER_H
 #define COLLECTOR_MONITOR_SESSION_SERVER_H
 
+#include "collector/monitor/session/listeners.h"
 #include "collector/monitor/session/session.h"
 
 struct server {
 	struct session *session;
 	struct loop *loop;
-	struct watch listener;
+	struct listeners listeners;
 	struct client *clients;
 };
 
-/* Returns the listening socket, or -1 with errno set. */
-int server_listen(const char *name);
-
 /* Takes over listener. Requests are served during session_step. The struct must not move. */
 void server_init(struct server *server, struct session *session, int listener);
+/* session_step, and the server's own work. */
+void server_step(struct server *server);
 
 /* Whether some client waits for the session to end. */
 bool server_wants_shutdown(const struct server *server);

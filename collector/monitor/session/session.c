@@ -7,6 +7,7 @@
 #include "collector/monitor/pass/pass.h"
 #include "collector/monitor/sampling/sampler.h"
 #include "collector/monitor/session/outcome.h"
+#include "collector/monitor/tasks/audit.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/threads.h"
 
@@ -139,6 +140,8 @@ static void keep_schedule(struct session *session, uint64_t now_ns)
 		session->counters_due_ns = now_ns + COUNTERS_NS;
 	}
 	threads_tend(&session->tasks, now_ns, flush);
+	if (flush)
+		audit_those_due(&session->tasks, now_ns);
 	if (flush && !session->tasks.live_processes)
 		locate(&session->recording);
 	if (flush) {

@@ -1,10 +1,14 @@
-/* Chooses the likeliest reason for a lost process, by the mode and by how it was started. */
+/*
+ * Says why a process was not recorded. Where the runtime has given no reason, it chooses the
+ * likeliest, by the mode and by how the process was started.
+ */
 #include "collector/monitor/tasks/process_notices.h"
 
 #include "collector/monitor/tasks/process_table.h"
 #include "common/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { DESCRIBED_PROCESSES = 8 };
 
@@ -26,23 +30,96 @@ static const char *label(const struct process *process)
 	return process->path ? path_base_name(process->path) : "a process";
 }
 
+void next_program_release(struct next_program *program)
+{
+	free(program->name);
+	free(program->obstacle);
+	*program = (struct next_program){ 0 };
+}
+
+static char *explain(enum obstacle obstacle, const char *details)
+{
+	static const char *const reasons[OBSTACLES] = {
+		[OBSTACLE_STRICT_MODE] = "seccomp's strict mode allows none of the system calls "
+					 "that recording needs",
+		[OBSTACLE_NO_CLOCK] = "it has forbidden itself the CPU's clock, by PR_SET_TSC",
+		[OBSTACLE_NO_RUNTIME] = "its root or mount namespace has neither libvsperf nor "
+					"/proc; make one of them visible there",
+		[OBSTACLE_OTHER_SESSION] = "its VSPERF_SESSION names another session",
+		[OBSTACLE_OTHER_USER] = "it runs as another user, who may not join this session; "
+					"run vsperf as that user",
+		[OBSTACLE_OTHER_NETWORK] =
+			"the monitor may not open a socket in its network namespace",
+	};
+
+	if (obstacle == OBSTACLE_MEMORY_LIMIT)
+		return must_format(
+			"ulimit -v or ulimit -d is below the %d MB that loading the runtime takes",
+			LEAST_MEMORY_LIMIT_MB);
+	return reasons[obstacle] ? must_strdup(reasons[obstacle]) :
+				   must_format("a seccomp filter forbids %s, which recording "
+					       "needs; /mode:sample needs none",
+					       details);
+}
+
+void process_report_obstacle(struct thread *thread, const struct message_obstacle *obstacle,
+			     const char *details)
+{
+	const struct process *process = thread->process;
+	struct recorder *recorder = &thread->recording->recorder;
+	char *why = explain(obstacle->obstacle, details);
+
+	free(thread->next_program.obstacle);
+	thread->next_program.obstacle = why;
+	/* Perf events need nothing of the process. */
+	if (process_has_observed_threads(process) && thread->recording->mode == MODE_SAMPLE)
+		return;
+	if (obstacle->victim == VICTIM_ITSELF)
+		recorder_notice(recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id, 0,
+				"%s (pid %u) and what it starts were not recorded after it "
+				"confined itself: %s",
+				label(process), (uint32_t)process->record.pid, why);
+	else if (obstacle->victim == VICTIM_SHELL)
+		recorder_notice(recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id, 0,
+				"a command of %s (pid %u) was not recorded: %s", label(process),
+				(uint32_t)process->record.pid, why);
+}
+
+void process_report_failed_start(const struct process *process)
+{
+	recorder_notice(
+		&process->tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
+		0,
+		"%s (pid %u) was not recorded: it had no descriptor or memory for the session, "
+		"under its ulimit -n or ulimit -v, or was killed as it started",
+		label(process), (uint32_t)process->record.pid);
+}
+
 void process_report_lost_exec(struct tasks *tasks, struct process *process)
 {
 	uint32_t pid = (uint32_t)process->record.pid;
 	bool killed = process->end.ending == VSP_ENDING_KILLED;
+	const char *name;
 
 	tasks->lost_exec = true;
 	if (!process->gone) {
 		process_read_program(process, pid);
 		process_put(tasks, process);
 	}
-	if (process_has_observed_threads(process))
+	name = process->next.name && *process->next.name ? path_base_name(process->next.name) :
+							   label(process);
+	if (process->next.obstacle)
+		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
+				(uint32_t)process->record.id, 0,
+				"process %u (%s) was not recorded after its exec: %s", pid, name,
+				process->next.obstacle);
+	else if (process_has_observed_threads(process))
 		recorder_notice(
 			&tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
 			0,
 			"the calls of %s (pid %u) were not counted, since it did not load "
 			"the runtime: it is static, "
-			"Go, set-uid or 32-bit, or has another environment; a static program "
+			"Go, set-uid or 32-bit, or was started by such a one; a static program "
 			"must be built with -finstrument-functions and `pkg-config --static "
 			"--libs vsperf`, and /mode:sample needs no runtime",
 			label(process), pid);
@@ -50,8 +127,8 @@ void process_report_lost_exec(struct tasks *tasks, struct process *process)
 		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
 				(uint32_t)process->record.id, 0,
 				"%s (pid %u) was not recorded: a timer needs the runtime, which is "
-				"not loaded by a static, Go, set-uid or 32-bit program, or in "
-				"another environment; perf events sample without it, and %s",
+				"not loaded by a static, Go, set-uid or 32-bit program; "
+				"perf events sample without it, and %s",
 				label(process), pid,
 				tasks->recording->os->perf_error ?
 					"sysctl kernel.perf_event_paranoid=2 allows them, unless a "
@@ -70,8 +147,9 @@ void process_report_lost_exec(struct tasks *tasks, struct process *process)
 			&tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
 			0,
 			"process %u (%s) was not recorded after its exec: the new program is "
-			"static, set-uid or 32-bit, or has another user, root or environment%s",
-			pid, label(process), killed ? "; or else the exec failed" : "");
+			"static, set-uid or 32-bit, or was started in a way that the runtime "
+			"cannot follow%s",
+			pid, name, killed ? "; or else it was killed as it started" : "");
 }
 
 char *processes_describe(const struct tasks *tasks)

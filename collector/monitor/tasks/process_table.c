@@ -65,6 +65,16 @@ void process_read_program(struct process *process, uint32_t pid)
 	process_set_program(process, os->executable(pid), os->command(pid));
 }
 
+void process_set_clock(const struct process *process)
+{
+	const struct recording *recording = process->tasks->recording;
+	int64_t offset_ns;
+
+	if (recording->clock->portable &&
+	    recording->os->clock_offset((uint32_t)process->record.pid, &offset_ns))
+		recording->arena->processes[process->slot].clock_offset_ns = offset_ns;
+}
+
 void process_put(struct tasks *tasks, struct process *process)
 {
 	process->record.path = text_of(process->path);
@@ -127,6 +137,7 @@ void process_admit(struct tasks *tasks, struct process *process, uint32_t pid)
 	if (!os->watch_process(&os->loop, &process->watch, pid))
 		note_gone(process);
 	must_succeed(map_put(&tasks->by_pid, pid, process->slot + 1));
+	process_set_clock(process);
 	slot->watched = 1;
 	vsperf_futex_wake(&slot->watched);
 }

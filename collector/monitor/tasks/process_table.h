@@ -20,6 +20,8 @@ bool process_is_over(const struct process *process, uint64_t ticks);
 /* Takes over both texts. NULL leaves one as it is. */
 void process_set_program(struct process *process, char *path, char *command);
 void process_read_program(struct process *process, uint32_t pid);
+/* Tell its runtime how far its clock is off. */
+void process_set_clock(const struct process *process);
 void process_set_parent(struct process *process, const struct process *parent);
 /* status is as wait gives it. */
 void process_set_ending(struct process *process, int status);

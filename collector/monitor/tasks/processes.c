@@ -15,6 +15,11 @@
 
 static void forget_image(struct process *process)
 {
+	next_program_release(&process->next);
+	array_each(path, process->audit.suspects)
+		free(*path);
+	free(process->audit.suspects.items);
+	process->audit = (struct audit){ 0 };
 	fibers_release(&process->fibers);
 	tokens_release(&process->tokens);
 	process->modules.numbers.count = process->modules.at_start = 0;
@@ -38,6 +43,7 @@ struct process *process_join(struct tasks *tasks, uint32_t pid)
 		if (process) {
 			process_admit(tasks, process, pid);
 			space_release(&process->space);
+			process->is_starting = process->modules.are_all = true;
 		}
 		return process;
 	}
@@ -45,7 +51,10 @@ struct process *process_join(struct tasks *tasks, uint32_t pid)
 	if (!process->is_followed)
 		space_release(&process->space);
 	forget_image(process);
-	process->in_exec = false;
+	process_set_clock(process);
+	tasks->recording->arena->processes[process->slot].own_code_bytes = 0;
+	process->is_starting = process->modules.are_all = true;
+	process->in_exec = process->stepped_aside = false;
 	process->leaving_ns = 0;
 	process_read_program(process, pid);
 	process_put(tasks, process);
@@ -83,13 +92,15 @@ static uint32_t levels_to_stop(struct tasks *tasks, uint32_t module)
 	return levels | (tasks->begins_off & ~global);
 }
 
-uint32_t process_loads(struct process *process, const struct message_module *loaded)
+uint32_t process_loads(struct thread *thread, const struct message_module *loaded, const char *path)
 {
+	struct process *process = thread->process;
 	struct tasks *tasks = process->tasks;
-	uint32_t number =
-		catalog_module(&tasks->recording->catalog, (uint32_t)process->record.pid, loaded);
+	uint32_t number = catalog_module(&tasks->recording->catalog, (uint32_t)thread->record.tid,
+					 loaded, path);
 	bool known = !number;
 
+	process->is_starting = false;
 	array_each(other, process->modules.numbers)
 		known |= *other == number;
 	if (!known)
@@ -121,6 +132,7 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 	array_each(number, origin->modules.numbers)
 		array_push(child->modules.numbers, *number);
 	child->modules.at_start = origin->modules.at_start;
+	child->modules.are_all = origin->modules.are_all;
 	/* The child may be waiting already. */
 	vsperf_ring_doorbell(tasks->recording->arena);
 }
@@ -188,18 +200,50 @@ void process_set_path(struct process *process, const char *path)
 	process_put(process->tasks, process);
 }
 
-/* A child that has not joined yet keeps the session open, and is missed if it never does. */
-static struct process *expect(struct thread *parent, uint32_t pid)
+struct process *process_expect(struct process *parent, uint32_t pid)
 {
-	struct process *child = process_new(parent->process->tasks, pid);
+	struct process *child = process_new(parent->tasks, pid);
 
 	if (!child)
 		return NULL;
-	process_set_parent(child, parent->process);
+	process_set_parent(child, parent);
 	child->in_exec = true;
-	process_admit(parent->process->tasks, child, pid);
+	process_admit(parent->tasks, child, pid);
 	child->leaving_ns = child->found_ns;
 	return child;
+}
+
+enum obstacle process_launching(struct thread *thread, const struct message_launching *launching,
+				const char *name)
+{
+	const struct tasks *tasks = thread->process->tasks;
+
+	next_program_release(&thread->next_program);
+	thread->next_program.name = must_strdup(name);
+	return tasks->expect_join ? tasks->expect_join(tasks->listeners, launching) : OBSTACLE_NONE;
+}
+
+static void take_next_program(struct process *process, struct thread *starter)
+{
+	next_program_release(&process->next);
+	process->next = starter->next_program;
+	starter->next_program = (struct next_program){ 0 };
+}
+
+/* Perf events go on sampling a process that has stepped aside. */
+void process_obstacle(struct thread *thread, const struct message_obstacle *obstacle,
+		      const char *details)
+{
+	struct process *process = thread->process;
+
+	process_report_obstacle(thread, obstacle, details);
+	if (obstacle->victim != VICTIM_ITSELF)
+		return;
+	process->stepped_aside = true;
+	process->tasks->catch_up(thread, thread->recording->clock->ticks());
+	for (struct thread *other = process->threads;
+	     other && !process_has_observed_threads(process); other = other->next)
+		thread_abandon(other, NULL);
 }
 
 static uint32_t in_ms(uint64_t time_ns)
@@ -207,19 +251,29 @@ static uint32_t in_ms(uint64_t time_ns)
 	return (uint32_t)(time_ns / NS_PER_MS % INT32_MAX) + 1;
 }
 
-static bool has_ended_since(const struct tasks *tasks, uint32_t pid, uint64_t ticks)
+static bool has_had_since(const struct tasks *tasks, uint32_t pid, uint64_t time_ns)
 {
 	for (uint32_t i = 0; i < tasks->process_slots; i++)
 		if (tasks->processes[i] && tasks->processes[i]->record.pid == pid)
 			return true;
-	return map_get(&tasks->ended_pids, pid) >= in_ms(clock_ns(tasks->recording->clock, ticks));
+	return map_get(&tasks->ended_pids, pid) >= in_ms(time_ns);
+}
+
+bool process_is_known(const struct tasks *tasks, uint32_t pid)
+{
+	return has_had_since(tasks, pid, 0) ||
+	       vsperf_process_find(tasks->recording->arena, pid) >= 0;
 }
 
 void process_spawned(struct thread *parent, const struct message_process *child)
 {
-	if (!process_by_pid(parent->process->tasks, child->pid) &&
-	    !has_ended_since(parent->process->tasks, child->pid, child->ticks))
-		expect(parent, child->pid);
+	struct tasks *tasks = parent->process->tasks;
+	struct process *process = process_by_pid(tasks, child->pid);
+
+	if (!has_had_since(tasks, child->pid, clock_ns(tasks->recording->clock, child->ticks)))
+		process = process_expect(parent->process, child->pid);
+	if (process && !process->joined_ns)
+		take_next_program(process, parent);
 }
 
 void process_leaving(struct thread *thread, const struct message_process *leaving)
@@ -232,14 +286,16 @@ void process_leaving(struct thread *thread, const struct message_process *leavin
 	if (leaving->pid != process->record.pid) {
 		process = process_by_pid(tasks, leaving->pid);
 		if (!process && leaving->exit_code < 0)
-			process = expect(thread, leaving->pid);
+			process = process_expect(thread->process, leaving->pid);
 		if (!process)
 			return;
 	}
 	process->leaving_ns = clock_ns(tasks->recording->clock, leaving->ticks);
 	process->leaving_thread = process == thread->process ? (uint32_t)thread->record.id : 0;
 	process->in_exec = leaving->exit_code < 0;
-	if (!process->in_exec)
+	if (process->in_exec)
+		take_next_program(process, thread);
+	else
 		process_set_ending(process, W_EXITCODE(leaving->exit_code & 0xff, 0));
 	/* Threads that have ended by now must be known, so that their time does not run on. */
 	if (has_timers)
@@ -259,6 +315,8 @@ static void put_end(struct tasks *tasks, struct process *process, uint64_t now_n
 	if (process->in_exec && !(process->is_followed && tasks->recording->mode == MODE_SAMPLE) &&
 	    (process->gone || !tasks->recording->has_stopped))
 		process_report_lost_exec(tasks, process);
+	else if (process->is_starting && process->gone)
+		process_report_failed_start(process);
 	if (!process->gone && !process->end.ending)
 		process->end.ending = VSP_ENDING_RUNNING;
 	process->end.process = process->record.id;

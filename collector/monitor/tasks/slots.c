@@ -18,6 +18,8 @@ void arena_free_process(struct arena *arena, uint32_t index)
 	slot->state = SLOT_CLAIMED;
 	renew_control(&slot->control);
 	slot->pid = slot->watched = slot->lock = slot->awaits_stack = slot->begins_off = 0;
+	slot->clock_offset_ns = 0;
+	slot->own_code_bytes = 0;
 	slot->state = SLOT_FREE;
 }
 
@@ -66,7 +68,7 @@ void arena_free_thread(struct arena *arena, uint32_t index)
 	free_large_ring(arena, index);
 	clear_blocks(arena, slot);
 	memset(slot->kernel_name, 0, sizeof(slot->kernel_name));
-	slot->tid = slot->abandoned = slot->waiting = slot->answer = 0;
+	slot->tid = slot->abandoned = slot->waiting = slot->answer = slot->timer = 0;
 	slot->tail = slot->head = slot->begin_ticks = 0;
 	slot->state = SLOT_FREE;
 }

@@ -19,6 +19,20 @@ struct control_state {
 	bool off, named;
 };
 
+/* What is known of a program that is being started. */
+struct next_program {
+	char *name;
+	char *obstacle; /* why it will not be recorded, or NULL */
+};
+
+/* What looking at a process from outside has found. */
+struct audit {
+	uint64_t due_ns;
+	ARRAY(char *)
+	suspects; /* files of code that the runtime had not announced by the last look */
+	bool suspects_generated_code;
+};
+
 struct process {
 	struct tasks *tasks;
 	struct watch watch;	   /* its pidfd */
@@ -34,11 +48,15 @@ struct process {
 	struct loaded_modules modules;
 	struct address_space space; /* only when there are samples */
 	struct vsp_process_end end;
+	struct next_program next; /* while it is in_exec */
+	struct audit audit;
 	uint64_t leaving_ns;	 /* when it called exit or exec, or 0 */
 	uint32_t leaving_thread; /* the id of the thread that did */
 	bool has_inherited;	 /* it was forked, and has its parent's stacks */
 	bool launched;		 /* by vsperf or /launch */
 	bool in_exec;		 /* its next program has not joined yet */
+	bool is_starting;	 /* its runtime has been answered, and has said nothing yet */
+	bool stepped_aside;	 /* its runtime records nothing more */
 	bool merging;		 /* its threads are being drained in order of time */
 	bool is_followed;	 /* by perf events, which then tell when its threads end */
 	bool awaits_program;	 /* the next code that it maps is its new program */
@@ -110,6 +128,7 @@ struct thread {
 	struct sampled_line sampled; /* in place of the time line, unless this is a trace */
 	struct activity activity;
 	struct counts counts;
+	struct next_program next_program;
 	uint32_t announced_slot; /* becomes forked_slot at the next sync, which gives it a time */
 	uint32_t forked_slot;	 /* of the child that it is about to fork, plus 1 */
 	uint32_t off;		 /* OFF_ bits */
@@ -129,6 +148,9 @@ struct thread {
 struct tasks {
 	struct recording *recording;
 	void (*catch_up)(void *thread, uint64_t ticks); /* for struct stack_context */
+	/* Lets a program reach the session from where it is about to start. It may be NULL. */
+	enum obstacle (*expect_join)(void *listeners, const struct message_launching *launching);
+	void *listeners;
 	struct sampler_state *sampler;
 	struct process **processes; /* by slot */
 	struct thread **threads;

@@ -4,7 +4,9 @@
 #include "collector/monitor/stacks/fibers.h"
 #include "collector/monitor/tasks/activity.h"
 #include "collector/monitor/tasks/counts.h"
+#include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/slots.h"
+#include "common/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +28,7 @@ static bool set_kernel_name(struct thread *thread, const char *name)
 	char copy[KERNEL_NAME_BYTES] = { 0 };
 
 	memcpy(copy, name, strnlen(name, sizeof(copy) - 1));
-	if (!copy[0] || !strcmp(copy, thread->kernel_name))
+	if (!copy[0] || text_begins(copy, ASKER_NAME) || !strcmp(copy, thread->kernel_name))
 		return false;
 	memcpy(thread->kernel_name, copy, sizeof(copy));
 	return true;
@@ -207,10 +209,12 @@ void thread_abandon(struct thread *thread, const char *why)
 	turn(thread, false, thread_last_ns(thread));
 	slot->abandoned = 1;
 	vsperf_futex_wake(&slot->waiting);
-	recorder_notice(&thread->recording->recorder, VSP_NOTICE_LOSS,
-			(uint32_t)thread->process->record.id, 0,
-			"thread %u of process %u was not recorded to its end: %s",
-			(uint32_t)thread->record.tid, (uint32_t)thread->process->record.pid, why);
+	if (why)
+		recorder_notice(&thread->recording->recorder, VSP_NOTICE_LOSS,
+				(uint32_t)thread->process->record.id, 0,
+				"thread %u of process %u was not recorded to its end: %s",
+				(uint32_t)thread->record.tid, (uint32_t)thread->process->record.pid,
+				why);
 }
 
 void thread_inspect(struct thread *thread)
@@ -273,6 +277,7 @@ void thread_end(struct thread *thread, uint64_t time_ns)
 	activity_release(&thread->activity);
 	counts_release(&thread->counts);
 	stacks_release(&thread->stacks);
+	next_program_release(&thread->next_program);
 	free(thread);
 }
 

@@ -21,7 +21,7 @@ void thread_set_off(struct thread *thread, uint32_t off, uint64_t time_ns);
 /* Read its CPU time and its name from outside. */
 void thread_inspect(struct thread *thread);
 void thread_note_name(struct thread *thread);
-/* Stop reading its ring, and say why. */
+/* Its ring is read no further. why is NULL if the loss is told otherwise. */
 void thread_abandon(struct thread *thread, const char *why);
 /* Frees it. */
 void thread_end(struct thread *thread, uint64_t time_ns);

@@ -128,7 +128,7 @@ uint32_t space_add_file(struct address_space *space, struct catalog *catalog, ui
 
 	if (mapping->path[0] == '/' && mapping->path[1] != '/') {
 		char *path = must_strdup(mapping->path);
-		int fd = procfs_open_mapping(pid, mapping->start, mapping->size, path);
+		int fd = mappings_open(pid, mapping->start, mapping->size, path);
 
 		if (mapping->build_id_bytes)
 			memcpy(loaded.build_id, mapping->build_id, mapping->build_id_bytes);

@@ -43,6 +43,9 @@ void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *
 bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
 			 bool is_writable, enum probe_wish wish);
 
+/* Make a function that only returns go to another, if there is room for that after it. */
+void vsperf_arch_divert_empty(uintptr_t function, void (*other)(void));
+
 /* Paused. The code between these addresses has been unloaded, so its calls' counters are no more.
  */
 void vsperf_arch_forget_callers(uintptr_t start, uintptr_t end);

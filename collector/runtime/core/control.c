@@ -1,6 +1,7 @@
 /* Changes controls and sets marks, for the API and for triggers alike. */
 #include "collector/runtime/core/control.h"
 
+#include "collector/runtime/core/identity.h"
 #include "collector/runtime/core/thread.h"
 
 enum { LOG_FULL_WAIT_US = 200 };
@@ -10,18 +11,39 @@ static struct control_handle own_control(void)
 	return thread_control(&vsperf_runtime.arena, vsperf_thread.index);
 }
 
+/* The kernel would not know the monitor's ids here, so it cannot be asked what they belong to. */
+static bool find_from_within(int level, unsigned int inner_id, struct control_handle *handle)
+{
+	const struct runtime *runtime = &vsperf_runtime;
+	uint32_t id = vsperf_outer_id(inner_id);
+	int index = -1;
+
+	if (id && level == LEVEL_PROCESS)
+		index = vsperf_process_find(&runtime->arena, id);
+	else if (id && !system_call(SYS_tgkill, runtime->inner_pid, inner_id, 0))
+		index = vsperf_thread_obtain(&runtime->arena, runtime->process, id, 0);
+	else if (id)
+		index = vsperf_thread_find(&runtime->arena, id);
+	if (index >= 0)
+		*handle = (level == LEVEL_PROCESS ? process_control : thread_control)(
+			&runtime->arena, (uint32_t)index);
+	return index >= 0;
+}
+
 bool vsperf_control_find(int level, unsigned int id, struct control_handle *handle)
 {
 	const struct runtime *runtime = &vsperf_runtime;
 
 	if (level == LEVEL_GLOBAL)
 		*handle = (struct control_handle){ 0 };
-	else if (level == LEVEL_PROCESS && (id == CURRENT_ID || id == runtime->pid))
+	else if (level == LEVEL_PROCESS && (id == CURRENT_ID || id == runtime->inner_pid))
 		*handle = process_control(&runtime->arena, runtime->process);
-	else if (level == LEVEL_PROCESS)
-		return vsperf_control_of_process(&runtime->arena, id, handle);
 	else if (id == CURRENT_ID)
 		*handle = own_control();
+	else if (runtime->is_nested)
+		return find_from_within(level, id, handle);
+	else if (level == LEVEL_PROCESS)
+		return vsperf_control_of_process(&runtime->arena, id, handle);
 	else
 		return vsperf_control_of_thread(&runtime->arena, runtime->process, id, handle);
 	return true;
@@ -55,15 +77,13 @@ static void log_change(uint32_t control, bool off, uint64_t ticks)
 	}
 }
 
-enum control_result vsperf_control_set(int level, unsigned int id, enum control_action action)
+static enum control_result change(struct control_handle handle, enum control_action action)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
-	enum control_result result = CONTROL_GONE;
-	struct control_handle handle;
 	uint64_t ticks;
+	enum control_result result =
+		vsperf_control_change(arena, handle, action, vsperf_ticks, &ticks);
 
-	if (vsperf_control_find(level, id, &handle))
-		result = vsperf_control_change(arena, handle, action, vsperf_ticks, &ticks);
 	/* This thread tells of its own control as it resumes. Others may be blocked, and cannot. */
 	if (result >= CONTROL_TURNED_ON && handle.number != own_control().number) {
 		log_change(handle.number, result == CONTROL_TURNED_OFF, ticks);
@@ -71,6 +91,13 @@ enum control_result vsperf_control_set(int level, unsigned int id, enum control_
 		vsperf_thread.changed_control = true;
 	}
 	return result;
+}
+
+enum control_result vsperf_control_set(int level, unsigned int id, enum control_action action)
+{
+	struct control_handle handle;
+
+	return vsperf_control_find(level, id, &handle) ? change(handle, action) : CONTROL_GONE;
 }
 
 void vsperf_control(int level, enum control_action action)
@@ -105,7 +132,7 @@ void vsperf_stop_all_threads(void)
 	for (uint32_t i = 0; i < arena_threads_used(arena); i++)
 		if (arena->threads[i].process == vsperf_runtime.process &&
 		    arena->threads[i].state == SLOT_LIVE)
-			vsperf_control_set(LEVEL_THREAD, arena->threads[i].tid, CONTROL_STOP);
+			change(thread_control(arena, i), CONTROL_STOP);
 }
 
 enum mark_result vsperf_mark_send(int64_t marker, struct text text, const int64_t *external)

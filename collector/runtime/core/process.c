@@ -1,7 +1,9 @@
 /* Gives forked children their place in the session, and tells the monitor of exec and exit. */
 #include "collector/runtime/core/process.h"
 
+#include "collector/runtime/core/identity.h"
 #include "collector/runtime/core/probe.h"
+#include "collector/runtime/core/timer.h"
 #include "collector/runtime/core/triggers.h"
 
 #include <stdlib.h>
@@ -74,7 +76,7 @@ enum probe_path vsperf_path_in_child(void)
 static void in_child(void)
 {
 	/* The kernel has done this already, unless it is too old. */
-	if (vsperf_runtime.pid != system_call(SYS_getpid)) {
+	if (vsperf_runtime.inner_pid != system_call(SYS_getpid)) {
 		vsperf_set_probe_path(PATH_NONE);
 		vsperf_unforked.lineage = 0;
 	}
@@ -96,11 +98,10 @@ static int take_reservation(uint32_t pid)
 static bool enter_session(void)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
-	uint32_t pid = (uint32_t)system_call(SYS_getpid);
+	uint32_t pid = vsperf_outer_pid();
 	int index;
 
-	/* In a new pid namespace, this process's ids would mean others to the monitor. */
-	if (!system_call(SYS_getppid))
+	if (!pid)
 		return false;
 	/* Perf events may have shown the monitor this child already. */
 	index = arena->layout.has_samples && !arena->layout.timer_ns ?
@@ -116,11 +117,15 @@ static bool enter_session(void)
 		arena->processes[index].state = SLOT_LIVE;
 	}
 	vsperf_runtime.pid = pid;
+	vsperf_runtime.inner_pid = (uint32_t)system_call(SYS_getpid);
+	vsperf_runtime.is_nested |= pid != vsperf_runtime.inner_pid;
 	vsperf_runtime.process = (uint32_t)index;
+	arena->processes[index].own_code_bytes = vsperf_runtime.own_code_bytes;
 	while (!arena->processes[index].watched && vsperf_in_session()) {
 		vsperf_ring_doorbell(arena);
 		vsperf_futex_wait(&arena->processes[index].watched, 0, WAIT_US);
 	}
+	vsperf_runtime.clock_offset_ns = arena->processes[index].clock_offset_ns;
 	return true;
 }
 
@@ -131,6 +136,7 @@ bool vsperf_process_adopt(void)
 
 	if (!vsperf_unforked.lineage &&
 	    atomic_compare_exchange_strong(&vsperf_unforked.lineage, &wiped, ADOPTING)) {
+		vsperf_guard.busy = 1;
 		if (!enter_session()) {
 			runtime->arena.header->omissions[OMITTED_LOST_PROCESSES]++;
 			runtime->path = PATH_NONE;
@@ -160,13 +166,12 @@ static void tell(enum message_type type, struct message_process message)
 
 	if (!vsperf_pause(&pause))
 		return;
-	if (!message.pid) {
-		message.pid = (uint32_t)system_call(SYS_getpid);
-		message.ticks = pause.begin_ticks;
-	}
+	message.pid = message.pid ? vsperf_outer_id(message.pid) : vsperf_outer_pid();
+	message.ticks = message.ticks ? message.ticks : pause.begin_ticks;
 	if (type == MESSAGE_LEAVING && !pause.in_vfork_child)
 		vsperf_triggers_end();
-	vsperf_ring_ask(type, &message, sizeof(message));
+	if (message.pid)
+		vsperf_ring_ask(type, &message, sizeof(message));
 	vsperf_resume(&pause, 0, 0);
 }
 
@@ -183,6 +188,45 @@ void vsperf_before_exit(long code)
 void vsperf_after_spawn(uint64_t ticks, uint32_t pid)
 {
 	tell(MESSAGE_SPAWNED, (struct message_process){ ticks, pid, -1 });
+}
+
+bool vsperf_before_launch(const char *program, enum obstacle *obstacle)
+{
+	struct message_launching message;
+	struct pause pause;
+
+	*obstacle = OBSTACLE_NONE;
+	if (!vsperf_pause(&pause))
+		return false;
+	message = (struct message_launching){ pause.in_vfork_child ? vsperf_outer_pid() :
+								     vsperf_thread.slot->tid,
+					      (uint32_t)system_call(SYS_geteuid) };
+	*obstacle = vsperf_ring_ask_with(MESSAGE_LAUNCHING, &message, sizeof(message), program);
+	vsperf_resume(&pause, 0, 0);
+	return true;
+}
+
+void vsperf_tell_obstacle(enum obstacle obstacle, enum obstacle_victim victim, const char *details)
+{
+	const struct message_obstacle message = { obstacle, victim };
+	struct pause pause;
+
+	if (!vsperf_pause(&pause))
+		return;
+	vsperf_ring_ask_with(MESSAGE_OBSTACLE, &message, sizeof(message), details);
+	vsperf_resume(&pause, 0, 0);
+}
+
+/* With its ring closed, this thread's probes do not even read the clock. */
+void vsperf_step_aside(enum obstacle obstacle, const char *details)
+{
+	if (vsperf_runtime.path == PATH_NONE)
+		return;
+	vsperf_tell_obstacle(obstacle, VICTIM_ITSELF, details);
+	vsperf_runtime.path = PATH_NONE;
+	vsperf_set_probe_path(PATH_NONE);
+	vsperf_ring_close();
+	vsperf_timers_delete();
 }
 
 static void at_exit(int code, void *unused)

@@ -17,6 +17,12 @@ void vsperf_before_exit(long code);
 /* The process pid was started at or after ticks. */
 void vsperf_after_spawn(uint64_t ticks, uint32_t pid);
 
+/* The thread is about to start a program. False if it is not recorded, and neither will that be. */
+bool vsperf_before_launch(const char *program, enum obstacle *obstacle);
+void vsperf_tell_obstacle(enum obstacle obstacle, enum obstacle_victim victim, const char *details);
+/* Record nothing more in this process. No thread begins a pause after this. */
+void vsperf_step_aside(enum obstacle obstacle, const char *details);
+
 #pragma GCC visibility pop
 
 #endif

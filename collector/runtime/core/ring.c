@@ -238,13 +238,27 @@ void vsperf_ring_send(enum message_type type, const void *bytes, size_t size)
 	vsperf_body_send(&body, type);
 }
 
-uint32_t vsperf_ring_ask(enum message_type type, const void *body, size_t size)
+uint32_t vsperf_ring_ask_with(enum message_type type, const void *head, size_t size,
+			      const char *text)
 {
+	size_t length = 0;
+	struct body body;
+
+	while (text && text[length] && size + length < MESSAGE_MAX_BYTES)
+		length++;
 	if (vsperf_runtime.arena.layout.has_samples)
 		vsperf_ring_send(MESSAGE_WAITS, &(uint64_t){ vsperf_ticks() }, sizeof(uint64_t));
-	if (size)
-		vsperf_ring_send(type, body, size);
+	if (size && vsperf_body_begin(&body, size + length)) {
+		vsperf_body_add(&body, head, size);
+		vsperf_body_add(&body, length ? text : "", length);
+		vsperf_body_send(&body, type);
+	}
 	return wait_for_backlog(0) ? vsperf_thread.slot->answer : 0;
+}
+
+uint32_t vsperf_ring_ask(enum message_type type, const void *body, size_t size)
+{
+	return vsperf_ring_ask_with(type, body, size, NULL);
 }
 
 void vsperf_ring_wait(void)

@@ -30,6 +30,9 @@ void vsperf_ring_put(uint64_t cell);
 void vsperf_ring_send(enum message_type type, const void *bytes, size_t size);
 /* Send, wait until the monitor has dealt with it, and return the answer or 0. */
 uint32_t vsperf_ring_ask(enum message_type type, const void *body, size_t size);
+/* The same with a text after the body, cut to fit. It may be NULL. */
+uint32_t vsperf_ring_ask_with(enum message_type type, const void *head, size_t size,
+			      const char *text);
 /* Wait until the monitor has dealt with all that has been sent. */
 void vsperf_ring_wait(void);
 

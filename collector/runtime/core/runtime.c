@@ -19,7 +19,8 @@ uint64_t vsperf_portable_ticks(void)
 		vsperf_runtime.clock(CLOCK_MONOTONIC, &time);
 	else
 		system_call(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec -
+	       (uint64_t)vsperf_runtime.clock_offset_ns;
 }
 
 uint64_t vsperf_ticks(void)
@@ -70,6 +71,14 @@ void vsperf_lock(_Atomic uint32_t *lock)
 {
 	while (atomic_exchange(lock, 1))
 		vsperf_sleep(LOCK_RETRY_US);
+}
+
+void vsperf_note_own_code(int64_t bytes)
+{
+	struct runtime *runtime = &vsperf_runtime;
+
+	__atomic_add_fetch(&runtime->own_code_bytes, (uint64_t)bytes, __ATOMIC_RELAXED);
+	runtime->arena.processes[runtime->process].own_code_bytes += (uint64_t)bytes;
 }
 
 void vsperf_set_probe_path(enum probe_path path)

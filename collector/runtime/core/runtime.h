@@ -42,6 +42,7 @@ struct unforked {
 	struct arena_header *_Atomic header; /* and NULL, those while collection is off */
 	_Atomic uint64_t counters_key;	     /* see counters.h */
 	_Atomic uint32_t site_lock, thinning_lock, counters_lock, views_lock, cache_lock;
+	_Atomic uint32_t environment_lock;
 };
 
 struct runtime {
@@ -49,7 +50,11 @@ struct runtime {
 	struct arena arena;
 
 	uint32_t last_lineage;
-	uint32_t pid, process;
+	uint32_t process;	 /* its slot */
+	uint32_t pid, inner_pid; /* as the monitor knows it, and as it knows itself */
+	bool is_nested;		 /* in another pid namespace than the monitor's */
+	int64_t clock_offset_ns;
+	uint64_t own_code_bytes;
 	uint32_t begins_off; /* the levels that have been stopped for triggers to start */
 	int (*clock)(clockid_t, struct timespec *); /* the vDSO's, or NULL */
 	pthread_key_t thread_end;
@@ -126,6 +131,9 @@ bool vsperf_was_preempted(struct reading *last, uint64_t ticks, uint64_t cpu_ns)
 bool vsperf_is_readable(const void *address);
 /* With signals blocked. */
 void vsperf_lock(_Atomic uint32_t *lock);
+
+/* Paused. The runtime is about to map so much more code, or has unmapped some. */
+void vsperf_note_own_code(int64_t bytes);
 
 /* Tell the probes. */
 void vsperf_set_probe_path(enum probe_path path);

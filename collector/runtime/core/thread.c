@@ -1,4 +1,5 @@
 /* A thread's life in the session, and the pause that every slow path runs in. */
+#include "collector/runtime/core/identity.h"
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/process.h"
 #include "collector/runtime/core/timer.h"
@@ -101,7 +102,8 @@ static void enrol_with_libc(void)
 
 static bool enrol(struct thread *thread, uint64_t ticks)
 {
-	int index = obtain_slot((uint32_t)system_call(SYS_gettid), ticks);
+	uint32_t tid = vsperf_outer_tid();
+	int index = tid ? obtain_slot(tid, ticks) : -1;
 
 	thread->index = (uint32_t)index;
 	if (index < 0 || !vsperf_ring_open()) {
@@ -144,6 +146,7 @@ __attribute__((noinline)) void vsperf_block_signals(struct pause *pause)
 	volatile uint64_t all[PAUSE_STACK_BYTES / sizeof(uint64_t)];
 
 	all[0] = all[1] = UINT64_MAX;
+	vsperf_guard.busy++;
 	system_call(SYS_rt_sigprocmask, SIG_SETMASK, all, pause->signals, SIGNAL_SET_BYTES);
 }
 
@@ -151,17 +154,22 @@ void vsperf_unblock_signals(const struct pause *pause)
 {
 	vsperf_thread.paused = false;
 	system_call(SYS_rt_sigprocmask, SIG_SETMASK, pause->signals, NULL, SIGNAL_SET_BYTES);
+	vsperf_guard.busy--;
 }
 
 static bool is_own_process(void)
 {
-	return system_call(SYS_getpid) == vsperf_runtime.pid;
+	return system_call(SYS_getpid) == vsperf_runtime.inner_pid;
 }
 
 static bool get_ready(struct thread *thread, struct pause *pause)
 {
+	int64_t offset_ns = vsperf_runtime.clock_offset_ns;
+
 	if (!vsperf_in_session() || !vsperf_process_adopt())
 		return false;
+	/* A new child may be in another time namespace. */
+	pause->begin_ticks += (uint64_t)(offset_ns - vsperf_runtime.clock_offset_ns);
 	if (thread->lineage != vsperf_unforked.lineage)
 		*thread = (struct thread){ .lineage = vsperf_unforked.lineage, .paused = true };
 	pause->in_vfork_child = (thread->vfork_stack || !thread->slot) && !is_own_process();

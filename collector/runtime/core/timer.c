@@ -34,7 +34,6 @@ struct thread_timer {
 	struct sample_buffer *buffer; /* NULL while there is no timer */
 	uint64_t blocks;	      /* as of the last sample */
 	uint32_t lineage;
-	int id;
 	bool was_missed; /* it has been counted among the threads without a timer */
 	bool has_ended;	 /* only destructors still run */
 };
@@ -47,11 +46,29 @@ static bool is_running(void)
 	return timer.buffer && timer.lineage == vsperf_unforked.lineage;
 }
 
+/* Whoever takes the id out of the slot deletes the timer. */
+static void delete_timer_of(struct thread_slot *slot)
+{
+	uint32_t number = atomic_exchange(&slot->timer, 0);
+
+	if (number)
+		system_call(SYS_timer_delete, number - 1);
+}
+
 static void delete_timer(void)
 {
 	if (is_running())
-		system_call(SYS_timer_delete, timer.id);
+		delete_timer_of(vsperf_thread.slot);
 	timer.buffer = NULL;
+}
+
+void vsperf_timers_delete(void)
+{
+	const struct arena *arena = &vsperf_runtime.arena;
+
+	for (uint32_t i = 0, used = arena_threads_used(arena); i < used; i++)
+		if (arena->threads[i].process == vsperf_runtime.process)
+			delete_timer_of(&arena->threads[i]);
 }
 
 /* The kernel stops at a page that is not there, even if another thread has only just unmapped it.
@@ -192,16 +209,17 @@ static bool create_timer(void)
 	const struct timespec every = { arena->layout.timer_ns / 1000000000,
 					arena->layout.timer_ns % 1000000000 };
 	struct sigevent event = { .sigev_signo = TIMER_SIGNAL, .sigev_notify = SIGEV_THREAD_ID };
+	int id = 0;
 
 	event._sigev_un._tid = (pid_t)system_call(SYS_gettid);
 	vsperf_timer_take_signal();
-	if (!buffer || system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id))
+	if (!buffer || system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id))
 		return false;
+	vsperf_thread.slot->timer = (uint32_t)id + 1;
 	timer.buffer = buffer;
 	timer.blocks = vsperf_blocks();
 	timer.lineage = vsperf_unforked.lineage;
-	return !system_call(SYS_timer_settime, timer.id, 0, (&(struct itimerspec){ every, every }),
-			    NULL);
+	return !system_call(SYS_timer_settime, id, 0, (&(struct itimerspec){ every, every }), NULL);
 }
 
 void vsperf_timer_start(void)

@@ -18,6 +18,8 @@
 /* Paused, as the thread begins and ends. */
 void vsperf_timer_start(void);
 void vsperf_timer_stop(void);
+/* Those of all the process's threads, once it has left the session. */
+void vsperf_timers_delete(void);
 
 /* Keep samples away while the program changes the thread's signal stack. */
 bool vsperf_timer_hold(void);

@@ -1,5 +1,9 @@
-/* Looks functions up in loaded modules' symbol tables, through their hash tables. */
+/*
+ * Reads loaded modules' headers and relocations, and looks functions up through their hash tables.
+ */
 #include "collector/runtime/linking/dynamic.h"
+
+#include "collector/runtime/core/strings.h"
 
 #include <elf.h>
 
@@ -8,15 +12,8 @@ enum { VERSION_HIDDEN = 0x8000 };
 struct search {
 	const char *name;
 	uintptr_t address;
-	uint32_t count;
+	uint32_t count, enough;
 };
-
-bool vsperf_same_text(const char *a, const char *b)
-{
-	for (; *a && *a == *b; a++)
-		b++;
-	return *a == *b;
-}
 
 static void read_entry(struct dynamic *dynamic, const ElfW(Dyn) *entry)
 {
@@ -36,6 +33,9 @@ static void read_entry(struct dynamic *dynamic, const ElfW(Dyn) *entry)
 		break;
 	case DT_GNU_HASH:
 		dynamic->gnu_hash = address;
+		break;
+	case DT_DEBUG:
+		dynamic->debug = (const void *)value;
 		break;
 	case DT_VERSYM:
 		dynamic->versions = address;
@@ -72,7 +72,7 @@ static uintptr_t definition(const struct dynamic *dynamic, uint32_t index, const
 
 	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
 	    (dynamic->versions && dynamic->versions[index] & VERSION_HIDDEN) ||
-	    !vsperf_same_text(dynamic->strings + symbol->st_name, name))
+	    !string_equals(dynamic->strings + symbol->st_name, name))
 		return 0;
 	return dynamic->bias + symbol->st_value;
 }
@@ -118,15 +118,75 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *context
 	if (!search->address)
 		search->address = address;
 	search->count += address != 0;
-	return 0;
+	return search->count == search->enough;
 }
 
 uintptr_t vsperf_dynamic_search(const char *name, bool *is_only)
 {
-	struct search search = { .name = name };
+	struct search search = { .name = name, .enough = is_only ? 2 : 1 };
 
 	dl_iterate_phdr(search_module, &search);
 	if (is_only)
 		*is_only = search.count == 1;
 	return search.address;
+}
+
+const ElfW(Phdr) *vsperf_segment_at(const struct dl_phdr_info *module, uint32_t type,
+				    uintptr_t address)
+{
+	for (const Elf64_Phdr *segment = module->dlpi_phdr;
+	     segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
+		if (segment->p_type == type &&
+		    address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+			return segment;
+	return NULL;
+}
+
+const uint8_t *vsperf_find_note(const struct dl_phdr_info *info, const char *name, uint32_t type,
+				uint64_t *size)
+{
+	for (const ElfW(Phdr) *segment = info->dlpi_phdr;
+	     segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
+		uintptr_t at = info->dlpi_addr + segment->p_vaddr, end = at + segment->p_memsz;
+		/* mold mixes notes of both alignments. GNU's wider ones need no padding. */
+		const uintptr_t round = 3;
+
+		while (segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) < end) {
+			const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
+			uintptr_t data = (at + sizeof(*note) + note->n_namesz + round) & ~round;
+
+			at = (data + note->n_descsz + round) & ~round;
+			if (at <= end && note->n_type == type && note->n_namesz &&
+			    string_equals((const char *)(note + 1), name)) {
+				*size = note->n_descsz;
+				return (const uint8_t *)data;
+			}
+		}
+	}
+	return NULL;
+}
+
+bool vsperf_each_import(const struct dl_phdr_info *module,
+			bool (*visit)(void *context, const struct import_slot *slot), void *context)
+{
+	struct dynamic dynamic;
+
+	if (!vsperf_dynamic_read(module, &dynamic))
+		return false;
+	for (int table = 0; table < 2; table++) {
+		for (size_t i = 0; i < dynamic.relocation_bytes[table] / sizeof(Elf64_Rela); i++) {
+			const Elf64_Rela *entry = &dynamic.relocations[table][i];
+			const Elf64_Sym *symbol = &dynamic.symbols[ELF64_R_SYM(entry->r_info)];
+			const struct import_slot slot = {
+				dynamic.strings + symbol->st_name, symbol,
+				(_Atomic uintptr_t *)(dynamic.bias + entry->r_offset),
+				vsperf_arch_import_kind(ELF64_R_TYPE(entry->r_info))
+			};
+
+			if (slot.kind && symbol->st_shndx == SHN_UNDEF &&
+			    entry->r_offset % sizeof(uintptr_t) == 0 && visit(context, &slot))
+				return true;
+		}
+	}
+	return false;
 }

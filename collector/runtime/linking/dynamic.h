@@ -2,7 +2,7 @@
 #ifndef COLLECTOR_RUNTIME_LINKING_DYNAMIC_H
 #define COLLECTOR_RUNTIME_LINKING_DYNAMIC_H
 
-#include "collector/runtime/core/runtime.h"
+#include "collector/runtime/arch/arch.h"
 
 #include <link.h>
 
@@ -14,6 +14,14 @@ struct dynamic {
 	const uint16_t *versions;
 	const ElfW(Rela) *relocations[2]; /* those of data, and those of the linker's stubs */
 	size_t relocation_bytes[2];
+	const void *debug; /* the program's has the loader's struct r_debug */
+};
+
+struct import_slot {
+	const char *name;
+	const ElfW(Sym) *symbol;
+	_Atomic uintptr_t *address;
+	enum import_kind kind;
 };
 
 #pragma GCC visibility push(hidden)
@@ -23,8 +31,17 @@ bool vsperf_dynamic_read(const struct dl_phdr_info *module, struct dynamic *dyna
 uintptr_t vsperf_dynamic_find(const struct dl_phdr_info *module, const char *name);
 /* The same in the first module that has one. is_only may be NULL. */
 uintptr_t vsperf_dynamic_search(const char *name, bool *is_only);
-/* strcmp may be the program's own, and probed. */
-bool vsperf_same_text(const char *a, const char *b);
+/* The module's segment of this type that holds the address, or NULL. */
+const ElfW(Phdr) *vsperf_segment_at(const struct dl_phdr_info *module, uint32_t type,
+				    uintptr_t address);
+/* The contents of a note, or NULL. */
+const uint8_t *vsperf_find_note(const struct dl_phdr_info *info, const char *name, uint32_t type,
+				uint64_t *size);
+/* Call visit for each relocation that gives an import's address to a slot, until it returns true.
+ */
+bool vsperf_each_import(const struct dl_phdr_info *module,
+			bool (*visit)(void *context, const struct import_slot *slot),
+			void *context);
 
 #pragma GCC visibility pop
 

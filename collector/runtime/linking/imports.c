@@ -7,19 +7,22 @@
 #include "collector/runtime/arch/arch.h"
 #include "collector/runtime/core/jumps.h"
 #include "collector/runtime/core/probe.h"
+#include "collector/runtime/core/strings.h"
+#include "collector/runtime/linking/confining.h"
 #include "collector/runtime/linking/dynamic.h"
+#include "collector/runtime/linking/launching.h"
+#include "collector/runtime/linking/loader.h"
 #include "collector/runtime/linking/modules.h"
 #include "collector/runtime/linking/threads.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 
 enum { PAGE_BYTES = MACHINE_PAGE_BYTES };
 
-static uintptr_t real_sigaltstack, real_dlclose, real_spawn, real_spawnp, real_set_ip, real_get_cfa;
+static uintptr_t real_sigaltstack, real_dlclose, real_set_ip, real_get_cfa;
 static uintptr_t empty_hook;
 
 static int on_sigaltstack(const stack_t *stack, stack_t *old)
@@ -27,47 +30,25 @@ static int on_sigaltstack(const stack_t *stack, stack_t *old)
 	return vsperf_sigaltstack((__typeof__(&sigaltstack))real_sigaltstack, stack, old);
 }
 
-static int on_dlclose(void *handle)
+static void scan_modules(void)
 {
-	int result = ((int (*)(void *))real_dlclose)(handle);
 	struct pause pause;
 
 	if (vsperf_pause(&pause)) {
 		vsperf_modules_scan(false);
 		vsperf_resume(&pause, 0, 0);
 	}
+}
+
+/* A module that has come unannounced must not go so. */
+static int on_dlclose(void *handle)
+{
+	int result;
+
+	scan_modules();
+	result = ((int (*)(void *))real_dlclose)(handle);
+	scan_modules();
 	return result;
-}
-
-static int spawn(uintptr_t real, pid_t *result, const char *path,
-		 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
-		 char *const *arguments, char *const *environment)
-{
-	uint64_t ticks = vsperf_ticks();
-	pid_t pid;
-	int error = ((__typeof__(&posix_spawn))real)(&pid, path, actions, attributes, arguments,
-						     environment);
-
-	if (error)
-		return error;
-	if (result)
-		*result = pid;
-	vsperf_after_spawn(ticks, (uint32_t)pid);
-	return 0;
-}
-
-static int on_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
-		    const posix_spawnattr_t *attributes, char *const *arguments,
-		    char *const *environment)
-{
-	return spawn(real_spawn, pid, path, actions, attributes, arguments, environment);
-}
-
-static int on_spawnp(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
-		     const posix_spawnattr_t *attributes, char *const *arguments,
-		     char *const *environment)
-{
-	return spawn(real_spawnp, pid, path, actions, attributes, arguments, environment);
 }
 
 /* Every language's personality routine calls this just before a handler or a clean-up runs. */
@@ -107,8 +88,6 @@ static struct import imports[] = {
 	{ "sigaltstack", (void (*)(void))on_sigaltstack, &real_sigaltstack },
 	{ "_dl_find_object", (void (*)(void))on_find_object, &real_find_object },
 	{ "dlclose", (void (*)(void))on_dlclose, &real_dlclose },
-	{ "posix_spawn", (void (*)(void))on_spawn, &real_spawn },
-	{ "posix_spawnp", (void (*)(void))on_spawnp, &real_spawnp },
 	{ "_Unwind_SetIP", (void (*)(void))on_set_ip, &real_set_ip },
 	{ 0 },
 };
@@ -122,30 +101,21 @@ void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, voi
 static const struct import *find_import(const char *name)
 {
 	const struct import *const tables[] = { imports, vsperf_arch_thunks,
+						vsperf_launching_imports, vsperf_confining_imports,
 						vsperf_thread_imports };
+	size_t count = sizeof(tables) / sizeof(*tables) - !vsperf_runtime.arena.layout.timer_ns;
 
-	for (size_t i = 0; i < (vsperf_runtime.arena.layout.timer_ns ? 3 : 2); i++)
+	for (size_t i = 0; i < count; i++)
 		for (const struct import *import = tables[i]; import->name; import++)
-			if (vsperf_same_text(import->name, name))
+			if (string_equals(import->name, name))
 				return import;
-	return NULL;
-}
-
-static const Elf64_Phdr *segment_at(const struct dl_phdr_info *module, uint32_t type,
-				    uintptr_t address)
-{
-	for (const Elf64_Phdr *segment = module->dlpi_phdr;
-	     segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
-		if (segment->p_type == type &&
-		    address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-			return segment;
 	return NULL;
 }
 
 static void store(const struct dl_phdr_info *module, _Atomic uintptr_t *slot, uintptr_t value)
 {
-	const Elf64_Phdr *segment = segment_at(module, PT_LOAD, (uintptr_t)slot);
-	const Elf64_Phdr *relro = segment_at(module, PT_GNU_RELRO, (uintptr_t)slot);
+	const Elf64_Phdr *segment = vsperf_segment_at(module, PT_LOAD, (uintptr_t)slot);
+	const Elf64_Phdr *relro = vsperf_segment_at(module, PT_GNU_RELRO, (uintptr_t)slot);
 	uintptr_t page = (uintptr_t)slot & -(uintptr_t)PAGE_BYTES;
 	/* The loader leaves the last, partial page of that segment writable. */
 	bool sealed =
@@ -162,7 +132,7 @@ static void store(const struct dl_phdr_info *module, _Atomic uintptr_t *slot, ui
 static int find_get_cfa(struct dl_phdr_info *module, size_t size, void *set_ip)
 {
 	(void)size;
-	if (!segment_at(module, PT_LOAD, (uintptr_t)set_ip))
+	if (!vsperf_segment_at(module, PT_LOAD, (uintptr_t)set_ip))
 		return 0;
 	real_get_cfa = vsperf_dynamic_find(module, "_Unwind_GetCFA");
 	return 1;
@@ -171,7 +141,7 @@ static int find_get_cfa(struct dl_phdr_info *module, size_t size, void *set_ip)
 static int is_in_libc(struct dl_phdr_info *module, size_t size, void *address)
 {
 	(void)size;
-	return segment_at(module, PT_LOAD, (uintptr_t)address) &&
+	return vsperf_segment_at(module, PT_LOAD, (uintptr_t)address) &&
 	       vsperf_dynamic_find(module, "__libc_start_main");
 }
 
@@ -182,13 +152,14 @@ static int is_in_libc(struct dl_phdr_info *module, size_t size, void *address)
 static void redirect(const struct dl_phdr_info *module, const struct import *import,
 		     _Atomic uintptr_t *slot, bool may_be_lazy)
 {
-	bool is_only;
-	uintptr_t real = vsperf_dynamic_search(import->name, &is_only);
+	bool is_only = true;
+	uintptr_t real =
+		vsperf_dynamic_search(import->name, import->real == &real_set_ip ? &is_only : NULL);
 
 	/* Which of two unwinders a module will be bound to depends on how each was loaded. */
-	may_be_lazy &= is_only || import->real != &real_set_ip;
+	may_be_lazy &= is_only;
 
-	if (!real || (*slot != real && !(may_be_lazy && segment_at(module, PT_LOAD, *slot))))
+	if (!real || (*slot != real && !(may_be_lazy && vsperf_segment_at(module, PT_LOAD, *slot))))
 		return;
 	/* After vsinstr the runtime is loaded last, so libc's empty hooks are found first. */
 	if (import->real == &empty_hook && !dl_iterate_phdr(is_in_libc, (void *)real))
@@ -202,28 +173,31 @@ static void redirect(const struct dl_phdr_info *module, const struct import *imp
 	store(module, slot, (uintptr_t)import->replacement);
 }
 
-void vsperf_redirect_imports(const struct dl_phdr_info *module)
+static bool redirect_slot(void *module, const struct import_slot *slot)
 {
-	struct dynamic dynamic;
+	const struct import *import = find_import(slot->name);
 
-	if (!vsperf_dynamic_read(module, &dynamic))
-		return;
-	for (int table = 0; table < 2; table++) {
-		for (size_t i = 0; i < dynamic.relocation_bytes[table] / sizeof(Elf64_Rela); i++) {
-			const Elf64_Rela *entry = &dynamic.relocations[table][i];
-			enum import_kind kind =
-				vsperf_arch_import_kind(ELF64_R_TYPE(entry->r_info));
-			const Elf64_Sym *symbol = &dynamic.symbols[ELF64_R_SYM(entry->r_info)];
-			const struct import *import;
+	if (import)
+		redirect(module, import, slot->address, slot->kind == IMPORT_LAZY);
+	else if (string_equals(slot->name, "dlmopen"))
+		vsperf_loader_watch();
+	return false;
+}
 
-			if (!kind || symbol->st_shndx != SHN_UNDEF ||
-			    entry->r_offset % sizeof(uintptr_t))
-				continue;
-			import = find_import(dynamic.strings + symbol->st_name);
-			if (import)
-				redirect(module, import,
-					 (_Atomic uintptr_t *)(dynamic.bias + entry->r_offset),
-					 kind == IMPORT_LAZY);
-		}
-	}
+/* Its namespace has a C library of its own, for which the runtime's functions cannot stand in. */
+static bool redirect_foreign_slot(void *module, const struct import_slot *slot)
+{
+	const struct import *import = find_import(slot->name);
+
+	if (import && import->real == &empty_hook)
+		store(module, slot->address, (uintptr_t)import->replacement);
+	else if (import && import->real == &real_find_object)
+		redirect(module, import, slot->address, slot->kind == IMPORT_LAZY);
+	return false;
+}
+
+void vsperf_redirect_imports(const struct dl_phdr_info *module, bool is_foreign)
+{
+	vsperf_each_import(module, is_foreign ? redirect_foreign_slot : redirect_slot,
+			   (void *)module);
 }

@@ -3,14 +3,15 @@
 #define COLLECTOR_RUNTIME_LINKING_IMPORTS_H
 
 #include <link.h>
+#include <stdbool.h>
 
 #pragma GCC visibility push(hidden)
 
 /* The functions that take the place of the C library's empty hooks. */
 void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, void *));
 
-/* Paused. The module has been relocated. */
-void vsperf_redirect_imports(const struct dl_phdr_info *module);
+/* Paused. The module has been relocated. A foreign one is in a namespace that dlmopen has made. */
+void vsperf_redirect_imports(const struct dl_phdr_info *module, bool is_foreign);
 
 #pragma GCC visibility pop
 

@@ -6,36 +6,56 @@
 #include "collector/runtime/linking/modules.h"
 
 #include "collector/runtime/arch/arch.h"
+#include "collector/runtime/core/memory.h"
 #include "collector/runtime/core/ring.h"
+#include "collector/runtime/core/strings.h"
 #include "collector/runtime/core/views.h"
 #include "collector/runtime/linking/dynamic.h"
 #include "collector/runtime/linking/imports.h"
+#include "collector/runtime/linking/loader.h"
 #include "collector/runtime/linking/patcher.h"
 
 #include <elf.h>
 #include <sys/auxv.h>
 
-enum { MAX_MODULES = 4096, NOTE_RUNTIME = 1 };
+enum { NOTE_RUNTIME = 1 };
 
 struct module {
 	uintptr_t start, bias;
 	_Atomic uintptr_t end;
+	const ElfW(Phdr) *segments;
+	uint16_t segment_count;
 	uint64_t fingerprint;
 	struct mapping stubs;
 	const struct plan *plan;
 	uint32_t id;
 	bool seen, redirected;
+	bool is_foreign; /* in a namespace that dlmopen has made */
 	bool has_writable_code, cannot_be_thinned;
 };
 
 static struct {
-	struct module items[MAX_MODULES];
-	_Atomic uint32_t used;
-	uint64_t changes; /* the loader's count of loads and unloads, at the last scan */
-	uint64_t unloads; /* its count of unloads that we have accounted for */
+	GROWING(struct module) all; /* mostly in the loader's order */
+	uint64_t changes;	    /* the loader's count of loads and unloads, at the last scan */
+	uint64_t unloads;	    /* its count of unloads that we have accounted for */
+	uint64_t unloads_at_scan;
 	bool redirected;
 	void (*forget)(void);
 } modules;
+
+/* The count first, since an array that has been replaced is shorter. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): each is declared. */
+#define each_module(each) \
+	for (struct module *each = NULL, *last = modules_end(&each); each < last; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static struct module *modules_end(struct module **first)
+{
+	uint32_t count = modules.all.count;
+
+	*first = modules.all.items;
+	return count ? *first + count : *first;
+}
 
 /* Marks the module that holds a copy of the runtime, for other copies and for the tools. */
 __attribute__((section(".note.vsperf"), used, aligned(4))) static const struct {
@@ -53,9 +73,7 @@ void vsperf_modules_init(void (*forget)(void))
 
 bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias)
 {
-	for (uint32_t i = 0, used = modules.used; i < used; i++) {
-		const struct module *module = &modules.items[i];
-
+	each_module(module) {
 		if (address < module->end && address >= module->start) {
 			*id = module->id;
 			*bias = module->id ? module->bias : 0;
@@ -67,8 +85,7 @@ bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias)
 
 void *vsperf_stub_frames(uintptr_t address)
 {
-	for (uint32_t i = 0, used = modules.used; i < used; i++) {
-		const struct module *module = &modules.items[i];
+	each_module(module) {
 		uintptr_t offset = address - module->stubs.start;
 		uint8_t origin;
 
@@ -87,8 +104,7 @@ static struct module *module_with_probe(uint32_t id)
 {
 	struct module *found = NULL;
 
-	for (struct module *module = modules.items; module < modules.items + modules.used;
-	     module++) {
+	each_module(module) {
 		const struct plan *plan = module->end && module->stubs.size ? module->plan : NULL;
 
 		if (!plan || id < plan_patches(plan)->id ||
@@ -126,35 +142,10 @@ void vsperf_modules_thin(uint32_t id)
 	vsperf_unforked.thinning_lock = 0;
 }
 
-static const uint8_t *find_note(const struct dl_phdr_info *info, const char *name, uint32_t type,
-				uint64_t *size)
-{
-	for (const ElfW(Phdr) *segment = info->dlpi_phdr;
-	     segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
-		uintptr_t at = info->dlpi_addr + segment->p_vaddr, end = at + segment->p_memsz;
-		/* mold mixes notes of both alignments. GNU's that are aligned to 8 need no padding.
-		 */
-		const uintptr_t round = 3;
-
-		while (segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) < end) {
-			const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
-			uintptr_t data = (at + sizeof(*note) + note->n_namesz + round) & ~round;
-
-			at = (data + note->n_descsz + round) & ~round;
-			if (at <= end && note->n_type == type && note->n_namesz &&
-			    vsperf_same_text((const char *)(note + 1), name)) {
-				*size = note->n_descsz;
-				return (const uint8_t *)data;
-			}
-		}
-	}
-	return NULL;
-}
-
 static int find_first_copy(struct dl_phdr_info *info, size_t size, void *result)
 {
 	uint64_t bytes;
-	const void *version = find_note(info, "vsperf", NOTE_RUNTIME, &bytes);
+	const void *version = vsperf_find_note(info, "vsperf", NOTE_RUNTIME, &bytes);
 
 	(void)size;
 	*(const void **)result = version;
@@ -165,7 +156,10 @@ bool vsperf_is_second_copy(void)
 {
 	const void *first = NULL;
 
-	dl_iterate_phdr(find_first_copy, &first);
+	/* This copy may be in another namespace, which is all that dl_iterate_phdr shows it. */
+	vsperf_loader_each(false, find_first_copy, &first);
+	if (!first)
+		dl_iterate_phdr(find_first_copy, &first);
 	return first && first != &runtime_note.version;
 }
 
@@ -177,17 +171,22 @@ static uint64_t mix(uint64_t hash, uint8_t byte)
 static void describe(const struct dl_phdr_info *info, struct module *module,
 		     struct message_module *message)
 {
-	const uint8_t *id = find_note(info, "GNU", NT_GNU_BUILD_ID, &message->build_id_bytes);
+	const uint8_t *id =
+		vsperf_find_note(info, "GNU", NT_GNU_BUILD_ID, &message->build_id_bytes);
 	uintptr_t end = 0;
 
 	module->start = UINTPTR_MAX;
 	module->bias = info->dlpi_addr;
+	module->segments = info->dlpi_phdr;
+	module->segment_count = info->dlpi_phnum;
 	for (const ElfW(Phdr) *segment = info->dlpi_phdr;
 	     segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
 		uintptr_t start = info->dlpi_addr + segment->p_vaddr;
 
-		if (segment->p_type == PT_LOAD && start < module->start)
+		if (segment->p_type == PT_LOAD && start < module->start) {
 			module->start = start;
+			message->first_mapping_bytes = page_end(start + segment->p_filesz) - start;
+		}
 		if (segment->p_type == PT_LOAD && start + segment->p_memsz > end)
 			end = start + segment->p_memsz;
 		module->has_writable_code |=
@@ -215,29 +214,46 @@ static void drop(struct module *module)
 	if (module->plan)
 		vsperf_view_close(module->plan, plan_bytes(module->plan));
 	module->plan = NULL;
-	for (const struct module *other = modules.items; other < modules.items + modules.used;
-	     other++)
+	each_module(other)
 		if (other->stubs.size)
 			vsperf_clear_caches(other->stubs, other->plan);
 	modules.forget();
 }
 
-/* Returns the entry that matches, or else a free one, after dropping any that it has replaced. */
-static struct module *find_entry(const struct module *wanted)
-{
-	struct module *vacant = NULL;
+/* One pass over the loader's lists. */
+struct scan {
+	uint32_t next; /* the entry that the next module most likely has */
+	bool is_foreign, has_unloads;
+};
 
-	for (struct module *module = modules.items; module < modules.items + modules.used;
-	     module++) {
+static struct module *find_entry(const struct scan *scan, const struct module *wanted)
+{
+	for (uint32_t i = 0, count = modules.all.count; i < count; i++) {
+		uint32_t at = scan->next + i;
+		struct module *module = &modules.all.items[at < count ? at : at - count];
+
 		if (module->start == wanted->start && module->end == wanted->end &&
 		    module->fingerprint == wanted->fingerprint)
 			return module;
+	}
+	return NULL;
+}
+
+/* A free entry, after dropping any that the module has replaced. NULL for lack of memory. */
+static struct module *make_room(const struct module *wanted)
+{
+	struct module *vacant = NULL;
+
+	each_module(module) {
 		if (module->start < wanted->end && wanted->start < module->end)
 			drop(module);
 		if (!module->end)
 			vacant = module;
 	}
-	return vacant || modules.used == MAX_MODULES ? vacant : &modules.items[modules.used++];
+	if (vacant && (modules.all.count == modules.all.capacity ||
+		       vacant == &modules.all.items[modules.all.count - 1]))
+		return vacant;
+	return growing_reserve(modules.all) ? &modules.all.items[modules.all.count++] : NULL;
 }
 
 /* NULL if the module is to have no probes, or they cannot be mapped. */
@@ -292,59 +308,124 @@ static void send_mapping(const struct module *module)
 	vsperf_ring_send(MESSAGE_MAPPING, &mapping, sizeof(mapping));
 }
 
-static int visit(struct dl_phdr_info *info, size_t size, void *redirect)
+/* For a monitor that may not look into this process. */
+static const char *path_of(const struct dl_phdr_info *info)
 {
-	struct message_module message = { 0 };
-	struct module found = { 0 }, *module;
+	static char path[MESSAGE_MAX_BYTES];
+	const char *name = *info->dlpi_name ? info->dlpi_name : (const char *)getauxval(AT_EXECFN);
+	long length = name && *name != '/' ? system_call(SYS_getcwd, path, sizeof(path)) : 0;
+
+	if (length <= 0 || (size_t)length + string_length(name) >= sizeof(path))
+		return name;
+	path[length - 1] = '/';
+	string_put(path + length, name);
+	return path;
+}
+
+static struct module *add(const struct dl_phdr_info *info, struct module found,
+			  const struct message_module *message)
+{
+	struct module *module = make_room(&found);
+	uintptr_t end = found.end;
+
+	if (!module)
+		return NULL;
+	found.id = vsperf_ring_ask_with(MESSAGE_MODULE, message, sizeof(*message), path_of(info));
+	found.end = 0;
+	*module = found;
+	module->end = end;
+	if (vsperf_runtime.arena.layout.timer_ns)
+		send_mapping(module);
+	return module;
+}
+
+static int visit(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct scan *scan = context;
+	struct module *module =
+		scan->next < modules.all.count ? &modules.all.items[scan->next] : NULL;
 
 	(void)size;
-	describe(info, &found, &message);
-	module = found.end ? find_entry(&found) : NULL;
-	if (!module)
-		return 0;
-	if (!module->end) {
-		module->id = vsperf_ring_ask(MESSAGE_MODULE, &message, sizeof(message));
-		module->start = found.start;
-		module->bias = found.bias;
-		module->fingerprint = found.fingerprint;
-		module->has_writable_code = found.has_writable_code;
-		module->redirected = module->cannot_be_thinned = false;
-		module->end = found.end;
-		if (vsperf_runtime.arena.layout.timer_ns)
-			send_mapping(module);
-	}
-	if (*(bool *)redirect && !module->redirected) {
-		vsperf_redirect_imports(info);
-		if (module->id)
-			put_probes(info, module);
-		module->redirected = true;
+	if (scan->has_unloads || !module || !module->end || module->segments != info->dlpi_phdr) {
+		struct message_module message = { 0 };
+		struct module found = { .is_foreign = scan->is_foreign };
+
+		describe(info, &found, &message);
+		module = found.end ? find_entry(scan, &found) : NULL;
+		if (found.end && !module)
+			module = add(info, found, &message);
+		if (!module)
+			return 0;
+		module->segments = info->dlpi_phdr;
 	}
 	module->seen = true;
+	scan->next = (uint32_t)(module - modules.all.items) + 1;
 	return 0;
 }
 
+static bool lists_modules(void *unused, const struct import_slot *slot)
+{
+	(void)unused;
+	return string_equals(slot->name, "dl_iterate_phdr");
+}
+
+/* An unwinder that looks only in its own namespace would not find the return sites. */
+static int find_blind_unwinder(struct dl_phdr_info *info, size_t size, void *found)
+{
+	(void)size;
+	return *(bool *)found = vsperf_each_import(info, lists_modules, NULL);
+}
+
+static void redirect_new(void)
+{
+	each_module(module) {
+		struct dl_phdr_info info;
+		bool is_unsafe = false;
+
+		if (!module->end || module->redirected)
+			continue;
+		info = (struct dl_phdr_info){ module->bias, "", module->segments,
+					      module->segment_count };
+		vsperf_redirect_imports(&info, module->is_foreign);
+		if (module->is_foreign)
+			vsperf_loader_each(true, find_blind_unwinder, &is_unsafe);
+		if (module->id && !is_unsafe)
+			put_probes(&info, module);
+		module->redirected = true;
+	}
+}
+
+/* The loader's count of unloads is wrong once there is a second namespace. */
 static int scan_locked(struct dl_phdr_info *info, size_t size, void *redirect)
 {
-	uint64_t changes = info->dlpi_adds + info->dlpi_subs + 1;
+	uint32_t foreign = vsperf_loader_each(true, NULL, NULL);
+	uint64_t unloads =
+		foreign ? info->dlpi_adds - foreign - vsperf_loader_each(false, NULL, NULL) :
+			  info->dlpi_subs;
+	uint64_t changes = info->dlpi_adds + unloads + 1;
+	struct scan scan = { .has_unloads = unloads != modules.unloads_at_scan };
 
 	(void)size;
 	if (changes == modules.changes && (modules.redirected || !*(bool *)redirect))
 		return 1;
 	modules.changes = changes;
 	modules.redirected = *(bool *)redirect;
-	for (uint32_t i = 0; i < modules.used; i++)
-		modules.items[i].seen = false;
 	/* A plan may depend on the other modules, so the monitor hears of them all first. */
-	dl_iterate_phdr(visit, &(bool){ false });
-	for (uint32_t i = 0; i < modules.used; i++)
-		if (modules.items[i].end && !modules.items[i].seen)
-			drop(&modules.items[i]);
+	dl_iterate_phdr(visit, &scan);
+	scan.is_foreign = true;
+	vsperf_loader_each(true, visit, &scan);
+	each_module(module) {
+		if (module->end && !module->seen)
+			drop(module);
+		module->seen = false;
+	}
 	/* A module that came back to the same place unseen looks unchanged, but is fresh. */
-	for (uint32_t i = 0; modules.unloads < info->dlpi_subs && i < modules.used; i++)
-		modules.items[i].redirected = false;
-	modules.unloads = info->dlpi_subs;
+	if (modules.unloads < unloads)
+		each_module(module)
+			module->redirected = false;
+	modules.unloads = modules.unloads_at_scan = unloads;
 	if (modules.redirected)
-		dl_iterate_phdr(visit, redirect);
+		redirect_new();
 	return 1;
 }
 

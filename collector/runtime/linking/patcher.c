@@ -3,6 +3,7 @@
 
 #include "collector/runtime/arch/arch.h"
 #include "collector/runtime/core/counters.h"
+#include "collector/runtime/core/memory.h"
 #include "collector/runtime/core/ring.h"
 #include "collector/runtime/linking/dynamic.h"
 
@@ -11,26 +12,30 @@
 
 enum { STEP_BYTES = 1 << 20 };
 
-static uint8_t *map_at(uintptr_t address, size_t size)
+/* The kernel takes address as a hint, and so keeps clear of stacks and of the room for sites. */
+static uint8_t *map_within(uintptr_t address, size_t size, uintptr_t lowest, uintptr_t highest)
 {
 	long result = system_call(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+				  MAP_PRIVATE | MAP_ANONYMOUS, -1);
 
-	return result > 0 ? (uint8_t *)result : NULL;
+	if (result > 0 && (uintptr_t)result >= lowest && (uintptr_t)result + size <= highest)
+		return (uint8_t *)result;
+	if (result > 0)
+		system_call(SYS_munmap, result, size);
+	return NULL;
 }
 
 /* Below the module, or else as far above it as can be, which leaves room for the heap to grow. */
 static uint8_t *map_near(uintptr_t start, uintptr_t end, size_t size, uintptr_t reach)
 {
-	const uintptr_t page = -(uintptr_t)MACHINE_PAGE_BYTES;
+	uintptr_t lowest = end > reach ? end - reach : 0, highest = start + reach;
 	uint8_t *image = NULL;
 
-	for (uintptr_t gap = size;
-	     !image && gap + STEP_BYTES < start && gap + (end - start) < reach; gap += STEP_BYTES)
-		image = map_at((start - gap) & page, size);
-	for (uintptr_t at = start + reach - size; !image && at > end && size < reach;
-	     at -= STEP_BYTES)
-		image = map_at(at & page, size);
+	for (uintptr_t gap = size; !image && gap + STEP_BYTES < start && start - gap > lowest;
+	     gap += STEP_BYTES)
+		image = map_within(page_start(start - gap), size, lowest, highest);
+	for (uintptr_t at = highest - size; !image && at > end && size < reach; at -= STEP_BYTES)
+		image = map_within(page_start(at), size, lowest, highest);
 	return image;
 }
 
@@ -72,7 +77,7 @@ static bool apply_patch(const struct patch *patch, uint8_t *code, const uint8_t 
 static uint64_t patch_segment(const ElfW(Phdr) *segment, uintptr_t bias, const struct plan *plan,
 			      const uint8_t *image)
 {
-	uintptr_t start = (bias + segment->p_vaddr) & -(uintptr_t)MACHINE_PAGE_BYTES;
+	uintptr_t start = page_start(bias + segment->p_vaddr);
 	size_t size = bias + segment->p_vaddr + segment->p_memsz - start;
 	const struct patch *patches = plan_patches(plan);
 	uint64_t applied = 0;
@@ -102,6 +107,8 @@ struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mappi
 					       module->dlpi_addr, id, MAPPING_STUBS };
 	uint64_t applied = 0;
 
+	if (image)
+		vsperf_note_own_code((int64_t)page_end(plan->image_bytes));
 	if (image && vsperf_runtime.arena.layout.has_samples)
 		vsperf_ring_ask(MESSAGE_MAPPING, &stubs, sizeof(stubs));
 	if (image && fill_image(image, plan, module->dlpi_addr))
@@ -126,6 +133,7 @@ void vsperf_unmap_stubs(struct mapping stubs, const struct plan *plan)
 {
 	vsperf_counters_drop_key(key_of(stubs.start));
 	system_call(SYS_munmap, stubs.start - data_bytes(plan), data_bytes(plan) + stubs.size);
+	vsperf_note_own_code(-(int64_t)page_end(stubs.size));
 }
 
 void vsperf_clear_caches(struct mapping stubs, const struct plan *plan)

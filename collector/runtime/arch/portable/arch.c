@@ -20,6 +20,10 @@ uintptr_t vsperf_arch_prepare(void)
 	return 0;
 }
 
+void vsperf_arch_divert_empty(uintptr_t function, void (*other)(void))
+{
+}
+
 /* With no binary probes, nothing calls the rest. */
 
 void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias)

@@ -119,6 +119,7 @@ static bool write_block(void)
 		return false;
 	for (uint32_t at = 0; at < BLOCK_BYTES; at += SITE_BYTES)
 		write_site(written_bytes + at);
+	vsperf_note_own_code(BLOCK_BYTES);
 	if (system_call(SYS_mprotect, vsperf_sites + written_bytes, BLOCK_BYTES,
 			PROT_READ | PROT_EXEC))
 		return false;

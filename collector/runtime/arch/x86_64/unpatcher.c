@@ -1,5 +1,5 @@
 /*
- * Takes probes out of code that other threads may be running, with one atomic write each. No thread
+ * Changes code that other threads may be running, with one atomic write each time. No thread
  * can be inside a patch's five bytes, which are one jump, and a stub is never freed or shortened,
  * so a thread that has already taken the jump goes on as before.
  */
@@ -59,4 +59,16 @@ bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t st
 		return replace(stub, skip, SHORT_JUMP_BYTES, false);
 	return replace(code, load_word(patch->original) | (uint64_t)patch->original[4] << 32,
 		       JUMP_BYTES, is_writable);
+}
+
+/* The function is a ret, perhaps after endbr64. Padding follows up to the end of its block. */
+void vsperf_arch_divert_empty(uintptr_t function, void (*other)(void))
+{
+	uint8_t *code = (uint8_t *)function + (holds((uint8_t *)function, 0xfa1e0ff3, 4) ? 4 : 0);
+	int64_t distance = (int64_t)((uintptr_t)other - (uintptr_t)code - JUMP_BYTES);
+
+	if (function % FETCH_BYTES == 0 && distance == (int32_t)distance &&
+	    (holds(code, 0x66c3, 2) || holds(code, 0x1f0fc3, 3) || holds(code, 0x9090c3, 3) ||
+	     holds(code, 0xccccc3, 3)))
+		replace(code, 0xe9 | (uint64_t)(uint32_t)distance << 8, JUMP_BYTES, false);
 }

@@ -1,0 +1,84 @@
+/* Closes inherited descriptors, and follows the program in closing standard error. */
+#include "collector/monitor/os/descriptors.h"
+
+#include "collector/monitor/os/clock.h"
+#include "collector/monitor/os/procfs.h"
+#include "common/array.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Many programs close it just before they exit, which is no reason to. */
+#define LOOK_NS (100 * NS_PER_MS)
+
+struct numbers {
+	ARRAY(int) all;
+};
+
+static bool note(void *context, uint32_t fd)
+{
+	array_push(((struct numbers *)context)->all, (int)fd);
+	return false;
+}
+
+void descriptors_close(int keep)
+{
+	struct numbers open = { 0 };
+
+	procfs_each_number(note, &open, "/proc/self/fd");
+	array_each(fd, open.all)
+		if (*fd > STDERR_FILENO && (keep < 0 ? !fcntl(*fd, F_GETFD) : *fd != keep))
+			close(*fd);
+	free(open.all.items);
+}
+
+/* One that the monitor was started without may be a file of its own by now. */
+void descriptors_silence(int last)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	for (int fd = STDIN_FILENO; null >= 0 && fd <= last; fd++)
+		if (fcntl(fd, F_GETFD) != FD_CLOEXEC)
+			dup2(null, fd);
+	if (null > STDERR_FILENO)
+		close(null);
+}
+
+void shared_error_follow(struct shared_error *error, uint32_t pid)
+{
+	uint64_t now_ns = system_clock_ns(CLOCK_MONOTONIC);
+	bool was_missed = error->was_missed;
+	struct stat file;
+
+	if (error->is_let_go || now_ns < error->look_due_ns)
+		return;
+	error->look_due_ns = now_ns + LOOK_NS;
+	error->was_missed = !fstat(STDERR_FILENO, &file) &&
+			    (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)) &&
+			    !procfs_holds(pid, &file);
+	if (!was_missed || !error->was_missed)
+		return;
+	error->handle = open("/proc/self/fd/2", O_PATH | O_CLOEXEC);
+	error->is_let_go = true;
+	descriptors_silence(STDERR_FILENO);
+}
+
+void shared_error_regain(struct shared_error *error)
+{
+	char *path;
+	int fd;
+
+	if (!error->is_let_go || error->handle < 0)
+		return;
+	path = must_format("/proc/self/fd/%d", error->handle);
+	fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+	if (fd >= 0) {
+		fcntl(fd, F_SETFL, 0);
+		dup2(fd, STDERR_FILENO);
+		close(fd);
+	}
+	close(error->handle);
+	error->handle = -1;
+	free(path);
+}

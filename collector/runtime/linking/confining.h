@@ -1,0 +1,12 @@
+/*
+ * The library functions by which a program confines itself: by a filter, by locking its memory, or
+ * by entering a namespace.
+ */
+#ifndef COLLECTOR_RUNTIME_LINKING_CONFINING_H
+#define COLLECTOR_RUNTIME_LINKING_CONFINING_H
+
+#include "collector/runtime/arch/arch.h"
+
+extern __attribute__((visibility("hidden"))) const struct import vsperf_confining_imports[];
+
+#endif
