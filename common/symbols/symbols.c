@@ -62,29 +62,48 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 	return debugfile_find(&(struct debugfile_wanted){ hex, name, link }, found);
 }
 
-/* libdwfl would try to decompress any other file, to whatever size. */
-static bool is_elf(int fd)
+/* The whole file is mapped, so its descriptor can go: a program may have thousands of modules. */
+static Elf *map_module(int fd)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	bool found = elf_kind(elf) == ELF_K_ELF;
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	GElf_Ehdr header;
 
-	elf_end(elf);
-	return found;
+	if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &header) ||
+	    (header.e_type != ET_EXEC && header.e_type != ET_DYN) || elf_cntl(elf, ELF_C_FDREAD)) {
+		elf_end(elf);
+		elf = NULL;
+	}
+	close(fd);
+	return elf;
+}
+
+static int hand_over_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			 char **path, Elf **elf)
+{
+	(void)module;
+	(void)base;
+	*path = must_strdup(name);
+	*elf = *data;
+	*data = NULL;
+	return -1;
 }
 
 struct symbols *symbols_open(int fd, const char *path)
 {
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debug_file };
+	static const Dwfl_Callbacks callbacks = { hand_over_elf, find_debug_file };
 	struct symbols *symbols = must_calloc(1, sizeof(*symbols));
+	Elf *elf;
+	void **data;
 
 	symbols->session = must(dwfl_begin(&callbacks));
-	if (is_elf(fd))
-		symbols->module = dwfl_report_elf(symbols->session, path, path, fd, 0, true);
-	dwfl_report_end(symbols->session, NULL, NULL);
-	if (symbols->module)
+	elf = map_module(fd);
+	if (elf) {
+		symbols->module = must(dwfl_report_module(symbols->session, path, 0, UINT64_MAX));
+		dwfl_report_end(symbols->session, NULL, NULL);
+		dwfl_module_info(symbols->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+		*data = elf;
 		symbols->elf = dwfl_module_getelf(symbols->module, &symbols->bias);
-	else
-		close(fd);
+	}
 	if (symbols->elf)
 		return symbols;
 	symbols_close(symbols);

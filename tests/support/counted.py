@@ -17,6 +17,15 @@ needs_samples = pytest.mark.skipif(
 )
 both_samplers = pytest.mark.parametrize("sampler", ["perf", "timer"])
 both_modes = pytest.mark.parametrize("mode", ["count", "sample"])
+# As options. The last has the runtime take signals too.
+every_mode = pytest.mark.parametrize(
+    "mode",
+    [
+        pytest.param([], id="trace"),
+        pytest.param(["/mode:count"], id="count", marks=needs_samples),
+        pytest.param(["/mode:count", "/sampler:timer"], id="timer", marks=needs_samples),
+    ],
+)
 
 
 @functools.cache

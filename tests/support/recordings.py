@@ -1,5 +1,7 @@
 """Records a sample program, and spells out the call paths to expect of it."""
 
+from pathlib import Path
+
 from .commands import run
 from .reports import Trace
 from .samples import unprobed_in
@@ -12,6 +14,12 @@ def record(program, *arguments, options=(), status=0, same_output=True, env=None
     if same_output:
         assert run(program, *arguments, status=status).stdout == done.stdout
     return Trace(run_result=done)
+
+
+def verdict(trace, allowances=""):
+    """The exit status of a budget that asks only for a whole run."""
+    Path("whole.xml").write_text(f'<Budgets {allowances}><Budget MaxCalls="1000000000"/></Budgets>')
+    return run("vsperfreport", trace.path, "/budget:whole.xml", status=None).returncode
 
 
 def under(prefix, paths):

@@ -25,15 +25,25 @@ static const struct {
 	enum need need;
 	char name[16];
 } needed[] = {
-	NEEDED(futex, TO_RECORD),	  NEEDED(rt_sigprocmask, TO_RECORD),
-	NEEDED(clock_gettime, TO_RECORD), NEEDED(getpid, TO_RECORD),
-	NEEDED(gettid, TO_RECORD),	  NEEDED(mmap, TO_RECORD),
-	NEEDED(mremap, TO_RECORD),	  NEEDED(mprotect, TO_RECORD),
-	NEEDED(munmap, TO_RECORD),	  NEEDED(socket, TO_JOIN),
-	NEEDED(connect, TO_JOIN),	  NEEDED(getsockopt, TO_JOIN),
-	NEEDED(setsockopt, TO_JOIN),	  NEEDED(sendto, TO_JOIN),
-	NEEDED(recvmsg, TO_JOIN),	  NEEDED(close, TO_JOIN),
-	NEEDED(geteuid, TO_JOIN),	  NEEDED(rt_sigreturn, FOR_A_TIMER),
+	NEEDED(futex, TO_RECORD),
+	NEEDED(rt_sigprocmask, TO_RECORD),
+	NEEDED(clock_gettime, TO_RECORD),
+	NEEDED(getpid, TO_RECORD),
+	NEEDED(gettid, TO_RECORD),
+	NEEDED(mmap, TO_RECORD),
+	NEEDED(mremap, TO_RECORD),
+	NEEDED(mprotect, TO_RECORD),
+	NEEDED(munmap, TO_RECORD),
+	NEEDED(madvise, TO_RECORD),
+	NEEDED(socket, TO_JOIN),
+	NEEDED(connect, TO_JOIN),
+	NEEDED(getsockopt, TO_JOIN),
+	NEEDED(setsockopt, TO_JOIN),
+	NEEDED(sendto, TO_JOIN),
+	NEEDED(recvmsg, TO_JOIN),
+	NEEDED(close, TO_JOIN),
+	NEEDED(geteuid, TO_JOIN),
+	NEEDED(rt_sigreturn, FOR_A_TIMER),
 };
 
 static _Atomic uint32_t filters; /* no thread has more, if is_counted */

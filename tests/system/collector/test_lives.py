@@ -67,12 +67,11 @@ def test_a_worker_in_a_chroot_as_another_user_stays_recorded(compiler):
 
 
 @needs_hidden_probes
-def test_an_exec_that_is_lost_is_reported():
+def test_a_child_that_clears_its_environment_stays_recorded():
     trace = record(build("processes.c", link=None), "clears_environment")
-    assert trace.paths() == under(
-        "main>clears_environment", {"split": 1, "in_child": 1, "in_child>leaf": 2, "become": 1}
-    )
-    assert "was not recorded after its exec" in trace.summary()
+    child = {"split": 1, "in_child": 1, "in_child>leaf": 2, "become": 1}
+    again = {"main": 2, "main>again": 1, "main>again>leaf": 1}
+    assert trace.paths() == {**under("main>clears_environment", child), **again}
 
 
 def test_children_that_reuse_a_slot_stay_apart():
@@ -151,7 +150,7 @@ def test_a_library_that_comes_back_unseen_gets_its_hidden_probes_again():
 @needs_root
 def test_a_program_in_another_pid_namespace_is_not_mistaken_for_other_processes():
     trace = record("unshare", "--pid", "--fork", build("processes.c"), "threaded_fork")
-    assert "in a new pid namespace" in trace.summary()
+    assert trace.functions()["threaded_fork"] == 1
     assert not {"1", "2"} & {process["pid"] for process in trace.records("process")}
 
 

@@ -1,0 +1,126 @@
+"""Recording fits within a program's limits, and keeps none of its registers or pipes from it."""
+
+import os
+import re
+import resource
+from pathlib import Path
+
+import pytest
+from support.commands import run, spawn, wait_until
+from support.counted import calls, every_mode, losses
+from support.markers import both_sources, needs_hidden_probes
+from support.places import LIBDIR
+from support.recordings import record, verdict
+from support.reports import Trace
+from support.samples import build
+
+CALLS = 300000
+
+
+def limited(compiler="gcc -O2 binary"):
+    return build("limited.c", compiler, link=None)
+
+
+@needs_hidden_probes
+@every_mode
+@pytest.mark.parametrize(
+    "scenario, works",
+    [("caps_its_memory", 2), ("locks_its_memory", 2), ("runs_busy_threads_in_turn", 24)],
+)
+def test_the_programs_own_limits_leave_it_room(mode, scenario, works):
+    trace = record(limited(), scenario, options=mode)
+    assert calls(trace)["leaf"] == works * CALLS
+    assert not trace.records("notice")
+
+
+def test_hooks_leave_it_room_too():
+    assert calls(record(limited("gcc -O2"), "caps_its_memory"))["leaf"] == 2 * CALLS
+
+
+@needs_hidden_probes
+def test_a_failure_to_lock_memory_is_pointed_out():
+    assert "raise ulimit -l" in record(limited(), "locks_too_much").summary()
+
+
+@both_sources
+@pytest.mark.parametrize("limit", ["--as=60000000", "--data=60000000", "--nofile=4"])
+def test_a_program_that_is_started_under_a_low_limit_is_recorded(compiler, limit):
+    trace = record("prlimit", limit, limited(compiler), "work", options=["/exclude:prlimit!*"])
+    assert calls(trace)["leaf"] == CALLS and not losses(trace)
+
+
+@needs_hidden_probes
+def test_under_a_limit_too_low_for_the_runtime_it_runs_alone_and_is_missed():
+    trace = record("prlimit", "--as=20000000", limited(), "work")
+    (loss,) = losses(trace)
+    assert "(limited) was not recorded after its exec: ulimit -v" in loss
+    assert "ld.so" not in trace.run.stderr and verdict(trace) == 1
+
+
+def test_more_processes_than_the_monitor_has_descriptors_are_all_followed():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+
+    run("vsperf", "/output:out.vsp", limited("gcc -O2"), "has_many_children", preexec_fn=limit)
+    trace = Trace()
+    assert calls(trace)["leaf"] == 100 and not losses(trace)
+    assert len(trace.records("process-end")) == 101
+
+
+def test_every_pipe_closes_when_the_program_closes_it():
+    reader, writer = os.pipe()
+    words = ["vsperf", "/output:out.vsp", limited("gcc -O2"), "closes_its_pipes"]
+    monitor = spawn(*words, pass_fds=[writer])
+    os.close(writer)
+    ends = [reader, monitor.stdout.fileno(), monitor.stderr.fileno()]
+
+    def is_closed(fd):
+        os.set_blocking(fd, False)
+        try:
+            return os.read(fd, 1) == b""
+        except BlockingIOError:
+            return False
+
+    try:
+        wait_until(lambda: all(map(is_closed, ends)))
+        with pytest.raises(BrokenPipeError):
+            os.write(monitor.stdin.fileno(), b"x")
+    finally:
+        Path("seen").touch()
+    assert monitor.wait() == 0
+    assert b"recorded 2 calls" in os.read(monitor.stderr.fileno(), 1000)
+
+
+def spoiler():
+    """A library that clears the vector registers in each function that the runtime imports."""
+    imports = run("nm", "--dynamic", "--undefined-only", LIBDIR / "libvsperf.so").stdout
+    names = re.findall(r" U (pthread_\w+|getauxval|dl_\w+|__errno_location)", imports)
+    assert "pthread_mutex_lock" in names
+    text = "#include <dlfcn.h>\n" + "".join(
+        f"long {name}(long a, long b) {{ static long (*real)(long, long);"
+        f' if (!real) real = dlsym(RTLD_NEXT, "{name}");'
+        ' a = real(a, b); __asm__ volatile("vzeroall"); return a; }\n'
+        for name in names
+    )
+    words = ["-D_GNU_SOURCE", "-w", "-shared", "-fPIC", "-o", "libspoiler.so"]
+    run("gcc", *words, "-xc", "-", input=text.encode())
+    return Path("libspoiler.so").resolve()
+
+
+@needs_hidden_probes
+@every_mode
+def test_whole_vector_registers_survive_the_slow_path(mode):
+    flags = Path("/proc/cpuinfo").read_text().split()
+    if "avx" not in flags:
+        pytest.skip("this CPU has no AVX")
+    widest = "-mavx512f" if "avx512f" in flags else "-mavx"
+    program = build("vectors.c", "gcc -O2 binary", widest, link=None)
+    script = f'LD_PRELOAD="$LD_PRELOAD:{spoiler()}" exec "$0"'
+    trace = record("sh", "-c", script, program, options=[*mode, "/exclude:libspoiler!*;compute"])
+    assert calls(trace)["add"] == 49999
+
+
+@needs_hidden_probes
+def test_the_runtime_uses_no_vector_register():
+    code = run("objdump", "--disassemble", LIBDIR / "libvsperf.so").stdout
+    assert "xsave" in code and not re.findall(r".*%(?:[xyz]?mm\d|st\b|k[0-7]).*", code)
