@@ -19,6 +19,7 @@ from browsing import browser_figures
 from figures import Figure
 from files import files_figures
 from instructions import check_valgrind, instruction_figures
+from loading import loading_figures
 from modes import MODES, mode_figures, thread_figures, timer_figures
 from plan import Plan
 from programs import DUKTAPE, REPEATED, REPEATED_FIB, compile_programs, compile_tool
@@ -53,6 +54,7 @@ SECTIONS = {
     "scale": fixed(scale_figures, "reports of large trees and of many marks"),
     "files": fixed(files_figures, "reports of many files"),
     "specs": fixed(spec_figures, "thousands of FuncSpecs and budget rules, on cc1plus"),
+    "loading": fixed(loading_figures, "thousands of libraries, and the runtime's address space"),
     "browser": fixed(browser_figures, "vsperftui"),
 }
 QUICK_SECTIONS = ["modes", "threads", "instructions"]

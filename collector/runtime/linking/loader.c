@@ -94,6 +94,22 @@ uint32_t vsperf_loader_each(bool foreign, int (*visit)(struct dl_phdr_info *, si
 	return count;
 }
 
+bool vsperf_loader_each_after(const struct link_map **last,
+			      int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
+{
+	bool is_whole = *last;
+	struct dl_phdr_info info;
+
+	if (!*last && first_namespace())
+		*last = first_namespace()->debug.r_map;
+	while (*last && (*last)->l_next) {
+		*last = (*last)->l_next;
+		is_whole =
+			is_whole && describe(*last, &info) && !visit(&info, sizeof(info), context);
+	}
+	return is_whole;
+}
+
 /* Makes the import a local symbol, which the loader does not look up. */
 static void define(const struct dl_phdr_info *module, ElfW(Sym) *symbol)
 {

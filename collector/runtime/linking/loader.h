@@ -23,6 +23,13 @@ void vsperf_loader_watch(void);
 uint32_t vsperf_loader_each(bool foreign, int (*visit)(struct dl_phdr_info *, size_t, void *),
 			    void *context);
 
+/*
+ * The same for the first namespace's modules after *last, which is moved to its end. False if that
+ * has left some out, as it does all when *last is NULL.
+ */
+bool vsperf_loader_each_after(const struct link_map **last,
+			      int (*visit)(struct dl_phdr_info *, size_t, void *), void *context);
+
 #pragma GCC visibility pop
 
 #endif

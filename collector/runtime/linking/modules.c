@@ -39,7 +39,8 @@ static struct {
 	uint64_t changes;	    /* the loader's count of loads and unloads, at the last scan */
 	uint64_t unloads;	    /* its count of unloads that we have accounted for */
 	uint64_t unloads_at_scan;
-	bool redirected;
+	const struct link_map *last; /* the end of its list then, or NULL */
+	uint32_t first_fresh;	     /* no earlier entry waits for its imports to be redirected */
 	void (*forget)(void);
 } modules;
 
@@ -224,6 +225,7 @@ static void drop(struct module *module)
 struct scan {
 	uint32_t next; /* the entry that the next module most likely has */
 	bool is_foreign, has_unloads;
+	bool sees_only_new;
 };
 
 static struct module *find_entry(const struct scan *scan, const struct module *wanted)
@@ -240,11 +242,13 @@ static struct module *find_entry(const struct scan *scan, const struct module *w
 }
 
 /* A free entry, after dropping any that the module has replaced. NULL for lack of memory. */
-static struct module *make_room(const struct module *wanted)
+static struct module *make_room(const struct scan *scan, const struct module *wanted)
 {
 	struct module *vacant = NULL;
 
-	each_module(module) {
+	for (uint32_t i = 0; !scan->sees_only_new && i < modules.all.count; i++) {
+		struct module *module = &modules.all.items[i];
+
 		if (module->start < wanted->end && wanted->start < module->end)
 			drop(module);
 		if (!module->end)
@@ -322,10 +326,10 @@ static const char *path_of(const struct dl_phdr_info *info)
 	return path;
 }
 
-static struct module *add(const struct dl_phdr_info *info, struct module found,
-			  const struct message_module *message)
+static struct module *add(const struct scan *scan, const struct dl_phdr_info *info,
+			  struct module found, const struct message_module *message)
 {
-	struct module *module = make_room(&found);
+	struct module *module = make_room(scan, &found);
 	uintptr_t end = found.end;
 
 	if (!module)
@@ -351,14 +355,14 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
 		struct module found = { .is_foreign = scan->is_foreign };
 
 		describe(info, &found, &message);
-		module = found.end ? find_entry(scan, &found) : NULL;
+		module = found.end && !scan->sees_only_new ? find_entry(scan, &found) : NULL;
 		if (found.end && !module)
-			module = add(info, found, &message);
+			module = add(scan, info, found, &message);
 		if (!module)
 			return 0;
 		module->segments = info->dlpi_phdr;
 	}
-	module->seen = true;
+	module->seen = !scan->sees_only_new;
 	scan->next = (uint32_t)(module - modules.all.items) + 1;
 	return 0;
 }
@@ -378,7 +382,8 @@ static int find_blind_unwinder(struct dl_phdr_info *info, size_t size, void *fou
 
 static void redirect_new(void)
 {
-	each_module(module) {
+	while (modules.first_fresh < modules.all.count) {
+		struct module *module = &modules.all.items[modules.first_fresh++];
 		struct dl_phdr_info info;
 		bool is_unsafe = false;
 
@@ -395,22 +400,10 @@ static void redirect_new(void)
 	}
 }
 
-/* The loader's count of unloads is wrong once there is a second namespace. */
-static int scan_locked(struct dl_phdr_info *info, size_t size, void *redirect)
+static void scan_all(uint64_t unloads)
 {
-	uint32_t foreign = vsperf_loader_each(true, NULL, NULL);
-	uint64_t unloads =
-		foreign ? info->dlpi_adds - foreign - vsperf_loader_each(false, NULL, NULL) :
-			  info->dlpi_subs;
-	uint64_t changes = info->dlpi_adds + unloads + 1;
 	struct scan scan = { .has_unloads = unloads != modules.unloads_at_scan };
 
-	(void)size;
-	if (changes == modules.changes && (modules.redirected || !*(bool *)redirect))
-		return 1;
-	modules.changes = changes;
-	modules.redirected = *(bool *)redirect;
-	/* A plan may depend on the other modules, so the monitor hears of them all first. */
 	dl_iterate_phdr(visit, &scan);
 	scan.is_foreign = true;
 	vsperf_loader_each(true, visit, &scan);
@@ -424,7 +417,29 @@ static int scan_locked(struct dl_phdr_info *info, size_t size, void *redirect)
 		each_module(module)
 			module->redirected = false;
 	modules.unloads = modules.unloads_at_scan = unloads;
-	if (modules.redirected)
+	modules.first_fresh = 0;
+	modules.last = NULL;
+	vsperf_loader_each_after(&modules.last, NULL, NULL);
+}
+
+/* The loader's count of unloads is wrong once there is a second namespace. */
+static int scan_locked(struct dl_phdr_info *info, size_t size, void *redirect)
+{
+	uint32_t foreign = vsperf_loader_each(true, NULL, NULL);
+	uint64_t unloads =
+		foreign ? info->dlpi_adds - foreign - vsperf_loader_each(false, NULL, NULL) :
+			  info->dlpi_subs;
+	uint64_t changes = info->dlpi_adds + unloads + 1;
+	struct scan only_new = { modules.all.count, .sees_only_new = true };
+
+	(void)size;
+	/* A plan may depend on the other modules, so the monitor hears of them all first. */
+	if (changes != modules.changes &&
+	    (foreign || unloads != modules.unloads_at_scan ||
+	     !vsperf_loader_each_after(&modules.last, visit, &only_new)))
+		scan_all(unloads);
+	modules.changes = changes;
+	if (*(bool *)redirect)
 		redirect_new();
 	return 1;
 }
