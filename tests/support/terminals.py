@@ -104,6 +104,10 @@ class Terminal:
 
     def resize(self, columns, lines):
         self.tmux("resize-window", "-x", columns, "-y", lines)
+        # tmux may put a resize off, or merge it with the next.
+        with open(self.state("pane_tty")) as tty:
+            wait_until(lambda: os.get_terminal_size(tty.fileno()) == (columns, lines))
+        self.settle()
 
     def screen(self, *options):
         return self.tmux("capture-pane", "-p", *options)

@@ -278,6 +278,9 @@ static void draw(struct browser *browser, struct canvas *canvas)
 	struct canvas status;
 	size_t end;
 
+	/* A screen that is too small to show anything must not change the zoom. */
+	if (!canvas->height)
+		return;
 	if (flame.width != (size_t)COLS)
 		show(browser);
 	if (!flame.frames.count) {
