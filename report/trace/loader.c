@@ -20,8 +20,8 @@ bool loader_has_room(struct loader *loader)
 	uint64_t members = trace->processes.count + trace->threads.count;
 	uint64_t definitions = trace->modules.count + loader->modules.count +
 			       trace->functions.count + loader->functions.count;
-	uint64_t others = trace->marks.count + trace->lines.count + trace->notices.count +
-			  trace->properties.count + trace->chunks.count +
+	uint64_t others = trace->marks.count + trace->aliases.count + trace->lines.count +
+			  trace->notices.count + trace->properties.count + trace->chunks.count +
 			  loader->calibrations.count + loader->sums;
 
 	loader->is_too_large = !memory_has_room(

@@ -3,7 +3,10 @@
 
 #include "collector/monitor/catalog/coverage.h"
 #include "collector/monitor/sampling/sampler.h"
+#include "common/text.h"
 #include "common/units.h"
+
+#include <stdlib.h>
 
 /* Truncated samples are worth a warning from one in so many on, and from so many in all. */
 enum { TRUNCATED_WORTH_SAYING = 20, FEWEST_TRUNCATED = 10 };
@@ -162,7 +165,7 @@ static void describe_file(FILE *out, const struct recording *recording, const ch
 char *outcome_describe(const struct recording *recording, const char *path)
 {
 	const struct recorder *recorder = &recording->recorder;
-	char *text = NULL;
+	char *text = NULL, *shown = must(text_clean(path, TEXT_LINE));
 	FILE *out = must_open_text(&text);
 
 	array_each(message, recorder->messages)
@@ -178,10 +181,11 @@ char *outcome_describe(const struct recording *recording, const char *path)
 			figure_count(recording->catalog.removed).text,
 			plural(recording->catalog.removed, "function", "functions"));
 	if (recorder->failure.status)
-		fprintf(out, "cannot write %s: %s; it holds what was recorded until then\n", path,
+		fprintf(out, "cannot write %s: %s; it holds what was recorded until then\n", shown,
 			recorder->failure.message);
 	else
-		describe_file(out, recording, path);
+		describe_file(out, recording, shown);
+	free(shown);
 	fclose(out);
 	return text;
 }

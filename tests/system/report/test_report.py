@@ -251,12 +251,12 @@ def test_no_program_prints_the_control_characters_of_a_path():
         "vsptool recover {0}.vsp",
         "vsptool pack {0}.vsps",
         "vsptool assemble {0}.xml",
-        "vsperf /output:{0}/new.vsp /session:{0} vsperfcmd /session:{0} /status",
+        "vsperf /output:{0}/new.vsp true",
         "vsinstr {0}.xml",
     ):
         done = run(*(word.format(odd) for word in command.split()), status=None)
         text = done.stdout + done.stderr
-        assert r"\x1b]0" in text and not re.findall("[\x1b\x07\x9b\u202e\r]", text), command
+        assert shown in text and not re.findall("[\x1b\x07\x9b\u202e\r]", text), command
 
 
 def test_a_script_gets_a_written_path_as_it_is_in_any_locale():
