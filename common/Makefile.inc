@@ -55,6 +55,8 @@ libsymbols_la_SOURCES = \
 	common/symbols/demangle.h \
 	common/symbols/dwarffile.c \
 	common/symbols/dwarffile.h \
+	common/symbols/indirect.c \
+	common/symbols/indirect.h \
 	common/symbols/respell.c \
 	common/symbols/respell.h \
 	common/symbols/respell_expressions.c \

@@ -10,6 +10,7 @@
 #include "common/symbols/debugfile.h"
 #include "common/symbols/debuginfo.h"
 #include "common/symbols/dwarffile.h"
+#include "common/symbols/indirect.h"
 #include "common/text.h"
 
 #include <elfutils/libdwelf.h>
@@ -364,6 +365,36 @@ static bool is_terminated(struct strings *strings, Elf *elf, const char *name)
 	       memchr(name, 0, strings->size - (size_t)(name - strings->start));
 }
 
+static int compare_with_symbol(const void *address, const void *symbol)
+{
+	return COMPARE(*(const uint64_t *)address, ((const struct symbol *)symbol)->address);
+}
+
+/* The function's own name is at its resolver, and is the first there. */
+static void name_indirect_stubs(struct symbols *symbols)
+{
+	struct indirect_stubs stubs = indirect_stubs_find(symbols->elf);
+	size_t count = symbols->functions.count;
+
+	array_each(stub, stubs.all) {
+		const struct symbol *all = symbols->functions.items;
+		const struct symbol *found = count ? bsearch(&stub->resolver, all, count,
+							     sizeof(*all), compare_with_symbol) :
+						     NULL;
+		struct symbol named;
+
+		if (!found)
+			continue;
+		while (found > all && found[-1].address == found->address)
+			found--;
+		named = (struct symbol){ stub->address, 0, found->name, found->unit, found->rank };
+		array_push(symbols->functions, named);
+	}
+	if (stubs.all.count)
+		array_sort(symbols->functions, compare_symbols);
+	free(stubs.all.items);
+}
+
 const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
 {
 	if (!symbols->have_functions) {
@@ -385,6 +416,8 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
 		rank_by_length_in_glibc(symbols);
 		array_sort(symbols->functions, compare_symbols);
 		symbols->have_functions = true;
+		if (symbols_imports(symbols, "__cyg_profile_func_enter"))
+			name_indirect_stubs(symbols);
 	}
 	*count = symbols->functions.count;
 	return symbols->functions.items;

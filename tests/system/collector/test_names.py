@@ -59,6 +59,12 @@ def test_a_name_takes_in_the_versions_of_its_function(compiler, mode):
     assert calls_of(trace, "add_more|main") == 0
 
 
+@pytest.mark.parametrize("flags", ["", "-fno-pie -no-pie", "-fcf-protection -Wl,-z,ibtplt"])
+def test_hooks_name_a_function_that_has_versions(flags):
+    trace = record(build("versions.c", "gcc -O1", flags), options=["/include:add"])
+    assert list(trace.functions().values()) == [7] == [calls_of(trace, r"add(\..*)?")]
+
+
 @pytest.mark.parametrize("compiler, body", [("gcc", "actor"), ("clang", "resume")])
 def test_a_name_takes_in_the_body_of_its_coroutine(compiler, body):
     program = build("coroutine.cc", f"{compiler} -O0 binary", "-std=c++20")
