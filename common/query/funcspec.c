@@ -8,13 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool follows_operator(const char *text, size_t at)
-{
-	size_t length = strlen("operator");
-
-	return at >= length && !memcmp(text + at - length, "operator", length);
-}
-
 static char *trimmed_copy(const char *text, size_t size)
 {
 	for (; size && isblank((uint8_t)*text); size--)
@@ -31,7 +24,8 @@ const char *funcspec_init(struct funcspec *spec, const char *text, size_t size)
 	*spec = (struct funcspec){ .text = trimmed_copy(text, size) };
 	text = spec->text;
 	size = strlen(text);
-	for (; bang < size && (text[bang] != '!' || follows_operator(text, bang)); bang++)
+	for (; bang < size && (text[bang] != '!' || function_name_follows_operator(text, bang));
+	     bang++)
 		if (text[bang] == '\\' && !text[++bang])
 			return "a backslash must be followed by a character";
 	if (bang < size) {

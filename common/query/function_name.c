@@ -18,6 +18,14 @@ static bool follows(const char *name, size_t at, const char *word)
 	return at >= length && !memcmp(name + at - length, word, length);
 }
 
+bool function_name_follows_operator(const char *name, size_t at)
+{
+	size_t start = at - strlen("operator");
+
+	return follows(name, at, "operator") &&
+	       (!start || (!isalnum((uint8_t)name[start - 1]) && name[start - 1] != '_'));
+}
+
 /* Whether one of the words, which end in NULL, is the suffix's first. A word may end in a star. */
 static bool begins_with_one(const char *suffix, const char *const *words)
 {
@@ -90,7 +98,7 @@ size_t function_name_bytes(const char *name)
 	for (size_t at = close - name; at; at--) {
 		depth += name[at] == ')';
 		if (name[at] == '(' && !--depth)
-			return follows(name, at, "operator") ? size : at;
+			return function_name_follows_operator(name, at) ? size : at;
 	}
 	return size;
 }
@@ -128,7 +136,7 @@ size_t function_name_group_end(const char *name, size_t size, size_t at)
 		at++;
 	else if (text_begins(name + at, "::<") && !opens_qualifier(name, at + 2))
 		at += 2;
-	else if (name[at] != '<' || follows(name, at, "operator") ||
+	else if (name[at] != '<' || function_name_follows_operator(name, at) ||
 		 follows(name, at, "operator<") || follows(name, at, "::") ||
 		 opens_qualifier(name, at))
 		return 0;

@@ -17,6 +17,9 @@ size_t function_name_suffix(const char *name);
 /* Whether it names a coroutine's body or a parallel region, whose runs are not calls. */
 bool function_name_is_part(const char *name);
 
+/* Whether the word "operator" ends just before name[at]. */
+bool function_name_follows_operator(const char *name, size_t at);
+
 /* The length of a name without its parameters and its suffix. */
 size_t function_name_bytes(const char *name);
 

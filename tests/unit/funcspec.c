@@ -61,6 +61,8 @@ TEST(a_spec_matches_the_whole_name_without_parameters)
 		{ "total.avx2", "total.default", false },
 		{ "nested", "nested.12", true },
 		{ "main", "main.spin", false },
+		{ "is_operator", "is_operator(int)", true },
+		{ "is_operator", "is_operator<int>(int)", true },
 		{ "drop", "drop::<Box<dyn Fn() -> u8>>", true },
 		{ "app::Shelf::next", "<app::Shelf<u8> as core::Iterator>::next", true },
 		{ "<app::Shelf as *>::next", "<app::Shelf<u8> as core::Iterator>::next", true },
@@ -76,7 +78,7 @@ TEST(a_module_answers_to_its_name_with_or_without_endings)
 		{ "f", "/lib/libz.so.1", true },	 { "libz!f", "/lib/libz.so.1", true },
 		{ "libz.so!f", "/lib/libz.so.1", true }, { "libz.so.1!f", "/lib/libz.so.1", true },
 		{ "lib*!f", "/lib/libz.so.1", true },	 { "/lib/*!f", "/lib/libz.so.1", true },
-		{ "lib!f", "/lib/libz.so.1", false },
+		{ "lib!f", "/lib/libz.so.1", false },	 { "cooperator!f", "/bin/other", false },
 	};
 
 	check(examples, COUNT_OF(examples), funcspec_matches_module);
