@@ -107,8 +107,14 @@ static void put_step(struct summary *summary, const struct stride *step, size_t 
 	}
 	page->subject = row;
 	page_skip(page, INDENT + depth);
-	page_function(page, STYLE_PLAIN, width - text_width(note), row_name(summary->profile, row));
-	page_left(page, STYLE_FAINT, text_width(note), note);
+	if (row->function != NO_INDEX &&
+	    function_twins(&summary->profile->trace->functions.items[row->function])) {
+		put_noted_name(page, width, row_name(summary->profile, row), note);
+	} else {
+		page_function(page, STYLE_PLAIN, width - text_width(note),
+			      row_name(summary->profile, row));
+		page_left(page, STYLE_FAINT, text_width(note), note);
+	}
 	free(note);
 	if (row->function != NO_INDEX && is_sampled(summary->profile))
 		put_count(page, CALLS_WIDTH, row->samples[INCLUSIVE]);

@@ -10,14 +10,14 @@ from xml.sax.saxutils import quoteattr
 
 from figures import Command, Figure, measure
 
-HEADERS = ["algorithm", "iostream", "map", "regex", "vector"]
+HEADERS = ["map"]
 
 
 def cc1plus_commands(work: Path) -> tuple[Command, Command]:
     """One that compiles nothing, and one that has work to do."""
     asked = ["g++", "-print-prog-name=cc1plus"]
     cc1plus = subprocess.check_output(asked, text=True).strip()
-    source = "".join(f"#include <{name}>\n" for name in HEADERS) + 'std::regex r("a*");\n'
+    source = "".join(f"#include <{name}>\n" for name in HEADERS) + "std::map<int, int> m{{}};\n"
     subprocess.run(
         ["g++", "-E", "-xc++", "-", "-o", work / "busy.ii"], input=source, text=True, check=True
     )
