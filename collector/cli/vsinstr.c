@@ -50,6 +50,7 @@ struct job {
 	mode_t mode;
 	bool from_original; /* the file has been instrumented before */
 	uint64_t functions, selected, skipped;
+	bool lists_functions, is_verbose;
 };
 
 static struct symbols *open_binary(const char *path)
@@ -104,7 +105,7 @@ static void list_function(const struct job *job, const char *name, bool selected
 {
 	char *clean = must(text_clean(name, TEXT_TERMINAL));
 
-	if (!options_find(&job->arguments, OPTION_VERBOSE))
+	if (!job->is_verbose)
 		puts(clean);
 	else if (selected && skipped)
 		printf("skipped   %s  (%s)\n", clean, skipped);
@@ -131,7 +132,7 @@ static void take_function(struct job *job, const struct routine *routine, bool h
 	job->functions++;
 	job->selected += selected;
 	job->skipped += selected && skipped;
-	if (options_find(&job->arguments, OPTION_DUMPFUNCS))
+	if (job->lists_functions)
 		list_function(job, names.shown.items[0], selected, skipped);
 	names_release(&names);
 }
@@ -156,6 +157,8 @@ static void survey_functions(struct job *job)
 		die("%s cannot be probed: %s", job->path, refusal);
 	survey_init(&survey, &binary, job->symbols);
 	job->functions = job->selected = job->skipped = 0;
+	job->lists_functions = options_find(&job->arguments, OPTION_DUMPFUNCS);
+	job->is_verbose = options_find(&job->arguments, OPTION_VERBOSE);
 	array_each(routine, survey.routines)
 		if (routine->is_function)
 			take_function(job, routine, has_hooks);

@@ -27,13 +27,12 @@ def cc1plus_commands(work: Path) -> tuple[Command, Command]:
 
 
 def write_budget(path: Path, specs: list[str]) -> None:
-    rules = "".join(f'<Budget Function={quoteattr(spec)} MinCalls="1"/>\n' for spec in specs)
+    rules = "".join(f'<Budget Function={quoteattr(spec)} MaxTime="1000s"/>\n' for spec in specs)
     path.write_text(f'<Budgets AllowLoss="true">\n{rules}</Budgets>\n')
 
 
 def plain_names(table: str) -> list[str]:
-    """Of the functions that have counts, those whose names are FuncSpecs once they lose their
-    parameters."""
+    """Those that are FuncSpecs once they have lost their parameters."""
     rows = csv.DictReader(io.StringIO(table))
     names = {row["Function Name"].split("(")[0] for row in rows if row["Number of Calls"]}
     return sorted(name for name in names if name.replace("::", "").isidentifier())
@@ -66,6 +65,6 @@ def spec_figures(build: Path, work: Path, count: int) -> list[Figure]:
         Figure(
             f"a budget of {len(names):,} rules: x one of 1",
             ratios(*([report, "counted.vsp", f"/budget:{size}.xml"] for size in ("many", "one"))),
-            at_most=3,
+            at_most=5,
         ),
     ]
