@@ -225,9 +225,11 @@ def test_the_wait_to_join_a_session_is_not_the_programs():
     os.mkfifo("silent")
     Path("late").write_text(
         "kill -STOP $PPID; (read -rt 0.5 <>silent; kill -CONT $PPID) &\n"
-        f"LD_PRELOAD=$1 exec {spenders()} hard_stacks\n"
+        f"LD_PRELOAD=$1 VSPERF_SESSION=$2 exec {spenders()} hard_stacks\n"
     )
-    without_runtime = 'exec env -u LD_PRELOAD bash late "$LD_PRELOAD"'
+    without_runtime = (
+        'exec env -u LD_PRELOAD VSPERF_SESSION=other bash late "$LD_PRELOAD" "$VSPERF_SESSION"'
+    )
     trace = sample("sh", "-c", without_runtime, mode="count", sampler="perf")
     blocked = [
         int(row[ELAPSED]) - int(row[CPU]) - int(row["Ready Exclusive Time"])
