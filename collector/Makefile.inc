@@ -85,10 +85,13 @@ libvsperf_la_SOURCES = \
 	collector/runtime/linking/launching.h \
 	collector/runtime/linking/loader.c \
 	collector/runtime/linking/loader.h \
+	collector/runtime/linking/module_list.h \
 	collector/runtime/linking/modules.c \
 	collector/runtime/linking/modules.h \
 	collector/runtime/linking/patcher.c \
 	collector/runtime/linking/patcher.h \
+	collector/runtime/linking/scan.c \
+	collector/runtime/linking/scan.h \
 	collector/runtime/linking/threads.c \
 	collector/runtime/linking/threads.h \
 	collector/runtime/linking/wrap_calls.c
@@ -265,6 +268,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tasks/audit.h \
 	collector/monitor/tasks/counts.c \
 	collector/monitor/tasks/counts.h \
+	collector/monitor/tasks/launches.c \
+	collector/monitor/tasks/launches.h \
 	collector/monitor/tasks/process_notices.c \
 	collector/monitor/tasks/process_notices.h \
 	collector/monitor/tasks/process_table.c \

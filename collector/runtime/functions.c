@@ -3,6 +3,7 @@
 
 #include "collector/runtime/core/memory.h"
 #include "collector/runtime/linking/modules.h"
+#include "collector/runtime/linking/scan.h"
 
 #include <sys/mman.h>
 
@@ -112,7 +113,7 @@ uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t
 	if (!vsperf_pause(&pause))
 		return 0;
 	if (!in_module) {
-		vsperf_modules_scan(false);
+		vsperf_scan_modules(false);
 		describe(address, &key);
 	}
 	key.frame_bytes = measure_frame(frame, return_address);

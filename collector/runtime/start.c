@@ -17,11 +17,45 @@
 #include "collector/runtime/linking/launching.h"
 #include "collector/runtime/linking/loader.h"
 #include "collector/runtime/linking/modules.h"
+#include "collector/runtime/linking/scan.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum { NOTE_RUNTIME = 1 };
+
+/* Marks the module that holds a copy of the runtime, for other copies and for the tools. */
+__attribute__((section(".note.vsperf"), used, aligned(4))) static const struct {
+	ElfW(Nhdr) header;
+	char name[8];
+	uint32_t version;
+} runtime_note = { { sizeof("vsperf"), sizeof(uint32_t), NOTE_RUNTIME },
+		   "vsperf",
+		   PROTOCOL_VERSION };
+
+static int find_first_copy(struct dl_phdr_info *info, size_t size, void *result)
+{
+	uint64_t bytes;
+	const void *version = vsperf_find_note(info, "vsperf", NOTE_RUNTIME, &bytes);
+
+	(void)size;
+	*(const void **)result = version;
+	return version != NULL;
+}
+
+/* Whether another copy of the runtime is the one that this process's code calls. */
+static bool is_second_copy(void)
+{
+	const void *first = NULL;
+
+	/* This copy may be in another namespace, which is all that dl_iterate_phdr shows it. */
+	vsperf_loader_each(false, find_first_copy, &first);
+	if (!first)
+		dl_iterate_phdr(find_first_copy, &first);
+	return first && first != &runtime_note.version;
+}
 
 static bool map_arena(int fd, const struct join_reply *reply)
 {
@@ -69,7 +103,7 @@ static bool start(void)
 	if (tried || !environ)
 		return false;
 	tried = true;
-	is_first = !getauxval(AT_SECURE) && !vsperf_is_second_copy();
+	is_first = !getauxval(AT_SECURE) && !is_second_copy();
 	if (is_first)
 		vsperf_environment_read();
 	vsperf_arch_start();
@@ -80,7 +114,7 @@ static bool start(void)
 	vsperf_runtime.remove_excluded = vsperf_modules_thin;
 	vsperf_runtime.find_module = vsperf_module_find;
 	vsperf_runtime.stub_frames = vsperf_stub_frames;
-	vsperf_modules_init(vsperf_functions_forget);
+	vsperf_scan_init(vsperf_functions_forget);
 	vsperf_imports_init(vsperf_hook_enter, vsperf_hook_exit);
 	vsperf_launching_init();
 	vsperf_loader_init(vsperf_module_starts);
@@ -100,7 +134,7 @@ void vsperf_module_starts(void)
 	struct pause pause;
 
 	if (vsperf_pause(&pause)) {
-		vsperf_modules_scan(true);
+		vsperf_scan_modules(true);
 		vsperf_triggers_begin();
 		if (first || had_probes != vsperf_runtime.has_binary_probes)
 			vsperf_calibrate();

@@ -2,6 +2,7 @@
 #include "collector/monitor/drain/cells.h"
 #include "collector/monitor/tasks/activity.h"
 #include "collector/monitor/tasks/audit.h"
+#include "collector/monitor/tasks/launches.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/threads.h"
 

@@ -6,6 +6,7 @@
 
 #include "collector/monitor/catalog/coverage.h"
 #include "collector/monitor/os/shared_memory.h"
+#include "collector/monitor/tasks/launches.h"
 #include "collector/monitor/tasks/processes.h"
 #include "common/text.h"
 
@@ -91,7 +92,9 @@ static void check_child(void *context, uint32_t pid)
 {
 	struct process *parent = context;
 
-	if (!process_is_known(parent->tasks, pid) && is_outside(parent->tasks->recording->os, pid))
+	if (!process_is_known(parent->tasks, pid, 0) &&
+	    vsperf_process_find(parent->tasks->recording->arena, pid) < 0 &&
+	    is_outside(parent->tasks->recording->os, pid))
 		process_expect(parent, pid);
 }
 

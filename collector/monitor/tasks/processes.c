@@ -2,13 +2,11 @@
 #include "collector/monitor/tasks/processes.h"
 
 #include "collector/monitor/stacks/fibers.h"
-#include "collector/monitor/tasks/activity.h"
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/slots.h"
 #include "collector/monitor/tasks/threads.h"
 
 #include <stdlib.h>
-#include <sys/wait.h>
 
 #define FORK_TIMEOUT_NS (2 * NS_PER_S)
 #define EXEC_TIMEOUT_NS (5 * NS_PER_S)
@@ -200,111 +198,17 @@ void process_set_path(struct process *process, const char *path)
 	process_put(process->tasks, process);
 }
 
-struct process *process_expect(struct process *parent, uint32_t pid)
-{
-	struct process *child = process_new(parent->tasks, pid);
-
-	if (!child)
-		return NULL;
-	process_set_parent(child, parent);
-	child->in_exec = true;
-	process_admit(parent->tasks, child, pid);
-	child->leaving_ns = child->found_ns;
-	return child;
-}
-
-enum obstacle process_launching(struct thread *thread, const struct message_launching *launching,
-				const char *name)
-{
-	const struct tasks *tasks = thread->process->tasks;
-
-	next_program_release(&thread->next_program);
-	thread->next_program.name = must_strdup(name);
-	return tasks->expect_join ? tasks->expect_join(tasks->listeners, launching) : OBSTACLE_NONE;
-}
-
-static void take_next_program(struct process *process, struct thread *starter)
-{
-	next_program_release(&process->next);
-	process->next = starter->next_program;
-	starter->next_program = (struct next_program){ 0 };
-}
-
-/* Perf events go on sampling a process that has stepped aside. */
-void process_obstacle(struct thread *thread, const struct message_obstacle *obstacle,
-		      const char *details)
-{
-	struct process *process = thread->process;
-
-	process_report_obstacle(thread, obstacle, details);
-	if (obstacle->victim != VICTIM_ITSELF)
-		return;
-	process->stepped_aside = true;
-	process->tasks->catch_up(thread, thread->recording->clock->ticks());
-	for (struct thread *other = process->threads;
-	     other && !process_has_observed_threads(process); other = other->next)
-		thread_abandon(other, NULL);
-}
-
 static uint32_t in_ms(uint64_t time_ns)
 {
 	return (uint32_t)(time_ns / NS_PER_MS % INT32_MAX) + 1;
 }
 
-static bool has_had_since(const struct tasks *tasks, uint32_t pid, uint64_t time_ns)
+bool process_is_known(const struct tasks *tasks, uint32_t pid, uint64_t time_ns)
 {
 	for (uint32_t i = 0; i < tasks->process_slots; i++)
 		if (tasks->processes[i] && tasks->processes[i]->record.pid == pid)
 			return true;
 	return map_get(&tasks->ended_pids, pid) >= in_ms(time_ns);
-}
-
-bool process_is_known(const struct tasks *tasks, uint32_t pid)
-{
-	return has_had_since(tasks, pid, 0) ||
-	       vsperf_process_find(tasks->recording->arena, pid) >= 0;
-}
-
-void process_spawned(struct thread *parent, const struct message_process *child)
-{
-	struct tasks *tasks = parent->process->tasks;
-	struct process *process = process_by_pid(tasks, child->pid);
-
-	if (!has_had_since(tasks, child->pid, clock_ns(tasks->recording->clock, child->ticks)))
-		process = process_expect(parent->process, child->pid);
-	if (process && !process->joined_ns)
-		take_next_program(process, parent);
-}
-
-void process_leaving(struct thread *thread, const struct message_process *leaving)
-{
-	struct tasks *tasks = thread->process->tasks;
-	struct process *process = thread->process;
-	bool has_timers = tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf;
-
-	/* Another pid is that of a vfork child, which speaks through its parent's ring. */
-	if (leaving->pid != process->record.pid) {
-		process = process_by_pid(tasks, leaving->pid);
-		if (!process && leaving->exit_code < 0)
-			process = process_expect(thread->process, leaving->pid);
-		if (!process)
-			return;
-	}
-	process->leaving_ns = clock_ns(tasks->recording->clock, leaving->ticks);
-	process->leaving_thread = process == thread->process ? (uint32_t)thread->record.id : 0;
-	process->in_exec = leaving->exit_code < 0;
-	if (process->in_exec)
-		take_next_program(process, thread);
-	else
-		process_set_ending(process, W_EXITCODE(leaving->exit_code & 0xff, 0));
-	/* Threads that have ended by now must be known, so that their time does not run on. */
-	if (has_timers)
-		tasks->catch_up(thread, leaving->ticks);
-	for (struct thread *other = process->threads; other; other = other->next) {
-		thread_inspect(other);
-		if (has_timers && !other->ending)
-			activity_advance(other, process->leaving_ns);
-	}
 }
 
 static void put_end(struct tasks *tasks, struct process *process, uint64_t now_ns)

@@ -20,10 +20,8 @@ struct process *process_started(struct process *parent, struct thread *starter, 
 void process_execs(struct process *process, uint64_t time_ns);
 void process_set_path(struct process *process, const char *path);
 
-/* Whether the session has had this process. */
-bool process_is_known(const struct tasks *tasks, uint32_t pid);
-/* A child that has not joined yet keeps the session open, and is missed if it never does. */
-struct process *process_expect(struct process *parent, uint32_t pid);
+/* Whether the session has a process of this id, or has had one since that time. */
+bool process_is_known(const struct tasks *tasks, uint32_t pid, uint64_t time_ns);
 
 /* These two return NULL if the arena is full. */
 struct process *process_join(struct tasks *tasks, uint32_t pid);
@@ -33,12 +31,6 @@ struct process *process_launch(struct tasks *tasks, uint32_t pid, const char *pa
 /* These take the messages of the same names. The first returns the module's number. */
 uint32_t process_loads(struct thread *thread, const struct message_module *loaded,
 		       const char *path);
-enum obstacle process_launching(struct thread *thread, const struct message_launching *launching,
-				const char *name);
-void process_obstacle(struct thread *thread, const struct message_obstacle *obstacle,
-		      const char *details);
 void process_fork(struct thread *parent, const struct message_fork *fork);
-void process_spawned(struct thread *parent, const struct message_process *child);
-void process_leaving(struct thread *thread, const struct message_process *leaving);
 
 #endif

@@ -13,6 +13,7 @@
 #include "collector/runtime/linking/launching.h"
 #include "collector/runtime/linking/loader.h"
 #include "collector/runtime/linking/modules.h"
+#include "collector/runtime/linking/scan.h"
 #include "collector/runtime/linking/threads.h"
 
 #include <elf.h>
@@ -35,7 +36,7 @@ static void scan_modules(void)
 	struct pause pause;
 
 	if (vsperf_pause(&pause)) {
-		vsperf_modules_scan(false);
+		vsperf_scan_modules(false);
 		vsperf_resume(&pause, 0, 0);
 	}
 }

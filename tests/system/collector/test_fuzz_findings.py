@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
-from support.counted import needs_samples, pairs
+from support.counted import losses, needs_samples, pairs
 from support.markers import needs_hidden_probes
 from support.places import BUILD, SOURCE
 from support.reports import Trace
@@ -34,6 +34,13 @@ def test_scripted_counters_add_up_but_for_the_time_that_collection_is_off():
 @pytest.mark.parametrize("script", ["sampled", "thinned"])
 def test_scripted_samples_make_a_valid_file(script):
     assert " sample " in play(script).dump()
+
+
+@needs_hidden_probes
+def test_each_scripted_obstacle_and_stray_child_is_a_loss():
+    said = " ".join(losses(play("audited")))
+    for words in "(next)", "forbids socket", "a command of", "strict mode", "process 901":
+        assert words in said
 
 
 def test_a_frame_larger_than_its_address_stays_on_one_stack():

@@ -1,0 +1,16 @@
+/* Follows modules as they load and unload. */
+#ifndef COLLECTOR_RUNTIME_LINKING_SCAN_H
+#define COLLECTOR_RUNTIME_LINKING_SCAN_H
+
+#include <stdbool.h>
+
+#pragma GCC visibility push(hidden)
+
+/* forget is called whenever a module has gone. */
+void vsperf_scan_init(void (*forget)(void));
+/* Paused. Imports are redirected only if every module is known to be fully relocated. */
+void vsperf_scan_modules(bool redirect);
+
+#pragma GCC visibility pop
+
+#endif
