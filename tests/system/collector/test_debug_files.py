@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
+from support.markers import needs_hidden_probes
 from support.places import PROGRAMS
 from support.recordings import record
 from support.reports import Trace
 from support.samples import build
 
+COUNT, SAMPLE = (pytest.param(mode, marks=needs_hidden_probes) for mode in ("count", "sample"))
 SOURCE = PROGRAMS / "twins.c"
 LINES = SOURCE.read_text().splitlines()
 LATE_TWIN = (str(SOURCE), LINES.index("TWIN(late_twin)") + 1)
@@ -38,7 +40,7 @@ def compress(program, *options):
     assert "ZSTD" in run("readelf", "-tW", "packed").stdout
 
 
-@pytest.mark.parametrize("mode", ["trace", "sample"])
+@pytest.mark.parametrize("mode", ["trace", SAMPLE])
 @pytest.mark.parametrize("is_separate", [False, True])
 def test_sections_that_zstd_compressed_give_their_lines(program, is_separate, mode):
     compress(program, *["--only-keep-debug"] * is_separate)
@@ -49,6 +51,7 @@ def test_sections_that_zstd_compressed_give_their_lines(program, is_separate, mo
     assert mode == "trace" or sampled_lines(trace) == {LATE_TWIN}
 
 
+@needs_hidden_probes
 def test_samples_are_unwound_by_a_debug_frame_that_zstd_compressed():
     source = "".join(f"int f{n}(int x) {{ return f{n - 1}(x) + 1; }}\n" for n in range(1, 40))
     source = "int f0(volatile int x) { while (x) x--; return 0; }\n" + source
@@ -118,7 +121,7 @@ def server(program, monkeypatch):
         thread.join()
 
 
-@pytest.mark.parametrize("mode", ["trace", "count", "sample"])
+@pytest.mark.parametrize("mode", ["trace", COUNT, SAMPLE])
 def test_a_recording_fetches_its_names_once_the_program_has_ended(server, mode):
     command = ["sh", "-c", "./bare && sleep 0.6 && : >ended"]
     env = {"DEBUGINFOD_URLS": server.url}
