@@ -134,7 +134,8 @@ static void audit(struct process *process, uint32_t tid, bool is_last)
 	} else if (recording->mode != MODE_SAMPLE) {
 		check_code(&look);
 	}
-	if (!process_has_observed_threads(process))
+	/* A process that has joined by itself passes the runtime on to no child. */
+	if (process->modules.get_probes && !process_has_observed_threads(process))
 		recording->os->each_child((uint32_t)process->record.pid, check_child, process);
 	array_each(path, look.before.suspects)
 		free(*path);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #define FORK_TIMEOUT_NS (2 * NS_PER_S)
+#define JOIN_NS (2 * NS_PER_S)
 #define EXEC_TIMEOUT_NS (5 * NS_PER_S)
 
 static void forget_image(struct process *process)
@@ -211,13 +212,20 @@ bool process_is_known(const struct tasks *tasks, uint32_t pid, uint64_t time_ns)
 	return map_get(&tasks->ended_pids, pid) >= in_ms(time_ns);
 }
 
+/* A program that is starting just as the session stops has not failed to join. */
+static bool has_had_its_chance(const struct process *process, uint64_t now_ns)
+{
+	return process->gone || process->next.obstacle || !process->tasks->recording->has_stopped ||
+	       now_ns > (process->leaving_ns ? process->leaving_ns : process->found_ns) + JOIN_NS;
+}
+
 static void put_end(struct tasks *tasks, struct process *process, uint64_t now_ns)
 {
 	control_note_name(&tasks->recording->recorder,
 			  &tasks->recording->arena->processes[process->slot].control,
 			  &process->control, (uint32_t)process->record.id, 0);
 	if (process->in_exec && !(process->is_followed && tasks->recording->mode == MODE_SAMPLE) &&
-	    (process->gone || !tasks->recording->has_stopped))
+	    has_had_its_chance(process, now_ns))
 		process_report_lost_exec(tasks, process);
 	else if (process->is_starting && process->gone)
 		process_report_failed_start(process);

@@ -5,8 +5,10 @@
 #include "collector/runtime/core/sandbox.h"
 #include "collector/runtime/core/thread.h"
 #include "collector/runtime/linking/launching.h"
+#include "collector/runtime/linking/threads.h"
 
 #include <errno.h>
+#include <sched.h>
 
 /* A time namespace that is nearer than this is not told from a slow system call. */
 enum { LEAST_CLOCK_STEP_NS = 100000000 };
@@ -21,6 +23,8 @@ static int on_prctl(int option, long a, long b, long c, long d)
 
 static long on_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
+	long (*real)(long, ...) = (long (*)(long, ...))real_syscall;
+
 	if (number == SYS_execve)
 		return vsperf_execve((const char *)a, (char *const *)b, (char *const *)c);
 	if (number == SYS_exit_group)
@@ -29,7 +33,10 @@ static long on_syscall(long number, long a, long b, long c, long d, long e, long
 		vsperf_before_exec();
 	if (number == SYS_prctl || number == SYS_seccomp)
 		vsperf_sandbox_notice(number, a, b, c);
-	return ((long (*)(long, ...))real_syscall)(number, a, b, c, d, e, f);
+	if (number == SYS_clone && !(a & (CLONE_VM | CLONE_SETTLS)) && !b &&
+	    vsperf_runtime.arena.layout.timer_ns)
+		return vsperf_after_bare_fork(real(number, a, b, c, d, e, f));
+	return real(number, a, b, c, d, e, f);
 }
 
 static int on_mlockall(int flags)

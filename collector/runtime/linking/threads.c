@@ -1,8 +1,10 @@
-/* Has each new thread join the session, and so set its timer, before its function runs. */
+/* Has each new thread or child join the session, and so set its timer, before its code runs. */
 #include "collector/runtime/linking/threads.h"
 
 #include "collector/runtime/core/thread.h"
 #include "collector/runtime/core/timer.h"
+
+#include <sched.h>
 
 enum { STARTS = 256, START_TRIES = 1000, START_RETRY_US = 1000 };
 
@@ -14,7 +16,7 @@ struct start {
 };
 
 static struct start starts[STARTS];
-static uintptr_t real_create, real_c11_create, real_cancel;
+static uintptr_t real_create, real_c11_create, real_cancel, real_fork, real_clone;
 
 /* NULL if all stay taken. That thread then joins only if it runs a probe. */
 static struct start *take_start(void *(*function)(void *), void *argument)
@@ -87,9 +89,48 @@ static int on_cancel(pthread_t thread)
 	return error;
 }
 
+long vsperf_after_bare_fork(long result)
+{
+	if (!result)
+		join_session();
+	return result;
+}
+
+static pid_t on_fork(void)
+{
+	return (pid_t)vsperf_after_bare_fork(((pid_t(*)(void))real_fork)());
+}
+
+struct clone_start {
+	int (*function)(void *);
+	void *argument;
+};
+
+/* The child has a copy of its parent's stack, on which start lies. */
+static int begin_clone(void *carrier)
+{
+	const struct clone_start *start = carrier;
+
+	join_session();
+	return start->function(start->argument);
+}
+
+static int on_clone(int (*function)(void *), void *stack, int flags, void *argument,
+		    pid_t *parent_tid, void *tls, pid_t *child_tid)
+{
+	struct clone_start start = { function, argument };
+	bool is_fork = function && !(flags & (CLONE_VM | CLONE_SETTLS));
+
+	return ((__typeof__(&on_clone))real_clone)(is_fork ? begin_clone : function, stack, flags,
+						   is_fork ? &start : argument, parent_tid, tls,
+						   child_tid);
+}
+
 const struct import vsperf_thread_imports[] = {
 	{ "pthread_create", (void (*)(void))on_create, &real_create },
 	{ "thrd_create", (void (*)(void))on_c11_create, &real_c11_create },
 	{ "pthread_cancel", (void (*)(void))on_cancel, &real_cancel },
+	{ "_Fork", (void (*)(void))on_fork, &real_fork },
+	{ "clone", (void (*)(void))on_clone, &real_clone },
 	{ 0 },
 };

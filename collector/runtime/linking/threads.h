@@ -1,4 +1,4 @@
-/* Stands in for the functions that start and cancel threads, while threads sample themselves. */
+/* Stands in for the functions that start threads and children, while threads sample themselves. */
 #ifndef COLLECTOR_RUNTIME_LINKING_THREADS_H
 #define COLLECTOR_RUNTIME_LINKING_THREADS_H
 
@@ -8,6 +8,9 @@
 
 /* Up to an entry with no name. */
 extern const struct import vsperf_thread_imports[];
+
+/* Takes and returns what the fork returned. */
+long vsperf_after_bare_fork(long result);
 
 #pragma GCC visibility pop
 

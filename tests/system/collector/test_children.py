@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
-from support.counted import calls, every_mode, losses
+from support.counted import calls, every_mode, losses, needs_samples
 from support.markers import needs_hidden_probes, needs_root
 from support.places import LIBDIR
 from support.recordings import record, verdict
+from support.reports import Trace
 from support.samples import build
 
 pytestmark = needs_hidden_probes
@@ -59,6 +60,15 @@ def test_a_program_of_another_user_is_named_with_that_reason():
     (loss,) = losses(trace)
     assert "(true) was not recorded after its exec: it runs as another user" in loss
     assert "ld.so" not in trace.run.stderr
+
+
+@needs_samples
+def test_a_timer_samples_children_that_are_made_without_fork():
+    options = ["/mode:sample", "/sampler:timer"]
+    run("vsperf", "/output:out.vsp", *options, starter(), "forks_barely")
+    trace = Trace()
+    assert len({process["pid"] for process in trace.records("process")}) == 4
+    assert trace.functions("Inclusive Samples")["spin"] >= 3
 
 
 def container(words):
