@@ -141,6 +141,27 @@ static bool can_join(const struct search *search, const struct routine *routine,
 	       !marks_at(search->survey, step[1].address);
 }
 
+/*
+ * A filter may trust a system call for its address, so it stays in its place where that can be. Its
+ * probe then comes after the instructions before it.
+ */
+static bool choose_window_before(const struct search *search, const struct routine *routine,
+				 size_t index, uint64_t floor, struct leap *leap)
+{
+	const struct step *steps = search->steps.items;
+	size_t first = index, size = 0;
+
+	if (leap->address == floor && floor > routine->address)
+		size = routine->patch_size;
+	while (size < arch.patch_bytes && first && steps[first - 1].address >= floor &&
+	       steps[first - 1].flows_on && steps[first - 1].is_movable &&
+	       !routine->has_computed_labels &&
+	       (first == index || !marks_at(search->survey, steps[first].address)))
+		size += steps[--first].size;
+	leap->window_before = leap->window_size = size < arch.patch_bytes ? 0 : (uint8_t)size;
+	return leap->window_size;
+}
+
 static void choose_window(const struct search *search, const struct routine *routine, size_t index,
 			  struct leap *leap)
 {
@@ -148,10 +169,13 @@ static void choose_window(const struct search *search, const struct routine *rou
 	uint64_t entry = routine->address + routine->patch_offset, floor = routine->address;
 	size_t first = index, last = index, size = steps[index].size;
 
-	if (routine->skipped == SKIP_DATA || !steps[index].is_movable)
-		return;
 	if (routine->is_function && !routine->skipped)
 		floor = entry + routine->patch_size;
+	if (routine->skipped == SKIP_DATA ||
+	    (leap->kind == LEAP_INTO_KERNEL &&
+	     (choose_window_before(search, routine, index, floor, leap) || leap->is_any_call)) ||
+	    !steps[index].is_movable)
+		return;
 	if (leap->address < floor) {
 		leap->window_before = (uint8_t)(leap->address - entry);
 		leap->window_size = routine->patch_size;
@@ -196,6 +220,9 @@ static bool is_wanted(const struct search *search, struct leap *leap)
 	const struct symbol *symbol = symbols_holding(search->symbols, leap->address);
 	const char *name = symbol ? symbol->name + strspn(symbol->name, "_") : "";
 
+	/* In a static program, those are the C library's and the runtime's own. */
+	if (leap->is_any_call && binary_holds_runtime(search->binary->elf))
+		return false;
 	if (leap->kind == LEAP_BACK && strstr(name, "setcontext"))
 		leap->kind = LEAP_ON;
 	return strcmp(name, "setcontext") != 0 && strcmp(name, "swapcontext") != 0;
@@ -341,7 +368,7 @@ struct missed_leaps leaps_plan(struct planner *planner, const struct survey *sur
 			continue;
 		if (code)
 			planner_add_leap(planner, leap, code);
-		else if (!missed.count++)
+		else if (leap->kind != LEAP_INTO_KERNEL && !missed.count++)
 			missed.first = leap->address;
 	}
 	return missed;

@@ -24,6 +24,19 @@ static size_t relayed_call(const struct planner *planner, const struct routine *
 	return 0;
 }
 
+/* at is an offset in the routine. Only a system call's probe may end a stub. */
+static void write_leap_probe(struct planner *planner, const struct routine *routine, size_t at,
+			     size_t end)
+{
+	uint32_t number = map_get(&planner->leap_numbers, routine->address + at);
+	const struct leap *leap = number ? &planner->leaps[number - 1] : NULL;
+
+	if (!leap || (at >= end && leap->kind != LEAP_INTO_KERNEL))
+		return;
+	arch_write_leap_probe(&planner->image, leap, routine->code + at, end - at);
+	must_succeed(map_put(&planner->moved_leaps, leap->address, 1));
+}
+
 static void write_moved(struct planner *planner, const struct routine *routine)
 {
 	struct image *image = &planner->image;
@@ -33,14 +46,9 @@ static void write_moved(struct planner *planner, const struct routine *routine)
 	for (size_t size = 1; size && at < end && at < routine->size; at += size) {
 		struct planner_link link = { .address = routine->address + at };
 		bool uses_slot = map_get(&planner->slot_uses, link.address);
-		uint32_t leap = map_get(&planner->leap_numbers, link.address);
 
 		image->origin = at - routine->patch_offset;
-		if (leap) {
-			arch_write_leap_probe(image, &planner->leaps[leap - 1], routine->code + at,
-					      end - at);
-			must_succeed(map_put(&planner->moved_leaps, link.address, 1));
-		}
+		write_leap_probe(planner, routine, at, end);
 		if (relayed && at == relayed)
 			arch_write_relayed(image, routine->address + routine->patch_offset,
 					   routine->address + end - arch.relay_bytes);
@@ -53,6 +61,7 @@ static void write_moved(struct planner *planner, const struct routine *routine)
 			array_push(planner->links, link);
 	}
 	image->origin = at - routine->patch_offset;
+	write_leap_probe(planner, routine, at, at);
 	arch_write_jump(image, routine->address + at);
 }
 
@@ -135,6 +144,8 @@ void planner_add_leap(struct planner *planner, const struct leap *leap, const ui
 		size = arch_write_moved(image, code + at, patch.size - at, start + at, NULL);
 	}
 	image->origin = patch.size;
+	if (leap->window_before == patch.size)
+		arch_write_leap_probe(image, leap, code, 0);
 	arch_write_jump(image, start + patch.size);
 	planner_add_patch(planner, patch, code);
 }

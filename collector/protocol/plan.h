@@ -46,11 +46,12 @@ enum patch_kind {
 
 /* What the hidden probe of a leap has to tell. */
 enum leap_kind {
-	LEAP_BACK,	/* control goes back to a place that was saved, as by longjmp */
-	LEAP_ON,	/* it goes on in a function further up, as for an exception */
-	LEAP_RETURN,	/* the same, by an address that it pops, which may be a return site */
-	LEAP_ANCHOR,	/* a place is being saved, as by setjmp */
-	LEAP_TO_BUFFER, /* the function's first argument is a jmp_buf, which it jumps to */
+	LEAP_BACK,	  /* control goes back to a place that was saved, as by longjmp */
+	LEAP_ON,	  /* it goes on in a function further up, as for an exception */
+	LEAP_RETURN,	  /* the same, by an address that it pops, which may be a return site */
+	LEAP_ANCHOR,	  /* a place is being saved, as by setjmp */
+	LEAP_TO_BUFFER,	  /* the function's first argument is a jmp_buf, which it jumps to */
+	LEAP_INTO_KERNEL, /* no jump, but a system call that may install a seccomp filter */
 };
 
 struct patch {

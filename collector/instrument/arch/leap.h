@@ -1,6 +1,7 @@
 /*
  * What the instrumenter needs of a CPU to follow leaps. A leap is code that loads the stack pointer
  * and goes on elsewhere, as __builtin_longjmp, a hand-written longjmp and every unwinder do.
+ * A system call that may confine the program is found and probed in the same way.
  */
 #ifndef COLLECTOR_INSTRUMENT_ARCH_LEAP_H
 #define COLLECTOR_INSTRUMENT_ARCH_LEAP_H
@@ -15,7 +16,7 @@ struct leap {
 	uint8_t kind;	/* an enum leap_kind */
 	/* The instructions that a patch can displace; size is 0 if there are none. */
 	uint8_t window_before, window_size;
-	uint8_t padding;
+	bool is_any_call; /* a system call whose number is not known */
 };
 
 /* Some code, which is usually one function. */

@@ -23,7 +23,7 @@ struct thread_view {
 	void *start;
 	uint64_t place, bytes; /* in the arena */
 	uint32_t tid;	       /* of its thread, as this process knows it */
-	struct control_handle owner;
+	uint32_t slot, generation;
 };
 
 static struct {
@@ -95,8 +95,10 @@ void vsperf_view_close(const void *view, size_t bytes)
 /* The kernel has the last word, since the program may have written over the slot. */
 static bool has_ended(const struct thread_view *view)
 {
-	return control_generation(control_at(&vsperf_runtime.arena, view->owner.number)) !=
-		       view->owner.generation &&
+	const struct thread_slot *slot = &vsperf_runtime.arena.threads[view->slot];
+
+	return (control_generation(&slot->control) != view->generation ||
+		vsperf_lifeline_broken(&slot->alive)) &&
 	       system_call(SYS_tgkill, system_call(SYS_getpid), view->tid, 0) == -ESRCH;
 }
 
@@ -120,9 +122,14 @@ static struct thread_view *reclaim(uint64_t place, size_t bytes)
 
 void *vsperf_view_for_thread(enum arena_part part, uint64_t offset, size_t bytes)
 {
-	struct thread_view wanted = { NULL, start_of(part) + offset, bytes,
-				      (uint32_t)system_call(SYS_gettid),
-				      thread_control(&vsperf_runtime.arena, vsperf_thread.index) };
+	struct thread_view wanted = {
+		NULL,
+		start_of(part) + offset,
+		bytes,
+		(uint32_t)system_call(SYS_gettid),
+		vsperf_thread.index,
+		thread_control(&vsperf_runtime.arena, vsperf_thread.index).generation
+	};
 	struct thread_view *same;
 
 	vsperf_lock(&vsperf_unforked.views_lock);

@@ -2,7 +2,7 @@
 
 import pytest
 from support.counted import calls, every_mode, losses
-from support.markers import both_sources, needs_hidden_probes
+from support.markers import both_sources, every_compiler, needs_hidden_probes
 from support.recordings import record, verdict
 from support.samples import build
 
@@ -43,6 +43,14 @@ def test_hooks_step_aside_too(link, clock):
     trace = record(program, "allows_little", env={"VSPERF_CLOCK": clock})
     assert calls(trace) == {"main": 1, "allows_little": 1, "before": 1, "leaf": FEW}
     assert "seccomp" in only_loss(trace)
+
+
+@every_compiler
+@pytest.mark.parametrize("scenario", ["uses_assembly", "has_its_own_wrapper"])
+@pytest.mark.parametrize("mode", ["trace", "count"])
+def test_a_filter_is_seen_when_the_program_makes_the_system_call_itself(compiler, scenario, mode):
+    trace = record(sandboxed(compiler), scenario, options=[f"/mode:{mode}"])
+    assert "a seccomp filter forbids" in only_loss(trace)
 
 
 @every_mode

@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-enum { RCX = 1, RBX = 3, RSP = 4, RBP = 5, REGISTERS = 16, OTHER = REGISTERS, WORD = 8 };
+enum { RAX, RCX, RBX = 3, RSP = 4, RBP = 5, REGISTERS = 16, OTHER = REGISTERS, WORD = 8 };
+enum { PRCTL = 157, SECCOMP = 317, UNKNOWN_NUMBER = -1 };
 enum { PROLOGUE_BYTES = 64, MOST_BEFORE_BYTES = 256, MOST_AFTER = 32 };
 
 /* Where a register's value has come from. */
@@ -34,10 +35,14 @@ struct trail {
 
 uint64_t arch_next_possible_leap(struct stretch stretch, uint64_t from)
 {
-	for (uint64_t at = from; at + sizeof(uint32_t) <= stretch.size; at++) {
+	for (uint64_t at = from; at + 1 < stretch.size; at++) {
 		uint32_t bytes;
 		uint8_t rm;
 
+		if (stretch.code[at] == 0x0f && stretch.code[at + 1] == 0x05)
+			return at;
+		if (at + sizeof(bytes) > stretch.size)
+			continue;
 		memcpy(&bytes, stretch.code + at, sizeof(bytes));
 		/* REX.W, then mov or lea with rsp in the reg field, or mov with it in the other. */
 		if ((bytes & 0x38f9fc) != 0x208948 && (bytes & 0xc7fff9) != 0xc48948)
@@ -132,10 +137,10 @@ static void follow_run(struct trail *trail, struct stretch stretch, uint64_t run
 	}
 }
 
-static bool writes_stack_pointer(const struct full_instruction *full)
+static bool writes(const struct full_instruction *full, int number)
 {
 	for (int i = 0; i < full->decoded.operand_count; i++)
-		if (register_in(&full->operands[i]) == RSP &&
+		if (register_in(&full->operands[i]) == number &&
 		    full->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 			return true;
 	return false;
@@ -175,7 +180,7 @@ static bool follow_new_stack(struct trail *trail, const struct full_instruction 
 	} else if (to == RSP && mnemonic == ZYDIS_MNEMONIC_LEA && base_in(second) == RSP &&
 		   !second->mem.index) {
 		trail->stack += second->mem.disp.value;
-	} else if (writes_stack_pointer(full)) {
+	} else if (writes(full, RSP)) {
 		return false;
 	} else if (mnemonic == ZYDIS_MNEMONIC_MOV && base_in(second) == RSP) {
 		take_from_new_stack(trail, to, trail->stack + second->mem.disp.value);
@@ -228,6 +233,22 @@ static bool judge_ending(struct trail *trail, struct stretch stretch, uint64_t a
 	return false;
 }
 
+static bool judge_system_call(struct stretch stretch, uint64_t run, uint64_t at, struct leap *leap)
+{
+	struct full_instruction full;
+	int64_t number = UNKNOWN_NUMBER;
+
+	for (; run < at && decode_at(stretch, run, &full); run += full.decoded.length)
+		if (writes(&full, RAX) || full.decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL)
+			number = is_move(&full) && full.operands[1].type ==
+							   ZYDIS_OPERAND_TYPE_IMMEDIATE ?
+					 full.operands[1].imm.value.s :
+					 UNKNOWN_NUMBER;
+	leap->kind = LEAP_INTO_KERNEL;
+	leap->is_any_call = number == UNKNOWN_NUMBER;
+	return leap->is_any_call || number == PRCTL || number == SECCOMP;
+}
+
 bool arch_find_leap(struct stretch stretch, uint64_t run, uint64_t at, struct leap *leap)
 {
 	struct full_instruction load;
@@ -235,8 +256,11 @@ bool arch_find_leap(struct stretch stretch, uint64_t run, uint64_t at, struct le
 	struct trail trail = { 0 };
 
 	*leap = (struct leap){ .address = stretch.address + at, .kind = LEAP_ANCHOR };
-	if (!decode_at(stretch, at, &load) || !is_move(&load) || to->size != 64 ||
-	    load.decoded.mnemonic == ZYDIS_MNEMONIC_MOVSXD)
+	if (!decode_at(stretch, at, &load))
+		return false;
+	if (load.decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL)
+		return judge_system_call(stretch, run, at, leap);
+	if (!is_move(&load) || to->size != 64 || load.decoded.mnemonic == ZYDIS_MNEMONIC_MOVSXD)
 		return false;
 	if (register_in(to) != RSP)
 		return register_in(from) == RSP && to->type == ZYDIS_OPERAND_TYPE_MEMORY;

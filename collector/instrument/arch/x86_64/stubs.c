@@ -237,7 +237,7 @@ void arch_write_leap_probe(struct image *image, const struct leap *leap, const u
 	const uint8_t origin = image->origin;
 	ZydisDecodedInstruction load;
 
-	if (!zydis_decode(code, size, &load))
+	if (leap->kind != LEAP_INTO_KERNEL && !zydis_decode(code, size, &load))
 		return;
 	image->origin += ORIGIN_OURS;
 	emit_stack_address(image, RSP, -BELOW_RED_ZONE_BYTES);
@@ -245,7 +245,7 @@ void arch_write_leap_probe(struct image *image, const struct leap *leap, const u
 	EMIT(image, 0x48, 0x89, 0x3c, 0x24); /* mov %rdi, (%rsp) */
 	if (leap->kind == LEAP_ANCHOR)
 		emit_stack_address(image, RDI, BELOW_RED_ZONE_BYTES);
-	else if (leap->kind != LEAP_TO_BUFFER)
+	else if (leap->kind != LEAP_TO_BUFFER && leap->kind != LEAP_INTO_KERNEL)
 		emit_load_into_rdi(image, &load, code, leap->address);
 	EMIT(image, 0xff, 0x15); /* call *leap(%rip); nopl offset and kind(%rax); restore rdi */
 	emit_image_word(image, IMAGE_LEAP);

@@ -76,6 +76,12 @@ static inline void store_jump(uint8_t *at, uintptr_t target)
 	store_word(at + 1, (uint32_t)(target - (uintptr_t)at - JUMP_BYTES));
 }
 
+/* What vsperf_leap_entry has on the stack. */
+struct leap_frame {
+	long rsi, rdx, rax, flags;
+	const uint8_t *nop;
+};
+
 #pragma GCC visibility push(hidden)
 
 /* The sites' code, and SITE_AREA_BYTES after each, its return address. */
@@ -111,7 +117,7 @@ bool vsperf_count_slow(uint32_t what, const uintptr_t *return_word);
 /* Whether the body is to be called from the site that is then in the return word. */
 bool vsperf_count_trigger(uint32_t what, uintptr_t *return_word);
 void vsperf_count_busy(uint32_t id);
-void vsperf_on_leap(uintptr_t loaded, int32_t offset_and_kind);
+void vsperf_on_leap(uintptr_t loaded, const struct leap_frame *frame);
 
 /* Paused. Make so many bytes of the sites' two areas writable, from this offset in the first. */
 bool vsperf_site_area_open(uint32_t offset, uint32_t bytes);

@@ -4,6 +4,7 @@
 #include "collector/runtime/arch/x86_64/thunks.h"
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/process.h"
+#include "collector/runtime/core/sandbox.h"
 
 void vsperf_on_longjmp(const uintptr_t *buffer)
 {
@@ -28,12 +29,15 @@ void vsperf_on_cleanup_push(uintptr_t *buffer)
  * A function whose return site is popped is not jumped over: the site tells of its return. Only
  * LEAP_TO_BUFFER may reach libc, and at the entry of a longjmp no vector register is in use.
  */
-void vsperf_on_leap(uintptr_t loaded, int32_t offset_and_kind)
+void vsperf_on_leap(uintptr_t loaded, const struct leap_frame *frame)
 {
+	int32_t offset_and_kind = (int32_t)load_word(frame->nop + 3);
 	enum leap_kind kind = (uint8_t)offset_and_kind;
 	uintptr_t landing = (loaded + (uintptr_t)(offset_and_kind >> 8)) & -sizeof(uintptr_t);
 
-	if (kind == LEAP_TO_BUFFER)
+	if (kind == LEAP_INTO_KERNEL)
+		vsperf_sandbox_notice(frame->rax, (long)loaded, frame->rsi, frame->rdx);
+	else if (kind == LEAP_TO_BUFFER)
 		vsperf_on_longjmp((const uintptr_t *)loaded);
 	else if (kind == LEAP_ANCHOR)
 		vsperf_probe_hidden(HIDDEN_ANCHOR, landing);

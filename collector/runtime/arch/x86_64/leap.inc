@@ -10,12 +10,11 @@
 	_CET_ENDBR
 	pushf
 	.cfi_adjust_cfa_offset 8
-	SAVE rax, rdx
-	mov 24(%rsp), %rdx
-	mov 3(%rdx), %edx
+	SAVE rax, rdx, rsi
+	mov %rsp, %rdx
 	lea vsperf_on_leap(%rip), %rax
 	call call_keeping_all
-	RESTORE rdx, rax
+	RESTORE rsi, rdx, rax
 	popf
 	.cfi_adjust_cfa_offset -8
 	ret
