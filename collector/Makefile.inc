@@ -1,5 +1,9 @@
 if COLLECTOR
 lib_LTLIBRARIES += libvsperf.la
+if X86_64
+smalldir = $(libdir)/vsperf/small
+small_LTLIBRARIES = small/libvsperf.la
+endif
 noinst_LTLIBRARIES += libmonitor.la
 include_HEADERS += collector/runtime/VSPerf.h collector/runtime/VSPerfWin32.h
 pkgconfig_DATA += vsperf.pc
@@ -133,6 +137,13 @@ libvsperf_la_CPPFLAGS = $(AM_CPPFLAGS) $(RUNTIME_SANITIZER_CFLAGS)
 libvsperf_la_LIBTOOLFLAGS =
 libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete
 
+# The same with room for fewer return sites, for programs that have little address space.
+small_libvsperf_la_SOURCES = $(libvsperf_la_SOURCES)
+small_libvsperf_la_CFLAGS = $(libvsperf_la_CFLAGS)
+small_libvsperf_la_CPPFLAGS = $(libvsperf_la_CPPFLAGS) -DVSPERF_SMALL
+small_libvsperf_la_LIBTOOLFLAGS = --tag=disable-static
+small_libvsperf_la_LDFLAGS = $(libvsperf_la_LDFLAGS)
+
 libmonitor_la_SOURCES = \
 	$(protocol_sources) \
 	collector/cli/attributes.c \
@@ -166,6 +177,8 @@ libmonitor_la_SOURCES = \
 	collector/instrument/slots.h \
 	collector/instrument/survey.c \
 	collector/instrument/survey.h \
+	collector/instrument/system_calls.c \
+	collector/instrument/system_calls.h \
 	collector/instrument/unwind.c \
 	collector/instrument/arch/arch.h \
 	collector/instrument/arch/image.c \
@@ -231,6 +244,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/os/perf_records.h \
 	collector/monitor/os/procfs.c \
 	collector/monitor/os/procfs.h \
+	collector/monitor/os/programs.c \
+	collector/monitor/os/programs.h \
 	collector/monitor/os/shared_memory.c \
 	collector/monitor/os/shared_memory.h \
 	collector/monitor/pass/controls.c \

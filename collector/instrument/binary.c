@@ -209,3 +209,30 @@ const uint8_t *binary_decode(const struct binary *binary, uint64_t address,
 		       section->bytes + at :
 		       NULL;
 }
+
+void binary_each_export(const struct binary *binary, bool (*is_wanted)(const char *name),
+			void (*visit)(void *context, const char *name, uint64_t address),
+			void *context)
+{
+	struct map done = { 0 }; /* a function has a symbol for each of its versions */
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+		GElf_Shdr header;
+		GElf_Sym symbol;
+		Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM ?
+					 elf_getdata(section, NULL) :
+					 NULL;
+
+		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+			const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
+
+			if (!name || symbol.st_shndx == SHN_UNDEF ||
+			    GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !is_wanted(name) ||
+			    map_get(&done, symbol.st_value))
+				continue;
+			must_succeed(map_put(&done, symbol.st_value, 1));
+			visit(context, name, symbol.st_value);
+		}
+	}
+	map_release(&done);
+}

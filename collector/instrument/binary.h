@@ -53,6 +53,11 @@ const char *binary_init(struct binary *binary, struct symbols *symbols);
 const char *binary_read(struct binary *binary, Elf *elf);
 void binary_release(struct binary *binary);
 
+/* Call visit once for each exported function that has a name which is wanted. */
+void binary_each_export(const struct binary *binary, bool (*is_wanted)(const char *name),
+			void (*visit)(void *context, const char *name, uint64_t address),
+			void *context);
+
 bool binary_holds_runtime(Elf *elf);
 
 /* Of everything that is loaded and that decides where a probe is safe. */

@@ -182,34 +182,29 @@ void readers_plan(struct planner *planner, const struct survey *survey)
 }
 
 /* dl_iterate_phdr lists the modules of its caller's namespace. */
-static bool is_loader_function(const GElf_Sym *symbol, const char *name)
+static bool is_loader_function(const char *name)
 {
-	return name && symbol->st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
-	       (searches_by_caller(name) || !strcmp(name, "dl_iterate_phdr"));
+	return searches_by_caller(name) || !strcmp(name, "dl_iterate_phdr");
+}
+
+struct loader_plan {
+	struct planner *planner;
+	const struct binary *binary;
+	const char *failed;
+};
+
+static void plan_loader_function(void *context, const char *name, uint64_t address)
+{
+	struct loader_plan *plan = context;
+
+	if (!plan_reader(plan->planner, plan->binary, unwind_find(plan->binary, address)))
+		plan->failed = name;
 }
 
 const char *readers_plan_loader(struct planner *planner, const struct binary *binary)
 {
-	struct map done = { 0 }; /* a function has a symbol for each of its versions */
-	const char *failed = NULL;
+	struct loader_plan plan = { planner, binary };
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
-		GElf_Shdr header;
-		GElf_Sym symbol;
-		Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM ?
-					 elf_getdata(section, NULL) :
-					 NULL;
-
-		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-			const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
-
-			if (!is_loader_function(&symbol, name) || map_get(&done, symbol.st_value))
-				continue;
-			must_succeed(map_put(&done, symbol.st_value, 1));
-			if (!plan_reader(planner, binary, unwind_find(binary, symbol.st_value)))
-				failed = name;
-		}
-	}
-	map_release(&done);
-	return failed;
+	binary_each_export(binary, is_loader_function, plan_loader_function, &plan);
+	return plan.failed;
 }

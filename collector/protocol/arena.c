@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <stddef.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum {
@@ -96,6 +97,15 @@ void vsperf_lifeline_take(pthread_mutex_t *mutex)
 bool vsperf_lifeline_broken(const pthread_mutex_t *mutex)
 {
 	return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_OWNER_DIED;
+}
+
+uint64_t vsperf_memory_limit_mb(void)
+{
+	struct rlimit space = { RLIM_INFINITY, 0 }, data = space;
+
+	system_call(SYS_prlimit64, 0, RLIMIT_AS, NULL, &space);
+	system_call(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
+	return (space.rlim_cur < data.rlim_cur ? space.rlim_cur : data.rlim_cur) >> 20;
 }
 
 void vsperf_futex_wait(_Atomic uint32_t *word, uint32_t value, uint32_t timeout_us)

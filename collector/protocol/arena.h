@@ -230,6 +230,9 @@ void vsperf_arena_place(struct arena *arena, void *base);
 void vsperf_lifeline_take(pthread_mutex_t *mutex);
 bool vsperf_lifeline_broken(const pthread_mutex_t *mutex);
 
+/* The lower of the caller's limits on address space and on data. */
+uint64_t vsperf_memory_limit_mb(void);
+
 void vsperf_futex_wait(_Atomic uint32_t *word, uint32_t value, uint32_t timeout_us);
 void vsperf_futex_wake(_Atomic uint32_t *word);
 void vsperf_ring_doorbell(const struct arena *arena);

@@ -162,11 +162,13 @@ struct message_mapping {
 	uint32_t module, kind;
 };
 
+enum { LEAVING_BY_EXEC = -1, EXEC_FAILED = -2 };
+
 /* MESSAGE_SPAWNED: pid was started at or after ticks. MESSAGE_LEAVING: it exits, or calls exec. */
 struct message_process {
 	uint64_t ticks;
 	uint32_t pid;
-	int32_t exit_code; /* -1 for exec */
+	int32_t exit_code; /* or one of those */
 };
 
 /*

@@ -18,11 +18,15 @@ enum obstacle {
 enum obstacle_victim {
 	VICTIM_ITSELF,	     /* the process records nothing more */
 	VICTIM_NEXT_PROGRAM, /* the one that the thread is about to start */
-	VICTIM_SHELL,	     /* the same, by system or popen, which do not tell its pid */
 	VICTIMS
 };
 
-/* The loader needs this much address space and data for a moment, to load the runtime. */
-enum { LEAST_MEMORY_LIMIT_MB = 48 };
+/*
+ * Until the runtime starts, all its room for return sites counts against the limits on address
+ * space and on data. So under low ones a smaller runtime is preloaded, from this place beside the
+ * usual one.
+ */
+#define SMALL_RUNTIME_DIRECTORY "vsperf/small"
+enum { SMALL_RUNTIME_BELOW_MB = 512, LEAST_LIMIT_MB = 48, LEAST_LIMIT_IF_SMALL_MB = 12 };
 
 #endif

@@ -51,7 +51,8 @@ enum leap_kind {
 	LEAP_RETURN,	  /* the same, by an address that it pops, which may be a return site */
 	LEAP_ANCHOR,	  /* a place is being saved, as by setjmp */
 	LEAP_TO_BUFFER,	  /* the function's first argument is a jmp_buf, which it jumps to */
-	LEAP_INTO_KERNEL, /* no jump, but a system call that may install a seccomp filter */
+	LEAP_INTO_KERNEL, /* no jump, but a system call that may install a filter or start a program
+			   */
 };
 
 struct patch {

@@ -112,11 +112,11 @@ static bool start(void)
 	find_clock();
 	vsperf_runtime.calibrate = vsperf_calibrate;
 	vsperf_runtime.remove_excluded = vsperf_modules_thin;
+	vsperf_runtime.follow_exec = vsperf_follow_exec;
 	vsperf_runtime.find_module = vsperf_module_find;
 	vsperf_runtime.stub_frames = vsperf_stub_frames;
 	vsperf_scan_init(vsperf_functions_forget);
 	vsperf_imports_init(vsperf_hook_enter, vsperf_hook_exit);
-	vsperf_launching_init();
 	vsperf_loader_init(vsperf_module_starts);
 	vsperf_thread_init();
 	vsperf_process_init();

@@ -126,6 +126,11 @@ static char *mapped_file(uint32_t tid, const struct message_module *module, cons
 	return address - 1 < 4 ? must_format("/opt/module%d", (int)address) : NULL;
 }
 
+static bool takes_preload(uint32_t tid, const char *path)
+{
+	return tid % 2;
+}
+
 static uint32_t live_thread(uint32_t pid)
 {
 	return pid;
@@ -184,6 +189,7 @@ void stage_init(struct os *os, bool has_samples)
 			   .parent = parent,
 			   .wait_status = wait_status,
 			   .live_thread = live_thread,
+			   .takes_preload = takes_preload,
 			   .each_child = each_child,
 			   .mapped_file = mapped_file,
 			   .each_mapping = each_mapping,

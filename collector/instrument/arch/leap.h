@@ -1,7 +1,8 @@
 /*
  * What the instrumenter needs of a CPU to follow leaps. A leap is code that loads the stack pointer
  * and goes on elsewhere, as __builtin_longjmp, a hand-written longjmp and every unwinder do.
- * A system call that may confine the program is found and probed in the same way.
+ * A system call that may confine the program, or start another, is found and probed in the same
+ * way.
  */
 #ifndef COLLECTOR_INSTRUMENT_ARCH_LEAP_H
 #define COLLECTOR_INSTRUMENT_ARCH_LEAP_H

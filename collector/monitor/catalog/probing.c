@@ -9,6 +9,7 @@
 #include "collector/instrument/planner.h"
 #include "collector/instrument/readers.h"
 #include "collector/instrument/slots.h"
+#include "collector/instrument/system_calls.h"
 #include "collector/machine/machine.h"
 #include "collector/monitor/catalog/functions.h"
 #include "collector/monitor/catalog/leaping.h"
@@ -290,6 +291,12 @@ static void plan_loader_interface(struct planning *planning)
 				"%s in %s could not be patched, so after a tail call from a probed "
 				"function it may not know its caller",
 				failed, planning->module->path);
+	failed = system_calls_plan(&planning->planner, &binary);
+	if (failed)
+		recorder_notice(planning->catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
+				"%s in %s could not be patched, so a child or a seccomp filter may "
+				"go unseen",
+				failed, planning->module->path);
 	keep_plan(planning);
 	planner_release(&planning->planner);
 	binary_release(&binary);
@@ -314,8 +321,7 @@ uint32_t probing_plan(struct catalog *catalog, struct loaded_modules *loaded, ui
 
 	if (!loaded->at_start)
 		loaded->at_start = loaded->numbers.count;
-	if (!module ||
-	    (catalog->arena->layout.mode == MODE_SAMPLE && !catalog->selection->triggers))
+	if (!module)
 		return 0;
 	if (holds_loader_interface(module)) {
 		if (!module->planned)
@@ -323,6 +329,8 @@ uint32_t probing_plan(struct catalog *catalog, struct loaded_modules *loaded, ui
 		module->planned = true;
 		return module->plan;
 	}
+	if (catalog->arena->layout.mode == MODE_SAMPLE && !catalog->selection->triggers)
+		return 0;
 	has_leaps_alone = leaping_is_wanted(catalog, loaded, module, is_wanted(&planning, module));
 	if (has_leaps_alone && !module->has_leaps_planned)
 		plan_leaps_alone(&planning);

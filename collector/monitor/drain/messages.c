@@ -281,7 +281,8 @@ static void take_body(struct thread *thread, enum message_type type, const union
 		process_obstacle(thread, &body->obstacle, body->bytes + sizeof(body->obstacle));
 		break;
 	default:
-		if (body->process.pid == process->record.pid)
+		if (body->process.pid == process->record.pid &&
+		    body->process.exit_code != EXEC_FAILED)
 			audit_leaving(thread);
 		process_leaving(thread, &body->process);
 	}

@@ -143,6 +143,7 @@ static void preload(const char *directory)
 static _Noreturn void be_child(const struct launch *launch, char *const *words,
 			       const char *directory)
 {
+	char *small = must_format("%s/" SMALL_RUNTIME_DIRECTORY, directory);
 	struct go go;
 	int error;
 
@@ -150,7 +151,9 @@ static _Noreturn void be_child(const struct launch *launch, char *const *words,
 		_exit(EXIT_RECORDING_FAILED);
 	setenv("VSPERF_SESSION", go.session, 1);
 	if (go.preloads)
-		preload(directory);
+		preload(vsperf_memory_limit_mb() < SMALL_RUNTIME_BELOW_MB && !access(small, X_OK) ?
+				small :
+				directory);
 	execvp(launch->path, words);
 	error = errno;
 	send(launch->channel, &error, sizeof(error), MSG_NOSIGNAL);

@@ -61,6 +61,7 @@ bool os_init(struct os *os, struct sampling_options sampling)
 		.each_child = procfs_each_child,
 		.mapped_file = mappings_find_module,
 		.each_mapping = mappings_each,
+		.takes_preload = program_takes_preload,
 		.clock_offset = namespace_clock_offset,
 		.thread_status = procfs_thread_status,
 		.blocked_stack = procfs_blocked_stack,

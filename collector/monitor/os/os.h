@@ -12,6 +12,7 @@
 #include "collector/monitor/os/namespaces.h"
 #include "collector/monitor/os/perf.h"
 #include "collector/monitor/os/procfs.h"
+#include "collector/monitor/os/programs.h"
 
 enum sampler { SAMPLER_ANY, SAMPLER_PERF, SAMPLER_TIMER };
 
@@ -35,7 +36,7 @@ struct os {
 	void (*unwatch)(struct loop *loop, struct watch *watch);
 	bool (*watch_process)(struct loop *loop, struct watch *watch, uint32_t pid);
 
-	/* As in procfs.h, mappings.h and namespaces.h. */
+	/* As in the other headers here. */
 	__typeof__(procfs_executable) *executable;
 	__typeof__(procfs_command) *command;
 	__typeof__(procfs_parent) *parent;
@@ -44,6 +45,7 @@ struct os {
 	__typeof__(procfs_each_child) *each_child;
 	__typeof__(mappings_find_module) *mapped_file;
 	__typeof__(mappings_each) *each_mapping;
+	__typeof__(program_takes_preload) *takes_preload;
 	__typeof__(namespace_clock_offset) *clock_offset;
 	__typeof__(procfs_thread_status) *thread_status;
 	__typeof__(procfs_blocked_stack) *blocked_stack;

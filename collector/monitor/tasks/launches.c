@@ -29,6 +29,9 @@ enum obstacle process_launching(struct thread *thread, const struct message_laun
 
 	next_program_release(&thread->next_program);
 	thread->next_program.name = must_strdup(name);
+	thread->next_program.would_join =
+		thread->process->modules.get_probes &&
+		thread->recording->os->takes_preload(launching->tid, name);
 	return tasks->expect_join ? tasks->expect_join(tasks->listeners, launching) : OBSTACLE_NONE;
 }
 
@@ -58,12 +61,9 @@ void process_obstacle(struct thread *thread, const struct message_obstacle *obst
 void process_spawned(struct thread *parent, const struct message_process *child)
 {
 	struct tasks *tasks = parent->process->tasks;
-	struct process *process = process_by_pid(tasks, child->pid);
 
 	if (!process_is_known(tasks, child->pid, clock_ns(tasks->recording->clock, child->ticks)))
-		process = process_expect(parent->process, child->pid);
-	if (process && !process->joined_ns)
-		take_next_program(process, parent);
+		process_expect(parent->process, child->pid);
 }
 
 void process_leaving(struct thread *thread, const struct message_process *leaving)
@@ -75,10 +75,15 @@ void process_leaving(struct thread *thread, const struct message_process *leavin
 	/* Another pid is that of a vfork child, which speaks through its parent's ring. */
 	if (leaving->pid != process->record.pid) {
 		process = process_by_pid(tasks, leaving->pid);
-		if (!process && leaving->exit_code < 0)
+		if (!process && leaving->exit_code == LEAVING_BY_EXEC)
 			process = process_expect(thread->process, leaving->pid);
 		if (!process)
 			return;
+	}
+	if (leaving->exit_code == EXEC_FAILED) {
+		process->in_exec = false;
+		process->leaving_ns = 0;
+		return;
 	}
 	process->leaving_ns = clock_ns(tasks->recording->clock, leaving->ticks);
 	process->leaving_thread = process == thread->process ? (uint32_t)thread->record.id : 0;

@@ -16,10 +16,12 @@ void process_missed(struct tasks *tasks, uint32_t pid)
 {
 	struct process *process = process_by_pid(tasks, pid);
 
-	if (process)
-		process->in_exec = false;
-	recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
-			process ? (uint32_t)process->record.id : 0, 0,
+	/* Its end will tell. */
+	if (process) {
+		process->is_starting = true;
+		return;
+	}
+	recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS, 0, 0,
 			"process %u was not recorded: it was killed as it started, or gave up "
 			"waiting for a monitor that was stopped",
 			pid);
@@ -45,6 +47,8 @@ static char *explain(enum obstacle obstacle, const char *details)
 		[OBSTACLE_NO_CLOCK] = "it has forbidden itself the CPU's clock, by PR_SET_TSC",
 		[OBSTACLE_NO_RUNTIME] = "its root or mount namespace has neither libvsperf nor "
 					"/proc; make one of them visible there",
+		[OBSTACLE_MEMORY_LIMIT] =
+			"its ulimit -v or ulimit -d leaves no room for the runtime",
 		[OBSTACLE_OTHER_SESSION] = "its VSPERF_SESSION names another session",
 		[OBSTACLE_OTHER_USER] = "it runs as another user, who may not join this session; "
 					"run vsperf as that user",
@@ -52,10 +56,6 @@ static char *explain(enum obstacle obstacle, const char *details)
 			"the monitor may not open a socket in its network namespace",
 	};
 
-	if (obstacle == OBSTACLE_MEMORY_LIMIT)
-		return must_format(
-			"ulimit -v or ulimit -d is below the %d MB that loading the runtime takes",
-			LEAST_MEMORY_LIMIT_MB);
 	return reasons[obstacle] ? must_strdup(reasons[obstacle]) :
 				   must_format("a seccomp filter forbids %s, which recording "
 					       "needs; /mode:sample needs none",
@@ -79,20 +79,16 @@ void process_report_obstacle(struct thread *thread, const struct message_obstacl
 				"%s (pid %u) and what it starts were not recorded after it "
 				"confined itself: %s",
 				label(process), (uint32_t)process->record.pid, why);
-	else if (obstacle->victim == VICTIM_SHELL)
-		recorder_notice(recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id, 0,
-				"a command of %s (pid %u) was not recorded: %s", label(process),
-				(uint32_t)process->record.pid, why);
 }
 
 void process_report_failed_start(const struct process *process)
 {
-	recorder_notice(
-		&process->tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
-		0,
-		"%s (pid %u) was not recorded: it had no descriptor or memory for the session, "
-		"under its ulimit -n or ulimit -v, or was killed as it started",
-		label(process), (uint32_t)process->record.pid);
+	recorder_notice(&process->tasks->recording->recorder, VSP_NOTICE_LOSS,
+			(uint32_t)process->record.id, 0,
+			"%s (pid %u) was not recorded: it had no descriptor or memory for the "
+			"session, under its ulimit -n or ulimit -v, gave up waiting for a monitor "
+			"that was stopped, or was killed as it started",
+			label(process), (uint32_t)process->record.pid);
 }
 
 void process_report_lost_exec(struct tasks *tasks, struct process *process)
@@ -113,6 +109,14 @@ void process_report_lost_exec(struct tasks *tasks, struct process *process)
 				(uint32_t)process->record.id, 0,
 				"process %u (%s) was not recorded after its exec: %s", pid, name,
 				process->next.obstacle);
+	else if (process->next.would_join)
+		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
+				(uint32_t)process->record.id, 0,
+				"process %u (%s) was not recorded after its exec: it could not be "
+				"loaded, has "
+				"capabilities or another C library, or is under a seccomp filter "
+				"that the runtime has not seen",
+				pid, name);
 	else if (process_has_observed_threads(process))
 		recorder_notice(
 			&tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
@@ -122,14 +126,14 @@ void process_report_lost_exec(struct tasks *tasks, struct process *process)
 			"Go, set-uid or 32-bit, or was started by such a one; a static program "
 			"must be built with -finstrument-functions and `pkg-config --static "
 			"--libs vsperf`, and /mode:sample needs no runtime",
-			label(process), pid);
+			name, pid);
 	else if (tasks->recording->mode != MODE_TRACE && !tasks->recording->os->perf)
 		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
 				(uint32_t)process->record.id, 0,
 				"%s (pid %u) was not recorded: a timer needs the runtime, which is "
 				"not loaded by a static, Go, set-uid or 32-bit program; "
 				"perf events sample without it, and %s",
-				label(process), pid,
+				name, pid,
 				tasks->recording->os->perf_error ?
 					"sysctl kernel.perf_event_paranoid=2 allows them, unless a "
 					"container's filter denies them too" :

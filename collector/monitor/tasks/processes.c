@@ -219,16 +219,36 @@ static bool has_had_its_chance(const struct process *process, uint64_t now_ns)
 	       now_ns > (process->leaving_ns ? process->leaving_ns : process->found_ns) + JOIN_NS;
 }
 
+/*
+ * The runtime joins before any of a program's code runs, so one that is killed first has lost
+ * nothing. Older kernels do not tell how another's child has ended.
+ */
+static bool was_killed_as_it_started(const struct process *process, uint64_t now_ns)
+{
+	return process->gone && !process->next.obstacle &&
+	       (process->is_starting || process->next.would_join) &&
+	       (process->end.ending == VSP_ENDING_KILLED ||
+		(!process->end.ending && process->in_exec &&
+		 now_ns < process->leaving_ns + JOIN_NS));
+}
+
+static void report_if_missed(struct process *process, uint64_t now_ns)
+{
+	if ((process->is_followed && process->tasks->recording->mode == MODE_SAMPLE) ||
+	    was_killed_as_it_started(process, now_ns))
+		return;
+	if (process->is_starting && process->gone)
+		process_report_failed_start(process);
+	else if (process->in_exec && has_had_its_chance(process, now_ns))
+		process_report_lost_exec(process->tasks, process);
+}
+
 static void put_end(struct tasks *tasks, struct process *process, uint64_t now_ns)
 {
 	control_note_name(&tasks->recording->recorder,
 			  &tasks->recording->arena->processes[process->slot].control,
 			  &process->control, (uint32_t)process->record.id, 0);
-	if (process->in_exec && !(process->is_followed && tasks->recording->mode == MODE_SAMPLE) &&
-	    has_had_its_chance(process, now_ns))
-		process_report_lost_exec(tasks, process);
-	else if (process->is_starting && process->gone)
-		process_report_failed_start(process);
+	report_if_missed(process, now_ns);
 	if (!process->gone && !process->end.ending)
 		process->end.ending = VSP_ENDING_RUNNING;
 	process->end.process = process->record.id;

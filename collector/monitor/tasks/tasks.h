@@ -22,7 +22,8 @@ struct control_state {
 /* What is known of a program that is being started. */
 struct next_program {
 	char *name;
-	char *obstacle; /* why it will not be recorded, or NULL */
+	char *obstacle;	 /* why it will not be recorded, or NULL */
+	bool would_join; /* before any of its code runs */
 };
 
 /* What looking at a process from outside has found. */

@@ -38,8 +38,12 @@ static struct value execute(const struct walk *walk, const struct sock_filter *s
 
 	if (loads && step->k == offsetof(struct seccomp_data, nr))
 		return (struct value){ KNOWN, walk->number };
-	if (loads && step->k == offsetof(struct seccomp_data, arch) && MACHINE_AUDIT_ARCH)
+	if (loads && step->k == offsetof(struct seccomp_data, arch) && MACHINE_AUDIT_ARCH != 0)
 		return (struct value){ KNOWN, MACHINE_AUDIT_ARCH };
+	/* Services often allow Unix sockets alone, which are all that the runtime makes. */
+	if (loads && walk->number == SYS_socket &&
+	    (step->k & ~4U) == offsetof(struct seccomp_data, args))
+		return (struct value){ KNOWN, step->k & 4 ? 0 : AF_UNIX };
 	/* NOLINTNEXTLINE(misc-redundant-expression): both are 0. */
 	if (step->code == (BPF_LD | BPF_IMM))
 		return (struct value){ KNOWN, step->k };

@@ -37,7 +37,7 @@ static int claim_slot(void)
 }
 
 /* The reservation keeps the session open if the parent ends before the child has run. */
-static void before_fork(void)
+void vsperf_before_fork(void)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
 	struct message_fork fork;
@@ -81,6 +81,15 @@ static void in_child(void)
 		vsperf_unforked.lineage = 0;
 	}
 	vsperf_path_in_child();
+}
+
+long vsperf_after_fork(long result)
+{
+	if (result)
+		in_parent();
+	else
+		in_child();
+	return result;
 }
 
 /* The monitor takes a reservation back if no child comes for it, as after a failed fork. */
@@ -168,7 +177,7 @@ static void tell(enum message_type type, struct message_process message)
 		return;
 	message.pid = message.pid ? vsperf_outer_id(message.pid) : vsperf_outer_pid();
 	message.ticks = message.ticks ? message.ticks : pause.begin_ticks;
-	if (type == MESSAGE_LEAVING && !pause.in_vfork_child)
+	if (type == MESSAGE_LEAVING && message.exit_code != EXEC_FAILED && !pause.in_vfork_child)
 		vsperf_triggers_end();
 	if (message.pid)
 		vsperf_ring_ask(type, &message, sizeof(message));
@@ -177,7 +186,13 @@ static void tell(enum message_type type, struct message_process message)
 
 void vsperf_before_exec(void)
 {
-	tell(MESSAGE_LEAVING, (struct message_process){ .exit_code = -1 });
+	vsperf_thread.may_be_child = true;
+	tell(MESSAGE_LEAVING, (struct message_process){ .exit_code = LEAVING_BY_EXEC });
+}
+
+void vsperf_after_failed_exec(void)
+{
+	tell(MESSAGE_LEAVING, (struct message_process){ .exit_code = EXEC_FAILED });
 }
 
 void vsperf_before_exit(long code)
@@ -187,23 +202,24 @@ void vsperf_before_exit(long code)
 
 void vsperf_after_spawn(uint64_t ticks, uint32_t pid)
 {
-	tell(MESSAGE_SPAWNED, (struct message_process){ ticks, pid, -1 });
+	tell(MESSAGE_SPAWNED, (struct message_process){ ticks, pid });
 }
 
-bool vsperf_before_launch(const char *program, enum obstacle *obstacle)
+enum obstacle vsperf_before_launch(const char *program)
 {
 	struct message_launching message;
+	enum obstacle obstacle;
 	struct pause pause;
 
-	*obstacle = OBSTACLE_NONE;
+	vsperf_thread.may_be_child = true;
 	if (!vsperf_pause(&pause))
-		return false;
+		return OBSTACLE_NONE;
 	message = (struct message_launching){ pause.in_vfork_child ? vsperf_outer_pid() :
 								     vsperf_thread.slot->tid,
 					      (uint32_t)system_call(SYS_geteuid) };
-	*obstacle = vsperf_ring_ask_with(MESSAGE_LAUNCHING, &message, sizeof(message), program);
+	obstacle = vsperf_ring_ask_with(MESSAGE_LAUNCHING, &message, sizeof(message), program);
 	vsperf_resume(&pause, 0, 0);
-	return true;
+	return obstacle;
 }
 
 void vsperf_tell_obstacle(enum obstacle obstacle, enum obstacle_victim victim, const char *details)
@@ -238,6 +254,6 @@ static void at_exit(int code, void *unused)
 /* Handlers registered this early run last before a fork, first after it, and last at exit. */
 void vsperf_process_init(void)
 {
-	pthread_atfork(before_fork, in_parent, in_child);
+	pthread_atfork(vsperf_before_fork, in_parent, in_child);
 	on_exit(at_exit, NULL);
 }

@@ -42,7 +42,6 @@ struct unforked {
 	struct arena_header *_Atomic header; /* and NULL, those while collection is off */
 	_Atomic uint64_t counters_key;	     /* see counters.h */
 	_Atomic uint32_t site_lock, thinning_lock, counters_lock, views_lock, cache_lock;
-	_Atomic uint32_t environment_lock;
 };
 
 struct runtime {
@@ -64,6 +63,7 @@ struct runtime {
 	void (*calibrate)(void);
 	void (*remove_excluded)(uint32_t id);
 	bool (*find_module)(uintptr_t address, uint32_t *id, uintptr_t *bias);
+	void (*follow_exec)(long number, const long arguments[5]); /* this one pauses by itself */
 	void *(*stub_frames)(uintptr_t address);
 };
 
@@ -105,6 +105,7 @@ struct thread {
 	bool paused, lost, waited;
 	struct message_fork child; /* reserved for the fork in progress; slot is its index plus 1 */
 	uintptr_t vfork_stack;
+	bool may_be_child; /* one that shares this memory, as posix_spawn's does */
 	struct message_range stack, signal_stack;
 	bool switched;	      /* to another context, since the first active trigger began */
 	bool changed_control; /* in this pause, for another thread */

@@ -172,7 +172,9 @@ static bool get_ready(struct thread *thread, struct pause *pause)
 	pause->begin_ticks += (uint64_t)(offset_ns - vsperf_runtime.clock_offset_ns);
 	if (thread->lineage != vsperf_unforked.lineage)
 		*thread = (struct thread){ .lineage = vsperf_unforked.lineage, .paused = true };
-	pause->in_vfork_child = (thread->vfork_stack || !thread->slot) && !is_own_process();
+	pause->in_vfork_child =
+		(thread->vfork_stack || thread->may_be_child || !thread->slot) && !is_own_process();
+	thread->may_be_child = pause->in_vfork_child;
 	if (!thread->slot)
 		return !thread->lost && !pause->in_vfork_child && enrol(thread, pause->begin_ticks);
 	thread->lost |= thread->slot->abandoned != 0;

@@ -178,6 +178,8 @@ static bool give_stack(void)
 	const stack_t stack = { .ss_sp = (char *)block + MACHINE_PAGE_BYTES,
 				.ss_size = ANNOUNCED_BYTES };
 
+	if (block > 0)
+		system_call(SYS_munlock, block, STACK_BYTES);
 	return block > 0 && !system_call(SYS_mprotect, block, MACHINE_PAGE_BYTES, PROT_NONE) &&
 	       !system_call(SYS_sigaltstack, &stack, NULL);
 }
@@ -257,6 +259,13 @@ void vsperf_timer_let_go(bool was_held)
 static bool was_our_stack(void)
 {
 	return vsperf_thread.signal_stack.high - vsperf_thread.signal_stack.low == ANNOUNCED_BYTES;
+}
+
+void vsperf_timer_unlock(void)
+{
+	if (was_our_stack())
+		system_call(SYS_munlock, vsperf_thread.signal_stack.low - MACHINE_PAGE_BYTES,
+			    STACK_BYTES);
 }
 
 void vsperf_timer_check_stack(void)

@@ -20,6 +20,8 @@ void vsperf_timer_start(void);
 void vsperf_timer_stop(void);
 /* Those of all the process's threads, once it has left the session. */
 void vsperf_timers_delete(void);
+/* Undo what mlockall has done to the signal stack that this thread was given. */
+void vsperf_timer_unlock(void);
 
 /* Keep samples away while the program changes the thread's signal stack. */
 bool vsperf_timer_hold(void);

@@ -155,6 +155,15 @@ void *vsperf_view_block(uint32_t block)
 						   vsperf_block_bytes(block));
 }
 
+void vsperf_views_unlock(void)
+{
+	vsperf_lock(&vsperf_unforked.views_lock);
+	for (uint32_t i = 0; i < views.of_threads.count; i++)
+		system_call(SYS_munlock, views.of_threads.items[i].start,
+			    views.of_threads.items[i].bytes);
+	vsperf_unforked.views_lock = 0;
+}
+
 /* Other threads may hold pointers into the shorter view, so that stays. Both show the same pages.
  */
 static void grow_locked(enum arena_part table, uint32_t count)

@@ -21,6 +21,8 @@ void vsperf_view_close(const void *view, size_t bytes);
 void *vsperf_view_for_thread(enum arena_part part, uint64_t offset, size_t bytes);
 /* Paused. The same for one of the thread's blocks. */
 void *vsperf_view_block(uint32_t block);
+/* Paused. Undo what mlockall has done to the threads' views. */
+void vsperf_views_unlock(void);
 
 #pragma GCC visibility pop
 

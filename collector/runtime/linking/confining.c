@@ -4,8 +4,8 @@
 #include "collector/runtime/core/process.h"
 #include "collector/runtime/core/sandbox.h"
 #include "collector/runtime/core/thread.h"
-#include "collector/runtime/linking/launching.h"
-#include "collector/runtime/linking/threads.h"
+#include "collector/runtime/core/timer.h"
+#include "collector/runtime/core/views.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -13,38 +13,57 @@
 /* A time namespace that is nearer than this is not told from a slow system call. */
 enum { LEAST_CLOCK_STEP_NS = 100000000 };
 
-static uintptr_t real_prctl, real_syscall, real_mlockall, real_setns;
+static uintptr_t real_prctl, real_syscall, real_fork, real_mlockall, real_setns;
 
+/* The probes on these two system calls may be missing, where the C library cannot be patched. */
 static int on_prctl(int option, long a, long b, long c, long d)
 {
 	vsperf_sandbox_notice(SYS_prctl, option, a, b);
 	return ((int (*)(int, ...))real_prctl)(option, a, b, c, d);
 }
 
+static bool is_fork(long number, long flags, long stack)
+{
+#ifdef SYS_fork
+	if (number == SYS_fork)
+		return true;
+#endif
+	return number == SYS_clone && !(flags & (CLONE_VM | CLONE_SETTLS)) && !stack;
+}
+
 static long on_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
 	long (*real)(long, ...) = (long (*)(long, ...))real_syscall;
 
-	if (number == SYS_execve)
-		return vsperf_execve((const char *)a, (char *const *)b, (char *const *)c);
 	if (number == SYS_exit_group)
 		vsperf_before_exit(a);
-	if (number == SYS_execveat)
-		vsperf_before_exec();
 	if (number == SYS_prctl || number == SYS_seccomp)
 		vsperf_sandbox_notice(number, a, b, c);
-	if (number == SYS_clone && !(a & (CLONE_VM | CLONE_SETTLS)) && !b &&
-	    vsperf_runtime.arena.layout.timer_ns)
-		return vsperf_after_bare_fork(real(number, a, b, c, d, e, f));
-	return real(number, a, b, c, d, e, f);
+	if (!is_fork(number, a, b))
+		return real(number, a, b, c, d, e, f);
+	vsperf_before_fork();
+	return vsperf_after_fork(real(number, a, b, c, d, e, f));
 }
 
+static pid_t on_fork(void)
+{
+	vsperf_before_fork();
+	return (pid_t)vsperf_after_fork(((pid_t(*)(void))real_fork)());
+}
+
+/* The runtime's larger buffers leave the allowance to the program. */
 static int on_mlockall(int flags)
 {
 	int result = ((int (*)(int))real_mlockall)(flags);
+	struct pause pause;
 
 	if (result && errno == ENOMEM && vsperf_in_session())
 		vsperf_runtime.arena.header->omissions[OMITTED_LOCKS]++;
+	if (!result && vsperf_pause(&pause)) {
+		vsperf_views_unlock();
+		vsperf_timer_unlock();
+		vsperf_resume(&pause, 0, 0);
+	}
 	return result;
 }
 
@@ -67,6 +86,7 @@ static int on_setns(int fd, int type)
 const struct import vsperf_confining_imports[] = {
 	{ "prctl", (void (*)(void))on_prctl, &real_prctl },
 	{ "syscall", (void (*)(void))on_syscall, &real_syscall },
+	{ "_Fork", (void (*)(void))on_fork, &real_fork },
 	{ "mlockall", (void (*)(void))on_mlockall, &real_mlockall },
 	{ "setns", (void (*)(void))on_setns, &real_setns },
 	{ 0 },

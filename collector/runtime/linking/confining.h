@@ -1,7 +1,4 @@
-/*
- * The library functions by which a program confines itself: by a filter, by locking its memory, or
- * by entering a namespace.
- */
+/* The library functions by which a program confines itself, or gets around the C library. */
 #ifndef COLLECTOR_RUNTIME_LINKING_CONFINING_H
 #define COLLECTOR_RUNTIME_LINKING_CONFINING_H
 

@@ -7,6 +7,8 @@
 #include "collector/runtime/linking/dynamic.h"
 
 #include <elf.h>
+#include <limits.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #define RUNTIME_NAME "libvsperf.so.0"
@@ -23,6 +25,7 @@ static const char names[VARIABLES][16] = { "VSPERF_SESSION=", "VSPERF_SECCOMP=",
 static char session[SESSION_NAME_MAX_BYTES + 2]; /* one that is too long stays so */
 static bool has_session, is_preloaded;
 static const char *runtime_path = "";
+static char small_path[PATH_MAX];
 
 /* The loader heeds the last of equal names. */
 static char **find(char *const *environment, enum variable variable)
@@ -75,16 +78,48 @@ bool vsperf_environment_has_other_session(char *const *environment)
 	return name && !string_equals(name, session);
 }
 
+static void remove_entry(char **entry)
+{
+	for (; *entry; entry++)
+		entry[0] = entry[1];
+}
+
+/* The first environment keeps its end, since programs look for the auxiliary vector after that. */
+static void remove_from_environ(char **entry)
+{
+	if ((uintptr_t)environ < CALLER_STACK() || (uintptr_t)environ > getauxval(AT_EXECFN)) {
+		remove_entry(entry);
+		return;
+	}
+	for (; entry > environ; entry--)
+		entry[0] = entry[-1];
+	environ++;
+}
+
 static void take_back(enum variable variable, enum addition addition)
 {
 	char **entry = find(environ, variable), *last = NULL;
 
-	for (; entry && addition == CREATED && *entry; entry++)
-		entry[0] = entry[1];
+	if (entry && addition == CREATED)
+		remove_from_environ(entry);
 	for (char *at = entry && addition == EXTENDED ? *entry : ""; *at; at++)
 		last = *at == ':' ? at : last;
 	if (last)
 		*last = 0;
+}
+
+static void name_small_runtime(void)
+{
+	static const char tail[] = SMALL_RUNTIME_DIRECTORY "/" RUNTIME_NAME;
+	char *end;
+
+	if (string_length(runtime_path) + sizeof(tail) > sizeof(small_path))
+		return;
+	end = string_put(small_path, runtime_path);
+	while (end > small_path && end[-1] != '/')
+		end--;
+	if (!string_after_any(runtime_path, tail))
+		string_put(end, tail);
 }
 
 static int find_runtime(struct dl_phdr_info *module, size_t size, void *unused)
@@ -107,6 +142,7 @@ void vsperf_environment_read(void)
 	for (size_t i = 0; name && name[i] && i < sizeof(session) - 1; i++)
 		session[i] = name[i];
 	dl_iterate_phdr(find_runtime, NULL);
+	name_small_runtime();
 	is_preloaded = *runtime_path && vsperf_environment_preloads(environ);
 	if (!added)
 		return;
@@ -126,6 +162,11 @@ const char *vsperf_session_name(void)
 const char *vsperf_preloaded_runtime(void)
 {
 	return is_preloaded ? runtime_path : NULL;
+}
+
+const char *vsperf_small_runtime(void)
+{
+	return small_path;
 }
 
 struct copy {
@@ -188,6 +229,10 @@ static void drop_runtime(struct copy *copy)
 			*copy->text++ = *at;
 	}
 	put_end(copy, "");
+	if (!*start) {
+		remove_entry(find(copy->entries, PRELOAD));
+		copy->count--;
+	}
 }
 
 static size_t value_bytes(char *const *environment, enum variable variable)

@@ -31,6 +31,8 @@ void vsperf_environment_read(void);
 const char *vsperf_session_name(void);
 /* The runtime's path if this process had it preloaded, or else NULL. */
 const char *vsperf_preloaded_runtime(void);
+/* Where the small one would be, which may be this one. */
+const char *vsperf_small_runtime(void);
 
 /* An environment may be NULL. */
 bool vsperf_environment_preloads(char *const *environment);

@@ -10,7 +10,6 @@
 #include "collector/runtime/core/strings.h"
 #include "collector/runtime/linking/confining.h"
 #include "collector/runtime/linking/dynamic.h"
-#include "collector/runtime/linking/launching.h"
 #include "collector/runtime/linking/loader.h"
 #include "collector/runtime/linking/modules.h"
 #include "collector/runtime/linking/scan.h"
@@ -19,11 +18,12 @@
 #include <elf.h>
 #include <errno.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/mman.h>
 
 enum { PAGE_BYTES = MACHINE_PAGE_BYTES };
 
-static uintptr_t real_sigaltstack, real_dlclose, real_set_ip, real_get_cfa;
+static uintptr_t real_sigaltstack, real_dlclose, real_spawn, real_spawnp, real_set_ip, real_get_cfa;
 static uintptr_t empty_hook;
 
 static int on_sigaltstack(const stack_t *stack, stack_t *old)
@@ -50,6 +50,39 @@ static int on_dlclose(void *handle)
 	result = ((int (*)(void *))real_dlclose)(handle);
 	scan_modules();
 	return result;
+}
+
+/* The child can speak to the monitor only through a thread that has joined, so that does so first.
+ */
+static int spawn(uintptr_t real, pid_t *result, const char *path,
+		 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
+		 char *const *arguments, char *const *environment)
+{
+	uint64_t ticks = vsperf_path_in_child() ? vsperf_ticks() : 0;
+	pid_t pid;
+	int error = ((__typeof__(&posix_spawn))real)(&pid, path, actions, attributes, arguments,
+						     environment);
+
+	if (error)
+		return error;
+	if (result)
+		*result = pid;
+	vsperf_after_spawn(ticks, (uint32_t)pid);
+	return 0;
+}
+
+static int on_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+		    const posix_spawnattr_t *attributes, char *const *arguments,
+		    char *const *environment)
+{
+	return spawn(real_spawn, pid, path, actions, attributes, arguments, environment);
+}
+
+static int on_spawnp(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+		     const posix_spawnattr_t *attributes, char *const *arguments,
+		     char *const *environment)
+{
+	return spawn(real_spawnp, pid, path, actions, attributes, arguments, environment);
 }
 
 /* Every language's personality routine calls this just before a handler or a clean-up runs. */
@@ -89,6 +122,8 @@ static struct import imports[] = {
 	{ "sigaltstack", (void (*)(void))on_sigaltstack, &real_sigaltstack },
 	{ "_dl_find_object", (void (*)(void))on_find_object, &real_find_object },
 	{ "dlclose", (void (*)(void))on_dlclose, &real_dlclose },
+	{ "posix_spawn", (void (*)(void))on_spawn, &real_spawn },
+	{ "posix_spawnp", (void (*)(void))on_spawnp, &real_spawnp },
 	{ "_Unwind_SetIP", (void (*)(void))on_set_ip, &real_set_ip },
 	{ 0 },
 };
@@ -102,8 +137,7 @@ void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, voi
 static const struct import *find_import(const char *name)
 {
 	const struct import *const tables[] = { imports, vsperf_arch_thunks,
-						vsperf_launching_imports, vsperf_confining_imports,
-						vsperf_thread_imports };
+						vsperf_confining_imports, vsperf_thread_imports };
 	size_t count = sizeof(tables) / sizeof(*tables) - !vsperf_runtime.arena.layout.timer_ns;
 
 	for (size_t i = 0; i < count; i++)

@@ -1,18 +1,14 @@
 /*
- * The library functions that start a program. The runtime follows it into the session, or says why
- * not.
+ * Follows a program that is started into the session, or says why not. This is done at the system
+ * call itself, which every way of starting one comes to.
  */
 #ifndef COLLECTOR_RUNTIME_LINKING_LAUNCHING_H
 #define COLLECTOR_RUNTIME_LINKING_LAUNCHING_H
 
-#include "collector/runtime/arch/arch.h"
-
 #pragma GCC visibility push(hidden)
 
-extern const struct import vsperf_launching_imports[];
-
-void vsperf_launching_init(void);
-int vsperf_execve(const char *path, char *const *arguments, char *const *environment);
+/* Makes the call, with the session's variables. If this returns, the caller makes it as it was. */
+void vsperf_follow_exec(long number, const long arguments[5]);
 
 #pragma GCC visibility pop
 

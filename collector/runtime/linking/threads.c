@@ -16,7 +16,7 @@ struct start {
 };
 
 static struct start starts[STARTS];
-static uintptr_t real_create, real_c11_create, real_cancel, real_fork, real_clone;
+static uintptr_t real_create, real_c11_create, real_cancel, real_clone;
 
 /* NULL if all stay taken. That thread then joins only if it runs a probe. */
 static struct start *take_start(void *(*function)(void *), void *argument)
@@ -89,18 +89,6 @@ static int on_cancel(pthread_t thread)
 	return error;
 }
 
-long vsperf_after_bare_fork(long result)
-{
-	if (!result)
-		join_session();
-	return result;
-}
-
-static pid_t on_fork(void)
-{
-	return (pid_t)vsperf_after_bare_fork(((pid_t(*)(void))real_fork)());
-}
-
 struct clone_start {
 	int (*function)(void *);
 	void *argument;
@@ -130,7 +118,6 @@ const struct import vsperf_thread_imports[] = {
 	{ "pthread_create", (void (*)(void))on_create, &real_create },
 	{ "thrd_create", (void (*)(void))on_c11_create, &real_c11_create },
 	{ "pthread_cancel", (void (*)(void))on_cancel, &real_cancel },
-	{ "_Fork", (void (*)(void))on_fork, &real_fork },
 	{ "clone", (void (*)(void))on_clone, &real_clone },
 	{ 0 },
 };

@@ -9,9 +9,6 @@
 /* Up to an entry with no name. */
 extern const struct import vsperf_thread_imports[];
 
-/* Takes and returns what the fork returned. */
-long vsperf_after_bare_fork(long result);
-
 #pragma GCC visibility pop
 
 #endif

@@ -16,7 +16,7 @@ pytestmark = needs_hidden_probes
 CALLS = 1000
 # Eight threads, itself, a fork, and twice two programs.
 FAMILY = 14
-WAYS = "execve execvpe execle fexecve syscall execv execlp vfork posix_spawn system popen"
+WAYS = "execve execvpe execle fexecve syscall execveat dlsym execv execlp vfork posix_spawn system popen"
 
 
 def starter():
@@ -44,6 +44,10 @@ def test_a_child_that_is_given_another_session_is_left_to_it():
     trace = record(starter(), "execve", "VSPERF_SESSION=other")
     (loss,) = losses(trace)
     assert "(starter) was not recorded after its exec: its VSPERF_SESSION" in loss
+
+
+def test_children_that_are_killed_as_they_start_have_lost_nothing():
+    assert not losses(record(starter(), "kills_children_at_once"))
 
 
 def test_a_static_child_is_named_and_fails_the_budget():
@@ -119,7 +123,7 @@ def bare_root(*more):
 def test_a_root_that_lacks_the_runtime_is_handed_it():
     trace = record(*bare_root("--proc", "/proc"))
     check_family(trace)
-    assert "ld.so" not in trace.run.stderr
+    assert "ld.so" not in trace.run.stderr and not trace.records("notice")
 
 
 def test_without_proc_there_it_runs_alone_and_is_missed():

@@ -39,7 +39,7 @@ def test_scripted_samples_make_a_valid_file(script):
 @needs_hidden_probes
 def test_each_scripted_obstacle_and_stray_child_is_a_loss():
     said = " ".join(losses(play("audited")))
-    for words in "(next)", "forbids socket", "a command of", "strict mode", "process 901":
+    for words in "(next)", "forbids socket", "strict mode", "process 901":
         assert words in said
 
 

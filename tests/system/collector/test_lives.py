@@ -30,7 +30,7 @@ def test_forked_children_go_on_under_their_parents_frames(compiler):
 @both_sources
 def test_a_fork_that_runs_no_handlers_does_not_share_the_ring(compiler):
     trace = record(build("processes.c", compiler), "bare_fork")
-    assert trace.paths() == {**under("main>bare_fork>leaf", {}), **under("in_child", {"leaf": 2})}
+    assert trace.paths() == under("main>bare_fork", {"leaf": 1, "in_child": 1, "in_child>leaf": 2})
 
 
 @needs_hidden_probes

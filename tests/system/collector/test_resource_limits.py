@@ -33,6 +33,11 @@ def test_the_programs_own_limits_leave_it_room(mode, scenario, works):
     assert not trace.records("notice")
 
 
+@needs_hidden_probes
+def test_whoever_reads_every_modules_data_finds_no_hole_and_no_growth():
+    assert calls(record(limited(), "reads_all_data"))["leaf"] == CALLS
+
+
 def test_hooks_leave_it_room_too():
     assert calls(record(limited("gcc -O2"), "caps_its_memory"))["leaf"] == 2 * CALLS
 
@@ -42,8 +47,11 @@ def test_a_failure_to_lock_memory_is_pointed_out():
     assert "raise ulimit -l" in record(limited(), "locks_too_much").summary()
 
 
+@needs_hidden_probes
 @both_sources
-@pytest.mark.parametrize("limit", ["--as=60000000", "--data=60000000", "--nofile=4"])
+@pytest.mark.parametrize(
+    "limit", ["--as=60000000", "--as=20000000", "--data=20000000", "--nofile=4"]
+)
 def test_a_program_that_is_started_under_a_low_limit_is_recorded(compiler, limit):
     trace = record("prlimit", limit, limited(compiler), "work", options=["/exclude:prlimit!*"])
     assert calls(trace)["leaf"] == CALLS and not losses(trace)
@@ -51,9 +59,9 @@ def test_a_program_that_is_started_under_a_low_limit_is_recorded(compiler, limit
 
 @needs_hidden_probes
 def test_under_a_limit_too_low_for_the_runtime_it_runs_alone_and_is_missed():
-    trace = record("prlimit", "--as=20000000", limited(), "work")
+    trace = record("prlimit", "--as=8000000", limited(), "work")
     (loss,) = losses(trace)
-    assert "(limited) was not recorded after its exec: ulimit -v" in loss
+    assert "(limited) was not recorded after its exec: its ulimit -v" in loss
     assert "ld.so" not in trace.run.stderr and verdict(trace) == 1
 
 

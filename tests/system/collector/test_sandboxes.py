@@ -24,6 +24,7 @@ def only_loss(trace):
     "scenario, reason",
     [
         ("allows_little", "a seccomp filter forbids futex, rt_sigprocmask"),
+        ("uses_dlsym", "a seccomp filter forbids"),
         ("is_strict", "strict mode"),
         ("forbids_the_clock", "PR_SET_TSC"),
     ],

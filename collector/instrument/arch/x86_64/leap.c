@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { RAX, RCX, RBX = 3, RSP = 4, RBP = 5, REGISTERS = 16, OTHER = REGISTERS, WORD = 8 };
-enum { PRCTL = 157, SECCOMP = 317, UNKNOWN_NUMBER = -1 };
+enum { EXECVE = 59, PRCTL = 157, SECCOMP = 317, EXECVEAT = 322, UNKNOWN_NUMBER = -1 };
 enum { PROLOGUE_BYTES = 64, MOST_BEFORE_BYTES = 256, MOST_AFTER = 32 };
 
 /* Where a register's value has come from. */
@@ -246,7 +246,8 @@ static bool judge_system_call(struct stretch stretch, uint64_t run, uint64_t at,
 					 UNKNOWN_NUMBER;
 	leap->kind = LEAP_INTO_KERNEL;
 	leap->is_any_call = number == UNKNOWN_NUMBER;
-	return leap->is_any_call || number == PRCTL || number == SECCOMP;
+	return leap->is_any_call || number == PRCTL || number == SECCOMP || number == EXECVE ||
+	       number == EXECVEAT;
 }
 
 bool arch_find_leap(struct stretch stretch, uint64_t run, uint64_t at, struct leap *leap)

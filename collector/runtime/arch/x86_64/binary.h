@@ -12,7 +12,14 @@
 #ifndef COLLECTOR_RUNTIME_ARCH_X86_64_BINARY_H
 #define COLLECTOR_RUNTIME_ARCH_X86_64_BINARY_H
 
+/* The archive and the small runtime have room for an eighth as many, and so need no holes. */
+#if defined(PIC) && !defined(VSPERF_SMALL)
 #define SITE_AREA_BYTES 0x1000000
+#define SITE_AREA_HAS_HOLES 1
+#else
+#define SITE_AREA_BYTES 0x200000
+#define SITE_AREA_HAS_HOLES 0
+#endif
 #define SITE_BYTES 32
 #define SITE_CALL_BYTES 5
 
@@ -78,7 +85,7 @@ static inline void store_jump(uint8_t *at, uintptr_t target)
 
 /* What vsperf_leap_entry has on the stack. */
 struct leap_frame {
-	long rsi, rdx, rax, flags;
+	long r8, r10, rsi, rdx, rax, flags;
 	const uint8_t *nop;
 };
 

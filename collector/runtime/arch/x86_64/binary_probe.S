@@ -34,7 +34,11 @@
  * libunwind takes the CFA for the stack pointer. So the first frame adds 1 to the stack pointer and
  * "returns" into the second area, and the second takes the 1 away and finds the real address there.
  */
+#if SITE_AREA_HAS_HOLES
+	.section .lbss.sites, "awl", @nobits
+#else
 	.section .bss.sites, "aw", @nobits
+#endif
 	.p2align 12
 	LABEL vsperf_sites
 	.cfi_startproc

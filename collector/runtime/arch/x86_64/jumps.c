@@ -35,7 +35,11 @@ void vsperf_on_leap(uintptr_t loaded, const struct leap_frame *frame)
 	enum leap_kind kind = (uint8_t)offset_and_kind;
 	uintptr_t landing = (loaded + (uintptr_t)(offset_and_kind >> 8)) & -sizeof(uintptr_t);
 
-	if (kind == LEAP_INTO_KERNEL)
+	if (kind == LEAP_INTO_KERNEL && (frame->rax == SYS_execve || frame->rax == SYS_execveat))
+		vsperf_runtime.follow_exec(
+			frame->rax,
+			(long[]){ (long)loaded, frame->rsi, frame->rdx, frame->r10, frame->r8 });
+	else if (kind == LEAP_INTO_KERNEL)
 		vsperf_sandbox_notice(frame->rax, (long)loaded, frame->rsi, frame->rdx);
 	else if (kind == LEAP_TO_BUFFER)
 		vsperf_on_longjmp((const uintptr_t *)loaded);

@@ -10,11 +10,11 @@
 	_CET_ENDBR
 	pushf
 	.cfi_adjust_cfa_offset 8
-	SAVE rax, rdx, rsi
+	SAVE rax, rdx, rsi, r10, r8
 	mov %rsp, %rdx
 	lea vsperf_on_leap(%rip), %rax
 	call call_keeping_all
-	RESTORE rsi, rdx, rax
+	RESTORE r8, r10, rsi, rdx, rax
 	popf
 	.cfi_adjust_cfa_offset -8
 	ret

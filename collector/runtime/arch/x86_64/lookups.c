@@ -10,16 +10,9 @@
 #include "collector/runtime/arch/x86_64/binary.h"
 #include "collector/runtime/arch/x86_64/thunks.h"
 
-#include <errno.h>
 #include <signal.h>
 
 enum { QUESTION_REACH_BYTES = 1024, HANDLER_REACH_BYTES = 1 << 18, USER_CODE_SEGMENT = 0x33 };
-
-/* The kernel reads the mask before it finds that it is not told what to do with it. */
-static bool is_readable(uintptr_t address)
-{
-	return system_call(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != -EFAULT;
-}
 
 /* Looks up the stack for the registers that the kernel saved. */
 static bool was_interrupted_at(uintptr_t address, const uintptr_t *stack)
@@ -28,7 +21,7 @@ static bool was_interrupted_at(uintptr_t address, const uintptr_t *stack)
 
 	for (const uintptr_t *word = stack + 1; word < stack + HANDLER_REACH_BYTES / sizeof(*word);
 	     word++) {
-		if ((uintptr_t)word % MACHINE_PAGE_BYTES == 0 && !is_readable((uintptr_t)word))
+		if ((uintptr_t)word % MACHINE_PAGE_BYTES == 0 && !vsperf_is_readable(word))
 			return false;
 		if (word[-DISTANCE] == address && (uint16_t)*word == USER_CODE_SEGMENT)
 			return true;

@@ -3,13 +3,13 @@
  *
  * Every unwinder must find the sites, so their two areas lie within the runtime's own module, and
  * no other module may be loaded there. They are therefore unmapped but for a page in each megabyte,
- * a post. Posts are mapped as stacks: the kernel puts nothing in the megabyte below a stack, and
- * fills that in if it is read, as by a garbage collector that scans every module's data.
+ * a post. Posts are mapped as stacks, since the kernel puts nothing in the megabyte below a stack.
  */
 #include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/core/memory.h"
 
+#include <elf.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 enum { PAGE_BYTES = MACHINE_PAGE_BYTES, SPAN_BYTES = 1 << 20, BOTH_BYTES = 2 * SITE_AREA_BYTES };
 
@@ -39,16 +39,37 @@ static bool posts_hold(uint32_t offset)
 
 	if (page > 0)
 		system_call(SYS_munmap, page, PAGE_BYTES);
-	return (uint8_t *)page != gap &&
-	       vsperf_is_readable(gap + SPAN_BYTES - (size_t)2 * PAGE_BYTES);
+	return (uint8_t *)page != gap;
 }
 
-static bool stacks_can_fill_a_span(void)
+/*
+ * Garbage collectors and leak checkers read all of each writable segment. So the areas, which end
+ * the runtime's data, get a segment of their own, in the place of one that only the loader needed.
+ */
+static bool set_apart(void)
 {
-	struct rlimit limit = { 0 };
+	extern __attribute__((visibility("hidden"))) Elf64_Ehdr __ehdr_start;
+	Elf64_Phdr *all = (Elf64_Phdr *)((char *)&__ehdr_start + __ehdr_start.e_phoff),
+		   *data = NULL, *spare = NULL;
+	uint64_t start = (uintptr_t)vsperf_sites - (uintptr_t)&__ehdr_start;
+	int protection = PROT_READ;
 
-	system_call(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
-	return limit.rlim_cur / 2 >= SPAN_BYTES;
+	for (Elf64_Phdr *segment = all; segment < all + __ehdr_start.e_phnum; segment++) {
+		if (segment->p_type == PT_LOAD && !segment->p_vaddr && segment->p_flags & PF_X)
+			protection |= PROT_EXEC;
+		if (segment->p_type == PT_LOAD &&
+		    page_end(segment->p_vaddr + segment->p_memsz) == start + BOTH_BYTES)
+			data = segment;
+		if (segment->p_type == PT_GNU_STACK)
+			spare = segment;
+	}
+	if (!data || spare < data ||
+	    system_call(SYS_mprotect, &__ehdr_start, PAGE_BYTES, protection | PROT_WRITE))
+		return false;
+	*spare = (Elf64_Phdr){ PT_LOAD, PF_R, 0, start, start, 0, BOTH_BYTES, PAGE_BYTES };
+	data->p_memsz = start - data->p_vaddr;
+	system_call(SYS_mprotect, &__ehdr_start, PAGE_BYTES, protection);
+	return true;
 }
 
 /* Where posts would not do, the areas stay mapped, and at least do not count as data. */
@@ -57,7 +78,7 @@ void vsperf_arch_start(void)
 	const uint32_t trial = BOTH_BYTES - SPAN_BYTES;
 
 	stack_flag = MAP_GROWSDOWN;
-	if (stacks_can_fill_a_span() && map(0, BOTH_BYTES, PROT_READ)) {
+	if (SITE_AREA_HAS_HOLES && set_apart() && map(0, BOTH_BYTES, PROT_READ)) {
 		open_span(trial);
 		if (posts_hold(trial)) {
 			for (uint32_t offset = 0; offset < trial; offset += SPAN_BYTES)

@@ -27,7 +27,17 @@
 	X(__pthread_register_cancel, vsperf_on_cleanup_push) \
 	X(__pthread_register_cancel_defer, vsperf_on_cleanup_push)
 
+/* An exec is followed at its system call. These tell of it even where that cannot be probed. */
 #define PROCESS_THUNKS(X) \
+	X(execl, vsperf_before_exec) \
+	X(execle, vsperf_before_exec) \
+	X(execlp, vsperf_before_exec) \
+	X(execv, vsperf_before_exec) \
+	X(execve, vsperf_before_exec) \
+	X(execveat, vsperf_before_exec) \
+	X(execvp, vsperf_before_exec) \
+	X(execvpe, vsperf_before_exec) \
+	X(fexecve, vsperf_before_exec) \
 	X(_exit, vsperf_before_exit) \
 	X(_Exit, vsperf_before_exit) \
 	X(quick_exit, vsperf_before_exit)
