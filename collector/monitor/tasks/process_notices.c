@@ -4,7 +4,7 @@
  */
 #include "collector/monitor/tasks/process_notices.h"
 
-#include "collector/monitor/tasks/process_table.h"
+#include "collector/monitor/tasks/processes.h"
 #include "common/text.h"
 
 #include <stdio.h>
@@ -16,11 +16,11 @@ void process_missed(struct tasks *tasks, uint32_t pid)
 {
 	struct process *process = process_by_pid(tasks, pid);
 
-	/* Its end will tell. */
-	if (process) {
+	/* If the session expected it, its end tells whether anything was lost. */
+	if (process)
 		process->is_starting = true;
+	if (process_is_known(tasks, pid, 0))
 		return;
-	}
 	recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS, 0, 0,
 			"process %u was not recorded: it was killed as it started, or gave up "
 			"waiting for a monitor that was stopped",
