@@ -57,18 +57,18 @@ static struct listener *listener_new(struct listeners *listeners, int fd, uint64
 static enum obstacle expect_join(void *owner, const struct message_launching *launching)
 {
 	struct listeners *listeners = owner;
-	const struct listener *own = listeners->first;
+	const struct listener own = *listeners->first;
 	uint64_t network = namespace_of(launching->tid, "net");
 	struct listener **link = &listeners->first;
 	int fd;
 
-	network = network ? network : own->network;
+	network = network ? network : own.network;
 	while (*link && ((*link)->network != network || (*link)->uid != launching->uid))
 		link = &(*link)->next;
-	if (*link != own && procfs_status_number(launching->tid, "Uid", 1) != own->uid)
+	if (link != &listeners->first && procfs_status_number(launching->tid, "Uid", 1) != own.uid)
 		return OBSTACLE_OTHER_USER;
 	if (!*link) {
-		fd = listen_at(network == own->network ?
+		fd = listen_at(network == own.network ?
 				       socket(AF_UNIX, SOCKET_TYPE, 0) :
 				       namespace_socket(launching->tid, SOCKET_TYPE),
 			       launching->uid, listeners->name);

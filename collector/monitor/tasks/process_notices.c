@@ -113,9 +113,8 @@ void process_report_lost_exec(struct tasks *tasks, struct process *process)
 		recorder_notice(&tasks->recording->recorder, VSP_NOTICE_LOSS,
 				(uint32_t)process->record.id, 0,
 				"process %u (%s) was not recorded after its exec: it could not be "
-				"loaded, has "
-				"capabilities or another C library, or is under a seccomp filter "
-				"that the runtime has not seen",
+				"loaded, has capabilities or another C library, or is under a "
+				"seccomp filter that the runtime has not seen",
 				pid, name);
 	else if (process_has_observed_threads(process))
 		recorder_notice(

@@ -136,11 +136,12 @@ void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, voi
 
 static const struct import *find_import(const char *name)
 {
-	const struct import *const tables[] = { imports, vsperf_arch_thunks,
-						vsperf_confining_imports, vsperf_thread_imports };
-	size_t count = sizeof(tables) / sizeof(*tables) - !vsperf_runtime.arena.layout.timer_ns;
+	const struct import *const tables[] = {
+		imports, vsperf_arch_thunks, vsperf_confining_imports,
+		vsperf_runtime.arena.layout.timer_ns ? vsperf_thread_imports : NULL, NULL
+	};
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; tables[i]; i++)
 		for (const struct import *import = tables[i]; import->name; import++)
 			if (string_equals(import->name, name))
 				return import;

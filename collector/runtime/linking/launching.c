@@ -88,11 +88,17 @@ static char *const *prepare(struct launch *launch, const char *program, char *co
 	return vsperf_environment_edit(environment, launch->edit, &buffer);
 }
 
+/* Where the kernel may not be asked, the program is trusted. */
+static bool is_bad(const void *pointer)
+{
+	return !call_is_forbidden(SYS_rt_sigprocmask) &&
+	       !vsperf_is_readable((const void *)((uintptr_t)pointer & -sizeof(uint64_t)));
+}
+
 /* Most attempts along a PATH find no file, and the monitor need not hear of those. */
 static bool is_bound_to_fail(long number, const char *path, char *const *environment)
 {
-	return !path || !vsperf_is_readable(path) ||
-	       (environment && !vsperf_is_readable(environment)) ||
+	return !path || is_bad(path) || (environment && is_bad(environment)) ||
 	       (number == SYS_execve &&
 		system_call(SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT);
 }
