@@ -21,7 +21,7 @@ def words_of(command):
     return [word if isinstance(word, bytes) else str(word) for word in command]
 
 
-def run(*command, status=0, env=None, **options):
+def run(*command, status=0, env=None, timeout=TIMEOUT_S, **options):
     """status is the exit status that is expected, or None for any."""
     options.setdefault("stdout", subprocess.PIPE)
     if "input" not in options:
@@ -29,7 +29,7 @@ def run(*command, status=0, env=None, **options):
     done = subprocess.run(
         words_of(command),
         stderr=subprocess.PIPE,
-        timeout=TIMEOUT_S,
+        timeout=timeout,
         env={**os.environ, **(env or {})},
         check=False,
         **options,

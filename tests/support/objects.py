@@ -15,6 +15,8 @@ from pathlib import Path
 from .commands import run
 from .places import BUILD, STAGE
 
+# Duktape takes half a minute of CPU time, and shares its core with other tests.
+COMPILE_TIMEOUT_S = 600
 CACHE = Path(os.environ.get("VSPERF_TEST_CACHE") or BUILD / "test-cache").resolve()
 ANY_STAGE = "<stage>"
 
@@ -46,7 +48,8 @@ def compiled(command, source, cache=CACHE):
         digests = json.loads(inputs.read_text()) if inputs.exists() else {}
         if not digests or any(digest_of(name) != old for name, old in digests.items()):
             inputs.unlink(missing_ok=True)
-            run(*command, "-MD", "-c", source, "-o", product.name, cwd=folder)
+            words = [*command, "-MD", "-c", source, "-o", product.name]
+            run(*words, cwd=folder, timeout=COMPILE_TIMEOUT_S)
             names = files_read(product.with_suffix(".d").read_text())
             (folder / "inputs.new").write_text(json.dumps({n: digest_of(n) for n in names}))
             (folder / "inputs.new").replace(inputs)

@@ -7,7 +7,7 @@
 #include "collector/runtime/linking/dynamic.h"
 
 #include <elf.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 

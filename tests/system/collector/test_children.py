@@ -16,7 +16,10 @@ pytestmark = needs_hidden_probes
 CALLS = 1000
 # Eight threads, itself, a fork, and twice two programs.
 FAMILY = 14
-WAYS = "execve execvpe execle fexecve syscall execveat dlsym execv execlp vfork posix_spawn system popen"
+WAYS = (
+    "execve execvpe execle fexecve syscall execveat dlsym execv execlp vfork posix_spawn system "
+    "popen"
+)
 
 
 def starter():

@@ -102,6 +102,12 @@ def test_two_thousand_threads_at_once(compiler):
 
 
 @both_sources
+def test_the_buffers_of_ended_threads_are_unmapped_and_nothing_else(compiler):
+    trace = record(build("threads.c", compiler), "waves")
+    assert trace.paths() == {**under("main>waves", {}), "brief": 68, "brief>leaf": 68}
+
+
+@both_sources
 @pytest.mark.ci_skip_sanitizers
 def test_recursion_a_million_deep(compiler):
     trace = record(build("threads.c", compiler), "deep")

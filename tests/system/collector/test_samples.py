@@ -74,15 +74,15 @@ def test_functions_get_the_cpu_time_that_they_used(mode, sampler):
 def test_a_blocked_thread_shows_where_it_waits(mode, compiler, sampler):
     trace = sample(spenders(compiler), "waits", mode=mode, sampler=sampler)
     elapsed = stacks(trace, ELAPSED)
-    assert total(elapsed, "has_large_frame>naps>usleep") > 300 * MS, elapsed
-    assert total(elapsed, "main>waits>joins>.*join") > 300 * MS, elapsed
+    assert total(elapsed, "has_large_frame>naps>usleep") > 400 * MS, elapsed
+    assert total(elapsed, "main>waits>joins>.*join") > 400 * MS, elapsed
     assert total(stacks(trace, CPU), ".*(naps|joins)") < 20 * MS
 
 
 @both_samplers
 def test_a_wait_under_a_frame_of_unknown_size_gets_no_wrong_callers(sampler):
     elapsed = stacks(sample(spenders(), "waits_after_alloca", sampler=sampler), ELAPSED)
-    assert total(elapsed, r"(main|\[truncated\])>waits_after_alloca>naps") > 300 * MS, elapsed
+    assert total(elapsed, r"(main|\[truncated\])>waits_after_alloca>naps") > 400 * MS, elapsed
 
 
 @both_samplers

@@ -101,4 +101,4 @@ def test_preemption_is_waiting_for_a_core_and_sleeping_is_not(compiler):
     assert ready_ns(trace) > 0.7 * away > 400 * MS
     trace = record(build("spenders.c", compiler), "waits", same_output=False)
     elapsed = sum(trace.functions("Elapsed Exclusive Time", "/raw").values())
-    assert elapsed - ready_ns(trace) > 2 * 390 * MS
+    assert elapsed - ready_ns(trace) > 2 * 970 * MS
