@@ -148,6 +148,8 @@ libmonitor_la_SOURCES = \
 	$(protocol_sources) \
 	collector/cli/attributes.c \
 	collector/cli/attributes.h \
+	collector/cli/bounds.c \
+	collector/cli/bounds.h \
 	collector/cli/client.c \
 	collector/cli/client.h \
 	collector/cli/daemon.c \
@@ -214,6 +216,12 @@ libmonitor_la_SOURCES = \
 	collector/monitor/drain/probes.c \
 	collector/monitor/drain/ring.c \
 	collector/monitor/drain/ring.h \
+	collector/monitor/file/bound.c \
+	collector/monitor/file/bound.h \
+	collector/monitor/file/bounded_writes.c \
+	collector/monitor/file/bounded_writes.h \
+	collector/monitor/file/deadlines.c \
+	collector/monitor/file/deadlines.h \
 	collector/monitor/file/escape.h \
 	collector/monitor/file/output.c \
 	collector/monitor/file/output.h \
@@ -223,6 +231,22 @@ libmonitor_la_SOURCES = \
 	collector/monitor/file/sampled.h \
 	collector/monitor/file/timeline.c \
 	collector/monitor/file/timeline.h \
+	collector/monitor/flight/flight.c \
+	collector/monitor/flight/flight.h \
+	collector/monitor/flight/options.h \
+	collector/monitor/flight/scribe.c \
+	collector/monitor/flight/snapshot.c \
+	collector/monitor/flight/state.h \
+	collector/monitor/flight/triggers.c \
+	collector/monitor/flight/words.c \
+	collector/monitor/window/chunks.c \
+	collector/monitor/window/queue.c \
+	collector/monitor/window/records.c \
+	collector/monitor/window/roster.c \
+	collector/monitor/window/roster.h \
+	collector/monitor/window/store.h \
+	collector/monitor/window/window.h \
+	collector/monitor/window/write.c \
 	collector/monitor/os/clock.c \
 	collector/monitor/os/clock.h \
 	collector/monitor/os/descriptors.c \
@@ -291,6 +315,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tasks/process_table.h \
 	collector/monitor/tasks/processes.c \
 	collector/monitor/tasks/processes.h \
+	collector/monitor/tasks/pruning.c \
+	collector/monitor/tasks/pruning.h \
 	collector/monitor/tasks/recording.h \
 	collector/monitor/tasks/slots.c \
 	collector/monitor/tasks/slots.h \

@@ -65,12 +65,30 @@ static uint64_t unit_ns(const char *text, size_t size)
 	return size ? 0 : 1000000;
 }
 
+static uint64_t unit_bytes(const char *text, size_t size)
+{
+	static const char prefixes[] = "kmgt";
+	const char *prefix;
+	uint64_t bytes = 1;
+
+	for (; size && *text == ' '; size--)
+		text++;
+	if (size < 2 || size > 3 || strncasecmp(text + 1, size == 2 ? "b" : "ib", size - 1) != 0)
+		return 0;
+	prefix = *text ? strchr(prefixes, tolower((uint8_t)*text)) : NULL;
+	for (const char *at = prefixes; prefix && at <= prefix; at++)
+		bytes *= size == 2 ? 1000 : 1024;
+	return prefix ? bytes : 0;
+}
+
 /* In whole numbers, so that a time which a report printed is read back exactly. */
-bool time_parse(const char *text, size_t size, uint64_t *ns)
+static bool amount_parse(const char *text, size_t size, uint64_t (*unit_of)(const char *, size_t),
+			 uint64_t *amount)
 {
 	const uint64_t most = UINT64_C(1) << 60;
 	unsigned __int128 value = 0, divisor = 1;
 	const char *end = text + size, *point = NULL;
+	uint64_t unit;
 	int digits = 0;
 
 	while (text < end && *text == ' ')
@@ -85,7 +103,20 @@ bool time_parse(const char *text, size_t size, uint64_t *ns)
 		divisor *= point ? 10 : 1;
 		digits++;
 	}
-	value = (value * unit_ns(text, (size_t)(end - text)) + divisor / 2) / divisor;
-	*ns = (uint64_t)value;
-	return digits && unit_ns(text, (size_t)(end - text)) && value < most;
+	unit = unit_of(text, (size_t)(end - text));
+	if (!digits || !unit || __builtin_mul_overflow(value, unit, &value) ||
+	    value / divisor >= most)
+		return false;
+	*amount = (uint64_t)((value + divisor / 2) / divisor);
+	return *amount < most;
+}
+
+bool time_parse(const char *text, size_t size, uint64_t *ns)
+{
+	return amount_parse(text, size, unit_ns, ns);
+}
+
+bool bytes_parse(const char *text, size_t size, uint64_t *bytes)
+{
+	return amount_parse(text, size, unit_bytes, bytes);
 }

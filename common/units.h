@@ -21,6 +21,9 @@ struct figure figure_share(uint64_t share);
 /* Size bytes such as "1.5s": a decimal with ns, us, ms or s, and ms if bare. Below 2^60 ns. */
 bool time_parse(const char *text, size_t size, uint64_t *ns);
 
+/* The same for a size such as "1.5GB": with kB, MB, GB, TB, KiB, MiB, GiB or TiB. Below 2^60. */
+bool bytes_parse(const char *text, size_t size, uint64_t *bytes);
+
 static inline const char *plural(uint64_t count, const char *one, const char *many)
 {
 	return count == 1 ? one : many;

@@ -9,6 +9,7 @@ libvsp_internal_la_SOURCES = \
 	libvsp/assemble.c \
 	libvsp/block.c \
 	libvsp/block.h \
+	libvsp/bounded.h \
 	libvsp/bytes.c \
 	libvsp/bytes.h \
 	libvsp/codes.h \
@@ -32,6 +33,7 @@ libvsp_internal_la_SOURCES = \
 	libvsp/rules.h \
 	libvsp/run.h \
 	libvsp/scan.c \
+	libvsp/sealed.h \
 	libvsp/source.c \
 	libvsp/spool.c \
 	libvsp/text.h \

@@ -8,6 +8,7 @@
 #include "libvsp/escape_fields.h"
 #include "libvsp/reader.h"
 #include "libvsp/record.h"
+#include "libvsp/sealed.h"
 
 #include <stdlib.h>
 
@@ -175,6 +176,20 @@ enum vsp_status vsp_decoder_load(struct vsp_decoder *decoder, const struct vsp_c
 	}
 	if (status)
 		decoder->chunk.type = 0;
+	return status;
+}
+
+enum vsp_status decoder_load_sealed(struct vsp_decoder *decoder, const struct sealed_chunk *sealed,
+				    struct vsp_error *error)
+{
+	struct payload payload = { { sealed->payload, sealed->payload_bytes, 0 } };
+	enum vsp_status status;
+
+	decoder->chunk = sealed->summary;
+	decoder->is_foreign = false;
+	decoder->remaining = sealed->summary.count;
+	status = load_events(decoder, &payload, error);
+	decoder->chunk.type = status ? 0 : VSP_CHUNK_EVENTS;
 	return status;
 }
 

@@ -27,6 +27,19 @@
 #define PROPERTY_LIBCALLS "libcalls" /* the path of a module whose library calls had probes */
 #define PROPERTY_VSINSTR "vsinstr"   /* an option that vsinstr left in a module */
 
+/* The bytes that /maxsize allowed, and why recording stopped early: "maxsize" or "disk". */
+#define PROPERTY_MAX_SIZE "maxsize"
+#define PROPERTY_STOPPED "stopped"
+
+/* What a flight recorder says of a snapshot. */
+#define PROPERTY_KEEP "keep"	      /* the window's limits, in words */
+#define PROPERTY_SNAPSHOT "snapshot"  /* its number, or "last" for the one at the session's end */
+#define PROPERTY_CAUSE "cause"	      /* why it was written, in words */
+#define PROPERTY_DROPPED "dropped"    /* nanoseconds of the session before its time 0, if any */
+#define PROPERTY_SLOW_CALL "slowcall" /* the function whose call lies between these two marks: */
+#define MARK_SLOW_CALL_BEGINS "slow call begins"
+#define MARK_SLOW_CALL_ENDS "slow call ends"
+
 /* What a file that was made from others says of them. */
 #define PROPERTY_CUT "cut"	   /* the options of vsptool cut */
 #define PROPERTY_DAMAGE "damage"   /* the first thing that its source had lost */

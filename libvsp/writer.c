@@ -4,10 +4,12 @@
  */
 #include "libvsp/writer.h"
 
+#include "libvsp/bounded.h"
 #include "libvsp/encoder.h"
 #include "libvsp/error.h"
 #include "libvsp/reader.h"
 #include "libvsp/rules.h"
+#include "libvsp/sealed.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -15,7 +17,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { LIST_BYTES = 1 << 18 };
+enum { LIST_BYTES = 1 << 18, WORTH_SEALING_BYTES = 4096 };
 
 /* Records or index entries on their way into a chunk. */
 struct list {
@@ -27,6 +29,7 @@ struct list {
 struct deferred {
 	struct list list;
 	struct buffer chunks;
+	uint64_t sealed; /* how many of them */
 };
 
 struct vsp_writer {
@@ -34,6 +37,7 @@ struct vsp_writer {
 	struct vsp_header header;
 	uint64_t offset, sequence;
 	uint64_t open_frames; /* in all threads, after the chunks that are written */
+	uint64_t owed_bytes;  /* the sum of the encoders' */
 	uint32_t step_ns;
 	bool hurry;
 	struct vsp_error failure;
@@ -130,6 +134,7 @@ static void deferred_seal(struct vsp_writer *writer, struct deferred *deferred)
 	buffer_varint(&deferred->chunks, writer->payload.size);
 	buffer_append(&deferred->chunks, writer->payload.data, writer->payload.size);
 	check_memory(writer, &deferred->chunks);
+	deferred->sealed++;
 	list_advance(&deferred->list);
 }
 
@@ -167,11 +172,31 @@ static void flush_records(struct vsp_writer *writer)
 	list_advance(records);
 }
 
-static void flush_events(struct vsp_writer *writer, struct encoder *encoder)
+static void write_events(struct vsp_writer *writer, const struct vsp_chunk *chunk,
+			 const void *payload, size_t size)
 {
 	struct frame frame = { .type = VSP_CHUNK_EVENTS, .flags = VSP_CHUNK_CRITICAL };
+	uint64_t offset = writer->offset;
+
+	summary_encode(&frame, chunk);
+	write_frame(writer, &frame, payload, size);
+	index_entry_encode(&writer->index.list.raw, offset, &frame);
+	deferred_grew(writer, &writer->index, 1);
+}
+
+/* A thread may need a chunk for what it holds, and one more for leaving its frames. */
+static void note_owed(struct vsp_writer *writer, struct encoder *encoder)
+{
+	writer->owed_bytes -= encoder->owed_bytes;
+	encoder->owed_bytes = encoder->opening.size + encoder->functions.size +
+			      encoder->times.size + (uint64_t)FRAME_MOST_BYTES * encoder->depth +
+			      (uint64_t)CHUNK_MOST_BYTES * (encoder->chunk.count ? 2 : 1);
+	writer->owed_bytes += encoder->owed_bytes;
+}
+
+static void flush_events(struct vsp_writer *writer, struct encoder *encoder)
+{
 	struct vsp_chunk chunk;
-	uint64_t offset;
 
 	if (!encoder || !encoder->chunk.count)
 		return;
@@ -181,13 +206,9 @@ static void flush_events(struct vsp_writer *writer, struct encoder *encoder)
 		rules_check_open_frames(writer->open_frames, writer->offset, &writer->failure);
 	writer->payload.size = 0;
 	encoder_seal(encoder, &writer->codec, writer->hurry, &writer->payload, &chunk);
-	if (!check_memory(writer, &writer->payload))
-		return;
-	summary_encode(&frame, &chunk);
-	offset = writer->offset;
-	write_frame(writer, &frame, writer->payload.data, writer->payload.size);
-	index_entry_encode(&writer->index.list.raw, offset, &frame);
-	deferred_grew(writer, &writer->index, 1);
+	note_owed(writer, encoder);
+	if (check_memory(writer, &writer->payload))
+		write_events(writer, &chunk, writer->payload.data, writer->payload.size);
 }
 
 enum vsp_status vsp_writer_new(struct vsp_writer **out, int fd, const struct vsp_header *header,
@@ -257,9 +278,11 @@ enum vsp_status vsp_writer_record(struct vsp_writer *writer, const struct vsp_re
 	if (record->type == VSP_RECORD_THREAD_END) {
 		struct thread_state *thread =
 			rules_thread(&writer->rules, record->as.thread_end.thread);
+		struct encoder *encoder = thread->owner_data;
 
-		flush_events(writer, thread->owner_data);
-		encoder_free(thread->owner_data);
+		flush_events(writer, encoder);
+		writer->owed_bytes -= encoder ? encoder->owed_bytes : 0;
+		encoder_free(encoder);
 		thread->owner_data = NULL;
 	}
 	record_encode(&writer->records.raw, record);
@@ -292,8 +315,9 @@ static enum vsp_status begin_events(struct vsp_writer *writer, uint32_t thread,
 static enum vsp_status end_events(struct vsp_writer *writer, struct thread_state *state,
 				  enum vsp_status status)
 {
-	const struct encoder *encoder = state->owner_data;
+	struct encoder *encoder = state->owner_data;
 
+	note_owed(writer, encoder);
 	if (status == VSP_NO_MEMORY)
 		(void)fail_memory(&writer->failure);
 	state->time_ns = encoder->chunk.end_ns;
@@ -336,6 +360,90 @@ enum vsp_status writer_run(struct vsp_writer *writer, uint32_t thread, const str
 	status = settle(writer, error);
 	return end_events(writer, state,
 			  status ? status : encoder_add_run(state->owner_data, run, error));
+}
+
+enum vsp_status writer_sealed(struct vsp_writer *writer, uint32_t thread,
+			      const struct sealed_chunk *sealed, struct vsp_error *error)
+{
+	struct thread_state *state = NULL;
+	enum vsp_status status = begin_events(writer, thread, &state, error);
+	struct vsp_chunk chunk = sealed->summary;
+	struct encoder *encoder;
+
+	if (status)
+		return status;
+	encoder = state->owner_data;
+	if (chunk.depth != encoder->depth)
+		return fail_rule(error, writer->offset, "key",
+				 "a chunk does not continue thread %u", thread);
+	flush_records(writer);
+	flush_events(writer, encoder);
+	chunk.thread = thread;
+	chunk.ordinal = encoder->chunk.ordinal++;
+	chunk.end_ns = encoder->chunk.end_ns + (chunk.end_ns - chunk.start_ns);
+	chunk.start_ns = encoder->chunk.end_ns;
+	writer->open_frames += (uint64_t)sealed->end_depth - encoder->depth;
+	encoder->chunk.start_ns = encoder->chunk.end_ns = chunk.end_ns;
+	encoder->chunk.depth = encoder->depth = sealed->end_depth;
+	write_events(writer, &chunk, sealed->payload, sealed->payload_bytes);
+	return end_events(writer, state, settle(writer, error));
+}
+
+uint64_t writer_written_bytes(const struct vsp_writer *writer)
+{
+	return writer->offset;
+}
+
+static uint64_t deferred_most_bytes(const struct deferred *deferred)
+{
+	return deferred->chunks.size + deferred->list.raw.size +
+	       (deferred->sealed + 1) * CHUNK_MOST_BYTES;
+}
+
+uint64_t writer_most_bytes(const struct vsp_writer *writer)
+{
+	return writer->offset + writer->owed_bytes +
+	       2 * (writer->records.raw.size + CHUNK_MOST_BYTES) +
+	       deferred_most_bytes(&writer->copies) + deferred_most_bytes(&writer->index);
+}
+
+/* Each record is written twice. */
+uint64_t writer_record_most_bytes(const struct vsp_record *record)
+{
+	uint64_t bytes = 2 * (uint64_t)VARINT_MAX_BYTES + record->extra.size;
+
+	for (const struct field *field = record_layout(record->type)->fields; field->name; field++)
+		bytes += VARINT_MAX_BYTES +
+			 (field_is_text(field) ? field_text(record, field).size : 0);
+	return 2 * bytes;
+}
+
+enum vsp_status writer_squeeze(struct vsp_writer *writer, struct vsp_error *error)
+{
+	flush_records(writer);
+	for (uint32_t id = 1; id <= writer->rules.defined[SPACE_THREAD]; id++)
+		flush_events(writer, rules_thread(&writer->rules, id)->owner_data);
+	/* A short list would lose more by a chunk of its own than it could gain. */
+	if (writer->copies.list.raw.size > WORTH_SEALING_BYTES)
+		deferred_seal(writer, &writer->copies);
+	if (writer->index.list.raw.size > WORTH_SEALING_BYTES)
+		deferred_seal(writer, &writer->index);
+	return settle(writer, error);
+}
+
+enum vsp_status writer_leave_frames(struct vsp_writer *writer, uint32_t thread,
+				    struct vsp_error *error)
+{
+	enum vsp_status status = settle(writer, error);
+
+	while (!status && thread - 1 < writer->rules.defined[SPACE_THREAD] &&
+	       rules_thread(&writer->rules, thread)->depth) {
+		const struct vsp_event leave = { rules_thread(&writer->rules, thread)->time_ns,
+						 .kind = VSP_EVENT_LEAVE };
+
+		status = vsp_writer_events(writer, thread, &leave, 1, error);
+	}
+	return status;
 }
 
 enum vsp_status vsp_writer_flush(struct vsp_writer *writer, uint32_t thread,

@@ -169,6 +169,8 @@ libreport_la_SOURCES = \
 	report/trace/records.h \
 	report/trace/slice.c \
 	report/trace/slice.h \
+	report/trace/snapshot.c \
+	report/trace/snapshot.h \
 	report/trace/timelines.c \
 	report/trace/timelines.h \
 	report/trace/trace.c \

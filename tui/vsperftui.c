@@ -67,6 +67,8 @@ static void browse(struct browser *browser)
 
 	if (browser->baseline)
 		first.view = &compare_view;
+	else
+		first.query = request_opening_query(&tui.request, browser->trace);
 	if (!browser_show(browser, first)) {
 		if (browser->message_style == STYLE_WARNING)
 			die("%s", browser->message);

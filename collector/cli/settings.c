@@ -4,6 +4,7 @@
  */
 #include "collector/cli/settings.h"
 
+#include "collector/cli/bounds.h"
 #include "common/units.h"
 
 enum {
@@ -25,6 +26,20 @@ const struct option_spec recording_options[] = {
 	{ "output", OPTION_OUTPUT, ":file",
 	  "the file to write; %p is the pid, %h the host, %q{VAR} a variable" },
 	{ "file", OPTION_OUTPUT, ":file", NULL },
+	{ "maxsize", OPTION_MAXSIZE, ":size",
+	  "stop before the file outgrows this, as in 500MB; it also stops before the disk is full, "
+	  "unless the size is none" },
+	{ "keep", OPTION_KEEP, ":time|size",
+	  "hold only the newest part, in memory, and write snapshots of it; as in 10s, 64MB or "
+	  "10s,1GB; a time alone is within 256MB" },
+	{ "snapshoton", OPTION_SNAPSHOTON, ":'FuncSpec,time'",
+	  "write a snapshot when a call takes longer than this; can be repeated" },
+	{ "snapshotmark", OPTION_SNAPSHOTMARK, ":mark",
+	  "write one at each such mark: an id, or a text in which * is any text" },
+	{ "snapshotgap", OPTION_SNAPSHOTGAP, ":time",
+	  "the least time between automatic snapshots of one kind; by default 10s" },
+	{ "maxsnapshots", OPTION_MAXSNAPSHOTS, ":N",
+	  "the most automatic snapshots; by default 10" },
 	{ "module", OPTION_MODULE, ":'glob'",
 	  "also probe these system libraries and programs, as in 'libz.*'" },
 	{ "maxoverhead", OPTION_MAXOVERHEAD, ":percent",
@@ -160,6 +175,7 @@ void settings_read(struct session_options *options, const struct arguments *argu
 			options->automark_ns = settings_automark_ms(option) * NS_PER_MS;
 	}
 	read_sampling(options, arguments);
+	bounds_read(options, arguments);
 }
 
 void settings_check_session_name(const char *name)

@@ -207,7 +207,7 @@ static int run_in_session(struct job *job, const struct output *output, bool now
 
 		record(job, nowait);
 		code = server_finish(&job->server) ? 0 : EXIT_RECORDING_FAILED;
-		outcome = outcome_describe(&session->recording, session->path);
+		outcome = outcome_describe(session);
 		say_lines(outcome);
 		free(outcome);
 	}

@@ -1,7 +1,7 @@
 /*
  * vsperfcmd: starts, steers and ends a standing session. The whole line is checked before any of it
- * is done. Then come /start, /waitstart, the controls and marks as given, /launch, /status, /detach
- * and /shutdown.
+ * is done. Then come /start, /waitstart, the controls and marks as given, /launch, /snapshot,
+ * /status, /detach and /shutdown.
  */
 #include "collector/cli/client.h"
 #include "collector/cli/daemon.h"
@@ -20,6 +20,7 @@ enum {
 	OPTION_WAITSTART,
 	OPTION_SHUTDOWN,
 	OPTION_DETACH,
+	OPTION_SNAPSHOT,
 	OPTION_STATUS,
 	OPTION_SESSION,
 	OPTION_GLOBALON,
@@ -44,6 +45,7 @@ static const struct option_spec options[] = {
 	{ "detach", OPTION_DETACH, "", "stop collecting; programs run on and are not waited for" },
 	{ "detach", OPTION_REFUSED, ":pid",
 	  "/processoff:pid stops collecting in one process, and a bare /detach lets go of all" },
+	{ "snapshot", OPTION_SNAPSHOT, "", "write what /keep holds to the next numbered file" },
 	{ "status", OPTION_STATUS, "", "list the processes and threads, and what is on" },
 	{ "session", OPTION_SESSION, ":name|pid",
 	  "which session; by default $VSPERF_SESSION, or else the one named default" },
@@ -169,6 +171,7 @@ static void make_agenda(struct agenda *agenda)
 		add_request(agenda, option);
 	}
 	settings_read(&agenda->settings, arguments, start);
+	agenda->settings.flight.is_standing = true;
 	agenda->waitstart_ms = timeout_ms(agenda, OPTION_WAITSTART);
 	agenda->shutdown_ms = timeout_ms(agenda, OPTION_SHUTDOWN);
 	agenda->session = start && has(agenda, OPTION_SESSION) ?
@@ -209,6 +212,16 @@ static void launch(struct agenda *agenda, int fd)
 		exit(EXIT_COULD_NOT);
 	free(reply);
 	say("started %s as process %d", agenda->launch.path, agenda->launch.pid);
+}
+
+static void take_snapshot(int fd)
+{
+	char *outcome;
+
+	free(client_ask(fd, &(struct request){ .head.type = REQUEST_SNAPSHOT }));
+	client_receive(fd, -1, &outcome);
+	say_lines(outcome);
+	free(outcome);
 }
 
 static void print_status(int fd)
@@ -258,6 +271,8 @@ static void carry_out(struct agenda *agenda)
 		free(client_ask(fd, request));
 	if (has(agenda, OPTION_LAUNCH))
 		launch(agenda, fd);
+	if (has(agenda, OPTION_SNAPSHOT))
+		take_snapshot(fd);
 	if (has(agenda, OPTION_STATUS))
 		print_status(fd);
 	if (has(agenda, OPTION_DETACH))

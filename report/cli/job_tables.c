@@ -72,7 +72,8 @@ static bool *match_functions(const struct trace *trace, const struct given_optio
 
 static void write_summary(struct report *report)
 {
-	struct query query = summary_query(report->job.request.query);
+	struct query query =
+		summary_query(request_opening_query(&report->job.request, report->trace));
 	struct page page;
 
 	report_analyse(report, &report->profile, report->trace, &query);

@@ -10,6 +10,7 @@
 #include "report/table/columns.h"
 #include "report/table/warnings.h"
 #include "report/trace/marks.h"
+#include "report/trace/snapshot.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,6 +29,9 @@ const struct option_spec request_options[] = {
 	  "nothing" },
 	{ "bythread", OPTION_BYTHREAD, "", "make thread groups a level of the call tree" },
 	{ "raw", OPTION_RAW, "", "leave the probes' overhead in the times" },
+	{ "slowcall", OPTION_SLOWCALL, "",
+	  "only the call that /snapshoton caught, on which a snapshot's summary opens" },
+	{ "wholewindow", OPTION_WHOLEWINDOW, "", "open on all of such a snapshot instead" },
 	{ "debugsympath", OPTION_DEBUGSYMPATH, "", "say what /symbolpath has found" },
 	{ 0 },
 };
@@ -49,6 +53,21 @@ static bool read_just_my_code(const struct given_option *option)
 		    "below",
 		    option->value);
 	return option;
+}
+
+static void read_snapshot_choice(struct request *request, const struct arguments *arguments)
+{
+	struct cut *cut = &request->query.cut;
+
+	request->wants_slow_call = options_find(arguments, OPTION_SLOWCALL);
+	request->wants_whole_window = options_find(arguments, OPTION_WHOLEWINDOW);
+	if (!request->wants_slow_call)
+		return;
+	if (request->wants_whole_window || cut_is_partial(cut) || cut->scope)
+		die("/slowcall chooses a slice itself, so it cannot be used with /wholewindow, "
+		    "marks "
+		    "or times");
+	*cut = slow_call_cut();
 }
 
 void request_init(struct request *request, const struct arguments *arguments)
@@ -73,6 +92,7 @@ void request_init(struct request *request, const struct arguments *arguments)
 		.raw = options_find(arguments, OPTION_RAW),
 		.workers = workers_wanted(),
 	};
+	read_snapshot_choice(request, arguments);
 	cut->by_mark = options_find(arguments, OPTION_BYMARK);
 	if (cut->scope && !cut_has_marks(cut) && !cut->by_mark)
 		die("/markscope says how marks are paired; add /startmark, /endmark or /bymark");
@@ -150,8 +170,20 @@ struct trace *request_open(const struct request *request)
 		explain_symbols(request, trace);
 	else
 		warn_of_symbols(request, trace);
+	if (request->wants_slow_call && !trace_has_slow_call(trace))
+		check(trace, must_strdup("there is no slow call; only a snapshot that /snapshoton "
+					 "has caused marks one"));
 	check(trace, describe_missing(trace, &request->query));
 	return trace;
+}
+
+struct query request_opening_query(const struct request *request, const struct trace *trace)
+{
+	struct query query = request->query;
+
+	if (!request->wants_whole_window && query_opens_on_slow_call(&query, trace))
+		query.cut = slow_call_cut();
+	return query;
 }
 
 static void add_each(struct words *words, const char *option, struct filter values)
@@ -169,6 +201,7 @@ static void add_each(struct words *words, const char *option, struct filter valu
 void words_add_query(struct words *words, const struct trace_source *source,
 		     const struct query *query)
 {
+	static const struct cut whole;
 	const struct cut *cut = &query->cut;
 	const char *flags[] = { cut->by_mark ? "/bymark" : NULL,
 				query->by_thread ? "/bythread" : NULL,
@@ -178,6 +211,10 @@ void words_add_query(struct words *words, const struct trace_source *source,
 	words_add(words, "vsperfreport");
 	add_each(words, "", source->paths);
 	add_each(words, "/symbolpath:", source->symbol_paths);
+	if (cut_is_slow_call(cut)) {
+		words_add(words, "/slowcall");
+		cut = &whole;
+	}
 	add_each(words, "/startmark:", (struct filter){ &cut->start_mark, !!cut->start_mark });
 	add_each(words, "/endmark:", (struct filter){ &cut->end_mark, !!cut->end_mark });
 	if (cut->scope)

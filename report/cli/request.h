@@ -17,6 +17,8 @@ enum {
 	OPTION_BYTHREAD,
 	OPTION_RAW,
 	OPTION_DEBUGSYMPATH,
+	OPTION_SLOWCALL,
+	OPTION_WHOLEWINDOW,
 	OPTION_AFTER_REQUEST
 };
 
@@ -28,6 +30,7 @@ struct request {
 	struct query query;
 	struct choices choices;
 	bool explains_symbols;
+	bool wants_slow_call, wants_whole_window;
 };
 
 /* The arguments' words are the files. They must outlive the request. */
@@ -38,6 +41,9 @@ void request_release(struct request *request);
  * Open the files, and check that each mark and filter finds something in them. NULL if cancelled.
  */
 struct trace *request_open(const struct request *request);
+
+/* What the summary and the browser show first: the query, or else a snapshot's slow call. */
+struct query request_opening_query(const struct request *request, const struct trace *trace);
 
 /* Add the vsperfreport command that asks this query of these files. */
 void words_add_query(struct words *words, const struct trace_source *source,

@@ -80,6 +80,11 @@ void soundness_check(const struct gate_run *run, const struct budget *budget, st
 			fail_file(check, trace, property->file,
 				  "vsptool cut has kept only a part of the run",
 				  "; AllowLoss can permit that");
+	array_each(property, trace->properties)
+		if (!strcmp(property->key, PROPERTY_DROPPED) && !budget->allows_loss)
+			fail_file(check, trace, property->file,
+				  "/keep has dropped the earlier part of the run",
+				  "; AllowLoss can permit that");
 	array_each(notice, trace->notices)
 		if (notice->kind == VSP_NOTICE_LOSS && !budget->allows_loss)
 			fail_file(check, trace, notice->file, notice->text,

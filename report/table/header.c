@@ -46,6 +46,13 @@ static void put_properties(const struct header *header, uint32_t index)
 		{ PROPERTY_TRIGGER, "Trigger" },
 		{ PROPERTY_MAX_OVERHEAD, "Max Overhead %" },
 		{ PROPERTY_LIBCALLS, "Library Calls" },
+		{ PROPERTY_MAX_SIZE, "Max Size" },
+		{ PROPERTY_STOPPED, "Stopped By" },
+		{ PROPERTY_KEEP, "Keep" },
+		{ PROPERTY_SNAPSHOT, "Snapshot" },
+		{ PROPERTY_CAUSE, "Snapshot Cause" },
+		{ PROPERTY_DROPPED, "Dropped Time" },
+		{ PROPERTY_SLOW_CALL, "Slow Call" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)

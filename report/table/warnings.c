@@ -6,6 +6,7 @@
 #include "common/program.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "report/trace/snapshot.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -86,7 +87,8 @@ static void add_endings(struct warnings *warnings, const struct profile *profile
 		char *ending;
 
 		if ((!counts[i] && i != trace->files.items[process->file].first_process) ||
-		    !ended_badly(process) || count++ >= MAX_ENDINGS)
+		    !ended_badly(process) || runs_on_past_snapshot(trace, process) ||
+		    count++ >= MAX_ENDINGS)
 			continue;
 		ending = describe_ending(process);
 		warn_of_file(warnings, trace, process->file,

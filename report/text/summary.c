@@ -9,6 +9,7 @@
 #include "report/table/warnings.h"
 #include "report/text/summary_hints.h"
 #include "report/text/summary_tables.h"
+#include "report/trace/snapshot.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -62,7 +63,8 @@ static void put_run(struct page *page, const struct trace *trace)
 	if (start && localtime_r(&start, &local) &&
 	    strftime(date, sizeof(date), "%Y-%m-%d %H:%M %Z", &local))
 		fprintf(line.out, ", %s", date);
-	if (trace->files.count == 1 && trace->processes.count && trace->processes.items[0].ending) {
+	if (trace->files.count == 1 && trace->processes.count && trace->processes.items[0].ending &&
+	    !runs_on_past_snapshot(trace, &trace->processes.items[0])) {
 		char *ending = describe_ending(&trace->processes.items[0]);
 
 		fprintf(line.out, "; %s", ending);
@@ -71,13 +73,34 @@ static void put_run(struct page *page, const struct trace *trace)
 	line_print(&line, page, "  Run      ");
 }
 
+static void put_snapshot(struct page *page, const struct profile *profile)
+{
+	const struct trace *trace = profile->trace;
+	const char *number = trace_property(trace, 0, PROPERTY_SNAPSHOT);
+	uint64_t dropped_ns = file_dropped_ns(trace, 0);
+
+	if (trace->files.count > 1 || !file_is_snapshot(trace, 0))
+		return;
+	page_paragraph(page, STYLE_STRONG, "  Snapshot ", "%s: %s", number,
+		       trace_property(trace, 0, PROPERTY_CAUSE));
+	if (cut_is_slow_call(&profile->query.cut))
+		page_paragraph(page, STYLE_PLAIN, "  Showing  ",
+			       "that call alone, like /slowcall in any report; /wholewindow, or "
+			       "the key a in the browser, shows all %s",
+			       figure_time(trace->end_ns).text);
+	else if (dropped_ns)
+		page_paragraph(page, STYLE_PLAIN, "  Window   ",
+			       "it begins %s into the session, and times count from there",
+			       figure_time(dropped_ns).text);
+}
+
 static void put_slice(struct page *page, const struct profile *profile)
 {
 	const struct cut *cut = &profile->query.cut;
 	const char *start = cut->start_mark, *end = cut->end_mark;
 	struct sentence line;
 
-	if (!cut_is_partial(cut))
+	if (!cut_is_partial(cut) || (cut_is_slow_call(cut) && profile->trace->files.count == 1))
 		return;
 	line_open(&line);
 	fputs(figure_time(profile->slice.wall_ns).text, line.out);
@@ -312,6 +335,7 @@ static void put_heading(struct page *page, const struct profile *profile)
 		snprintf(others, sizeof(others), " and %zu more", trace->files.count - 1);
 	page_paragraph(page, STYLE_STRONG, "", "%s%s%s%s", file->path, others,
 		       *file->name ? ": " : "", file->name);
+	put_snapshot(page, profile);
 	page_paragraph(page, STYLE_PLAIN, "  Command  ", "%.*s%s", COMMAND_BYTES, command,
 		       strlen(command) > COMMAND_BYTES ? " ..." : "");
 	put_run(page, trace);
@@ -365,7 +389,9 @@ void summary_write(struct page *page, const struct profile *profile)
 {
 	struct summary summary = { page, profile };
 
-	summary_advice(page, profile);
+	/* Counting would not show one call. */
+	if (!cut_is_slow_call(&profile->query.cut))
+		summary_advice(page, profile);
 	put_heading(page, profile);
 	put_warnings(page, profile);
 	if (!profile->tree.all.count)
@@ -381,7 +407,8 @@ void summary_write(struct page *page, const struct profile *profile)
 	summary_groups(&summary, &profile->processes, "Processes");
 	if (threads_add_something(profile))
 		summary_groups(&summary, &profile->threads, "Threads");
-	summary_phases(&summary);
+	if (!cut_is_slow_call(&profile->query.cut) || profile->slice.phases.count > 1)
+		summary_phases(&summary);
 	figures_explain_uncertain(page, profile->trace);
 	summary_hints(page, profile);
 }

@@ -6,6 +6,7 @@
 #include "report/table/notes.h"
 #include "report/text/print.h"
 #include "report/text/summary_layout.h"
+#include "report/trace/snapshot.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -56,16 +57,23 @@ static size_t row_name_width(const struct page *page)
 	return name_width(page, TIME_WIDTH + SHARE_WIDTH + 1 + BAR_WIDTH);
 }
 
-/* The row below parent, or among the roots for NULL, with the most application time. */
-static const struct row *hottest_child(const struct rows *tree, const struct row *parent)
+/* A slow call is as likely to have waited as to have worked. */
+static enum time_kind path_time(const struct profile *profile)
 {
+	return cut_is_slow_call(&profile->query.cut) ? ELAPSED_INCLUSIVE : APPLICATION_INCLUSIVE;
+}
+
+/* The row below parent, or among the roots for NULL, with the most of that time. */
+static const struct row *hottest_child(const struct profile *profile, const struct row *parent)
+{
+	const struct rows *tree = &profile->tree;
+	const enum time_kind time = path_time(profile);
 	const struct row *end = tree->all.items + tree->all.count, *best = NULL;
 	uint32_t level = parent ? parent->level + 1 : 0;
 
 	for (const struct row *row = parent ? parent + 1 : tree->all.items;
 	     row < end && row->level >= level; row += row->descendants + 1)
-		if (!best ||
-		    row->time_ns[APPLICATION_INCLUSIVE] > best->time_ns[APPLICATION_INCLUSIVE])
+		if (!best || row->time_ns[time] > best->time_ns[time])
 			best = row;
 	return best;
 }
@@ -122,8 +130,9 @@ static void put_step(struct summary *summary, const struct stride *step, size_t 
 		put_calls_of(summary, row, step->calls);
 	else
 		page_right(page, STYLE_FAINT, CALLS_WIDTH, row->level ? "thread" : "process");
-	put_time(summary, row->time_ns[APPLICATION_INCLUSIVE], row->uncertainty_ns[INCLUSIVE]);
-	put_share(page, STYLE_BUSY, row_share(summary->profile, row, APPLICATION_INCLUSIVE));
+	put_time(summary, row->time_ns[path_time(summary->profile)],
+		 row->uncertainty_ns[INCLUSIVE]);
+	put_share(page, STYLE_BUSY, row_share(summary->profile, row, path_time(summary->profile)));
 	page_end_line(page);
 }
 
@@ -134,11 +143,11 @@ void summary_hot_path(struct summary *summary)
 	ARRAY(struct stride) path = { 0 };
 	size_t skipped, depth = 0;
 
-	for (const struct row *row = hottest_child(&profile->tree, NULL);
+	for (const struct row *row = hottest_child(profile, NULL);
 	     row && (!path.count || row->level < 2U + profile->query.by_thread ||
 		     path.items[path.count - 1].row->function == row->function ||
-		     row_share(profile, row, APPLICATION_INCLUSIVE) >= LEAST_PATH_SHARE);
-	     row = hottest_child(&profile->tree, row)) {
+		     row_share(profile, row, path_time(profile)) >= LEAST_PATH_SHARE);
+	     row = hottest_child(profile, row)) {
 		struct stride *last = path.count ? &path.items[path.count - 1] : NULL;
 
 		if (last && row->function != NO_INDEX && last->row->function == row->function) {
@@ -152,7 +161,8 @@ void summary_hot_path(struct summary *summary)
 		return;
 	skipped = path.count > PATH_ROWS ? path.count - PATH_ROWS + 1 : 0;
 	begin_table(page, "Hot path, with what each calls", row_name_width(page));
-	put_row_headings(page, is_sampled(profile) ? "samples" : "calls", "on CPU");
+	put_row_headings(page, is_sampled(profile) ? "samples" : "calls",
+			 path_time(profile) == ELAPSED_INCLUSIVE ? "elapsed" : "on CPU");
 	for (size_t i = 0; i < path.count; i++) {
 		if (skipped && i == PATH_HEAD_ROWS) {
 			page_skip(page, depth++);

@@ -3,6 +3,7 @@
 
 #include "common/program.h"
 #include "common/units.h"
+#include "report/trace/snapshot.h"
 #include "tui/model/mark_search.h"
 #include "tui/model/rowset.h"
 #include "tui/screen/glyphs.h"
@@ -15,8 +16,11 @@ char *title_of_slice(const struct profile *profile)
 	const struct cut *cut = &profile->query.cut;
 	const struct trace_mark *first = mark_picked_after(profile->trace, cut->start_mark, NULL);
 	char *text;
-	FILE *out = must_open_text(&text);
+	FILE *out;
 
+	if (cut_is_slow_call(cut))
+		return must_format("slow call, %s", figure_time(profile->slice.wall_ns).text);
+	out = must_open_text(&text);
 	if (cut->start_mark)
 		fputs(cut->start_mark, out);
 	else if (cut->start_ns)

@@ -1,5 +1,6 @@
 /* The Summary view: vsperfreport's summary, in which the functions can be selected. */
 #include "report/text/summary.h"
+#include "report/trace/snapshot.h"
 #include "tui/browser/browser.h"
 #include "tui/views/views.h"
 #include "tui/widgets/page_buffer.h"
@@ -90,8 +91,9 @@ static bool find(struct browser *browser, int direction)
 
 static void add_options(const struct browser *browser, struct words *words)
 {
-	(void)browser;
 	words_add(words, "/summary");
+	if (query_opens_on_slow_call(&browser->place.query, browser->trace))
+		words_add(words, "/wholewindow");
 }
 
 static const struct hint hints[] = {

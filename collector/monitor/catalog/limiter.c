@@ -84,7 +84,9 @@ static bool can_remove(const struct limiter *limiter, const struct function_load
 	return !load->wish && load->calls >= LEAST_STUDIED_CALLS &&
 	       cost_ns > ((double)load->own_ns - cost_ns) * limiter->share * AIM &&
 	       call_source_is_native(limiter->catalog->ids.sources[load->id]) &&
-	       !limiter->catalog->arena->functions[load->id].triggers;
+	       !limiter->catalog->arena->functions[load->id].triggers &&
+	       !deadline_of(&limiter->catalog->recorder->deadlines,
+			    (uint32_t)(load - limiter->loads.items));
 }
 
 static void set_wish(struct limiter *limiter, uint32_t function, enum probe_wish wish)

@@ -1,7 +1,9 @@
 /* Writes the session's file through libvsp, and keeps the first failure and the first warnings. */
 #include "collector/monitor/file/recorder.h"
 
+#include "collector/monitor/file/bounded_writes.h"
 #include "collector/monitor/os/procfs.h"
+#include "collector/monitor/window/window.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -16,6 +18,9 @@ enum {
 	MAX_TEXT_BYTES = 1 << 20,
 	/* Events are clipped to the on periods already, so these records are only for reading. */
 	MAX_CONTROL_RECORDS = 100000,
+	/* About what a function's source line, or a process's end, adds to a file as it is closed.
+	 */
+	LATE_BYTES = 64,
 };
 
 struct vsp_text text_of(const char *string)
@@ -36,48 +41,100 @@ static void read_boot_id(uint8_t id[16])
 	}
 }
 
-void recorder_init(struct recorder *recorder, int fd, const struct session_clock *clock)
+struct vsp_header recorder_new_header(const struct session_clock *clock)
 {
 	struct vsp_header header = { .origin_ns = clock->origin_ns };
+
+	if (getrandom(header.session_id, sizeof(header.session_id), GRND_NONBLOCK) < 0)
+		memcpy(header.session_id, &(uint64_t){ clock->ticks() }, sizeof(uint64_t));
+	read_boot_id(header.boot_id);
+	return header;
+}
+
+static void describe_system(struct recorder *recorder)
+{
 	struct utsname system;
 
-	*recorder = (struct recorder){ .fd = fd, .clock = clock };
-	if (getrandom(header.session_id, sizeof(header.session_id), GRND_NONBLOCK) < 0)
-		memcpy(header.session_id, &clock->origin_ticks, sizeof(clock->origin_ticks));
-	read_boot_id(header.boot_id);
-	if (vsp_writer_new(&recorder->writer, fd, &header, &recorder->failure))
-		return;
-	vsp_writer_set(recorder->writer, VSP_WRITER_TIME_STEP_NS, clock->step_ns);
 	recorder_property(recorder, PROPERTY_RECORDER, PACKAGE_STRING);
 	if (!uname(&system)) {
 		recorder_property(recorder, PROPERTY_HOST, system.nodename);
 		recorder_property(recorder, PROPERTY_MACHINE, system.machine);
 	}
-	recorder_property(recorder, PROPERTY_CLOCK, clock->name);
+	recorder_property(recorder, PROPERTY_CLOCK, recorder->clock->name);
 	recorder_clock(recorder);
+}
+
+void recorder_init(struct recorder *recorder, int fd, const struct session_clock *clock)
+{
+	struct vsp_header header = recorder_new_header(clock);
+
+	*recorder = (struct recorder){ .fd = fd, .clock = clock };
+	if (vsp_writer_new(&recorder->writer, fd, &header, &recorder->failure))
+		return;
+	vsp_writer_set(recorder->writer, VSP_WRITER_TIME_STEP_NS, clock->step_ns);
+	describe_system(recorder);
+}
+
+void recorder_init_keeping(struct recorder *recorder, int fd, const struct session_clock *clock,
+			   uint64_t keep_bytes)
+{
+	*recorder = (struct recorder){ .fd = fd,
+				       .clock = clock,
+				       .window = window_new(keep_bytes, clock->step_ns) };
+	describe_system(recorder);
+}
+
+void recorder_set_bound(struct recorder *recorder, uint64_t size_bytes, bool watches_disk)
+{
+	char bytes[24];
+
+	if (!recorder->writer)
+		return;
+	snprintf(bytes, sizeof(bytes), "%" PRIu64, size_bytes);
+	if (size_bytes)
+		recorder_property(recorder, PROPERTY_MAX_SIZE, bytes);
+	bound_init(&recorder->bound, recorder->fd, size_bytes, watches_disk);
 }
 
 void recorder_release(struct recorder *recorder)
 {
 	vsp_writer_free(recorder->writer);
+	window_free(recorder->window);
 	array_each(message, recorder->messages)
 		free(*message);
 	free(recorder->messages.items);
 	free(recorder->escape.bytes.items);
+	free(recorder->deadlines.limits_ns.items);
 }
 
+/* A window takes threads and processes for ever, so their ids can come round again. */
 uint32_t recorder_new_id(struct recorder *recorder, enum vsp_record_type type)
 {
-	return ++recorder->last_ids[type];
+	uint32_t *id = &recorder->last_ids[type];
+	struct vsp_record taken;
+
+	do
+		++*id;
+	while (recorder->window && (!*id || window_find(recorder->window, type, *id, &taken)));
+	if (type == VSP_RECORD_FUNCTION || type == VSP_RECORD_PROCESS)
+		recorder->bound.kept_bytes += LATE_BYTES;
+	return *id;
+}
+
+static bool can_write(const struct recorder *recorder)
+{
+	return recorder->writer && !recorder->failure.status;
 }
 
 void recorder_record(struct recorder *recorder, const struct vsp_record *record)
 {
-	if (recorder->failure.status)
-		return;
-	/* A program with more marks than a file can hold is still worth recording. */
-	if (vsp_writer_record(recorder->writer, record, &recorder->failure) == VSP_OVER_LIMIT &&
-	    record->type == VSP_RECORD_MARK) {
+	if (recorder->window) {
+		window_record(recorder->window, record);
+		if (recorder->observe)
+			recorder->observe(recorder->observer, record);
+	} else if (can_write(recorder) && bounded_record(recorder, record) == VSP_OVER_LIMIT &&
+		   record->type == VSP_RECORD_MARK) {
+		/* A program with more marks than a file can hold is still worth recording. */
 		recorder->failure.status = VSP_OK;
 		recorder->lost_marks++;
 	}
@@ -86,8 +143,10 @@ void recorder_record(struct recorder *recorder, const struct vsp_record *record)
 void recorder_events(struct recorder *recorder, uint32_t thread, const struct vsp_event *events,
 		     size_t count)
 {
-	if (!recorder->failure.status && count)
-		vsp_writer_events(recorder->writer, thread, events, count, &recorder->failure);
+	if (recorder->window && !recorder->failure.status)
+		window_events(recorder->window, thread, events, count, &recorder->failure);
+	else if (can_write(recorder) && count)
+		bounded_events(recorder, thread, events, count);
 }
 
 void recorder_escape(struct recorder *recorder, uint32_t thread, uint64_t time_ns,
@@ -110,8 +169,10 @@ void recorder_ready(struct recorder *recorder, uint32_t thread, uint64_t time_ns
 
 void recorder_run(struct recorder *recorder, uint32_t thread, const struct event_run *run)
 {
-	if (!recorder->failure.status)
-		writer_run(recorder->writer, thread, run, &recorder->failure);
+	if (recorder->window && !recorder->failure.status)
+		window_run(recorder->window, thread, run, &recorder->failure);
+	else if (can_write(recorder))
+		bounded_run(recorder, thread, run);
 }
 
 void recorder_property(struct recorder *recorder, const char *key, const char *value)
@@ -131,7 +192,7 @@ void recorder_clock(struct recorder *recorder)
 void recorder_control(struct recorder *recorder, uint64_t time_ns, uint32_t process,
 		      uint32_t thread, bool on)
 {
-	if (recorder->controls++ < MAX_CONTROL_RECORDS)
+	if (recorder->window || recorder->controls++ < MAX_CONTROL_RECORDS)
 		recorder_put(recorder, CONTROL, control, time_ns, process, thread, on);
 }
 
@@ -161,11 +222,15 @@ void recorder_hurry(struct recorder *recorder, bool hurry)
 {
 	if (recorder->writer)
 		vsp_writer_set(recorder->writer, VSP_WRITER_HURRY, hurry);
+	if (recorder->window)
+		window_hurry(recorder->window, hurry);
 }
 
 void recorder_flush(struct recorder *recorder, uint32_t thread)
 {
-	if (!recorder->failure.status)
+	if (recorder->window)
+		window_flush(recorder->window, thread);
+	else if (can_write(recorder) && !recorder->bound.cause)
 		vsp_writer_flush(recorder->writer, thread, &recorder->failure);
 }
 
@@ -179,8 +244,10 @@ void recorder_finish(struct recorder *recorder)
 				" marks were not recorded: the file holds no more",
 				recorder->lost_marks);
 	recorder_clock(recorder);
-	if (!recorder->failure.status)
+	if (can_write(recorder))
 		vsp_writer_finish(recorder->writer, 0, &recorder->failure);
+	vsp_writer_free(recorder->writer);
+	recorder->writer = NULL;
 	if (!fstat(recorder->fd, &info))
 		recorder->file_bytes = (uint64_t)info.st_size;
 	if (close(recorder->fd) && !recorder->failure.status) {

@@ -1,10 +1,13 @@
 /*
- * Writes the session's file, whose descriptor and ids it owns. After the first failure it takes
- * everything and writes nothing.
+ * Writes the session's file, whose descriptor and ids it owns, or fills a flight recorder's window
+ * in its place. After the first failure it takes everything and writes nothing. Once the file has
+ * reached its bound, it writes only what ends and explains the things that are in it.
  */
 #ifndef COLLECTOR_MONITOR_FILE_RECORDER_H
 #define COLLECTOR_MONITOR_FILE_RECORDER_H
 
+#include "collector/monitor/file/bound.h"
+#include "collector/monitor/file/deadlines.h"
 #include "collector/monitor/file/escape.h"
 #include "collector/monitor/os/clock.h"
 #include "common/array.h"
@@ -17,7 +20,13 @@
 struct recorder {
 	int fd;
 	const struct session_clock *clock;
-	struct vsp_writer *writer;
+	struct vsp_writer *writer; /* NULL if there is a window, and once the file is finished */
+	struct window *window;
+	struct bound bound;
+	struct deadlines deadlines;
+	/* Is shown each record that the window has taken. It may be NULL. */
+	void (*observe)(void *observer, const struct vsp_record *record);
+	void *observer;
 	struct vsp_error failure;
 	uint32_t last_ids[VSP_RECORD_FUNCTION + 1]; /* by the type of record */
 	uint64_t calls;				    /* that are entries in the file */
@@ -36,6 +45,13 @@ struct recorder {
 struct vsp_text text_of(const char *string);
 
 void recorder_init(struct recorder *recorder, int fd, const struct session_clock *clock);
+/* The same with a window of this size. Nothing is written to fd. */
+void recorder_init_keeping(struct recorder *recorder, int fd, const struct session_clock *clock,
+			   uint64_t keep_bytes);
+/* Each has a session id of its own. */
+struct vsp_header recorder_new_header(const struct session_clock *clock);
+/* As bound_init. */
+void recorder_set_bound(struct recorder *recorder, uint64_t size_bytes, bool watches_disk);
 void recorder_release(struct recorder *recorder);
 /* The id for a new process, thread, module or function, whose record must be written next. */
 uint32_t recorder_new_id(struct recorder *recorder, enum vsp_record_type type);

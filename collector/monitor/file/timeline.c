@@ -37,6 +37,8 @@ void timeline_release(struct timeline *timeline)
 	array_release(timeline->run_codes);
 	array_release(timeline->run_times);
 	array_release(timeline->run_frames);
+	if (!timeline->timed.open.count)
+		array_release(timeline->timed.open);
 }
 
 void timeline_add(struct timeline *timeline, enum vsp_event_kind kind, uint64_t time_ns,
@@ -50,6 +52,9 @@ void timeline_add(struct timeline *timeline, enum vsp_event_kind kind, uint64_t 
 						       .size = timeline->after_gap });
 	timeline->after_gap = false;
 	timeline->recorder->calls += kind == VSP_EVENT_ENTER;
+	if (timeline->recorder->deadlines.missed)
+		deadlines_take(&timeline->recorder->deadlines, &timeline->timed, timeline->thread,
+			       &timeline->held.items[timeline->held.count - 1]);
 }
 
 void timeline_add_escape(struct timeline *timeline, uint64_t time_ns, const struct escape *escape)
@@ -78,6 +83,10 @@ struct run_cursor timeline_run_room(struct timeline *timeline, size_t events)
 void timeline_add_run(struct timeline *timeline, struct run_cursor end, uint64_t end_ns,
 		      uint32_t calls, uint32_t closed)
 {
+	size_t frames_before =
+		timeline->runs.count ? timeline->runs.items[timeline->runs.count - 1].frames : 0;
+
+	timeline->timed.depth += timeline->run_frames.count - frames_before - closed;
 	timeline->run_codes.count = end.codes - timeline->run_codes.items;
 	timeline->run_times.count = end.times - timeline->run_times.items;
 	timeline_add(timeline, (enum vsp_event_kind)EVENT_RUN, end_ns,
@@ -101,6 +110,7 @@ void timeline_stall(struct timeline *timeline, uint64_t time_ns)
 	stall = &timeline->held.items[timeline->held.count - 1];
 	stall->time_ns = timeline->last_ns = time_ns;
 	stall->as.value += time_ns - from_ns;
+	timeline->timed.stalled_ns += time_ns - from_ns;
 }
 
 static uint64_t time_before(const struct timeline *timeline, size_t index)

@@ -44,6 +44,7 @@ struct timeline {
 	int64_t owed_ns;	       /* off-CPU time too small to place yet */
 	bool after_gap;		       /* collection has been off since the latest event */
 	bool unflushed;
+	struct timed_calls timed;
 };
 
 void timeline_init(struct timeline *timeline, struct recorder *recorder, uint32_t thread,

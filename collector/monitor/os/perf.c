@@ -42,7 +42,8 @@ struct perf {
 
 	pthread_mutex_t lock; /* for the rest, and the buffers' tails */
 	struct observations queue;
-	uint64_t queued_bytes, order, lost;
+	uint64_t queued_bytes, order;
+	_Atomic uint64_t lost; /* a forked copy reads it, in which the lock may be held for good */
 	uint64_t unwrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
@@ -296,10 +297,5 @@ void perf_take(struct perf *perf, uint64_t until_ns, struct observations *out)
 
 uint64_t perf_lost(struct perf *perf)
 {
-	uint64_t lost;
-
-	pthread_mutex_lock(&perf->lock);
-	lost = perf->lost;
-	pthread_mutex_unlock(&perf->lock);
-	return lost;
+	return perf->lost;
 }

@@ -48,6 +48,24 @@ static void print_control(FILE *out, const struct control *control, const char *
 	free(clean);
 }
 
+static void print_bounds(const struct session *session, FILE *out)
+{
+	const struct recorder *recorder = &session->recording.recorder;
+
+	if (session->flight)
+		flight_print_status(session->flight, out);
+	if (recorder->bound.size_bytes)
+		fprintf(out, "Size              %s of at most %s\n",
+			figure_bytes(recorder->writer ? writer_written_bytes(recorder->writer) :
+							recorder->file_bytes)
+				.text,
+			figure_bytes(recorder->bound.size_bytes).text);
+	if (recorder->bound.cause)
+		fprintf(out, "Stopped           %s\n",
+			recorder->bound.cause == BOUND_BY_SIZE ? "at /maxsize" :
+								 "before the disk was full");
+}
+
 static void print_status(const struct session *session, FILE *out)
 {
 	const struct arena *arena = session->recording.arena;
@@ -67,6 +85,7 @@ static void print_status(const struct session *session, FILE *out)
 	if (session->recording.interval_ns)
 		fprintf(out, "Samples           %s\n",
 			figure_count(session->recording.recorder.samples).text);
+	print_bounds(session, out);
 	fprintf(out, "Global            ");
 	print_control(out, &arena->header->run, "");
 	for (uint32_t i = 0; i < session->tasks.process_slots && shown < STATUS_THREADS; i++) {
@@ -92,6 +111,8 @@ static enum reply_code begin_shutdown(const struct session *session, FILE *out)
 {
 	char *names = processes_describe(&session->tasks);
 
+	if (session->flight)
+		flight_expect_end(session->flight);
 	fputs(names, out);
 	free(names);
 	return REPLY_WAITING;
@@ -142,6 +163,14 @@ enum reply_code command_run(struct session *session, const struct request *reque
 	case REQUEST_STATUS:
 		print_status(session, out);
 		return REPLY_DONE;
+	case REQUEST_SNAPSHOT:
+		if (session->flight && !session->closed)
+			return REPLY_WAITING;
+		fputs(session->flight ? "the session has closed its file\n" :
+					"the session writes all that it records to its file; for "
+					"snapshots, start it with /keep\n",
+		      out);
+		return REPLY_FAILED;
 	case REQUEST_DETACH:
 		session_detach(session);
 		return REPLY_DONE;

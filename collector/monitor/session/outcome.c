@@ -147,8 +147,9 @@ void outcome_record(struct tasks *tasks)
 				why_no_calls(tasks));
 }
 
-static void describe_file(FILE *out, const struct recording *recording, const char *path)
+static void describe_file(FILE *out, const struct session *session, const char *path)
 {
+	const struct recording *recording = &session->recording;
 	const struct recorder *recorder = &recording->recorder;
 	uint64_t calls = recorder->calls + recorder->counted_calls;
 
@@ -160,13 +161,17 @@ static void describe_file(FILE *out, const struct recording *recording, const ch
 		fprintf(out, "%s %s, by %s,", figure_count(recorder->samples).text,
 			plural(recorder->samples, "sample", "samples"),
 			recording->os->perf ? "perf events" : "a timer");
+	if (session->flight)
+		fprintf(out, " and kept the last %s",
+			figure_time(flight_kept_ns(session->flight)).text);
 	fprintf(out, " in %s (%s)\n", path, figure_bytes(recorder->file_bytes).text);
 }
 
-char *outcome_describe(const struct recording *recording, const char *path)
+char *outcome_describe(const struct session *session)
 {
+	const struct recording *recording = &session->recording;
 	const struct recorder *recorder = &recording->recorder;
-	char *text = NULL, *shown = must(text_clean(path, TEXT_LINE));
+	char *text = NULL, *shown = must(text_clean(session->path, TEXT_LINE));
 	FILE *out = must_open_text(&text);
 
 	array_each(message, recorder->messages)
@@ -181,11 +186,13 @@ char *outcome_describe(const struct recording *recording, const char *path)
 			"lists\n",
 			figure_count(recording->catalog.removed).text,
 			plural(recording->catalog.removed, "function", "functions"));
+	if (session->flight)
+		flight_print_outcome(session->flight, out);
 	if (recorder->failure.status)
 		fprintf(out, "cannot write %s: %s; it holds what was recorded until then\n", shown,
 			recorder->failure.message);
 	else
-		describe_file(out, recording, shown);
+		describe_file(out, session, shown);
 	free(shown);
 	fclose(out);
 	return text;

@@ -19,6 +19,7 @@ struct client {
 	struct watch watch;
 	struct client *next;
 	uint32_t pid;
+	uint64_t snapshot_ticket; /* 0 unless it waits for one */
 	bool awaits_end;
 };
 
@@ -116,7 +117,10 @@ static void serve_command(struct session *session, struct client *client, struct
 	fclose(out);
 	reply(client, code, text);
 	free(text);
-	client->awaits_end |= code == REPLY_WAITING;
+	if (code == REPLY_WAITING && request->head.type == REQUEST_SNAPSHOT)
+		client->snapshot_ticket = flight_ask(session->flight);
+	else
+		client->awaits_end |= code == REPLY_WAITING;
 }
 
 static void client_ready(void *owner)
@@ -181,9 +185,26 @@ void server_init(struct server *server, struct session *session, int listener)
 	listeners_init(&server->listeners, listener);
 }
 
+static void answer_snapshots(struct server *server)
+{
+	for (struct client *client = server->clients; client; client = client->next) {
+		const char *answer = NULL;
+		bool succeeded;
+
+		if (client->snapshot_ticket)
+			answer = flight_answer(server->session->flight, client->snapshot_ticket,
+					       &succeeded);
+		if (!answer)
+			continue;
+		reply(client, succeeded ? REPLY_DONE : REPLY_FAILED, answer);
+		client->snapshot_ticket = 0;
+	}
+}
+
 void server_step(struct server *server)
 {
 	session_step(server->session);
+	answer_snapshots(server);
 	listeners_tend(&server->listeners);
 }
 
@@ -198,10 +219,11 @@ bool server_wants_shutdown(const struct server *server)
 bool server_finish(struct server *server)
 {
 	bool succeeded = session_close(server->session);
-	char *outcome = outcome_describe(&server->session->recording, server->session->path);
+	char *outcome = outcome_describe(server->session);
 
 	/* The name is given up first, so that a new session can start as soon as we answer. */
 	listeners_release(&server->listeners);
+	answer_snapshots(server);
 	while (server->clients) {
 		if (server->clients->awaits_end)
 			reply(server->clients, succeeded ? REPLY_DONE : REPLY_FAILED, outcome);

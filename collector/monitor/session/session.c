@@ -9,6 +9,7 @@
 #include "collector/monitor/session/outcome.h"
 #include "collector/monitor/tasks/audit.h"
 #include "collector/monitor/tasks/processes.h"
+#include "collector/monitor/tasks/pruning.h"
 #include "collector/monitor/tasks/threads.h"
 
 #define BUSY_NS (NS_PER_MS / 2)
@@ -49,6 +50,18 @@ static void record_sampling(struct recording *recording)
 	recorder_property(&recording->recorder, PROPERTY_INTERVAL, interval);
 }
 
+static void locate(struct recording *recording)
+{
+	catalog_locate(&recording->catalog);
+	places_locate(&recording->places);
+}
+
+static void complete_snapshot(struct tasks *tasks)
+{
+	locate(tasks->recording);
+	outcome_record(tasks);
+}
+
 void session_init(struct session *session, struct os *os, struct session_options *options,
 		  const char *name, const char *path, int fd)
 {
@@ -73,7 +86,12 @@ void session_init(struct session *session, struct os *os, struct session_options
 				     options->max_overhead > 0 || options->mode == MODE_SAMPLE;
 	os->arena.layout.mode = options->mode;
 	os->arena.header->has_counters = options->mode == MODE_COUNT;
-	recorder_init(&recording->recorder, fd, &os->clock);
+	if (options->flight.keep_bytes)
+		recorder_init_keeping(&recording->recorder, fd, &os->clock,
+				      options->flight.keep_bytes);
+	else
+		recorder_init(&recording->recorder, fd, &os->clock);
+	recorder_set_bound(&recording->recorder, options->max_bytes, options->spares_disk);
 	record_options(&recording->recorder, options);
 	record_sampling(recording);
 	recorder_flush(&recording->recorder, 0);
@@ -82,6 +100,8 @@ void session_init(struct session *session, struct os *os, struct session_options
 	recording->limiter =
 		(struct limiter){ .catalog = &recording->catalog, .share = options->max_overhead };
 	tasks_init(tasks, recording);
+	if (options->flight.keep_bytes)
+		session->flight = flight_new(&options->flight, tasks, path, complete_snapshot);
 	tasks->probes_all = options->probes_all;
 	catalog_publish_triggers(&recording->catalog, 0, &tasks->begins_off);
 	if (options->begins_off || tasks->begins_off >> LEVEL_GLOBAL & 1)
@@ -108,12 +128,6 @@ void session_mark(struct session *session, enum vsp_mark_origin origin, int64_t 
 					tasks_harvest(&session->tasks) :
 					clock_now_ns(session->recording.clock),
 		     .marker = marker, .text = text_of(text), .origin = origin);
-}
-
-static void locate(struct recording *recording)
-{
-	catalog_locate(&recording->catalog);
-	places_locate(&recording->places);
 }
 
 static void keep_schedule(struct session *session, uint64_t now_ns)
@@ -144,7 +158,9 @@ static void keep_schedule(struct session *session, uint64_t now_ns)
 		audit_those_due(&session->tasks, now_ns);
 	if (flush && !session->tasks.live_processes)
 		locate(&session->recording);
+	bound_tend(&session->recording.recorder.bound, session->recording.recorder.writer, now_ns);
 	if (flush) {
+		tasks_prune(&session->tasks);
 		recorder_flush(&session->recording.recorder, 0);
 		session->flush_due_ns = now_ns + FLUSH_NS;
 	}
@@ -168,8 +184,15 @@ void session_step(struct session *session)
 	tasks_pass(&session->tasks);
 	if (!recording->has_stopped)
 		keep_schedule(session, clock_now_ns(recording->clock));
+	if (session->flight && !session->closed)
+		flight_step(session->flight);
 	if (recording->recorder.failure.status)
 		session_detach(session);
+	/* A server may run on for days, and its file is not to wait for that. */
+	if (recording->recorder.bound.cause && !session->closed) {
+		session_close(session);
+		say("%s can grow no further, so recording has stopped", session->path);
+	}
 }
 
 void session_detach(struct session *session)
@@ -196,16 +219,22 @@ bool session_close(struct session *session)
 	if (!session->closed) {
 		session_detach(session);
 		session->closed = true;
+		if (session->flight)
+			flight_drain(session->flight);
 		locate(recording);
 		fetch_symbols(&recording->places);
 		outcome_record(&session->tasks);
+		if (session->flight)
+			flight_finish(session->flight);
 		recorder_finish(&recording->recorder);
 	}
-	return !recording->recorder.failure.status;
+	return !recording->recorder.failure.status &&
+	       recording->recorder.bound.cause != BOUND_BY_DISK;
 }
 
 void session_release(struct session *session)
 {
+	flight_free(session->flight);
 	tasks_release(&session->tasks);
 	places_release(&session->recording.places);
 	limiter_release(&session->recording.limiter);

@@ -5,12 +5,16 @@
 #ifndef COLLECTOR_MONITOR_SESSION_SESSION_H
 #define COLLECTOR_MONITOR_SESSION_SESSION_H
 
+#include "collector/monitor/flight/flight.h"
 #include "collector/monitor/tasks/tasks.h"
 
 struct session_options {
 	struct selection selection;
 	enum session_mode mode;
 	struct sampling_options sampling;
+	struct flight_options flight;
+	uint64_t max_bytes; /* of the file; 0 for no limit */
+	bool spares_disk;   /* recording stops before the disk is full */
 	uint64_t automark_ns;
 	double max_overhead; /* as a share; 0 for no limit */
 	bool begins_off;
@@ -22,6 +26,7 @@ struct session {
 	const char *name, *path;
 	struct recording recording;
 	struct tasks tasks;
+	struct flight *flight; /* NULL without /keep */
 	uint64_t flush_due_ns, counters_due_ns, clock_due_ns, automark_due_ns;
 	bool closed;
 };

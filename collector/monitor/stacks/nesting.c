@@ -10,6 +10,7 @@ enum {
 	PREFETCH_CELLS = 128,
 	CELL_ID_MASK = (1 << CELL_FUNCTION_BITS) - 1,
 	SHORT_FUNCTIONS = RUN_STEPS_END - CODE_RESERVED,
+	TIMED_SEARCH_FRAMES = 64,
 };
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -22,6 +23,7 @@ struct batch {
 	const uint32_t *file_ids;
 	struct plain_call *plain_calls;
 	const uint8_t *sources;
+	struct deadlines deadlines; /* a copy; the calls of its functions are left to frames.h */
 	const struct frame *first_frame, *last_frame; /* the first that is shown stays open */
 	uint64_t lap, stack_base;
 	uint64_t fraction, scale, short_steps;
@@ -133,6 +135,8 @@ ALWAYS_INLINE bool take_binary(const struct batch *batch, struct place *at, uint
 			return true;
 		}
 	}
+	if (unlikely(deadline_of(&batch->deadlines, function)))
+		return false;
 	if (at->records && function == batch->file_ids[id] && function < SHORT_FUNCTIONS)
 		note_plain(&batch->plain_calls[id], function);
 	push(at, (struct frame){ address, 0, id, function }, *steps);
@@ -153,7 +157,8 @@ ALWAYS_INLINE bool take_hook(const struct batch *batch, struct place *at, uint64
 		return true;
 	}
 	if (unlikely(id >> CELL_FUNCTION_BITS || at->top >= batch->last_frame ||
-		     (int32_t)batch->file_ids[id] <= 0))
+		     (int32_t)batch->file_ids[id] <= 0 ||
+		     deadline_of(&batch->deadlines, batch->file_ids[id])))
 		return false;
 	push(at, (struct frame){ address, 0, (uint32_t)id, batch->file_ids[id] }, *steps);
 	*steps = 0;
@@ -301,6 +306,22 @@ LOOP(take_hook_cells, false, true)
 LOOP(follow_binary_cells, true, false)
 LOOP(follow_hook_cells, false, false)
 
+/* The innermost timed call stays open too. If that is far down, so does a frame above it. */
+static const struct frame *lowest_to_keep(const struct thread_stacks *stacks,
+					  const struct frame *first)
+{
+	const struct timed_calls *timed = &stacks->context.timeline->timed;
+	const struct frame *frame = stack_top(stacks->current);
+
+	if (!timed->open.count)
+		return first;
+	for (int i = 0; i < TIMED_SEARCH_FRAMES && frame > first &&
+			frame->function != timed->open.items[timed->open.count - 1].function;
+	     i++)
+		frame--;
+	return frame;
+}
+
 static struct batch begin_batch(const struct thread_stacks *stacks, struct cell_span span,
 				const struct session_clock *clock, bool binary)
 {
@@ -318,7 +339,8 @@ static struct batch begin_batch(const struct thread_stacks *stacks, struct cell_
 		.file_ids = binary ? ids->binary_ids : ids->hook_ids,
 		.plain_calls = ids->plain_calls,
 		.sources = ids->sources,
-		.first_frame = first,
+		.deadlines = stacks->context.timeline->recorder->deadlines,
+		.first_frame = lowest_to_keep(stacks, first),
 		.last_frame =
 			stack->frames.items + (most < STACK_MAX_DEPTH ? most : STACK_MAX_DEPTH),
 		.lap = span.lap,

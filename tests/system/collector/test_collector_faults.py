@@ -225,7 +225,7 @@ def test_a_killed_monitor_harms_neither_the_program_nor_the_next_session(compile
 @pytest.mark.seeded
 def test_a_disk_that_fills_at_any_size_costs_only_the_end_of_the_file(compiler):
     program, steps, kept = victims(compiler), 400000, 0
-    options = " ".join(["/output:small/out.vsp", *unprobed_in(program)])
+    options = " ".join(["/maxsize:none", "/output:small/out.vsp", *unprobed_in(program)])
     ways = [
         (f"vsperf {options} {program} board {steps}", 125),
         (f"vsperfcmd /start:trace {options} /launch:{program} /args:'board {steps}' /shutdown", 2),

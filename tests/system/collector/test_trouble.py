@@ -113,7 +113,7 @@ def test_under_a_limit_on_file_size_the_file_ends_in_a_whole_chunk(compiler):
 def test_on_a_full_disk_the_file_ends_in_a_whole_chunk():
     script = (
         "mkdir small && mount -t tmpfs -o size=600k none small && "
-        f"vsperf /output:small/ {build('endings.c')} long_run; status=$?; "
+        f"vsperf /maxsize:none /output:small/ {build('endings.c')} long_run; status=$?; "
         "cp small/* . && exit $status"
     )
     done = run("unshare", "--mount", "sh", "-c", script, status=125)
