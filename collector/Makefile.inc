@@ -245,6 +245,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/window/roster.c \
 	collector/monitor/window/roster.h \
 	collector/monitor/window/store.h \
+	collector/monitor/window/tape.c \
+	collector/monitor/window/tape.h \
 	collector/monitor/window/window.h \
 	collector/monitor/window/write.c \
 	collector/monitor/os/clock.c \

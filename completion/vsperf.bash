@@ -61,6 +61,7 @@ _vsperf_value() {
 		;;
 	sort:*) choices=(total own cpu waiting blocked ready calls mean median p90 p99 max samples name) ;;
 	diffcolumn:*) choices=(calls total own totalcpu cpu) ;;
+	maxsize:*) choices=(none) ;;
 	csv:ide) choices=(ide) ;;
 	process:* | thread:*) ;;
 	symbolpath:*)

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from browsing import browser_figures
 from figures import Figure
 from files import files_figures
+from flight import flight_figures
 from instructions import check_valgrind, instruction_figures
 from loading import loading_figures
 from modes import MODES, mode_figures, thread_figures, timer_figures
@@ -56,6 +57,7 @@ SECTIONS = {
     "specs": fixed(spec_figures, "thousands of FuncSpecs and budget rules, on cc1plus"),
     "loading": fixed(loading_figures, "thousands of libraries, and the runtime's address space"),
     "browser": fixed(browser_figures, "vsperftui"),
+    "flight": Section(flight_figures, "the flight recorder's memory over ten minutes, on Redis"),
 }
 QUICK_SECTIONS = ["modes", "threads", "instructions"]
 EXAMPLES = """
@@ -91,6 +93,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, help="by default 7; modes and threads take up to 3")
     parser.add_argument("--seconds", type=float, help="of an unprofiled run; by default 2.5")
     parser.add_argument(
+        "--flight-seconds", type=float, help="of flight recording; by default 600, or 20 if quick"
+    )
+    parser.add_argument(
         "--explain", action="store_true", help="list the functions whose shares are most wrong"
     )
     parser.add_argument(
@@ -104,7 +109,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    if not all(map(shutil.which, ("perf", "uftrace"))) or not DUKTAPE.exists():
+    has_rivals = all(map(shutil.which, ("perf", "uftrace"))) and DUKTAPE.exists()
+    if not has_rivals and arguments.only != ["flight"]:
         sys.exit("perf, uftrace and duktape-dev are needed: run ./bootstrap.sh deps")
     build = arguments.build.resolve()
     plan = Plan(
@@ -112,6 +118,7 @@ def main() -> int:
         work=build / "bench-work",
         rounds=arguments.rounds or (1 if arguments.quick else 7),
         seconds=arguments.seconds or (0.6 if arguments.quick else 2.5),
+        flight_seconds=arguments.flight_seconds or (20 if arguments.quick else 600),
         workloads=tuple(arguments.workload),
         modes=tuple(arguments.mode),
         valgrind=arguments.valgrind,

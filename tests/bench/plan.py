@@ -15,6 +15,7 @@ class Plan:
     work: Path
     rounds: int
     seconds: float
+    flight_seconds: float
     # When either of these is empty, each section takes its usual ones.
     workloads: tuple[str, ...]
     modes: tuple[str, ...]

@@ -47,8 +47,10 @@ void deadlines_take(const struct deadlines *deadlines, struct timed_calls *calls
 {
 	uint32_t function = (uint32_t)event->as.value;
 
+	if (event->kind == VSP_EVENT_ENTER && calls->depth < calls->inherited_depth)
+		calls->inherited_depth = calls->depth;
 	if (event->kind == VSP_EVENT_ENTER || event->kind == VSP_EVENT_RESUME) {
-		if (deadline_of(deadlines, function))
+		if (deadline_of(deadlines, function) && calls->depth >= calls->inherited_depth)
 			array_push(calls->open,
 				   (struct timed_call){ event->time_ns, calls->stalled_ns,
 							calls->depth, function });

@@ -4,6 +4,7 @@
  *
  * A call is timed for as long as its frame is open in the file, less the time for which its thread
  * stalled in the runtime. The clock starts afresh when a fiber goes on or collection is turned on.
+ * A forked child does not time the calls that it inherits, from which it may never return.
  */
 #ifndef COLLECTOR_MONITOR_FILE_DEADLINES_H
 #define COLLECTOR_MONITOR_FILE_DEADLINES_H
@@ -35,7 +36,8 @@ struct timed_call {
 /* One thread's. Start from zeroes. */
 struct timed_calls {
 	ARRAY(struct timed_call) open;
-	uint64_t depth; /* of the thread's stack in the file */
+	uint64_t depth;		  /* of the thread's stack in the file */
+	uint64_t inherited_depth; /* frames below this may be a forking parent's calls */
 	uint64_t stalled_ns;
 };
 

@@ -4,7 +4,7 @@
 enum {
 	FREE_ENTRIES = 4096,
 	/* A parent may announce a child after that has ended, but not by so much. */
-	REMEMBERED_MS = 60000,
+	REMEMBERED_MS = 10000,
 };
 
 static bool is_live_thread(const struct tasks *tasks, const struct map_entry *entry)

@@ -84,6 +84,8 @@ static void thread_new(struct tasks *tasks, uint32_t index, struct process *proc
 					    &thread->timeline, tasks->catch_up, thread });
 	if (thread->record.tid == process->record.pid)
 		fibers_inherit(&thread->stacks);
+	if (thread->record.tid == process->record.pid && process->has_inherited)
+		thread->timeline.timed.inherited_depth = UINT64_MAX;
 	set_kernel_name(thread, arena->threads[index].kernel_name);
 	put_thread(thread);
 

@@ -21,19 +21,16 @@ static void seal(struct window *window, struct member *thread)
 	encoder_seal(thread->encoder, &window->codec, window->hurry, payload, &summary);
 	must_succeed(!payload->failed);
 	summary.type = VSP_CHUNK_EVENTS;
-	chunk = must(malloc(sizeof(*chunk) + payload->size));
-	*chunk = (struct chunk_item){
-		.item = { .kind = ITEM_CHUNK,
-			  .time_ns = summary.end_ns,
-			  .bytes = sizeof(*chunk) + payload->size,
-			  .member = thread },
-		.sealed = { summary, thread->encoder->depth,
-			    memcpy(chunk + 1, payload->data, payload->size), payload->size },
-	};
+	chunk = (struct chunk_item *)queue_add(window, ITEM_CHUNK, summary.end_ns,
+					       sizeof(*chunk) + payload->size, 0);
+	chunk->item.member = thread;
+	chunk->sealed = (struct sealed_chunk){ summary, thread->encoder->depth,
+					       memcpy(chunk + 1, payload->data, payload->size),
+					       payload->size };
 	*(thread->first ? &thread->last->next : &thread->first) = chunk;
 	thread->last = chunk;
 	thread->encoder->step_ns = window->step_ns;
-	queue_add(window, &chunk->item);
+	queue_trim(window);
 }
 
 static struct member *live_thread(const struct window *window, uint32_t id)
@@ -47,8 +44,12 @@ void window_flush(struct window *window, uint32_t id)
 {
 	struct member *thread = live_thread(window, id);
 
-	if (thread)
-		seal(window, thread);
+	if (!thread)
+		return;
+	seal(window, thread);
+	/* Of thousands of threads, most may never be busy again. */
+	buffer_release(&thread->encoder->functions);
+	buffer_release(&thread->encoder->times);
 }
 
 enum vsp_status window_events(struct window *window, uint32_t id, const struct vsp_event *events,

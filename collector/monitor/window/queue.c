@@ -20,11 +20,7 @@ void window_free(struct window *window)
 {
 	if (!window)
 		return;
-	for (struct item *item = window->oldest, *next; item; item = next) {
-		next = item->next;
-		free(item->record);
-		free(item);
-	}
+	tape_release(&window->tape);
 	records_release(window);
 	vsp_decoder_free(window->decoder);
 	codec_release(&window->codec);
@@ -46,16 +42,24 @@ static void drop_oldest(struct window *window)
 		window->horizon_ns = item->time_ns + 1;
 	window->bytes -= item->bytes;
 	window->oldest = item->next;
-	free(item->record);
-	free(item);
+	tape_drop_oldest(&window->tape);
 }
 
-void queue_add(struct window *window, struct item *item)
+struct item *queue_add(struct window *window, enum item_kind kind, uint64_t time_ns, size_t bytes,
+		       size_t owned_bytes)
 {
+	struct item *item = tape_add(&window->tape, bytes);
+
+	*item = (struct item){ .kind = kind, .time_ns = time_ns, .bytes = bytes + owned_bytes };
 	*(window->oldest ? &window->newest->next : &window->oldest) = item;
 	window->newest = item;
 	window->bytes += item->bytes;
-	while (window->bytes > window->most_bytes && window->oldest != item)
+	return item;
+}
+
+void queue_trim(struct window *window)
+{
+	while (window->bytes > window->most_bytes && window->oldest != window->newest)
 		drop_oldest(window);
 }
 
@@ -67,10 +71,8 @@ void window_drop_before(struct window *window, uint64_t time_ns)
 
 void window_note_harvest(struct window *window, uint64_t time_ns)
 {
-	struct item *item = must_calloc(1, sizeof(*item));
-
-	*item = (struct item){ .kind = ITEM_HARVEST, .time_ns = time_ns, .bytes = sizeof(*item) };
-	queue_add(window, item);
+	queue_add(window, ITEM_HARVEST, time_ns, sizeof(struct item), 0);
+	queue_trim(window);
 }
 
 void window_freeze(struct window *window)

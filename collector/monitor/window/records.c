@@ -14,18 +14,25 @@ enum {
 	BLOCK_BYTES = 16,
 };
 
+/* Leaves the record's bytes in the scratch buffer. Returns the size of a struct kept for them. */
+static size_t encode(struct window *window, const struct vsp_record *record)
+{
+	window->scratch.size = 0;
+	record_encode(&window->scratch, record);
+	must_succeed(!window->scratch.failed);
+	return sizeof(struct kept) + window->scratch.size;
+}
+
+static struct kept *fill_in(const struct window *window, struct kept *kept)
+{
+	kept->size = window->scratch.size;
+	memcpy(kept->bytes, window->scratch.data, kept->size);
+	return kept;
+}
+
 static struct kept *keep(struct window *window, const struct vsp_record *record)
 {
-	struct buffer *bytes = &window->scratch;
-	struct kept *kept;
-
-	bytes->size = 0;
-	record_encode(bytes, record);
-	must_succeed(!bytes->failed);
-	kept = must(malloc(sizeof(*kept) + bytes->size));
-	kept->size = bytes->size;
-	memcpy(kept->bytes, bytes->data, bytes->size);
-	return kept;
+	return fill_in(window, must(malloc(encode(window, record))));
 }
 
 struct vsp_record kept_record(const struct kept *kept)
@@ -103,15 +110,6 @@ static void define_member(struct window *window, struct roster *roster, uint64_t
 	replace(window, &member->record, record);
 }
 
-static void enqueue(struct window *window, struct item item)
-{
-	struct item *copy = must(malloc(sizeof(*copy)));
-
-	*copy = item;
-	copy->bytes += sizeof(*copy) + BLOCK_BYTES + kept_bytes(item.record);
-	queue_add(window, copy);
-}
-
 /* From its end on, a member's memory counts towards the window's. */
 static void end_member(struct window *window, struct member *member, enum item_kind kind,
 		       uint64_t time_ns, const struct vsp_record *record)
@@ -127,9 +125,8 @@ static void end_member(struct window *window, struct member *member, enum item_k
 	bytes += kept_bytes(member->record) + kept_bytes(member->name) + kept_bytes(member->end);
 	array_each(notice, member->notices.all)
 		bytes += kept_bytes(*notice);
-	enqueue(window,
-		(struct item){
-			.kind = kind, .time_ns = time_ns, .bytes = bytes, .member = member });
+	queue_add(window, kind, time_ns, sizeof(struct item), bytes)->member = member;
+	queue_trim(window);
 }
 
 static void define(struct window *window, struct kept_list *list, uint64_t id,
@@ -142,9 +139,10 @@ static void define(struct window *window, struct kept_list *list, uint64_t id,
 
 static void keep_passing(struct window *window, uint64_t time_ns, const struct vsp_record *record)
 {
-	enqueue(window, (struct item){ .kind = ITEM_RECORD,
-				       .time_ns = time_ns,
-				       .record = keep(window, record) });
+	size_t bytes = sizeof(struct item) + encode(window, record);
+
+	fill_in(window, item_record(queue_add(window, ITEM_RECORD, time_ns, bytes, 0)));
+	queue_trim(window);
 }
 
 static void keep_lasting(struct window *window, struct kept_list *list,

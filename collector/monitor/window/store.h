@@ -3,6 +3,7 @@
 #define COLLECTOR_MONITOR_WINDOW_STORE_H
 
 #include "collector/monitor/window/roster.h"
+#include "collector/monitor/window/tape.h"
 #include "collector/monitor/window/window.h"
 #include "common/array.h"
 #include "common/program.h"
@@ -37,8 +38,13 @@ struct item {
 	uint64_t time_ns;      /* of the last thing in it */
 	size_t bytes;	       /* of memory that dropping it gives back */
 	struct member *member; /* of a chunk or an end */
-	struct kept *record;
 };
+
+/* The record of an ITEM_RECORD follows it in memory. */
+static inline struct kept *item_record(struct item *item)
+{
+	return (struct kept *)(item + 1);
+}
 
 /* Its payload follows it in memory. */
 struct chunk_item {
@@ -65,6 +71,7 @@ struct window {
 	uint64_t most_bytes, bytes;
 	uint64_t horizon_ns;
 	struct item *oldest, *newest;
+	struct tape tape; /* holds them */
 	struct roster processes, threads;
 	struct kept_list modules, functions; /* by id, less 1 */
 	struct kept_list lasting;	     /* other records that hold for the whole session */
@@ -91,8 +98,14 @@ static inline struct member *member_find(const struct roster *roster, uint64_t i
 	return member_of(roster_find(roster, id));
 }
 
-/* queue.c. Takes over the item, and drops the oldest until there is room. */
-void queue_add(struct window *window, struct item *item);
+/*
+ * queue.c. Add an item of this size. The caller fills in the rest, and then trims the queue.
+ * owned_bytes is other memory that goes with it.
+ */
+struct item *queue_add(struct window *window, enum item_kind kind, uint64_t time_ns, size_t bytes,
+		       size_t owned_bytes);
+/* Drop the oldest, but never the newest, until the window is within its size. */
+void queue_trim(struct window *window);
 
 /* records.c. The record's texts point into what is kept. */
 struct vsp_record kept_record(const struct kept *kept);

@@ -99,9 +99,9 @@ static void put_members(struct copy *copy, const struct roster *roster)
 
 static void put_passing(struct copy *copy)
 {
-	for (const struct item *item = copy->window->oldest; item; item = item->next)
+	for (struct item *item = copy->window->oldest; item; item = item->next)
 		if (item->kind == ITEM_RECORD && item->time_ns >= copy->start_ns)
-			put_kept(copy, item->record);
+			put_kept(copy, item_record(item));
 }
 
 static void put_event(struct copy *copy, const struct member *thread, struct vsp_event event)

@@ -87,6 +87,13 @@ def snapshot_is_of_entry():
     return has_entry
 
 
+@both_sources
+def test_a_child_is_timed_in_its_own_calls_and_not_in_those_that_it_inherits(compiler):
+    fly("save 150", "/keep:1000s", "/snapshoton:save;dawdle,100ms", *EVERY_ONE, compiler=compiler)
+    (trace,) = with_call_of("dawdle")
+    assert header(trace)["Slow Call"] == "dawdle"
+
+
 @needs_samples
 def test_maxoverhead_leaves_a_watched_function_its_probes():
     options = ["/keep:1000s", "/maxoverhead:1", "/snapshoton:request,100ms", *EVERY_ONE]
