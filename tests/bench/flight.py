@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from figures import Figure
@@ -81,23 +82,28 @@ def growth(name: str, sizes_mb: list[float]) -> Figure:
     return Figure(f"  {name}'s peak, last quarter x first", [ratio], at_most=MOST_GROWTH)
 
 
-def rates(server: Redis) -> list[float]:
-    return [server.load(*LOAD) / 1000 for _ in range(3)]
+def kept_redis(plan: Plan) -> AbstractContextManager[Redis]:
+    options = ["/output:kept.vsp", f"/keep:{KEEP_MB}MB", "/snapshoton:call,10s"]
+    return redis(str(plan.build / "vsperf"), *options)
+
+
+def rate_figures(plan: Plan) -> list[Figure]:
+    to_file = redis(str(plan.build / "vsperf"), "/output:file.vsp")
+    with redis() as alone, to_file as filed, kept_redis(plan) as kept:
+        rounds = [[each.load(*LOAD) for each in (alone, filed, kept)] for _ in range(plan.rounds)]
+    return [
+        Figure("Redis alone: thousand GETs a second", [a / 1000 for a, _, _ in rounds]),
+        Figure("  traced with /keep and /snapshoton, x alone", [c / a for a, _, c in rounds]),
+        Figure("  x traced to a file", [c / b for _, b, c in rounds]),
+    ]
 
 
 def redis_figures(plan: Plan) -> list[Figure]:
-    vsperf = str(plan.build / "vsperf")
-    with redis() as server:
-        alone = rates(server)
-    with redis(vsperf, "/output:file.vsp") as server:
-        to_file = rates(server)
-        server.stop()
-    kept: list[float] = []
     server_mb: list[float] = []
-    with redis(vsperf, "/output:kept.vsp", f"/keep:{KEEP_MB}MB", "/snapshoton:call,10s") as server:
+    with kept_redis(plan) as server:
 
         def step() -> None:
-            kept.append(server.load(*LOAD) / 1000)
+            server.load(*LOAD)
             server_mb.append(resident_mb(server.pid))
 
         watch = Watch(plan, server.process.pid, plan.flight_seconds)
@@ -108,9 +114,6 @@ def redis_figures(plan: Plan) -> list[Figure]:
         *watch.figures("Redis", KEEP_MB),
         growth("the server", server_mb[-len(watch.sizes_mb) :]),
         Figure("  bytes in its file before the end", [on_disk]),
-        Figure("  thousand GETs a second, alone", alone),
-        Figure("  traced to a file", to_file),
-        Figure("  traced with /keep and /snapshoton", kept),
     ]
 
 
@@ -135,7 +138,7 @@ def flight_figures(plan: Plan) -> list[Figure]:
     place.mkdir(exist_ok=True)
     os.chdir(place)
     try:
-        return [*redis_figures(plan), *churn_figures(plan)]
+        return [*rate_figures(plan), *redis_figures(plan), *churn_figures(plan)]
     finally:
         os.chdir(before)
         shutil.rmtree(place)
