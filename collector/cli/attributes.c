@@ -77,6 +77,9 @@ void attributes_copy(const char *original, int fd, const char *path, enum likene
 {
 	struct stat info;
 
+	/* The path may be a link to a device. */
+	if (fstat(fd, &info) || !S_ISREG(info.st_mode))
+		return;
 	if (stat(original, &info))
 		die("%s: %m", original);
 	fchmod(fd, S_IRUSR | S_IWUSR);

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import struct
 from pathlib import Path
 
@@ -45,6 +46,16 @@ def test_the_classic_sequence(flags, standing):
     run(program)
     assert run_in_session(program).functions() == EVERYTHING
     assert record(program).functions() == EVERYTHING
+
+
+@needs_root
+def test_a_device_in_the_backups_place_keeps_its_owner_and_mode():
+    program = plain()
+    os.chown(program, 65534, 65534)
+    os.mknod("sink", stat.S_IFCHR | 0o600, os.stat("/dev/null").st_rdev)
+    os.symlink("sink", "app.orig")
+    run("vsinstr", program, status=None)
+    assert (os.stat("sink").st_mode & 0o777, os.stat("sink").st_uid) == (0o600, 0)
 
 
 def test_running_it_again_changes_the_selection_and_keeps_the_original(standing):
