@@ -46,7 +46,7 @@ def test_triggers_alone_do_not_hide_the_caller():
 
 @both_modes
 def test_rtld_next_begins_after_the_caller(mode):
-    env = {"LD_PRELOAD": str(plugin())}
+    env = {"LD_PRELOAD": str(plugin()), "ASAN_OPTIONS": "verify_asan_link_order=0"}
     options = [f"/mode:{mode}"]
     trace = record(asker(), "looks_up", options=options, env=env, same_output=False)
     assert calls(trace).items() >= {"by_dlsym": 1, "by_dlvsym": 1}.items()

@@ -21,7 +21,8 @@ def own_copies(program, *names):
     found = dict(re.findall(r"(\S+) => (\S+)", run("ldd", program).stdout))
     for name in names:
         shutil.copy(found[name], name)
-    return {"LD_PRELOAD": " ".join(str(Path(name).resolve()) for name in names)}
+    paths = " ".join(str(Path(name).resolve()) for name in names)
+    return {"LD_PRELOAD": paths, "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 def test_the_compilers_libraries_are_not_the_users_wherever_they_lie():
