@@ -9,7 +9,7 @@ TEST_PACKAGES="g++ clang llvm binutils libcmocka-dev libxml2-utils python3 pytho
 	libunwind-dev libunwind-14 libgc-dev golang-go liblua5.4-dev libsqlite3-dev nlohmann-json3-dev
 	valgrind gdb git lld mold mount util-linux tmux groff-base chromium libdevel-nytprof-perl cmark-gfm
 	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev bash-completion man-db xz-utils
-	libc6-dbg libdebuginfod1 bubblewrap libseccomp-dev redis-server redis-tools"
+	libc6-dbg libdebuginfod1 bubblewrap libseccomp-dev redis-server redis-tools postgresql procps"
 # npm only fetches speedscope, and may have come from elsewhere.
 command -v npm >/dev/null || TEST_PACKAGES="$TEST_PACKAGES npm"
 SPEEDSCOPE=1.25.0

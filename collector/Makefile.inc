@@ -20,9 +20,12 @@ protocol_sources = \
 	collector/machine/x86_64/stubs.h \
 	collector/protocol/arena.c \
 	collector/protocol/arena.h \
+	collector/protocol/attach.h \
 	collector/protocol/blocks.c \
 	collector/protocol/cells.h \
+	collector/protocol/descriptor.h \
 	collector/protocol/function_table.c \
+	collector/protocol/needed_calls.h \
 	collector/protocol/obstacle.h \
 	collector/protocol/plan.h \
 	collector/protocol/questions.h \
@@ -32,6 +35,8 @@ protocol_sources = \
 libvsperf_la_SOURCES = \
 	$(protocol_sources) \
 	collector/runtime/api.c \
+	collector/runtime/attach.c \
+	collector/runtime/attach.h \
 	collector/runtime/calibrate.c \
 	collector/runtime/calibrate.h \
 	collector/runtime/functions.c \
@@ -42,6 +47,9 @@ libvsperf_la_SOURCES = \
 	collector/runtime/start.h \
 	collector/runtime/tokens.c \
 	collector/runtime/arch/arch.h \
+	collector/runtime/arch/patch.h \
+	collector/runtime/core/code.c \
+	collector/runtime/core/code.h \
 	collector/runtime/core/connection.c \
 	collector/runtime/core/connection.h \
 	collector/runtime/core/control.c \
@@ -98,12 +106,16 @@ libvsperf_la_SOURCES = \
 	collector/runtime/linking/scan.h \
 	collector/runtime/linking/threads.c \
 	collector/runtime/linking/threads.h \
+	collector/runtime/linking/withdrawal.c \
+	collector/runtime/linking/withdrawal.h \
 	collector/runtime/linking/wrap_calls.c
 if X86_64
 libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/binary.h \
 	collector/runtime/arch/x86_64/binary_probe.S \
 	collector/runtime/arch/x86_64/counter.inc \
+	collector/runtime/arch/x86_64/finisher.c \
+	collector/runtime/arch/x86_64/finisher.h \
 	collector/runtime/arch/x86_64/imports.c \
 	collector/runtime/arch/x86_64/jump_buffer.c \
 	collector/runtime/arch/x86_64/jump_buffer.h \
@@ -114,9 +126,11 @@ libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/lookup.h \
 	collector/runtime/arch/x86_64/lookups.c \
 	collector/runtime/arch/x86_64/pairs.c \
+	collector/runtime/arch/x86_64/patch.c \
 	collector/runtime/arch/x86_64/patcher.c \
 	collector/runtime/arch/x86_64/site_area.c \
 	collector/runtime/arch/x86_64/sites.c \
+	collector/runtime/arch/x86_64/slow_paths.c \
 	collector/runtime/arch/x86_64/stub_frames.c \
 	collector/runtime/arch/x86_64/thunks.S \
 	collector/runtime/arch/x86_64/thunks.h \
@@ -128,7 +142,7 @@ wrapped = setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk \
 	getcontext setcontext swapcontext vfork sigaltstack prctl syscall _Unwind_SetIP
 wrap_archive = -Wl,-u,__wrap_setjmp,-u,__wrap_sigaltstack -l:libvsperf.a
 else
-libvsperf_la_SOURCES += collector/runtime/arch/portable/arch.c
+libvsperf_la_SOURCES += collector/runtime/arch/portable/arch.c collector/runtime/arch/portable/patch.c
 endif
 # -ffreestanding keeps the compiler from calling memcpy, which the program may have replaced.
 libvsperf_la_CFLAGS = $(BASE_CFLAGS) -ffreestanding $(machine_cflags)
@@ -156,6 +170,8 @@ libmonitor_la_SOURCES = \
 	collector/cli/daemon.h \
 	collector/cli/settings.c \
 	collector/cli/settings.h \
+	collector/cli/targets.c \
+	collector/cli/targets.h \
 	collector/instrument/binary.c \
 	collector/instrument/binary.h \
 	collector/instrument/cache.c \
@@ -168,6 +184,8 @@ libmonitor_la_SOURCES = \
 	collector/instrument/leaps.h \
 	collector/instrument/libcalls.c \
 	collector/instrument/libcalls.h \
+	collector/instrument/pages.c \
+	collector/instrument/pages.h \
 	collector/instrument/planner.c \
 	collector/instrument/planner.h \
 	collector/instrument/pointers.c \
@@ -191,6 +209,47 @@ libmonitor_la_SOURCES = \
 	collector/instrument/arch/x86_64/operands.c \
 	collector/instrument/arch/x86_64/stubs.c \
 	collector/instrument/arch/x86_64/zydis.h \
+	collector/monitor/arch/cpu.h \
+	collector/monitor/attach/allocators.c \
+	collector/monitor/attach/allocators.h \
+	collector/monitor/attach/attach.c \
+	collector/monitor/attach/attach.h \
+	collector/monitor/attach/choice.c \
+	collector/monitor/attach/choice.h \
+	collector/monitor/attach/dormancy.c \
+	collector/monitor/attach/dormancy.h \
+	collector/monitor/attach/exceptions.c \
+	collector/monitor/attach/exceptions.h \
+	collector/monitor/attach/filters.c \
+	collector/monitor/attach/filters.h \
+	collector/monitor/attach/following.c \
+	collector/monitor/attach/following.h \
+	collector/monitor/attach/halt.c \
+	collector/monitor/attach/halt.h \
+	collector/monitor/attach/joining.c \
+	collector/monitor/attach/joining.h \
+	collector/monitor/attach/loading.c \
+	collector/monitor/attach/loading.h \
+	collector/monitor/attach/loan.c \
+	collector/monitor/attach/loan.h \
+	collector/monitor/attach/locks.c \
+	collector/monitor/attach/locks.h \
+	collector/monitor/attach/open_calls.c \
+	collector/monitor/attach/open_calls.h \
+	collector/monitor/attach/patches.c \
+	collector/monitor/attach/patches.h \
+	collector/monitor/attach/permission.c \
+	collector/monitor/attach/permission.h \
+	collector/monitor/attach/subject.c \
+	collector/monitor/attach/subject.h \
+	collector/monitor/attach/surgery.c \
+	collector/monitor/attach/surgery.h \
+	collector/monitor/attach/tracee.c \
+	collector/monitor/attach/tracee.h \
+	collector/monitor/attach/trampoline.c \
+	collector/monitor/attach/trampoline.h \
+	collector/monitor/attach/transfers.c \
+	collector/monitor/attach/transfers.h \
 	collector/monitor/catalog/catalog.c \
 	collector/monitor/catalog/catalog.h \
 	collector/monitor/catalog/coverage.c \
@@ -272,6 +331,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/os/procfs.h \
 	collector/monitor/os/programs.c \
 	collector/monitor/os/programs.h \
+	collector/monitor/os/remote.c \
+	collector/monitor/os/remote.h \
 	collector/monitor/os/shared_memory.c \
 	collector/monitor/os/shared_memory.h \
 	collector/monitor/pass/controls.c \
@@ -295,6 +356,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/session/session.h \
 	collector/monitor/stacks/fibers.c \
 	collector/monitor/stacks/fibers.h \
+	collector/monitor/stacks/found.c \
+	collector/monitor/stacks/found.h \
 	collector/monitor/stacks/frames.c \
 	collector/monitor/stacks/frames.h \
 	collector/monitor/stacks/ids.c \
@@ -331,6 +394,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/unwind/step.h \
 	collector/monitor/unwind/unwind.c \
 	collector/monitor/unwind/unwind.h \
+	collector/runtime/core/filter.c \
+	collector/runtime/core/memory.c \
 	collector/selection/names.c \
 	collector/selection/names.h \
 	collector/selection/note.c \
@@ -339,6 +404,15 @@ libmonitor_la_SOURCES = \
 	collector/selection/selection.h \
 	collector/selection/trigger_options.c \
 	collector/selection/trigger_options.h
+if X86_64
+libmonitor_la_SOURCES += \
+	collector/monitor/arch/x86_64/cpu.c \
+	collector/monitor/arch/x86_64/state.h \
+	collector/monitor/arch/x86_64/system_calls.c \
+	collector/runtime/arch/x86_64/patch.c
+else
+libmonitor_la_SOURCES += collector/monitor/arch/portable/cpu.c collector/runtime/arch/portable/patch.c
+endif
 libmonitor_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
 libmonitor_la_LIBADD = -lZydis
 

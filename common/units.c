@@ -116,6 +116,20 @@ bool time_parse(const char *text, size_t size, uint64_t *ns)
 	return amount_parse(text, size, unit_ns, ns);
 }
 
+static uint64_t long_unit_ns(const char *text, size_t size)
+{
+	for (; size && *text == ' '; size--)
+		text++;
+	return size == 3 && !strncasecmp(text, "min", size) ? UINT64_C(60000000000) :
+	       size					    ? unit_ns(text, size) :
+							      0;
+}
+
+bool time_parse_with_unit(const char *text, size_t size, uint64_t *ns)
+{
+	return amount_parse(text, size, long_unit_ns, ns) && *ns;
+}
+
 bool bytes_parse(const char *text, size_t size, uint64_t *bytes)
 {
 	return amount_parse(text, size, unit_bytes, bytes);

@@ -20,6 +20,8 @@ struct figure figure_share(uint64_t share);
 
 /* Size bytes such as "1.5s": a decimal with ns, us, ms or s, and ms if bare. Below 2^60 ns. */
 bool time_parse(const char *text, size_t size, uint64_t *ns);
+/* The same for a long time above 0, also in min. A bare number could be seconds, or a size. */
+bool time_parse_with_unit(const char *text, size_t size, uint64_t *ns);
 
 /* The same for a size such as "1.5GB": with kB, MB, GB, TB, KiB, MiB, GiB or TiB. Below 2^60. */
 bool bytes_parse(const char *text, size_t size, uint64_t *bytes);

@@ -62,6 +62,10 @@ _vsperf_value() {
 	sort:*) choices=(total own cpu waiting blocked ready calls mean median p90 p99 max samples name) ;;
 	diffcolumn:*) choices=(calls total own totalcpu cpu) ;;
 	maxsize:*) choices=(none) ;;
+	attach:*)
+		[[ $word != *,* ]] || before=${word%,*},
+		mapfile -t choices < <(sort -u /proc/[0-9]*/comm 2>/dev/null | grep -Ex '[[:alnum:]_.+-]+')
+		;;
 	csv:ide) choices=(ide) ;;
 	process:* | thread:*) ;;
 	symbolpath:*)

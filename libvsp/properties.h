@@ -11,6 +11,7 @@
 #define PROPERTY_MACHINE "machine"
 #define PROPERTY_CLOCK "clock"
 #define PROPERTY_COMMAND "command"
+#define PROPERTY_ATTACH "attach" /* the pid of a process that was running already */
 
 /* "count" or "sample", whose times come from samples. A trace has none. */
 #define PROPERTY_MODE "mode"

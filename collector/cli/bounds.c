@@ -4,8 +4,6 @@
 #include "collector/cli/settings.h"
 #include "common/units.h"
 
-#include <ctype.h>
-
 enum {
 	USUAL_KEEP_BYTES = 256000000,
 	/* A busy thread's chunk can take a quarter of this. */
@@ -15,12 +13,6 @@ enum {
 
 #define USUAL_GAP_NS (10 * NS_PER_S)
 
-/* A bare number could as well be a size. */
-static bool read_time_with_unit(const char *text, size_t size, uint64_t *ns)
-{
-	return size && isalpha((uint8_t)text[size - 1]) && time_parse(text, size, ns) && *ns;
-}
-
 static void read_keep(struct flight_options *flight, const struct given_option *option)
 {
 	for (const char *at = option->value;; at++) {
@@ -29,7 +21,7 @@ static void read_keep(struct flight_options *flight, const struct given_option *
 		if (bytes_parse(at, size, &flight->keep_bytes)) {
 			if (flight->keep_bytes < LEAST_KEEP_BYTES)
 				option_reject(option, "the size must be at least 1MB");
-		} else if (!read_time_with_unit(at, size, &flight->keep_ns)) {
+		} else if (!time_parse_with_unit(at, size, &flight->keep_ns)) {
 			option_reject(option,
 				      "expected a time such as 10s or 500ms, a size such as "
 				      "64MB, or both");

@@ -59,7 +59,7 @@ static _Noreturn void serve(struct session_options *options, const char *name,
 	terminated |= write(ready, "", 1) != 1;
 	close(ready);
 
-	while (!terminated && (session.tasks.live_processes || !server_wants_shutdown(&server)))
+	while (!terminated && (session_is_awaited(&session) || !server_wants_shutdown(&server)))
 		server_step(&server);
 	server_finish(&server);
 	session_release(&session);

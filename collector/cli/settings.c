@@ -17,7 +17,9 @@ enum {
 
 #define NO_COUNTERS "vsperf records calls and their times, not counters or events; try perf"
 #define NO_SAMPLING "samples are taken by CPU time only; see /timer"
-#define NO_USERS "a session belongs to the user who starts it; run the program as that user"
+#define NO_USERS                                                                               \
+	"a session belongs to the user who starts it; for another user's process, write sudo " \
+	"vsperf /attach:pid"
 #define NO_MONITOR "the monitor is no program of its own; write vsperfcmd /start:"
 #define NO_COVERAGE "compile with --coverage and use gcov"
 #define NO_CONTENTION "record a trace, whose report shows how long each function waited"
@@ -26,6 +28,10 @@ const struct option_spec recording_options[] = {
 	{ "output", OPTION_OUTPUT, ":file",
 	  "the file to write; %p is the pid, %h the host, %q{VAR} a variable" },
 	{ "file", OPTION_OUTPUT, ":file", NULL },
+	{ "attach", OPTION_ATTACH, ":pid|name",
+	  "record these running processes, and their children; several go with commas" },
+	{ "duration", OPTION_DURATION, ":time",
+	  "close the file after so long, as in 30s; programs run on" },
 	{ "maxsize", OPTION_MAXSIZE, ":size",
 	  "stop before the file outgrows this, as in 500MB; it also stops before the disk is full, "
 	  "unless the size is none" },
@@ -56,8 +62,6 @@ const struct option_spec recording_options[] = {
 	{ "console", OPTION_IGNORED, "", NULL },
 	{ "crosssession", OPTION_IGNORED, "", NULL },
 	{ "cs", OPTION_IGNORED, "", NULL },
-	{ "attach", OPTION_REFUSED, "",
-	  "start the program with vsperf, or after vsperfcmd /start" },
 	{ "counter", OPTION_REFUSED, "", NO_COUNTERS },
 	{ "querycounters", OPTION_REFUSED, "",
 	  "no CPU counters are recorded; perf list names them" },
@@ -85,6 +89,17 @@ uint64_t settings_automark_ms(const struct given_option *option)
 		option_reject(option,
 			      "expected a whole number from 1; for no such marks, leave it out");
 	return option_number(option, strlen(option->value), INT32_MAX);
+}
+
+uint64_t settings_duration_ns(const struct arguments *arguments)
+{
+	const struct given_option *option = options_find(arguments, OPTION_DURATION);
+	uint64_t ns = 0;
+
+	if (option && !time_parse_with_unit(option->value, strlen(option->value), &ns))
+		option_reject(option,
+			      "expected a time above 0 with its unit, such as 500ms, 30s or 5min");
+	return ns;
 }
 
 static double read_share(const struct given_option *option)

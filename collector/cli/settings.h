@@ -19,6 +19,8 @@ enum {
 	OPTION_MODULE,
 	OPTION_GLOBALOFF,
 	OPTION_AUTOMARK,
+	OPTION_ATTACH,
+	OPTION_DURATION,
 	OPTION_FIRST_OWN
 };
 
@@ -28,6 +30,8 @@ extern const struct option_spec recording_options[];
 void settings_read(struct session_options *options, const struct arguments *arguments,
 		   const struct given_option *mode);
 uint64_t settings_automark_ms(const struct given_option *option);
+/* 0 without /duration. */
+uint64_t settings_duration_ns(const struct arguments *arguments);
 
 /* End the program if name cannot be a session's. */
 void settings_check_session_name(const char *name);

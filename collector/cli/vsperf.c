@@ -1,6 +1,7 @@
-/* vsperf: records one command. This process is the monitor, and the program is its child. */
+/* vsperf: records one command, which is its child, or running processes. It is the monitor. */
 #include "collector/cli/client.h"
 #include "collector/cli/settings.h"
+#include "collector/cli/targets.h"
 #include "collector/monitor/file/output.h"
 #include "collector/monitor/os/descriptors.h"
 #include "collector/monitor/os/launch.h"
@@ -56,7 +57,9 @@ static const struct command command = {
 	.description =
 		"Runs a program and records its calls in program.vsp, to be read with\n"
 		"vsperfreport. An earlier file is kept as program.vsp.old. The exit status is\n"
-		"the program's, or 125 if recording failed.",
+		"the program's, or 125 if recording failed.\n\n"
+		"With /attach in place of a program, it records running processes until Ctrl-C,\n"
+		"/duration or their end, and then lets go of them.",
 	.tables = { recording_options, selection_options, trigger_options, options },
 	.stops_at_first_word = true,
 };
@@ -64,6 +67,8 @@ static const struct command command = {
 struct job {
 	struct watch signals;
 	struct launch launch;
+	struct ids targets; /* to attach to, in place of that */
+	uint64_t duration_ns;
 	struct os os;
 	struct session session;
 	struct server server;
@@ -80,7 +85,7 @@ static void signal_ready(void *owner)
 
 	if (read(job->signals.fd, &info, sizeof(info)) != sizeof(info) || info.ssi_signo == SIGCHLD)
 		return;
-	if (job->ended) {
+	if (job->ended || job->targets.all.count) {
 		job->interrupted = true;
 	} else if (info.ssi_signo == SIGTERM || info.ssi_signo == SIGHUP) {
 		/* The terminal sends the other two to the program itself. */
@@ -150,12 +155,12 @@ static void record(struct job *job, bool nowait)
 	struct session *session = &job->session;
 	bool announced = false;
 
-	while (!job->ended || (session->tasks.live_processes && !job->interrupted && !nowait)) {
+	while (!job->ended || (session_is_awaited(session) && !job->interrupted && !nowait)) {
 		server_step(&job->server);
 		check_child(job);
 		if (!job->ended)
 			shared_error_follow(&job->error, (uint32_t)job->launch.pid);
-		if (!session->tasks.live_processes && server_wants_shutdown(&job->server))
+		if (!session_is_awaited(session) && server_wants_shutdown(&job->server))
 			server_finish(&job->server);
 		if (job->ended && session->tasks.live_processes && !announced &&
 		    clock_now_ns(&job->os.clock) > job->ended_ns + GRACE_NS) {
@@ -187,25 +192,65 @@ static int end_like(int status)
 	return 128 + WTERMSIG(status);
 }
 
+static void follow_targets(struct job *job)
+{
+	const struct session *session = &job->session;
+
+	while (!job->interrupted && session->tasks.live_processes &&
+	       (session_is_awaited(session) || !server_wants_shutdown(&job->server)))
+		server_step(&job->server);
+}
+
+/* These two return 0 once the recording has begun, and else the exit status. */
+static int begin_program(struct job *job)
+{
+	struct session *session = &job->session;
+	bool preloads;
+
+	recorder_property(&session->recording.recorder, PROPERTY_COMMAND, job->launch.command);
+	session_launch(session, (uint32_t)job->launch.pid, job->launch.real_path,
+		       job->launch.command, &preloads);
+	return launch_go(&job->launch, session->name, preloads);
+}
+
+/* Ctrl-Z would stop vsperf alone, and a traced server would then wait for it. */
+static int begin_targets(struct job *job)
+{
+	char *text = NULL;
+	FILE *out = must_open_text(&text);
+	bool is_attached;
+
+	signal(SIGTSTP, SIG_IGN);
+	signal(SIGTTOU, SIG_IGN);
+	is_attached = attach_all(&job->session.attacher, &job->targets, out);
+	if (is_attached && !job->duration_ns && isatty(STDERR_FILENO))
+		fputs("Ctrl-C ends the recording\n", out);
+	fclose(out);
+	say_lines(text);
+	free(text);
+	return is_attached ? 0 : EXIT_RECORDING_FAILED;
+}
+
 /* Returns 0 if the run's own status is to be passed on. */
 static int run_in_session(struct job *job, const struct output *output, bool nowait)
 {
 	struct session *session = &job->session;
-	bool preloads;
 	int code;
 
 	loop_watch(&job->os.loop, &job->signals);
-	recorder_property(&session->recording.recorder, PROPERTY_COMMAND, job->launch.command);
-	session_launch(session, (uint32_t)job->launch.pid, job->launch.real_path,
-		       job->launch.command, &preloads);
-	code = launch_go(&job->launch, session->name, preloads);
+	code = job->targets.all.count ? begin_targets(job) : begin_program(job);
 	if (code) {
 		server_finish(&job->server);
 		output_undo(output);
 	} else {
 		char *outcome;
 
-		record(job, nowait);
+		if (job->duration_ns)
+			session_end_after(session, job->duration_ns);
+		if (job->targets.all.count)
+			follow_targets(job);
+		else
+			record(job, nowait);
 		code = server_finish(&job->server) ? 0 : EXIT_RECORDING_FAILED;
 		outcome = outcome_describe(session);
 		say_lines(outcome);
@@ -214,6 +259,26 @@ static int run_in_session(struct job *job, const struct output *output, bool now
 	session_release(session);
 	os_release(&job->os);
 	return code;
+}
+
+/* Fork first: with a copy of the socket, the child would keep a killed monitor's name. */
+static void hold_program(struct job *job, const struct arguments *arguments)
+{
+	int code = launch_find(&job->launch, arguments->words.items);
+
+	if (code)
+		exit(code);
+	launch_hold(&job->launch, arguments->words.items);
+}
+
+static void open_output(struct output *output, const struct job *job, const char *pattern)
+{
+	uint32_t pid =
+		job->targets.all.count ? job->targets.all.items[0] : (uint32_t)job->launch.pid;
+	char *program = job->targets.all.count ? procfs_name(pid) : must_strdup(job->launch.path);
+
+	output_open(output, pattern, program, pid);
+	free(program);
 }
 
 int main(int argc, char **argv)
@@ -227,20 +292,21 @@ int main(int argc, char **argv)
 
 	program_init("vsperf", EXIT_RECORDING_FAILED);
 	options_parse(&arguments, &command, argc, argv);
-	if (!arguments.words.count)
+	if (!arguments.words.count && !options_find(&arguments, OPTION_ATTACH))
 		die("no program given; usage: %s", command.usage);
+	if (arguments.words.count && options_find(&arguments, OPTION_ATTACH))
+		die("unexpected argument %s; /attach takes no program, and several processes go "
+		    "with commas",
+		    arguments.words.items[0]);
 	settings_read(&settings, &arguments, options_find(&arguments, OPTION_MODE));
 	triggers_read(&settings.selection, &arguments);
 	settings.probes_all = true;
-	code = launch_find(&job.launch, arguments.words.items);
-	if (code)
-		exit(code);
-
-	/* Fork first: with a copy of the socket, the child would keep a killed monitor's name. */
-	launch_hold(&job.launch, arguments.words.items);
+	job.duration_ns = settings_duration_ns(&arguments);
+	targets_read(&job.targets, &arguments, OPTION_ATTACH);
+	if (arguments.words.count)
+		hold_program(&job, &arguments);
 	listener = listen_as(options_value(&arguments, OPTION_SESSION), &name);
-	output_open(&output, options_value(&arguments, OPTION_OUTPUT), job.launch.path,
-		    (uint32_t)job.launch.pid);
+	open_output(&output, &job, options_value(&arguments, OPTION_OUTPUT));
 	descriptors_close(-1);
 	descriptors_silence(STDOUT_FILENO);
 	job.signals = (struct watch){ take_signals(), signal_ready, &job };
@@ -255,6 +321,7 @@ int main(int argc, char **argv)
 
 	output_release(&output);
 	launch_release(&job.launch);
+	free(job.targets.all.items);
 	selection_release(&settings.selection);
 	arguments_release(&arguments);
 	free(name);

@@ -1,11 +1,12 @@
 /*
  * vsperfcmd: starts, steers and ends a standing session. The whole line is checked before any of it
- * is done. Then come /start, /waitstart, the controls and marks as given, /launch, /snapshot,
- * /status, /detach and /shutdown.
+ * is done. Then come /start, /waitstart, the controls and marks as given, /attach, /launch,
+ * /duration, /snapshot, /status, /detach and /shutdown.
  */
 #include "collector/cli/client.h"
 #include "collector/cli/daemon.h"
 #include "collector/cli/settings.h"
+#include "collector/cli/targets.h"
 #include "collector/monitor/os/launch.h"
 #include "common/text.h"
 #include "common/words.h"
@@ -74,6 +75,8 @@ struct agenda {
 	ARRAY(struct request) requests;
 	struct words words; /* of the program to launch */
 	struct launch launch;
+	struct ids targets; /* to attach to */
+	uint64_t duration_ns;
 	int waitstart_ms, shutdown_ms;
 	char *session;
 };
@@ -178,6 +181,8 @@ static void make_agenda(struct agenda *agenda)
 				  must_strdup(options_value(arguments, OPTION_SESSION)) :
 				  client_resolve(options_value(arguments, OPTION_SESSION));
 	settings_check_session_name(agenda->session);
+	agenda->duration_ns = settings_duration_ns(arguments);
+	targets_read(&agenda->targets, arguments, OPTION_ATTACH);
 	prepare_launch(agenda);
 }
 
@@ -212,6 +217,23 @@ static void launch(struct agenda *agenda, int fd)
 		exit(EXIT_COULD_NOT);
 	free(reply);
 	say("started %s as process %d", agenda->launch.path, agenda->launch.pid);
+}
+
+/* In as many requests as the list takes. */
+static void attach(const struct ids *targets, int fd)
+{
+	for (size_t next = 0; next < targets->all.count;) {
+		struct request request = { .head.type = REQUEST_ATTACH };
+		char *outcome;
+
+		for (size_t size = 0; next < targets->all.count &&
+				      size < sizeof(request.text) - sizeof("4294967295 ");)
+			size += (size_t)snprintf(request.text + size, sizeof(request.text) - size,
+						 "%u ", targets->all.items[next++]);
+		outcome = client_ask(fd, &request);
+		say_lines(outcome);
+		free(outcome);
+	}
 }
 
 static void take_snapshot(int fd)
@@ -259,18 +281,31 @@ static void shut_down(int fd, int limit_ms)
 	free(names);
 }
 
+static void start(struct agenda *agenda)
+{
+	char *target = agenda->targets.all.count ? procfs_name(agenda->targets.all.items[0]) : NULL;
+
+	daemon_start(&agenda->settings, agenda->session,
+		     options_value(&agenda->arguments, OPTION_OUTPUT),
+		     agenda->launch.path ? agenda->launch.path : target);
+	free(target);
+}
+
 static void carry_out(struct agenda *agenda)
 {
 	int fd;
 
 	if (has(agenda, OPTION_START))
-		daemon_start(&agenda->settings, agenda->session,
-			     options_value(&agenda->arguments, OPTION_OUTPUT), agenda->launch.path);
+		start(agenda);
 	fd = reach_session(agenda);
 	array_each(request, agenda->requests)
 		free(client_ask(fd, request));
+	attach(&agenda->targets, fd);
 	if (has(agenda, OPTION_LAUNCH))
 		launch(agenda, fd);
+	if (agenda->duration_ns)
+		free(client_ask(fd, &(struct request){ .head.type = REQUEST_DURATION,
+						       .number = agenda->duration_ns }));
 	if (has(agenda, OPTION_SNAPSHOT))
 		take_snapshot(fd);
 	if (has(agenda, OPTION_STATUS))
@@ -293,6 +328,7 @@ int main(int argc, char **argv)
 
 	free(agenda.session);
 	free(agenda.requests.items);
+	free(agenda.targets.all.items);
 	launch_release(&agenda.launch);
 	words_release(&agenda.words);
 	selection_release(&agenda.settings.selection);

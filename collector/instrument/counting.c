@@ -130,7 +130,7 @@ void counting_plan(struct planner *planner, const struct survey *survey,
 {
 	struct counting counting = { planner, survey->routines.items, counted, session };
 
-	planner->relays_calls = true;
+	planner->relays_calls = !planner->checks_counters;
 	calls_init(&counting.calls, survey, session.may_be_counted, session.context);
 	find_loose(&counting, survey->routines.count);
 	array_each(branch, counting.calls.branches) {

@@ -117,7 +117,8 @@ void planner_add_cached(struct planner *planner, const struct routine *routine, 
 {
 	struct stub_places stub = arch_begin_stub(&planner->image, id);
 
-	arch_write_cached_counter(&planner->image, &stub, (uint32_t)++planner->caches);
+	arch_write_cached_counter(&planner->image, &stub, (uint32_t)++planner->caches,
+				  planner->checks_counters);
 	add_entry(planner, routine, &stub);
 }
 
@@ -125,7 +126,7 @@ uint32_t planner_add_counter(struct planner *planner, const struct routine *rout
 {
 	struct stub_places stub = arch_begin_stub(&planner->image, id);
 
-	arch_write_counter(&planner->image, &stub, false);
+	arch_write_counter(&planner->image, &stub, planner->checks_counters);
 	write_body(planner, routine, &stub);
 	return stub.start;
 }

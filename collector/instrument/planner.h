@@ -16,7 +16,8 @@ struct planner {
 	ARRAY(struct stub) stubs;
 	struct image image;
 	uint64_t counters, caches;
-	bool relays_calls; /* only in a plan whose patches are never taken out */
+	bool relays_calls;    /* the program itself cannot take such a patch out */
+	bool checks_counters; /* each asks now and then whether the session still runs */
 	/* The addresses of the branches that are to go to stubs, in case they are moved. */
 	struct map linked;
 	ARRAY(struct planner_link) links;

@@ -27,6 +27,8 @@ enum { GUARDED_CALLS = 512 };
 struct guard {
 	_Atomic uint64_t forbidden[GUARDED_CALLS / 64]; /* a bit for each; these give -EPERM */
 	_Atomic uint32_t busy; /* threads that may make a call on the strength of an earlier look */
+	_Atomic bool
+		has_borrowed_thread; /* whose own system call the kernel is yet to go on with */
 };
 
 #pragma GCC visibility push(hidden)

@@ -108,11 +108,23 @@ uint64_t vsperf_memory_limit_mb(void)
 	return (space.rlim_cur < data.rlim_cur ? space.rlim_cur : data.rlim_cur) >> 20;
 }
 
+/* A stop in a futex wait would overwrite what the kernel keeps of an earlier, interrupted sleep. */
+static void poll_word(const _Atomic uint32_t *word, uint32_t value, uint32_t timeout_us)
+{
+	enum { STEP_US = 100 };
+
+	for (uint32_t us = 0; us < timeout_us && *word == value; us += STEP_US)
+		system_call(SYS_ppoll, NULL, 0, (&(struct timespec){ 0, STEP_US * 1000L }), NULL);
+}
+
 void vsperf_futex_wait(_Atomic uint32_t *word, uint32_t value, uint32_t timeout_us)
 {
 	struct timespec timeout = { timeout_us / 1000000, (long)(timeout_us % 1000000) * 1000 };
 
-	system_call(SYS_futex, word, FUTEX_WAIT, value, &timeout);
+	if (vsperf_guard.has_borrowed_thread)
+		poll_word(word, value, timeout_us);
+	else
+		system_call(SYS_futex, word, FUTEX_WAIT, value, &timeout);
 }
 
 void vsperf_futex_wake(_Atomic uint32_t *word)

@@ -24,7 +24,7 @@
 
 enum {
 	/* Raise this with any change to this directory's layouts or messages. */
-	PROTOCOL_VERSION = 5,
+	PROTOCOL_VERSION = 6,
 	SMALL_RING_SHIFT = 11,
 	NAME_MAX_CHARACTERS = 31,
 	NAME_MAX_BYTES = 4 * NAME_MAX_CHARACTERS + 4,
@@ -82,6 +82,8 @@ struct process_slot {
 	_Atomic uint32_t begins_off;	 /* a bit for each level that a trigger here starts */
 	_Atomic int64_t clock_offset_ns; /* of its CLOCK_MONOTONIC from the monitor's */
 	_Atomic uint64_t own_code_bytes; /* what the runtime has generated */
+	_Atomic uint32_t awaits_patches; /* its code runs, and is for the monitor to patch */
+	_Atomic uint32_t code_editors;	 /* threads that are changing its code or its stubs */
 	struct control control;
 };
 
@@ -142,7 +144,7 @@ enum omission {
 };
 
 struct arena_header {
-	/* Changes when threads must look at their controls again. */
+	/* Changes when threads must look at their controls again. No two sessions share a value. */
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint64_t epoch;
 	_Alignas(
 		CACHE_LINE_BYTES) _Atomic uint32_t doorbell; /* futex: 1 while the monitor sleeps */
@@ -155,6 +157,8 @@ struct arena_header {
 	struct trigger triggers[MAX_TRIGGERS];
 	_Atomic uint32_t hooks_have_triggers;
 	_Atomic uint32_t has_counters; /* so marks and changes of controls wait for the monitor */
+	_Atomic uint32_t is_dormant;   /* futex: probes are out, so the run must not be turned on */
+	_Atomic uint32_t is_wanted;    /* a thread waits for them to be put back */
 	struct questions questions;
 };
 

@@ -91,7 +91,7 @@ enum message_type {
 
 	MESSAGE_PREEMPTED_READING, /* a reading, when the thread has not blocked since the last */
 
-	/* Only while samples are taken. These have a body. */
+	/* These have a body. But for mappings of stubs and spare sites, they are for samples. */
 	MESSAGE_WAITS,	 /* the ticks from which the thread waits for the monitor */
 	MESSAGE_HARVEST, /* a mark that is to be set once all counters have been read */
 	MESSAGE_MAPPING,
@@ -100,6 +100,7 @@ enum message_type {
 	/* The thread waits for the answer to these too. */
 	MESSAGE_LAUNCHING,
 	MESSAGE_OBSTACLE,
+	MESSAGE_WRITE_CODE,
 	MESSAGE_TYPES,
 };
 
@@ -154,7 +155,14 @@ struct message_module {
 	uint64_t first_mapping_bytes; /* a guess */
 };
 
-enum mapping_kind { MAPPING_MODULE, MAPPING_VDSO, MAPPING_STUBS, MAPPING_SITES };
+enum mapping_kind {
+	MAPPING_MODULE,
+	MAPPING_VDSO,
+	MAPPING_STUBS,
+	MAPPING_SITES,
+	MAPPING_SPARE_SITES, /* for the monitor to give to calls that were open before their probes
+			      */
+};
 
 /* Where code lies. bias is that of the module, which is the one served for stubs. */
 struct message_mapping {
@@ -177,6 +185,11 @@ struct message_process {
  */
 struct message_launching {
 	uint32_t tid, uid;
+};
+
+/* The process may not write code. The answer is 1 if the monitor has copied these bytes for it. */
+struct message_write {
+	uint64_t to, from, size;
 };
 
 /* Followed by any details. */

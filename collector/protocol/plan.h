@@ -30,6 +30,7 @@ struct plan {
 	uint64_t counters; /* one more than the highest id that its stubs count under, or 0 */
 	uint64_t caches;   /* writable words that its stubs need, before the image and the counters'
 			      key */
+	uint64_t code_sum; /* of the pages that have patches, as the file has them */
 };
 
 enum patch_kind {
@@ -63,6 +64,50 @@ struct patch {
 	uint8_t body; /* the offset in the stub of the instructions that it stands in for */
 	uint8_t original[PATCH_MAX_BYTES]; /* those instructions; checked before patching */
 };
+
+/* Its stub begins with a probe or a counter, and goes on at the body. */
+static inline bool patch_has_head(const struct patch *patch)
+{
+	return patch->kind == PATCH_ENTRY || patch->kind == PATCH_ENTRY_AND_RELAY ||
+	       patch->kind == PATCH_ENTRY_KEPT || patch->kind == PATCH_STUB_ONLY;
+}
+
+/* The bytes that two versions of a patch's code differ in. size is 0 if they are the same. */
+struct change {
+	uint8_t offset, size;
+};
+
+static inline struct change patch_change(const struct patch *patch, const uint8_t *code)
+{
+	uint8_t first = 0, end = patch->size;
+
+	while (first < end && code[first] == patch->original[first])
+		first++;
+	while (first < end && code[end - 1] == patch->original[end - 1])
+		end--;
+	return (struct change){ first, (uint8_t)(end - first) };
+}
+
+/* Whether a change at this address lies on both sides of a multiple of block_bytes. */
+static inline bool change_straddles(struct change change, uint64_t address, uint64_t block_bytes)
+{
+	return (address + change.offset) % block_bytes + change.size > block_bytes;
+}
+
+/* What a word, at a link-time address that is a multiple of 8, adds to a sum of code. */
+static inline uint64_t code_term(uint64_t word, uint64_t address)
+{
+	return word * (address * UINT64_C(0x9e3779b97f4a7c15) + 1);
+}
+
+static inline uint64_t code_sum(const uint64_t *words, uint64_t address, uint64_t bytes)
+{
+	uint64_t sum = 0;
+
+	for (uint64_t i = 0; i < bytes / sizeof(*words); i++)
+		sum += code_term(words[i], address + i * sizeof(*words));
+	return sum;
+}
 
 /* They are in the order of the image. */
 struct stub {

@@ -52,7 +52,7 @@ static void note_miss(void)
 		return;
 	vsperf_lock(&vsperf_unforked.cache_lock);
 	grow_cache();
-	vsperf_unforked.cache_lock = 0;
+	vsperf_unlock(&vsperf_unforked.cache_lock);
 	vsperf_resume(&pause, 0, 0);
 }
 

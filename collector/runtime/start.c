@@ -1,7 +1,8 @@
-/* Joins a session, once, as early in the process's life as it can. */
+/* Joins a session: as early in the process's life as it can, or when a monitor attaches. */
 #include "collector/runtime/start.h"
 
 #include "collector/runtime/arch/arch.h"
+#include "collector/runtime/attach.h"
 #include "collector/runtime/calibrate.h"
 #include "collector/runtime/core/connection.h"
 #include "collector/runtime/core/probe.h"
@@ -18,6 +19,7 @@
 #include "collector/runtime/linking/loader.h"
 #include "collector/runtime/linking/modules.h"
 #include "collector/runtime/linking/scan.h"
+#include "collector/runtime/linking/withdrawal.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
@@ -34,6 +36,18 @@ __attribute__((section(".note.vsperf"), used, aligned(4))) static const struct {
 } runtime_note = { { sizeof("vsperf"), sizeof(uint32_t), NOTE_RUNTIME },
 		   "vsperf",
 		   PROTOCOL_VERSION };
+
+/* A struct attach_note. C cannot hold the distance between two sections as a constant. */
+__attribute__((used)) static void put_attach_note(void)
+{
+	__asm__(".pushsection .note.vsperf, \"a\", %%note; .balign 4;"
+		".long 7, 12, %c1; .asciz \"vsperf\"; .balign 4;"
+		".long %c0, vsperf_attach - ., vsperf_arch_finisher - .; .popsection"
+		:
+		: "i"(PROTOCOL_VERSION), "i"(NOTE_ATTACH));
+}
+
+static bool has_started;
 
 static int find_first_copy(struct dl_phdr_info *info, size_t size, void *result)
 {
@@ -67,10 +81,13 @@ static bool map_arena(int fd, const struct join_reply *reply)
 	runtime->inner_pid = (uint32_t)system_call(SYS_getpid);
 	runtime->is_nested = runtime->pid != runtime->inner_pid;
 	system_call(SYS_madvise, &vsperf_unforked, sizeof(vsperf_unforked), MADV_WIPEONFORK);
-	vsperf_unforked.lineage = runtime->last_lineage = 1;
+	vsperf_unforked.lineage = ++runtime->last_lineage;
+	runtime->sessions++;
+	runtime->begins_off = runtime->has_binary_probes = 0;
 	if (!vsperf_views_init(fd))
 		return false;
 	runtime->clock_offset_ns = runtime->arena.processes[runtime->process].clock_offset_ns;
+	runtime->arena.processes[runtime->process].own_code_bytes = runtime->own_code_bytes;
 	return true;
 }
 
@@ -94,53 +111,111 @@ static void find_clock(void)
 	vsperf_runtime.clock = (int (*)(clockid_t, struct timespec *))clock;
 }
 
-static bool start(void)
+static void set_up(void)
 {
-	const struct arena_layout *layout = &vsperf_runtime.arena.layout;
-	static bool tried;
-	bool is_first;
+	static bool is_set_up;
 
-	if (tried || !environ)
-		return false;
-	tried = true;
-	is_first = !getauxval(AT_SECURE) && !is_second_copy();
-	if (is_first)
-		vsperf_environment_read();
-	vsperf_arch_start();
-	if (!is_first || vsperf_sandbox_obstacle(true, NULL) || !join())
-		return false;
+	vsperf_scan_init(vsperf_functions_forget);
+	if (is_set_up)
+		return;
+	is_set_up = true;
 	find_clock();
 	vsperf_runtime.calibrate = vsperf_calibrate;
 	vsperf_runtime.remove_excluded = vsperf_modules_thin;
 	vsperf_runtime.follow_exec = vsperf_follow_exec;
 	vsperf_runtime.find_module = vsperf_module_find;
 	vsperf_runtime.stub_frames = vsperf_stub_frames;
-	vsperf_scan_init(vsperf_functions_forget);
+	vsperf_runtime.vet_stub = vsperf_vet_stub;
 	vsperf_imports_init(vsperf_hook_enter, vsperf_hook_exit);
 	vsperf_loader_init(vsperf_module_starts);
 	vsperf_thread_init();
 	vsperf_process_init();
+}
+
+static void open_path(void)
+{
+	const struct arena_layout *layout = &vsperf_runtime.arena.layout;
+
 	vsperf_runtime.path = layout->portable_clock ? PATH_PORTABLE :
 			      layout->selective	     ? PATH_SELECTIVE :
 						       PATH_FAST;
 	vsperf_set_probe_path(vsperf_runtime.path);
+}
+
+static bool start(void)
+{
+	bool may_join;
+
+	if (has_started || !environ)
+		return false;
+	has_started = true;
+	may_join = !getauxval(AT_SECURE) && !is_second_copy() && !vsperf_was_loaded_by_monitor();
+	if (may_join)
+		vsperf_environment_read();
+	vsperf_arch_start();
+	if (!may_join || vsperf_sandbox_obstacle(true, NULL) || !join())
+		return false;
+	set_up();
+	open_path();
 	return true;
+}
+
+/* Paused, after a scan of the modules. */
+static void follow_scan(bool is_first, bool had_probes)
+{
+	bool has_new_probes = had_probes != vsperf_runtime.has_binary_probes;
+
+	vsperf_triggers_begin();
+	if (has_new_probes && vsperf_runtime.arena.layout.mode == MODE_TRACE)
+		vsperf_arch_offer_sites();
+	if (is_first || has_new_probes)
+		vsperf_calibrate();
 }
 
 void vsperf_module_starts(void)
 {
 	int saved_errno = errno;
-	bool first = start(), had_probes = vsperf_runtime.has_binary_probes;
+	bool is_first = start(), had_probes = vsperf_runtime.has_binary_probes;
 	struct pause pause;
 
 	if (vsperf_pause(&pause)) {
 		vsperf_scan_modules(true);
-		vsperf_triggers_begin();
-		if (first || had_probes != vsperf_runtime.has_binary_probes)
-			vsperf_calibrate();
+		follow_scan(is_first, had_probes);
 		vsperf_resume(&pause, 0, 0);
 	}
 	errno = saved_errno;
+}
+
+/* A program that has cleared its environment has kept the runtime from starting. */
+bool vsperf_start_late(void)
+{
+	if (!has_started)
+		vsperf_arch_start();
+	has_started = true;
+	return !is_second_copy();
+}
+
+/* fork waits for the flag while it holds a lock that setting up needs. */
+bool vsperf_join_late(void)
+{
+	struct pause pause;
+	bool is_in;
+
+	if (!join())
+		return false;
+	set_up();
+	vsperf_runtime.is_attaching = true;
+	open_path();
+	is_in = vsperf_pause(&pause);
+	if (is_in) {
+		vsperf_scan_running_modules();
+		follow_scan(true, false);
+		vsperf_resume(&pause, 0, 0);
+	} else {
+		vsperf_step_aside(OBSTACLE_MEMORY_LIMIT, NULL);
+	}
+	vsperf_runtime.is_attaching = false;
+	return is_in;
 }
 
 /*

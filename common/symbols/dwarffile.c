@@ -31,6 +31,19 @@ static const char *name_of(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 		       NULL;
 }
 
+bool elf_has_section(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *own = name_of(elf, section, &header);
+
+		if (own && !strcmp(own, name))
+			return true;
+	}
+	return false;
+}
+
 bool elf_has_units(Elf *elf)
 {
 	GElf_Shdr header;

@@ -16,6 +16,8 @@ struct dwarffile {
 /* Whether it has DWARF's units, and not only some tables. */
 bool elf_has_units(Elf *elf);
 
+bool elf_has_section(Elf *elf, const char *name);
+
 /* elf is borrowed. Its compressed sections are replaced, and are gone once file is released. */
 void dwarffile_init(struct dwarffile *file, Elf *elf);
 /* Takes over fd. */

@@ -34,6 +34,7 @@ static void put_properties(const struct header *header, uint32_t index)
 {
 	static const char *const names[][2] = {
 		{ PROPERTY_COMMAND, "Command" },
+		{ PROPERTY_ATTACH, "Attached To" },
 		{ PROPERTY_HOST, "Host" },
 		{ PROPERTY_MACHINE, "Machine" },
 		{ PROPERTY_RECORDER, "Recorder" },

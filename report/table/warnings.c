@@ -87,7 +87,7 @@ static void add_endings(struct warnings *warnings, const struct profile *profile
 		char *ending;
 
 		if ((!counts[i] && i != trace->files.items[process->file].first_process) ||
-		    !ended_badly(process) || runs_on_past_snapshot(trace, process) ||
+		    !ended_badly(process) || was_meant_to_run_on(trace, process) ||
 		    count++ >= MAX_ENDINGS)
 			continue;
 		ending = describe_ending(process);

@@ -64,7 +64,7 @@ static void put_run(struct page *page, const struct trace *trace)
 	    strftime(date, sizeof(date), "%Y-%m-%d %H:%M %Z", &local))
 		fprintf(line.out, ", %s", date);
 	if (trace->files.count == 1 && trace->processes.count && trace->processes.items[0].ending &&
-	    !runs_on_past_snapshot(trace, &trace->processes.items[0])) {
+	    !was_meant_to_run_on(trace, &trace->processes.items[0])) {
 		char *ending = describe_ending(&trace->processes.items[0]);
 
 		fprintf(line.out, "; %s", ending);
@@ -338,6 +338,9 @@ static void put_heading(struct page *page, const struct profile *profile)
 	put_snapshot(page, profile);
 	page_paragraph(page, STYLE_PLAIN, "  Command  ", "%.*s%s", COMMAND_BYTES, command,
 		       strlen(command) > COMMAND_BYTES ? " ..." : "");
+	if (*trace_property(trace, 0, PROPERTY_ATTACH))
+		page_paragraph(page, STYLE_PLAIN, "  Attached ",
+			       "while it ran, so calls that were open then have time but no count");
 	put_run(page, trace);
 	put_mode(page, profile);
 	put_slice(page, profile);

@@ -177,6 +177,7 @@ void summary_advice(struct page *page, const struct profile *profile)
 {
 	const struct totals *totals = &profile->totals;
 	const char *recorded = summary_command(profile->trace);
+	const char *attached = trace_property(profile->trace, 0, PROPERTY_ATTACH);
 	uint64_t probes_ns, busiest_ns = summary_busiest_ns(profile), calls = native_calls(profile);
 	char *command;
 
@@ -189,7 +190,9 @@ void summary_advice(struct page *page, const struct profile *profile)
 		       "the probes cost %s, more than the busiest functions below, so those may be "
 		       "the wrong ones. For exact counts and true times, run:",
 		       figure_time(probes_ns).text);
-	command = must_format("vsperf /mode:count %s", *recorded ? recorded : "./program");
+	command = *attached ?
+			  must_format("vsperf /mode:count /attach:%s", attached) :
+			  must_format("vsperf /mode:count %s", *recorded ? recorded : "./program");
 	put_command(page, command);
 	page_end_line(page);
 	free(command);

@@ -16,9 +16,11 @@ uint64_t file_dropped_ns(const struct trace *trace, uint32_t file)
 	return strtoull(trace_property(trace, file, PROPERTY_DROPPED), NULL, 10);
 }
 
-bool runs_on_past_snapshot(const struct trace *trace, const struct trace_process *process)
+bool was_meant_to_run_on(const struct trace *trace, const struct trace_process *process)
 {
-	return process->ending == VSP_ENDING_RUNNING && file_is_snapshot(trace, process->file);
+	return process->ending == VSP_ENDING_RUNNING &&
+	       (file_is_snapshot(trace, process->file) ||
+		*trace_property(trace, process->file, PROPERTY_ATTACH));
 }
 
 struct cut slow_call_cut(void)

@@ -8,8 +8,8 @@ bool file_is_snapshot(const struct trace *trace, uint32_t file);
 /* How much of its session lies before the file's start. */
 uint64_t file_dropped_ns(const struct trace *trace, uint32_t file);
 
-/* That is what a snapshot expects of a process, so it is not worth saying. */
-bool runs_on_past_snapshot(const struct trace *trace, const struct trace_process *process);
+/* That is what a snapshot or an attach expects of a process, so it is not worth saying. */
+bool was_meant_to_run_on(const struct trace *trace, const struct trace_process *process);
 
 /* The slice of the call that /snapshoton has caught, in its own thread. */
 struct cut slow_call_cut(void);

@@ -114,7 +114,7 @@ struct stub_places {
 	uint32_t start, counter, body;
 	uint32_t id, cache;
 	uint32_t to_body, to_renew, to_check,
-		to_head[3]; /* each the end of a distance to there, or 0 */
+		to_head[4]; /* each the end of a distance to there, or 0 */
 };
 
 void arch_begin_image(struct image *image);
@@ -125,7 +125,8 @@ void arch_write_head(struct image *image, struct stub_places *stub, enum stub_he
  * In place of a counted function's head: counts a call from the one caller that this cache word
  * holds, and leaves any other to the head, which then comes last.
  */
-void arch_write_cached_counter(struct image *image, struct stub_places *stub, uint32_t cache);
+void arch_write_cached_counter(struct image *image, struct stub_places *stub, uint32_t cache,
+			       bool may_be_removed);
 /* Adds 1 to the thread's counter for the id. If it may be removed, it checks for that at times. */
 void arch_write_counter(struct image *image, struct stub_places *stub, bool may_be_removed);
 void arch_end_stub(struct image *image, const struct stub_places *stub);

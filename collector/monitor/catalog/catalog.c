@@ -253,11 +253,14 @@ static void add_module(struct catalog *catalog, char *path, int fd,
 }
 
 /* Samples may have met the module earlier, but only the runtime can put it to use. */
-static void note_announced(struct catalog *catalog, uint32_t number, uint32_t tid)
+void catalog_announce(struct catalog *catalog, uint32_t number, uint32_t tid)
 {
 	struct module *module = catalog_module_numbered(catalog, number);
-	char *executable = catalog->os->executable(tid);
+	char *executable;
 
+	if (module->is_announced)
+		return;
+	executable = catalog->os->executable(tid);
 	module->is_announced = true;
 	module->is_program = executable && !strcmp(executable, module->path);
 	apply_vsinstr_note(catalog, module);
@@ -314,8 +317,8 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t tid, const struct mess
 	char *path = catalog->os->mapped_file(tid, loaded, own_path, &fd);
 	uint32_t number = path ? catalog_module_file(catalog, path, fd, loaded) : 0;
 
-	if (number && !catalog_module_numbered(catalog, number)->is_announced)
-		note_announced(catalog, number, tid);
+	if (number)
+		catalog_announce(catalog, number, tid);
 	return number;
 }
 

@@ -20,7 +20,7 @@ struct module {
 	struct symbols *symbols; /* NULL if the file could not be read */
 	const char *refusal;	 /* why it has no binary probes, though it was to get them */
 	uint32_t plan;
-	struct plan *plan_copy; /* for samples in its stubs, since the arena's could be damaged */
+	struct plan *plan_copy; /* the monitor's own, since the arena's could be damaged */
 	struct map probed;	/* the addresses of its functions that have probes or counters */
 	struct map loose_calls; /* as counting.h describes */
 	uint32_t begins_off;	/* the levels that the triggers it carries start */
@@ -64,6 +64,7 @@ struct catalog {
 	uint32_t vdso; /* its number, once it has one */
 	struct pool generators; /* the names of programs that have made code as they ran */
 	bool has_tokens;
+	bool attaches; /* plans are to suit code that is running already */
 };
 
 void catalog_init(struct catalog *catalog, struct recorder *recorder, struct selection *selection,
@@ -83,7 +84,11 @@ void module_names(const struct module *module, uint64_t address, struct names *n
 uint32_t catalog_module(struct catalog *catalog, uint32_t tid, const struct message_module *loaded,
 			const char *own_path);
 
-/* The same for a file that is open, or with fd -1, one that is not. Takes over path and fd. */
+/* Make ready to probe a module that a thread has, before its runtime asks. */
+void catalog_announce(struct catalog *catalog, uint32_t number, uint32_t tid);
+
+/* The same as catalog_module for a file that is open, or with fd -1, one that is not. Takes over
+ * path and fd. */
 uint32_t catalog_module_file(struct catalog *catalog, char *path, int fd,
 			     const struct message_module *loaded);
 /* The same for the code that the kernel maps into every process. */

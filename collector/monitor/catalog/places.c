@@ -200,8 +200,9 @@ static void describe(struct places *places, struct place *place, const struct mo
 		place->start = entry;
 	place->is_start_up = text_begins(file, "libc.so") || (entry && entry == place->start) ||
 			     (starts_threads(symbol) && !map_get(&module->probed, place->start));
-	if (catalog->arena->layout.mode == MODE_TRACE || place->is_runtime || !place->start ||
-	    is_signal_return(place) || (!symbol && is_linker_stub(elf, place->address)) ||
+	if (places->only_unwinds || catalog->arena->layout.mode == MODE_TRACE ||
+	    place->is_runtime || !place->start || is_signal_return(place) ||
+	    (!symbol && is_linker_stub(elf, place->address)) ||
 	    !catalog_selects(catalog, module, place->start))
 		return;
 	place->function = catalog_function_at(catalog, place->module, place->start, true);

@@ -36,6 +36,7 @@ enum stand_in {
 /* Start from zeroes, and the catalog. */
 struct places {
 	struct catalog *catalog;
+	bool only_unwinds; /* no function is defined for a place */
 	ARRAY(struct place *) all;
 	struct map by_address;
 	ARRAY(uint32_t) inlined;    /* the file's ids; each place's are outermost first */

@@ -6,6 +6,7 @@
 
 #include "collector/instrument/counting.h"
 #include "collector/instrument/libcalls.h"
+#include "collector/instrument/pages.h"
 #include "collector/instrument/planner.h"
 #include "collector/instrument/readers.h"
 #include "collector/instrument/slots.h"
@@ -62,19 +63,29 @@ static bool is_routine(const struct survey *survey, const struct routine *routin
 	return survey_find(survey, routine->address) == routine;
 }
 
+/* Two pages cannot be written in one step, and the monitor may be killed between them. */
+static const char *why_skipped(const struct catalog *catalog, const struct routine *routine)
+{
+	if (!routine->skipped && !routine->slot && catalog->attaches &&
+	    change_straddles((struct change){ routine->patch_offset, arch.patch_bytes },
+			     routine->address, MACHINE_PAGE_BYTES))
+		return "its first bytes lie in two pages, and cannot be patched while it runs";
+	return skip_reason(routine->skipped);
+}
+
 static void add_probe(struct planning *planning, const struct routine *routine,
 		      struct function_entry entry, bool selected)
 {
 	const struct arena *arena = planning->catalog->arena;
 	enum stub_head head = entry.triggers ? HEAD_WITH_TRIGGERS : HEAD_PLAIN;
+	const char *why = why_skipped(planning->catalog, routine);
 	uint32_t id;
 
 	entry.source = SOURCE_BINARY;
-	id = routine->skipped ? 0 : give_id(arena, entry);
+	id = why ? 0 : give_id(arena, entry);
 	if (!id) {
 		catalog_skipped(planning->catalog, &entry,
-				routine->skipped ? skip_reason(routine->skipped) :
-						   "the session has too many functions");
+				why ? why : "the session has too many functions");
 		return;
 	}
 	if (selected)
@@ -197,10 +208,11 @@ static bool keep_plan(struct planning *planning)
 		return size <= room;
 	module->plan = (uint32_t)catalog->plan_bytes;
 	catalog->plan_bytes += (size + 7) & -UINT64_C(8);
-	if (catalog->arena->layout.has_samples) {
-		module->plan_copy = must(malloc(size));
-		planner_write(&planning->planner, module->plan_copy, size);
-	}
+	free(module->plan_copy);
+	module->plan_copy = must(malloc(size));
+	planner_write(&planning->planner, module->plan_copy, size);
+	((struct plan *)(catalog->arena->plans + module->plan))->code_sum =
+		pages_sum(module->plan_copy, symbols_elf(module->symbols));
 	return true;
 }
 
@@ -255,6 +267,7 @@ static const char *make_plan(struct planning *planning, const struct binary *bin
 
 	survey_init(&planning->survey, binary, planning->module->symbols);
 	planner_init(&planning->planner);
+	planning->planner.checks_counters = planning->catalog->attaches;
 	plan_survey(planning);
 	fits = keep_plan(planning);
 	planner_release(&planning->planner);

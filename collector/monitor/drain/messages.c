@@ -21,6 +21,7 @@ union body {
 	struct message_mapping mapping;
 	struct message_launching launching;
 	struct message_obstacle obstacle;
+	struct message_write write;
 	uint32_t number;
 	uint64_t ticks;
 };
@@ -45,6 +46,7 @@ static const size_t body_bytes[MESSAGE_TYPES] = {
 	[MESSAGE_SITE] = sizeof(struct message_range),
 	[MESSAGE_LAUNCHING] = sizeof(struct message_launching),
 	[MESSAGE_OBSTACLE] = sizeof(struct message_obstacle),
+	[MESSAGE_WRITE_CODE] = sizeof(struct message_write),
 };
 
 static bool read_body(const struct ring_reader *ring, union body *body, uint64_t size)
@@ -279,6 +281,11 @@ static void take_body(struct thread *thread, enum message_type type, const union
 		break;
 	case MESSAGE_OBSTACLE:
 		process_obstacle(thread, &body->obstacle, body->bytes + sizeof(body->obstacle));
+		break;
+	case MESSAGE_WRITE_CODE:
+		thread_slot(thread)->answer =
+			process->is_attached &&
+			recording->os->copy_within((uint32_t)thread->record.tid, body->write);
 		break;
 	default:
 		if (body->process.pid == process->record.pid &&

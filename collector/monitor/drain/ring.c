@@ -143,6 +143,8 @@ bool thread_drain(struct thread *thread, uint64_t until_ticks)
 		thread->ring.next_ticks = UINT64_MAX;
 	if (result == CELL_INVALID)
 		thread_abandon(thread, "the program wrote over its buffer");
+	if (!thread->is_on)
+		thread->process->wasted_calls += (uint32_t)(thread->ring.position - before) / 2;
 	thread->recording->is_busy |= thread->ring.position - before > BUSY_CELLS;
 	if (thread->ring.position != before || slot->waiting)
 		publish(thread, slot);

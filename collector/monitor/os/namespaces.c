@@ -163,6 +163,19 @@ static int make_socket_within(int network, int owner, int type, int place)
 	return fd < 0 || dup3(fd, place, O_CLOEXEC) < 0 || close(fd);
 }
 
+/* A child changes its user, since the monitor's own files in /proc would change hands. */
+bool listen_as_user(int fd, uint32_t uid)
+{
+	long child = syscall(SYS_clone, CLONE_FILES, 0, 0, 0, 0);
+	int status = 1;
+
+	if (!child)
+		syscall(SYS_exit, syscall(SYS_setresuid, -1, uid, -1) || listen(fd, SOMAXCONN));
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid((pid_t)child, &status, __WALL));
+	return !status;
+}
+
 /* The child shares the monitor's descriptors, and puts the socket in the namespace's place. */
 int namespace_socket(uint32_t tid, int type)
 {

@@ -15,5 +15,7 @@ bool namespace_clock_offset(uint32_t pid, int64_t *offset_ns);
 
 /* A Unix socket of this type in the thread's network namespace, or -1. */
 int namespace_socket(uint32_t tid, int type);
+/* Listen on a bound socket so that those who connect see this user. That takes CAP_SETUID. */
+bool listen_as_user(int fd, uint32_t uid);
 
 #endif

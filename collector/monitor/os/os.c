@@ -66,6 +66,9 @@ bool os_init(struct os *os, struct sampling_options sampling)
 		.thread_status = procfs_thread_status,
 		.blocked_stack = procfs_blocked_stack,
 		.thread_exists = vsperf_thread_exists,
+		.copy_within = remote_copy,
+		.site_return = remote_site_return,
+		.can_stop = MACHINE_HAS_BINARY_PROBES,
 	};
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
@@ -90,5 +93,6 @@ void os_release(struct os *os)
 {
 	perf_close(os->perf);
 	loop_release(&os->loop);
+	arena_shed(os->arena_fd, &os->arena);
 	close(os->arena_fd);
 }

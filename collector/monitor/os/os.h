@@ -13,6 +13,7 @@
 #include "collector/monitor/os/perf.h"
 #include "collector/monitor/os/procfs.h"
 #include "collector/monitor/os/programs.h"
+#include "collector/monitor/os/remote.h"
 
 enum sampler { SAMPLER_ANY, SAMPLER_PERF, SAMPLER_TIMER };
 
@@ -30,6 +31,7 @@ struct os {
 	struct loop loop;
 	struct perf *perf; /* NULL if there are no samples, or they come from timers */
 	int perf_error;	   /* why perf events could not be had, or 0 */
+	bool can_stop;	   /* processes are real, and may be stopped and changed from outside */
 
 	/* As in loop.h. */
 	void (*wait)(struct loop *loop, uint32_t timeout_us);
@@ -50,6 +52,8 @@ struct os {
 	__typeof__(procfs_thread_status) *thread_status;
 	__typeof__(procfs_blocked_stack) *blocked_stack;
 	__typeof__(vsperf_thread_exists) *thread_exists;
+	__typeof__(remote_copy) *copy_within;	     /* only for attached processes */
+	__typeof__(remote_site_return) *site_return; /* likewise */
 };
 
 /* The real one. Returns false after a message. */

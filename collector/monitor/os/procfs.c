@@ -1,6 +1,7 @@
 /* Reads what /proc says of other processes and their threads. */
 #include "collector/monitor/os/procfs.h"
 
+#include "common/text.h"
 #include "common/words.h"
 
 #include <ctype.h>
@@ -83,8 +84,26 @@ char *procfs_command(uint32_t pid)
 
 	for (size_t at = 0; at < size; at += strlen(text + at) + 1)
 		words[count++] = text + at;
+	/* A server that has rewritten its title leaves zeroes where the rest was. */
+	if (count > 2 && !*words[count - 1] && !*words[count - 2])
+		while (count && !*words[count - 1])
+			count--;
 	words[count] = NULL;
 	return count ? words_join(words, QUOTE_TO_STORE) : NULL;
+}
+
+char *procfs_name(uint32_t pid)
+{
+	char *path = procfs_executable(procfs_live_thread(pid)), kept[4 * KEPT_NAME_BYTES], *name;
+
+	read_small_file(kept, sizeof(kept), "/proc/%u/comm", pid);
+	kept[strcspn(kept, "\n")] = 0;
+	name = must_strdup(path && strlen(kept) % KEPT_NAME_BYTES == 0 &&
+					   text_begins(path_base_name(path), kept) ?
+				   path_base_name(path) :
+				   kept);
+	free(path);
+	return name;
 }
 
 char *procfs_variable(uint32_t pid, const char *name)
@@ -209,6 +228,23 @@ void procfs_each_child(uint32_t pid, void (*visit)(void *context, uint32_t pid),
 	procfs_each_thread(pid, visit_children, &(struct visitor){ visit, context });
 }
 
+static void add_id(void *ids, uint32_t id)
+{
+	array_push(((struct ids *)ids)->all, id);
+}
+
+void procfs_list_threads(uint32_t pid, struct ids *threads)
+{
+	threads->all.count = 0;
+	procfs_each_thread(pid, add_id, threads);
+}
+
+void procfs_list_children(uint32_t pid, struct ids *children)
+{
+	children->all.count = 0;
+	procfs_each_child(pid, add_id, children);
+}
+
 static bool has_ended(const char *stat)
 {
 	return strchr("ZX", *stat_field(stat, STAT_STATE));
@@ -224,12 +260,17 @@ uint64_t procfs_start_time(uint32_t pid)
 		       strtoull(stat_field(stat, STAT_START), NULL, 10) + 1;
 }
 
-static bool take_if_live(void *found, uint32_t tid)
+bool procfs_thread_is_live(uint32_t tid)
 {
 	char stat[STAT_BYTES];
 
 	read_small_file(stat, sizeof(stat), "/proc/%u/task/%u/stat", tid, tid);
-	*(uint32_t *)found = has_ended(stat) ? 0 : tid;
+	return !has_ended(stat);
+}
+
+static bool take_if_live(void *found, uint32_t tid)
+{
+	*(uint32_t *)found = procfs_thread_is_live(tid) ? tid : 0;
 	return *(uint32_t *)found;
 }
 
@@ -254,6 +295,11 @@ uint32_t procfs_status_number(uint32_t tid, const char *key, int nth)
 		number = (uint32_t)strtoul(at, &at, 10);
 	free(line);
 	return number;
+}
+
+uint64_t procfs_status_size(uint32_t tid, const char *key)
+{
+	return (uint64_t)procfs_status_number(tid, key, 0) << 10;
 }
 
 struct file_search {

@@ -68,7 +68,16 @@ int arena_create(struct arena *arena, const struct session_clock *clock)
 	madvise(base, size, MADV_DONTDUMP);
 	vsperf_arena_place(arena, base);
 	arena->header->log_head = arena->header->log_tail = UINT64_C(1) << arena->layout.log_shift;
+	arena->header->epoch = clock->origin_ns;
 	arena->header->questions.last_ticket = (uint32_t)(clock->origin_ns * 0x9e3779b1);
 	vsperf_lifeline_take(&arena->header->monitor_alive);
 	return fd;
+}
+
+void arena_shed(int fd, const struct arena *arena)
+{
+	uint64_t start = vsperf_arena_offset(&arena->layout, PART_LARGE_RINGS);
+
+	fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+		  (off_t)(vsperf_arena_offset(&arena->layout, ARENA_PARTS) - start));
 }

@@ -11,5 +11,7 @@
 /* The layout says already whether there are samples. Returns its descriptor, or -1 after a message.
  */
 int arena_create(struct arena *arena, const struct session_clock *clock);
+/* The session is over, but programs may keep the arena for good: free its large buffers. */
+void arena_shed(int fd, const struct arena *arena);
 
 #endif

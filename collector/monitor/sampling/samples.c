@@ -14,7 +14,7 @@ enum { BLOCKED_STACK_BYTES = 1 << 16, LOOKS_IN_PASS = 64 };
 
 void samples_release(struct samples *samples)
 {
-	free(samples->unwound.frames.items);
+	unwound_release(&samples->unwound);
 	free(samples->frames.ids.items);
 	free(samples->blocked_bytes);
 }
@@ -25,7 +25,11 @@ static void unwind(struct samples *samples, struct thread *thread, const struct 
 {
 	struct recording *recording = thread->recording;
 
-	unwind_stack(&samples->unwound, copy, &thread->process->space, &recording->places);
+	if (thread->process->is_attached && recording->mode != MODE_TRACE)
+		unwind_past_sites(&samples->unwound, copy, &thread->process->space,
+				  &recording->places, (uint32_t)thread->record.tid);
+	else
+		unwind_stack(&samples->unwound, copy, &thread->process->space, &recording->places);
 	if (samples->unwound.end != UNWIND_AT_SITE || recording->mode == MODE_TRACE)
 		return;
 	thread->process->tasks->catch_up(thread, ticks);

@@ -1,6 +1,7 @@
 /* Carries out vsperfcmd's requests, and words the replies. */
 #include "collector/monitor/session/commands.h"
 
+#include "collector/monitor/attach/dormancy.h"
 #include "collector/monitor/pass/controls.h"
 #include "collector/monitor/pass/pass.h"
 #include "collector/monitor/tasks/process_notices.h"
@@ -24,6 +25,8 @@ static enum reply_code change_control(struct session *session, const struct requ
 		found = vsperf_control_of_process(session->recording.arena, id, &handle);
 	if (type == REQUEST_THREAD)
 		found = vsperf_control_of_thread(session->recording.arena, 0, id, &handle);
+	if (type == REQUEST_GLOBAL && request->on)
+		dormancy_wake(&session->attacher);
 	/* The look-up may have reserved a slot. */
 	tasks_pass(&session->tasks);
 	if (found &&
@@ -113,7 +116,7 @@ static enum reply_code begin_shutdown(const struct session *session, FILE *out)
 
 	if (session->flight)
 		flight_expect_end(session->flight);
-	fputs(names, out);
+	fputs(!*names && session_is_awaited(session) ? "the end of /duration" : names, out);
 	free(names);
 	return REPLY_WAITING;
 }
@@ -129,6 +132,19 @@ static enum reply_code launch(struct session *session, const struct request *req
 	}
 	fputs(preloads ? "" : LAUNCH_PLAINLY, out);
 	return REPLY_DONE;
+}
+
+static enum reply_code attach(struct session *session, const char *list, FILE *out)
+{
+	struct ids pids = { 0 };
+	bool is_attached;
+	char *end;
+
+	for (uint32_t pid; (pid = (uint32_t)strtoul(list, &end, 10)); list = end)
+		array_push(pids.all, pid);
+	is_attached = attach_all(&session->attacher, &pids, out);
+	free(pids.all.items);
+	return is_attached ? REPLY_DONE : REPLY_FAILED;
 }
 
 static enum reply_code steer(struct session *session, const struct request *request, FILE *out)
@@ -148,6 +164,11 @@ static enum reply_code steer(struct session *session, const struct request *requ
 		return REPLY_DONE;
 	case REQUEST_LAUNCH:
 		return launch(session, request, out);
+	case REQUEST_ATTACH:
+		return attach(session, request->text, out);
+	case REQUEST_DURATION:
+		session_end_after(session, request->number);
+		return REPLY_DONE;
 	default:
 		fputs("the session does not know this request\n", out);
 		return REPLY_FAILED;

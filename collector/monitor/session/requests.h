@@ -15,13 +15,15 @@ enum command_type {
 	REQUEST_DETACH,
 	REQUEST_SHUTDOWN,
 	REQUEST_SNAPSHOT,
+	REQUEST_ATTACH, /* the text is a list of pids */
+	REQUEST_DURATION,
 };
 
 enum { REQUEST_TEXT_BYTES = 4096, REPLY_TEXT_BYTES = 1 << 16 };
 
 struct request {
 	struct request_head head;
-	uint64_t number; /* an id, a marker or milliseconds */
+	uint64_t number; /* an id, a marker, milliseconds, or for a duration nanoseconds */
 	uint64_t on;
 	char text[REQUEST_TEXT_BYTES], command[REQUEST_TEXT_BYTES];
 };

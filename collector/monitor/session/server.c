@@ -1,6 +1,10 @@
-/* Accepts connections from this user, and answers joins and commands. */
+/*
+ * Accepts connections from this user and from guests, and answers joins and commands. A command may
+ * itself wait for a join, so commands are carried out between the loop's rounds.
+ */
 #include "collector/monitor/session/server.h"
 
+#include "collector/monitor/os/launch.h"
 #include "collector/monitor/pass/pass.h"
 #include "collector/monitor/sampling/sampler.h"
 #include "collector/monitor/session/commands.h"
@@ -20,7 +24,9 @@ struct client {
 	struct client *next;
 	uint32_t pid;
 	uint64_t snapshot_ticket; /* 0 unless it waits for one */
+	struct request *command;  /* that is yet to be carried out, or NULL */
 	bool awaits_end;
+	bool is_stranger; /* of another user */
 };
 
 static void drop_client(struct server *server, struct client *client)
@@ -31,6 +37,9 @@ static void drop_client(struct server *server, struct client *client)
 		link = &(*link)->next;
 	*link = client->next;
 	loop_unwatch(server->loop, &client->watch);
+	if (server->served == client)
+		server->served = NULL;
+	free(client->command);
 	free(client);
 }
 
@@ -67,6 +76,7 @@ static void send_descriptor(const struct client *client, struct join_reply *answ
 		MSG_NOSIGNAL);
 }
 
+/* An attached process may have loaded a copy that has no path. */
 static void serve_runtime(const struct session *session, const struct client *client)
 {
 	int fd = -1;
@@ -74,6 +84,12 @@ static void serve_runtime(const struct session *session, const struct client *cl
 	array_each(module, session->recording.catalog.modules)
 		if (fd < 0 && module->is_announced && module_is_runtime(module))
 			fd = open(module->path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		char *path = launch_runtime_path();
+
+		fd = open(path, O_RDONLY | O_CLOEXEC);
+		free(path);
+	}
 	if (fd >= 0) {
 		send_descriptor(client, &(struct join_reply){ 0 }, fd);
 		close(fd);
@@ -105,22 +121,62 @@ static void serve_join(struct session *session, const struct client *client)
 	send_descriptor(client, &answer, session->recording.os->arena_fd);
 }
 
-static void serve_command(struct session *session, struct client *client, struct request *request)
+/* The client may hang up meanwhile. */
+static void serve_command(struct server *server, struct client *client)
 {
+	struct request *request = client->command;
 	char *text = NULL;
 	FILE *out = must_open_text(&text);
 	enum reply_code code;
 
 	request->text[sizeof(request->text) - 1] = 0;
 	request->command[sizeof(request->command) - 1] = 0;
-	code = command_run(session, request, out);
+	client->command = NULL;
+	server->served = client;
+	code = command_run(server->session, request, out);
 	fclose(out);
-	reply(client, code, text);
-	free(text);
-	if (code == REPLY_WAITING && request->head.type == REQUEST_SNAPSHOT)
-		client->snapshot_ticket = flight_ask(session->flight);
-	else
+	client = server->served;
+	if (client)
+		reply(client, code, text);
+	if (client && code == REPLY_WAITING && request->head.type == REQUEST_SNAPSHOT)
+		client->snapshot_ticket = flight_ask(server->session->flight);
+	else if (client)
 		client->awaits_end |= code == REPLY_WAITING;
+	free(text);
+	free(request);
+}
+
+/* The oldest client is last. */
+static void serve_commands(struct server *server)
+{
+	for (;;) {
+		struct client *next = NULL;
+
+		for (struct client *client = server->clients; client; client = client->next)
+			next = client->command ? client : next;
+		if (!next)
+			return;
+		serve_command(server, next);
+	}
+}
+
+static bool is_guest(const struct tasks *tasks, uint32_t pid)
+{
+	const struct process *process = process_by_pid(tasks, pid);
+
+	return process && process->is_attached;
+}
+
+/* A stranger must be an attached process or the child of one, and can only join. */
+static bool is_welcome(const struct client *client, uint32_t type)
+{
+	struct tasks *tasks = &client->server->session->tasks;
+
+	if (!client->is_stranger)
+		return true;
+	tasks_pass(tasks);
+	return type < REQUEST_FIRST_COMMAND &&
+	       (is_guest(tasks, client->pid) || is_guest(tasks, procfs_parent(client->pid)));
 }
 
 static void client_ready(void *owner)
@@ -133,7 +189,8 @@ static void client_ready(void *owner)
 
 	if (size < 0 && (errno == EAGAIN || errno == EINTR))
 		return;
-	if (size < (ssize_t)sizeof(request.head)) {
+	if (size < (ssize_t)sizeof(request.head) || client->command ||
+	    !is_welcome(client, request.head.type)) {
 		drop_client(client->server, client);
 	} else if (request.head.version != PROTOCOL_VERSION) {
 		if (is_join)
@@ -150,21 +207,22 @@ static void client_ready(void *owner)
 		serve_runtime(session, client);
 		drop_client(client->server, client);
 	} else {
-		serve_command(session, client, &request);
+		client->command = must(malloc(sizeof(request)));
+		*client->command = request;
 	}
 }
 
-static void accept_client(void *owner, int listener)
+static void accept_client(void *owner, const struct listener *listener)
 {
 	struct server *server = owner;
-	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	int fd = accept4(listener->watch.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	socklen_t size = sizeof(struct ucred);
 	struct client *client;
 	struct ucred peer;
 
 	if (fd < 0)
 		return;
-	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) || peer.uid != geteuid()) {
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) || peer.uid != listener->user) {
 		close(fd);
 		return;
 	}
@@ -172,7 +230,8 @@ static void accept_client(void *owner, int listener)
 	*client = (struct client){ .server = server,
 				   .watch = { fd, client_ready, client },
 				   .next = server->clients,
-				   .pid = (uint32_t)peer.pid };
+				   .pid = (uint32_t)peer.pid,
+				   .is_stranger = peer.uid != geteuid() };
 	server->clients = client;
 	loop_watch(server->loop, &client->watch);
 }
@@ -181,7 +240,8 @@ void server_init(struct server *server, struct session *session, int listener)
 {
 	*server = (struct server){ session,
 				   &session->recording.os->loop,
-				   { &session->tasks, session->name, accept_client, server } };
+				   { &session->tasks, session->name, session->attacher.guest_name,
+				     accept_client, server } };
 	listeners_init(&server->listeners, listener);
 }
 
@@ -204,6 +264,7 @@ static void answer_snapshots(struct server *server)
 void server_step(struct server *server)
 {
 	session_step(server->session);
+	serve_commands(server);
 	answer_snapshots(server);
 	listeners_tend(&server->listeners);
 }

@@ -10,9 +10,10 @@ struct server {
 	struct loop *loop;
 	struct listeners listeners;
 	struct client *clients;
+	struct client *served; /* whose command is being carried out, unless it has hung up */
 };
 
-/* Takes over listener. Requests are served during session_step. The struct must not move. */
+/* Takes over listener. Requests are served during server_step. The struct must not move. */
 void server_init(struct server *server, struct session *session, int listener);
 /* session_step, and the server's own work. */
 void server_step(struct server *server);

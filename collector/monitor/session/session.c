@@ -1,6 +1,7 @@
 /* A session's start, its loop and its end. */
 #include "collector/monitor/session/session.h"
 
+#include "collector/monitor/attach/dormancy.h"
 #include "collector/monitor/catalog/fetch.h"
 #include "collector/monitor/catalog/functions.h"
 #include "collector/monitor/pass/controls.h"
@@ -100,6 +101,7 @@ void session_init(struct session *session, struct os *os, struct session_options
 	recording->limiter =
 		(struct limiter){ .catalog = &recording->catalog, .share = options->max_overhead };
 	tasks_init(tasks, recording);
+	attacher_init(&session->attacher, tasks);
 	if (options->flight.keep_bytes)
 		session->flight = flight_new(&options->flight, tasks, path, complete_snapshot);
 	tasks->probes_all = options->probes_all;
@@ -128,6 +130,17 @@ void session_mark(struct session *session, enum vsp_mark_origin origin, int64_t 
 					tasks_harvest(&session->tasks) :
 					clock_now_ns(session->recording.clock),
 		     .marker = marker, .text = text_of(text), .origin = origin);
+}
+
+void session_end_after(struct session *session, uint64_t duration_ns)
+{
+	session->end_due_ns = clock_now_ns(session->recording.clock) + duration_ns;
+}
+
+bool session_is_awaited(const struct session *session)
+{
+	return session->tasks.live_processes &&
+	       (session->end_due_ns || processes_are_awaited(&session->tasks));
 }
 
 static void keep_schedule(struct session *session, uint64_t now_ns)
@@ -166,26 +179,42 @@ static void keep_schedule(struct session *session, uint64_t now_ns)
 	}
 }
 
-void session_step(struct session *session)
+static uint64_t cut_short(uint64_t sleep_ns, uint64_t now_ns, uint64_t due_ns)
 {
-	struct recording *recording = &session->recording;
+	return due_ns <= now_ns ? 0 : due_ns - now_ns < sleep_ns ? due_ns - now_ns : sleep_ns;
+}
+
+static uint64_t time_to_sleep_ns(const struct session *session)
+{
+	const struct recording *recording = &session->recording;
 	uint64_t now_ns = clock_now_ns(recording->clock);
 	uint64_t sleep_ns = recording->is_busy ? BUSY_NS :
 			    recording->mode != MODE_TRACE && session->tasks.live_processes ?
 						 LOOK_NS :
 						 IDLE_NS;
 
-	if (session->options->automark_ns && !recording->has_stopped &&
-	    session->automark_due_ns < now_ns + sleep_ns)
-		sleep_ns =
-			session->automark_due_ns > now_ns ? session->automark_due_ns - now_ns : 0;
+	if (session->options->automark_ns && !recording->has_stopped)
+		sleep_ns = cut_short(sleep_ns, now_ns, session->automark_due_ns);
+	if (session->end_due_ns && !session->closed)
+		sleep_ns = cut_short(sleep_ns, now_ns, session->end_due_ns);
+	return sleep_ns;
+}
+
+void session_step(struct session *session)
+{
+	struct recording *recording = &session->recording;
+	uint64_t sleep_ns = time_to_sleep_ns(session);
+
 	recording->is_busy = false;
 	recording->os->wait(&recording->os->loop, (uint32_t)(sleep_ns / 1000));
 	tasks_pass(&session->tasks);
 	if (!recording->has_stopped)
 		keep_schedule(session, clock_now_ns(recording->clock));
+	dormancy_tend(&session->attacher);
 	if (session->flight && !session->closed)
 		flight_step(session->flight);
+	if (session->end_due_ns && clock_now_ns(recording->clock) >= session->end_due_ns)
+		session_close(session);
 	if (recording->recorder.failure.status)
 		session_detach(session);
 	/* A server may run on for days, and its file is not to wait for that. */
@@ -201,6 +230,7 @@ void session_detach(struct session *session)
 
 	if (recording->has_stopped)
 		return;
+	dormancy_take_counters_out(&session->attacher);
 	tasks_pass(&session->tasks);
 	recording->arena->header->closed = 1;
 	recording->arena->header->epoch++;
@@ -235,6 +265,7 @@ bool session_close(struct session *session)
 void session_release(struct session *session)
 {
 	flight_free(session->flight);
+	attacher_release(&session->attacher);
 	tasks_release(&session->tasks);
 	places_release(&session->recording.places);
 	limiter_release(&session->recording.limiter);

@@ -5,6 +5,7 @@
 #ifndef COLLECTOR_MONITOR_SESSION_SESSION_H
 #define COLLECTOR_MONITOR_SESSION_SESSION_H
 
+#include "collector/monitor/attach/attach.h"
 #include "collector/monitor/flight/flight.h"
 #include "collector/monitor/tasks/tasks.h"
 
@@ -27,6 +28,8 @@ struct session {
 	struct recording recording;
 	struct tasks tasks;
 	struct flight *flight; /* NULL without /keep */
+	struct attacher attacher;
+	uint64_t end_due_ns; /* by /duration; 0 for never */
 	uint64_t flush_due_ns, counters_due_ns, clock_due_ns, automark_due_ns;
 	bool closed;
 };
@@ -44,7 +47,12 @@ void session_release(struct session *session);
 bool session_launch(struct session *session, uint32_t pid, const char *path, const char *command,
 		    bool *preloads);
 
-/* Wait for work and do it. Returns within a few hundredths of a second. */
+/* Close the session by itself after so long from now. */
+void session_end_after(struct session *session, uint64_t duration_ns);
+/* Whether a shutdown must wait: for a program that was started in the session, or for /duration. */
+bool session_is_awaited(const struct session *session);
+
+/* Wait for work and do it, mostly within a few hundredths of a second. */
 void session_step(struct session *session);
 void session_mark(struct session *session, enum vsp_mark_origin origin, int64_t marker,
 		  const char *text);

@@ -208,8 +208,10 @@ static bool holds(const struct thread_stacks *stacks, const struct stack *fiber,
 {
 	if (fiber->low)
 		return address >= fiber->low && reach.lowest <= fiber->high;
-	return stack_depth(fiber) && reach.lowest <= fiber->high &&
-	       reach.highest >= frame_low(stacks, stack_top(fiber));
+	/* Counted calls leave no frames, so each switch would make another. */
+	if (!stack_depth(fiber))
+		return address == fiber->high;
+	return reach.lowest <= fiber->high && reach.highest >= frame_low(stacks, stack_top(fiber));
 }
 
 /* Fibers that are copied in and out of one stack differ only in the context they were saved in. */

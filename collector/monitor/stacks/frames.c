@@ -157,7 +157,7 @@ static void end_call(struct thread_stacks *stacks, size_t depth, uint64_t time_n
 /* A landing is announced from inside the personality routine, whose frames then still return. */
 static void note_unmatched(struct thread_stacks *stacks, const struct probe *probe)
 {
-	stacks->unmatched += probe->address >= stacks->catch_address;
+	stacks->unmatched += probe->address >= stacks->catch_address && !stacks->has_missed_calls;
 }
 
 static size_t find_frame(const struct stack *stack, uint32_t id, uint64_t lowest)

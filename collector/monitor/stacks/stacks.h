@@ -66,6 +66,7 @@ struct thread_stacks {
 	uint64_t next_context, next_low; /* of the switch that has been announced */
 	uint64_t unwound, unmatched;
 	uint64_t catch_address; /* of the last exception's landing, until control is seen there */
+	bool has_missed_calls;	/* it has run without probes, so a return need not match */
 	bool is_on;		/* the frames are open in the file */
 	bool is_timed; /* the thread knows that collection is on, so its probes carry a time */
 };

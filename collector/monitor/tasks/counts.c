@@ -103,6 +103,8 @@ static void read_counters(struct thread *thread, const _Atomic uint64_t *counter
 			thread->process->tasks->spoilt_counters++;
 		else if (thread->is_on)
 			counts_add_by_id(thread, (uint32_t)id, calls);
+		else
+			thread->process->wasted_calls += calls;
 	}
 }
 

@@ -32,7 +32,9 @@ enum obstacle process_launching(struct thread *thread, const struct message_laun
 	thread->next_program.would_join =
 		thread->process->modules.get_probes &&
 		thread->recording->os->takes_preload(launching->tid, name);
-	return tasks->expect_join ? tasks->expect_join(tasks->listeners, launching) : OBSTACLE_NONE;
+	return tasks->expect_join ? tasks->expect_join(tasks->listeners, launching,
+						       thread->process->is_attached) :
+				    OBSTACLE_NONE;
 }
 
 static void take_next_program(struct process *process, struct thread *starter)

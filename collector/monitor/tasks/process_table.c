@@ -110,8 +110,15 @@ static void process_gone(void *owner)
 	os->unwatch(&os->loop, &process->watch);
 }
 
+void process_await_patches(struct process *process, bool awaits)
+{
+	process->awaits_patches = awaits;
+	process->tasks->recording->arena->processes[process->slot].awaits_patches = awaits;
+}
+
 void process_set_parent(struct process *process, const struct process *parent)
 {
+	process->is_attached |= parent->is_attached;
 	process->record.parent = parent->record.id;
 	space_copy(&process->space, &parent->space);
 	process->modules.get_probes |= parent->modules.get_probes;

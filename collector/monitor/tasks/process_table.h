@@ -22,6 +22,8 @@ void process_set_program(struct process *process, char *path, char *command);
 void process_read_program(struct process *process, uint32_t pid);
 /* Tell its runtime how far its clock is off. */
 void process_set_clock(const struct process *process);
+/* Its runtime is told too. */
+void process_await_patches(struct process *process, bool awaits);
 void process_set_parent(struct process *process, const struct process *parent);
 /* status is as wait gives it. */
 void process_set_ending(struct process *process, int status);

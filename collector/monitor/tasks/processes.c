@@ -47,9 +47,12 @@ struct process *process_join(struct tasks *tasks, uint32_t pid)
 		return process;
 	}
 	end_threads(process, process->leaving_ns, true);
-	if (!process->is_followed)
+	if (!process->is_followed && !process->is_in_hand)
 		space_release(&process->space);
 	forget_image(process);
+	process->is_held_off = process->is_in_hand;
+	process_await_patches(process, process->is_in_hand);
+	tasks->recording->arena->processes[process->slot].code_editors = 0;
 	process_set_clock(process);
 	tasks->recording->arena->processes[process->slot].own_code_bytes = 0;
 	process->is_starting = process->modules.are_all = true;
@@ -75,6 +78,20 @@ struct process *process_launch(struct tasks *tasks, uint32_t pid, const char *pa
 	process_set_program(process, must_strdup(path), must_strdup(command));
 	if (!known)
 		process_admit(tasks, process, pid);
+	return process;
+}
+
+struct process *process_attach(struct tasks *tasks, uint32_t pid)
+{
+	struct process *process = process_by_pid(tasks, pid);
+
+	if (!process && (process = process_new(tasks, pid))) {
+		process_read_program(process, tasks->recording->os->live_thread(pid));
+		process_admit(tasks, process, pid);
+		space_release(&process->space);
+	}
+	if (process)
+		process->is_attached = process->is_in_hand = process->modules.get_probes = true;
 	return process;
 }
 
@@ -132,6 +149,8 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 		array_push(child->modules.numbers, *number);
 	child->modules.at_start = origin->modules.at_start;
 	child->modules.are_all = origin->modules.are_all;
+	child->is_held_off = origin->is_held_off;
+	process_await_patches(child, origin->awaits_patches);
 	/* The child may be waiting already. */
 	vsperf_ring_doorbell(tasks->recording->arena);
 }
@@ -167,6 +186,7 @@ struct process *process_started(struct process *parent, struct thread *starter, 
 		return NULL;
 	process_set_parent(child, parent);
 	child->is_followed = true;
+	child->is_held_off |= parent->is_held_off && !child->modules.are_all;
 	if (child->record.id)
 		return child;
 	child->found_ns = time_ns;
@@ -235,7 +255,7 @@ static bool was_killed_as_it_started(const struct process *process, uint64_t now
 static void report_if_missed(struct process *process, uint64_t now_ns)
 {
 	if ((process->is_followed && process->tasks->recording->mode == MODE_SAMPLE) ||
-	    was_killed_as_it_started(process, now_ns))
+	    was_killed_as_it_started(process, now_ns) || (process->is_held_off && process->gone))
 		return;
 	if (process->is_starting && process->gone)
 		process_report_failed_start(process);
@@ -259,7 +279,7 @@ static void put_end(struct tasks *tasks, struct process *process, uint64_t now_n
 	must_succeed(map_put(&tasks->ended_pids, process->record.pid, in_ms(now_ns)));
 }
 
-static void process_end(struct tasks *tasks, struct process *process)
+void process_end(struct tasks *tasks, struct process *process)
 {
 	uint64_t now_ns = clock_now_ns(tasks->recording->clock);
 
@@ -313,7 +333,7 @@ void processes_reap(struct tasks *tasks, uint64_t until_ticks)
 	for (uint32_t i = 0; i < tasks->process_slots; i++) {
 		struct process *process = tasks->processes[i];
 
-		if (!process || !process->record.id)
+		if (!process || !process->record.id || process->is_in_hand)
 			continue;
 		if (!process->threads && (process_is_over(process, until_ticks) ||
 					  (process->in_exec && !process->launched &&
@@ -346,4 +366,12 @@ void processes_forget_excluded(struct tasks *tasks)
 				stacks_forget_excluded(&thread->stacks);
 		fibers_forget_excluded(&process->fibers, &tasks->recording->catalog.ids);
 	}
+}
+
+bool processes_are_awaited(const struct tasks *tasks)
+{
+	for (uint32_t i = 0; i < tasks->process_slots; i++)
+		if (tasks->processes[i] && !tasks->processes[i]->is_attached)
+			return true;
+	return false;
 }

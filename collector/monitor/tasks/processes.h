@@ -9,6 +9,10 @@ void processes_discover(struct tasks *tasks);
 /* End those that are gone and have no thread left. */
 void processes_reap(struct tasks *tasks, uint64_t until_ticks);
 void processes_end_all(struct tasks *tasks);
+/* Frees it and its slot, which it must no longer use unless the recording has stopped. */
+void process_end(struct tasks *tasks, struct process *process);
+/* Whether a shutdown has any to wait for. Attached ones are let go of instead. */
+bool processes_are_awaited(const struct tasks *tasks);
 /* Drop the open frames of functions whose hooks have been excluded since they were entered. */
 void processes_forget_excluded(struct tasks *tasks);
 
@@ -23,7 +27,8 @@ void process_set_path(struct process *process, const char *path);
 /* Whether the session has a process of this id, or has had one since that time. */
 bool process_is_known(const struct tasks *tasks, uint32_t pid, uint64_t time_ns);
 
-/* These two return NULL if the arena is full. */
+/* These three return NULL if the arena is full. The first leaves the process in hand. */
+struct process *process_attach(struct tasks *tasks, uint32_t pid);
 struct process *process_join(struct tasks *tasks, uint32_t pid);
 struct process *process_launch(struct tasks *tasks, uint32_t pid, const char *path,
 			       const char *command);

@@ -61,6 +61,13 @@ struct process {
 	bool merging;		 /* its threads are being drained in order of time */
 	bool is_followed;	 /* by perf events, which then tell when its threads end */
 	bool awaits_program;	 /* the next code that it maps is its new program */
+	bool is_attached;	 /* it was running already, or one that it comes from was */
+	bool is_in_hand;	 /* it is being attached to, and must not be freed */
+	bool awaits_patches;	 /* the monitor has yet to put them in, or has taken them out */
+	bool is_held_off;	 /* nothing is recorded until it first has them */
+	uint32_t off_stops; /* how often it has been stopped to take them out, since they were put
+			       in */
+	uint64_t wasted_calls; /* through probes, while collection was off */
 	bool gone;
 	uint64_t gone_ticks; /* when that was noticed */
 };
@@ -150,7 +157,8 @@ struct tasks {
 	struct recording *recording;
 	void (*catch_up)(void *thread, uint64_t ticks); /* for struct stack_context */
 	/* Lets a program reach the session from where it is about to start. It may be NULL. */
-	enum obstacle (*expect_join)(void *listeners, const struct message_launching *launching);
+	enum obstacle (*expect_join)(void *listeners, const struct message_launching *launching,
+				     bool is_guest);
 	void *listeners;
 	struct sampler_state *sampler;
 	struct process **processes; /* by slot */

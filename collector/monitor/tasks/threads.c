@@ -190,9 +190,26 @@ void thread_set_off(struct thread *thread, uint32_t off, uint64_t time_ns)
 	thread->off = off;
 	thread->has_been_off |= off != 0;
 	turn(thread,
-	     !off && !thread->abandoned &&
+	     !off && !thread->abandoned && !thread->process->is_held_off &&
 		     (thread->started || thread->recording->mode != MODE_TRACE),
 	     time_ns);
+}
+
+/* Its own readings of its CPU clock go on from the kernel's count. */
+void thread_start_from_outside(struct thread *thread, uint64_t time_ns)
+{
+	struct thread_status status;
+
+	if (thread->started)
+		return;
+	thread_start(thread);
+	if (thread->recording->os->thread_status((uint32_t)thread->process->record.pid,
+						 (uint32_t)thread->record.tid, &status)) {
+		thread_rename(thread, status.name);
+		timeline_restart(&thread->timeline, (struct cpu_reading){ time_ns, status.cpu_ns });
+	}
+	thread->seen_ns = time_ns;
+	thread_set_off(thread, thread->off | first_off(thread), time_ns);
 }
 
 void thread_note_name(struct thread *thread)
@@ -219,6 +236,16 @@ void thread_abandon(struct thread *thread, const char *why)
 				why);
 }
 
+/* One that has hardly run for two ticks is likelier to be waiting for a core than to be on one. */
+static uint64_t uncounted_ns(const struct thread *thread, const struct thread_status *status)
+{
+	const struct cpu_reading last = thread->timeline.reading;
+	bool has_slept = thread->inspected_ns > last.time_ns + 2 * KERNEL_TICK_NS &&
+			 status->cpu_ns < last.cpu_ns + NS_PER_MS;
+
+	return status->runnable && !has_slept ? KERNEL_TICK_NS : 0;
+}
+
 void thread_inspect(struct thread *thread)
 {
 	struct thread_status status;
@@ -235,7 +262,7 @@ void thread_inspect(struct thread *thread)
 	thread->inspected_ready_ns = status.ready_ns;
 	thread->timeline.inspection =
 		(struct cpu_reading){ thread->inspected_ns,
-				      status.cpu_ns + (status.runnable ? KERNEL_TICK_NS : 0) };
+				      status.cpu_ns + uncounted_ns(thread, &status) };
 	thread_rename(thread, status.name);
 }
 

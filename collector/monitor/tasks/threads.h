@@ -16,6 +16,8 @@ struct thread *thread_obtain(struct process *process, uint32_t tid, uint64_t tic
 void thread_rename(struct thread *thread, const char *kernel_name);
 
 void thread_start(struct thread *thread);
+/* The same in a trace, for one that has open calls but may never run a probe. */
+void thread_start_from_outside(struct thread *thread, uint64_t time_ns);
 /* off is the OFF_ bits that hold from this time on. */
 void thread_set_off(struct thread *thread, uint32_t off, uint64_t time_ns);
 /* Read its CPU time and its name from outside. */

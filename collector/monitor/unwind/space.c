@@ -20,6 +20,7 @@ void space_copy(struct address_space *to, const struct address_space *from)
 	array_each(address, from->returns)
 		array_push(to->returns, *address);
 	must_succeed(map_copy(&to->sites, &from->sites));
+	to->spare_sites = from->spare_sites;
 }
 
 static size_t first_ending_after(const struct address_space *space, uint64_t address)
@@ -67,6 +68,8 @@ void space_add(struct address_space *space, struct catalog *catalog, struct mess
 	size_t first = first_ending_after(space, mapping.start), last = first, count = 0;
 	struct message_mapping pieces[3], *all;
 
+	if (mapping.kind == MAPPING_SPARE_SITES)
+		space->spare_sites = (struct message_range){ mapping.start, end };
 	if (mapping.kind == MAPPING_VDSO)
 		mapping = (struct message_mapping){ mapping.start, mapping.size, mapping.start,
 						    catalog_vdso(catalog), MAPPING_MODULE };

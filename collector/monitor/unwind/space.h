@@ -8,6 +8,7 @@ struct address_space {
 	ARRAY(struct message_mapping) mappings; /* by address; none overlap */
 	struct map sites;			/* from a site to an index plus 1 into returns */
 	ARRAY(uint64_t) returns;
+	struct message_range spare_sites; /* which the monitor may hand out */
 };
 
 /* Leaves it as new. */

@@ -3,6 +3,8 @@
 
 #include "collector/monitor/unwind/step.h"
 
+#include <stdlib.h>
+
 enum { MOST_FRAMES = 8192 };
 
 static uint64_t *pc_of(struct frame_state *state)
@@ -25,20 +27,31 @@ static bool leave_stub(struct frame_state *state, const struct message_mapping *
 }
 
 /* Leave the frame in the program's own code. Returns UNWIND_WHOLE if the unwinding can go on. */
-static enum unwind_end pass_our_code(struct frame_state *state, const struct address_space *space,
-				     const struct catalog *catalog, bool is_innermost)
+static enum unwind_end pass_our_code(struct unwound *unwound, struct frame_state *state,
+				     const struct address_space *space,
+				     const struct catalog *catalog, struct frame_extent *extent)
 {
 	const struct message_mapping *mapping = space_find(space, *pc_of(state));
+	bool is_overhead = !unwound->frames.count && !unwound->is_thorough;
+	uint64_t return_address;
 
-	if (!mapping || mapping->kind == MAPPING_MODULE)
+	if (mapping && mapping->kind == MAPPING_MODULE)
 		return UNWIND_WHOLE;
-	if (mapping->kind == MAPPING_STUBS)
-		return leave_stub(state, mapping, catalog) && is_innermost ? UNWIND_OVERHEAD :
-									     UNWIND_WHOLE;
-	if (is_innermost)
+	if (mapping && mapping->kind == MAPPING_STUBS) {
+		extent->is_in_stub = true;
+		extent->is_in_probe = leave_stub(state, mapping, catalog);
+		return extent->is_in_probe && is_overhead ? UNWIND_OVERHEAD : UNWIND_WHOLE;
+	}
+	return_address = space_site_return(space, *pc_of(state));
+	if (is_overhead && (mapping || return_address))
 		return UNWIND_OVERHEAD;
-	*pc_of(state) = space_site_return(space, *pc_of(state));
-	return *pc_of(state) ? UNWIND_WHOLE : UNWIND_AT_SITE;
+	if (!return_address) {
+		unwound->stranger = unwound->stranger ? unwound->stranger : *pc_of(state);
+		return mapping ? UNWIND_AT_SITE : UNWIND_WHOLE;
+	}
+	*pc_of(state) = return_address;
+	state->was_interrupted = false;
+	return UNWIND_WHOLE;
 }
 
 static struct place *place_at(uint64_t address, const struct address_space *space,
@@ -93,21 +106,49 @@ void unwind_stack(struct unwound *unwound, const struct stack_copy *copy,
 	enum step step = STEP_TAKEN;
 
 	memcpy(state.registers, copy->registers, sizeof(state.registers));
-	for (unwound->frames.count = 0;
-	     step == STEP_TAKEN && unwound->frames.count < MOST_FRAMES;) {
+	unwound->stranger = unwound->frames.count = unwound->extents.count = 0;
+	while (step == STEP_TAKEN && unwound->frames.count < MOST_FRAMES) {
+		struct frame_extent extent = { 0 };
 		struct place *place;
 
-		unwound->end =
-			pass_our_code(&state, space, places->catalog, !unwound->frames.count);
+		unwound->end = pass_our_code(unwound, &state, space, places->catalog, &extent);
 		if (unwound->end != UNWIND_WHOLE || is_bottom(&state, space, places))
 			return;
 		place = place_at(*pc_of(&state) - !state.was_interrupted, space, places);
-		if (place && place->is_runtime && !unwound->frames.count) {
+		if (place && place->is_runtime && !unwound->frames.count && !unwound->is_thorough) {
 			unwound->end = UNWIND_OVERHEAD;
 			return;
 		}
 		array_push(unwound->frames, place);
+		extent.address = *pc_of(&state);
+		extent.low = state.registers[MACHINE_STACK_REGISTER];
+		extent.was_interrupted = state.was_interrupted;
 		step = step_from(&state, place, space, places->catalog);
+		extent.high = step == STEP_TAKEN ? state.registers[MACHINE_STACK_REGISTER] : 0;
+		if (unwound->is_thorough)
+			array_push(unwound->extents, extent);
 	}
 	unwound->end = step == STEP_OUTERMOST ? UNWIND_WHOLE : UNWIND_TRUNCATED;
+}
+
+void unwind_past_sites(struct unwound *unwound, const struct stack_copy *copy,
+		       struct address_space *space, struct places *places, uint32_t tid)
+{
+	for (;;) {
+		uint64_t return_address;
+
+		unwind_stack(unwound, copy, space, places);
+		return_address = unwound->stranger ?
+					 places->catalog->os->site_return(tid, unwound->stranger) :
+					 0;
+		if (!return_address)
+			return;
+		space_add_site(space, unwound->stranger, return_address);
+	}
+}
+
+void unwound_release(struct unwound *unwound)
+{
+	free(unwound->frames.items);
+	free(unwound->extents.items);
 }

@@ -13,13 +13,30 @@ enum unwind_end {
 			  */
 };
 
+/* Where a frame lies, and where its function has got to. */
+struct frame_extent {
+	uint64_t address; /* in the program's own code */
+	uint64_t low,
+		high; /* its stack pointer and its caller's, or 0 for that if it is not known */
+	bool was_interrupted;	      /* by the stop or by a signal, and not in a call */
+	bool is_in_stub, is_in_probe; /* of a stub, the part that is not the function's own */
+};
+
 /* Start from zeroes, and use it again and again. */
 struct unwound {
 	ARRAY(struct place *) frames; /* innermost first; NULL for code of no module */
 	enum unwind_end end;
+	uint64_t
+		stranger; /* the first address that may be a return site which is not known, or 0 */
+	bool is_thorough; /* go on through our own code, and fill in the extents */
+	ARRAY(struct frame_extent) extents;
 };
 
 void unwind_stack(struct unwound *unwound, const struct stack_copy *copy,
 		  const struct address_space *space, struct places *places);
+/* The same where some sites are not announced, and are to be read from a thread of the process. */
+void unwind_past_sites(struct unwound *unwound, const struct stack_copy *copy,
+		       struct address_space *space, struct places *places, uint32_t tid);
+void unwound_release(struct unwound *unwound);
 
 #endif

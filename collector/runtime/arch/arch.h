@@ -26,6 +26,9 @@ enum import_kind {
 /* Once, whether or not there is a session. */
 void vsperf_arch_start(void);
 
+/* Not for calling: a monitor sends threads there. See struct attach_note. */
+void vsperf_arch_finisher(void);
+
 /* The functions that need a thunk in assembly, up to an entry with no name. */
 extern const struct import vsperf_arch_thunks[];
 enum import_kind vsperf_arch_import_kind(uint32_t relocation_type);
@@ -37,11 +40,17 @@ enum import_kind vsperf_arch_import_kind(uint32_t relocation_type);
 uintptr_t vsperf_arch_prepare(void);
 /* Make a copy of a plan's image fit the place that it is in, and the module's bias. */
 void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias);
-/* Lead code that no thread runs yet to a stub. The code is writable. */
-void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *stub);
 /* While threads run, leave an entry only its spare counter, or nothing. False if it cannot be. */
 bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
 			 bool is_writable, enum probe_wish wish);
+/* The same for any patch, for good. Where it must stay, its stub skips the probe. Both are
+ * writable. */
+void vsperf_arch_withdraw(const struct patch *patch, uint8_t *code, uint8_t *stub);
+
+/* Paused. Tell the monitor of return sites that it may hand out itself. */
+void vsperf_arch_offer_sites(void);
+/* Forget the ids of a session that is over. No thread is in a probe. */
+void vsperf_arch_forget_session(void);
 
 /* Make a function that only returns go to another, if there is room for that after it. */
 void vsperf_arch_divert_empty(uintptr_t function, void (*other)(void));

@@ -4,7 +4,7 @@
 #include "collector/runtime/core/identity.h"
 #include "collector/runtime/core/thread.h"
 
-enum { LOG_FULL_WAIT_US = 200 };
+enum { LOG_FULL_WAIT_US = 200, DORMANT_WAIT_US = 20000 };
 
 static struct control_handle own_control(void)
 {
@@ -77,13 +77,32 @@ static void log_change(uint32_t control, bool off, uint64_t ticks)
 	}
 }
 
+/* The very next call must have its probe. */
+static void await_probes(void)
+{
+	struct arena_header *header = vsperf_runtime.arena.header;
+
+	while (header->is_dormant && vsperf_in_session()) {
+		vsperf_thread.waited = true;
+		header->is_wanted = 1;
+		vsperf_ring_doorbell(&vsperf_runtime.arena);
+		vsperf_futex_wait(&header->is_dormant, 1, DORMANT_WAIT_US);
+	}
+}
+
 static enum control_result change(struct control_handle handle, enum control_action action)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
+	bool starts_run = !handle.number && (action == CONTROL_START || action == CONTROL_RESUME);
+	enum control_result result;
 	uint64_t ticks;
-	enum control_result result =
-		vsperf_control_change(arena, handle, action, vsperf_ticks, &ticks);
 
+	if (starts_run)
+		await_probes();
+	result = vsperf_control_change(arena, handle, action, vsperf_ticks, &ticks);
+	/* The monitor may have begun to take them out just now. */
+	if (starts_run)
+		await_probes();
 	/* This thread tells of its own control as it resumes. Others may be blocked, and cannot. */
 	if (result >= CONTROL_TURNED_ON && handle.number != own_control().number) {
 		log_change(handle.number, result == CONTROL_TURNED_OFF, ticks);

@@ -39,7 +39,7 @@ void vsperf_counters_need(uint64_t count)
 		counters.nowhere = NULL;
 		change_key();
 	}
-	vsperf_unforked.counters_lock = 0;
+	vsperf_unlock(&vsperf_unforked.counters_lock);
 }
 
 bool vsperf_counters_add_key(_Atomic uint64_t *copy)
@@ -54,7 +54,7 @@ bool vsperf_counters_add_key(_Atomic uint64_t *copy)
 		counters.copies.items[counters.copies.count] = copy;
 		counters.copies.count++;
 	}
-	vsperf_unforked.counters_lock = 0;
+	vsperf_unlock(&vsperf_unforked.counters_lock);
 	return fits;
 }
 
@@ -67,7 +67,34 @@ void vsperf_counters_drop_key(const _Atomic uint64_t *copy)
 			counters.copies.count--;
 		}
 	}
-	vsperf_unforked.counters_lock = 0;
+	vsperf_unlock(&vsperf_unforked.counters_lock);
+}
+
+void vsperf_counters_spoil_keys(void)
+{
+	vsperf_lock(&vsperf_unforked.counters_lock);
+	for (uint32_t i = 0; i < counters.copies.count; i++)
+		*counters.copies.items[i] = 0;
+	vsperf_unlock(&vsperf_unforked.counters_lock);
+}
+
+void vsperf_counters_restore_key(_Atomic uint64_t *copy)
+{
+	vsperf_lock(&vsperf_unforked.counters_lock);
+	*copy = vsperf_unforked.counters_key;
+	vsperf_unlock(&vsperf_unforked.counters_lock);
+}
+
+/* Half the keys are left for the changes within a session, and in its children. */
+bool vsperf_counters_retire(void)
+{
+	vsperf_lock(&vsperf_unforked.counters_lock);
+	while (counters.copies.count)
+		*counters.copies.items[--counters.copies.count] = 0;
+	if (counters.last_key && (int64_t)counters.last_key < 0)
+		change_key();
+	vsperf_unlock(&vsperf_unforked.counters_lock);
+	return (int64_t)counters.last_key <= 0;
 }
 
 /* A thread that cannot be recorded still needs somewhere to count, or it would be very slow. */
@@ -97,7 +124,7 @@ static bool set_word(bool is_recorded)
 		block = nowhere();
 	if (block)
 		vsperf_thread.counters = block - vsperf_unforked.counters_key;
-	vsperf_unforked.counters_lock = 0;
+	vsperf_unlock(&vsperf_unforked.counters_lock);
 	return block;
 }
 

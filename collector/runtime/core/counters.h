@@ -25,6 +25,14 @@ void vsperf_counters_need(uint64_t count);
 bool vsperf_counters_add_key(_Atomic uint64_t *copy);
 void vsperf_counters_drop_key(const _Atomic uint64_t *copy);
 
+/* The rest are for when the session is over, and need signals blocked. */
+
+/* Send every module's stubs to their slow path, until its own copy of the key is restored. */
+void vsperf_counters_spoil_keys(void);
+void vsperf_counters_restore_key(_Atomic uint64_t *copy);
+/* Have no stub count any more, and no thread keep its block. False if the keys have run out. */
+bool vsperf_counters_retire(void);
+
 #pragma GCC visibility pop
 
 #endif

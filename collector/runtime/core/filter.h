@@ -2,7 +2,7 @@
 #ifndef COLLECTOR_RUNTIME_CORE_FILTER_H
 #define COLLECTOR_RUNTIME_CORE_FILTER_H
 
-#include "collector/runtime/core/runtime.h"
+#include "collector/machine/machine.h"
 
 #include <linux/filter.h>
 

@@ -10,7 +10,7 @@
 
 #define ADOPTING UINT32_MAX
 
-enum { WAIT_US = 20000, SLOT_TRIES = 100, SLOT_RETRY_US = 1000 };
+enum { WAIT_US = 20000, SLOT_TRIES = 100, SLOT_RETRY_US = 1000, ATTACH_TRIES = 5000 };
 
 static int prepare_slot(int index)
 {
@@ -44,6 +44,9 @@ void vsperf_before_fork(void)
 	struct pause pause;
 	int index;
 
+	/* The child would inherit the loader's lock from the thread that is attaching. */
+	for (int tries = 0; vsperf_runtime.is_attaching && tries < ATTACH_TRIES; tries++)
+		vsperf_sleep(SLOT_RETRY_US);
 	if (!vsperf_pause(&pause))
 		return;
 	index = claim_slot();

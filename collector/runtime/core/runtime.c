@@ -2,10 +2,11 @@
 #include "collector/runtime/core/runtime.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <sys/resource.h>
 
-enum { SHORTEST_ABSENCE_NS = 10000, LOCK_RETRY_US = 50 };
+enum { SHORTEST_ABSENCE_NS = 10000, LOCK_HELD = 1, LOCK_AWAITED = 2, LOCK_RETRY_US = 100000 };
 
 struct runtime vsperf_runtime;
 struct unforked vsperf_unforked;
@@ -67,10 +68,18 @@ bool vsperf_is_readable(const void *address)
 	return system_call(SYS_rt_sigprocmask, -1, address, NULL, _NSIG / 8) == -EINVAL;
 }
 
+/* Hundreds of threads may come at once, and would starve the holder if they polled. */
 void vsperf_lock(_Atomic uint32_t *lock)
 {
-	while (atomic_exchange(lock, 1))
-		vsperf_sleep(LOCK_RETRY_US);
+	if (!atomic_compare_exchange_strong(lock, &(uint32_t){ 0 }, LOCK_HELD))
+		while (atomic_exchange(lock, LOCK_AWAITED))
+			vsperf_futex_wait(lock, LOCK_AWAITED, LOCK_RETRY_US);
+}
+
+void vsperf_unlock(_Atomic uint32_t *lock)
+{
+	if (atomic_exchange(lock, 0) == LOCK_AWAITED)
+		system_call(SYS_futex, lock, FUTEX_WAKE, 1);
 }
 
 void vsperf_note_own_code(int64_t bytes)

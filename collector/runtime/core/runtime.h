@@ -37,7 +37,7 @@ enum probe_path {
 /* A page that the kernel zeroes in a child, however that was made, so probes need not check. */
 struct unforked {
 	_Alignas(MACHINE_PAGE_BYTES) _Atomic int path;
-	_Atomic uint32_t lineage;	     /* this process's count of forks, from 1 */
+	_Atomic uint32_t lineage;	     /* its count of forks and sessions, from 1 */
 	_Atomic uint64_t cycle_window_ticks; /* 0 sends every binary probe to the slow path */
 	struct arena_header *_Atomic header; /* and NULL, those while collection is off */
 	_Atomic uint64_t counters_key;	     /* see counters.h */
@@ -49,9 +49,11 @@ struct runtime {
 	struct arena arena;
 
 	uint32_t last_lineage;
-	uint32_t process;	 /* its slot */
-	uint32_t pid, inner_pid; /* as the monitor knows it, and as it knows itself */
-	bool is_nested;		 /* in another pid namespace than the monitor's */
+	uint32_t sessions;	   /* how many it has joined */
+	_Atomic bool is_attaching; /* the modules that it finds are running already */
+	uint32_t process;	   /* its slot */
+	uint32_t pid, inner_pid;   /* as the monitor knows it, and as it knows itself */
+	bool is_nested;		   /* in another pid namespace than the monitor's */
 	int64_t clock_offset_ns;
 	uint64_t own_code_bytes;
 	uint32_t begins_off; /* the levels that have been stopped for triggers to start */
@@ -65,6 +67,8 @@ struct runtime {
 	bool (*find_module)(uintptr_t address, uint32_t *id, uintptr_t *bias);
 	void (*follow_exec)(long number, const long arguments[5]); /* this one pauses by itself */
 	void *(*stub_frames)(uintptr_t address);
+	/* With no pause. Takes out the probes of a stub's module if the session is over. */
+	bool (*vet_stub)(uintptr_t address);
 };
 
 /* While collection is off, probes carry no time, and only that form has a limit. */
@@ -102,6 +106,7 @@ struct thread {
 	uint32_t index; /* the slot's */
 	uint64_t calibrated_head;
 	uint32_t lineage;
+	uint32_t session, inner_tid; /* in which, and as which thread, it took the slot */
 	bool paused, lost, waited;
 	struct message_fork child; /* reserved for the fork in progress; slot is its index plus 1 */
 	uintptr_t vfork_stack;
@@ -132,6 +137,7 @@ bool vsperf_was_preempted(struct reading *last, uint64_t ticks, uint64_t cpu_ns)
 bool vsperf_is_readable(const void *address);
 /* With signals blocked. */
 void vsperf_lock(_Atomic uint32_t *lock);
+void vsperf_unlock(_Atomic uint32_t *lock);
 
 /* Paused. The runtime is about to map so much more code, or has unmapped some. */
 void vsperf_note_own_code(int64_t bytes);

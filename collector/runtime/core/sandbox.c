@@ -1,6 +1,7 @@
 /* Tells the guard what the program's filters forbid, and leaves the session if that is too much. */
 #include "collector/runtime/core/sandbox.h"
 
+#include "collector/protocol/needed_calls.h"
 #include "collector/runtime/core/filter.h"
 #include "collector/runtime/core/memory.h"
 #include "collector/runtime/core/process.h"
@@ -12,40 +13,6 @@
 
 enum { WORDS = GUARDED_CALLS / 64, QUIET_TRIES = 500, QUIET_RETRY_US = 1000, STATUS_BYTES = 4096 };
 
-enum need { TO_RECORD, TO_JOIN, FOR_A_TIMER };
-
-#define NEEDED(name, need)              \
-	{                               \
-		SYS_##name, need, #name \
-	}
-
-/* The runtime can do without its other calls. */
-static const struct {
-	uint16_t number;
-	enum need need;
-	char name[16];
-} needed[] = {
-	NEEDED(futex, TO_RECORD),
-	NEEDED(rt_sigprocmask, TO_RECORD),
-	NEEDED(clock_gettime, TO_RECORD),
-	NEEDED(getpid, TO_RECORD),
-	NEEDED(gettid, TO_RECORD),
-	NEEDED(mmap, TO_RECORD),
-	NEEDED(mremap, TO_RECORD),
-	NEEDED(mprotect, TO_RECORD),
-	NEEDED(munmap, TO_RECORD),
-	NEEDED(madvise, TO_RECORD),
-	NEEDED(socket, TO_JOIN),
-	NEEDED(connect, TO_JOIN),
-	NEEDED(getsockopt, TO_JOIN),
-	NEEDED(setsockopt, TO_JOIN),
-	NEEDED(sendto, TO_JOIN),
-	NEEDED(recvmsg, TO_JOIN),
-	NEEDED(close, TO_JOIN),
-	NEEDED(geteuid, TO_JOIN),
-	NEEDED(rt_sigreturn, FOR_A_TIMER),
-};
-
 static _Atomic uint32_t filters; /* no thread has more, if is_counted */
 static bool is_counted;
 
@@ -53,15 +20,18 @@ static bool name_missing(const uint64_t *also_forbidden, bool to_join, char *nam
 {
 	bool any = false;
 
-	for (size_t i = 0; i < sizeof(needed) / sizeof(*needed); i++) {
-		uint32_t number = needed[i].number;
+	for (size_t i = 0; i < NEEDED_CALLS; i++) {
+		uint32_t number = needed_calls[i].number;
 
-		if ((needed[i].need == TO_JOIN && !to_join) ||
-		    (needed[i].need == FOR_A_TIMER && !vsperf_runtime.arena.layout.timer_ns) ||
+		if (needed_calls[i].need == TO_ATTACH ||
+		    (needed_calls[i].need == TO_JOIN && !to_join) ||
+		    (needed_calls[i].need == FOR_A_TIMER &&
+		     !vsperf_runtime.arena.layout.timer_ns) ||
 		    !(call_is_forbidden(number) || also_forbidden[number / 64] >> number % 64 & 1))
 			continue;
 		if (names)
-			names = string_put(string_put(names, any ? ", " : ""), needed[i].name);
+			names = string_put(string_put(names, any ? ", " : ""),
+					   needed_calls[i].name);
 		any = true;
 	}
 	return any;
@@ -104,6 +74,14 @@ void vsperf_sandbox_inherit(const char *summary)
 	if (is_counted && count_filters() > filters)
 		for (int i = 0; i < WORDS; i++)
 			vsperf_guard.forbidden[i] = UINT64_MAX;
+}
+
+void vsperf_sandbox_adopt(uint32_t count, const uint64_t forbidden[GUARDED_CALLS / 64])
+{
+	filters = count;
+	is_counted = true;
+	for (int i = 0; i < WORDS; i++)
+		vsperf_guard.forbidden[i] |= forbidden[i];
 }
 
 bool vsperf_sandbox_summarise(char summary[SANDBOX_SUMMARY_BYTES])

@@ -16,6 +16,8 @@ enum { SANDBOX_SUMMARY_BYTES = 12 + GUARDED_CALLS / 4, SANDBOX_NAMES_BYTES = 256
 
 /* summary may be NULL. If there are more filters than it knows of, every call is forbidden. */
 void vsperf_sandbox_inherit(const char *summary);
+/* The same, by what a monitor that attaches has read of the filters. */
+void vsperf_sandbox_adopt(uint32_t count, const uint64_t forbidden[GUARDED_CALLS / 64]);
 /* False if nothing is known. */
 bool vsperf_sandbox_summarise(char summary[SANDBOX_SUMMARY_BYTES]);
 /* Whether a call is forbidden that recording needs, or joining a session. names may be NULL. */

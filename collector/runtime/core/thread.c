@@ -1,4 +1,5 @@
 /* A thread's life in the session, and the pause that every slow path runs in. */
+#include "collector/protocol/descriptor.h"
 #include "collector/runtime/core/identity.h"
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/process.h"
@@ -15,39 +16,20 @@ enum {
 	PAUSE_STACK_BYTES = 384,
 	DEFAULT_STACK_BYTES = 8 << 20,
 	MAX_STACK_BYTES = 1 << 30,
-	/* No glibc's thread descriptor is smaller, and none keeps its stack's bounds further in. */
-	DESCRIPTOR_WORDS = 256,
-	DESCRIPTOR_MAX_OFFSET = 1 << 16,
-	STACK_MIN_BYTES = 1 << 14,
 	SLOT_TRIES = 20,
 	SLOT_RETRY_US = 1000,
 	/* Beyond this many slots in use, the monitor is woken to free those of ended threads. */
 	FEW_THREADS = 64,
 	CALIBRATION_CELLS = 1 << 22,
+	KEYS_WITHOUT_MALLOC = 32,
 };
-
-/*
- * pthread_getattr_np allocates, so look for what it would read: two words of the descriptor that
- * give a block which ends just above the descriptor itself.
- */
-static uintptr_t find_stack_low(uintptr_t high)
-{
-	const uintptr_t *words = (const uintptr_t *)high;
-
-	for (int i = 0; i + 1 < DESCRIPTOR_WORDS; i++)
-		if (words[i] < high && words[i + 1] < words[i] && words[i + 1] >= STACK_MIN_BYTES &&
-		    words[i] + words[i + 1] - high < DESCRIPTOR_MAX_OFFSET)
-			return words[i];
-	return 0;
-}
 
 static void send_stack(void)
 {
 	struct message_range stack = { .high = (uintptr_t)pthread_self() };
 	struct rlimit limit = { DEFAULT_STACK_BYTES, 0 };
 
-	/* glibc keeps a thread's descriptor at the top of its stack, but for the first thread's. */
-	stack.low = find_stack_low(stack.high);
+	stack.low = descriptor_stack_low((const uintptr_t *)stack.high, stack.high);
 	if (!stack.low) {
 		system_call(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
 		if (vsperf_thread.slot->tid == vsperf_runtime.pid)
@@ -88,16 +70,45 @@ static int obtain_slot(uint32_t tid, uint64_t ticks)
 	return -1;
 }
 
+/*
+ * After a fork that went past glibc, its list of robust mutexes is still the parent's, and leads
+ * through the parent's lifeline. The kernel does not know that list, so nothing is lost.
+ */
+static bool can_hold_lifeline(const struct thread *thread)
+{
+	pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+
+	pthread_mutex_lock(&mutex);
+	return (uint32_t)mutex.__data.__owner == thread->inner_tid;
+}
+
 /* The only calls of libc that a binary probe can lead to. */
 static void enrol_with_libc(void)
 {
 	struct thread *thread = &vsperf_thread;
 
-	vsperf_lifeline_take(&thread->slot->alive);
+	if (can_hold_lifeline(thread))
+		vsperf_lifeline_take(&thread->slot->alive);
+	else
+		thread->slot->alive.__data.__lock = 0;
 	send_stack();
 	vsperf_timer_start();
 	if (vsperf_runtime.has_thread_end)
 		pthread_setspecific(vsperf_runtime.thread_end, thread);
+}
+
+static void drop_lifeline(void)
+{
+	pthread_mutex_unlock(&vsperf_thread.slot->alive);
+}
+
+/* The slot of an earlier session stays mapped for as long as the thread holds its lifeline. */
+static void begin_afresh(struct thread *thread)
+{
+	if (thread->slot && thread->session != vsperf_runtime.sessions &&
+	    thread->inner_tid == system_call(SYS_gettid))
+		machine_keep_vectors(drop_lifeline);
+	*thread = (struct thread){ .lineage = vsperf_unforked.lineage, .paused = true };
 }
 
 static bool enrol(struct thread *thread, uint64_t ticks)
@@ -112,6 +123,8 @@ static bool enrol(struct thread *thread, uint64_t ticks)
 		return false;
 	}
 	thread->slot = &vsperf_runtime.arena.threads[index];
+	thread->session = vsperf_runtime.sessions;
+	thread->inner_tid = (uint32_t)system_call(SYS_gettid);
 	system_call(SYS_prctl, PR_GET_NAME, thread->slot->kernel_name);
 	machine_keep_vectors(enrol_with_libc);
 	vsperf_send_signal_stack();
@@ -137,7 +150,8 @@ static void thread_ends(void *unused)
 void vsperf_thread_init(void)
 {
 	vsperf_runtime.has_thread_end =
-		!pthread_key_create(&vsperf_runtime.thread_end, thread_ends);
+		!pthread_key_create(&vsperf_runtime.thread_end, thread_ends) &&
+		vsperf_runtime.thread_end < KEYS_WITHOUT_MALLOC;
 }
 
 /* If the stack is about to overflow, let it do so while the program's handler can still run. */
@@ -171,7 +185,7 @@ static bool get_ready(struct thread *thread, struct pause *pause)
 	/* A new child may be in another time namespace. */
 	pause->begin_ticks += (uint64_t)(offset_ns - vsperf_runtime.clock_offset_ns);
 	if (thread->lineage != vsperf_unforked.lineage)
-		*thread = (struct thread){ .lineage = vsperf_unforked.lineage, .paused = true };
+		begin_afresh(thread);
 	pause->in_vfork_child =
 		(thread->vfork_stack || thread->may_be_child || !thread->slot) && !is_own_process();
 	thread->may_be_child = pause->in_vfork_child;

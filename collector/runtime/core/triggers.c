@@ -122,6 +122,9 @@ static uint32_t ended_by(const struct event *event)
 {
 	uint32_t ended = 0;
 
+	/* Activations of an earlier session lie in a slot that may be gone. */
+	if (vsperf_thread.lineage != vsperf_unforked.lineage)
+		vsperf_thread.active_triggers = 0;
 	each_trigger(i, vsperf_thread.active_triggers)
 		ended |= (uint32_t)ends(event, i) << i;
 	return ended;

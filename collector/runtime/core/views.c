@@ -9,6 +9,7 @@
 #include "collector/runtime/core/thread.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -26,11 +27,19 @@ struct thread_view {
 	uint32_t slot, generation;
 };
 
+/* A table's or the header's. Those of threads outlast their session. */
+struct table_view {
+	struct mapping mapping;
+	enum arena_part part;
+	uint32_t session, process; /* the process's slot there, once that session is over */
+};
+
 static struct {
 	uint64_t page_bytes; /* the kernel's, which may be less than MACHINE_PAGE_BYTES */
 	uint8_t *whole;	     /* the arena, where views cannot be made */
 	long seeds[ARENA_PARTS];
 	GROWING(struct thread_view) of_threads; /* under the lock */
+	GROWING(struct table_view) of_tables;	/* likewise */
 } views;
 
 static uint64_t floor_to_page(uint64_t place)
@@ -153,7 +162,7 @@ void *vsperf_view_for_thread(enum arena_part part, uint64_t offset, size_t bytes
 		views.of_threads.items[views.of_threads.count] = wanted;
 		views.of_threads.count++;
 	}
-	vsperf_unforked.views_lock = 0;
+	vsperf_unlock(&vsperf_unforked.views_lock);
 	return wanted.start;
 }
 
@@ -172,7 +181,16 @@ void vsperf_views_unlock(void)
 	for (uint32_t i = 0; i < views.of_threads.count; i++)
 		system_call(SYS_munlock, views.of_threads.items[i].start,
 			    views.of_threads.items[i].bytes);
-	vsperf_unforked.views_lock = 0;
+	vsperf_unlock(&vsperf_unforked.views_lock);
+}
+
+/* One that is not noted, for lack of memory, only stays mapped. */
+static void note_table(enum arena_part part, const void *view, size_t bytes)
+{
+	if (growing_reserve(views.of_tables))
+		views.of_tables.items[views.of_tables.count++] = (struct table_view){
+			{ (uintptr_t)view, bytes }, part, vsperf_runtime.sessions
+		};
 }
 
 /* Other threads may hold pointers into the shorter view, so that stays. Both show the same pages.
@@ -192,6 +210,7 @@ static void grow_locked(enum arena_part table, uint32_t count)
 	view = count > arena->reached[table] ? vsperf_view_open(table, 0, bytes) : NULL;
 	if (!view)
 		return;
+	note_table(table, view, bytes);
 	if (table == TABLE_PROCESSES)
 		__atomic_store_n(&arena->processes, view, __ATOMIC_RELEASE);
 	else if (table == TABLE_THREADS)
@@ -211,7 +230,7 @@ static void grow(enum arena_part table, uint32_t count)
 		vsperf_block_signals(&pause);
 	vsperf_lock(&vsperf_unforked.views_lock);
 	grow_locked(table, count);
-	vsperf_unforked.views_lock = 0;
+	vsperf_unlock(&vsperf_unforked.views_lock);
 	if (!was_paused)
 		vsperf_unblock_signals(&pause);
 }
@@ -250,8 +269,47 @@ bool vsperf_views_init(int fd)
 	if (base < 0)
 		return false;
 	views.whole = arena->grow ? NULL : (uint8_t *)base;
+	note_table(PART_HEADER, (void *)base, start_of(TABLE_PROCESSES));
 	vsperf_arena_place(arena, (void *)base);
 	return arena_reach(arena, TABLE_PROCESSES, vsperf_runtime.process + 1) >
 		       vsperf_runtime.process &&
 	       arena_reach(arena, TABLE_FUNCTIONS, FIRST_FUNCTION) == FIRST_FUNCTION;
+}
+
+/* The list of a thread's robust mutexes leads through its lifeline. */
+static bool holds_lifeline(const struct table_view *view)
+{
+	const struct thread_slot *slots = (const struct thread_slot *)view->mapping.start;
+
+	for (size_t i = 0; view->part == TABLE_THREADS && i < view->mapping.size / sizeof(*slots);
+	     i++)
+		if (slots[i].process == view->process &&
+		    slots[i].alive.__data.__lock & FUTEX_TID_MASK)
+			return true;
+	return false;
+}
+
+void vsperf_views_release(void)
+{
+	struct table_view *tables = views.of_tables.items;
+
+	for (uint32_t i = views.of_tables.count; i--;) {
+		if (tables[i].session == vsperf_runtime.sessions)
+			tables[i].process = vsperf_runtime.process;
+		if (holds_lifeline(&tables[i]))
+			continue;
+		vsperf_view_close((void *)tables[i].mapping.start, tables[i].mapping.size);
+		tables[i] = tables[--views.of_tables.count];
+	}
+	for (uint32_t i = 0; i < views.of_threads.count; i++)
+		vsperf_view_close(views.of_threads.items[i].start, views.of_threads.items[i].bytes);
+	views.of_threads.count = 0;
+	for (enum arena_part part = TABLE_PROCESSES; part < ARENA_PARTS; part++) {
+		if (views.seeds[part] > 0)
+			vsperf_view_close((void *)views.seeds[part], views.page_bytes);
+		views.seeds[part] = 0;
+		if (part < PART_PLANS)
+			vsperf_runtime.arena.reached[part] = 0;
+	}
+	vsperf_runtime.arena.header = NULL;
 }

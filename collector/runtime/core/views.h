@@ -12,6 +12,8 @@
 
 /* Map the arena's header, and all that later views need. The arena's layout is set. */
 bool vsperf_views_init(int fd);
+/* Unmap the arena of a session that is over, and that no thread is at work in. */
+void vsperf_views_release(void);
 
 /* Paused. So many bytes from this offset in a part, or NULL. */
 void *vsperf_view_open(enum arena_part part, uint64_t offset, size_t bytes);

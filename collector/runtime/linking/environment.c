@@ -1,6 +1,7 @@
 /* Reads and edits environments, with no allocation: this runs in vfork children too. */
 #include "collector/runtime/linking/environment.h"
 
+#include "collector/protocol/attach.h"
 #include "collector/runtime/core/memory.h"
 #include "collector/runtime/core/sandbox.h"
 #include "collector/runtime/core/strings.h"
@@ -22,7 +23,11 @@ enum addition { UNTOUCHED = '-', EXTENDED = 'e', CREATED = 'c' };
 static const char names[VARIABLES][16] = { "VSPERF_SESSION=", "VSPERF_SECCOMP=", "LD_PRELOAD=",
 					   "ASAN_OPTIONS=", "VSPERF_ADDED=" };
 
-static char session[SESSION_NAME_MAX_BYTES + 2]; /* one that is too long stays so */
+enum { NAME_BYTES = SESSION_NAME_MAX_BYTES + 2 }; /* one that is too long stays so */
+
+static char session[NAME_BYTES];
+/* In an attached process and what it starts, the variable is the program's own, and may be this. */
+static char own_session[NAME_BYTES];
 static bool has_session, is_preloaded;
 static const char *runtime_path = "";
 static char small_path[PATH_MAX];
@@ -71,11 +76,17 @@ bool vsperf_environment_preloads(char *const *environment)
 	return false;
 }
 
+static bool is_guest(void)
+{
+	return string_after(session, GUEST_SESSION_PREFIX);
+}
+
 bool vsperf_environment_has_other_session(char *const *environment)
 {
 	const char *name = value_of(environment, SESSION);
 
-	return name && !string_equals(name, session);
+	return name && !string_equals(name, session) &&
+	       !(is_guest() && string_equals(name, own_session));
 }
 
 static void remove_entry(char **entry)
@@ -132,6 +143,45 @@ static int find_runtime(struct dl_phdr_info *module, size_t size, void *unused)
 	return 1;
 }
 
+bool vsperf_was_loaded_by_monitor(void)
+{
+	dl_iterate_phdr(find_runtime, NULL);
+	return string_after_any(runtime_path, ATTACH_PATH_MARK);
+}
+
+static void copy_name(char to[NAME_BYTES], const char *name)
+{
+	size_t length = 0;
+
+	for (; name && name[length] && length < NAME_BYTES - 1; length++)
+		to[length] = name[length];
+	to[length] = 0;
+}
+
+/* A monitor's own path to the runtime is the same without its mark. */
+static void remove_mark(void)
+{
+	static char path[PATH_MAX];
+	const char *name = string_after_any(runtime_path, ATTACH_PATH_MARK);
+
+	if (!name || string_length(runtime_path) >= sizeof(path))
+		return;
+	string_put(path, runtime_path);
+	string_put(path + (name - runtime_path) - string_length(ATTACH_PATH_MARK) + 1, name);
+	runtime_path = path;
+}
+
+void vsperf_environment_adopt(const char *name)
+{
+	has_session = true;
+	copy_name(session, name);
+	copy_name(own_session, value_of(environ, SESSION));
+	dl_iterate_phdr(find_runtime, NULL);
+	remove_mark();
+	name_small_runtime();
+	is_preloaded = *runtime_path;
+}
+
 void vsperf_environment_read(void)
 {
 	const char *name = value_of(environ, SESSION), *added = value_of(environ, ADDED),
@@ -139,8 +189,9 @@ void vsperf_environment_read(void)
 
 	vsperf_sandbox_inherit(value_of(environ, SECCOMP));
 	has_session = name;
-	for (size_t i = 0; name && name[i] && i < sizeof(session) - 1; i++)
-		session[i] = name[i];
+	while (name && added && added[SESSION] == EXTENDED && string_after_any(name, ":"))
+		name = string_after_any(name, ":");
+	copy_name(session, name);
 	dl_iterate_phdr(find_runtime, NULL);
 	name_small_runtime();
 	is_preloaded = *runtime_path && vsperf_environment_preloads(environ);
@@ -152,6 +203,7 @@ void vsperf_environment_read(void)
 	for (enum variable variable = 0; variable < ADDED && added[variable]; variable++)
 		take_back(variable, added[variable]);
 	take_back(ADDED, CREATED);
+	copy_name(own_session, value_of(environ, SESSION));
 }
 
 const char *vsperf_session_name(void)
@@ -251,8 +303,9 @@ static bool begin_copy(struct copy *copy, char *const *environment, const char *
 		count++;
 	entry_bytes = (count + VARIABLES + 1) * sizeof(char *);
 	bytes = entry_bytes + 2 * (sizeof(names) + value_bytes(environment, PRELOAD)) +
-		value_bytes(environment, ASAN) + sizeof(ASAN_OPTION) + sizeof(session) +
-		SANDBOX_SUMMARY_BYTES + (runtime ? string_length(runtime) : 0);
+		value_bytes(environment, ASAN) + sizeof(ASAN_OPTION) +
+		value_bytes(environment, SESSION) + sizeof(session) + SANDBOX_SUMMARY_BYTES +
+		(runtime ? string_length(runtime) : 0);
 	if (bytes > buffer->bytes) {
 		vsperf_memory_free(buffer->start, buffer->bytes);
 		buffer->start = vsperf_memory_new(page_end(bytes));
@@ -279,7 +332,8 @@ char *const *vsperf_environment_edit(char *const *environment, struct environmen
 	bool drops = had_runtime && edit.drops_runtime;
 	bool adds = edit.runtime && (!had_runtime || drops),
 	     has_runtime = adds || (had_runtime && !drops);
-	bool adds_session = edit.adds_session && has_session && !find(environment, SESSION);
+	bool adds_session =
+		edit.adds_session && has_session && (is_guest() || !find(environment, SESSION));
 	bool adds_option = has_runtime && !(options && string_after_any(options, ASAN_OPTION));
 	bool tells_filters =
 		vsperf_sandbox_summarise(summary) &&
@@ -290,7 +344,7 @@ char *const *vsperf_environment_edit(char *const *environment, struct environmen
 	    !begin_copy(&copy, environment, edit.runtime, buffer))
 		return environment;
 	if (adds_session)
-		set(&copy, SESSION, session);
+		extend(&copy, SESSION, session);
 	if (tells_filters)
 		set(&copy, SECCOMP, summary);
 	if (drops)

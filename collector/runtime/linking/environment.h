@@ -27,6 +27,9 @@ struct environment_buffer {
 
 /* Once, before the program runs. */
 void vsperf_environment_read(void);
+/* In place of that, a monitor that attaches has named its session. */
+void vsperf_environment_adopt(const char *name);
+bool vsperf_was_loaded_by_monitor(void);
 /* NULL for the default session. */
 const char *vsperf_session_name(void);
 /* The runtime's path if this process had it preloaded, or else NULL. */

@@ -23,6 +23,9 @@ struct module {
 	bool seen, redirected;
 	bool is_foreign; /* in a namespace that dlmopen has made */
 	bool has_writable_code, cannot_be_thinned;
+	_Atomic bool is_withdrawn; /* since the session has ended */
+	bool needs_stubs;	   /* something may still lead there, though */
+	bool has_live_probes;	   /* and even to a probe */
 };
 
 struct module_list {
@@ -33,11 +36,19 @@ struct module_list {
 
 extern struct module_list vsperf_modules;
 
+/* NULL if the address is in no stub of this session. */
+struct module *vsperf_module_of_stub(uintptr_t address);
+
 /* These two are paused. */
 void vsperf_module_put_probes(const struct dl_phdr_info *info, struct module *module);
 void vsperf_module_drop(struct module *module);
 
 #pragma GCC visibility pop
+
+static inline uint8_t *patch_place(const struct module *module, const struct patch *patch)
+{
+	return (uint8_t *)(module->bias + patch->address);
+}
 
 /* The count first, since an array that has been replaced is shorter. */
 static inline struct module *modules_end(struct module **first)

@@ -2,6 +2,7 @@
 #include "collector/runtime/linking/modules.h"
 
 #include "collector/runtime/arch/arch.h"
+#include "collector/runtime/core/code.h"
 #include "collector/runtime/core/ring.h"
 #include "collector/runtime/core/views.h"
 #include "collector/runtime/linking/module_list.h"
@@ -21,20 +22,23 @@ bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias)
 	return false;
 }
 
+struct module *vsperf_module_of_stub(uintptr_t address)
+{
+	each_module(module)
+		if (address - module->stubs.start < module->stubs.size)
+			return module;
+	return NULL;
+}
+
 void *vsperf_stub_frames(uintptr_t address)
 {
-	each_module(module) {
-		uintptr_t offset = address - module->stubs.start;
-		uint8_t origin;
+	const struct module *module = vsperf_module_of_stub(address);
+	uintptr_t offset = module ? address - module->stubs.start : 0;
 
-		if (offset >= module->stubs.size)
-			continue;
-		origin = plan_origins(module->plan)[offset];
-		return vsperf_arch_stub_frames(address, origin_stack_words(origin),
-					       module->bias +
-						       plan_origin_address(module->plan, offset));
-	}
-	return NULL;
+	return module ? vsperf_arch_stub_frames(
+				address, origin_stack_words(plan_origins(module->plan)[offset]),
+				module->bias + plan_origin_address(module->plan, offset)) :
+			NULL;
 }
 
 /* The module that holds a probe, unless it is loaded twice. */
@@ -67,6 +71,7 @@ void vsperf_modules_thin(uint32_t id)
 	if (!module || atomic_exchange(&vsperf_unforked.thinning_lock, 1))
 		return;
 	patches = plan_patches(module->plan);
+	vsperf_code_begin_changes();
 	for (uint64_t i = 0; i < module->plan->patches && !module->cannot_be_thinned; i++) {
 		uint32_t other = patches[i].id;
 
@@ -77,7 +82,8 @@ void vsperf_modules_thin(uint32_t id)
 						     module->has_writable_code,
 						     vsperf_runtime.arena.functions[other].wish);
 	}
-	vsperf_unforked.thinning_lock = 0;
+	vsperf_code_end_changes();
+	vsperf_unlock(&vsperf_unforked.thinning_lock);
 }
 
 void vsperf_module_drop(struct module *module)
@@ -115,23 +121,27 @@ static const struct plan *fetch_plan(uint32_t id)
 	return plan;
 }
 
-static bool is_unpatched(const struct module *module)
+/* It has been unloaded unseen, and loaded to the same place again. */
+static bool has_come_back(const struct module *module)
 {
-	const struct patch *first = plan_patches(module->plan);
-	const uint8_t *code = (const uint8_t *)(module->bias + first->address);
+	const struct patch *patches = plan_patches(module->plan);
 
-	for (int i = 0; i < first->size; i++)
-		if (code[i] != first->original[i])
+	for (uint64_t i = 0; i < module->plan->patches; i++)
+		if (patch_change(&patches[i], patch_place(module, &patches[i])).size)
 			return false;
-	return true;
+	return !vsperf_runtime.arena.processes[vsperf_runtime.process].awaits_patches;
 }
 
 void vsperf_module_put_probes(const struct dl_phdr_info *info, struct module *module)
 {
 	if (!module->plan)
 		module->plan = fetch_plan(module->id);
-	if (module->plan && (!module->stubs.size || is_unpatched(module)))
+	if (!module->plan)
+		return;
+	vsperf_code_begin_changes();
+	if (!module->stubs.size || has_come_back(module))
 		module->stubs = vsperf_apply_plan(
 			info, (struct mapping){ module->start, module->end - module->start },
 			module->plan, module->id);
+	vsperf_code_end_changes();
 }

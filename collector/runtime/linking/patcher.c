@@ -2,6 +2,8 @@
 #include "collector/runtime/linking/patcher.h"
 
 #include "collector/runtime/arch/arch.h"
+#include "collector/runtime/arch/patch.h"
+#include "collector/runtime/core/code.h"
 #include "collector/runtime/core/counters.h"
 #include "collector/runtime/core/memory.h"
 #include "collector/runtime/core/ring.h"
@@ -39,11 +41,6 @@ static uint8_t *map_near(uintptr_t start, uintptr_t end, size_t size, uintptr_t 
 	return image;
 }
 
-static _Atomic uint64_t *key_of(uintptr_t image)
-{
-	return (_Atomic uint64_t *)image - 1;
-}
-
 /* What lies before the image, and stays writable: the stubs' caches, and the counters' key. */
 static size_t data_bytes(const struct plan *plan)
 {
@@ -53,44 +50,66 @@ static size_t data_bytes(const struct plan *plan)
 static bool fill_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
 {
 	const uint8_t *bytes = plan_image(plan);
+	size_t at = 0;
 
-	for (size_t i = 0; i < plan->image_bytes; i++)
-		image[i] = bytes[i];
-	if (plan->counters && !vsperf_counters_add_key(key_of((uintptr_t)image)))
+	for (; at + sizeof(uint64_t) <= plan->image_bytes; at += sizeof(uint64_t))
+		__builtin_memcpy(image + at, bytes + at, sizeof(uint64_t));
+	for (; at < plan->image_bytes; at++)
+		image[at] = bytes[at];
+	if (plan->counters && !vsperf_counters_add_key(stubs_key((uintptr_t)image)))
 		return false;
 	vsperf_counters_need(plan->counters);
 	vsperf_arch_fix_image(image, plan, bias);
-	return !system_call(SYS_mprotect, image, plan->image_bytes, PROT_READ | PROT_EXEC);
+	return vsperf_code_seal((struct mapping){ (uintptr_t)image, plan->image_bytes }, 0);
 }
 
 /* A debugger's breakpoint or a text relocation makes the bytes differ from the file's. */
-static bool apply_patch(const struct patch *patch, uint8_t *code, const uint8_t *image)
+static bool apply_patch(const struct patch *patch, uint8_t *bytes, int64_t image_distance)
 {
-	for (size_t i = 0; i < patch->size; i++)
-		if (code[i] != patch->original[i])
-			return false;
-	vsperf_arch_patch(patch, code, image + patch->stub);
+	if (patch_change(patch, bytes).size)
+		return false;
+	vsperf_arch_patch(patch, bytes, image_distance + patch->stub);
 	return true;
+}
+
+struct mapping vsperf_segment_pages(const ElfW(Phdr) *segment, uintptr_t bias)
+{
+	uintptr_t start = page_start(bias + segment->p_vaddr);
+
+	return (struct mapping){ start, bias + segment->p_vaddr + segment->p_memsz - start };
 }
 
 /* Returns the number of patches applied. */
 static uint64_t patch_segment(const ElfW(Phdr) *segment, uintptr_t bias, const struct plan *plan,
 			      const uint8_t *image)
 {
-	uintptr_t start = page_start(bias + segment->p_vaddr);
-	size_t size = bias + segment->p_vaddr + segment->p_memsz - start;
+	const struct mapping code = vsperf_segment_pages(segment, bias);
 	const struct patch *patches = plan_patches(plan);
+	uint8_t *opened = vsperf_code_open(code);
 	uint64_t applied = 0;
 
-	/* It stays executable, in case a constructor has started a thread that runs there. */
-	if (system_call(SYS_mprotect, start, size, PROT_READ | PROT_WRITE | PROT_EXEC))
+	if (!opened)
 		return 0;
 	for (const struct patch *patch = patches; patch < patches + plan->patches; patch++)
 		if (patch->address >= segment->p_vaddr &&
 		    patch->address + patch->size <= segment->p_vaddr + segment->p_filesz)
-			applied += apply_patch(patch, (uint8_t *)(bias + patch->address), image);
-	system_call(SYS_mprotect, start, size,
-		    PROT_READ | PROT_EXEC | (segment->p_flags & PF_W ? PROT_WRITE : 0));
+			applied += apply_patch(patch, opened + (bias + patch->address - code.start),
+					       (int64_t)((uintptr_t)image - bias - patch->address));
+	return vsperf_code_close(code, opened, segment_protection(segment)) ? applied : 0;
+}
+
+/* Code that runs already is the monitor's to patch, once it has stopped every thread. */
+static uint64_t patch_module(const struct dl_phdr_info *module, const struct plan *plan,
+			     const uint8_t *image)
+{
+	uint64_t applied = 0;
+
+	if (vsperf_runtime.is_attaching)
+		return plan->patches;
+	for (int i = 0; i < module->dlpi_phnum; i++)
+		if (segment_is_code(&module->dlpi_phdr[i]))
+			applied += patch_segment(&module->dlpi_phdr[i], module->dlpi_addr, plan,
+						 image);
 	return applied;
 }
 
@@ -109,14 +128,13 @@ struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mappi
 
 	if (image)
 		vsperf_note_own_code((int64_t)page_end(plan->image_bytes));
-	if (image && vsperf_runtime.arena.layout.has_samples)
-		vsperf_ring_ask(MESSAGE_MAPPING, &stubs, sizeof(stubs));
-	if (image && fill_image(image, plan, module->dlpi_addr))
-		for (int i = 0; i < module->dlpi_phnum; i++)
-			if (module->dlpi_phdr[i].p_type == PT_LOAD &&
-			    module->dlpi_phdr[i].p_flags & PF_X)
-				applied += patch_segment(&module->dlpi_phdr[i], module->dlpi_addr,
-							 plan, image);
+	if (image && fill_image(image, plan, module->dlpi_addr)) {
+		vsperf_ring_send(MESSAGE_MAPPING, &stubs, sizeof(stubs));
+		/* No sample may come from the stubs before the monitor knows them. */
+		if (vsperf_runtime.arena.layout.has_samples)
+			vsperf_ring_wait();
+		applied = patch_module(module, plan, image);
+	}
 	if (plan_has_probes(plan)) {
 		vsperf_runtime.arena.header->omissions[OMITTED_LOST_PROBES] +=
 			plan->patches - applied;
@@ -131,15 +149,15 @@ struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mappi
 
 void vsperf_unmap_stubs(struct mapping stubs, const struct plan *plan)
 {
-	vsperf_counters_drop_key(key_of(stubs.start));
+	vsperf_counters_drop_key(stubs_key(stubs.start));
 	system_call(SYS_munmap, stubs.start - data_bytes(plan), data_bytes(plan) + stubs.size);
 	vsperf_note_own_code(-(int64_t)page_end(stubs.size));
 }
 
 void vsperf_clear_caches(struct mapping stubs, const struct plan *plan)
 {
-	for (_Atomic uint64_t *cache = key_of(stubs.start) - plan->caches;
-	     cache < key_of(stubs.start); cache++)
+	for (_Atomic uint64_t *cache = stubs_key(stubs.start) - plan->caches;
+	     cache < stubs_key(stubs.start); cache++)
 		if (*cache)
 			*cache = 0;
 }

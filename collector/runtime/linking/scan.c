@@ -7,8 +7,9 @@
 #include "collector/runtime/linking/dynamic.h"
 #include "collector/runtime/linking/imports.h"
 #include "collector/runtime/linking/loader.h"
-#include "collector/runtime/linking/module_list.h"
+#include "collector/runtime/linking/withdrawal.h"
 
+#include <dlfcn.h>
 #include <elf.h>
 #include <sys/auxv.h>
 
@@ -36,7 +37,7 @@ static void drop(struct module *module)
 
 void vsperf_scan_init(void (*forget)(void))
 {
-	scans.forget = forget;
+	scans = (__typeof__(scans)){ .forget = forget };
 }
 
 static uint64_t mix(uint64_t hash, uint8_t byte)
@@ -246,6 +247,8 @@ static int scan_locked(struct dl_phdr_info *info, size_t size, void *redirect)
 	struct scan only_new = { vsperf_modules.all.count, .sees_only_new = true };
 
 	(void)size;
+	if (!scans.changes)
+		scans.unloads = unloads;
 	/* A plan may depend on the other modules, so the monitor hears of them all first. */
 	if (changes != scans.changes && (foreign || unloads != scans.unloads_at_scan ||
 					 !vsperf_loader_each_after(&scans.last, visit, &only_new)))
@@ -259,4 +262,54 @@ static int scan_locked(struct dl_phdr_info *info, size_t size, void *redirect)
 void vsperf_scan_modules(bool redirect)
 {
 	dl_iterate_phdr(scan_locked, &redirect);
+}
+
+/* Scans only if no module has been added since *loads was read, and reads that again. */
+static int scan_if_settled(struct dl_phdr_info *info, size_t size, void *loads)
+{
+	bool is_settled = info->dlpi_adds == *(uint64_t *)loads;
+
+	*(uint64_t *)loads = info->dlpi_adds;
+	return is_settled ? scan_locked(info, size, &(bool){ true }) : -1;
+}
+
+/* dladdr waits for any dlopen that has begun, whose modules may not be relocated yet. */
+void vsperf_scan_running_modules(void)
+{
+	__typeof__(&dladdr) look_up = (__typeof__(&dladdr))vsperf_dynamic_search("dladdr", NULL);
+	uint64_t loads = UINT64_MAX;
+	Dl_info unused;
+
+	while (dl_iterate_phdr(scan_if_settled, &loads) < 0)
+		if (look_up)
+			look_up(NULL, &unused);
+}
+
+static int withdraw_from(struct dl_phdr_info *info, size_t size, void *unused)
+{
+	struct module found = { 0 }, *module;
+
+	(void)size;
+	(void)unused;
+	describe(info, &found, &(struct message_module){ 0 });
+	module = found.end ? find_entry(&(struct scan){ 0 }, &found) : NULL;
+	if (module) {
+		module->segments = info->dlpi_phdr;
+		vsperf_module_withdraw(module);
+	}
+	return 0;
+}
+
+static int withdraw_locked(struct dl_phdr_info *info, size_t size, void *unused)
+{
+	(void)info;
+	(void)size;
+	dl_iterate_phdr(withdraw_from, unused);
+	vsperf_loader_each(true, withdraw_from, unused);
+	return 1;
+}
+
+void vsperf_scan_withdraw(void)
+{
+	dl_iterate_phdr(withdraw_locked, NULL);
 }

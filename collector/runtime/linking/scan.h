@@ -10,6 +10,11 @@
 void vsperf_scan_init(void (*forget)(void));
 /* Paused. Imports are redirected only if every module is known to be fully relocated. */
 void vsperf_scan_modules(bool redirect);
+/* Paused. The same with redirection, while other threads may be loading modules. */
+void vsperf_scan_running_modules(void);
+
+/* Once the session is over: withdraw from each module that is still loaded. */
+void vsperf_scan_withdraw(void);
 
 #pragma GCC visibility pop
 

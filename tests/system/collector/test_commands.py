@@ -256,7 +256,8 @@ def test_waitstart_waits_for_the_session(standing):
         ("/start:trace /launch:sh /args:'open", "ends inside quotes"),
         ("/output:x.vsp", "goes with /start:trace"),
         ("/shutdown:soon", "number of seconds"),
-        ("/attach:1", "not supported here"),
+        ("/attach:4194305", "there is no process 4194305"),
+        ("/duration:5", "with its unit"),
         ("./app", "write /launch:program"),
     ],
 )

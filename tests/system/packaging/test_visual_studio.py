@@ -12,9 +12,9 @@ pytestmark = pytest.mark.ci_once
 MONITOR = """/U /Trace /Sample /Coverage /Concurrency /User:me /Counter:cycles /WinCounter:path"""
 REFUSED = {
     "vsperfcmd": f"""{MONITOR} /Start:Coverage /Start:Concurrency /Start:Concurrency,ThreadOnly
-        /QueryCounters /Events:On /Attach:12 /Detach:12 /Detach:12,app /GC /GC:Lifetime /PF /PF:9
+        /QueryCounters /Events:On /Detach:12 /Detach:12,app /GC /GC:Lifetime /PF /PF:9
         /Sys:9 /TargetCLR:v4 /Admin:Security /Driver /Driver:start app.psess @app.psess""",
-    "vsperf": f"""{MONITOR} /app:name /package:name /js /listapps /launch:app /args:x /attach:12
+    "vsperf": f"""{MONITOR} /app:name /package:name /js /listapps /launch:app /args:x
         /pause /resume /stop /detach /status App.PSESS""",
     "vsinstr": "/U /Coverage /Logfile:log app.psess",
     "vsperfreport": """/UserRulesDirectory /UserRulesDirectory:rules /ClearPackedSymbols
@@ -26,8 +26,8 @@ TAKEN = {
     "vsperfcmd": """/Start:Trace /Start:Sample /Output:a.vsp /CrossSession /CS /WaitStart
         /WaitStart:5 /AutoMark:500 /Status /Shutdown /Shutdown:5 /GlobalOn /GlobalOff /ProcessOn:1
         /ProcessOff:1 /ThreadOn:1 /ThreadOff:1 /Mark:1,text /Launch:app /Args:x /Console /Detach
-        /Timer /Timer:100 /LineOff""",
-    "vsperf": "/noclr /console /file:a.vsp",
+        /Timer /Timer:100 /LineOff /Attach:12 /Attach:12,app""",
+    "vsperf": "/attach:12 /noclr /console /file:a.vsp",
     "vsinstr": """/OutputPath:out /Exclude:f /Include:f /DumpFuncs /ExcludeSmallFuncs /Mark:Top,f,1
         /Verbose /NoWarn /NoWarn:2001;2002 /Control:Thread /Start:Inside,f /Suspend:Outside,f
         /StartOnly:Top,f /StopOnly:After,f /SuspendOnly:Before,f /ResumeOnly:Bottom,f""",

@@ -311,7 +311,8 @@ void arch_write_counter(struct image *image, struct stub_places *stub, bool may_
 }
 
 /* The cache's index counts down from the counters' key, from 1. */
-void arch_write_cached_counter(struct image *image, struct stub_places *stub, uint32_t cache)
+void arch_write_cached_counter(struct image *image, struct stub_places *stub, uint32_t cache,
+			       bool may_be_removed)
 {
 	stub->cache = cache;
 	image->origin = ORIGIN_OURS;
@@ -337,13 +338,18 @@ void arch_write_cached_counter(struct image *image, struct stub_places *stub, ui
 	emit_image_word(image, -1);
 	EMIT(image, 0x73, 0);
 	stub->to_head[1] = (uint32_t)image->code.count;
+	if (may_be_removed) {
+		EMIT(image, 0x66, 0x83, 0x38, 0, 0x74, 0); /* cmpw $0, (%rax); je head */
+		stub->to_head[3] = (uint32_t)image->code.count;
+	}
 	EMIT(image, 0x48, 0xff, 0x00, 0x58);
 }
 
 static void end_cached_stub(struct image *image, struct stub_places stub)
 {
 	for (size_t i = 0; i < sizeof(stub.to_head) / sizeof(*stub.to_head); i++)
-		land_here(image, stub.to_head[i]);
+		if (stub.to_head[i])
+			land_here(image, stub.to_head[i]);
 	image->origin = ORIGIN_OURS + ORIGIN_PUSH;
 	EMIT(image, 0x58);
 	arch_write_head(image, &stub, HEAD_PLAIN);

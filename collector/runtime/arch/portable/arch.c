@@ -30,7 +30,19 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 {
 }
 
-void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *stub)
+void vsperf_arch_withdraw(const struct patch *patch, uint8_t *code, uint8_t *stub)
+{
+}
+
+__attribute__((used)) void vsperf_arch_finisher(void)
+{
+}
+
+void vsperf_arch_offer_sites(void)
+{
+}
+
+void vsperf_arch_forget_session(void)
 {
 }
 

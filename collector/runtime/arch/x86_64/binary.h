@@ -7,7 +7,7 @@
  * fibers, copied stacks and longjmp need nothing. A return address that is a site already means a
  * tail call.
  *
- * The layouts below are what binary_probe.S knows of the C structures; sites.c checks them.
+ * The layouts below are what binary_probe.S knows of the C structures; slow_paths.c checks them.
  */
 #ifndef COLLECTOR_RUNTIME_ARCH_X86_64_BINARY_H
 #define COLLECTOR_RUNTIME_ARCH_X86_64_BINARY_H
@@ -22,6 +22,12 @@
 #endif
 #define SITE_BYTES 32
 #define SITE_CALL_BYTES 5
+/* notrack call *-32(%rsp); mov %rax, -16(%rsp); and up to its distance, mov the return address,
+ * %rax */
+#define SITE_START                                                                           \
+	{                                                                                    \
+		0x3e, 0xff, 0x54, 0x24, 0xe0, 0x48, 0x89, 0x44, 0x24, 0xf0, 0x48, 0x8b, 0x05 \
+	}
 
 #define LOOKUP_MASK 0
 #define LOOKUP_ENTRIES 8
@@ -116,18 +122,24 @@ void vsperf_leap_entry(void);
 void vsperf_true_return_address(void);
 
 /* These are called with every register saved. A site of 0 leaves the call unrecorded. */
-uintptr_t vsperf_site_make(uintptr_t return_address);
+uintptr_t vsperf_site_make(uintptr_t return_address, uintptr_t stub);
 void vsperf_binary_slow(uint64_t cell, uintptr_t stack);
 void vsperf_binary_trigger(uint64_t cell, uintptr_t stack);
 /* Whether to look again. */
 bool vsperf_count_slow(uint32_t what, const uintptr_t *return_word);
 /* Whether the body is to be called from the site that is then in the return word. */
 bool vsperf_count_trigger(uint32_t what, uintptr_t *return_word);
-void vsperf_count_busy(uint32_t id);
+void vsperf_count_busy(uint32_t id, uintptr_t stub);
+bool vsperf_count_renew_for(uintptr_t stub);
+/* Has the probes of the stub's module taken out if the session is over, and says whether it is. */
+bool vsperf_notice_end(uintptr_t stub);
 void vsperf_on_leap(uintptr_t loaded, const struct leap_frame *frame);
 
 /* Paused. Make so many bytes of the sites' two areas writable, from this offset in the first. */
 bool vsperf_site_area_open(uint32_t offset, uint32_t bytes);
+/* Paused. Make those in the first area into code. */
+bool vsperf_site_area_seal(uint32_t offset, uint32_t bytes);
+void vsperf_pairs_forget(void);
 
 /* Paused, under the sites' lock. A new site for calls of the function id, or 0. */
 uintptr_t vsperf_site_add(uintptr_t return_address, uint32_t id);
@@ -135,7 +147,14 @@ uintptr_t vsperf_site_add(uintptr_t return_address, uint32_t id);
 struct site {
 	uintptr_t return_address;
 	uint32_t id;
+	bool is_for_reuse; /* it was made for counting, in an earlier session */
 };
+
+/* An entry's probe keeps the address of the body, which is in its stub, below the return word. */
+static inline uintptr_t stub_of_entry(const uintptr_t *return_word)
+{
+	return return_word[-3];
+}
 
 /* What is known of the site that a return word leads to, or NULL if that is no site. */
 static inline struct site *site_at(uintptr_t return_word)

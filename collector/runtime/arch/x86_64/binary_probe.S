@@ -244,6 +244,7 @@ vsperf_site_returns:
 	test %eax, %eax
 	jnz 1b
 	mov RETURN_WORD, %rdi
+	mov BODY, %rdx
 	lea vsperf_site_make(%rip), %rax
 	call call_keeping_all
 	test %rax, %rax

@@ -23,6 +23,15 @@
 	test %al, %al
 .endm
 
+/* Counters have no window to end, so now and then one asks whether the session still runs. */
+.macro LOOK_OUT
+	SAVE rax
+	mov 8 + BODY, %rdi
+	lea vsperf_notice_end(%rip), %rax
+	call call_keeping_all
+	RESTORE rax
+.endm
+
 /* Leaves the pair in rax, the counters in rdx, and the pair's id in rdi. */
 .macro COUNT name
 .L\name\()_again:
@@ -61,6 +70,9 @@
 	_CET_ENDBR
 	SAVE rax, rdx, rdi
 	COUNT count
+	cmpb $1, (%rdx, %rdi, 8)
+	je .Lcount_look_out
+.Lcount_counted:
 	mov PAIR_SITE(%rax), %rdi
 	test %rdi, %rdi
 	jnz .Lcount_site
@@ -73,6 +85,9 @@
 .Lcount_from_site:
 	subq $SITE_CALL_BYTES, RETURN_WORD
 	GO_ON CALL_FROM_SITE
+.Lcount_look_out:
+	LOOK_OUT
+	jmp .Lcount_counted
 	MISSES count
 	END_ROUTINE vsperf_count_entry
 
@@ -95,6 +110,7 @@
 	mov BODY, %rdx
 	movslq -4(%rdx), %rdi
 	mov %rax, (%rdx, %rdi)
+	LOOK_OUT
 	jmp .Lcaching_done
 	MISSES caching
 	END_ROUTINE vsperf_count_caching_entry
@@ -122,7 +138,8 @@
 	COUNT_ROUTINE vsperf_count_renew
 	_CET_ENDBR
 	SAVE rax, rdx, rdi
-	lea vsperf_counters_renew(%rip), %rax
+	mov 24(%rsp), %rdi
+	lea vsperf_count_renew_for(%rip), %rax
 	call call_keeping_all
 	test %al, %al
 	RESTORE rdi, rdx, rax
@@ -134,6 +151,7 @@
 	_CET_ENDBR
 	SAVE rdx, rdi
 	mov %eax, %edi
+	mov 16(%rsp), %rdx
 	lea vsperf_count_busy(%rip), %rax
 	call call_keeping_all
 	RESTORE rdi, rdx

@@ -67,16 +67,28 @@ static struct pair *find(uintptr_t return_address, uint32_t what)
 /* Where the next pair to be added to the table goes, or NULL. */
 static struct pair *next_pair(void)
 {
-	static struct pair *batch;
-	static uint32_t batch_end;
+	static GROWING(struct pair *) batches;
 	uint32_t count = vsperf_pair_table.count;
 
-	if (count == batch_end) {
-		batch = vsperf_memory_new(BATCH_PAIRS * sizeof(*batch));
-		batch_end += batch ? BATCH_PAIRS : 0;
+	if (count / BATCH_PAIRS == batches.count) {
+		struct pair *batch = growing_reserve(batches) ?
+					     vsperf_memory_new(BATCH_PAIRS * sizeof(*batch)) :
+					     NULL;
+
+		if (!batch)
+			return NULL;
+		batches.items[batches.count++] = batch;
 	}
-	return batch && vsperf_lookup_reserve(&vsperf_pair_table) ? &batch[count % BATCH_PAIRS] :
-								    NULL;
+	return vsperf_lookup_reserve(&vsperf_pair_table) ?
+		       &batches.items[count / BATCH_PAIRS][count % BATCH_PAIRS] :
+		       NULL;
+}
+
+void vsperf_pairs_forget(void)
+{
+	for (uint32_t i = 0; vsperf_pair_table.count && i <= vsperf_pair_table.mask / 4; i++)
+		vsperf_pair_table.entries[i] = 0;
+	vsperf_pair_table.count = 0;
 }
 
 static uint32_t function_of(uint32_t what)
@@ -125,7 +137,7 @@ void vsperf_arch_forget_callers(uintptr_t start, uintptr_t end)
 		if (pair && pair->return_address > start && pair->return_address <= end)
 			pair->return_address |= STALE;
 	}
-	vsperf_unforked.site_lock = 0;
+	vsperf_unlock(&vsperf_unforked.site_lock);
 }
 
 /* site is the one to use if it needs one, or 0 for a new one. */
@@ -165,7 +177,7 @@ static const struct pair *obtain(uintptr_t return_address, uint32_t what)
 	pair = add(site ? site->return_address : return_address, what, 0);
 	if (site && pair)
 		pair = pair->site ? add(return_address, what, pair->site) : NULL;
-	vsperf_unforked.site_lock = 0;
+	vsperf_unlock(&vsperf_unforked.site_lock);
 	if (!pair)
 		vsperf_runtime.arena.header->omissions[OMITTED_LOST_CALLS]++;
 	vsperf_resume(&pause, 0, 0);
@@ -176,7 +188,7 @@ bool vsperf_count_slow(uint32_t what, const uintptr_t *return_word)
 {
 	uint64_t sum;
 
-	return obtain(*return_word, what) &&
+	return !vsperf_notice_end(stub_of_entry(return_word)) && obtain(*return_word, what) &&
 	       (__builtin_add_overflow(vsperf_thread.counters, vsperf_unforked.counters_key,
 				       &sum) ||
 		vsperf_counters_renew());
@@ -186,7 +198,10 @@ bool vsperf_count_slow(uint32_t what, const uintptr_t *return_word)
 bool vsperf_count_trigger(uint32_t what, uintptr_t *return_word)
 {
 	enum probe_path path = current_path();
-	const struct pair *pair = path == PATH_NONE ? NULL : obtain(*return_word, what);
+	const struct pair *pair =
+		vsperf_notice_end(stub_of_entry(return_word)) || path == PATH_NONE ?
+			NULL :
+			obtain(*return_word, what);
 
 	if (!pair || !pair->site)
 		return false;

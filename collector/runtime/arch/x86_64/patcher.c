@@ -1,5 +1,6 @@
-/* Readies the binary probe and a plan's stubs for this process, and writes the jumps to them. */
+/* Readies the binary probe and a plan's stubs for this process. */
 #include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/core/code.h"
 #include "collector/runtime/core/ring.h"
 
 #include <sys/mman.h>
@@ -28,15 +29,17 @@ static bool complete_probe(void)
 {
 	static bool complete;
 	uintptr_t start = (uintptr_t)vsperf_binary_code & -(uintptr_t)MACHINE_PAGE_BYTES;
-	size_t size = (uintptr_t)vsperf_arch_pretend - start;
+	const struct mapping code = { start, (uintptr_t)vsperf_arch_pretend - start };
+	uint8_t *opened = complete ? NULL : vsperf_code_open(code);
 
-	if (complete || system_call(SYS_mprotect, start, size, PROT_READ | PROT_WRITE | PROT_EXEC))
+	if (!opened)
 		return complete;
-	for (const uint32_t *use = vsperf_thread_uses; *use; use++)
-		store_word(vsperf_binary_code + *use,
-			   load_word(vsperf_binary_code + *use) + thread_offset());
-	system_call(SYS_mprotect, start, size, PROT_READ | PROT_EXEC);
-	return complete = true;
+	for (const uint32_t *use = vsperf_thread_uses; *use; use++) {
+		uint8_t *at = opened + ((uintptr_t)vsperf_binary_code - start) + *use;
+
+		store_word(at, load_word(at) + thread_offset());
+	}
+	return complete = vsperf_code_close(code, opened, PROT_READ | PROT_EXEC);
 }
 
 uintptr_t vsperf_arch_prepare(void)
@@ -70,41 +73,4 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 							thread_offset() + THREAD_COUNTERS :
 							(uint32_t)(bias - (uintptr_t)image)));
 	}
-}
-
-/* As a linker does for a function that is near. The prefix only keeps the length. */
-static void bypass_slot(uint8_t *code, size_t size)
-{
-	enum {
-		INDIRECT = 0xff,
-		CALL_BY_SLOT = 0x15,
-		ADDRESS_SIZE = 0x67,
-		CALL = 0xe8,
-		JUMP = 0xe9,
-		LEA = 0x8d
-	};
-	uint8_t *opcode = code + size - sizeof(uint32_t) - 2;
-
-	if (opcode[0] == INDIRECT) {
-		opcode[1] = opcode[1] == CALL_BY_SLOT ? CALL : JUMP;
-		opcode[0] = ADDRESS_SIZE;
-	} else {
-		opcode[0] = LEA;
-	}
-}
-
-/* A branch, or a use of a slot, ends in the distance to its target. */
-void vsperf_arch_patch(const struct patch *patch, uint8_t *code, const uint8_t *stub)
-{
-	const uint32_t relay = 0xf02454ff; /* call *-16(%rsp) */
-
-	if (patch->kind == PATCH_SLOT_USE)
-		bypass_slot(code, patch->size);
-	if (patch->kind == PATCH_BRANCH || patch->kind == PATCH_SLOT_USE)
-		store_word(code + patch->size - sizeof(uint32_t),
-			   (uint32_t)(stub - (code + patch->size)));
-	else if (patch->kind != PATCH_STUB_ONLY)
-		store_jump(code, (uintptr_t)stub);
-	if (patch->kind == PATCH_ENTRY_AND_RELAY)
-		store_word(code + patch->size - RELAY_BYTES, relay);
 }

@@ -6,6 +6,7 @@
  * a post. Posts are mapped as stacks, since the kernel puts nothing in the megabyte below a stack.
  */
 #include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/core/code.h"
 #include "collector/runtime/core/memory.h"
 
 #include <elf.h>
@@ -94,4 +95,10 @@ bool vsperf_site_area_open(uint32_t offset, uint32_t bytes)
 {
 	return map(offset, bytes, PROT_READ | PROT_WRITE) &&
 	       map(SITE_AREA_BYTES + offset, bytes, PROT_READ | PROT_WRITE);
+}
+
+bool vsperf_site_area_seal(uint32_t offset, uint32_t bytes)
+{
+	return vsperf_code_seal((struct mapping){ (uintptr_t)vsperf_sites + offset, bytes },
+				stack_flag);
 }

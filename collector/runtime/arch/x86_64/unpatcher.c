@@ -40,15 +40,18 @@ static bool replace(uint8_t *code, uint64_t bytes, size_t size, bool is_writable
 	return is_writable || protect(code, PROT_READ | PROT_EXEC);
 }
 
+static uint64_t jump_within_stub(uint32_t to)
+{
+	return SHORT_JUMP | (to - SHORT_JUMP_BYTES) << 8;
+}
+
 /* A jump that straddles two blocks stays, and its stub skips the probe instead. */
 bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t stubs,
 			 bool is_writable, enum probe_wish wish)
 {
 	uint8_t *code = (uint8_t *)(bias + patch->address), *stub = (uint8_t *)stubs + patch->stub;
 	uint64_t jump = 0xe9 | (uint64_t)(uint32_t)(stub - code - JUMP_BYTES) << 8;
-	uint64_t skip = SHORT_JUMP |
-			((wish == WISH_COUNTER ? STUB_PROBE_BYTES : patch->body) - SHORT_JUMP_BYTES)
-				<< 8;
+	uint64_t skip = jump_within_stub(wish == WISH_COUNTER ? STUB_PROBE_BYTES : patch->body);
 
 	if (patch->kind == PATCH_SLOT_USE || patch->kind >= PATCH_READ ||
 	    (patch->kind != PATCH_STUB_ONLY && !holds(code, jump, JUMP_BYTES)) ||
@@ -59,6 +62,22 @@ bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t st
 		return replace(stub, skip, SHORT_JUMP_BYTES, false);
 	return replace(code, load_word(patch->original) | (uint64_t)patch->original[4] << 32,
 		       JUMP_BYTES, is_writable);
+}
+
+/* A thread may be on its way to a relay, which therefore stays. */
+void vsperf_arch_withdraw(const struct patch *patch, uint8_t *code, uint8_t *stub)
+{
+	const struct change change = patch_change(patch, code);
+	uint64_t original = 0;
+
+	if (change.size && patch->kind != PATCH_ENTRY_AND_RELAY &&
+	    !change_straddles(change, (uintptr_t)code, FETCH_BYTES)) {
+		for (int i = change.size; i--;)
+			original = original << 8 | patch->original[change.offset + i];
+		replace(code + change.offset, original, change.size, true);
+	} else if (patch_has_head(patch)) {
+		replace(stub, jump_within_stub(patch->body), SHORT_JUMP_BYTES, true);
+	}
 }
 
 /* The function is a ret, perhaps after endbr64. Padding follows up to the end of its block. */
