@@ -15,6 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from attaching import attach_figures
 from browsing import browser_figures
 from figures import Figure
 from files import files_figures
@@ -57,6 +58,7 @@ SECTIONS = {
     "specs": fixed(spec_figures, "thousands of FuncSpecs and budget rules, on cc1plus"),
     "loading": fixed(loading_figures, "thousands of libraries, and the runtime's address space"),
     "browser": fixed(browser_figures, "vsperftui"),
+    "attach": Section(attach_figures, "the pause at an attach, and speed during and after it"),
     "flight": Section(flight_figures, "the flight recorder's memory over ten minutes, on Redis"),
 }
 QUICK_SECTIONS = ["modes", "threads", "instructions"]
@@ -110,7 +112,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     has_rivals = all(map(shutil.which, ("perf", "uftrace"))) and DUKTAPE.exists()
-    if not has_rivals and arguments.only != ["flight"]:
+    if not has_rivals and not (arguments.only and {*arguments.only} <= {"attach", "flight"}):
         sys.exit("perf, uftrace and duktape-dev are needed: run ./bootstrap.sh deps")
     build = arguments.build.resolve()
     plan = Plan(

@@ -82,12 +82,11 @@ REPEATED = [
 ]
 
 
-def write_many_functions(work: Path) -> Path:
-    path = work / "many.s"
+def write_functions(path: Path, count: int, *others: str) -> Path:
     body = "push %rbx; .cfi_def_cfa_offset 16\n" + "lea 1(%rdi), %rbx; xor %eax, %eax\n" * 20
     body += "pop %rbx; .cfi_def_cfa_offset 8; ret"
     with path.open("w") as out:
-        for name in ("main", *(f"f{number}" for number in range(MANY_FUNCTIONS))):
+        for name in (*others, *(f"f{number}" for number in range(count))):
             out.write(f".p2align 4; .globl {name}; .type {name}, @function\n")
             out.write(f"{name}: .cfi_startproc; {body}; .cfi_endproc; .size {name}, . - {name}\n")
         out.write('.section .note.GNU-stack, "", @progbits\n')
@@ -115,7 +114,7 @@ def compile_programs(work: Path) -> None:
     nothing.write_text("int main(void) { return 0; }\n")
     wanted: Recipes = {
         "nothing": ([nothing], []),
-        "many": ([write_many_functions(work)], []),
+        "many": ([write_functions(work / "many.s", MANY_FUNCTIONS, "main")], []),
         "fib": ([HERE / "fib.c"], ["-fno-optimize-sibling-calls", "-pthread"]),
         "known": ([HERE / "known.c"], []),
         "lua": ([PROGRAMS / "lua_main.c"], ["-l:liblua5.4.a", "-lm"]),
