@@ -73,7 +73,7 @@ CALLED double work(void)
 
 int main(int argc, char **argv)
 {
-	int threads = argc > 1 ? atoi(argv[1]) : 0;
+	long threads = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
 	pthread_t thread;
 	char request;
 

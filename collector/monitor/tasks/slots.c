@@ -19,7 +19,8 @@ void arena_free_process(struct arena *arena, uint32_t index)
 	renew_control(&slot->control);
 	slot->pid = slot->watched = slot->lock = slot->awaits_stack = slot->begins_off = 0;
 	slot->clock_offset_ns = 0;
-	slot->own_code_bytes = slot->awaits_patches = slot->code_editors = 0;
+	slot->own_code_bytes = 0;
+	slot->awaits_patches = slot->code_editors = 0;
 	slot->state = SLOT_FREE;
 }
 

@@ -240,7 +240,7 @@ void thread_abandon(struct thread *thread, const char *why)
 static uint64_t uncounted_ns(const struct thread *thread, const struct thread_status *status)
 {
 	const struct cpu_reading last = thread->timeline.reading;
-	bool has_slept = thread->inspected_ns > last.time_ns + 2 * KERNEL_TICK_NS &&
+	bool has_slept = thread->inspected_ns > last.time_ns + UINT64_C(2) * KERNEL_TICK_NS &&
 			 status->cpu_ns < last.cpu_ns + NS_PER_MS;
 
 	return status->runnable && !has_slept ? KERNEL_TICK_NS : 0;

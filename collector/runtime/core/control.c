@@ -54,7 +54,8 @@ static void log_change(uint32_t control, bool off, uint64_t ticks)
 {
 	const struct arena *arena = &vsperf_runtime.arena;
 	const uint64_t size = UINT64_C(1) << arena->layout.log_shift;
-	uint64_t value = (uint64_t)off << LOG_OFF_SHIFT | (uint64_t)control << LOG_TICKS_BITS |
+	uint64_t value = (uint64_t)off << LOG_OFF_SHIFT |
+			 control * (UINT64_C(1) << LOG_TICKS_BITS) |
 			 cell_field(ticks, 0, LOG_TICKS_BITS);
 
 	for (bool stored = false; !stored && vsperf_in_session();) {

@@ -67,7 +67,7 @@ static struct pair *find(uintptr_t return_address, uint32_t what)
 /* Where the next pair to be added to the table goes, or NULL. */
 static struct pair *next_pair(void)
 {
-	static GROWING(struct pair *) batches;
+	static GROWING(struct { struct pair *pairs; }) batches;
 	uint32_t count = vsperf_pair_table.count;
 
 	if (count / BATCH_PAIRS == batches.count) {
@@ -77,10 +77,10 @@ static struct pair *next_pair(void)
 
 		if (!batch)
 			return NULL;
-		batches.items[batches.count++] = batch;
+		batches.items[batches.count++].pairs = batch;
 	}
 	return vsperf_lookup_reserve(&vsperf_pair_table) ?
-		       &batches.items[count / BATCH_PAIRS][count % BATCH_PAIRS] :
+		       &batches.items[count / BATCH_PAIRS].pairs[count % BATCH_PAIRS] :
 		       NULL;
 }
 
