@@ -10,11 +10,14 @@
 /* No glibc's thread descriptor is smaller, and none keeps its stack's bounds further in. */
 enum { DESCRIPTOR_WORDS = 256, DESCRIPTOR_MAX_OFFSET = 1 << 16, STACK_MIN_BYTES = 1 << 14 };
 
+/* In these, a link to another thread and then the thread's id could pass for a block. */
+enum { DESCRIPTOR_LINK_WORDS = 96 };
+
 /* Two of its words give a block that ends just above its address. 0 if none do. */
 static inline uintptr_t descriptor_stack_low(const uintptr_t words[DESCRIPTOR_WORDS],
 					     uintptr_t address)
 {
-	for (int i = 0; i + 1 < DESCRIPTOR_WORDS; i++)
+	for (int i = DESCRIPTOR_LINK_WORDS; i + 1 < DESCRIPTOR_WORDS; i++)
 		if (words[i] < address && words[i + 1] < words[i] &&
 		    words[i + 1] >= STACK_MIN_BYTES &&
 		    words[i] + words[i + 1] - address < DESCRIPTOR_MAX_OFFSET)

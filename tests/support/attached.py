@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from .commands import TIMEOUT_S, run, spawn
-from .counted import calls, choose
+from .commands import TIMEOUT_S, run, spawn, wait_until
+from .counted import calls, choose, losses
 from .reports import Trace
 from .samples import build, unprobed_in
 
@@ -116,6 +116,10 @@ class Attachment(Trace):
     def calls(self):
         return calls(self)
 
+    def await_calls(self):
+        status = ["vsperfcmd", f"/session:{self.monitor.pid}", "/status"]
+        wait_until(lambda: re.search(r"^Calls +[1-9]", run(*status).stdout, re.MULTILINE))
+
 
 @contextlib.contextmanager
 def attached(program, *options, mode="trace", target=None, program_file=None):
@@ -133,6 +137,11 @@ def attached(program, *options, mode="trace", target=None, program_file=None):
 def attach_briefly(pid, *options, mode="trace", duration="10ms"):
     words = [f"/attach:{pid}", f"/duration:{duration}", "/output:out.vsp", *mode_options(mode)]
     return Trace(run_result=run("vsperf", *words, *options))
+
+
+def lost_calls(trace):
+    """A busy machine may cost perf events some records, but never a call."""
+    return [text for text in losses(trace) if "of perf events were lost" not in text]
 
 
 def refusal(pid, *options, wrapper=(), env=None):

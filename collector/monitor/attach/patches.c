@@ -139,9 +139,11 @@ static bool pin_relay(struct patches *patches, uint64_t address)
 			address = module->stubs.bias +
 				  plan_origin_address(module->plan, address - module->stubs.start);
 	live = patch_at(patches, address, &unused);
-	if (live && live->patch->kind == PATCH_ENTRY_AND_RELAY)
-		live->is_pinned = true;
-	return false;
+	if (!live || live->patch->kind != PATCH_ENTRY_AND_RELAY)
+		return false;
+	live->is_pinned = true;
+	/* Only then would it stay for good, which is worth another stop. */
+	return patches->goal == PATCHES_ALL_OUT;
 }
 
 static struct live_patch *patch_around(const struct patches *patches, uint64_t address)

@@ -119,12 +119,13 @@ static int operate(struct surgery *surgery, uint64_t patience_ns, int tries)
 static bool keep_trying(struct surgery *surgery)
 {
 	const uint64_t start_ns = system_clock_ns(CLOCK_MONOTONIC);
-	const bool must = surgery->patches.goal == PATCHES_IN;
+	const uint64_t limit_ns = surgery->patches.goal == PATCHES_IN	   ? GIVE_UP_NS :
+				  surgery->patches.goal == PATCHES_ALL_OUT ? LONGEST_PATIENCE_NS :
+									     FIRST_PATIENCE_NS;
 	uint64_t patience_ns = FIRST_PATIENCE_NS, taken_ns = 0;
 	int error = EAGAIN;
 
-	for (int tries = 0; (error == EAGAIN || error == ETIMEDOUT) &&
-			    taken_ns < (must ? GIVE_UP_NS : FIRST_PATIENCE_NS);
+	for (int tries = 0; (error == EAGAIN || error == ETIMEDOUT) && taken_ns < limit_ns;
 	     taken_ns = system_clock_ns(CLOCK_MONOTONIC) - start_ns) {
 		if (!subject_wait(surgery->subject, taken_ns ? RETRY_US : 0))
 			return false;

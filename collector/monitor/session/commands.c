@@ -144,6 +144,8 @@ static enum reply_code attach(struct session *session, const char *list, FILE *o
 		array_push(pids.all, pid);
 	is_attached = attach_all(&session->attacher, &pids, out);
 	free(pids.all.items);
+	if (!is_attached)
+		fputs("the session stays open; vsperfcmd /shutdown ends it\n", out);
 	return is_attached ? REPLY_DONE : REPLY_FAILED;
 }
 

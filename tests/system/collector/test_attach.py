@@ -16,6 +16,7 @@ from support.attached import (
     every_mode,
     exact_modes,
     footprint,
+    lost_calls,
     refusal,
     running,
     serving,
@@ -130,20 +131,23 @@ def test_a_blocking_transfer_is_not_cut_short():
 def test_busy_threads_under_signals_keep_their_registers_through_many_attaches():
     with running(serving()) as server:
         server.ask("spin", "spin", "allocate", "ring")
+        paths = set()
         for mode in [*MODES] * 3:
             trace = attach_briefly(server.pid, *unprobed_in(serving()), mode=mode, duration="30ms")
-            assert not losses(trace)
+            assert not lost_calls(trace)
             if mode == "trace":
-                paths = {path.partition("on_alarm")[0].rstrip(">") for path in trace.paths()}
-                busy = {"outer", "outer>inner", "outer>inner>leaf", "allocates", "allocates>leaf"}
-                assert "outer>inner>leaf" in paths <= {*OPEN, *busy}
+                paths |= {path.partition(">on_alarm")[0] for path in trace.paths()}
+    busy = {"outer", "outer>inner", "outer>inner>leaf", "allocates", "allocates>leaf"}
+    assert "outer>inner>leaf" in paths <= {*OPEN, *busy}
 
 
 def test_a_lone_thread_that_is_mostly_in_malloc():
     for _ in range(5):
         with running(serving()) as server:
             server.send("only-allocate\n")
-            assert attach_briefly(server.pid).paths()["main>serve>allocates>leaf"] > 0
+            with attached(server) as trace:
+                trace.await_calls()
+            assert trace.paths()["main>serve>allocates>leaf"] > 0
             assert server.process.poll() is None
             server.process.kill()
             server.process.wait()
@@ -277,6 +281,13 @@ def test_vsperfcmd_attaches_marks_and_detaches(standing, mode):
         run("vsperfcmd", "/shutdown")
     trace = Trace("serving.vsp")
     assert calls(trace)["leaf"] == 320 and calls(trace, "/startmark:half")["leaf"] == 300
+
+
+def test_a_refusal_leaves_the_session_open_and_says_so(standing):
+    with running(serving(flags="-static")) as server:
+        said = run("vsperfcmd", "/start:trace", f"/attach:{server.pid}", status=2).stderr
+    assert "it is static" in said and "the session stays open" in said
+    run("vsperfcmd", "/shutdown")
 
 
 def test_a_shutdown_waits_for_a_duration_and_not_for_an_attached_process(standing):

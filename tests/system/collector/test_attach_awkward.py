@@ -15,7 +15,7 @@ from support.attached import (
     serving,
     status_of,
 )
-from support.commands import run
+from support.commands import spawn
 from support.markers import needs_hidden_probes
 from support.samples import build
 
@@ -91,9 +91,11 @@ def test_a_process_that_is_stopped_and_continued_all_the_time():
 
 
 def test_a_program_that_has_only_just_been_started():
-    for _ in range(3):
-        script = f"sleep 1 | {serving()} & exec vsperf /attach:$! /duration:10ms /output:out.vsp"
-        assert "attached to" in run("sh", "-c", script).stderr
+    script = f"exec 3<&0; {serving()} <&3 & exec vsperf /attach:$! /duration:10ms /output:out.vsp"
+    for _ in range(5):
+        with spawn("sh", "-c", script) as monitor:
+            assert monitor.wait() == 0, monitor.communicate()
+            assert monitor.communicate()[0] == "ready\n"
 
 
 def test_ctrl_z_does_not_leave_a_server_waiting_for_vsperf():

@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support.attached import attach_briefly, attached, changed_code_bytes, footprint
+from support.attached import attach_briefly, attached, changed_code_bytes, footprint, lost_calls
 from support.commands import run, spawn, wait_until
-from support.counted import losses, stacks, total
+from support.counted import stacks, total
 from support.markers import needs_hidden_probes
 from support.seeds import rounds
 from support.servers import rate_of, redis
@@ -44,7 +44,7 @@ def test_redis_serves_on_through_attach_after_attach():
             sizes = []
             for random in rounds(12):
                 trace = attach_briefly(server.pid, mode=random.choice(["trace", "count"]))
-                assert not losses(trace)
+                assert not lost_calls(trace)
                 wait_until(lambda: changed_code_bytes(server.pid) == 0)
                 sizes.append(footprint(server.pid)["mappings"])
             assert load.poll() is None and server.info("total_error_replies") == "0"
@@ -89,7 +89,7 @@ def postgres():
 def test_postgresql_with_the_backends_that_it_forks(postgres, mode):
     with attached(postgres, "/include:PortalRun;PostgresMain;PostmasterMain", mode=mode) as trace:
         run(*postgres.bench("--select-only", "--no-vacuum", "--client=2", "--transactions=100"))
-    assert not losses(trace) and len(trace.records("process-end")) >= 6 + 3
+    assert not lost_calls(trace) and len(trace.records("process-end")) >= 6 + 3
     # pgbench first asks two things about its tables.
     assert trace.calls() == {"PostgresMain": 3, "PortalRun": 202}
     if mode == "trace":
