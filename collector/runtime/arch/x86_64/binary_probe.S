@@ -35,7 +35,8 @@
  * "returns" into the second area, and the second takes the 1 away and finds the real address there.
  */
 #if SITE_AREA_HAS_HOLES
-	.section .lbss.sites, "awl", @nobits
+	/* Writable, allocated and large. clang 14 knows no letter for the last. */
+	.section .lbss.sites, "0x10000003", @nobits
 #else
 	.section .bss.sites, "aw", @nobits
 #endif
