@@ -219,9 +219,10 @@ bool patches_pin(struct patches *patches, const struct tracee *tracee, struct th
 	struct live_patch *live = find_way(patches, tracee, &copy);
 	bool any = live && !copy;
 
-	if (patches->goal != PATCHES_IN)
-		return pin_relay(patches, cpu_next_address(&tracee->registers)) |
-		       scan(patches, &view->stack, pin_relay);
+	if (patches->goal != PATCHES_IN) {
+		any = pin_relay(patches, cpu_next_address(&tracee->registers));
+		return scan(patches, &view->stack, pin_relay) || any;
+	}
 	if (any)
 		live->is_pinned = true;
 	if (!scan(patches, &view->stack, is_within_patch))

@@ -26,7 +26,7 @@ from support.markers import needs_hidden_probes
 from support.reports import Trace
 from support.samples import build, unprobed_in
 
-pytestmark = needs_hidden_probes
+pytestmark = [needs_hidden_probes, pytest.mark.ci_skip_sanitizers]
 
 AT_ONCE = 6
 # These make the same calls each time.
