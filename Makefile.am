@@ -46,7 +46,8 @@ uninstall-local: uninstall-docs uninstall-completion
 # Directories that other packages share are left.
 uninstall-hook:
 	rm -f '$(DESTDIR)$(includedir)/vsperf.h'
-	for directory in '$(examplesdir)' '$(docdir)' '$(pkgdatadir)' '$(pkglibdir)'; do \
+	for directory in '$(examplesdir)' '$(docdir)' '$(pkgdatadir)' '$(pkglibdir)/small' \
+		'$(pkglibdir)'; do \
 		test ! -d '$(DESTDIR)'"$$directory" || \
 			rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$directory" || exit; \
 	done
