@@ -15,6 +15,7 @@ from .counted import calls, choose, losses
 from .reports import Trace
 from .samples import build, unprobed_in
 
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 MODES = {
     "trace": ("trace", None),
     "count": ("count", None),
@@ -33,6 +34,12 @@ def mode_options(mode):
 
 def serving(compiler="gcc -O2 binary", flags="", link=None):
     return build("serving.c", compiler, f"{flags} -lseccomp", link=link)
+
+
+def tracer_faults(**settings):
+    """The environment in which vsperf runs with tracer_faults.c."""
+    shim = build("tracer_faults.c", flags="-shared -fPIC -ldl", link=None, hooks=False)
+    return {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0", **settings}
 
 
 class Program:

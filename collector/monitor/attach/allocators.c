@@ -37,12 +37,10 @@ static void follow(struct allocators *allocators, uint64_t address, struct addre
 {
 	const struct subject *subject = allocators->subject;
 	const struct message_mapping *mapping = space_find(&subject->process->space, address);
-	const struct module *module = mapping && mapping->kind == MAPPING_MODULE ?
-					      subject_module(subject, mapping->module) :
-					      NULL;
+	const struct module *module = subject_readable_module(subject, mapping);
 	const struct symbol *symbol;
 
-	if (!module || !module->symbols || module_is_foundation(module))
+	if (!module || module_is_foundation(module))
 		return;
 	symbol = symbols_holding(module->symbols, address - mapping->bias);
 	if (map_get(&allocators->functions, symbol ? (uintptr_t)symbol : address))
@@ -66,9 +64,7 @@ void allocators_init(struct allocators *allocators, const struct subject *subjec
 
 	*allocators = (struct allocators){ subject };
 	array_each(mapping, subject->process->space.mappings) {
-		struct module *module = mapping->kind == MAPPING_MODULE ?
-						subject_module(subject, mapping->module) :
-						NULL;
+		struct module *module = subject_readable_module(subject, mapping);
 
 		if (!module || module_is_foundation(module) ||
 		    !exports_find(&module->exports, module->symbols, "malloc"))

@@ -23,14 +23,6 @@
 /* Later libraries find the runtime through its __gmon_start__. */
 enum { LOAD_FLAGS = RTLD_NOW | RTLD_GLOBAL, ERROR_BYTES = 512, START_LOOKS = 100, LOOK_US = 5000 };
 
-static struct module *module_of(const struct subject *subject,
-				const struct message_mapping *mapping)
-{
-	struct module *module = subject_module(subject, mapping->module);
-
-	return mapping->kind == MAPPING_MODULE && module->symbols ? module : NULL;
-}
-
 struct addresses {
 	uint64_t entry, finisher; /* at link time; 0 for another version */
 };
@@ -78,7 +70,7 @@ bool loading_find_entry(struct subject *subject, uint64_t *entry)
 
 	*entry = 0;
 	array_each(mapping, subject->process->space.mappings) {
-		const struct module *module = module_of(subject, mapping);
+		const struct module *module = subject_readable_module(subject, mapping);
 		struct addresses found = { 0 };
 
 		if (!module || (holder && holder->is_program) ||
@@ -99,7 +91,7 @@ static uint64_t find_function(const struct subject *subject, const char *name)
 {
 	for (size_t i = subject->process->space.mappings.count; i--;) {
 		const struct message_mapping *mapping = &subject->process->space.mappings.items[i];
-		struct module *module = module_of(subject, mapping);
+		struct module *module = subject_readable_module(subject, mapping);
 		const struct symbol *symbol =
 			module &&
 					(module_is_foundation(module) ||

@@ -145,7 +145,7 @@ static bool holds_lock(const struct subject *subject, Elf *elf, uint64_t bias)
 bool loader_is_busy(const struct subject *subject)
 {
 	const struct message_mapping *loader = subject_find(subject, module_is_loader);
-	struct symbols *symbols = loader ? subject_module(subject, loader->module)->symbols : NULL;
+	const struct module *module = subject_readable_module(subject, loader);
 
-	return symbols && holds_lock(subject, symbols_elf(symbols), loader->bias);
+	return module && holds_lock(subject, symbols_elf(module->symbols), loader->bias);
 }

@@ -125,6 +125,16 @@ struct module *subject_module(const struct subject *subject, uint32_t number)
 	return catalog_module_numbered(subject->attacher->places.catalog, number);
 }
 
+struct module *subject_readable_module(const struct subject *subject,
+				       const struct message_mapping *mapping)
+{
+	struct module *module = mapping && mapping->kind == MAPPING_MODULE ?
+					subject_module(subject, mapping->module) :
+					NULL;
+
+	return module && module->symbols ? module : NULL;
+}
+
 const struct message_mapping *subject_find(const struct subject *subject,
 					   bool (*test)(const struct module *module))
 {

@@ -53,6 +53,9 @@ void subject_refresh(struct subject *subject);
 /* Open its memory, and read all that unwinding needs, so that no stopped thread waits for that. */
 bool subject_prepare(struct subject *subject);
 struct module *subject_module(const struct subject *subject, uint32_t number);
+/* NULL if the mapping is NULL, is of no module, or its file could not be read. */
+struct module *subject_readable_module(const struct subject *subject,
+				       const struct message_mapping *mapping);
 /* A mapping of the first of its modules that passes the test, or NULL. */
 const struct message_mapping *subject_find(const struct subject *subject,
 					   bool (*test)(const struct module *module));

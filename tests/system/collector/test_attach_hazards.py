@@ -19,6 +19,7 @@ from support.attached import (
     running,
     serving,
     status_of,
+    tracer_faults,
 )
 from support.commands import run
 from support.counted import pairs
@@ -120,9 +121,7 @@ def test_an_exception_that_is_under_way_is_still_caught(compiler, flags):
 
 def survives_a_kill(step, mode, is_first):
     """Returns whether vsperf came as far as that step."""
-    shim = build("tracer_faults.c", flags="-shared -fPIC -ldl", link=None, hooks=False)
-    env = {"LD_PRELOAD": str(shim), "KILL_AT_STEP": str(step)}
-    env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+    env = tracer_faults(KILL_AT_STEP=str(step))
     with running(serving()) as server:
         words = ["vsperf", f"/attach:{server.pid}", "/duration:1ms", f"/output:{step}.vsp"]
         words += mode_options(mode)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.attached import (
+    AS_NOBODY,
     attach_briefly,
     attached,
     changed_code_bytes,
@@ -17,16 +18,15 @@ from support.attached import (
     refusal,
     running,
     serving,
+    tracer_faults,
 )
 from support.commands import run
 from support.counted import losses, stacks, total
 from support.markers import needs_hidden_probes, needs_root
 from support.places import LIBDIR, SOURCE
-from support.samples import build
 
 pytestmark = [needs_hidden_probes, needs_root]
 
-AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 UNPRIVILEGED = ["setpriv", "--bounding-set=-all"]
 HIDING_VSPERF = f"bwrap --dev-bind / / --unshare-all --proc /proc --tmpfs {LIBDIR}"
 
@@ -178,10 +178,10 @@ def test_another_users_process_takes_a_privilege(public_server, mode):
 )
 def test_a_denial_names_the_setting(scope, message):
     """Not every kernel has Yama, so its file and its refusal are stood in for."""
-    shim = build("tracer_faults.c", flags="-shared -fPIC -ldl", link=None, hooks=False)
+    env = tracer_faults(DENY_PTRACE="1")
+    shim = env.pop("LD_PRELOAD")
     script = f"""mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama &&
         echo {scope} >/proc/sys/kernel/yama/ptrace_scope && LD_PRELOAD={shim} exec "$@" """
     wrapper = ["unshare", "--mount", "sh", "-c", script, "sh", *UNPRIVILEGED]
-    env = {"DENY_PTRACE": "1", "ASAN_OPTIONS": "verify_asan_link_order=0"}
     with running(*UNPRIVILEGED, serving()) as server:
         assert message in refusal(server.pid, wrapper=wrapper, env=env)

@@ -8,7 +8,14 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support.attached import attach_briefly, attached, changed_code_bytes, footprint, lost_calls
+from support.attached import (
+    AS_NOBODY,
+    attach_briefly,
+    attached,
+    changed_code_bytes,
+    footprint,
+    lost_calls,
+)
 from support.commands import run, spawn, wait_until
 from support.counted import stacks, total
 from support.markers import needs_hidden_probes
@@ -18,7 +25,7 @@ from support.servers import rate_of, redis
 pytestmark = [needs_hidden_probes, pytest.mark.ci_once]
 
 # PostgreSQL will not run as root.
-AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (os.geteuid() == 0)
+AS_OWNER = AS_NOBODY * (os.geteuid() == 0)
 
 
 @pytest.mark.parametrize("mode", ["trace", "count"])
@@ -58,9 +65,9 @@ class Postgres:
         self.programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
         self.client = ["-h", folder, "-U", "tester", "postgres"]
         data = f"{folder}/data"
-        run(*AS_NOBODY, self.programs / "initdb", "--no-sync", "-U", "tester", data, cwd=folder)
+        run(*AS_OWNER, self.programs / "initdb", "--no-sync", "-U", "tester", data, cwd=folder)
         words = [self.programs / "postgres", "-D", data, "-k", folder, "-h", "", "-F"]
-        self.process = spawn(*AS_NOBODY, *words, cwd=folder, stderr=None, start_new_session=True)
+        self.process = spawn(*AS_OWNER, *words, cwd=folder, stderr=None, start_new_session=True)
         self.pid = self.process.pid
 
     def is_ready(self):
@@ -73,7 +80,7 @@ class Postgres:
 @pytest.fixture(scope="module")
 def postgres():
     with tempfile.TemporaryDirectory() as folder:
-        if AS_NOBODY:
+        if AS_OWNER:
             shutil.chown(folder, 65534)
         server = Postgres(folder)
         try:
