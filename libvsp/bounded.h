@@ -17,8 +17,13 @@ uint64_t writer_written_bytes(const struct vsp_writer *writer);
 
 /* The largest that the file could be if every thread were closed and ended, and it were finished.
  */
+uint64_t writer_closed_bytes(const struct vsp_writer *writer);
+/*
+ * The same with room for one more write and a squeeze. Each may begin a chunk, which may open with
+ * its thread's whole stack.
+ */
 uint64_t writer_most_bytes(const struct vsp_writer *writer);
-/* The same for what a record would add. */
+/* The most that a record would add. */
 uint64_t writer_record_most_bytes(const struct vsp_record *record);
 
 /* Compress all that is held, which brings writer_most_bytes close to the truth. */

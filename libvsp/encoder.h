@@ -12,7 +12,8 @@ struct encoder {
 	uint32_t depth, stack_capacity;
 	uint32_t step_ns; /* the writer sets it while the chunk is empty */
 	uint64_t first_ns, idle_ns, events_since_key;
-	uint64_t owed_bytes; /* the writer's note of what the thread may yet add to the file */
+	uint64_t owed_bytes;  /* the writer's note of what the thread may yet add to the file */
+	uint32_t owed_frames; /* and of how many frames that allows for */
 };
 
 struct encoder *encoder_new(uint32_t thread, uint64_t time_ns);

@@ -18,6 +18,8 @@
 #include <unistd.h>
 
 enum { LIST_BYTES = 1 << 18, WORTH_SEALING_BYTES = 4096 };
+/* The part of FRAME_MOST_BYTES that is for a frame's id in two more keys. */
+enum { FRAME_SPARE_BYTES = 8 };
 
 /* Records or index entries on their way into a chunk. */
 struct list {
@@ -36,8 +38,8 @@ struct vsp_writer {
 	int fd;
 	struct vsp_header header;
 	uint64_t offset, sequence;
-	uint64_t open_frames; /* in all threads, after the chunks that are written */
-	uint64_t owed_bytes;  /* the sum of the encoders' */
+	uint64_t open_frames;		  /* in all threads, after the chunks that are written */
+	uint64_t owed_bytes, owed_frames; /* the sums of the encoders' */
 	uint32_t step_ns;
 	bool hurry;
 	struct vsp_error failure;
@@ -192,6 +194,8 @@ static void note_owed(struct vsp_writer *writer, struct encoder *encoder)
 			      encoder->times.size + (uint64_t)FRAME_MOST_BYTES * encoder->depth +
 			      (uint64_t)CHUNK_MOST_BYTES * (encoder->chunk.count ? 2 : 1);
 	writer->owed_bytes += encoder->owed_bytes;
+	writer->owed_frames += (uint64_t)encoder->depth - encoder->owed_frames;
+	encoder->owed_frames = encoder->depth;
 }
 
 static void flush_events(struct vsp_writer *writer, struct encoder *encoder)
@@ -405,6 +409,11 @@ uint64_t writer_most_bytes(const struct vsp_writer *writer)
 	return writer->offset + writer->owed_bytes +
 	       2 * (writer->records.raw.size + CHUNK_MOST_BYTES) +
 	       deferred_most_bytes(&writer->copies) + deferred_most_bytes(&writer->index);
+}
+
+uint64_t writer_closed_bytes(const struct vsp_writer *writer)
+{
+	return writer_most_bytes(writer) - FRAME_SPARE_BYTES * writer->owed_frames;
 }
 
 /* Each record is written twice. */

@@ -109,11 +109,11 @@ bool bound_admits(struct bound *bound, struct vsp_writer *writer, uint64_t bytes
 bool bound_admits_late(struct bound *bound, struct vsp_writer *writer, uint64_t bytes, bool matter)
 {
 	bytes += matter ? 0 : CLOSING_BYTES / 2;
-	if (writer_most_bytes(writer) + bytes <= limit_bytes(bound))
+	if (writer_closed_bytes(writer) + bytes <= limit_bytes(bound))
 		return true;
 	if (!bound->is_crammed)
 		bound->is_crammed = writer_squeeze(writer, NULL) ||
-				    writer_most_bytes(writer) + bytes + LEAST_ROOM_BYTES / 4 >
+				    writer_closed_bytes(writer) + bytes + LEAST_ROOM_BYTES / 4 >
 					    limit_bytes(bound);
 	return !bound->is_crammed;
 }
