@@ -25,6 +25,7 @@ protocol_sources = \
 	collector/protocol/cells.h \
 	collector/protocol/descriptor.h \
 	collector/protocol/function_table.c \
+	collector/protocol/managed.h \
 	collector/protocol/needed_calls.h \
 	collector/protocol/obstacle.h \
 	collector/protocol/plan.h \
@@ -58,16 +59,22 @@ libvsperf_la_SOURCES = \
 	collector/runtime/core/counters.h \
 	collector/runtime/core/filter.c \
 	collector/runtime/core/filter.h \
+	collector/runtime/core/function_cache.c \
+	collector/runtime/core/function_cache.h \
 	collector/runtime/core/identity.c \
 	collector/runtime/core/identity.h \
 	collector/runtime/core/jumps.c \
 	collector/runtime/core/jumps.h \
 	collector/runtime/core/memory.c \
 	collector/runtime/core/memory.h \
+	collector/runtime/core/methods.c \
+	collector/runtime/core/methods.h \
 	collector/runtime/core/probe.c \
 	collector/runtime/core/probe.h \
 	collector/runtime/core/process.c \
 	collector/runtime/core/process.h \
+	collector/runtime/core/rehearsal.c \
+	collector/runtime/core/rehearsal.h \
 	collector/runtime/core/ring.c \
 	collector/runtime/core/ring.h \
 	collector/runtime/core/runtime.c \
@@ -108,11 +115,33 @@ libvsperf_la_SOURCES = \
 	collector/runtime/linking/threads.h \
 	collector/runtime/linking/withdrawal.c \
 	collector/runtime/linking/withdrawal.h \
-	collector/runtime/linking/wrap_calls.c
+	collector/runtime/linking/wrap_calls.c \
+	collector/runtime/managed/adapter.c \
+	collector/runtime/managed/adapter.h \
+	collector/runtime/managed/dotnet.c \
+	collector/runtime/managed/dotnet.h \
+	collector/runtime/managed/dotnet_api.h \
+	collector/runtime/managed/dotnet_callbacks.c \
+	collector/runtime/managed/managed.c \
+	collector/runtime/managed/managed.h \
+	collector/runtime/managed/mono.c \
+	collector/runtime/managed/mono.h \
+	collector/runtime/managed/python.c \
+	collector/runtime/managed/python.h \
+	collector/runtime/managed/python_api.c \
+	collector/runtime/managed/python_api.h \
+	collector/runtime/managed/python_calibration.c \
+	collector/runtime/managed/python_code.c \
+	collector/runtime/managed/python_code.h \
+	collector/runtime/managed/python_monitoring.c \
+	collector/runtime/managed/python_profile.c \
+	collector/runtime/managed/variables.c \
+	collector/runtime/managed/variables.h
 if X86_64
 libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/binary.h \
 	collector/runtime/arch/x86_64/binary_probe.S \
+	collector/runtime/arch/x86_64/clr_hooks.S \
 	collector/runtime/arch/x86_64/counter.inc \
 	collector/runtime/arch/x86_64/finisher.c \
 	collector/runtime/arch/x86_64/finisher.h \
@@ -268,6 +297,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/catalog/places.h \
 	collector/monitor/catalog/probing.c \
 	collector/monitor/catalog/probing.h \
+	collector/monitor/catalog/runtimes.c \
+	collector/monitor/catalog/runtimes.h \
 	collector/monitor/catalog/tokens.c \
 	collector/monitor/catalog/tokens.h \
 	collector/monitor/drain/cells.h \
@@ -298,6 +329,15 @@ libmonitor_la_SOURCES = \
 	collector/monitor/flight/state.h \
 	collector/monitor/flight/triggers.c \
 	collector/monitor/flight/words.c \
+	collector/monitor/managed/adapters.c \
+	collector/monitor/managed/adapters.h \
+	collector/monitor/managed/images.c \
+	collector/monitor/managed/images.h \
+	collector/monitor/managed/methods.c \
+	collector/monitor/managed/origins.c \
+	collector/monitor/managed/origins.h \
+	collector/monitor/managed/units.c \
+	collector/monitor/managed/units.h \
 	collector/monitor/window/chunks.c \
 	collector/monitor/window/queue.c \
 	collector/monitor/window/records.c \

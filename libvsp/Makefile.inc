@@ -25,6 +25,7 @@ libvsp_internal_la_SOURCES = \
 	libvsp/format.c \
 	libvsp/format.h \
 	libvsp/properties.h \
+	libvsp/sources.h \
 	libvsp/reader.c \
 	libvsp/reader.h \
 	libvsp/record.c \

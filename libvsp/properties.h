@@ -25,6 +25,7 @@
 #define PROPERTY_TRIGGER "trigger"
 #define PROPERTY_MAX_OVERHEAD "maxoverhead"
 #define PROPERTY_EXCLUDE_SMALL_FUNCS "excludesmallfuncs"
+#define PROPERTY_MANAGED "managed"
 #define PROPERTY_LIBCALLS "libcalls" /* the path of a module whose library calls had probes */
 #define PROPERTY_VSINSTR "vsinstr"   /* an option that vsinstr left in a module */
 

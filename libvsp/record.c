@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-static const char *const sources[] = { "none", "hooks", "tokens", "binary", NULL };
+static const char *const sources[] = { "none",	 "hooks", "tokens", "binary",
+				       "dotnet", "mono",  "python", NULL };
 static const char *const states[] = { "probed",	 "skipped", "unprobed", "counted",
 				      "sampled", "inlined", NULL };
 static const char *const endings[] = { "unknown", "exited", "killed", "running", NULL };

@@ -46,8 +46,11 @@ const struct option_spec recording_options[] = {
 	  "the least time between automatic snapshots of one kind; by default 10s" },
 	{ "maxsnapshots", OPTION_MAXSNAPSHOTS, ":N",
 	  "the most automatic snapshots; by default 10" },
+	{ "managed", OPTION_MANAGED, "",
+	  "also record the functions of .NET, Mono and Python programs" },
 	{ "module", OPTION_MODULE, ":'glob'",
-	  "also probe these system libraries and programs, as in 'libz.*'" },
+	  "also probe these system libraries and programs, as in 'libz.*'; with /managed, also "
+	  "framework assemblies and standard modules, as in 'System.Linq*' or json" },
 	{ "maxoverhead", OPTION_MAXOVERHEAD, ":percent",
 	  "keep the probes' cost to this share of the program's CPU time, by removing those of the "
 	  "busiest small functions" },
@@ -79,7 +82,8 @@ const struct option_spec recording_options[] = {
 	{ "coverage", OPTION_REFUSED, "", NO_COVERAGE },
 	{ "concurrency", OPTION_REFUSED, "", NO_CONTENTION },
 	{ "u", OPTION_REFUSED, "", OPTION_USE_ICONV },
-	{ "targetclr", OPTION_REFUSED, "", "managed code reports its calls through the token API" },
+	{ "targetclr", OPTION_REFUSED, "",
+	  "write /managed, which follows whichever runtime the program loads" },
 	{ 0 },
 };
 
@@ -182,6 +186,8 @@ void settings_read(struct session_options *options, const struct arguments *argu
 
 		if (id == OPTION_MODULE)
 			array_push(options->selection.modules, option->value);
+		else if (id == OPTION_MANAGED)
+			options->selection.takes_managed = true;
 		else if (id == OPTION_MAXOVERHEAD)
 			options->max_overhead = read_share(option);
 		else if (id == OPTION_GLOBALOFF)

@@ -24,7 +24,7 @@
 
 enum {
 	/* Raise this with any change to this directory's layouts or messages. */
-	PROTOCOL_VERSION = 6,
+	PROTOCOL_VERSION = 7,
 	SMALL_RING_SHIFT = 11,
 	NAME_MAX_CHARACTERS = 31,
 	NAME_MAX_BYTES = 4 * NAME_MAX_CHARACTERS + 4,
@@ -108,9 +108,9 @@ struct thread_slot {
 };
 
 /*
- * Gives an id to a place in a module, or to two tokens. For SOURCE_PAIR, the place is in the
- * caller, and the function's id is the high half of module. Only its wish changes once it
- * is in a chain.
+ * Gives an id to a place in a module, to two tokens, or to a unit's method. For SOURCE_PAIR, the
+ * place is in the caller, and the function's id is the high half of module. Only its wish changes
+ * once it is in a chain.
  */
 struct function_entry {
 	uint64_t address, module;
@@ -140,6 +140,7 @@ enum omission {
 	OMITTED_COUNTERS,
 	OMITTED_JUMPS,
 	OMITTED_LOCKS,
+	OMITTED_LOST_METHODS,
 	OMISSIONS
 };
 
@@ -169,6 +170,8 @@ struct arena_layout {
 	uint32_t mode, has_samples;
 	uint32_t timer_ns;	 /* 0 unless threads are to sample themselves, this often */
 	uint32_t selective;	 /* the monitor may exclude functions */
+	uint32_t managed;	 /* adapters are to listen to managed runtimes */
+	uint32_t has_triggers;	 /* the session has some of its own */
 	uint32_t portable_clock; /* ticks are CLOCK_MONOTONIC's nanoseconds */
 	uint64_t window_ticks;	 /* a thread reads its CPU clock this often */
 };

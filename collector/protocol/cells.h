@@ -38,15 +38,37 @@ enum {
 	STACK_WINDOW_BYTES = 1 << (CELL_STACK_BITS + STACK_WORD_SHIFT),
 };
 
-enum cell_kind { CELL_EXIT, CELL_ENTER, CELL_MESSAGE, CELL_TAIL };
+/* A managed method makes no tail call, so for one the last kind means that an old call goes on. */
+enum cell_kind { CELL_EXIT, CELL_ENTER, CELL_MESSAGE, CELL_TAIL, CELL_RESUME = CELL_TAIL };
 
-/* The first three as libvsp numbers them. A pair is a caller and a function that has a counter. */
-enum call_source { SOURCE_HOOKS = 1, SOURCE_TOKENS, SOURCE_BINARY, SOURCE_PAIR, CALL_SOURCES };
+/* As libvsp numbers them, but for the last: a caller and a function that has a counter. */
+enum call_source {
+	SOURCE_HOOKS = 1,
+	SOURCE_TOKENS,
+	SOURCE_BINARY,
+	SOURCE_DOTNET,
+	SOURCE_MONO,
+	SOURCE_PYTHON,
+	SOURCE_PAIR,
+	CALL_SOURCES
+};
+
+/* It is a language's runtime, which an adapter listens to. */
+static inline bool call_source_is_managed(enum call_source source)
+{
+	return source >= SOURCE_DOTNET && source <= SOURCE_PYTHON;
+}
 
 /* Its functions are machine code in a module, and their probes can be taken away. */
 static inline bool call_source_is_native(enum call_source source)
 {
-	return source != SOURCE_TOKENS;
+	return source != SOURCE_TOKENS && !call_source_is_managed(source);
+}
+
+/* Its calls have frames on the machine's stack, whose addresses its probes give. */
+static inline bool call_source_has_addresses(enum call_source source)
+{
+	return call_source_is_native(source) || source == SOURCE_DOTNET;
 }
 
 /* Function ids that tell of something other than a call. */
@@ -101,6 +123,9 @@ enum message_type {
 	MESSAGE_LAUNCHING,
 	MESSAGE_OBSTACLE,
 	MESSAGE_WRITE_CODE,
+	MESSAGE_ADAPTER, /* managed.h has these three */
+	MESSAGE_UNIT,
+	MESSAGE_METHOD,
 	MESSAGE_TYPES,
 };
 

@@ -1,60 +1,8 @@
 /* Gives functions their ids at their first call, and caches them by address. */
 #include "collector/runtime/functions.h"
 
-#include "collector/runtime/core/memory.h"
 #include "collector/runtime/linking/modules.h"
 #include "collector/runtime/linking/scan.h"
-
-#include <sys/mman.h>
-
-enum { FIRST_ENTRIES = 1 << 13, MOST_ENTRIES = 1 << 22, GROWTH = 4, MISSES_TO_GROW = 1 << 12 };
-
-static _Alignas(MACHINE_PAGE_BYTES) _Atomic uint64_t first_entries[FIRST_ENTRIES];
-struct function_cache vsperf_function_cache = { FIRST_ENTRIES - 1, first_entries };
-
-static void clear(_Atomic uint64_t *entries, size_t count)
-{
-	/* Locked memory cannot be given back. */
-	if (system_call(SYS_madvise, entries, count * sizeof(*entries), MADV_DONTNEED))
-		for (size_t i = 0; i < count; i++)
-			atomic_store_explicit(&entries[i], 0, memory_order_relaxed);
-}
-
-void vsperf_functions_forget(void)
-{
-	size_t count = vsperf_function_cache.mask + 1;
-
-	clear(vsperf_function_cache.entries, count);
-}
-
-static void grow_cache(void)
-{
-	size_t count = vsperf_function_cache.mask + 1, bytes = GROWTH * count * sizeof(uint64_t);
-	_Atomic uint64_t *old = vsperf_function_cache.entries, *larger = vsperf_memory_new(bytes);
-
-	if (!larger)
-		return;
-	/* It is used sparsely, so huge pages would waste memory. */
-	system_call(SYS_madvise, larger, bytes, MADV_NOHUGEPAGE);
-	vsperf_function_cache.entries = larger;
-	vsperf_function_cache.mask = GROWTH * count - 1;
-	clear(old, count);
-}
-
-/* Another function had the entry. */
-static void note_miss(void)
-{
-	static _Atomic uint32_t misses;
-	struct pause pause;
-
-	if (vsperf_function_cache.mask >= MOST_ENTRIES / GROWTH || ++misses % MISSES_TO_GROW ||
-	    !vsperf_pause(&pause))
-		return;
-	vsperf_lock(&vsperf_unforked.cache_lock);
-	grow_cache();
-	vsperf_unlock(&vsperf_unforked.cache_lock);
-	vsperf_resume(&pause, 0, 0);
-}
 
 /*
  * The distance up to the return address. It tells a large frame from a step to another fiber. In a
@@ -89,7 +37,7 @@ static bool describe(uintptr_t address, struct function_entry *key)
 static void remember(uintptr_t address, uint32_t id)
 {
 	if (!vsperf_runtime.arena.functions[id].triggers)
-		*cache_entry(address) = cache_key(address) + id;
+		cache_put(address, id);
 }
 
 /* A function's first call touches fresh pages, which is slow enough to be counted as overhead. */
@@ -106,7 +54,7 @@ uint32_t vsperf_function_id(uintptr_t address, const uintptr_t *frame, uintptr_t
 
 	if (id && (evicts || arena->functions[id].triggers)) {
 		if (!arena->functions[id].triggers)
-			note_miss();
+			vsperf_cache_note_miss();
 		remember(address, id);
 		return id;
 	}
@@ -133,9 +81,4 @@ uint32_t vsperf_token_id(uintptr_t function, uintptr_t module)
 				      .source = SOURCE_TOKENS };
 
 	return vsperf_function_add(&vsperf_runtime.arena, &key);
-}
-
-void vsperf_function_prime(uintptr_t address)
-{
-	*cache_entry(address) = cache_key(address) + (FIRST_FUNCTION - 1);
 }

@@ -5,13 +5,6 @@
 #include "collector/runtime/functions.h"
 #include "collector/runtime/start.h"
 
-/* CACHE_MISS or more if it is not there. */
-ALWAYS_INLINE uint64_t cached_id(uintptr_t address)
-{
-	return atomic_load_explicit(cache_entry(address), memory_order_acquire) -
-	       cache_key(address);
-}
-
 ALWAYS_INLINE bool is_excluded(uint64_t id)
 {
 	return FRESH(vsperf_runtime.arena.functions[id].wish);

@@ -20,6 +20,7 @@
 #include "collector/runtime/linking/modules.h"
 #include "collector/runtime/linking/scan.h"
 #include "collector/runtime/linking/withdrawal.h"
+#include "collector/runtime/managed/managed.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
@@ -84,6 +85,7 @@ static bool map_arena(int fd, const struct join_reply *reply)
 	vsperf_unforked.lineage = ++runtime->last_lineage;
 	runtime->sessions++;
 	runtime->begins_off = runtime->has_binary_probes = 0;
+	runtime->has_plain_methods = runtime->sessions == 1 && !reply->layout.has_triggers;
 	if (!vsperf_views_init(fd))
 		return false;
 	runtime->clock_offset_ns = runtime->arena.processes[runtime->process].clock_offset_ns;
@@ -115,7 +117,7 @@ static void set_up(void)
 {
 	static bool is_set_up;
 
-	vsperf_scan_init(vsperf_functions_forget);
+	vsperf_scan_init(vsperf_cache_forget, vsperf_managed_meet);
 	if (is_set_up)
 		return;
 	is_set_up = true;

@@ -176,6 +176,32 @@ bool selection_takes(struct selection *selection, struct selected_module module,
 					 ruling.is_in_general || !selection_has_includes(selection);
 }
 
+bool selection_brings_in(struct selection *selection, struct selected_module module,
+			 const struct names *names)
+{
+	return selection_takes(selection, module, names) &&
+	       (selection_has_includes(selection) ||
+		(selection->sets.count &&
+		 funcspec_set_covers(&selection->sets.items[0].own_includes, module.path)));
+}
+
+bool selection_excludes(struct selection *selection, const char *path, const struct names *names)
+{
+	struct ruling ruling = { 0 };
+
+	apply_lists(selection, 0, path, names, &ruling);
+	return ruling.is_excluded;
+}
+
+bool selection_may_bring_in(struct selection *selection, const char *path)
+{
+	struct rule_sets *sets = selection->sets.items;
+
+	return selection->sets.count && (selection_has_includes(selection) ||
+					 funcspec_set_covers(&sets->own_includes, path) ||
+					 funcspec_set_covers(&sets->triggers, path));
+}
+
 uint32_t selection_triggers(struct selection *selection, struct selected_module module,
 			    const struct names *names)
 {

@@ -52,7 +52,8 @@ struct selection {
 	ARRAY(struct rule_sets) sets; /* by carrier */
 	ARRAY(uint32_t) advised;      /* the indexes of the rules that take suggestions */
 	uint32_t triggers;	      /* how many of the rules are triggers */
-	ARRAY(const char *) modules;  /* globs for system modules that get binary probes too */
+	ARRAY(const char *) modules;  /* globs for system modules that get probes too */
+	bool takes_managed;	      /* .NET's and Python's functions */
 };
 
 /* Take those options. Ends the program if a spec is malformed. */
@@ -89,6 +90,14 @@ uint32_t selection_triggers(struct selection *selection, struct selected_module 
 /* Whether the function with these names, its own and its aliases, is recorded. */
 bool selection_takes(struct selection *selection, struct selected_module module,
 		     const struct names *names);
+
+/* The same for a function that is left out unless an /include names it. */
+bool selection_brings_in(struct selection *selection, struct selected_module module,
+			 const struct names *names);
+/* Whether an /exclude names it. */
+bool selection_excludes(struct selection *selection, const char *path, const struct names *names);
+/* Whether any /include or trigger could name a function of the module at path. */
+bool selection_may_bring_in(struct selection *selection, const char *path);
 
 bool selection_has_unmatched(const struct selection *selection);
 /*

@@ -32,6 +32,7 @@ void funcspec_set_add(struct funcspec_set *set, const struct funcspec *spec, uin
 	array_push(set->entries, (struct funcspec_entry){ id, map_get(&set->first_entries, node) });
 	must_succeed(map_put(&set->first_entries, node, (uint32_t)set->entries.count));
 	set->has_any_module |= !spec->module;
+	set->has_colons |= strstr(function, "::") != NULL;
 	free(set->module);
 	set->module = NULL;
 	free(function);
@@ -130,6 +131,10 @@ const struct funcspec_matches *funcspec_set_match(struct funcspec_set *set, cons
 		match_spelling(set, text, function_name_bytes(text), false);
 		free(text);
 	}
+	text = set->has_colons ? function_name_with_colons(name) : NULL;
+	if (text)
+		match_spelling(set, text, strlen(text), false);
+	free(text);
 	return &set->matches;
 }
 

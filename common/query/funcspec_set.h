@@ -31,6 +31,7 @@ struct funcspec_set {
 	struct funcspec_matches matches;
 	uint64_t questions;
 	bool has_any_module; /* one of the specs names no module */
+	bool has_colons;     /* one has "::", which also stands for a name's dot */
 };
 
 /* The set keeps nothing of spec, which must be well formed. */

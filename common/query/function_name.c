@@ -138,7 +138,7 @@ size_t function_name_group_end(const char *name, size_t size, size_t at)
 		at += 2;
 	else if (name[at] != '<' || function_name_follows_operator(name, at) ||
 		 follows(name, at, "operator<") || follows(name, at, "::") ||
-		 opens_qualifier(name, at))
+		 follows(name, at, ".") || opens_qualifier(name, at))
 		return 0;
 	if (name[at] != '<')
 		return 0;
@@ -228,8 +228,29 @@ char *function_name_without_paths(const char *name)
 	return shorter;
 }
 
+/* The dots of a compiler's suffix and of a name by address are no scopes. */
+static bool has_dotted_scopes(const char *name)
+{
+	return strchr(name, '.') && !strstr(name, "::") && !strstr(name, "+0x") &&
+	       !strstr(name, CLONE);
+}
+
+char *function_name_with_colons(const char *name)
+{
+	size_t size = strcspn(name, "(");
+	char *spelled, *out;
+
+	if (!has_dotted_scopes(name))
+		return NULL;
+	spelled = out = must_calloc(2 * size + 1, 1);
+	for (const char *at = name; at < name + size; at++)
+		out = *at == '.' ? stpcpy(out, "::") : mempcpy(out, at, 1);
+	return spelled;
+}
+
 const char *function_name_after_scope(const char *name)
 {
+	bool has_dots = has_dotted_scopes(name) && !name[function_name_suffix(name)];
 	size_t depth = 0;
 
 	for (const char *at = name; *at; at++) {
@@ -239,6 +260,8 @@ const char *function_name_after_scope(const char *name)
 			depth--;
 		else if (!depth && at > name && text_begins(at, "::") && at[2])
 			return at + 2;
+		else if (!depth && at > name && has_dots && *at == '.' && at[1] && at[1] != '<')
+			return at + 1;
 	}
 	return NULL;
 }

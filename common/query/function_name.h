@@ -1,6 +1,7 @@
 /*
- * The pieces of a function's name as reports show it, such as "ns::Box<int>::get(int) const" or
- * Rust's "<app::Shelf<u64> as core::iter::Iterator>::next". The caller frees each text.
+ * The pieces of a function's name as reports show it, such as "ns::Box<int>::get(int) const",
+ * C#'s "App.Box<T>.Get" or Rust's "<app::Shelf<u64> as core::iter::Iterator>::next". The caller
+ * frees each text.
  */
 #ifndef COMMON_QUERY_FUNCTION_NAME_H
 #define COMMON_QUERY_FUNCTION_NAME_H
@@ -36,6 +37,9 @@ bool function_name_is_qualified(const char *name);
 char *function_name_by_type(const char *name);
 /* Such a name without the paths in its brackets: "<Shelf as Iterator>::next". */
 char *function_name_without_paths(const char *name);
+
+/* "App.Box.Get(int)" gives "App::Box::Get". NULL unless its scopes are parted by dots. */
+char *function_name_with_colons(const char *name);
 
 /* What follows the first scope of a bare name that is not qualified, or NULL if it has no scope. */
 const char *function_name_after_scope(const char *name);

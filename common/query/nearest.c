@@ -12,8 +12,8 @@ static size_t distance_to(const char *wanted, const char *name)
 {
 	size_t best = text_distance(wanted, name);
 
-	for (const char *part = name; (part = strstr(part, "::"));) {
-		size_t distance = text_distance(wanted, part += 2);
+	for (const char *part = name; *(part += strcspn(part, ":."));) {
+		size_t distance = text_distance(wanted, part += strspn(part, ":."));
 
 		if (distance < best)
 			best = distance;

@@ -238,10 +238,11 @@ size_t symbols_build_id(struct symbols *symbols, const uint8_t **id)
 	return size > 0 ? (size_t)size : 0;
 }
 
-/* Call visit for each symbol that the dynamic table leaves undefined, until it returns true. */
-static bool each_import(struct symbols *symbols,
-			bool (*visit)(void *context, const GElf_Sym *symbol, const char *name),
-			void *context)
+/* Call visit for each of the dynamic table's definitions, or else its imports, until it returns
+ * true. */
+static bool each_dynamic(struct symbols *symbols, bool is_defined,
+			 bool (*visit)(void *context, const GElf_Sym *symbol, const char *name),
+			 void *context)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->elf, section));) {
 		GElf_Shdr header;
@@ -254,7 +255,8 @@ static bool each_import(struct symbols *symbols,
 		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
 			const char *name = elf_strptr(symbols->elf, header.sh_link, symbol.st_name);
 
-			if (name && symbol.st_shndx == SHN_UNDEF && visit(context, &symbol, name))
+			if (name && (symbol.st_shndx != SHN_UNDEF) == is_defined &&
+			    visit(context, &symbol, name))
 				return true;
 		}
 	}
@@ -269,7 +271,12 @@ static bool is_named(void *wanted, const GElf_Sym *symbol, const char *name)
 
 bool symbols_imports(struct symbols *symbols, const char *name)
 {
-	return each_import(symbols, is_named, (void *)name);
+	return each_dynamic(symbols, false, is_named, (void *)name);
+}
+
+bool symbols_exports(struct symbols *symbols, const char *name)
+{
+	return each_dynamic(symbols, true, is_named, (void *)name);
 }
 
 static void add_function(struct symbols *symbols, const GElf_Sym *symbol, uint64_t address,
@@ -412,7 +419,7 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
 			if (name && section != SHN_UNDEF && is_terminated(&strings, elf, name))
 				add_function(symbols, &symbol, address - symbols->bias, name);
 		}
-		each_import(symbols, add_stub, symbols);
+		each_dynamic(symbols, false, add_stub, symbols);
 		rank_by_length_in_glibc(symbols);
 		array_sort(symbols->functions, compare_symbols);
 		symbols->have_functions = true;

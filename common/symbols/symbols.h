@@ -44,6 +44,8 @@ size_t symbols_build_id(struct symbols *symbols, const uint8_t **id);
 
 /* Whether the file leaves name for another to define. */
 bool symbols_imports(struct symbols *symbols, const char *name);
+/* Whether it defines name for others. */
+bool symbols_exports(struct symbols *symbols, const char *name);
 
 /* Every function, ordered by address and then by rank. */
 const struct symbol *symbols_all(struct symbols *symbols, size_t *count);

@@ -8,6 +8,7 @@
 #include "common/symbols/debugfile.h"
 #include "common/symbols/symbols.h"
 #include "common/text.h"
+#include "libvsp/sources.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -71,7 +72,7 @@ void namer_amend(void *context, struct vsp_record *record)
 
 	if (record->type == VSP_RECORD_MODULE)
 		take_module(namer, &record->as.module);
-	if (record->type != VSP_RECORD_FUNCTION || function->source == VSP_SOURCE_TOKENS ||
+	if (record->type != VSP_RECORD_FUNCTION || !source_is_native(function->source) ||
 	    function->file.size)
 		return;
 	module = map_get(&namer->module_of_id, function->module);

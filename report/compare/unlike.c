@@ -19,6 +19,7 @@ static const struct {
 	{ PROPERTY_VSINSTR, "vsinstr /" },
 	{ PROPERTY_CUT, "vsptool cut " },
 	{ PROPERTY_EXCLUDE_SMALL_FUNCS, "/excludesmallfuncs" },
+	{ PROPERTY_MANAGED, "/managed" },
 };
 
 /* The index of a property's kind of selection, or the number of kinds. */
@@ -79,8 +80,10 @@ static unsigned sources_of(const struct trace *trace, const char *path)
 
 static const char *name_sources(unsigned sources)
 {
-	static const char *const names[SOURCES] = { "no probes", "compiler hooks", "tokens",
-						    "binary probes" };
+	static const char *const names[SOURCES] = { "no probes",      "compiler hooks",
+						    "tokens",	      "binary probes",
+						    ".NET's probes",  "Mono's probes",
+						    "Python's probes" };
 
 	return sources & (sources - 1) ? "several kinds of probe" : names[__builtin_ctz(sources)];
 }

@@ -37,7 +37,7 @@ unsigned function_unknown(const struct profile *profile, uint32_t function)
 
 	if (known->is_sampled || known->is_inlined || (known->skipped && trace->has_samples))
 		return unknown | UNKNOWN_COUNTS | UNKNOWN_SINGLE_CALLS;
-	if (trace->mode != RECORDED_TRACE && known->source == VSP_SOURCE_TOKENS)
+	if (trace->mode != RECORDED_TRACE && !source_is_native(known->source))
 		return unknown | UNKNOWN_TIMES | UNKNOWN_AVERAGES | UNKNOWN_SAMPLES | UNKNOWN_READY;
 	return unknown;
 }

@@ -78,8 +78,13 @@ static void put_times(const struct header *header)
 
 static void put_costs(const struct header *header)
 {
-	static const char *const names[SOURCES] = { NULL, "Hook Overhead", "Token Overhead",
-						    "Binary Probe Overhead" };
+	static const char *const names[SOURCES] = { NULL,
+						    "Hook Overhead",
+						    "Token Overhead",
+						    "Binary Probe Overhead",
+						    ".NET Probe Overhead",
+						    "Mono Probe Overhead",
+						    "Python Probe Overhead" };
 
 	for (int i = VSP_SOURCE_HOOKS; i < SOURCES; i++) {
 		uint64_t ps = header->file->costs[i].inner_ps + header->file->costs[i].outer_ps;

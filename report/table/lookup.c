@@ -34,6 +34,10 @@ static void search_name(struct lookup *lookup, uint32_t function, const char *na
 		struct hits *hits = &lookup->of_spec.items[match->id];
 		struct hit hit = { function, match->is_by_stem && function_name_is_part(name) };
 
+		/* In Python's app.resume, app is a module and no function. */
+		if (match->is_by_stem &&
+		    lookup->trace->functions.items[function].source > VSP_SOURCE_BINARY)
+			continue;
 		if (hits->all.count && hits->all.items[hits->all.count - 1].function == function)
 			hits->all.items[hits->all.count - 1].is_part &= hit.is_part;
 		else

@@ -162,13 +162,13 @@ void summary_hints(struct page *page, const struct profile *profile)
 	put_preemption_hint(page, profile);
 }
 
-/* Samples never show a token, so counting would not give those a time. */
+/* Samples never show a token or a managed method, so counting would not give those a time. */
 static uint64_t native_calls(const struct profile *profile)
 {
 	uint64_t calls = 0;
 
 	array_each(row, profile->functions.all)
-		if (profile->trace->functions.items[row->function].source != VSP_SOURCE_TOKENS)
+		if (source_is_native(profile->trace->functions.items[row->function].source))
 			calls += row->calls;
 	return calls;
 }

@@ -55,7 +55,7 @@ void late_names_apply(struct loader *loader)
 		const struct symbol_file *file;
 		struct trace_module *module;
 
-		if (function->module == NO_INDEX || function->source == VSP_SOURCE_TOKENS ||
+		if (function->module == NO_INDEX || !source_is_native(function->source) ||
 		    function->is_inlined || *function->file)
 			continue;
 		module = &loader->modules.items[function->module];

@@ -12,11 +12,10 @@
 
 #include "common/pool.h"
 #include "common/query/spans.h"
+#include "libvsp/sources.h"
 #include "libvsp/vsp.h"
 #include "report/trace/faults.h"
 #include "report/trace/query.h"
-
-enum { SOURCES = VSP_SOURCE_BINARY + 1 };
 
 /* How a run was recorded. In the last two, times come from samples. */
 enum recording_mode { RECORDED_TRACE, RECORDED_COUNT, RECORDED_SAMPLE };

@@ -117,6 +117,16 @@ static bool wait_status(uint32_t pid, int pidfd, int *status)
 }
 
 /* Addresses 1 to 4 have a module. The first is the demo, where that is in the directory. */
+static int open_path(uint32_t tid, const char *path)
+{
+	return -1;
+}
+
+static size_t read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size)
+{
+	return 0;
+}
+
 static char *mapped_file(uint32_t tid, const struct message_module *module, const char *own_path,
 			 int *fd)
 {
@@ -192,6 +202,8 @@ void stage_init(struct os *os, bool has_samples)
 			   .takes_preload = takes_preload,
 			   .each_child = each_child,
 			   .mapped_file = mapped_file,
+			   .open_path = open_path,
+			   .read_memory = read_memory,
 			   .each_mapping = each_mapping,
 			   .thread_status = thread_status,
 			   .blocked_stack = blocked_stack,

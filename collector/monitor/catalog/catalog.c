@@ -4,6 +4,7 @@
  */
 #include "collector/monitor/catalog/catalog.h"
 
+#include "collector/monitor/catalog/runtimes.h"
 #include "collector/selection/note.h"
 #include "common/symbols/symbols.h"
 #include "common/text.h"
@@ -47,6 +48,7 @@ void catalog_release(struct catalog *catalog)
 	free(catalog->natives.items);
 	pool_release(&catalog->module_keys);
 	pool_release(&catalog->generators);
+	pool_release(&catalog->runtimes.troubles);
 	function_ids_release(&catalog->ids);
 	array_each(path, catalog->launched)
 		free(*path);
@@ -248,6 +250,7 @@ static void add_module(struct catalog *catalog, char *path, int fd,
 	array_each(named, catalog->launched)
 		module.is_named |= !strcmp(*named, path);
 	module.is_named |= selection_names_module(catalog->selection, path);
+	runtimes_recognise(catalog, &module);
 	put_module(catalog, &module);
 	array_push(catalog->modules, module);
 }

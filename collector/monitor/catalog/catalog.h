@@ -26,10 +26,12 @@ struct module {
 	uint32_t begins_off;	/* the levels that the triggers it carries start */
 	struct probe_choices choices;
 	struct exports exports;
-	bool is_named;	       /* by the user, as the program or with /module */
-	bool is_announced;     /* by the runtime */
-	bool is_wanted;	       /* a process that has left was to have probes in it */
-	bool went_unannounced; /* in some process */
+	enum call_source runs;	 /* the managed code that it is the runtime of, or 0 */
+	enum call_source starts; /* the same, if it is a program that only starts that runtime */
+	bool is_named;		 /* by the user, as the program or with /module */
+	bool is_announced;	 /* by the runtime */
+	bool is_wanted;		 /* a process that has left was to have probes in it */
+	bool went_unannounced;	 /* in some process */
 	bool is_program, is_instrumented, planned, warned;
 	bool has_leaps_planned; /* and no other probes */
 };
@@ -43,6 +45,16 @@ struct native {
 	uint32_t source;
 	enum vsp_function_state state;
 	uint64_t state_ns;
+};
+
+/* What is known of managed runtimes. The sets have a bit for each one's source. */
+struct runtimes {
+	uint32_t seen;
+	uint32_t answered; /* its adapter has said something */
+	uint32_t traced;
+	uint64_t open_offers; /* of an adapter, that a runtime has yet to take */
+	struct pool troubles; /* the notices that have been given */
+	bool has_own_code;    /* some module is a runtime, or starts one */
 };
 
 struct catalog {
@@ -63,6 +75,7 @@ struct catalog {
 	launched;      /* the programs that the user named, which are probed wherever they are */
 	uint32_t vdso; /* its number, once it has one */
 	struct pool generators; /* the names of programs that have made code as they ran */
+	struct runtimes runtimes;
 	bool has_tokens;
 	bool attaches; /* plans are to suit code that is running already */
 };

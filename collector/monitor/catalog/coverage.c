@@ -73,8 +73,9 @@ void coverage_report(struct catalog *catalog)
 					"%s was not probed: %s; /exclude:'%s!*' accepts that",
 					module->path, why, path_base_name(module->path));
 	}
-	for (uint32_t number = 1;
-	     !catalog->has_tokens && number <= catalog->generators.strings.count; number++)
+	for (uint32_t number = 1; !catalog->has_tokens && !catalog->runtimes.traced &&
+				  number <= catalog->generators.strings.count;
+	     number++)
 		recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
 				"%s made code as it ran, which has no probes, so its time counts "
 				"as its callers'",

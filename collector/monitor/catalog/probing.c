@@ -14,6 +14,7 @@
 #include "collector/machine/machine.h"
 #include "collector/monitor/catalog/functions.h"
 #include "collector/monitor/catalog/leaping.h"
+#include "collector/monitor/catalog/runtimes.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -37,7 +38,7 @@ bool probing_wants(const struct catalog *catalog, const struct loaded_modules *l
 
 	array_each(path, catalog->launched)
 		wanted |= !strcmp(*path, module->path);
-	wanted &= loaded->get_probes;
+	wanted = wanted && loaded->get_probes && !runtimes_spare(catalog, loaded, module);
 	return MACHINE_HAS_BINARY_PROBES && !module_is_foundation(module) &&
 	       (wanted || module->is_instrumented);
 }

@@ -1,5 +1,6 @@
 /* Takes the messages in a ring: everything that is not a probe. */
 #include "collector/monitor/drain/cells.h"
+#include "collector/monitor/managed/adapters.h"
 #include "collector/monitor/tasks/activity.h"
 #include "collector/monitor/tasks/audit.h"
 #include "collector/monitor/tasks/launches.h"
@@ -22,6 +23,9 @@ union body {
 	struct message_launching launching;
 	struct message_obstacle obstacle;
 	struct message_write write;
+	struct message_adapter adapter;
+	struct message_unit unit;
+	struct message_method method;
 	uint32_t number;
 	uint64_t ticks;
 };
@@ -47,6 +51,9 @@ static const size_t body_bytes[MESSAGE_TYPES] = {
 	[MESSAGE_LAUNCHING] = sizeof(struct message_launching),
 	[MESSAGE_OBSTACLE] = sizeof(struct message_obstacle),
 	[MESSAGE_WRITE_CODE] = sizeof(struct message_write),
+	[MESSAGE_ADAPTER] = sizeof(struct message_adapter),
+	[MESSAGE_UNIT] = sizeof(struct message_unit),
+	[MESSAGE_METHOD] = sizeof(struct message_method),
 };
 
 static bool read_body(const struct ring_reader *ring, union body *body, uint64_t size)
@@ -207,6 +214,14 @@ static bool is_sound(const struct recording *recording, enum message_type type,
 		return body->module.build_id_bytes <= BUILD_ID_MAX_BYTES;
 	case MESSAGE_OBSTACLE:
 		return body->obstacle.obstacle < OBSTACLES && body->obstacle.victim < VICTIMS;
+	case MESSAGE_ADAPTER:
+		return call_source_is_managed(body->adapter.source) &&
+		       body->adapter.state < ADAPTER_STATES;
+	case MESSAGE_UNIT:
+		return call_source_is_managed(body->unit.source) &&
+		       !body->unit.name[UNIT_NAME_BYTES - 1];
+	case MESSAGE_METHOD:
+		return call_source_is_managed(body->method.source);
 	case MESSAGE_SPAWNED:
 	case MESSAGE_LEAVING:
 		return is_past(recording, body->process.ticks);
@@ -286,6 +301,20 @@ static void take_body(struct thread *thread, enum message_type type, const union
 		thread_slot(thread)->answer =
 			process->is_attached &&
 			recording->os->copy_within((uint32_t)thread->record.tid, body->write);
+		break;
+	case MESSAGE_ADAPTER:
+		adapters_take_news(&recording->catalog, (uint32_t)process->record.id, process->path,
+				   &body->adapter, body->bytes + sizeof(body->adapter));
+		break;
+	case MESSAGE_UNIT:
+		thread_slot(thread)->answer =
+			units_meet(&recording->units,
+				   (struct asker){ (uint32_t)thread->record.tid, process->command },
+				   &body->unit, body->bytes + sizeof(body->unit));
+		break;
+	case MESSAGE_METHOD:
+		units_meet_method(&recording->units, &body->method,
+				  body->bytes + sizeof(body->method));
 		break;
 	default:
 		if (body->process.pid == process->record.pid &&

@@ -10,7 +10,7 @@ static bool counts_calls(const struct thread *thread)
 	return thread->recording->mode == MODE_COUNT && thread->is_on && thread->stacks.is_timed;
 }
 
-/* Hooks and tokens have no counters, so their calls are counted here. */
+/* Only binary probes have counters, so other calls are counted here. */
 static void count_entry(struct thread *thread, const struct frame *frame)
 {
 	const struct frame *caller = frame - 1;
@@ -63,6 +63,24 @@ static void take_token(struct thread *thread, struct probe *probe, enum cell_kin
 		note_entry(thread, frames_enter_token(&thread->stacks, probe));
 }
 
+static void take_method(struct thread *thread, struct probe *probe, enum cell_kind kind,
+			const struct function_entry *entry)
+{
+	uint32_t method = thread->recording->catalog.ids.method_ids[probe->id];
+	bool resumes = kind == CELL_RESUME || method & METHOD_RESUMES, fitted;
+
+	(void)entry;
+	if (!method || method == FUNCTION_EXCLUDED)
+		return;
+	if (kind == CELL_EXIT) {
+		frames_exit_method(&thread->stacks, probe);
+		return;
+	}
+	fitted = frames_enter_method(&thread->stacks, probe, resumes);
+	if (!fitted || !resumes)
+		note_entry(thread, fitted);
+}
+
 static void take_binary(struct thread *thread, struct probe *probe, enum cell_kind kind,
 			const struct function_entry *entry)
 {
@@ -88,9 +106,8 @@ static bool take_hidden(struct thread *thread, const struct probe *probe)
 }
 
 static __typeof__(take_hook) *const takers[CALL_SOURCES] = {
-	[SOURCE_HOOKS] = take_hook,
-	[SOURCE_TOKENS] = take_token,
-	[SOURCE_BINARY] = take_binary,
+	[SOURCE_HOOKS] = take_hook,    [SOURCE_TOKENS] = take_token, [SOURCE_BINARY] = take_binary,
+	[SOURCE_DOTNET] = take_method, [SOURCE_MONO] = take_method,  [SOURCE_PYTHON] = take_method,
 	[SOURCE_PAIR] = take_pair,
 };
 

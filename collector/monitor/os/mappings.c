@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { FOR_READING = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
@@ -16,6 +17,19 @@ enum { FOR_READING = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
 static char *link_to(uint32_t tid, uint64_t start, uint64_t size)
 {
 	return must_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, start, start + size);
+}
+
+int mappings_open_path(uint32_t tid, const char *path)
+{
+	char *inside = must_format("/proc/%u/%s/%s", tid, *path == '/' ? "root" : "cwd", path);
+	struct stat info;
+	const char *place = !stat(inside, &info)	       ? inside :
+			    *path == '/' && !stat(path, &info) ? path :
+								 NULL;
+	int fd = place && S_ISREG(info.st_mode) ? open(place, FOR_READING) : -1;
+
+	free(inside);
+	return fd;
 }
 
 int mappings_open(uint32_t tid, uint64_t start, uint64_t size, char *path)

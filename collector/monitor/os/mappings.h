@@ -16,6 +16,9 @@ char *mappings_find_module(uint32_t tid, const struct message_module *module, co
  */
 int mappings_open(uint32_t tid, uint64_t start, uint64_t size, char *path);
 
+/* Open a regular file by the path that the process has for it. -1 if there is none. */
+int mappings_open_path(uint32_t tid, const char *path);
+
 /* Call visit for each mapping, until it returns true. A path is empty if there is none. */
 void mappings_each(uint32_t tid,
 		   bool (*visit)(void *context, const struct code_mapping *mapping, bool is_code),

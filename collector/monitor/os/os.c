@@ -60,6 +60,8 @@ bool os_init(struct os *os, struct sampling_options sampling)
 		.live_thread = procfs_live_thread,
 		.each_child = procfs_each_child,
 		.mapped_file = mappings_find_module,
+		.open_path = mappings_open_path,
+		.read_memory = remote_read,
 		.each_mapping = mappings_each,
 		.takes_preload = program_takes_preload,
 		.clock_offset = namespace_clock_offset,

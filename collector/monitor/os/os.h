@@ -52,6 +52,8 @@ struct os {
 	__typeof__(procfs_thread_status) *thread_status;
 	__typeof__(procfs_blocked_stack) *blocked_stack;
 	__typeof__(vsperf_thread_exists) *thread_exists;
+	__typeof__(mappings_open_path) *open_path;
+	__typeof__(remote_read) *read_memory;
 	__typeof__(remote_copy) *copy_within;	     /* only for attached processes */
 	__typeof__(remote_site_return) *site_return; /* likewise */
 };

@@ -2,6 +2,7 @@
 #include "collector/monitor/session/outcome.h"
 
 #include "collector/monitor/catalog/coverage.h"
+#include "collector/monitor/managed/adapters.h"
 #include "collector/monitor/sampling/sampler.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -45,6 +46,10 @@ static void note_omissions(struct tasks *tasks)
 				    "unknown form, or too many places push clean-up handlers; "
 				    "later calls may be shown under a function that was jumped "
 				    "over" },
+		[OMITTED_LOST_METHODS] = { VSP_NOTICE_LOSS, "managed function was",
+					   "managed functions were",
+					   "there were too many, or the thread that met them could "
+					   "not record" },
 		[OMITTED_LOST_CALLS] = { VSP_NOTICE_LOSS, "call was", "calls were",
 					 "there were too many different functions or callers, or "
 					 "the process could map no more memory or code" },
@@ -81,6 +86,12 @@ static const char *why_no_calls(const struct tasks *tasks)
 	if (!tasks->recording->recorder.last_ids[VSP_RECORD_THREAD])
 		return "no program joined the session; prepare it with vsinstr, or start it with "
 		       "/launch";
+	if (!catalog->functions && catalog->runtimes.seen && !catalog->selection->takes_managed)
+		return "the program's code is managed";
+	if (!catalog->functions && catalog->runtimes.seen)
+		return "no function of the program's own was met; /module and /include bring in "
+		       "the "
+		       "framework's and the standard library's";
 	if (!catalog->probed_modules && !catalog->functions &&
 	    tasks->recording->mode != MODE_SAMPLE)
 		return "no function was probed; name a system program with /module:, use vsinstr, "
@@ -136,6 +147,8 @@ void outcome_record(struct tasks *tasks)
 
 	note_omissions(tasks);
 	coverage_report(&tasks->recording->catalog);
+	adapters_report(&tasks->recording->catalog);
+	units_suggest(&tasks->recording->units);
 	catalog_warn(&tasks->recording->catalog);
 	note_sampling(tasks);
 	if (tasks->recording->mode == MODE_SAMPLE && !recorder->samples)
@@ -193,6 +206,7 @@ char *outcome_describe(const struct session *session)
 			recorder->failure.message);
 	else
 		describe_file(out, session, shown);
+	adapters_print_hint(&recording->catalog, out);
 	free(shown);
 	fclose(out);
 	return text;

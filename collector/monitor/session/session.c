@@ -28,6 +28,8 @@ static void record_options(struct recorder *recorder, const struct session_optio
 		recorder_property(recorder, rule_role_key(rule->role), rule->text);
 	if (options->selection.choices.no_small_functions)
 		recorder_property(recorder, PROPERTY_EXCLUDE_SMALL_FUNCS, "");
+	if (options->selection.takes_managed)
+		recorder_property(recorder, PROPERTY_MANAGED, "");
 	if (options->max_overhead > 0) {
 		char percent[32];
 
@@ -86,6 +88,8 @@ void session_init(struct session *session, struct os *os, struct session_options
 	os->arena.layout.selective = selection_has_lists(&options->selection) ||
 				     options->max_overhead > 0 || options->mode == MODE_SAMPLE;
 	os->arena.layout.mode = options->mode;
+	os->arena.layout.managed = options->selection.takes_managed && options->mode != MODE_SAMPLE;
+	os->arena.layout.has_triggers = options->selection.triggers;
 	os->arena.header->has_counters = options->mode == MODE_COUNT;
 	if (options->flight.keep_bytes)
 		recorder_init_keeping(&recording->recorder, fd, &os->clock,
@@ -98,6 +102,7 @@ void session_init(struct session *session, struct os *os, struct session_options
 	recorder_flush(&recording->recorder, 0);
 	recording->places.catalog = &recording->catalog;
 	catalog_init(&recording->catalog, &recording->recorder, &options->selection, os);
+	recording->units.catalog = &recording->catalog;
 	recording->limiter =
 		(struct limiter){ .catalog = &recording->catalog, .share = options->max_overhead };
 	tasks_init(tasks, recording);
@@ -269,6 +274,7 @@ void session_release(struct session *session)
 	tasks_release(&session->tasks);
 	places_release(&session->recording.places);
 	limiter_release(&session->recording.limiter);
+	units_release(&recording->units);
 	catalog_release(&session->recording.catalog);
 	recorder_release(&session->recording.recorder);
 }

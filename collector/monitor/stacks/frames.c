@@ -3,7 +3,8 @@
 
 #include "collector/monitor/stacks/fibers.h"
 
-static bool push(struct thread_stacks *stacks, struct frame frame, uint64_t time_ns)
+static bool open_frame(struct thread_stacks *stacks, struct frame frame, uint64_t time_ns,
+		       bool is_call)
 {
 	struct stack *stack = stacks->current;
 
@@ -14,19 +15,62 @@ static bool push(struct thread_stacks *stacks, struct frame frame, uint64_t time
 	/* A probe with no time ran before the thread had seen that collection was on. */
 	if (stacks->is_on && frame.function)
 		timeline_add(stacks->context.timeline,
-			     stacks->is_timed ? VSP_EVENT_ENTER : VSP_EVENT_RESUME, time_ns,
-			     frame.function);
+			     stacks->is_timed && is_call ? VSP_EVENT_ENTER : VSP_EVENT_RESUME,
+			     time_ns, frame.function);
 	return true;
+}
+
+static bool push(struct thread_stacks *stacks, struct frame frame, uint64_t time_ns)
+{
+	return open_frame(stacks, frame, time_ns, true);
+}
+
+/* 0 for a frame of another source. */
+static uint32_t method_of(const struct thread_stacks *stacks, const struct frame *frame)
+{
+	return call_source_is_managed(frame_source(stacks, frame)) ?
+		       stacks->context.ids->method_ids[frame->id] :
+		       0;
+}
+
+/* A body that its own starter runs, or a finally block that its body does, needs no second frame.
+ */
+static bool lies_in_own_method(const struct thread_stacks *stacks, const struct frame *below,
+			       uint32_t id)
+{
+	return below->id != id &&
+	       !((method_of(stacks, below) ^ stacks->context.ids->method_ids[id]) & ~METHOD_BITS);
+}
+
+/*
+ * As an async method ends, it runs the one that awaited it, which is no callee of its own. So it
+ * steps aside for as long as another is on top of it.
+ */
+static void step_aside(struct thread_stacks *stacks, bool is_aside, uint64_t time_ns)
+{
+	struct frame *top = stack_top(stacks->current);
+	uint32_t method = method_of(stacks, top);
+
+	if (!(method & METHOD_CONTINUES) || lies_in_own_method(stacks, top - 1, top->id))
+		return;
+	stacks_leave_above(stacks, stack_depth(stacks->current) - 1, time_ns);
+	top->function = is_aside ? 0 : method & ~METHOD_BITS;
+	stacks_resume_above(stacks, stack_depth(stacks->current) - 1, time_ns);
 }
 
 static void pop(struct thread_stacks *stacks, uint64_t time_ns)
 {
 	bool shown = stack_top(stacks->current)->function;
+	uint32_t method = method_of(stacks, stack_top(stacks->current));
 
 	stacks->current->frames.count--;
 	if (stacks->is_on && shown)
 		timeline_add(stacks->context.timeline,
-			     stacks->is_timed ? VSP_EVENT_EXIT : VSP_EVENT_LEAVE, time_ns, 0);
+			     stacks->is_timed && !(method & METHOD_SUSPENDS) ? VSP_EVENT_EXIT :
+									       VSP_EVENT_LEAVE,
+			     time_ns, 0);
+	if (method & METHOD_CONTINUES)
+		step_aside(stacks, false, time_ns);
 }
 
 static void unwind_to(struct thread_stacks *stacks, size_t depth, uint64_t time_ns)
@@ -37,9 +81,12 @@ static void unwind_to(struct thread_stacks *stacks, size_t depth, uint64_t time_
 	}
 }
 
-static bool is_token(const struct thread_stacks *stacks, const struct frame *frame)
+/* Frames of one kind nest in each other. */
+static enum call_source kind_of(const struct thread_stacks *stacks, const struct frame *frame)
 {
-	return frame_source(stacks, frame) == SOURCE_TOKENS;
+	enum call_source source = frame_source(stacks, frame);
+
+	return call_source_is_native(source) ? SOURCE_BINARY : source;
 }
 
 static bool on_signal_stack(const struct thread_stacks *stacks, uint64_t address)
@@ -127,27 +174,45 @@ bool frames_enter_token(struct thread_stacks *stacks, const struct probe *probe)
 		    probe->time_ns);
 }
 
+bool frames_enter_method(struct thread_stacks *stacks, const struct probe *probe, bool resumes)
+{
+	const struct function_ids *ids = stacks->context.ids;
+	uint32_t method = ids->method_ids[probe->id];
+	struct frame frame = { probe->address, 0, probe->id, method & ~METHOD_BITS };
+
+	if (call_source_has_addresses(ids->sources[probe->id]))
+		land(stacks, probe, probe->address + 1, false);
+	else
+		frame.address = stack_top(stacks->current)->address;
+	if (method & METHOD_RESUMES &&
+	    lies_in_own_method(stacks, stack_top(stacks->current), probe->id))
+		frame.function = 0;
+	else if (method & METHOD_CONTINUES)
+		step_aside(stacks, true, probe->time_ns);
+	return open_frame(stacks, frame, probe->time_ns, !resumes);
+}
+
 /*
- * End the call at depth. Native frames and tokens need not nest in each other, so frames of the
- * other kind above it are kept, and those of its own kind were jumped over.
+ * End the call at depth. Native frames, tokens and managed methods need not nest in each other, so
+ * frames of other kinds above it are kept, and those of its own kind were jumped over.
  */
 static void end_call(struct thread_stacks *stacks, size_t depth, uint64_t time_ns)
 {
 	struct stack *stack = stacks->current;
 	struct frame *frames = stack->frames.items;
-	bool token = is_token(stacks, &frames[depth]);
+	enum call_source kind = kind_of(stacks, &frames[depth]);
 	size_t count;
 
-	while (stack_depth(stack) > depth && is_token(stacks, stack_top(stack)) == token)
+	while (stack_depth(stack) > depth && kind_of(stacks, stack_top(stack)) == kind)
 		unwind_to(stacks, stack_depth(stack) - 1, time_ns);
 	count = stack->frames.count;
 	stacks_leave_above(stacks, depth, time_ns);
 	stack->frames.count = depth + 1;
 	pop(stacks, time_ns);
 	for (size_t i = depth + 1; i < count; i++) {
-		if (is_token(stacks, &frames[i]) == token)
+		if (kind_of(stacks, &frames[i]) == kind)
 			continue;
-		if (!token)
+		if (!call_source_has_addresses(frame_source(stacks, &frames[i])))
 			frames[i].address = stack_top(stack)->address;
 		frames[stack->frames.count++] = frames[i];
 	}
@@ -226,6 +291,20 @@ void frames_exit_token(struct thread_stacks *stacks, const struct probe *probe)
 
 	if (depth)
 		end_call(stacks, depth, probe->time_ns);
+}
+
+void frames_exit_method(struct thread_stacks *stacks, const struct probe *probe)
+{
+	size_t depth = call_source_has_addresses(stacks->context.ids->sources[probe->id]) ?
+			       find_frame(stacks->current, probe->id, probe->address) :
+			       0;
+
+	if (!depth)
+		depth = find_frame(stacks->current, probe->id, 0);
+	if (depth)
+		end_call(stacks, depth, probe->time_ns);
+	else
+		stacks->unmatched += !stacks->has_missed_calls;
 }
 
 /* Functions inlined into the one that calls setjmp share its address, yet a jump back ends them.

@@ -9,9 +9,11 @@ bool frames_enter_hook(struct thread_stacks *stacks, const struct probe *probe);
 bool frames_enter_binary(struct thread_stacks *stacks, const struct probe *probe,
 			 bool is_tail_call);
 bool frames_enter_token(struct thread_stacks *stacks, const struct probe *probe);
+bool frames_enter_method(struct thread_stacks *stacks, const struct probe *probe, bool resumes);
 
 void frames_exit_hook(struct thread_stacks *stacks, const struct probe *probe);
 void frames_exit_token(struct thread_stacks *stacks, const struct probe *probe);
+void frames_exit_method(struct thread_stacks *stacks, const struct probe *probe);
 
 /* A binary probe's return is one of these. False if the id is none of enum hidden_probe. */
 bool frames_hidden(struct thread_stacks *stacks, const struct probe *probe);

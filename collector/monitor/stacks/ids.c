@@ -8,7 +8,7 @@
 
 enum {
 	IDS = 1 << CELL_FUNCTION_BITS,
-	ALL_BYTES = IDS * (2 * sizeof(uint32_t) + sizeof(struct plain_call) + 1)
+	ALL_BYTES = IDS * (3 * sizeof(uint32_t) + sizeof(struct plain_call) + 1)
 };
 
 void function_ids_init(struct function_ids *ids, const struct function_entry *entries)
@@ -20,7 +20,9 @@ void function_ids_init(struct function_ids *ids, const struct function_entry *en
 	madvise(tables, ALL_BYTES, MADV_NOHUGEPAGE);
 	*ids = (struct function_ids){ .hook_ids = tables,
 				      .binary_ids = tables + IDS,
-				      .plain_calls = (struct plain_call *)(tables + IDS + IDS),
+				      .method_ids = tables + IDS + IDS,
+				      .plain_calls =
+					      (struct plain_call *)(tables + IDS + IDS + IDS),
 				      .entries = entries };
 	ids->sources = (uint8_t *)(ids->plain_calls + IDS);
 }

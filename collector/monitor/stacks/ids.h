@@ -11,6 +11,12 @@
 /* Added to the id of a function whose later part this is, which the compiler has split off. */
 #define FUNCTION_PART (UINT32_C(1) << 31)
 
+/* Added to the id of a managed method. Each implies those before it. */
+#define METHOD_SUSPENDS (UINT32_C(1) << 31)  /* its call may go on after an exit */
+#define METHOD_RESUMES (UINT32_C(1) << 30)   /* an entry is no call, but such a going on */
+#define METHOD_CONTINUES (UINT32_C(1) << 29) /* the end of one such method may run the next */
+#define METHOD_BITS (METHOD_SUSPENDS | METHOD_RESUMES | METHOD_CONTINUES)
+
 /* What the fast loop needs for an entry of a binary probe. It fills this in once it has met one. */
 struct plain_call {
 	uint32_t function;
@@ -21,7 +27,7 @@ struct plain_call {
 /* Each is indexed by the runtime's id, and has an entry for every id that a cell can hold. */
 struct function_ids {
 	/* The file's id. It is 0 until the function has been met, and if it has another source. */
-	uint32_t *hook_ids, *binary_ids;
+	uint32_t *hook_ids, *binary_ids, *method_ids;
 	struct plain_call *plain_calls;
 	uint8_t *sources;
 	const struct function_entry *entries; /* the arena's: valid for an id that has a source */

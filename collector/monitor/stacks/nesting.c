@@ -17,12 +17,15 @@ enum {
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+enum loop_kind { LOOP_HOOKS, LOOP_BINARY, LOOP_METHODS, LOOP_KINDS };
+
 /* What stays the same during a batch. Steps count from the one that the window begins in. */
 struct batch {
 	const uint64_t *end;
 	const uint32_t *file_ids;
 	struct plain_call *plain_calls;
 	const uint8_t *sources;
+	enum call_source source;    /* of the frame on top as it begins */
 	struct deadlines deadlines; /* a copy; the calls of its functions are left to frames.h */
 	const struct frame *first_frame, *last_frame; /* the first that is shown stays open */
 	uint64_t lap, stack_base;
@@ -152,12 +155,38 @@ ALWAYS_INLINE bool take_hook(const struct batch *batch, struct place *at, uint64
 	if (unlikely(address - at->top->address + STACK_REACH_BYTES >
 		     STACK_REACH_BYTES + STACK_SLACK_BYTES))
 		return false;
-	if (what == at->top->id && at->top != batch->first_frame) {
+	if (what == at->top->id && at->top != batch->first_frame && batch->file_ids[what]) {
 		*steps = pop(at, *steps);
 		return true;
 	}
 	if (unlikely(id >> CELL_FUNCTION_BITS || at->top >= batch->last_frame ||
 		     (int32_t)batch->file_ids[id] <= 0 ||
+		     deadline_of(&batch->deadlines, batch->file_ids[id])))
+		return false;
+	push(at, (struct frame){ address, 0, (uint32_t)id, batch->file_ids[id] }, *steps);
+	*steps = 0;
+	return true;
+}
+
+/* A method that suspends has the sign bit, as one that is excluded does. */
+ALWAYS_INLINE bool take_method(const struct batch *batch, struct place *at, uint64_t what,
+			       uint64_t address, uint32_t *steps)
+{
+	bool is_exit = what == at->top->id;
+	uint64_t id = is_exit ? what : what - (CELL_ENTER << CELL_FUNCTION_BITS);
+
+	if (unlikely(id >> CELL_FUNCTION_BITS || (int32_t)batch->file_ids[id] <= 0 ||
+		     batch->sources[id] != batch->source))
+		return false;
+	if (!call_source_has_addresses(batch->source))
+		address = at->top->address;
+	else if (unlikely(is_exit ? address != at->top->address : address >= at->top->address))
+		return false;
+	if (is_exit && at->top != batch->first_frame) {
+		*steps = pop(at, *steps);
+		return true;
+	}
+	if (unlikely(is_exit || at->top >= batch->last_frame ||
 		     deadline_of(&batch->deadlines, batch->file_ids[id])))
 		return false;
 	push(at, (struct frame){ address, 0, (uint32_t)id, batch->file_ids[id] }, *steps);
@@ -263,7 +292,7 @@ static __attribute__((noinline)) void take_plain_cells(const struct batch *batch
 }
 
 /* Returns whether it took the cell. */
-ALWAYS_INLINE bool take_cell(const struct batch *batch, struct place *at, bool binary)
+ALWAYS_INLINE bool take_cell(const struct batch *batch, struct place *at, enum loop_kind kind)
 {
 	uint64_t bits = __atomic_load_n(at->cell, __ATOMIC_RELAXED) ^ batch->lap;
 	uint64_t address = batch->stack_base + (cell_field(bits, CELL_STACK_SHIFT, CELL_STACK_BITS)
@@ -275,36 +304,47 @@ ALWAYS_INLINE bool take_cell(const struct batch *batch, struct place *at, bool b
 
 	machine_prefetch_for_write(at->cell + PREFETCH_CELLS);
 	if (unlikely((at->records && now - at->steps >= batch->short_steps) ||
-		     !(binary ? take_binary : take_hook)(batch, at, bits >> CELL_FUNCTION_SHIFT,
+		     !(kind == LOOP_BINARY ? take_binary :
+		       kind == LOOP_HOOKS  ? take_hook :
+					     take_method)(batch, at, bits >> CELL_FUNCTION_SHIFT,
 							 address, &steps)))
 		return false;
 	at->steps = now - steps;
 	return true;
 }
 
-ALWAYS_INLINE struct place take_cells(const struct batch *batch, struct place at, bool binary,
-				      bool records)
+ALWAYS_INLINE struct place take_cells(const struct batch *batch, struct place at,
+				      enum loop_kind kind, bool records)
 {
 	at.records = records;
 	for (; at.cell < batch->end; at.cell++) {
-		if (binary && records)
+		if (kind == LOOP_BINARY && records)
 			take_plain_cells(batch, &at);
-		if (at.cell == batch->end || !take_cell(batch, &at, binary))
+		if (at.cell == batch->end || !take_cell(batch, &at, kind))
 			break;
 	}
 	return at;
 }
 
-#define LOOP(name, binary, records)                                                             \
+#define LOOP(name, kind, records)                                                               \
 	static __attribute__((noinline)) struct place name(struct batch batch, struct place at) \
 	{                                                                                       \
-		return take_cells(&batch, at, binary, records);                                 \
+		return take_cells(&batch, at, kind, records);                                   \
 	}
 
-LOOP(take_binary_cells, true, true)
-LOOP(take_hook_cells, false, true)
-LOOP(follow_binary_cells, true, false)
-LOOP(follow_hook_cells, false, false)
+LOOP(take_binary_cells, LOOP_BINARY, true)
+LOOP(take_hook_cells, LOOP_HOOKS, true)
+LOOP(take_method_cells, LOOP_METHODS, true)
+LOOP(follow_binary_cells, LOOP_BINARY, false)
+LOOP(follow_hook_cells, LOOP_HOOKS, false)
+LOOP(follow_method_cells, LOOP_METHODS, false)
+
+/* By whether collection is on. */
+static __typeof__(take_hook_cells) *const loops[LOOP_KINDS][2] = {
+	[LOOP_HOOKS] = { follow_hook_cells, take_hook_cells },
+	[LOOP_BINARY] = { follow_binary_cells, take_binary_cells },
+	[LOOP_METHODS] = { follow_method_cells, take_method_cells },
+};
 
 /* The innermost timed call stays open too. If that is far down, so does a frame above it. */
 static const struct frame *lowest_to_keep(const struct thread_stacks *stacks,
@@ -323,7 +363,7 @@ static const struct frame *lowest_to_keep(const struct thread_stacks *stacks,
 }
 
 static struct batch begin_batch(const struct thread_stacks *stacks, struct cell_span span,
-				const struct session_clock *clock, bool binary)
+				const struct session_clock *clock, enum loop_kind kind)
 {
 	const struct function_ids *ids = stacks->context.ids;
 	struct stack *stack = stacks->current;
@@ -336,9 +376,12 @@ static struct batch begin_batch(const struct thread_stacks *stacks, struct cell_
 		first++;
 	return (struct batch){
 		.end = span.cells + (first->function ? span.count : 0),
-		.file_ids = binary ? ids->binary_ids : ids->hook_ids,
+		.file_ids = kind == LOOP_BINARY ? ids->binary_ids :
+			    kind == LOOP_HOOKS	? ids->hook_ids :
+						  ids->method_ids,
 		.plain_calls = ids->plain_calls,
 		.sources = ids->sources,
+		.source = frame_source(stacks, stack_top(stack)),
 		.deadlines = stacks->context.timeline->recorder->deadlines,
 		.first_frame = lowest_to_keep(stacks, first),
 		.last_frame =
@@ -361,8 +404,11 @@ size_t nesting_take(struct thread_stacks *stacks, struct cell_span span,
 {
 	struct timeline *timeline = stacks->context.timeline;
 	struct stack *stack = stacks->current;
-	const bool binary = frame_source(stacks, stack_top(stack)) == SOURCE_BINARY;
-	const struct batch batch = begin_batch(stacks, span, clock, binary);
+	const enum call_source source = frame_source(stacks, stack_top(stack));
+	const enum loop_kind kind = source == SOURCE_BINARY	   ? LOOP_BINARY :
+				    call_source_is_managed(source) ? LOOP_METHODS :
+								     LOOP_HOOKS;
+	const struct batch batch = begin_batch(stacks, span, clock, kind);
 	const uint64_t window_steps = clock_ns(clock, span.window_ticks) / clock->step_ns;
 	const size_t cells = (size_t)(batch.end - span.cells);
 	/* Each exit closes a frame that was open, or one that a cell has opened. */
@@ -376,9 +422,7 @@ size_t nesting_take(struct thread_stacks *stacks, struct cell_span span,
 		.out = timeline_run_room(timeline, 2 * cells + open),
 		.steps = stacks->is_on ? timeline->last_ns / clock->step_ns - window_steps : 0,
 	};
-	const struct place to =
-		stacks->is_on ? (binary ? take_binary_cells : take_hook_cells)(batch, from) :
-				(binary ? follow_binary_cells : follow_hook_cells)(batch, from);
+	const struct place to = loops[kind][stacks->is_on](batch, from);
 
 	stack->frames.count = to.top - stack->frames.items + 1;
 	if (to.out.codes == from.out.codes)

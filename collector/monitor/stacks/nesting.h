@@ -18,8 +18,9 @@ static inline bool nesting_is_possible(const struct thread_stacks *stacks,
 				       const struct session_clock *clock)
 {
 	const struct timeline *timeline = stacks->context.timeline;
+	const struct frame *top = stack_top(stacks->current);
 
-	return stack_top(stacks->current)->address &&
+	return (top->address || call_source_is_managed(frame_source(stacks, top))) &&
 	       (!stacks->is_on || (stacks->is_timed && !timeline->after_gap &&
 				   timeline->last_ns % clock->step_ns == 0));
 }

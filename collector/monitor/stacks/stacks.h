@@ -23,7 +23,10 @@ enum {
 };
 
 struct frame {
-	/* A hook's stack pointer; where a binary probe's return address is; a token's caller's. */
+	/*
+	 * A hook's stack pointer; where a binary probe's return address is; the stack pointer of a
+	 * .NET method's caller. Any other frame has that of the one below it.
+	 */
 	uint64_t address;
 	uint64_t anchor;   /* where a jump back into this very frame lands, or 0 */
 	uint32_t id;	   /* the runtime's */

@@ -7,6 +7,7 @@
 
 #include "collector/monitor/catalog/limiter.h"
 #include "collector/monitor/catalog/places.h"
+#include "collector/monitor/managed/units.h"
 
 struct recording {
 	struct os *os;
@@ -15,6 +16,7 @@ struct recording {
 	struct recorder recorder;
 	struct catalog catalog;
 	struct places places;
+	struct units units;
 	struct limiter limiter;
 	enum session_mode mode;
 	uint32_t interval_ns; /* between samples, or 0 */

@@ -21,7 +21,15 @@ enum import_kind {
 	IMPORT_LAZY,  /* it may store it at the first call */
 };
 
+/* What .NET's compiled code calls, each by a convention of its own, to reach core/methods.h. */
+struct clr_hooks {
+	void (*enter)(void), (*leave)(void); /* NULL if this CPU has none */
+	void (*pretend)(void *, void *);     /* an empty method with both, for the calibration */
+};
+
 #pragma GCC visibility push(hidden)
+
+extern const struct clr_hooks vsperf_arch_clr_hooks;
 
 /* Once, whether or not there is a session. */
 void vsperf_arch_start(void);

@@ -42,10 +42,12 @@ struct unforked {
 	struct arena_header *_Atomic header; /* and NULL, those while collection is off */
 	_Atomic uint64_t counters_key;	     /* see counters.h */
 	_Atomic uint32_t site_lock, thinning_lock, counters_lock, views_lock, cache_lock;
+	_Atomic uint32_t code_lock; /* for the words in Python's code objects */
 };
 
 struct runtime {
 	_Atomic int path;
+	bool has_plain_methods; /* see methods.h */
 	struct arena arena;
 
 	uint32_t last_lineage;

@@ -14,6 +14,9 @@
 enum { HOOK_SLACK_BYTES = 256 };
 enum { LEAP_REACH_BYTES = 4096 };
 
+/* No jump passes an activation with this address, so only its own exit ends it. */
+#define ABOVE_ALL_STACKS (UINTPTR_MAX / 2)
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): i is declared. */
 #define each_trigger(i, set)                                                              \
 	for (uint32_t left = (set), i; left && (i = (uint32_t)__builtin_ctz(left), true); \
@@ -192,7 +195,10 @@ static void take_event(const struct event *event)
 	thread->switched &= thread->active_triggers != 0;
 	thread->active_triggers |= begun;
 	each_trigger(i, begun)
-		*activation_of(i) = (struct activation){ event->stack, event->call_site, 1 };
+		*activation_of(i) =
+			(struct activation){ event->call_site == SITE_OFF_STACK ? ABOVE_ALL_STACKS :
+										  event->stack,
+					     event->call_site, 1 };
 
 	act(ended, PLACE_BOTTOM);
 	act(closes ? 0 : ended, PLACE_AFTER);

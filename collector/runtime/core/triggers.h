@@ -4,11 +4,14 @@
 
 #include "collector/runtime/core/runtime.h"
 
+/* A managed method's call site. With the second, its probes' addresses say nothing of its calls. */
+enum { SITE_ANY = 1, SITE_OFF_STACK };
+
 #pragma GCC visibility push(hidden)
 
 /* Each of these three writes its probe. */
 
-/* An entry or exit of a function that has triggers. call_site is 0 unless it is a hook's. */
+/* An entry or exit of a function that has triggers. call_site is 0 for a binary probe. */
 void vsperf_triggers_call(uint64_t cell, uintptr_t stack, uintptr_t call_site,
 			  enum probe_path path);
 /* While triggers are active: a hidden probe, and any probe that has not fitted the ring. */

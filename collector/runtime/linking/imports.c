@@ -237,3 +237,30 @@ void vsperf_redirect_imports(const struct dl_phdr_info *module, bool is_foreign)
 	vsperf_each_import(module, is_foreign ? redirect_foreign_slot : redirect_slot,
 			   (void *)module);
 }
+
+struct replacement {
+	const struct dl_phdr_info *module;
+	const struct import *import;
+	bool is_done;
+};
+
+static bool replace_slot(void *context, const struct import_slot *slot)
+{
+	struct replacement *replacement = context;
+
+	if (string_equals(slot->name, replacement->import->name)) {
+		redirect(replacement->module, replacement->import, slot->address,
+			 slot->kind == IMPORT_LAZY);
+		replacement->is_done |=
+			*slot->address == (uintptr_t)replacement->import->replacement;
+	}
+	return false;
+}
+
+bool vsperf_redirect_import(const struct dl_phdr_info *module, const struct import *import)
+{
+	struct replacement replacement = { module, import };
+
+	vsperf_each_import(module, replace_slot, &replacement);
+	return replacement.is_done;
+}

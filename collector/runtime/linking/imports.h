@@ -2,8 +2,9 @@
 #ifndef COLLECTOR_RUNTIME_LINKING_IMPORTS_H
 #define COLLECTOR_RUNTIME_LINKING_IMPORTS_H
 
+#include "collector/runtime/arch/arch.h"
+
 #include <link.h>
-#include <stdbool.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -12,6 +13,8 @@ void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, voi
 
 /* Paused. The module has been relocated. A foreign one is in a namespace that dlmopen has made. */
 void vsperf_redirect_imports(const struct dl_phdr_info *module, bool is_foreign);
+/* The same for one more function, in this module alone. Returns whether it could. */
+bool vsperf_redirect_import(const struct dl_phdr_info *module, const struct import *import);
 
 #pragma GCC visibility pop
 

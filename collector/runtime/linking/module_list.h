@@ -21,6 +21,7 @@ struct module {
 	const struct plan *plan;
 	uint32_t id;
 	bool seen, redirected;
+	bool is_met;	 /* the adapters have had their look at it */
 	bool is_foreign; /* in a namespace that dlmopen has made */
 	bool has_writable_code, cannot_be_thinned;
 	_Atomic bool is_withdrawn; /* since the session has ended */

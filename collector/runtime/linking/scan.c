@@ -19,6 +19,8 @@ static struct {
 	const struct link_map *last;	   /* the end of the loader's list then, or NULL */
 	uint32_t first_fresh; /* no earlier entry waits for its imports to be redirected */
 	void (*forget)(void);
+	void (*meet)(const struct dl_phdr_info *module, bool is_first_scan);
+	bool has_redirected;
 } scans;
 
 /* One pass over the loader's lists. */
@@ -35,9 +37,9 @@ static void drop(struct module *module)
 	scans.forget();
 }
 
-void vsperf_scan_init(void (*forget)(void))
+void vsperf_scan_init(void (*forget)(void), void (*meet)(const struct dl_phdr_info *, bool))
 {
-	scans = (__typeof__(scans)){ .forget = forget };
+	scans = (__typeof__(scans)){ .forget = forget, .meet = meet };
 }
 
 static uint64_t mix(uint64_t hash, uint8_t byte)
@@ -210,8 +212,11 @@ static void redirect_new(void)
 			vsperf_loader_each(true, find_blind_unwinder, &is_unsafe);
 		if (module->id && !is_unsafe)
 			vsperf_module_put_probes(&info, module);
-		module->redirected = true;
+		if (!module->is_foreign && !module->is_met)
+			scans.meet(&info, !scans.has_redirected);
+		module->redirected = module->is_met = true;
 	}
+	scans.has_redirected = true;
 }
 
 static void scan_all(uint64_t unloads)

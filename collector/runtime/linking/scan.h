@@ -2,12 +2,14 @@
 #ifndef COLLECTOR_RUNTIME_LINKING_SCAN_H
 #define COLLECTOR_RUNTIME_LINKING_SCAN_H
 
+#include <link.h>
 #include <stdbool.h>
 
 #pragma GCC visibility push(hidden)
 
-/* forget is called whenever a module has gone. */
-void vsperf_scan_init(void (*forget)(void));
+/* forget is called whenever a module has gone, and meet, paused, when one has been relocated. */
+void vsperf_scan_init(void (*forget)(void),
+		      void (*meet)(const struct dl_phdr_info *module, bool is_first_scan));
 /* Paused. Imports are redirected only if every module is known to be fully relocated. */
 void vsperf_scan_modules(bool redirect);
 /* Paused. The same with redirection, while other threads may be loading modules. */

@@ -42,6 +42,8 @@ void vsperf_arch_offer_sites(void)
 {
 }
 
+const struct clr_hooks vsperf_arch_clr_hooks = { 0 };
+
 void vsperf_arch_forget_session(void)
 {
 }
