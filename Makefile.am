@@ -31,6 +31,7 @@ FORCE:
 include common/Makefile.inc
 include libvsp/Makefile.inc
 include collector/Makefile.inc
+include collector/assemblies/Makefile.inc
 include report/Makefile.inc
 include tui/Makefile.inc
 include fixtures/Makefile.inc

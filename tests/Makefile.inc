@@ -44,6 +44,11 @@ tests_unit_text_LDADD = $(unit_libraries)
 check_PROGRAMS += tests/support/symbolize
 tests_support_symbolize_LDADD = libsymbols.la libcommon.la
 
+if COLLECTOR
+check_PROGRAMS += tests/support/list_methods
+endif
+tests_support_list_methods_LDADD = $(monitor_libraries)
+
 # The tests use the programs as they are installed, under stage/. PYTEST_FLAGS goes to pytest.
 # TEST_PATHS are folders or files under tests/.
 TEST_PATHS = system unit
