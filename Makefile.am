@@ -47,8 +47,9 @@ uninstall-local: uninstall-docs uninstall-completion
 # Directories that other packages share are left.
 uninstall-hook:
 	rm -f '$(DESTDIR)$(includedir)/vsperf.h'
+	rm -rf '$(DESTDIR)$(pkglibdir)/python/__pycache__'
 	for directory in '$(examplesdir)' '$(docdir)' '$(pkgdatadir)' '$(pkglibdir)/small' \
-		'$(pkglibdir)'; do \
+		'$(pkglibdir)/python' '$(pkglibdir)'; do \
 		test ! -d '$(DESTDIR)'"$$directory" || \
 			rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$directory" || exit; \
 	done

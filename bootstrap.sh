@@ -9,11 +9,15 @@ TEST_PACKAGES="g++ clang llvm binutils libcmocka-dev libxml2-utils python3 pytho
 	libunwind-dev libunwind-14 libgc-dev golang-go liblua5.4-dev libsqlite3-dev nlohmann-json3-dev
 	valgrind gdb git lld mold mount util-linux tmux groff-base chromium libdevel-nytprof-perl cmark-gfm
 	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev bash-completion man-db xz-utils
-	libc6-dbg libdebuginfod1 bubblewrap libseccomp-dev redis-server redis-tools postgresql procps"
+	libc6-dbg libdebuginfod1 bubblewrap libseccomp-dev redis-server redis-tools postgresql procps
+	python3-pygments python3-dev"
 # npm only fetches speedscope, and may have come from elsewhere.
 command -v npm >/dev/null || TEST_PACKAGES="$TEST_PACKAGES npm"
 SPEEDSCOPE=1.25.0
 SPEEDSCOPE_SHA256=2831f1e0d26df914b477e522d78b8485511495a6af81a0b88158f8b48f9e0d03
+# Each is a folder, and conda-forge's package for it.
+RUNTIMES="dotnet:dotnet-sdk=10 dotnet8:dotnet-runtime=8 py3.10:python=3.10 py3.12:python=3.12
+	py3.13:python=3.13 py3.14:python=3.14 py3.14t:python-freethreading=3.14"
 BENCH_PACKAGES="linux-perf uftrace time"
 
 usage() {
@@ -70,6 +74,21 @@ install_speedscope() (
 	tar -xzf "$archive" --strip-components=1
 )
 
+# The tests trace these. Debian has no .NET, and only one Python.
+install_runtimes() {
+	if ! command -v micromamba >/dev/null; then
+		echo "There is no micromamba, so the tests of .NET and of other Pythons will be skipped"
+		return
+	fi
+	for entry in $RUNTIMES; do
+		prefix=$PWD/build/runtimes/${entry%%:*}
+		[ ! -f "$prefix/installed" ] || continue
+		echo "Installing ${entry#*:} in $prefix"
+		micromamba create --quiet --yes -c conda-forge --prefix "$prefix" "${entry#*:}"
+		touch "$prefix/installed"
+	done
+}
+
 build() {
 	echo "Building in $PWD/build"
 	mkdir -p build build-aux/m4
@@ -96,12 +115,14 @@ demo)
 check)
 	install_missing $BUILD_PACKAGES $TEST_PACKAGES "$@"
 	install_speedscope
+	install_runtimes
 	build check-programs
 	make -s -C build --no-print-directory check
 	;;
 deps)
 	install_missing $BUILD_PACKAGES $TEST_PACKAGES $BENCH_PACKAGES "$@"
 	install_speedscope
+	install_runtimes
 	;;
 -h | --help)
 	usage

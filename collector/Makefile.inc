@@ -505,6 +505,16 @@ Microsoft.VisualStudio.Profiler.dll: $(dotnet_sources) AssemblyInfo.cs
 	$(AM_V_GEN)$(MCS) -target:library -optimize -warn:4 -warnaserror -out:$@ \
 		$(dotnet_sources) AssemblyInfo.cs
 
+EXTRA_DIST += collector/python/vsperf.py
+CLEANFILES += vsperf.py
+if COLLECTOR
+pythonmoduledir = $(libdir)/vsperf/python
+pythonmodule_DATA = vsperf.py
+endif
+
+vsperf.py: FORCE
+	@sed 's|[@]libdir@|$(libdir)|' $(srcdir)/collector/python/vsperf.py >$@.new && $(replace_if_changed)
+
 if COLLECTOR
 # On a file system that ignores case, the two names are one file already.
 install-data-hook:

@@ -38,7 +38,7 @@ static enum attach_result join(const struct attach_request *request)
 	if (vsperf_runtime.arena.header) {
 		vsperf_modules_release(request->keeps_stubs);
 		vsperf_arch_forget_session();
-		vsperf_functions_forget();
+		vsperf_cache_forget();
 		vsperf_views_release();
 	}
 	vsperf_environment_adopt(request->session);

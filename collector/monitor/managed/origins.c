@@ -6,6 +6,7 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* The SDK's folder has many third parties' assemblies, and lies beside the host's. */
@@ -66,11 +67,15 @@ bool assembly_is_foreign(const char *path, const char *command)
 
 bool python_file_is_foreign(const struct message_unit *unit, const char *path)
 {
+	/* Our own, and those that installers have run at each start. */
+	static const char *const names[] = { "vsperf",	    "namedtuple_*",  "_distutils_hack",
+					     "_virtualenv", "__editable__*", "apport_python_hook" };
+
 	if (unit->flags & UNIT_MAIN)
 		return false;
-	if (!strcmp(unit->name, "vsperf") ||
-	    (*path == '<' && text_begins(unit->name, "namedtuple_")))
-		return true;
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (!fnmatch(names[i], unit->name, 0))
+			return true;
 	return unit->flags & UNIT_STANDARD && fnmatch("*/python3*/site-packages/*", path, 0);
 }
 

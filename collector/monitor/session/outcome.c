@@ -86,8 +86,8 @@ static const char *why_no_calls(const struct tasks *tasks)
 	if (!tasks->recording->recorder.last_ids[VSP_RECORD_THREAD])
 		return "no program joined the session; prepare it with vsinstr, or start it with "
 		       "/launch";
-	if (!catalog->functions && catalog->runtimes.seen && !catalog->selection->takes_managed)
-		return "the program's code is managed";
+	if (!catalog->functions && catalog->runtimes.seen && !catalog->runtimes.traced)
+		return "the program's code is managed, and was not traced";
 	if (!catalog->functions && catalog->runtimes.seen)
 		return "no function of the program's own was met; /module and /include bring in "
 		       "the "

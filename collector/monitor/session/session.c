@@ -274,7 +274,7 @@ void session_release(struct session *session)
 	tasks_release(&session->tasks);
 	places_release(&session->recording.places);
 	limiter_release(&session->recording.limiter);
-	units_release(&recording->units);
+	units_release(&session->recording.units);
 	catalog_release(&session->recording.catalog);
 	recorder_release(&session->recording.recorder);
 }

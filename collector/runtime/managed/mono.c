@@ -19,11 +19,13 @@ enum { TABLE_SHIFT = 24, METHOD_TABLE = 6, FIRST_SECTION_ADDRESS = 0x2000 };
 
 /* The cache cannot hold 0 apart from an empty entry. */
 enum { NOT_CHOSEN = 1 };
+enum { MOST_COMPILATIONS = 7 };
 
 struct mono_image;
 struct mono_method;
 
 #define METHOD_CALLBACK (void *, void (*)(void *, struct mono_method *, void *))
+#define COMPILER_CALLBACK (void *, void (*)(void *, struct mono_method *))
 #define MONO_FUNCTIONS(X)                                                                     \
 	X(void *, mono_get_root_domain, (void))                                               \
 	X(void *, mono_profiler_create, (void *))                                             \
@@ -33,9 +35,9 @@ struct mono_method;
 	X(void, mono_profiler_set_method_leave_callback, METHOD_CALLBACK)                     \
 	X(void, mono_profiler_set_method_tail_call_callback, METHOD_CALLBACK)                 \
 	X(void, mono_profiler_set_method_exception_leave_callback, METHOD_CALLBACK)           \
-	X(void, mono_profiler_set_jit_begin_callback, (void *, void (*)(void)))               \
-	X(void, mono_profiler_set_jit_done_callback, (void *, void (*)(void)))                \
-	X(void, mono_profiler_set_jit_failed_callback, (void *, void (*)(void)))              \
+	X(void, mono_profiler_set_jit_begin_callback, COMPILER_CALLBACK)                      \
+	X(void, mono_profiler_set_jit_done_callback, COMPILER_CALLBACK)                       \
+	X(void, mono_profiler_set_jit_failed_callback, COMPILER_CALLBACK)                     \
 	X(void, mono_profiler_set_gc_event_callback, (void *, void (*)(void *, int)))         \
 	X(void, mono_profiler_set_runtime_initialized_callback, (void *, void (*)(void)))     \
 	X(void, mono_profiler_set_image_unloading_callback,                                   \
@@ -56,6 +58,12 @@ static struct {
 
 static uint32_t collection_id, compilation_id;
 static struct mono_method *_Atomic rehearsed;
+
+/* A compilation can run a static constructor, which needs another. Deeper ones are not shown. */
+static ADAPTER_LOCAL struct {
+	uint32_t methods[MOST_COMPILATIONS]; /* the low halves of their addresses */
+	uint32_t depth;
+} compiling;
 
 static uint32_t unit_of(struct mono_image *image)
 {
@@ -126,13 +134,23 @@ static void on_leave(void *unused, struct mono_method *method, void *context)
 	take_call(CELL_EXIT, method, CALLER_STACK());
 }
 
-static void on_compiling(void)
+static void on_compiling(void *unused, struct mono_method *method)
 {
+	(void)unused;
+	if (compiling.depth == MOST_COMPILATIONS)
+		return;
+	compiling.methods[compiling.depth++] = (uint32_t)(uintptr_t)method;
 	vsperf_work_probe(CELL_ENTER, compilation_id);
 }
 
-static void on_compiled(void)
+/* Mono also announces the end of work that it has not begun, as for a method behind a wrapper. */
+static void on_compiled(void *unused, struct mono_method *method)
 {
+	(void)unused;
+	if (!compiling.depth ||
+	    compiling.methods[compiling.depth - 1] != (uint32_t)(uintptr_t)method)
+		return;
+	compiling.depth--;
 	vsperf_work_probe(CELL_EXIT, compilation_id);
 }
 
