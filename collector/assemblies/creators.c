@@ -125,7 +125,7 @@ static void find_by_locals(struct members *members, const struct pe_image *image
 	free(holds_unclaimed);
 }
 
-/* For code that was built for a framework without the attributes, or was trimmed of them. */
+/* The attribute is missing under old frameworks, and from Visual Basic's iterator properties. */
 static void find_by_names(struct members *members)
 {
 	for (uint32_t row = 1; row <= metadata_count(members->metadata, TABLE_TYPE); row++) {

@@ -98,13 +98,24 @@ static const char *split(struct generated *name, const char *text)
 	return bracket + 1;
 }
 
+/* A state machine's name goes on with a number, an underscore and its origin. */
+static void match_basic_type(struct generated *type, const char *name)
+{
+	const char *origin;
+
+	match(type, name, basic_types, COUNT_OF(basic_types));
+	origin = type->kind == GENERATED_STATE_MACHINE ? strchr(strchr(name, '_') + 1, '_') : NULL;
+	if (origin)
+		type->origin = stem_of(origin + 1);
+}
+
 struct generated generated_type(const char *name)
 {
 	struct generated type = { .origin = { "" }, .shown = stem_of(name) };
 	const char *suffix = split(&type, name);
 
 	if (!suffix)
-		match(&type, name, basic_types, COUNT_OF(basic_types));
+		match_basic_type(&type, name);
 	else if (*suffix == 'F' && strstr(suffix, "__")) /* a type with the modifier "file" */
 		type = (struct generated){ .origin = { "" },
 					   .shown = stem_of(strstr(suffix, "__") + 2) };

@@ -277,7 +277,8 @@ static enum method_role role_of(const struct place *place)
 struct method members_describe(const struct members *members, uint32_t method)
 {
 	const struct member_type *type = &members->types[members->methods[method].type];
-	bool has_starter = members->methods[type->creator].body && is_body(members, method);
+	bool has_starter = members->methods[type->creator].body && !members->methods[method].body &&
+			   is_body(members, method);
 	struct place place = place_of(members, has_starter ? type->creator : method);
 	enum method_role body = type->is_async ? METHOD_ASYNC_BODY : METHOD_ITERATOR_BODY;
 

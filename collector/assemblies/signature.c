@@ -6,7 +6,7 @@
 
 #include "common/program.h"
 
-enum { MAX_DEPTH = 24, MAX_RANK = 32 };
+enum { MAX_DEPTH = 24, MAX_RANK = 32, MAX_TEXT_BYTES = 16384 };
 
 enum element {
 	ELEMENT_POINTER = 0x0f,
@@ -47,6 +47,7 @@ struct reader {
 	uint32_t method; /* whose generic parameters, and whose type's, the signature may use */
 	struct cursor blob;
 	int depth, type_count;
+	size_t text_bytes; /* of the types read so far, counting again those inside others */
 	bool failed;
 };
 
@@ -246,11 +247,13 @@ static struct type_text read_type(struct reader *reader)
 {
 	struct type_text type;
 
-	if (reader->depth == MAX_DEPTH || reader->type_count == SIGNATURE_MAX_TYPES)
+	if (reader->depth == MAX_DEPTH || reader->type_count == SIGNATURE_MAX_TYPES ||
+	    reader->text_bytes > MAX_TEXT_BYTES)
 		return unreadable(reader);
 	reader->depth++;
 	reader->type_count++;
 	type = read_element(reader, read_number(reader));
+	reader->text_bytes += strlen(type.text);
 	reader->depth--;
 	return type;
 }

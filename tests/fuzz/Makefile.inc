@@ -12,7 +12,7 @@ tests_fuzz_play_LDADD = $(monitor_libraries)
 
 if FUZZERS
 noinst_PROGRAMS += tests/fuzz/options tests/fuzz/elf tests/fuzz/ring tests/fuzz/text \
-	tests/fuzz/reader
+	tests/fuzz/reader tests/fuzz/assembly
 endif
 
 tests_fuzz_options_SOURCES = $(fuzz_sources) tests/fuzz/options.c
@@ -37,6 +37,10 @@ tests_fuzz_text_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_reader_SOURCES = $(fuzz_sources) tests/fuzz/mutate.c tests/fuzz/reader.c
 tests_fuzz_reader_LDADD = libvsptool.la $(report_libraries)
 tests_fuzz_reader_LDFLAGS = -fsanitize=fuzzer
+
+tests_fuzz_assembly_SOURCES = $(fuzz_sources) tests/fuzz/assembly.c tests/fuzz/mutate.c
+tests_fuzz_assembly_LDADD = $(monitor_libraries)
+tests_fuzz_assembly_LDFLAGS = -fsanitize=fuzzer
 
 FUZZ_SECONDS = 600
 

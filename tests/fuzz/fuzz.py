@@ -1,6 +1,7 @@
 """Makes seeds and runs the fuzz targets, in a build that was configured with --enable-fuzzers."""
 
 import argparse
+import os
 import re
 import shlex
 import shutil
@@ -70,6 +71,36 @@ def seed_text(directory):
         binary.unlink()
 
 
+def csharp_compilers():
+    """A command for each kind of symbols that a compiler here can write."""
+    commands = {"mdb": ["mcs", "-debug"]} if shutil.which("mcs") else {}
+    root = Path(os.environ.get("VSPERF_TEST_RUNTIMES") or "runtimes") / "dotnet/lib/dotnet"
+    for compiler in root.glob("sdk/*/Roslyn/bincore/csc.dll"):
+        libraries = [
+            f"-r:{max(root.glob(f'packs/Microsoft.NETCore.App.Ref/*/ref/*/System.{name}.dll'))}"
+            for name in ("Runtime", "Collections", "Console")
+        ]
+        csc = [root / "dotnet", compiler, "-noconfig", "-nostdlib", "-d:ROSLYN", *libraries]
+        commands["portable"] = [*csc, "-debug:portable", "-platform:x64"]
+        commands["embedded"] = [*csc, "-debug:embedded", "-optimize"]
+    return commands
+
+
+def seed_assembly(directory):
+    """Each is the size of an assembly, that assembly, and the file of its lines."""
+    commands = csharp_compilers()
+    if not commands:
+        print("assembly: there is no C# compiler, and so no seed", flush=True)
+    for name, command in commands.items():
+        source, built = FIXTURES / "programs/method_names.cs", directory / f"{name}.exe"
+        run(*command, "-unsafe", f"-out:{built}", source)
+        parts = sorted(directory.glob(f"{name}.*"))
+        size = built.stat().st_size.to_bytes(4, "little")
+        (directory / name).write_bytes(size + b"".join(part.read_bytes() for part in parts))
+        for part in parts:
+            part.unlink()
+
+
 class Target(NamedTuple):
     seed: Callable[[Path], None]
     quick_runs: int
@@ -103,6 +134,9 @@ TARGETS = {
     "ring": Target(seed_ring, 2000, 4096, ("tests/fuzz/script.c",)),
     "text": Target(seed_text, 6000, 8192, ("libvsp/assemble.c", "libvsp/record.c")),
     "reader": Target(seed_traces, 1200, 8192, ("libvsp/record.c", "libvsp/properties.h")),
+    "assembly": Target(
+        seed_assembly, 1000, 65536, ("collector/assemblies/*.c",), r'"([<.#\w][\w<>$#~]+)"'
+    ),
 }
 
 
