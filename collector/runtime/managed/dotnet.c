@@ -101,13 +101,3 @@ struct adapter_news vsperf_dotnet_prepare(const struct dl_phdr_info *module, boo
 	is_offered = true;
 	return (struct adapter_news){ ADAPTER_OFFERED };
 }
-
-/* Managed code reads the environment through this library. By then, .NET has turned the offer down.
- */
-void vsperf_dotnet_meet_other(const struct dl_phdr_info *module)
-{
-	if (is_offered && vsperf_dynamic_find(module, "SystemNative_GetEnv")) {
-		is_offered = false;
-		vsperf_variables_take_back();
-	}
-}

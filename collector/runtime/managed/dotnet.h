@@ -9,8 +9,6 @@
 
 /* Paused. */
 struct adapter_news vsperf_dotnet_prepare(const struct dl_phdr_info *module, bool is_first_scan);
-/* Paused. Any module of the process has been loaded. */
-void vsperf_dotnet_meet_other(const struct dl_phdr_info *module);
 
 bool vsperf_dotnet_is_traced(void);
 /* Fill in the callbacks that are heeded, by enum clr_callback. */

@@ -21,7 +21,6 @@ void vsperf_managed_meet(const struct dl_phdr_info *module, bool is_first_scan)
 
 	if (!vsperf_runtime.arena.layout.managed)
 		return;
-	vsperf_dotnet_meet_other(module);
 	for (size_t i = 0; i < sizeof(adapters) / sizeof(*adapters); i++)
 		if (vsperf_dynamic_find(module, adapters[i].sign))
 			vsperf_adapter_tell_paused(

@@ -129,6 +129,14 @@ static bool is_users_command(struct py_object *arguments)
 	return !command || !string_after_any(command, "from multiprocessing.");
 }
 
+static void note_other_interpreter(void)
+{
+	static _Atomic bool is_noted;
+
+	if (!atomic_exchange(&is_noted, true))
+		vsperf_adapter_tell(SOURCE_PYTHON, (struct adapter_news){ ADAPTER_SUBINTERPRETER });
+}
+
 static int on_audit(const char *event, struct py_object *arguments, void *unused)
 {
 	(void)unused;
@@ -141,8 +149,8 @@ static int on_audit(const char *event, struct py_object *arguments, void *unused
 	if (string_equals(event, "cpython.run_stdin") ||
 	    (string_equals(event, "cpython.run_command") && is_users_command(arguments)))
 		vsperf_python_expect_command();
-	else if (string_equals(event, "cpython.PyInterpreterState_New"))
-		vsperf_adapter_tell(SOURCE_PYTHON, (struct adapter_news){ ADAPTER_SUBINTERPRETER });
+	else if (string_equals(event, "import") && !python_is_in_main_interpreter())
+		note_other_interpreter();
 	else if (py->is_3_11 &&
 		 (string_equals(event, "sys.setprofile") || string_equals(event, "sys.settrace")))
 		vsperf_python_make_way(string_equals(event, "sys.settrace"));

@@ -106,4 +106,9 @@ bool vsperf_python_drop(struct py_object *result);
 
 #pragma GCC visibility pop
 
+static inline bool python_is_in_main_interpreter(void)
+{
+	return vsperf_python.PyInterpreterState_Get() == vsperf_python.PyInterpreterState_Main();
+}
+
 #endif

@@ -69,11 +69,6 @@ static int on_trace(void *unused, struct py_object *frame, int what, void *argum
 	return take(SLOT_TRACE, frame, what, CALLER_STACK());
 }
 
-static bool is_in_main_interpreter(void)
-{
-	return py->PyInterpreterState_Get() == py->PyInterpreterState_Main();
-}
-
 static void listen_to_thread(void)
 {
 	listener.id = py->PyThreadState_GetID(py->PyThreadState_Get());
@@ -87,8 +82,8 @@ static void listen_to_thread(void)
  */
 static void *allocate_arena(void *context, size_t bytes)
 {
-	if (bytes < LEAST_ARENA_BYTES && py->Py_IsInitialized() && is_in_main_interpreter() &&
-	    methods_are_recorded() &&
+	if (bytes < LEAST_ARENA_BYTES && py->Py_IsInitialized() &&
+	    python_is_in_main_interpreter() && methods_are_recorded() &&
 	    listener.id != py->PyThreadState_GetID(py->PyThreadState_Get()))
 		listen_to_thread();
 	return arenas.allocate(context, bytes);
@@ -108,7 +103,7 @@ void vsperf_python_profile(void)
 
 void vsperf_python_make_way(bool for_trace)
 {
-	if (listener.is_setting || !is_in_main_interpreter())
+	if (listener.is_setting || !python_is_in_main_interpreter())
 		return;
 	listener.is_trace_taken |= for_trace;
 	if (listener.slot != (for_trace ? SLOT_TRACE : SLOT_PROFILE))

@@ -1,6 +1,6 @@
 /*
- * Lends the process a few variables, which a runtime reads as it starts. They are taken back before
- * its managed code runs, so that neither that nor its children see them.
+ * Lends the process a few variables, which a runtime reads as it starts. They are then taken back,
+ * so only a runtime that has made its own copy of the environment still has them.
  */
 #ifndef COLLECTOR_RUNTIME_MANAGED_VARIABLES_H
 #define COLLECTOR_RUNTIME_MANAGED_VARIABLES_H

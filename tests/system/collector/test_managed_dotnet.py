@@ -94,7 +94,7 @@ def test_names_and_lines_are_the_sources(runtime):
         "Add(string, string)": 1,
     }
     row = row_of(trace, "App.Box<T>.Get")
-    assert (row["Source File"], int(row["Line Number"])) == (
+    assert (row["Source File"], int(row["Function Line Number"])) == (
         str(SCENARIOS),
         line_of(SCENARIOS, "Get"),
     )
@@ -205,10 +205,9 @@ def test_an_assembly_that_is_loaded_from_bytes_has_its_names(runtime):
     assert below(scenario(runtime, "FromBytes"), "FromBytes")["Worker > Work > Leaf"] == 2000
 
 
-@both_runtimes
-def test_the_program_sees_none_of_the_variables_that_start_the_adapter(runtime):
-    own = {"MONO_ENV_OPTIONS": "--gc=sgen", "DOTNET_TailCallOpt": "1"}
-    assert "--gc=sgen\n" in scenario(runtime, "Surroundings", env=own).run.stdout
+def test_monos_options_are_the_users_again_when_the_program_runs():
+    for own in ({}, {"MONO_ENV_OPTIONS": "--gc=sgen"}):
+        assert scenario("mono", "Surroundings", env=own).run.stdout.count("MONO_ENV") == len(own)
 
 
 @both_runtimes
@@ -227,7 +226,7 @@ def test_module_and_include_bring_in_the_framework(runtime):
 
 @both_runtimes
 def test_triggers_end_with_their_method_also_when_it_throws(runtime):
-    options = ["/startonly:App.P.ThrowInFinally", "/mark:top,App::P::ThrowInFinally,7"]
+    options = ["/start:inside,App.P.ThrowInFinally", "/mark:top,App::P::ThrowInFinally,7"]
     trace = scenario(runtime, "Exceptions", options=options)
     found = {name: count for name, count in calls(trace).items() if name not in (JIT, COLLECTION)}
     assert found == {"App.P.ThrowInFinally": 100, "App.P.Throw": 150}
@@ -285,10 +284,10 @@ def test_a_runtime_that_cannot_be_traced_runs_unchanged_and_the_report_says_why(
         "/managed",
         runtime,
         program(runtime),
-        "Surroundings",
+        "Calls",
         env=variables,
     )
-    assert done.stdout == run(runtime, "traced.dll", "Surroundings", env=variables).stdout
+    assert done.stdout == run(runtime, "traced.dll", "Calls", env=variables).stdout
     assert len(losses(Trace())) == 1 and why in Trace().summary() and verdict(Trace()) == 1
 
 
@@ -317,7 +316,7 @@ def test_a_published_programs_own_executable_is_traced(runtime):
     run(runtime, "publish", "--disable-build-servers", "-o", "out", env=quiet)
     trace = traced("out/app", env=quiet)
     assert paths(trace, "Program.") == {"Main": 1, "Main > Main.Twice": 2}
-    assert row_of(trace, "Program.Main.Twice")["Line Number"] == "1"
+    assert row_of(trace, "Program.Main.Twice")["Function Line Number"] == "1"
 
 
 @pytest.mark.ci_once

@@ -69,7 +69,10 @@ def test_names_and_lines_are_the_sources(interpreter):
         "resume": 1,
     }
     row = row_of(trace, "traced.names.<lambda>")
-    assert (row["Source File"], int(row["Line Number"])) == (str(SCRIPT), line_of(SCRIPT, "lambda"))
+    assert (row["Source File"], int(row["Function Line Number"])) == (
+        str(SCRIPT),
+        line_of(SCRIPT, "lambda"),
+    )
     assert row["Module Name"] == "traced.py"
 
 
@@ -107,7 +110,7 @@ def test_resuming_a_generator_is_no_call(interpreter):
         "stubborn": 1,
         "stubborn > leaf": 2,
     }
-    assert row_of(trace, "traced.squares")["Max Elapsed Inclusive Time"] == ""
+    assert row_of(trace, "traced.squares")["Max Elapsed Inclusive Time"] == "0"
 
 
 @every_python
@@ -236,7 +239,7 @@ def test_a_spec_that_matches_nothing_gets_a_suggestion(interpreter):
 
 @both_pythons
 def test_triggers_act_around_the_outermost_call(interpreter):
-    options = ["/startonly:traced.thrower", "/mark:top,traced::thrower,7"]
+    options = ["/start:inside,traced.thrower", "/mark:top,traced::thrower,7"]
     trace = scenario(interpreter, "exceptions", options=options)
     assert counts(trace, "thrower", "leaf") == [300, 300]
     assert [mark["marker"] for mark in trace.records("mark")] == ["7"] * 100
@@ -247,7 +250,7 @@ def test_triggers_act_around_the_outermost_call(interpreter):
 @both_pythons
 def test_cprofile_works_beside_it(interpreter):
     trace = scenario(interpreter, "profiled")
-    assert trace.run.stdout == "[10]\n" and below(trace, "profiled") == {
+    assert trace.run.stdout == "10\n" and below(trace, "profiled") == {
         "work": 2,
         "work > leaf": 30,
     }
@@ -289,7 +292,7 @@ def test_an_embedded_interpreter_is_recorded_each_time_that_it_starts():
 
 @both_pythons
 def test_without_the_option_vsperf_ends_by_naming_it(interpreter):
-    done = run("vsperf", "/output:out.vsp", "/include:nothing!*", interpreter, SCRIPT, "calls")
+    done = run("vsperf", "/output:out.vsp", "/exclude:*", interpreter, SCRIPT, "calls")
     assert done.stderr.endswith("Python was loaded; to record its functions, add /managed\n")
     assert not calls(Trace())
 
@@ -395,7 +398,7 @@ def test_a_real_packages_counts_are_cprofiles_but_for_resumptions(interpreter):
     found = {}
     for row in traced(interpreter, "highlight.py", env=seed).table("function"):
         name = row["Function Name"].rpartition(".")[2]
-        place = f"{row['Source File']}:{row['Line Number']}:{name}"
+        place = f"{row['Source File']}:{row['Function Line Number']}:{name}"
         if "/pygments/" in place:
             found[place] = found.get(place, 0) + int(row["Number of Calls"])
     assert len(found) > 100 and sum(found.values()) > 5000 and found.keys() == expected.keys()
