@@ -256,7 +256,7 @@ enum vsp_status encoder_add(struct encoder *encoder, const struct vsp_event *eve
 
 static uint64_t run_events(const struct event_run *run)
 {
-	return 2 * (uint64_t)run->calls - run->opened + run->closed;
+	return 2 * ((uint64_t)run->calls + run->resumes) - run->opened + run->closed;
 }
 
 bool encoder_fits_run(const struct encoder *encoder, const struct event_run *run)

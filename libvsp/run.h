@@ -1,6 +1,7 @@
 /*
- * The monitor's short cut into the writer: a run of entries and exits that is encoded as it is
- * made. Its maker vouches for the ids, and that a frame is open between any two of its events.
+ * The monitor's short cut into the writer: a run of events that open and close frames, which is
+ * encoded as it is made. Its maker vouches for the ids, and that a frame is open between any two of
+ * its events.
  */
 #ifndef VSP_RUN_H
 #define VSP_RUN_H
@@ -20,7 +21,7 @@ struct event_run {
 	struct run_cursor from, to;
 	uint64_t start_ns, end_ns; /* of the event before it, and of its last */
 	uint32_t step_ns;
-	uint32_t calls;
+	uint32_t calls, resumes;
 	uint32_t closed;	/* frames that were open before it */
 	uint32_t opened;	/* frames that it leaves open */
 	const uint32_t *frames; /* their functions, outermost first */
@@ -58,6 +59,19 @@ static inline void run_add_entry(struct run_cursor *cursor, uint32_t function, u
 	cursor->codes = __builtin_expect(code < RUN_STEPS_END, 1) ?
 				run_store_short(cursor->codes, code) :
 				store_varint(cursor->codes, code);
+	run_add_time(cursor, steps);
+}
+
+static inline void run_add_leave(struct run_cursor *cursor, uint32_t steps)
+{
+	*cursor->codes++ = CODE_LEAVE;
+	run_add_time(cursor, steps);
+}
+
+static inline void run_add_resume(struct run_cursor *cursor, uint32_t function, uint32_t steps)
+{
+	*cursor->codes++ = CODE_RESUME;
+	cursor->codes = store_varint(cursor->codes, function);
 	run_add_time(cursor, steps);
 }
 

@@ -5,7 +5,7 @@ unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_reports \
 	tests/unit/failing_container tests/unit/funcspec tests/unit/text
 if COLLECTOR
 unit_tests += tests/unit/bound tests/unit/descriptor tests/unit/filter tests/unit/sampled tests/unit/stacks \
-	tests/unit/stacks_model
+	tests/unit/stacks_methods tests/unit/stacks_model
 endif
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)
@@ -37,6 +37,8 @@ tests_unit_sampled_LDADD = $(unit_libraries)
 rig_sources = tests/support/stack_rig.c tests/support/stack_rig.h
 tests_unit_stacks_SOURCES = tests/unit/stacks.c $(rig_sources)
 tests_unit_stacks_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
+tests_unit_stacks_methods_SOURCES = tests/unit/stacks_methods.c $(rig_sources)
+tests_unit_stacks_methods_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
 tests_unit_stacks_model_SOURCES = tests/unit/stacks_model.c $(rig_sources)
 tests_unit_stacks_model_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
 tests_unit_text_LDADD = $(unit_libraries)

@@ -38,6 +38,8 @@ static void define_function(struct rig *rig, char letter)
 	recorder_put(&rig->recorder, FUNCTION, function, .id = id, .name = { &letter, 1 });
 	for (int source = SOURCE_HOOKS; source < CALL_SOURCES; source++)
 		rig->ids.sources[rig_id(source, letter)] = (uint8_t)source;
+	for (int source = SOURCE_DOTNET; call_source_is_managed(source); source++)
+		rig->ids.method_ids[rig_id(source, letter)] = id;
 	rig->ids.sources[rig_id(RIG_PART, letter)] = SOURCE_BINARY;
 	rig->ids.hook_ids[rig_id(SOURCE_HOOKS, letter)] = id;
 	rig->ids.binary_ids[rig_id(SOURCE_BINARY, letter)] = id;
@@ -110,6 +112,12 @@ void rig_take(struct rig *rig, int thread, uint64_t cell, uint64_t stack_base)
 		assert_true(frames_hidden(stacks, &probe));
 	else if (source == SOURCE_BINARY)
 		assert_true(frames_enter_binary(stacks, &probe, kind == CELL_TAIL));
+	else if (call_source_is_managed(source) && kind == CELL_EXIT)
+		frames_exit_method(stacks, &probe);
+	else if (call_source_is_managed(source))
+		assert_true(frames_enter_method(
+			stacks, &probe,
+			kind == CELL_RESUME || rig->ids.method_ids[probe.id] & METHOD_RESUMES));
 	else if (kind == CELL_EXIT)
 		(source == SOURCE_HOOKS ? frames_exit_hook : frames_exit_token)(stacks, &probe);
 	else

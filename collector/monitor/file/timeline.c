@@ -81,20 +81,20 @@ struct run_cursor timeline_run_room(struct timeline *timeline, size_t events)
 }
 
 void timeline_add_run(struct timeline *timeline, struct run_cursor end, uint64_t end_ns,
-		      uint32_t calls, uint32_t closed)
+		      struct run_counts counts)
 {
 	size_t frames_before =
 		timeline->runs.count ? timeline->runs.items[timeline->runs.count - 1].frames : 0;
 
-	timeline->timed.depth += timeline->run_frames.count - frames_before - closed;
+	timeline->timed.depth += timeline->run_frames.count - frames_before - counts.closed;
 	timeline->run_codes.count = end.codes - timeline->run_codes.items;
 	timeline->run_times.count = end.times - timeline->run_times.items;
 	timeline_add(timeline, (enum vsp_event_kind)EVENT_RUN, end_ns,
 		     (uint32_t)timeline->runs.count);
 	array_push(timeline->runs,
 		   (struct held_run){ timeline->run_codes.count, timeline->run_times.count,
-				      timeline->run_frames.count, calls, closed });
-	timeline->recorder->calls += calls;
+				      timeline->run_frames.count, counts });
+	timeline->recorder->calls += counts.calls;
 }
 
 void timeline_stall(struct timeline *timeline, uint64_t time_ns)
@@ -179,8 +179,9 @@ static void write_run(const struct timeline *timeline, size_t index)
 					  .start_ns = time_before(timeline, index),
 					  .end_ns = event->time_ns,
 					  .step_ns = timeline->recorder->clock->step_ns,
-					  .calls = to->calls,
-					  .closed = to->closed,
+					  .calls = to->counts.calls,
+					  .resumes = to->counts.resumes,
+					  .closed = to->counts.closed,
 					  .opened = (uint32_t)(to->frames - from.frames),
 					  .frames = to->frames ? timeline->run_frames.items +
 									 from.frames :

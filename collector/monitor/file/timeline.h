@@ -17,10 +17,15 @@ enum {
 	SHORTEST_WAIT_NS = 1200,
 };
 
+/* As in struct event_run. */
+struct run_counts {
+	uint32_t calls, resumes, closed;
+};
+
 /* Where a run ends in each of the timeline's arrays. */
 struct held_run {
 	size_t codes, times, frames;
-	uint32_t calls, closed;
+	struct run_counts counts;
 };
 
 struct cpu_reading {
@@ -59,7 +64,7 @@ void timeline_add_escape(struct timeline *timeline, uint64_t time_ns, const stru
 struct run_cursor timeline_run_room(struct timeline *timeline, size_t events);
 /* Hold the run that was written there, up to end. Its frames are in run_frames already. */
 void timeline_add_run(struct timeline *timeline, struct run_cursor end, uint64_t end_ns,
-		      uint32_t calls, uint32_t closed);
+		      struct run_counts counts);
 
 /* Everything since the latest event, up to time_ns, was spent in the runtime. */
 void timeline_stall(struct timeline *timeline, uint64_t time_ns);

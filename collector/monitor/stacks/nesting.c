@@ -40,7 +40,7 @@ struct place {
 	struct frame *plain; /* the frames above this one are shown, and were opened in this run */
 	struct run_cursor out;
 	uint64_t steps;
-	uint32_t calls, closed;
+	uint32_t calls, resumes, closed;
 	bool records; /* a constant in each loop */
 };
 
@@ -56,7 +56,7 @@ ALWAYS_INLINE size_t chain_length(const struct batch *batch, const struct frame 
 }
 
 /* Returns the steps that the next event of the same time has still to give. */
-ALWAYS_INLINE uint32_t pop(struct place *at, uint32_t steps)
+ALWAYS_INLINE uint32_t pop_as(struct place *at, uint32_t steps, bool leaves)
 {
 	bool shown = at->top->function;
 
@@ -72,8 +72,13 @@ ALWAYS_INLINE uint32_t pop(struct place *at, uint32_t steps)
 	}
 	if (unlikely(!shown))
 		return steps;
-	run_add_exit(&at->out, steps);
+	(leaves ? run_add_leave : run_add_exit)(&at->out, steps);
 	return 0;
+}
+
+ALWAYS_INLINE uint32_t pop(struct place *at, uint32_t steps)
+{
+	return pop_as(at, steps, false);
 }
 
 ALWAYS_INLINE void push(struct place *at, struct frame frame, uint32_t steps)
@@ -168,28 +173,44 @@ ALWAYS_INLINE bool take_hook(const struct batch *batch, struct place *at, uint64
 	return true;
 }
 
-/* A method that suspends has the sign bit, as one that is excluded does. */
+ALWAYS_INLINE bool take_method_exit(const struct batch *batch, struct place *at, uint32_t method,
+				    uint32_t *steps)
+{
+	if (unlikely(at->top == batch->first_frame || !at->top->function))
+		return false;
+	*steps = pop_as(at, *steps, method & METHOD_SUSPENDS);
+	return true;
+}
+
+/* A body that lies in its own method, or may follow another async one, is left to frames.h. */
 ALWAYS_INLINE bool take_method(const struct batch *batch, struct place *at, uint64_t what,
 			       uint64_t address, uint32_t *steps)
 {
-	bool is_exit = what == at->top->id;
-	uint64_t id = is_exit ? what : what - (CELL_ENTER << CELL_FUNCTION_BITS);
+	uint64_t kind = what >> CELL_FUNCTION_BITS;
+	uint32_t id = what & CELL_ID_MASK, method = batch->file_ids[id];
+	uint32_t function = method & ~METHOD_BITS;
+	bool has_address = call_source_has_addresses(batch->source);
 
-	if (unlikely(id >> CELL_FUNCTION_BITS || (int32_t)batch->file_ids[id] <= 0 ||
-		     batch->sources[id] != batch->source))
+	if (unlikely(!method || method & METHOD_CONTINUES || batch->sources[id] != batch->source))
 		return false;
-	if (!call_source_has_addresses(batch->source))
-		address = at->top->address;
-	else if (unlikely(is_exit ? address != at->top->address : address >= at->top->address))
+	if (what == at->top->id)
+		return likely(!has_address || address == at->top->address) &&
+		       take_method_exit(batch, at, method, steps);
+	if (unlikely((kind != CELL_ENTER && kind != CELL_RESUME) || at->top >= batch->last_frame ||
+		     (has_address && address >= at->top->address) ||
+		     (method & METHOD_RESUMES && id != at->top->id &&
+		      (batch->file_ids[at->top->id] & ~METHOD_BITS) == function) ||
+		     deadline_of(&batch->deadlines, function)))
 		return false;
-	if (is_exit && at->top != batch->first_frame) {
-		*steps = pop(at, *steps);
-		return true;
+	at->top[1] = (struct frame){ has_address ? address : at->top->address, 0, id, function };
+	at->top++;
+	if (at->records && kind == CELL_ENTER && !(method & METHOD_RESUMES)) {
+		run_add_entry(&at->out, function, *steps);
+		at->calls++;
+	} else if (at->records) {
+		run_add_resume(&at->out, function, *steps);
+		at->resumes++;
 	}
-	if (unlikely(is_exit || at->top >= batch->last_frame ||
-		     deadline_of(&batch->deadlines, batch->file_ids[id])))
-		return false;
-	push(at, (struct frame){ address, 0, (uint32_t)id, batch->file_ids[id] }, *steps);
 	*steps = 0;
 	return true;
 }
@@ -430,7 +451,7 @@ size_t nesting_take(struct thread_stacks *stacks, struct cell_span span,
 	for (const struct frame *frame = to.lowest + 1; frame <= to.top; frame++)
 		if (frame->function)
 			array_push(timeline->run_frames, frame->function);
-	timeline_add_run(timeline, to.out, (window_steps + to.steps) * clock->step_ns, to.calls,
-			 to.closed);
+	timeline_add_run(timeline, to.out, (window_steps + to.steps) * clock->step_ns,
+			 (struct run_counts){ to.calls, to.resumes, to.closed });
 	return to.cell - from.cell;
 }

@@ -226,7 +226,7 @@ def test_module_and_include_bring_in_the_framework(runtime):
 
 @both_runtimes
 def test_triggers_end_with_their_method_also_when_it_throws(runtime):
-    options = ["/start:inside,App.P.ThrowInFinally", "/mark:top,App::P::ThrowInFinally,7"]
+    options = ["/start:outside,App.P.ThrowInFinally", "/mark:top,App::P::ThrowInFinally,7"]
     trace = scenario(runtime, "Exceptions", options=options)
     found = {name: count for name, count in calls(trace).items() if name not in (JIT, COLLECTION)}
     assert found == {"App.P.ThrowInFinally": 100, "App.P.Throw": 150}

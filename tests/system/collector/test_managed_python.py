@@ -239,7 +239,7 @@ def test_a_spec_that_matches_nothing_gets_a_suggestion(interpreter):
 
 @both_pythons
 def test_triggers_act_around_the_outermost_call(interpreter):
-    options = ["/start:inside,traced.thrower", "/mark:top,traced::thrower,7"]
+    options = ["/start:outside,traced.thrower", "/mark:top,traced::thrower,7"]
     trace = scenario(interpreter, "exceptions", options=options)
     assert counts(trace, "thrower", "leaf") == [300, 300]
     assert [mark["marker"] for mark in trace.records("mark")] == ["7"] * 100
