@@ -126,7 +126,7 @@ static bool learn_new_nodes(struct walker *walker)
 	return true;
 }
 
-bool calls_open(struct walker *walker, bool counted)
+bool calls_open(struct walker *walker, bool counted, bool has_probes)
 {
 	const struct facts *facts;
 	struct call *call;
@@ -135,13 +135,13 @@ bool calls_open(struct walker *walker, bool counted)
 	    !(call = array_add(walker->stack.all)))
 		return false;
 	facts = &walker->facts.items[walker->node];
-	*call = (struct call){ .own.probes_ps = counted ? facts->inner_ps : 0,
+	*call = (struct call){ .own.probes_ps = has_probes ? facts->inner_ps : 0,
 			       .start_ns = walker->time_ns,
 			       .function = facts->function,
 			       .whole = counted,
 			       .outermost = !walker->open_calls[facts->function]++,
 			       .hidden = facts->hidden };
-	if (counted && call != walker->stack.all.items)
+	if (has_probes && call != walker->stack.all.items)
 		call[-1].own.probes_ps += facts->outer_ps;
 	return true;
 }

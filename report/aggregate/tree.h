@@ -69,6 +69,17 @@ static inline void node_add(struct node *sum, const struct node *node)
 	sum->error_ps += node->error_ps;
 }
 
+/* A root gets none: time there, with no function open, counts nowhere. */
+static inline void node_add_probes(struct node *node, uint64_t calls, uint64_t cost_ps,
+				   uint64_t error_ps)
+{
+	if (node->parent) {
+		node->probes_ps += calls * cost_ps;
+		/* Rounded down first, so the sum is the same however calls are shared out. */
+		node->error_ps += calls * (error_ps / 2);
+	}
+}
+
 /* Add the sums of one node, and its extremes. */
 void tree_add_node(struct tree *into, uint32_t target, const struct tree *from, size_t source);
 

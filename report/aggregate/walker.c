@@ -189,6 +189,22 @@ static bool advance(struct walker *walker, const struct vsp_event *event)
 	return note_wait(walker, event, amount_ns);
 }
 
+/* A managed function goes on after a yield or an await through the probes that a call takes. */
+static bool charge_resumption(struct walker *walker)
+{
+	const struct trace_file *file = &walker->trace->files.items[walker->file];
+	struct node *nodes = walker->sums.forest.nodes.items, *node = &nodes[walker->node];
+	uint32_t source =
+		walker->trace->functions.items[file_function(file, node->function)].source;
+	const struct probe_cost *cost = &file->costs[source];
+
+	if (!source_is_managed(source))
+		return false;
+	node_add_probes(node, 1, cost->inner_ps, cost->error_ps);
+	node_add_probes(&nodes[node->parent], 1, cost->outer_ps, cost->error_ps);
+	return true;
+}
+
 static bool take_event(struct walker *walker, const struct vsp_event *event)
 {
 	bool single = walker->query->single_calls, counted = event->kind == VSP_EVENT_ENTER;
@@ -198,10 +214,13 @@ static bool take_event(struct walker *walker, const struct vsp_event *event)
 	else if (!advance(walker, event))
 		return false;
 	if (counted || event->kind == VSP_EVENT_RESUME) {
+		bool has_probes;
+
 		if (!walker_descend(walker, (uint32_t)event->as.value))
 			return false;
 		walker->sums.forest.nodes.items[walker->node].calls += counted;
-		return !single || calls_open(walker, counted);
+		has_probes = counted || charge_resumption(walker);
+		return !single || calls_open(walker, counted, has_probes);
 	}
 	if (event->kind == VSP_EVENT_EXIT || event->kind == VSP_EVENT_LEAVE) {
 		if (single && !calls_close(walker, event->kind == VSP_EVENT_EXIT))
@@ -277,7 +296,7 @@ static bool begin_at(struct walker *walker, const struct vsp_chunk *chunk)
 	ok = choose_root(walker);
 	for (uint32_t i = 0; ok && i < chunk->depth; i++) {
 		ok = walker_descend(walker, stack[i]) &&
-		     (!walker->query->single_calls || calls_open(walker, false));
+		     (!walker->query->single_calls || calls_open(walker, false, false));
 		if (ok && walker->query->single_calls)
 			walker->stack.all.items[i].whole = first;
 	}

@@ -112,7 +112,7 @@ bool walker_descend(struct walker *walker, uint32_t function_id);
 bool walker_take_escape(struct walker *walker, const struct vsp_event *event);
 
 /* single_calls.c. These act at walker->node, and return false for lack of memory. */
-bool calls_open(struct walker *walker, bool counted);
+bool calls_open(struct walker *walker, bool counted, bool has_probes);
 bool calls_close(struct walker *walker, bool ended);
 void calls_forget(struct walker *walker);
 bool calls_end_batch(struct walker *walker);

@@ -130,16 +130,6 @@ static enum vsp_status work_together(struct worker *workers, size_t count, struc
 	return VSP_OK;
 }
 
-/* A root gets none: time there, with no function open, counts nowhere. */
-static void add_probes(struct node *node, uint64_t calls, uint64_t cost_ps, uint64_t error_ps)
-{
-	if (node->parent) {
-		node->probes_ps += calls * cost_ps;
-		/* Rounded down first, so the sum is the same however calls are shared out. */
-		node->error_ps += calls * (error_ps / 2);
-	}
-}
-
 /*
  * Returns the node that it is added to, which is its caller's if it is hidden; 0 for lack of
  * memory.
@@ -163,8 +153,8 @@ static uint32_t add_node(struct tree *into, uint32_t caller, const struct walker
 		tree_add_node(into, target, &walker->sums.forest, index);
 		into->nodes.items[target].calls -= hidden ? node->calls : 0;
 	}
-	add_probes(&into->nodes.items[target], node->calls, cost->inner_ps, cost->error_ps);
-	add_probes(&into->nodes.items[caller], node->calls, cost->outer_ps, cost->error_ps);
+	node_add_probes(&into->nodes.items[target], node->calls, cost->inner_ps, cost->error_ps);
+	node_add_probes(&into->nodes.items[caller], node->calls, cost->outer_ps, cost->error_ps);
 	return target;
 }
 

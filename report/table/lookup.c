@@ -36,7 +36,7 @@ static void search_name(struct lookup *lookup, uint32_t function, const char *na
 
 		/* In Python's app.resume, app is a module and no function. */
 		if (match->is_by_stem &&
-		    lookup->trace->functions.items[function].source > VSP_SOURCE_BINARY)
+		    source_is_managed(lookup->trace->functions.items[function].source))
 			continue;
 		if (hits->all.count && hits->all.items[hits->all.count - 1].function == function)
 			hits->all.items[hits->all.count - 1].is_part &= hit.is_part;

@@ -61,7 +61,7 @@ from .second_reader import (
 STORED, DEFLATE = 0, 1
 TYPES = {name: number for number, name in NAMES.items()}
 WORDS = {
-    "source": ("none", "hooks", "tokens", "binary"),
+    "source": ("none", "hooks", "tokens", "binary", "dotnet", "mono", "python"),
     "ending": ("unknown", "exited", "killed", "running"),
     "state": ("probed", "skipped", "unprobed", "counted", "sampled", "inlined"),
     "origin": ("program", "program-at", "command", "timer"),

@@ -116,3 +116,38 @@ def test_a_name_is_shortened_by_whole_pieces(name):
     for short in shown:
         assert short.count("<") == short.replace("->", "").count(">"), short
         assert "::::" not in short and not short.startswith("::") and not short.endswith("::")
+
+
+def python_trace(*events):
+    names = ["app.main", "app.resume", "app.Box.get.<lambda>"]
+    lines = ["vsp", "calibration source=python inner=100000 outer=200000"]
+    lines += ["module id=1 path=/app.py source=python", "process id=1 pid=1 path=/bin/python3"]
+    lines += ["thread id=1 process=1 tid=1"]
+    lines += [
+        f'function id={n} module=1 address={n} source=python name="{name}"'
+        for n, name in enumerate(names, 1)
+    ]
+    ending = "process-end process=1 time=10000 ending=exited code=0"
+    return assemble("\n".join([*lines, "events thread=1", *events, ending, "end", ""]))
+
+
+def test_a_dotted_name_answers_to_dots_and_to_colons_and_has_no_suffix():
+    events = ["0 enter 1", "1000 enter 2", "2000 exit", "3000 enter 3", "4000 exit", "9000 exit"]
+    trace = python_trace(*events)
+    for spec in ("app.resume", "app::resume", "app::*::<lambda>", "app.Box.get.<lambda>"):
+        check(trace, f'Function="{spec.replace("<", "&lt;")}" MaxCalls="1"', status=0)
+        check(trace, f'Function="{spec.replace("<", "&lt;")}" MaxCalls="0"', status=1)
+    for spec in ("app", "app.Box.get."):
+        assert (
+            "matches no function" in run("vsperfreport", trace, f"/callers:{spec}", status=2).stderr
+        )
+
+
+@pytest.mark.parametrize("options", [[], ["/justmycode"]])
+def test_resuming_a_managed_function_costs_the_probes_of_a_call(options):
+    events = ["0 enter 1", "1000 enter 2", "2000 leave", "3000 resume 2", "4000 leave", "9000 exit"]
+    rows = {row["Function Name"]: row for row in table(python_trace(*events), "function", *options)}
+    assert rows["app.resume"]["Number of Calls"] == "1"
+    assert int(rows["app.resume"]["Elapsed Exclusive Time"]) == 2000 - 2 * 100
+    assert int(rows["app.main"]["Elapsed Exclusive Time"]) == 7000 - 100 - 2 * 200
+    assert int(rows["app.main"]["Max Elapsed Inclusive Time"]) == 9000 - 100 - 2 * 300
