@@ -20,6 +20,18 @@ enum escape_kind {
 	ESCAPE_CALLS,
 	/* So many nanoseconds of the off-CPU event just before were spent waiting for a core. */
 	ESCAPE_READY,
+	/*
+	 * Measures of the call that is open, as its own. Any number of quadruples: an enum
+	 * vsp_measure, a subject or 0, a count and an amount.
+	 */
+	ESCAPE_MEASURES,
+	/*
+	 * The arguments of the call that is open, soon after its entry. Any number of pairs of
+	 * texts, each a length and its bytes: a name, and a value as C would write it.
+	 */
+	ESCAPE_ARGUMENTS,
+	/* Its result, just before its exit: one such text. */
+	ESCAPE_RESULT,
 };
 
 #endif

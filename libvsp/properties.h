@@ -29,6 +29,12 @@
 #define PROPERTY_LIBCALLS "libcalls" /* the path of a module whose library calls had probes */
 #define PROPERTY_VSINSTR "vsinstr"   /* an option that vsinstr left in a module */
 
+/* The measures that were asked for. A recording without one does not know them. */
+#define PROPERTY_ALLOCS "allocs"
+#define PROPERTY_LOCKS "locks"
+#define PROPERTY_COUNTER "counter" /* a counter's name */
+#define PROPERTY_CAPTURE "capture" /* a FuncSpec whose arguments and results are there */
+
 /* The bytes that /maxsize allowed, and why recording stopped early: "maxsize" or "disk". */
 #define PROPERTY_MAX_SIZE "maxsize"
 #define PROPERTY_STOPPED "stopped"

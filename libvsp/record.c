@@ -13,6 +13,11 @@ static const char *const states[] = { "probed",	 "skipped", "unprobed", "counted
 static const char *const endings[] = { "unknown", "exited", "killed", "running", NULL };
 static const char *const origins[] = { "program", "program-at", "command", "timer", NULL };
 static const char *const notices[] = { "warning", "loss", "marks-reserved", "marks-off", NULL };
+static const char *const subjects[] = {
+	"mutex", "rwlock", "semaphore", "condition", "counter", NULL
+};
+static const char *const measures[] = { "none",	     "allocated", "peak",    "leaked", "lock-wait",
+					"lock-held", "idle-wait", "counted", NULL };
 
 #define AT(member) offsetof(struct vsp_record, as.member)
 #define FIELD(label, member, how)                                          \
@@ -75,7 +80,9 @@ static const struct record_layout layouts[RECORD_TYPE_END] = {
 		ID("process", process_end.process, REQUIRES, PROCESS),
 		FIELD("time", process_end.time_ns, TIME),
 		WORD("ending", process_end.ending, endings),
-		FIELD("code", process_end.code, NUMBER)),
+		FIELD("code", process_end.code, NUMBER),
+		FIELD("cpu", process_end.cpu_ns, NUMBER),
+		FIELD("peak", process_end.peak_bytes, NUMBER)),
 	[VSP_RECORD_THREAD] = LAYOUT("thread",
 		ID("id", thread.id, DEFINES, THREAD),
 		FIELD("time", thread.time_ns, TIME),
@@ -202,6 +209,20 @@ static const struct record_layout layouts[RECORD_TYPE_END] = {
 		SUM("offset", tally.offset, SIGNED),
 		SUM("count", tally.count, NUMBER),
 		SUM("amount", tally.ns, NUMBER)),
+	[VSP_RECORD_SUBJECT] = LAYOUT("subject",
+		ID("id", subject.id, DEFINES, SUBJECT),
+		WORD("kind", subject.kind, subjects),
+		FIELD("name", subject.name, TEXT),
+		FIELD("file", subject.file, TEXT),
+		FIELD("line", subject.line, NUMBER)),
+	[VSP_RECORD_CHARGE] = LAYOUT("charge",
+		FIELD("time", charge.time_ns, TIME),
+		ID("thread", charge.thread, REQUIRES, THREAD),
+		WORD("measure", charge.measure, measures),
+		ID("subject", charge.subject, MAY_USE, SUBJECT),
+		FIELD("count", charge.count, NUMBER),
+		FIELD("amount", charge.amount, NUMBER),
+		FIELD("frames", charge.frames, BYTES)),
 };
 /* clang-format on */
 

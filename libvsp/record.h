@@ -17,7 +17,14 @@ enum field_kind {
 	FIELD_BYTES,
 };
 
-enum id_space { SPACE_PROCESS, SPACE_THREAD, SPACE_MODULE, SPACE_FUNCTION, SPACE_COUNT };
+enum id_space {
+	SPACE_PROCESS,
+	SPACE_THREAD,
+	SPACE_MODULE,
+	SPACE_FUNCTION,
+	SPACE_SUBJECT,
+	SPACE_COUNT
+};
 
 struct field {
 	const char *name;

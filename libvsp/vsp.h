@@ -61,8 +61,9 @@ struct vsp_header {
 };
 
 /*
- * Records: everything but events. Processes, threads, modules and functions are each numbered
- * from 1 without gaps, and 0 stands for none. A second record with one id replaces the first.
+ * Records: everything but events. Processes, threads, modules, functions and subjects are each
+ * numbered from 1 without gaps, and 0 stands for none. A second record with one id replaces the
+ * first.
  */
 
 enum vsp_record_type {
@@ -80,7 +81,9 @@ enum vsp_record_type {
 	VSP_RECORD_NAME,
 	VSP_RECORD_CONTROL,
 	VSP_RECORD_NOTICE,
-	VSP_RECORD_LINE = 21
+	VSP_RECORD_LINE = 21,
+	VSP_RECORD_SUBJECT = 23,
+	VSP_RECORD_CHARGE
 };
 
 enum vsp_source {
@@ -111,6 +114,26 @@ enum vsp_notice_kind {
 	VSP_NOTICE_MARKS_OFF
 };
 
+/* What a call can carry beside its time. Each is a count and an amount. */
+enum vsp_measure {
+	VSP_MEASURE_NONE,
+	VSP_MEASURE_ALLOCATED, /* blocks and bytes */
+	VSP_MEASURE_PEAK,      /* those of them that were live when their process had the most */
+	VSP_MEASURE_LEAKED,    /* and those that were never freed */
+	VSP_MEASURE_LOCK_WAIT, /* waits for a lock, and nanoseconds */
+	VSP_MEASURE_LOCK_HELD, /* holds of a lock that others waited for, and their nanoseconds */
+	VSP_MEASURE_IDLE_WAIT, /* waits for work, and nanoseconds */
+	VSP_MEASURE_COUNTED    /* no count, and a counter's events */
+};
+
+enum vsp_subject_kind {
+	VSP_SUBJECT_MUTEX,
+	VSP_SUBJECT_RWLOCK,
+	VSP_SUBJECT_SEMAPHORE,
+	VSP_SUBJECT_CONDITION,
+	VSP_SUBJECT_COUNTER
+};
+
 struct vsp_property {
 	struct vsp_text key, value;
 };
@@ -130,6 +153,7 @@ struct vsp_process {
 
 struct vsp_process_end {
 	uint64_t process, time_ns, ending, code;
+	uint64_t cpu_ns, peak_bytes; /* its own, without its children's; 0 if unknown */
 };
 
 struct vsp_thread {
@@ -192,6 +216,19 @@ struct vsp_line {
 	uint64_t own_line;
 };
 
+/* A lock or a counter, which a measure is about. */
+struct vsp_subject {
+	uint64_t id, kind;
+	struct vsp_text name, file;
+	uint64_t line;
+};
+
+/* A measure that is known only later: it belongs to a call path that a thread had at a time. */
+struct vsp_charge {
+	uint64_t time_ns, thread, measure, subject, count, amount;
+	struct vsp_text frames; /* functions' ids as varints, outermost first */
+};
+
 /* Start from zeroes: later versions add fields within room. */
 struct vsp_record {
 	uint64_t type;
@@ -213,6 +250,8 @@ struct vsp_record {
 		struct vsp_control control;
 		struct vsp_notice notice;
 		struct vsp_line line;
+		struct vsp_subject subject;
+		struct vsp_charge charge;
 	} as;
 };
 
