@@ -26,6 +26,7 @@ protocol_sources = \
 	collector/protocol/descriptor.h \
 	collector/protocol/function_table.c \
 	collector/protocol/managed.h \
+	collector/protocol/measures.h \
 	collector/protocol/needed_calls.h \
 	collector/protocol/obstacle.h \
 	collector/protocol/plan.h \
@@ -49,6 +50,8 @@ libvsperf_la_SOURCES = \
 	collector/runtime/tokens.c \
 	collector/runtime/arch/arch.h \
 	collector/runtime/arch/patch.h \
+	collector/runtime/core/allocations.c \
+	collector/runtime/core/allocations.h \
 	collector/runtime/core/code.c \
 	collector/runtime/core/code.h \
 	collector/runtime/core/connection.c \
@@ -69,6 +72,8 @@ libvsperf_la_SOURCES = \
 	collector/runtime/core/memory.h \
 	collector/runtime/core/methods.c \
 	collector/runtime/core/methods.h \
+	collector/runtime/core/notes.c \
+	collector/runtime/core/notes.h \
 	collector/runtime/core/probe.c \
 	collector/runtime/core/probe.h \
 	collector/runtime/core/process.c \
@@ -90,8 +95,14 @@ libvsperf_la_SOURCES = \
 	collector/runtime/core/timer.h \
 	collector/runtime/core/triggers.c \
 	collector/runtime/core/triggers.h \
+	collector/runtime/core/usage.c \
+	collector/runtime/core/usage.h \
+	collector/runtime/core/values.c \
+	collector/runtime/core/values.h \
 	collector/runtime/core/views.c \
 	collector/runtime/core/views.h \
+	collector/runtime/core/waits.c \
+	collector/runtime/core/waits.h \
 	collector/runtime/linking/confining.c \
 	collector/runtime/linking/confining.h \
 	collector/runtime/linking/dynamic.c \
@@ -104,6 +115,8 @@ libvsperf_la_SOURCES = \
 	collector/runtime/linking/launching.h \
 	collector/runtime/linking/loader.c \
 	collector/runtime/linking/loader.h \
+	collector/runtime/linking/locks.c \
+	collector/runtime/linking/locks.h \
 	collector/runtime/linking/module_list.h \
 	collector/runtime/linking/modules.c \
 	collector/runtime/linking/modules.h \
@@ -141,6 +154,7 @@ if X86_64
 libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/binary.h \
 	collector/runtime/arch/x86_64/binary_probe.S \
+	collector/runtime/arch/x86_64/captures.c \
 	collector/runtime/arch/x86_64/clr_hooks.S \
 	collector/runtime/arch/x86_64/counter.inc \
 	collector/runtime/arch/x86_64/finisher.c \
@@ -154,6 +168,7 @@ libvsperf_la_SOURCES += \
 	collector/runtime/arch/x86_64/lookup.c \
 	collector/runtime/arch/x86_64/lookup.h \
 	collector/runtime/arch/x86_64/lookups.c \
+	collector/runtime/arch/x86_64/observers.inc \
 	collector/runtime/arch/x86_64/pairs.c \
 	collector/runtime/arch/x86_64/patch.c \
 	collector/runtime/arch/x86_64/patcher.c \
@@ -197,6 +212,8 @@ libmonitor_la_SOURCES = \
 	collector/cli/client.h \
 	collector/cli/daemon.c \
 	collector/cli/daemon.h \
+	collector/cli/measure_options.c \
+	collector/cli/measure_options.h \
 	collector/cli/settings.c \
 	collector/cli/settings.h \
 	collector/cli/targets.c \
@@ -279,6 +296,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/attach/trampoline.h \
 	collector/monitor/attach/transfers.c \
 	collector/monitor/attach/transfers.h \
+	collector/monitor/catalog/captures.c \
+	collector/monitor/catalog/captures.h \
 	collector/monitor/catalog/catalog.c \
 	collector/monitor/catalog/catalog.h \
 	collector/monitor/catalog/coverage.c \
@@ -289,6 +308,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/catalog/fetch.h \
 	collector/monitor/catalog/functions.c \
 	collector/monitor/catalog/functions.h \
+	collector/monitor/catalog/heap_functions.c \
+	collector/monitor/catalog/heap_functions.h \
 	collector/monitor/catalog/leaping.c \
 	collector/monitor/catalog/leaping.h \
 	collector/monitor/catalog/limiter.c \
@@ -303,6 +324,7 @@ libmonitor_la_SOURCES = \
 	collector/monitor/catalog/tokens.h \
 	collector/monitor/drain/cells.h \
 	collector/monitor/drain/messages.c \
+	collector/monitor/drain/notes.c \
 	collector/monitor/drain/probes.c \
 	collector/monitor/drain/ring.c \
 	collector/monitor/drain/ring.h \
@@ -315,6 +337,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/file/escape.h \
 	collector/monitor/file/output.c \
 	collector/monitor/file/output.h \
+	collector/monitor/file/recent_marks.c \
+	collector/monitor/file/recent_marks.h \
 	collector/monitor/file/recorder.c \
 	collector/monitor/file/recorder.h \
 	collector/monitor/file/sampled.c \
@@ -338,6 +362,20 @@ libmonitor_la_SOURCES = \
 	collector/monitor/managed/origins.h \
 	collector/monitor/managed/units.c \
 	collector/monitor/managed/units.h \
+	collector/monitor/measures/blocks.c \
+	collector/monitor/measures/blocks.h \
+	collector/monitor/measures/charges.c \
+	collector/monitor/measures/charges.h \
+	collector/monitor/measures/counters.c \
+	collector/monitor/measures/counters.h \
+	collector/monitor/measures/heap.c \
+	collector/monitor/measures/heap.h \
+	collector/monitor/measures/holders.c \
+	collector/monitor/measures/holders.h \
+	collector/monitor/measures/measures.c \
+	collector/monitor/measures/measures.h \
+	collector/monitor/measures/subjects.c \
+	collector/monitor/measures/subjects.h \
 	collector/monitor/window/chunks.c \
 	collector/monitor/window/queue.c \
 	collector/monitor/window/records.c \
@@ -414,6 +452,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tasks/counts.h \
 	collector/monitor/tasks/launches.c \
 	collector/monitor/tasks/launches.h \
+	collector/monitor/tasks/measured.c \
+	collector/monitor/tasks/measured.h \
 	collector/monitor/tasks/process_notices.c \
 	collector/monitor/tasks/process_notices.h \
 	collector/monitor/tasks/process_table.c \
@@ -428,6 +468,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tasks/tasks.h \
 	collector/monitor/tasks/threads.c \
 	collector/monitor/tasks/threads.h \
+	collector/monitor/tasks/usage.c \
+	collector/monitor/tasks/usage.h \
 	collector/monitor/unwind/space.c \
 	collector/monitor/unwind/space.h \
 	collector/monitor/unwind/step.c \
@@ -437,6 +479,8 @@ libmonitor_la_SOURCES = \
 	collector/runtime/core/filter.c \
 	collector/runtime/core/memory.c \
 	collector/selection/names.c \
+	collector/selection/captures.c \
+	collector/selection/captures.h \
 	collector/selection/names.h \
 	collector/selection/note.c \
 	collector/selection/note.h \

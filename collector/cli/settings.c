@@ -6,6 +6,7 @@
 
 #include "collector/cli/bounds.h"
 #include "common/units.h"
+#include "collector/cli/measure_options.h"
 
 enum {
 	MOST_OVERHEAD_PERCENT = 1000,
@@ -15,14 +16,14 @@ enum {
 	VISUAL_STUDIO_CYCLES = 10000000,
 };
 
-#define NO_COUNTERS "vsperf records calls and their times, not counters or events; try perf"
-#define NO_SAMPLING "samples are taken by CPU time only; see /timer"
+#define NO_COUNTERS "the system's counters and events are not recorded; for a thread's, see /querycounters"
+#define NO_SAMPLING "samples are taken by CPU time; for page faults by function, write /counter:page-faults"
 #define NO_USERS                                                                               \
 	"a session belongs to the user who starts it; for another user's process, write sudo " \
 	"vsperf /attach:pid"
 #define NO_MONITOR "the monitor is no program of its own; write vsperfcmd /start:"
 #define NO_COVERAGE "compile with --coverage and use gcov"
-#define NO_CONTENTION "record a trace, whose report shows how long each function waited"
+#define NO_CONTENTION "record a trace with /locks"
 
 const struct option_spec recording_options[] = {
 	{ "output", OPTION_OUTPUT, ":file",
@@ -51,6 +52,13 @@ const struct option_spec recording_options[] = {
 	{ "module", OPTION_MODULE, ":'glob'",
 	  "also probe these system libraries and programs, as in 'libz.*'; with /managed, also "
 	  "framework assemblies and standard modules, as in 'System.Linq*' or json" },
+	{ "locks", OPTION_LOCKS, "", "record who waits for each lock, and which calls hold it meanwhile" },
+	{ "allocs", OPTION_ALLOCS, "", "record what each call allocates, has live at the peak, and never frees" },
+	{ "capture", OPTION_CAPTURE, ":'FuncSpec[@types][;...]'",
+	  "record these functions' arguments and results; the file then holds the program's data" },
+	{ "counter", OPTION_COUNTER, ":name[,name]...",
+	  "record these by function, as in page-faults or cycles; can be repeated" },
+	{ "querycounters", OPTION_QUERYCOUNTERS, "", "list the counters, and whether this machine has each" },
 	{ "maxoverhead", OPTION_MAXOVERHEAD, ":percent",
 	  "keep the probes' cost to this share of the program's CPU time, by removing those of the "
 	  "busiest small functions" },
@@ -65,12 +73,9 @@ const struct option_spec recording_options[] = {
 	{ "console", OPTION_IGNORED, "", NULL },
 	{ "crosssession", OPTION_IGNORED, "", NULL },
 	{ "cs", OPTION_IGNORED, "", NULL },
-	{ "counter", OPTION_REFUSED, "", NO_COUNTERS },
-	{ "querycounters", OPTION_REFUSED, "",
-	  "no CPU counters are recorded; perf list names them" },
 	{ "wincounter", OPTION_REFUSED, "", NO_COUNTERS },
 	{ "events", OPTION_REFUSED, "", NO_COUNTERS },
-	{ "gc", OPTION_REFUSED, "", "no allocations are recorded; for .NET's, try dotnet-trace" },
+	{ "gc", OPTION_REFUSED, "", "/allocs records native allocations; for .NET's, try dotnet-trace" },
 	{ "pf", OPTION_REFUSED, "", NO_SAMPLING },
 	{ "sys", OPTION_REFUSED, "", NO_SAMPLING },
 	{ "lineoff", OPTION_IGNORED, "", NULL },
@@ -197,6 +202,7 @@ void settings_read(struct session_options *options, const struct arguments *argu
 	}
 	read_sampling(options, arguments);
 	bounds_read(options, arguments);
+	measure_options_read(options, arguments);
 }
 
 void settings_check_session_name(const char *name)

@@ -10,6 +10,7 @@
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/selection/trigger_options.h"
+#include "collector/cli/measure_options.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -292,6 +293,7 @@ int main(int argc, char **argv)
 
 	program_init("vsperf", EXIT_RECORDING_FAILED);
 	options_parse(&arguments, &command, argc, argv);
+	measure_options_answer_query(&arguments);
 	if (!arguments.words.count && !options_find(&arguments, OPTION_ATTACH))
 		die("no program given; usage: %s", command.usage);
 	if (arguments.words.count && options_find(&arguments, OPTION_ATTACH))

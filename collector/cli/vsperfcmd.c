@@ -10,6 +10,7 @@
 #include "collector/monitor/os/launch.h"
 #include "common/text.h"
 #include "common/words.h"
+#include "collector/cli/measure_options.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -323,6 +324,7 @@ int main(int argc, char **argv)
 
 	program_init("vsperfcmd", EXIT_COULD_NOT);
 	options_parse(&agenda.arguments, &command, argc, argv);
+	measure_options_answer_query(&arguments);
 	make_agenda(&agenda);
 	carry_out(&agenda);
 

@@ -113,6 +113,20 @@ void planner_add(struct planner *planner, const struct routine *routine, uint32_
 	add_entry(planner, routine, &stub);
 }
 
+void planner_add_observed(struct planner *planner, const struct routine *routine, uint32_t id,
+			  enum stub_head head, struct observers observers)
+{
+	struct stub_places stub = arch_begin_stub(&planner->image, id);
+
+	if (observers.allocator)
+		arch_write_allocator(&planner->image, &stub, observers.allocator);
+	if (observers.has_probe)
+		arch_write_head(&planner->image, &stub, head);
+	if (observers.captures)
+		arch_write_capture(&planner->image, &stub, observers.capture);
+	add_entry(planner, routine, &stub);
+}
+
 void planner_add_cached(struct planner *planner, const struct routine *routine, uint32_t id)
 {
 	struct stub_places stub = arch_begin_stub(&planner->image, id);

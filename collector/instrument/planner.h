@@ -39,6 +39,16 @@ void planner_release(struct planner *planner);
 void planner_add(struct planner *planner, const struct routine *routine, uint32_t id,
 		 enum stub_head head, bool has_spare_counter);
 
+/* What a stub has the runtime do, beside its probe or without one. */
+struct observers {
+	uint32_t allocator; /* an enum allocator_role */
+	uint32_t capture;   /* CAPTURE_ bits */
+	bool has_probe, captures;
+};
+
+void planner_add_observed(struct planner *planner, const struct routine *routine, uint32_t id,
+			  enum stub_head head, struct observers observers);
+
 /* The same for a counted function that needs no site. */
 void planner_add_cached(struct planner *planner, const struct routine *routine, uint32_t id);
 

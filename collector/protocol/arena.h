@@ -15,6 +15,7 @@
 #include "collector/protocol/obstacle.h"
 #include "collector/protocol/questions.h"
 #include "collector/protocol/trigger.h"
+#include "collector/protocol/measures.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -118,6 +119,7 @@ struct function_entry {
 	uint32_t frame_bytes; /* an estimate */
 	uint16_t source;
 	uint8_t wish; /* an enum probe_wish */
+	bool is_observed; /* its stub also takes values or allocations, and so must stay */
 	uint32_t triggers;
 };
 
@@ -172,6 +174,8 @@ struct arena_layout {
 	uint32_t selective;	 /* the monitor may exclude functions */
 	uint32_t managed;	 /* adapters are to listen to managed runtimes */
 	uint32_t has_triggers;	 /* the session has some of its own */
+	uint32_t wants;		 /* WANTS_ bits */
+	uint32_t usage_counters; /* a bit for each enum usage_counter that threads are to read */
 	uint32_t portable_clock; /* ticks are CLOCK_MONOTONIC's nanoseconds */
 	uint64_t window_ticks;	 /* a thread reads its CPU clock this often */
 };
@@ -310,6 +314,12 @@ static inline struct control_handle thread_control(const struct arena *arena, ui
 {
 	return (struct control_handle){ 1 + arena->layout.processes + index,
 					control_generation(&arena->threads[index].control) };
+}
+
+/* How far before its reading a short window begins. */
+static inline uint64_t short_window_lead_ticks(const struct arena_layout *layout)
+{
+	return layout->window_ticks - layout->window_ticks * SHORT_WINDOW_NS / CPU_WINDOW_NS;
 }
 
 static inline uint32_t at_most(uint32_t value, uint32_t most)

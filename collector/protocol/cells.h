@@ -126,6 +126,18 @@ enum message_type {
 	MESSAGE_ADAPTER, /* managed.h has these three */
 	MESSAGE_UNIT,
 	MESSAGE_METHOD,
+
+	/* measures.h has the rest. Only the last two have a body. */
+	MESSAGE_OPERAND,
+	MESSAGE_ALLOCATED,
+	MESSAGE_FREED,
+	MESSAGE_WAIT_BEGINS,
+	MESSAGE_WAIT_ENDS,
+	MESSAGE_RELEASED,
+	MESSAGE_COUNTED,
+	MESSAGE_SHORT_WINDOW,
+	MESSAGE_ARGUMENTS,
+	MESSAGE_RESULT,
 	MESSAGE_TYPES,
 };
 
@@ -178,6 +190,7 @@ struct message_module {
 	uint64_t build_id_bytes;
 	uint8_t build_id[BUILD_ID_MAX_BYTES];
 	uint64_t first_mapping_bytes; /* a guess */
+	uint64_t bytes; /* of all its segments, or 0 */
 };
 
 enum mapping_kind {

@@ -106,6 +106,7 @@ void selection_release(struct selection *selection)
 	free(selection->advised.items);
 	free(selection->rules.items);
 	free(selection->modules.items);
+	capture_rules_release(&selection->captures);
 }
 
 bool selection_has_includes(const struct selection *selection)

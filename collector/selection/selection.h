@@ -10,6 +10,7 @@
 #include "common/options.h"
 #include "common/query/funcspec_set.h"
 #include "common/query/nearest.h"
+#include "collector/selection/captures.h"
 
 enum {
 	OPTION_INCLUDE,
@@ -53,6 +54,7 @@ struct selection {
 	ARRAY(uint32_t) advised;      /* the indexes of the rules that take suggestions */
 	uint32_t triggers;	      /* how many of the rules are triggers */
 	ARRAY(const char *) modules;  /* globs for system modules that get probes too */
+	struct capture_rules captures;
 	bool takes_managed;	      /* .NET's and Python's functions */
 };
 

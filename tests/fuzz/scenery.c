@@ -117,6 +117,11 @@ static bool wait_status(uint32_t pid, int pidfd, int *status)
 }
 
 /* Addresses 1 to 4 have a module. The first is the demo, where that is in the directory. */
+static struct process_usage usage(uint32_t pid)
+{
+	return (struct process_usage){ 0 };
+}
+
 static int open_path(uint32_t tid, const char *path)
 {
 	return -1;
@@ -197,6 +202,7 @@ void stage_init(struct os *os, bool has_samples)
 			   .executable = executable,
 			   .command = command,
 			   .parent = parent,
+			   .usage = usage,
 			   .wait_status = wait_status,
 			   .live_thread = live_thread,
 			   .takes_preload = takes_preload,

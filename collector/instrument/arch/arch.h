@@ -121,6 +121,10 @@ void arch_begin_image(struct image *image);
 struct stub_places arch_begin_stub(struct image *image, uint32_t id);
 /* Hands the call to the runtime's probe. */
 void arch_write_head(struct image *image, struct stub_places *stub, enum stub_head head);
+/* Before a probe: has the runtime call the rest of the stub, for an allocator with this role. */
+void arch_write_allocator(struct image *image, struct stub_places *stub, uint32_t role);
+/* After a probe: has the runtime copy what these CAPTURE_ bits say. */
+void arch_write_capture(struct image *image, struct stub_places *stub, uint32_t what);
 /*
  * In place of a counted function's head: counts a call from the one caller that this cache word
  * holds, and leaves any other to the head, which then comes last.

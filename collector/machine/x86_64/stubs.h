@@ -17,6 +17,8 @@ enum image_word {
 	IMAGE_CHECK_COUNTER,	   /* sees whether the counter that called it is still wanted */
 	IMAGE_TRUE_RETURN_ADDRESS, /* replaces a site, on top of the stack, by where it leads */
 	IMAGE_LEAP,
+	IMAGE_ALLOCATOR, /* calls the rest of the stub as a function */
+	IMAGE_CAPTURE,
 	IMAGE_WORDS,
 };
 

@@ -54,6 +54,10 @@ void catalog_release(struct catalog *catalog)
 		free(*path);
 	free(catalog->launched.items);
 	map_release(&catalog->origins);
+	array_each(signature, catalog->signatures)
+		signature_release(signature);
+	free(catalog->signatures.items);
+	map_release(&catalog->signature_numbers);
 }
 
 bool module_is_runtime(const struct module *module)

@@ -85,6 +85,7 @@ static bool can_remove(const struct limiter *limiter, const struct function_load
 	       cost_ns > ((double)load->own_ns - cost_ns) * limiter->share * AIM &&
 	       call_source_is_native(limiter->catalog->ids.sources[load->id]) &&
 	       !limiter->catalog->arena->functions[load->id].triggers &&
+	       !limiter->catalog->arena->functions[load->id].is_observed &&
 	       !deadline_of(&limiter->catalog->recorder->deadlines,
 			    (uint32_t)(load - limiter->loads.items));
 }

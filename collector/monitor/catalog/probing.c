@@ -17,6 +17,8 @@
 #include "collector/monitor/catalog/runtimes.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "collector/monitor/catalog/captures.h"
+#include "collector/monitor/catalog/heap_functions.h"
 
 #include <stdlib.h>
 
@@ -28,6 +30,7 @@ struct planning {
 	struct planner planner;
 	struct survey survey;
 	struct counted *counted; /* by routine, when counting */
+	bool has_allocator;
 };
 
 bool probing_wants(const struct catalog *catalog, const struct loaded_modules *loaded,
@@ -74,12 +77,56 @@ static const char *why_skipped(const struct catalog *catalog, const struct routi
 	return skip_reason(routine->skipped);
 }
 
+static enum allocator_role role_of(const struct planning *planning, const struct routine *routine)
+{
+	return planning->has_allocator && is_routine(&planning->survey, routine) ?
+		       allocator_role_at(planning->module, routine->address) :
+		       ROLE_NONE;
+}
+
+static void note_unwatched(const struct planning *planning, const struct routine *routine, const char *why)
+{
+	struct names names;
+
+	module_names(planning->module, routine->address, &names);
+	recorder_notice(planning->catalog->recorder, VSP_NOTICE_LOSS, 0, 0,
+			"/allocs misses the calls of %s in %s: %s", names.shown.items[0],
+			planning->module->path, why);
+	names_release(&names);
+}
+
+static void add_observed(struct planning *planning, const struct routine *routine, uint32_t id,
+			 struct observers observers)
+{
+	struct function_entry *entry = &planning->catalog->arena->functions[id];
+
+	entry->is_observed = true;
+	planning->catalog->watches_allocator |= observers.allocator != ROLE_NONE;
+	planner_add_observed(&planning->planner, routine, id,
+			     entry->triggers ? HEAD_WITH_TRIGGERS : HEAD_PLAIN, observers);
+}
+
+/* For one that gets no probe. */
+static void watch_allocator(struct planning *planning, const struct routine *routine)
+{
+	enum allocator_role role = role_of(planning, routine);
+	const char *why = role ? why_skipped(planning->catalog, routine) : NULL;
+	uint32_t id = role && !why ? give_id(planning->catalog->arena,
+					     (struct function_entry){ routine->address, planning->number, .source = SOURCE_BINARY }) : 0;
+
+	if (id)
+		add_observed(planning, routine, id, (struct observers){ role });
+	else if (role)
+		note_unwatched(planning, routine, why ? why : "the session has too many functions");
+}
+
 static void add_probe(struct planning *planning, const struct routine *routine,
 		      struct function_entry entry, bool selected)
 {
 	const struct arena *arena = planning->catalog->arena;
 	enum stub_head head = entry.triggers ? HEAD_WITH_TRIGGERS : HEAD_PLAIN;
 	const char *why = why_skipped(planning->catalog, routine);
+	struct observers observers = { role_of(planning, routine), .has_probe = true };
 	uint32_t id;
 
 	entry.source = SOURCE_BINARY;
@@ -87,6 +134,7 @@ static void add_probe(struct planning *planning, const struct routine *routine,
 	if (!id) {
 		catalog_skipped(planning->catalog, &entry,
 				why ? why : "the session has too many functions");
+		watch_allocator(planning, routine);
 		return;
 	}
 	if (selected)
@@ -95,7 +143,10 @@ static void add_probe(struct planning *planning, const struct routine *routine,
 				entry.address, 1));
 	else
 		planning->catalog->ids.binary_ids[id] = FUNCTION_EXCLUDED;
-	if (planning->counted && is_routine(&planning->survey, routine))
+	observers.captures = selected && captures_plan(planning->catalog, id, &entry, &observers.capture);
+	if (observers.captures || observers.allocator)
+		add_observed(planning, routine, id, observers);
+	else if (planning->counted && is_routine(&planning->survey, routine))
 		planning->counted[routine - planning->survey.routines.items] =
 			(struct counted){ id, entry.triggers };
 	else if (planning->counted && !head)
@@ -116,6 +167,8 @@ static void consider(struct planning *planning, const struct routine *routine,
 	selected &= planning->catalog->arena->layout.mode != MODE_SAMPLE;
 	if (selected || entry.triggers)
 		add_probe(planning, routine, entry, selected);
+	else
+		watch_allocator(planning, routine);
 }
 
 static void plan_function(struct planning *planning, const struct routine *routine)
@@ -269,6 +322,7 @@ static const char *make_plan(struct planning *planning, const struct binary *bin
 	survey_init(&planning->survey, binary, planning->module->symbols);
 	planner_init(&planning->planner);
 	planning->planner.checks_counters = planning->catalog->attaches;
+	planning->has_allocator = module_holds_allocator(planning->catalog, planning->module);
 	plan_survey(planning);
 	fits = keep_plan(planning);
 	planner_release(&planning->planner);
@@ -290,6 +344,30 @@ static bool holds_loader_interface(const struct module *module)
 		text_begins(name, "libdl-2"));
 }
 
+/* In a module that gets no probes. */
+static void plan_allocator(struct planning *planning, const struct binary *binary)
+{
+	planning->has_allocator = true;
+	survey_init(&planning->survey, binary, planning->module->symbols);
+	array_each(routine, planning->survey.routines)
+		if (routine->is_function)
+			watch_allocator(planning, routine);
+	survey_release(&planning->survey);
+}
+
+static void plan_allocator_alone(struct planning *planning)
+{
+	struct binary binary;
+
+	planning->module->has_allocator_planned = true;
+	planner_init(&planning->planner);
+	if (!binary_read(&binary, symbols_elf(planning->module->symbols)))
+		plan_allocator(planning, &binary);
+	keep_plan(planning);
+	planner_release(&planning->planner);
+	binary_release(&binary);
+}
+
 /* Any process may load a module with probes later, when it is too late to patch these safely. */
 static void plan_loader_interface(struct planning *planning)
 {
@@ -297,9 +375,11 @@ static void plan_loader_interface(struct planning *planning)
 	const char *failed;
 
 	planner_init(&planning->planner);
-	failed = binary_read(&binary, symbols_elf(planning->module->symbols)) ?
-			 "dlopen" :
-			 readers_plan_loader(&planning->planner, &binary);
+	failed = binary_read(&binary, symbols_elf(planning->module->symbols)) ? "dlopen" : NULL;
+	if (!failed && module_exports_allocator(planning->catalog, planning->module))
+		plan_allocator(planning, &binary);
+	if (!failed)
+		failed = readers_plan_loader(&planning->planner, &binary);
 	if (failed)
 		recorder_notice(planning->catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
 				"%s in %s could not be patched, so after a tail call from a probed "
@@ -345,6 +425,12 @@ uint32_t probing_plan(struct catalog *catalog, struct loaded_modules *loaded, ui
 	}
 	if (catalog->arena->layout.mode == MODE_SAMPLE && !catalog->selection->triggers)
 		return 0;
+	if ((!is_wanted(&planning, module) || module->record.source == VSP_SOURCE_HOOKS) &&
+	    MACHINE_HAS_BINARY_PROBES && module_exports_allocator(catalog, module)) {
+		if (!module->has_allocator_planned && !module->planned)
+			plan_allocator_alone(&planning);
+		return module->plan;
+	}
 	has_leaps_alone = leaping_is_wanted(catalog, loaded, module, is_wanted(&planning, module));
 	if (has_leaps_alone && !module->has_leaps_planned)
 		plan_leaps_alone(&planning);

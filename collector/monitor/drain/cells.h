@@ -10,6 +10,19 @@ enum cell_result { CELL_TAKEN, CELL_LATER, CELL_INVALID };
 enum cell_result probe_take(struct thread *thread, uint64_t cell, uint64_t until_ticks);
 enum cell_result message_take(struct thread *thread, uint64_t cell, uint64_t until_ticks);
 
+/* The same for a message of protocol/measures.h that has no body. */
+enum cell_result note_take(struct thread *thread, enum message_type type, uint64_t argument,
+			   uint64_t until_ticks);
+void values_take(struct thread *thread, enum message_type type, const struct message_values *values,
+		 struct cursor strings);
+
+/* Two CPUs' clocks may differ a little, so a time is only false when it is far ahead. */
+static inline bool ticks_are_past(const struct recording *recording, uint64_t ticks)
+{
+	return ticks >= recording->clock->origin_ticks &&
+	       ticks <= recording->clock->ticks() + 100 * recording->arena->layout.window_ticks;
+}
+
 /* Whether an event must wait for a later drain. */
 static inline bool thread_must_wait(struct thread *thread, uint64_t ticks, uint64_t until_ticks)
 {

@@ -26,6 +26,7 @@ union body {
 	struct message_adapter adapter;
 	struct message_unit unit;
 	struct message_method method;
+	struct message_values values;
 	uint32_t number;
 	uint64_t ticks;
 };
@@ -54,6 +55,8 @@ static const size_t body_bytes[MESSAGE_TYPES] = {
 	[MESSAGE_ADAPTER] = sizeof(struct message_adapter),
 	[MESSAGE_UNIT] = sizeof(struct message_unit),
 	[MESSAGE_METHOD] = sizeof(struct message_method),
+	[MESSAGE_ARGUMENTS] = sizeof(struct message_values),
+	[MESSAGE_RESULT] = sizeof(struct message_values),
 };
 
 static bool read_body(const struct ring_reader *ring, union body *body, uint64_t size)
@@ -71,13 +74,6 @@ static bool read_body(const struct ring_reader *ring, union body *body, uint64_t
 	}
 	body->bytes[size] = 0;
 	return true;
-}
-
-/* Two CPUs' clocks may differ a little, so a time is only false when it is far ahead. */
-static bool is_past(const struct recording *recording, uint64_t ticks)
-{
-	return ticks >= recording->clock->origin_ticks &&
-	       ticks <= recording->clock->ticks() + 100 * recording->arena->layout.window_ticks;
 }
 
 /* The thread has entered the runtime at ticks. cpu_ns is 0 if it could not read its clock. */
@@ -201,13 +197,15 @@ static bool is_sound(const struct recording *recording, enum message_type type,
 {
 	switch (type) {
 	case MESSAGE_SYNC:
-		return is_past(recording, body->sync.begin_ticks) &&
-		       is_past(recording, body->sync.end_ticks) &&
+		return ticks_are_past(recording, body->sync.begin_ticks) &&
+		       ticks_are_past(recording, body->sync.end_ticks) &&
 		       body->sync.off <= (OFF_RUN | OFF_PROCESS | OFF_THREAD | SYNC_PREEMPTED);
 	case MESSAGE_MARK:
 	case MESSAGE_HARVEST:
 	case MESSAGE_WAITS:
-		return is_past(recording, body->ticks);
+	case MESSAGE_ARGUMENTS:
+	case MESSAGE_RESULT:
+		return ticks_are_past(recording, body->ticks);
 	case MESSAGE_FORK:
 		return body->fork.slot < recording->arena->layout.processes;
 	case MESSAGE_MODULE:
@@ -224,7 +222,7 @@ static bool is_sound(const struct recording *recording, enum message_type type,
 		return call_source_is_managed(body->method.source);
 	case MESSAGE_SPAWNED:
 	case MESSAGE_LEAVING:
-		return is_past(recording, body->process.ticks);
+		return ticks_are_past(recording, body->process.ticks);
 	default:
 		return true;
 	}
@@ -373,13 +371,15 @@ enum cell_result message_take(struct thread *thread, uint64_t cell, uint64_t unt
 
 	if (cell_field(cell, CELL_KIND_SHIFT, 2) != CELL_MESSAGE || type >= MESSAGE_TYPES)
 		return CELL_INVALID;
+	if (!body_bytes[type] && type >= MESSAGE_OPERAND)
+		return note_take(thread, type, argument, until_ticks);
 	if (!body_bytes[type])
 		return take_short(thread, type, argument, until_ticks);
 	if (argument < body_bytes[type] || argument > MESSAGE_MAX_BYTES ||
 	    !read_body(&thread->ring, &body, argument) || !is_sound(thread->recording, type, &body))
 		return CELL_INVALID;
 	/* These bodies begin with their ticks. */
-	if ((type == MESSAGE_SYNC || type == MESSAGE_WAITS || type == MESSAGE_HARVEST) &&
+	if ((type == MESSAGE_SYNC || type == MESSAGE_WAITS || type == MESSAGE_HARVEST || type == MESSAGE_RESULT) &&
 	    thread_must_wait(thread, body.ticks, until_ticks))
 		return CELL_LATER;
 	if (type == MESSAGE_HARVEST &&
@@ -389,7 +389,11 @@ enum cell_result message_take(struct thread *thread, uint64_t cell, uint64_t unt
 		thread->ring.next_ticks = UINT64_MAX;
 		return CELL_LATER;
 	}
-	take_body(thread, type, &body);
+	if (type >= MESSAGE_ARGUMENTS)
+		values_take(thread, type, &body.values,
+			    (struct cursor){ (const uint8_t *)body.bytes, argument, sizeof(body.values) });
+	else
+		take_body(thread, type, &body);
 	thread->ring.position += 1 + body_cells(argument);
 	return CELL_TAKEN;
 }

@@ -105,7 +105,9 @@ static enum cell_result drain(struct thread *thread, struct thread_slot *slot, u
 	while (result == CELL_TAKEN && !thread->abandoned) {
 		uint64_t cell;
 
-		take_nesting(thread, until_ticks);
+		/* Notes come in rows, for which the fast loop is not worth starting. */
+		if (cell_field(cell_at(ring, ring->position), CELL_KIND_SHIFT, 2) != CELL_MESSAGE)
+			take_nesting(thread, until_ticks);
 		cell = cell_at(ring, ring->position);
 		/* An empty cell among those that the thread says it has written has been erased. */
 		if (!cell_is_filled(cell, cell_lap(ring->position, ring->shift)))

@@ -104,6 +104,7 @@ void recorder_release(struct recorder *recorder)
 		free(*message);
 	free(recorder->messages.items);
 	free(recorder->escape.bytes.items);
+	free(recorder->recent_marks.times_ns.items);
 	free(recorder->deadlines.limits_ns.items);
 }
 
@@ -115,7 +116,7 @@ uint32_t recorder_new_id(struct recorder *recorder, enum vsp_record_type type)
 
 	do
 		++*id;
-	while (recorder->window && (!*id || window_find(recorder->window, type, *id, &taken)));
+	while (recorder->window && type != VSP_RECORD_SUBJECT && (!*id || window_find(recorder->window, type, *id, &taken)));
 	if (type == VSP_RECORD_FUNCTION || type == VSP_RECORD_PROCESS)
 		recorder->bound.kept_bytes += LATE_BYTES;
 	return *id;
@@ -128,6 +129,8 @@ static bool can_write(const struct recorder *recorder)
 
 void recorder_record(struct recorder *recorder, const struct vsp_record *record)
 {
+	if (record->type == VSP_RECORD_MARK)
+		recent_marks_add(&recorder->recent_marks, record->as.mark.time_ns);
 	if (recorder->window) {
 		window_record(recorder->window, record);
 		if (recorder->observe)

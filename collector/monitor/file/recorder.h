@@ -14,6 +14,7 @@
 #include "common/program.h"
 #include "libvsp/properties.h"
 #include "libvsp/run.h"
+#include "collector/monitor/file/recent_marks.h"
 
 #include <string.h>
 
@@ -28,7 +29,8 @@ struct recorder {
 	void (*observe)(void *observer, const struct vsp_record *record);
 	void *observer;
 	struct vsp_error failure;
-	uint32_t last_ids[VSP_RECORD_FUNCTION + 1]; /* by the type of record */
+	uint32_t last_ids[VSP_RECORD_SUBJECT + 1]; /* by the type of record */
+	struct recent_marks recent_marks;
 	uint64_t calls;				    /* that are entries in the file */
 	uint64_t counted_calls, samples, controls, lost_marks;
 	struct escape escape;	/* room for whoever builds one */

@@ -113,6 +113,16 @@ void timeline_stall(struct timeline *timeline, uint64_t time_ns)
 	timeline->timed.stalled_ns += time_ns - from_ns;
 }
 
+void timeline_stall_part(struct timeline *timeline, uint64_t time_ns, uint64_t stall_ns)
+{
+	if (time_ns <= timeline->last_ns || !stall_ns)
+		return;
+	stall_ns = stall_ns < time_ns - timeline->last_ns ? stall_ns : time_ns - timeline->last_ns;
+	timeline_add(timeline, VSP_EVENT_STALL, time_ns, 0);
+	timeline->held.items[timeline->held.count - 1].as.value = stall_ns;
+	timeline->timed.stalled_ns += stall_ns;
+}
+
 static uint64_t time_before(const struct timeline *timeline, size_t index)
 {
 	return index ? timeline->held.items[index - 1].time_ns : timeline->written_ns;

@@ -69,6 +69,9 @@ void timeline_add_run(struct timeline *timeline, struct run_cursor end, uint64_t
 /* Everything since the latest event, up to time_ns, was spent in the runtime. */
 void timeline_stall(struct timeline *timeline, uint64_t time_ns);
 
+/* So much of it was. */
+void timeline_stall_part(struct timeline *timeline, uint64_t time_ns, uint64_t stall_ns);
+
 /* Place the off-CPU time since the last reading, and pass the events on. */
 void timeline_read(struct timeline *timeline, struct cpu_reading reading, bool is_on);
 

@@ -39,6 +39,7 @@ struct observation {
 	enum observation_kind kind;
 	uint32_t pid, tid;
 	uint32_t parent_pid, parent_tid; /* for a start */
+	uint32_t counter; /* for a sample of one of /counter's events, its index plus 1 */
 	bool in_kernel;
 	bool was_preempted; /* as in a timer's sample */
 	uint64_t cpu_ns;    /* the same; 0 from perf events */

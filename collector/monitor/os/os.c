@@ -56,6 +56,7 @@ bool os_init(struct os *os, struct sampling_options sampling)
 		.executable = procfs_executable,
 		.command = procfs_command,
 		.parent = procfs_parent,
+		.usage = procfs_usage,
 		.wait_status = procfs_wait_status,
 		.live_thread = procfs_live_thread,
 		.each_child = procfs_each_child,

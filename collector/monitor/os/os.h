@@ -42,6 +42,7 @@ struct os {
 	__typeof__(procfs_executable) *executable;
 	__typeof__(procfs_command) *command;
 	__typeof__(procfs_parent) *parent;
+	__typeof__(procfs_usage) *usage;
 	__typeof__(procfs_wait_status) *wait_status;
 	__typeof__(procfs_live_thread) *live_thread;
 	__typeof__(procfs_each_child) *each_child;

@@ -27,6 +27,9 @@ enum {
 	FIRST_SWEEP_EVENTS = 256,
 };
 
+/* Samples with only registers; with stacks too; and all else that threads do. */
+enum perf_detail { DETAIL_PLACES, DETAIL_STACKS, DETAIL_ALL };
+
 struct buffer_of_cpu {
 	int cpu, fd; /* of an event that counts nothing, and only owns the buffer */
 	struct perf_event_mmap_page *page;
@@ -165,41 +168,56 @@ static bool is_allowed(const struct perf *perf)
 	return fd >= 0 && !close(fd);
 }
 
-/* Most systems let a user sample only user space, and build ids came with Linux 5.12. */
-static bool choose_event(struct perf *perf, uint64_t interval_ns)
+static struct perf_event_attr attributes_for(struct perf_event event)
 {
-	size_t stack_bytes = perf->buffer_bytes / SAMPLES_IN_BUFFER;
+	return (struct perf_event_attr){ .type = event.type,
+					 .size = sizeof(struct perf_event_attr),
+					 .config = event.config,
+					 .sample_period = event.period,
+					 .inherit = 1,
+					 .exclude_hv = 1,
+					 .use_clockid = 1,
+					 .clockid = CLOCK_MONOTONIC };
+}
 
-	perf->attributes = (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
-						     .size = sizeof(perf->attributes),
-						     .config = PERF_COUNT_SW_CPU_CLOCK,
-						     .sample_period = interval_ns,
-						     .inherit = 1,
-						     .exclude_hv = 1,
-						     .use_clockid = 1,
-						     .clockid = CLOCK_MONOTONIC };
-	perf_records_choose(&perf->attributes, stack_bytes < MOST_STACK_BYTES ?
-						       (uint32_t)stack_bytes :
-						       MOST_STACK_BYTES);
+int perf_try(struct perf_event event)
+{
+	struct perf_event_attr attributes = attributes_for(event);
+	int fd;
+
+	attributes.disabled = attributes.exclude_kernel = 1;
+	fd = open_event(&attributes, 0, -1);
+	return fd < 0 ? errno : close(fd);
+}
+
+/* Most systems let a user sample only user space, and build ids came with Linux 5.12. */
+static bool choose_event(struct perf *perf, struct perf_event event, enum perf_detail detail)
+{
+	size_t stack_bytes = detail == DETAIL_PLACES ? sizeof(uint64_t) : perf->buffer_bytes / SAMPLES_IN_BUFFER;
+
+	perf->attributes = attributes_for(event);
+	perf_records_choose(&perf->attributes,
+			    stack_bytes < MOST_STACK_BYTES ? (uint32_t)stack_bytes : MOST_STACK_BYTES,
+			    detail == DETAIL_ALL);
 	for (int choice = 0; choice < 4; choice++) {
 		perf->attributes.exclude_kernel = choice & 1;
-		perf->attributes.build_id = choice < 2;
+		perf->attributes.build_id = choice < 2 && detail == DETAIL_ALL;
 		if (is_allowed(perf))
 			return true;
 	}
 	return false;
 }
 
-struct perf *perf_open(uint64_t interval_ns)
+static struct perf *open_with(struct perf_event event, enum perf_detail detail)
 {
 	struct perf *perf = must_calloc(1, sizeof(*perf));
 	int error;
 
 	perf->page_bytes = (size_t)getpagesize();
-	perf->buffer_bytes = LARGEST_BUFFER_BYTES;
+	perf->buffer_bytes = detail == DETAIL_PLACES ? SMALLEST_BUFFER_BYTES : LARGEST_BUFFER_BYTES;
 	while (!map_buffers(perf) && perf->buffer_bytes > SMALLEST_BUFFER_BYTES)
 		perf->buffer_bytes /= 2;
-	if (perf->buffers.count && choose_event(perf, interval_ns)) {
+	if (perf->buffers.count && choose_event(perf, event, detail)) {
 		perf->stop = eventfd(0, EFD_CLOEXEC);
 		pthread_mutex_init(&perf->lock, NULL);
 		perf->reader = helper_start(keep_emptying, perf);
@@ -211,6 +229,16 @@ struct perf *perf_open(uint64_t interval_ns)
 	free(perf);
 	errno = error;
 	return NULL;
+}
+
+struct perf *perf_open(uint64_t interval_ns)
+{
+	return open_with((struct perf_event){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, interval_ns }, DETAIL_ALL);
+}
+
+struct perf *perf_open_counter(struct perf_event event, bool copies_stacks)
+{
+	return open_with(event, copies_stacks ? DETAIL_STACKS : DETAIL_PLACES);
 }
 
 void perf_stop(struct perf *perf)

@@ -12,6 +12,17 @@
 
 struct perf;
 
+/* As in struct perf_event_attr. */
+struct perf_event {
+	uint32_t type;
+	uint64_t config, period;
+};
+
+/* 0 if that event can be sampled here, or else an errno. */
+int perf_try(struct perf_event event);
+/* As perf_open, but it gives nothing except a sample at each period of an event. */
+struct perf *perf_open_counter(struct perf_event event, bool copies_stacks);
+
 /* Returns NULL with errno set if the system does not allow them. */
 struct perf *perf_open(uint64_t interval_ns);
 void perf_close(struct perf *perf);

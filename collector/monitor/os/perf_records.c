@@ -33,14 +33,16 @@ static uint64_t register_mask(void)
 	return mask;
 }
 
-void perf_records_choose(struct perf_event_attr *attributes, uint32_t stack_bytes)
+void perf_records_choose(struct perf_event_attr *attributes, uint32_t stack_bytes, bool follows_tasks)
 {
 	attributes->sample_type =
 		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attributes->sample_regs_user = register_mask();
 	attributes->sample_stack_user = stack_bytes;
-	attributes->sample_id_all = attributes->context_switch = attributes->task = 1;
-	attributes->comm = attributes->comm_exec = attributes->mmap = attributes->mmap2 = 1;
+	attributes->sample_id_all = 1;
+	attributes->context_switch = attributes->task = follows_tasks;
+	attributes->comm = attributes->comm_exec = follows_tasks;
+	attributes->mmap = attributes->mmap2 = follows_tasks;
 }
 
 static struct observation *observe(enum observation_kind kind, const struct record_id *id,

@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -370,4 +371,15 @@ bool procfs_thread_status(uint32_t pid, uint32_t tid, struct thread_status *stat
 	status->cpu_ns = strtoull(times, &rest, 10);
 	status->ready_ns = strtoull(rest, NULL, 10);
 	return true;
+}
+
+struct process_usage procfs_usage(uint32_t pid)
+{
+	struct process_usage usage = { 0, procfs_status_size(pid, "VmHWM") };
+	struct timespec time;
+	clockid_t clock;
+
+	if (pid && !clock_getcpuclockid((pid_t)pid, &clock) && !clock_gettime(clock, &time))
+		usage.cpu_ns = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+	return usage;
 }

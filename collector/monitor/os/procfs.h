@@ -28,6 +28,13 @@ char *procfs_name(uint32_t pid);
 
 uint32_t procfs_parent(uint32_t pid);
 
+/* Its own, without its children's. Each is 0 if it is unknown, as the peak is once it has ended. */
+struct process_usage {
+	uint64_t cpu_ns, peak_bytes;
+};
+
+struct process_usage procfs_usage(uint32_t pid);
+
 /* By a signal, or in a debugger. */
 bool procfs_is_stopped(uint32_t pid);
 

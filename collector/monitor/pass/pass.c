@@ -8,6 +8,7 @@
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/slots.h"
 #include "collector/monitor/tasks/threads.h"
+#include "collector/monitor/tasks/measured.h"
 
 #include <stdlib.h>
 
@@ -128,6 +129,7 @@ void tasks_pass(struct tasks *tasks)
 		set_marks(tasks, now_ticks);
 	if (recording->mode != MODE_TRACE)
 		samples_find_waits(&tasks->sampler->samples, tasks, tasks->pass_ns);
+	measured_settle(tasks, now_ticks);
 	processes_reap(tasks, now_ticks);
 	control_note_name(&recording->recorder, &recording->arena->header->run, &tasks->run, 0, 0);
 }

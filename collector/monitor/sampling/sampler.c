@@ -44,11 +44,32 @@ static void follow_thread(void *context, uint32_t tid)
 	process->is_followed |= perf_follow(process->tasks->recording->os->perf, tid, false);
 }
 
+static void follow_counter(struct process *process, const struct session_counter *counter, bool from_exec)
+{
+	uint32_t pid = (uint32_t)process->record.pid;
+	struct ids threads = { 0 };
+	bool follows = from_exec && perf_follow(counter->perf, pid, true);
+
+	if (!from_exec)
+		procfs_list_threads(pid, &threads);
+	array_each(tid, threads.all)
+		follows |= perf_follow(counter->perf, *tid, false);
+	if (!follows)
+		recorder_notice(&process->tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id, 0,
+				"%s of process %u was not counted: perf events cannot follow it: %s",
+				counter->counter->name, pid, strerror(errno));
+	free(threads.all.items);
+}
+
 void sampler_follow(struct process *process, bool from_exec)
 {
 	struct recording *recording = process->tasks->recording;
 	uint32_t pid = (uint32_t)process->record.pid;
 
+	for (size_t i = 0; !process->is_counted && i < recording->measures.counter_count; i++)
+		if (recording->measures.counters[i].perf)
+			follow_counter(process, &recording->measures.counters[i], from_exec);
+	process->is_counted = true;
 	if (!recording->os->perf || process->is_followed)
 		return;
 	if (from_exec)
@@ -140,7 +161,16 @@ static uint64_t collect_perf(struct sampler_state *sampler, const struct recordi
 {
 	struct clock_pair now = clock_read_both(recording->clock);
 
-	perf_take(recording->os->perf, now.ns, &sampler->pending);
+	if (recording->os->perf)
+		perf_take(recording->os->perf, now.ns, &sampler->pending);
+	for (uint32_t i = 0; i < recording->measures.counter_count; i++) {
+		size_t first = sampler->pending.all.count;
+
+		if (recording->measures.counters[i].perf)
+			perf_take(recording->measures.counters[i].perf, now.ns, &sampler->pending);
+		while (first < sampler->pending.all.count)
+			sampler->pending.all.items[first++]->counter = i + 1;
+	}
 	array_each(seen, sampler->pending.all)
 		(*seen)->time = now.ticks - (uint64_t)((double)(now.ns - (*seen)->time) /
 						       recording->clock->tick_ns);
@@ -152,7 +182,7 @@ uint64_t sampler_begin_pass(struct sampler_state *sampler, struct tasks *tasks)
 	const struct recording *recording = tasks->recording;
 
 	sampler->pending.all.count = sampler->applied = 0;
-	return recording->os->perf ? collect_perf(sampler, recording) : recording->clock->ticks();
+	return recording->os->perf || recording->measures.counter_count ? collect_perf(sampler, recording) : recording->clock->ticks();
 }
 
 void sampler_collect(struct sampler_state *sampler, struct tasks *tasks, uint64_t ticks)
@@ -234,6 +264,8 @@ static void apply(struct sampler_state *sampler, struct tasks *tasks,
 	struct process *process = process_observed(tasks, seen->pid);
 	struct thread *thread;
 
+	if (seen->counter && seen->kind != OBSERVED_SAMPLE)
+		return;
 	if (seen->kind == OBSERVED_START) {
 		take_start(tasks, seen, time_ns);
 		return;

@@ -214,9 +214,39 @@ static void take_for_trace(struct samples *samples, struct thread *thread,
 	timeline_add_escape(&thread->timeline, time_ns, &recording->recorder.escape);
 }
 
+static bool is_in_runtime(const struct process *process, const struct stack_copy *stack)
+{
+	return stack->registers[MACHINE_PC_REGISTER] >= process->runtime_start &&
+	       stack->registers[MACHINE_PC_REGISTER] < process->runtime_end;
+}
+
+/* What the probes themselves have counted is left out. */
+static void take_for_counter(struct samples *samples, struct thread *thread,
+			     const struct observation *seen, uint64_t time_ns)
+{
+	struct recording *recording = thread->recording;
+	const struct session_counter *counter = &recording->measures.counters[seen->counter - 1];
+	const struct amount amount = { VSP_MEASURE_COUNTED, counter->subject, 0, counter->counter->event.period };
+	struct origin origin = { (uint32_t)thread->record.id, 0, time_ns };
+
+	if (!thread->is_on || is_in_runtime(thread->process, &seen->as->stack))
+		return;
+	if (recording->mode == MODE_TRACE) {
+		charges_add_now(&recording->measures.charges, &thread->stacks, thread->timeline.last_ns, amount);
+		return;
+	}
+	unwind(samples, thread, &seen->as->stack, seen->time);
+	if (samples->unwound.end == UNWIND_OVERHEAD)
+		return;
+	show_frames(samples, recording, seen->in_kernel);
+	array_each(function, samples->frames.ids)
+		origin.path = charges_extend_path(&recording->measures.charges, origin.path, *function);
+	charges_add_later(&recording->measures.charges, origin, amount);
+}
+
 void samples_take(struct samples *samples, struct thread *thread, const struct observation *seen)
 {
-	(thread->recording->mode == MODE_TRACE ? take_for_trace : take_for_time)(
+	(seen->counter ? take_for_counter : thread->recording->mode == MODE_TRACE ? take_for_trace : take_for_time)(
 		samples, thread, seen, clock_ns(thread->recording->clock, seen->time));
 }
 

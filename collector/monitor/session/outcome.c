@@ -150,6 +150,7 @@ void outcome_record(struct tasks *tasks)
 	adapters_report(&tasks->recording->catalog);
 	units_suggest(&tasks->recording->units);
 	catalog_warn(&tasks->recording->catalog);
+	measures_warn(&tasks->recording->measures);
 	note_sampling(tasks);
 	if (tasks->recording->mode == MODE_SAMPLE && !recorder->samples)
 		recorder_notice(recorder, VSP_NOTICE_WARNING, 0, 0, "no samples were recorded: %s",

@@ -12,6 +12,7 @@
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/pruning.h"
 #include "collector/monitor/tasks/threads.h"
+#include "collector/monitor/tasks/measured.h"
 
 #define BUSY_NS (NS_PER_MS / 2)
 #define IDLE_NS (20 * NS_PER_MS)
@@ -57,10 +58,15 @@ static void locate(struct recording *recording)
 {
 	catalog_locate(&recording->catalog);
 	places_locate(&recording->places);
+	subjects_locate(&recording->measures.subjects);
+	charges_flush(&recording->measures.charges);
 }
 
 static void complete_snapshot(struct tasks *tasks)
 {
+	for (uint32_t i = 0; i < tasks->process_slots; i++)
+		if (tasks->processes[i])
+			measured_report(tasks->processes[i], true);
 	locate(tasks->recording);
 	outcome_record(tasks);
 }
@@ -103,6 +109,7 @@ void session_init(struct session *session, struct os *os, struct session_options
 	recording->places.catalog = &recording->catalog;
 	catalog_init(&recording->catalog, &recording->recorder, &options->selection, os);
 	recording->units.catalog = &recording->catalog;
+	measures_init(&recording->measures, &recording->catalog, &os->arena.layout, &options->measures);
 	recording->limiter =
 		(struct limiter){ .catalog = &recording->catalog, .share = options->max_overhead };
 	tasks_init(tasks, recording);
@@ -274,6 +281,7 @@ void session_release(struct session *session)
 	tasks_release(&session->tasks);
 	places_release(&session->recording.places);
 	limiter_release(&session->recording.limiter);
+	measures_release(&session->recording.measures);
 	units_release(&session->recording.units);
 	catalog_release(&session->recording.catalog);
 	recorder_release(&session->recording.recorder);

@@ -11,6 +11,7 @@
 
 struct session_options {
 	struct selection selection;
+	struct measure_options measures;
 	enum session_mode mode;
 	struct sampling_options sampling;
 	struct flight_options flight;

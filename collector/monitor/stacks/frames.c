@@ -55,6 +55,7 @@ static void step_aside(struct thread_stacks *stacks, bool is_aside, uint64_t tim
 		return;
 	stacks_leave_above(stacks, stack_depth(stacks->current) - 1, time_ns);
 	top->function = is_aside ? 0 : method & ~METHOD_BITS;
+	frame_forget_path(top);
 	stacks_resume_above(stacks, stack_depth(stacks->current) - 1, time_ns);
 }
 
@@ -214,6 +215,7 @@ static void end_call(struct thread_stacks *stacks, size_t depth, uint64_t time_n
 			continue;
 		if (!call_source_has_addresses(frame_source(stacks, &frames[i])))
 			frames[i].address = stack_top(stack)->address;
+		frame_forget_path(&frames[i]);
 		frames[stack->frames.count++] = frames[i];
 	}
 	stacks_resume_above(stacks, depth - 1, time_ns);
@@ -283,6 +285,11 @@ static void take_return(struct thread_stacks *stacks, const struct probe *probe)
 		stacks->catch_address = 0;
 	for (; depth; depth = find_returning(stacks, probe->address))
 		end_call(stacks, depth, probe->time_ns);
+}
+
+void frames_end_innermost(struct thread_stacks *stacks, uint64_t time_ns)
+{
+	pop(stacks, time_ns);
 }
 
 void frames_exit_token(struct thread_stacks *stacks, const struct probe *probe)

@@ -14,6 +14,8 @@ bool frames_enter_method(struct thread_stacks *stacks, const struct probe *probe
 void frames_exit_hook(struct thread_stacks *stacks, const struct probe *probe);
 void frames_exit_token(struct thread_stacks *stacks, const struct probe *probe);
 void frames_exit_method(struct thread_stacks *stacks, const struct probe *probe);
+/* For a tail call whose return has yet to be taken. */
+void frames_end_innermost(struct thread_stacks *stacks, uint64_t time_ns);
 
 /* A binary probe's return is one of these. False if the id is none of enum hidden_probe. */
 bool frames_hidden(struct thread_stacks *stacks, const struct probe *probe);

@@ -87,9 +87,11 @@ static void forget_excluded(const struct function_ids *ids, struct stack *stack,
 	depth = kept - 1;
 	if (stacks)
 		stacks_leave_above(stacks, depth, stacks->context.timeline->last_ns);
-	for (size_t i = kept; i < stack->frames.count; i++)
+	for (size_t i = kept; i < stack->frames.count; i++) {
+		frame_forget_path(&stack->frames.items[i]);
 		if (!is_excluded_hook(ids, &stack->frames.items[i]))
 			stack->frames.items[kept++] = stack->frames.items[i];
+	}
 	stack->frames.count = kept;
 	if (stacks)
 		stacks_resume_above(stacks, depth, stacks->context.timeline->last_ns);

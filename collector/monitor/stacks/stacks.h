@@ -28,7 +28,8 @@ struct frame {
 	 * .NET method's caller. Any other frame has that of the one below it.
 	 */
 	uint64_t address;
-	uint64_t anchor;   /* where a jump back into this very frame lands, or 0 */
+	/* Where a jump back into this very frame lands, or 0. An odd one is no address: see charges.c. */
+	uint64_t anchor;
 	uint32_t id;	   /* the runtime's */
 	uint32_t function; /* the file's; 0 for one that is not shown */
 };
@@ -79,6 +80,17 @@ struct probe {
 	uint64_t ticks, time_ns, address;
 	uint32_t id, function, frame_bytes;
 };
+
+static inline bool frame_knows_path(const struct frame *frame)
+{
+	return frame->anchor & 1;
+}
+
+/* For when it, or a frame below it, has changed. */
+static inline void frame_forget_path(struct frame *frame)
+{
+	frame->anchor = frame_knows_path(frame) ? 0 : frame->anchor;
+}
 
 static inline size_t stack_depth(const struct stack *stack)
 {

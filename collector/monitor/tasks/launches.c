@@ -6,6 +6,7 @@
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/threads.h"
+#include "collector/monitor/tasks/usage.h"
 
 #include <sys/wait.h>
 
@@ -90,10 +91,12 @@ void process_leaving(struct thread *thread, const struct message_process *leavin
 	process->leaving_ns = clock_ns(tasks->recording->clock, leaving->ticks);
 	process->leaving_thread = process == thread->process ? (uint32_t)thread->record.id : 0;
 	process->in_exec = leaving->exit_code < 0;
-	if (process->in_exec)
+	if (process->in_exec) {
 		take_next_program(process, thread);
-	else
+	} else {
 		process_set_ending(process, W_EXITCODE(leaving->exit_code & 0xff, 0));
+		usage_read(process);
+	}
 	/* Threads that have ended by now must be known, so that their time does not run on. */
 	if (has_timers)
 		tasks->catch_up(thread, leaving->ticks);

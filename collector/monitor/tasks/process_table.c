@@ -102,10 +102,15 @@ static void process_gone(void *owner)
 	struct process *process = owner;
 	struct os *os = process->tasks->recording->os;
 	uint32_t pid = (uint32_t)process->record.pid;
+	struct process_usage usage;
 	int status;
 
 	if (!process->end.ending && os->wait_status(pid, process->watch.fd, &status))
 		process_set_ending(process, status);
+	/* Unless it has been reaped, it still has its CPU clock. */
+	usage = os->usage(pid);
+	if (usage.cpu_ns > process->end.cpu_ns && !usage.peak_bytes)
+		process->end.cpu_ns = usage.cpu_ns;
 	note_gone(process);
 	os->unwatch(&os->loop, &process->watch);
 }
@@ -119,6 +124,9 @@ void process_await_patches(struct process *process, bool awaits)
 void process_set_parent(struct process *process, const struct process *parent)
 {
 	process->is_attached |= parent->is_attached;
+	process->is_counted |= parent->is_counted;
+	process->runtime_start = parent->runtime_start;
+	process->runtime_end = parent->runtime_end;
 	process->record.parent = parent->record.id;
 	space_copy(&process->space, &parent->space);
 	process->modules.get_probes |= parent->modules.get_probes;

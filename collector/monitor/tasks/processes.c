@@ -5,6 +5,8 @@
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/slots.h"
 #include "collector/monitor/tasks/threads.h"
+#include "collector/monitor/tasks/measured.h"
+#include "collector/monitor/tasks/usage.h"
 
 #include <stdlib.h>
 
@@ -21,6 +23,7 @@ static void forget_image(struct process *process)
 	process->audit = (struct audit){ 0 };
 	fibers_release(&process->fibers);
 	tokens_release(&process->tokens);
+	measured_release(process);
 	process->modules.numbers.count = process->modules.at_start = 0;
 }
 
@@ -49,6 +52,7 @@ struct process *process_join(struct tasks *tasks, uint32_t pid)
 	end_threads(process, process->leaving_ns, true);
 	if (!process->is_followed && !process->is_in_hand)
 		space_release(&process->space);
+	measured_report(process, false);
 	forget_image(process);
 	process->is_held_off = process->is_in_hand;
 	process_await_patches(process, process->is_in_hand);
@@ -56,7 +60,8 @@ struct process *process_join(struct tasks *tasks, uint32_t pid)
 	process_set_clock(process);
 	tasks->recording->arena->processes[process->slot].own_code_bytes = 0;
 	process->is_starting = process->modules.are_all = true;
-	process->in_exec = process->stepped_aside = false;
+	process->in_exec = process->stepped_aside = process->is_outsider = false;
+	process->end.peak_bytes = 0;
 	process->leaving_ns = 0;
 	process_read_program(process, pid);
 	process_put(tasks, process);
@@ -117,6 +122,10 @@ uint32_t process_loads(struct thread *thread, const struct message_module *loade
 	bool known = !number;
 
 	process->is_starting = false;
+	if (number && module_is_runtime(catalog_module_numbered(&tasks->recording->catalog, number))) {
+		process->runtime_start = loaded->address;
+		process->runtime_end = loaded->address + loaded->bytes;
+	}
 	array_each(other, process->modules.numbers)
 		known |= *other == number;
 	if (!known)
@@ -268,7 +277,10 @@ static void put_end(struct tasks *tasks, struct process *process, uint64_t now_n
 	control_note_name(&tasks->recording->recorder,
 			  &tasks->recording->arena->processes[process->slot].control,
 			  &process->control, (uint32_t)process->record.id, 0);
-	report_if_missed(process, now_ns);
+	if (!process->is_outsider)
+		report_if_missed(process, now_ns);
+	if (!process->gone)
+		usage_read(process);
 	if (!process->gone && !process->end.ending)
 		process->end.ending = VSP_ENDING_RUNNING;
 	process->end.process = process->record.id;
@@ -284,6 +296,7 @@ void process_end(struct tasks *tasks, struct process *process)
 	uint64_t now_ns = clock_now_ns(tasks->recording->clock);
 
 	end_threads(process, now_ns, false);
+	measured_report(process, !process->in_exec);
 	if (process->record.id)
 		put_end(tasks, process, now_ns);
 	tasks->recording->os->unwatch(&tasks->recording->os->loop, &process->watch);
@@ -335,15 +348,19 @@ void processes_reap(struct tasks *tasks, uint64_t until_ticks)
 
 		if (!process || !process->record.id || process->is_in_hand)
 			continue;
-		if (!process->threads && (process_is_over(process, until_ticks) ||
-					  (process->in_exec && !process->launched &&
-					   !process_has_observed_threads(process) &&
-					   now_ns > process->leaving_ns + EXEC_TIMEOUT_NS)))
+		if (!process->threads && process_is_over(process, until_ticks)) {
 			process_end(tasks, process);
-		else
-			control_note_name(&tasks->recording->recorder,
-					  &tasks->recording->arena->processes[i].control,
-					  &process->control, (uint32_t)process->record.id, 0);
+			continue;
+		}
+		if (!process->threads && process->in_exec && !process->launched && !process->is_outsider &&
+		    !process_has_observed_threads(process) && now_ns > process->leaving_ns + EXEC_TIMEOUT_NS) {
+			report_if_missed(process, now_ns);
+			process->is_outsider = true;
+		}
+		usage_tend(process, now_ns);
+		control_note_name(&tasks->recording->recorder,
+				  &tasks->recording->arena->processes[i].control,
+				  &process->control, (uint32_t)process->record.id, 0);
 	}
 }
 
@@ -371,7 +388,7 @@ void processes_forget_excluded(struct tasks *tasks)
 bool processes_are_awaited(const struct tasks *tasks)
 {
 	for (uint32_t i = 0; i < tasks->process_slots; i++)
-		if (tasks->processes[i] && !tasks->processes[i]->is_attached)
+		if (tasks->processes[i] && !tasks->processes[i]->is_attached && !tasks->processes[i]->is_outsider)
 			return true;
 	return false;
 }

@@ -8,6 +8,7 @@
 #include "collector/monitor/catalog/limiter.h"
 #include "collector/monitor/catalog/places.h"
 #include "collector/monitor/managed/units.h"
+#include "collector/monitor/measures/measures.h"
 
 struct recording {
 	struct os *os;
@@ -17,6 +18,7 @@ struct recording {
 	struct catalog catalog;
 	struct places places;
 	struct units units;
+	struct measures measures;
 	struct limiter limiter;
 	enum session_mode mode;
 	uint32_t interval_ns; /* between samples, or 0 */

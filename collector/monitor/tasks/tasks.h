@@ -12,6 +12,8 @@
 #include "collector/monitor/stacks/stacks.h"
 #include "collector/monitor/tasks/recording.h"
 #include "collector/monitor/unwind/space.h"
+#include "collector/monitor/measures/heap.h"
+#include "collector/monitor/measures/holders.h"
 
 /* What the monitor has seen of a control in the arena. */
 struct control_state {
@@ -51,6 +53,13 @@ struct process {
 	struct vsp_process_end end;
 	struct next_program next; /* while it is in_exec */
 	struct audit audit;
+	struct heap heap;
+	struct holders holders;
+	struct map lock_subjects; /* from a lock's address and identity to the file's id */
+	uint64_t runtime_start, runtime_end; /* where libvsperf lies */
+	uint64_t usage_due_ns;
+	bool is_counted; /* perf events for /counter follow it */
+	bool is_outsider; /* its program never joined, so it is only watched from outside */
 	uint64_t leaving_ns;	 /* when it called exit or exec, or 0 */
 	uint32_t leaving_thread; /* the id of the thread that did */
 	bool has_inherited;	 /* it was forked, and has its parent's stacks */
@@ -123,6 +132,16 @@ struct counts {
 	ARRAY(struct pair_count) pairs;
 };
 
+/* The wait for a lock that a thread is in. */
+struct lock_wait {
+	uint64_t address; /* 0 if there is none */
+	uint64_t begin_ns;
+	uint32_t subject;
+	enum lock_kind kind;
+};
+
+enum { KEPT_OPERANDS = 16 };
+
 struct thread {
 	struct recording *recording;
 	struct process *process;
@@ -137,6 +156,9 @@ struct thread {
 	struct activity activity;
 	struct counts counts;
 	struct next_program next_program;
+	struct lock_wait lock_wait;
+	uint64_t operands[KEPT_OPERANDS], operand_count; /* the latest, in a ring */
+	uint64_t on_since_ns;
 	uint32_t announced_slot; /* becomes forked_slot at the next sync, which gives it a time */
 	uint32_t forked_slot;	 /* of the child that it is about to fork, plus 1 */
 	uint32_t off;		 /* OFF_ bits */

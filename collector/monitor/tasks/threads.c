@@ -7,6 +7,7 @@
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/slots.h"
 #include "common/text.h"
+#include "collector/monitor/tasks/measured.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -172,6 +173,7 @@ static void turn(struct thread *thread, bool on, uint64_t time_ns)
 	if (!on || thread->has_been_off)
 		counts_harvest(thread, time_ns);
 	thread->is_on = on;
+	thread->on_since_ns = time_ns;
 	thread->process->tasks->was_ever_on |= on;
 	if (thread->recording->mode == MODE_TRACE) {
 		stacks_turn(&thread->stacks, on, time_ns);
@@ -286,6 +288,7 @@ void thread_end(struct thread *thread, uint64_t time_ns)
 		time_ns = thread->seen_ns;
 	if (time_ns < thread->timeline.last_ns)
 		time_ns = thread->timeline.last_ns;
+	measured_thread_ends(thread, time_ns);
 	turn(thread, false, time_ns);
 	timeline_estimate(&thread->timeline, time_ns, false);
 	fibers_thread_ends(&thread->stacks);

@@ -223,6 +223,10 @@ void window_record(struct window *window, const struct vsp_record *record)
 	case VSP_RECORD_CONTROL:
 		keep_passing(window, as->control.time_ns, record);
 		break;
+	case VSP_RECORD_CHARGE:
+		if (as->charge.time_ns >= window->horizon_ns)
+			keep_passing(window, as->charge.time_ns, record);
+		break;
 	case VSP_RECORD_NAME:
 		keep_name(window, record);
 		break;

@@ -2,6 +2,7 @@
 #include "collector/runtime/core/probe.h"
 
 #include "collector/runtime/core/triggers.h"
+#include "collector/runtime/core/usage.h"
 
 /*
  * A change of the stack base or of the window is too common to pay for a pause. The member is first
@@ -48,6 +49,29 @@ static bool move_window(enum probe_path path)
 	       end_stall(path);
 }
 
+bool vsperf_shorten_window(uint64_t since_ticks)
+{
+	struct ring *ring = &vsperf_thread.ring;
+	uint64_t head = FRESH(ring->head), now = vsperf_ticks();
+	uint64_t ticks = now - FRESH(ring->sync_ticks), stall_ticks = since_ticks ? now - since_ticks : 0;
+
+	return head < FRESH(ring->limits[FORM_TIMED]) && !((ticks | stall_ticks) >> READING_BITS) &&
+	       announce(head, cell_message(MESSAGE_SHORT_WINDOW, stall_ticks << READING_BITS | ticks),
+			&ring->window_start_ticks,
+			now - short_window_lead_ticks(&vsperf_runtime.arena.layout));
+}
+
+/* The CPU clock is still read only once in a whole window. */
+static bool move_short_window(enum probe_path path)
+{
+	uint64_t now = vsperf_ticks();
+
+	vsperf_usage_report();
+	if (now - vsperf_thread.reading.ticks < vsperf_runtime.arena.layout.window_ticks)
+		return vsperf_shorten_window(now);
+	return move_window(path) && vsperf_shorten_window(0);
+}
+
 static bool try_probe(uint64_t probe, uintptr_t stack, enum probe_path path)
 {
 	return ring_try(probe, FORM_UNTIMED, stack, path) ||
@@ -65,7 +89,7 @@ static __attribute__((noinline)) void probe_slowest(uint64_t probe, uintptr_t st
 	    stack - FRESH(vsperf_thread.ring.stack_base) >= STACK_WINDOW_BYTES &&
 	    move_stack_base(stack) && try_probe(probe, stack, path))
 		return;
-	if (move_window(path) && try_probe(probe, stack, path))
+	if ((usage_is_wanted() ? move_short_window : move_window)(path) && try_probe(probe, stack, path))
 		return;
 	if (vsperf_thread.active_triggers)
 		vsperf_triggers_probe(probe, stack);

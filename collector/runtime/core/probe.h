@@ -25,6 +25,8 @@ enum { PREFETCH_CELLS = 64 };
 void vsperf_probe_slow(uint64_t probe, uintptr_t stack);
 void vsperf_probe_hidden(enum hidden_probe hidden, uintptr_t stack);
 void vsperf_probe_address(enum message_type type, uintptr_t address);
+/* Leave only a short window. The time from since_ticks, unless that is 0, was the runtime's. */
+bool vsperf_shorten_window(uint64_t since_ticks);
 
 #pragma GCC visibility pop
 

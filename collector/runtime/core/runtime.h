@@ -34,6 +34,8 @@ enum probe_path {
 	PATH_PORTABLE,	/* they read CLOCK_MONOTONIC */
 };
 
+enum { LOCK_BUCKETS = 512, WAKING_BUCKETS = 256 };
+
 /* A page that the kernel zeroes in a child, however that was made, so probes need not check. */
 struct unforked {
 	_Alignas(MACHINE_PAGE_BYTES) _Atomic int path;
@@ -43,6 +45,9 @@ struct unforked {
 	_Atomic uint64_t counters_key;	     /* see counters.h */
 	_Atomic uint32_t site_lock, thinning_lock, counters_lock, views_lock, cache_lock;
 	_Atomic uint32_t code_lock; /* for the words in Python's code objects */
+	/* For waits.c, by a lock's hash. A child has none of its parent's waiters. */
+	_Alignas(CACHE_LINE_BYTES) _Atomic uint16_t waiters[LOCK_BUCKETS];
+	_Atomic uint64_t wakings[WAKING_BUCKETS];
 };
 
 struct runtime {
@@ -116,6 +121,8 @@ struct thread {
 	struct message_range stack, signal_stack;
 	bool switched;	      /* to another context, since the first active trigger began */
 	bool changed_control; /* in this pause, for another thread */
+	bool knows_usage;
+	uint32_t usage[USAGE_COUNTERS]; /* as they were last reported */
 };
 
 struct mapping {

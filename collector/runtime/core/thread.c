@@ -5,6 +5,7 @@
 #include "collector/runtime/core/process.h"
 #include "collector/runtime/core/timer.h"
 #include "collector/runtime/core/triggers.h"
+#include "collector/runtime/core/usage.h"
 
 #include <signal.h>
 #include <sys/auxv.h>
@@ -214,10 +215,13 @@ bool vsperf_pause(struct pause *pause)
 	if (thread->ring.head != head)
 		pause->begin_ticks = vsperf_ticks();
 	pause->begin_cpu_ns = vsperf_cpu_time_ns();
-	if (get_ready(thread, pause))
-		return true;
-	vsperf_unblock_signals(pause);
-	return false;
+	if (!get_ready(thread, pause)) {
+		vsperf_unblock_signals(pause);
+		return false;
+	}
+	if (usage_is_wanted() && !pause->in_vfork_child)
+		vsperf_usage_report();
+	return true;
 }
 
 uint32_t vsperf_thread_off(void)
@@ -332,6 +336,10 @@ void vsperf_resume(struct pause *pause, uint64_t probe, uintptr_t stack)
 	/* Until a vfork's parent runs again, each probe must find out which process it is in. */
 	if (!thread->lost && !thread->vfork_stack && fits)
 		vsperf_ring_reopen();
+	if (usage_is_wanted() && !pause->in_vfork_child)
+		vsperf_usage_skip();
 	vsperf_unblock_signals(pause);
 	end_stall(vsperf_runtime.path);
+	if (usage_is_wanted())
+		vsperf_shorten_window(0);
 }

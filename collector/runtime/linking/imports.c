@@ -14,6 +14,7 @@
 #include "collector/runtime/linking/modules.h"
 #include "collector/runtime/linking/scan.h"
 #include "collector/runtime/linking/threads.h"
+#include "collector/runtime/linking/locks.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -136,13 +137,15 @@ void vsperf_imports_init(void (*enter)(void *, void *), void (*exit)(void *, voi
 
 static const struct import *find_import(const char *name)
 {
+	const struct arena_layout *layout = &vsperf_runtime.arena.layout;
 	const struct import *const tables[] = {
 		imports, vsperf_arch_thunks, vsperf_confining_imports,
-		vsperf_runtime.arena.layout.timer_ns ? vsperf_thread_imports : NULL, NULL
+		layout->timer_ns ? vsperf_thread_imports : NULL,
+		layout->wants & WANTS_LOCKS ? vsperf_lock_imports : NULL,
 	};
 
-	for (size_t i = 0; tables[i]; i++)
-		for (const struct import *import = tables[i]; import->name; import++)
+	for (size_t i = 0; i < sizeof(tables) / sizeof(*tables); i++)
+		for (const struct import *import = tables[i]; import && import->name; import++)
 			if (string_equals(import->name, name))
 				return import;
 	return NULL;

@@ -73,6 +73,7 @@ static void describe(const struct dl_phdr_info *info, struct module *module,
 	}
 	module->end = end;
 	message->address = module->start;
+	message->bytes = end - module->start;
 
 	if (!id || message->build_id_bytes > BUILD_ID_MAX_BYTES)
 		message->build_id_bytes = 0;

@@ -268,21 +268,44 @@ struct stub_places arch_begin_stub(struct image *image, uint32_t id)
 	return (struct stub_places){ .start = (uint32_t)image->code.count, .id = id };
 }
 
-void arch_write_head(struct image *image, struct stub_places *stub, enum stub_head head)
+/* The routine finds the word on the stack, and goes on at what is written next. */
+static void write_visit(struct image *image, struct stub_places *stub, enum image_word routine,
+			uint32_t word)
 {
+	if (stub->to_body)
+		arch_link(image, stub->to_body, (uint32_t)image->code.count);
 	image->origin = ORIGIN_OURS;
 	EMIT(image, 0x68);
-	emit_word(image, (head & HEAD_WITH_SITE ? CELL_TAIL : CELL_ENTER) << CELL_FUNCTION_BITS |
-				 stub->id);
+	emit_word(image, word);
 	image->origin += ORIGIN_PUSH;
 	EMIT(image, 0x50);
 	image->origin += ORIGIN_PUSH;
 	EMIT(image, 0x48, 0x8d, 0x05);
 	stub->to_body = emit_blank(image);
 	EMIT(image, 0xff, 0x25);
-	emit_image_word(image, stub->cache		 ? IMAGE_CACHING_PROBE :
-			       head & HEAD_WITH_TRIGGERS ? IMAGE_TRIGGER_PROBE :
-							   IMAGE_PROBE);
+	emit_image_word(image, routine);
+}
+
+void arch_write_head(struct image *image, struct stub_places *stub, enum stub_head head)
+{
+	write_visit(image, stub,
+		    stub->cache ? IMAGE_CACHING_PROBE : head & HEAD_WITH_TRIGGERS ? IMAGE_TRIGGER_PROBE : IMAGE_PROBE,
+		    (head & HEAD_WITH_SITE ? CELL_TAIL : CELL_ENTER) << CELL_FUNCTION_BITS | stub->id);
+}
+
+/* What follows is called through a pointer. */
+void arch_write_allocator(struct image *image, struct stub_places *stub, uint32_t role)
+{
+	write_visit(image, stub, IMAGE_ALLOCATOR, role);
+	arch_link(image, stub->to_body, (uint32_t)image->code.count);
+	stub->to_body = 0;
+	image->origin = ORIGIN_OURS;
+	arch_write_landing_pad(image);
+}
+
+void arch_write_capture(struct image *image, struct stub_places *stub, uint32_t what)
+{
+	write_visit(image, stub, IMAGE_CAPTURE, what);
 }
 
 void arch_write_counter(struct image *image, struct stub_places *stub, bool may_be_removed)

@@ -95,6 +95,13 @@ struct leap_frame {
 	const uint8_t *nop;
 };
 
+/* What observers.inc has on the stack. */
+struct observed_frame {
+	uint64_t integers[INTEGER_ARGUMENTS], r10, r11, next, rbp;
+	uint64_t rax;
+	uint64_t words[]; /* at an entry, the stub's word; then the return address, and the arguments */
+};
+
 #pragma GCC visibility push(hidden)
 
 /* The sites' code, and SITE_AREA_BYTES after each, its return address. */
@@ -120,6 +127,10 @@ void vsperf_binary_trigger_entry(void);
 void vsperf_binary_return(void);
 void vsperf_leap_entry(void);
 void vsperf_true_return_address(void);
+void vsperf_allocator_entry(void);
+void vsperf_capture_entry(void);
+void vsperf_capture_return(void);
+void vsperf_capture_string_return(void);
 
 /* These are called with every register saved. A site of 0 leaves the call unrecorded. */
 uintptr_t vsperf_site_make(uintptr_t return_address, uintptr_t stub);
@@ -134,6 +145,10 @@ bool vsperf_count_renew_for(uintptr_t stub);
 /* Has the probes of the stub's module taken out if the session is over, and says whether it is. */
 bool vsperf_notice_end(uintptr_t stub);
 void vsperf_on_leap(uintptr_t loaded, const struct leap_frame *frame);
+void vsperf_capture_arguments(struct observed_frame *frame, const uint64_t *floats);
+void vsperf_capture_result(const struct observed_frame *frame, const uint64_t *floats, uint32_t what);
+/* A site that captures the result on its way to this address, or 0. */
+uintptr_t vsperf_capturing_site(uintptr_t return_address, bool is_string);
 
 /* Paused. Make so many bytes of the sites' two areas writable, from this offset in the first. */
 bool vsperf_site_area_open(uint32_t offset, uint32_t bytes);
@@ -148,6 +163,7 @@ struct site {
 	uintptr_t return_address;
 	uint32_t id;
 	bool is_for_reuse; /* it was made for counting, in an earlier session */
+	bool captures_string;
 };
 
 /* An entry's probe keeps the address of the body, which is in its stub, below the return word. */

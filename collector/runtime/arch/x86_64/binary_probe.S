@@ -307,6 +307,7 @@ vsperf_site_returns:
 
 #include "collector/runtime/arch/x86_64/counter.inc"
 #include "collector/runtime/arch/x86_64/leap.inc"
+#include "collector/runtime/arch/x86_64/observers.inc"
 
 /*
  * Call rax with rdi and rdx, keeping all others. The runtime is compiled to use no vector or x87

@@ -65,6 +65,8 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 	routines[IMAGE_CHECK_COUNTER] = vsperf_count_check;
 	routines[IMAGE_TRUE_RETURN_ADDRESS] = vsperf_true_return_address;
 	routines[IMAGE_LEAP] = vsperf_leap_entry;
+	routines[IMAGE_ALLOCATOR] = vsperf_allocator_entry;
+	routines[IMAGE_CAPTURE] = vsperf_capture_entry;
 	for (size_t i = 0; i < plan->fixups; i++) {
 		uint32_t fixup = plan_fixups(plan)[i];
 		uint8_t *at = image + fixup % FIXUP_COUNTERS;

@@ -9,11 +9,15 @@ enum { BLOCK_BYTES = 1 << 14, CALIBRATION_SITES = 8 };
 
 /* The part of a block that is still free, as offsets. */
 struct free_sites {
+	void (*routine)(void); /* where they lead */
 	uint32_t next, end;
 };
 
-/* A site leads to one routine in a trace, and to another when counting. */
-static struct free_sites for_tracing, for_counting, for_the_monitor;
+static struct free_sites for_tracing = { vsperf_binary_return }, for_counting = { vsperf_count_return },
+			 for_the_monitor = { vsperf_binary_return };
+/* By whether the result is a string. */
+static struct free_sites for_capturing[2] = { { vsperf_capture_return },
+					      { vsperf_capture_string_return } };
 static uint32_t written_bytes;
 /* No more sites can be made, so calls that need one are only counted, with no pause. */
 static bool is_exhausted;
@@ -26,6 +30,10 @@ static uint32_t hash_of(const void *site)
 static _Atomic uintptr_t first_entries[LOOKUP_FIRST_ENTRIES], first_reusable[LOOKUP_FIRST_ENTRIES];
 struct lookup vsperf_site_table = LOOKUP(first_entries, vsperf_sites, hash_of);
 static struct lookup reusable = LOOKUP(first_reusable, vsperf_sites, hash_of);
+
+static _Atomic uintptr_t first_capturing[2][LOOKUP_FIRST_ENTRIES];
+static struct lookup capturing[2] = { LOOKUP(first_capturing[0], vsperf_sites, hash_of),
+				      LOOKUP(first_capturing[1], vsperf_sites, hash_of) };
 
 /* A site names itself, since longjmp may reach it without a return. It never moves rsp. */
 static void write_site(uint32_t offset, void (*routine)(void))
@@ -45,12 +53,11 @@ static bool write_block(struct free_sites *sites)
 	if (written_bytes == SITE_AREA_BYTES || !vsperf_site_area_open(written_bytes, BLOCK_BYTES))
 		return false;
 	for (uint32_t at = 0; at < BLOCK_BYTES; at += SITE_BYTES)
-		write_site(written_bytes + at,
-			   sites == &for_counting ? vsperf_count_return : vsperf_binary_return);
+		write_site(written_bytes + at, sites->routine);
 	vsperf_note_own_code(BLOCK_BYTES);
 	if (!vsperf_site_area_seal(written_bytes, BLOCK_BYTES))
 		return false;
-	*sites = (struct free_sites){ written_bytes ? written_bytes : SITE_BYTES,
+	*sites = (struct free_sites){ sites->routine, written_bytes ? written_bytes : SITE_BYTES,
 				      written_bytes + BLOCK_BYTES };
 	written_bytes += BLOCK_BYTES;
 	return true;
@@ -126,6 +133,26 @@ uintptr_t vsperf_site_make(uintptr_t return_address, uintptr_t stub)
 		vsperf_runtime.arena.header->omissions[OMITTED_LOST_CALLS]++;
 	if (!calibrating)
 		vsperf_resume(&pause, 0, 0);
+	return site;
+}
+
+uintptr_t vsperf_capturing_site(uintptr_t return_address, bool is_string)
+{
+	struct lookup *table = &capturing[is_string];
+	uintptr_t site = find(table, return_address);
+	struct pause pause;
+
+	if (site || !vsperf_pause(&pause))
+		return site;
+	vsperf_lock(&vsperf_unforked.site_lock);
+	site = find(table, return_address);
+	if (!site && vsperf_lookup_reserve(table) && (site = take(&for_capturing[is_string]))) {
+		site_at(site)->return_address = return_address;
+		site_at(site)->captures_string = is_string;
+		vsperf_lookup_add(table, (void *)site);
+	}
+	vsperf_unlock(&vsperf_unforked.site_lock);
+	vsperf_resume(&pause, 0, 0);
 	return site;
 }
 
