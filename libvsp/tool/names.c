@@ -8,7 +8,6 @@
 #include "common/symbols/debugfile.h"
 #include "common/symbols/symbols.h"
 #include "common/text.h"
-#include "libvsp/sources.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +20,11 @@ static char *copy(struct vsp_text text)
 static struct vsp_text borrow(const char *string)
 {
 	return (struct vsp_text){ string, strlen(string) };
+}
+
+static bool has_machine_code(const struct vsp_function *function)
+{
+	return function->source != VSP_SOURCE_TOKENS && function->source < VSP_SOURCE_DOTNET;
 }
 
 static void take_module(struct namer *namer, const struct vsp_module *record)
@@ -72,7 +76,7 @@ void namer_amend(void *context, struct vsp_record *record)
 
 	if (record->type == VSP_RECORD_MODULE)
 		take_module(namer, &record->as.module);
-	if (record->type != VSP_RECORD_FUNCTION || !source_is_native(function->source) ||
+	if (record->type != VSP_RECORD_FUNCTION || !has_machine_code(function) ||
 	    function->file.size)
 		return;
 	module = map_get(&namer->module_of_id, function->module);

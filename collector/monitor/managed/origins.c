@@ -32,7 +32,8 @@ static bool is_started_by(const char *path, const char *command)
 
 	if (command && !words_split(&words, command)) {
 		while (i < words.all.count &&
-		       (words.all.items[i][0] == '-' || !strcmp(words.all.items[i], "exec")))
+		       (words.all.items[i][0] == '-' || !strcmp(words.all.items[i], "exec") ||
+			!fnmatch("*.json", words.all.items[i], 0)))
 			i++;
 		is_program = i < words.all.count &&
 			     !strcmp(path_base_name(words.all.items[i]), path_base_name(path));
@@ -68,14 +69,16 @@ bool assembly_is_foreign(const char *path, const char *command)
 bool python_file_is_foreign(const struct message_unit *unit, const char *path)
 {
 	/* Our own, and those that installers have run at each start. */
-	static const char *const names[] = { "vsperf",	    "namedtuple_*",  "_distutils_hack",
-					     "_virtualenv", "__editable__*", "apport_python_hook" };
+	static const char *const names[] = { "vsperf", "_distutils_hack", "_virtualenv",
+					     "__editable__*", "apport_python_hook" };
 
 	if (unit->flags & UNIT_MAIN)
 		return false;
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (!fnmatch(names[i], unit->name, 0))
 			return true;
+	if (*path == '<' && text_begins(unit->name, "namedtuple_"))
+		return true;
 	return unit->flags & UNIT_STANDARD && fnmatch("*/python3*/site-packages/*", path, 0);
 }
 

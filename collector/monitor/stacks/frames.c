@@ -301,9 +301,10 @@ void frames_exit_method(struct thread_stacks *stacks, const struct probe *probe)
 
 	if (!depth)
 		depth = find_frame(stacks->current, probe->id, 0);
+	/* A signal's exception can keep Python from announcing that a generator goes on. */
 	if (depth)
 		end_call(stacks, depth, probe->time_ns);
-	else
+	else if (!(stacks->context.ids->method_ids[probe->id] & METHOD_SUSPENDS))
 		stacks->unmatched += !stacks->has_missed_calls;
 }
 

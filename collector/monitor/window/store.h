@@ -9,11 +9,12 @@
 #include "common/program.h"
 #include "libvsp/encoder.h"
 #include "libvsp/sealed.h"
+#include "libvsp/sources.h"
 
 enum {
 	/* Reports take the median, and each process that starts brings one. */
 	KEPT_CALIBRATIONS = 15,
-	CALIBRATED_SOURCES = VSP_SOURCE_BINARY + 1,
+	CALIBRATED_SOURCES = SOURCES,
 };
 
 /* A record, as its bytes in a file. */

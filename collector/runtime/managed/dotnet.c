@@ -80,11 +80,12 @@ static const char *variable_that_forbids(void)
 
 struct adapter_news vsperf_dotnet_prepare(const struct dl_phdr_info *module, bool is_first_scan)
 {
-	/* Without the last, a call's parent would depend on how often its caller had run. */
-	static const char *const variables[] = { "CORECLR_ENABLE_PROFILING=1",
+	/* Without the first, a call's parent would depend on how often its caller had run. */
+	static const char *const variables[] = { "DOTNET_TailCallOpt=0",
+						 "CORECLR_ENABLE_PROFILING=1",
 						 "CORECLR_PROFILER=" PROFILER_ID,
-						 "CORECLR_PROFILER_PATH_64=libc.so.6",
-						 "DOTNET_TailCallOpt=0", NULL };
+						 "CORECLR_PROFILER_PATH_64=libc.so.6", NULL };
+	bool has_own_choice = vsperf_variable("DOTNET_TailCallOpt=");
 	static const struct import look_up = { "dlsym", (void (*)(void))on_dlsym, &real_dlsym };
 
 	if (is_first_scan && !vsperf_preloaded_runtime())
@@ -96,7 +97,8 @@ struct adapter_news vsperf_dotnet_prepare(const struct dl_phdr_info *module, boo
 	if (variable_is("CORECLR_ENABLE_PROFILING=", "1") &&
 	    !variable_is("CORECLR_PROFILER=", PROFILER_ID))
 		return (struct adapter_news){ ADAPTER_OTHER_PROFILER };
-	if (!vsperf_redirect_import(module, &look_up) || !vsperf_variables_lend(variables))
+	if (!vsperf_redirect_import(module, &look_up) ||
+	    !vsperf_variables_lend(variables + has_own_choice))
 		return (struct adapter_news){ ADAPTER_REFUSED };
 	is_offered = true;
 	return (struct adapter_news){ ADAPTER_OFFERED };

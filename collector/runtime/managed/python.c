@@ -89,7 +89,7 @@ static void follow_collections(void)
 
 static bool listen_to_calls(void)
 {
-	if (!py->is_3_11)
+	if (!python_is_3_11())
 		return vsperf_python_monitor();
 	vsperf_python_profile();
 	return true;
@@ -151,7 +151,7 @@ static int on_audit(const char *event, struct py_object *arguments, void *unused
 		vsperf_python_expect_command();
 	else if (string_equals(event, "import") && !python_is_in_main_interpreter())
 		note_other_interpreter();
-	else if (py->is_3_11 &&
+	else if (python_is_3_11() &&
 		 (string_equals(event, "sys.setprofile") || string_equals(event, "sys.settrace")))
 		vsperf_python_make_way(string_equals(event, "sys.settrace"));
 	return 0;
@@ -186,7 +186,7 @@ struct adapter_news vsperf_python_prepare(const struct dl_phdr_info *module, boo
 	minor = rest ? string_take_number(&rest) : 0;
 	if (minor < OLDEST_MINOR)
 		return (struct adapter_news){ ADAPTER_TOO_OLD, version };
-	lacking = vsperf_python_link(module, minor == OLDEST_MINOR);
+	lacking = vsperf_python_link(module, minor);
 	if (lacking)
 		return (struct adapter_news){ ADAPTER_LACKS_FUNCTION, lacking };
 	if (py->Py_IsInitialized())

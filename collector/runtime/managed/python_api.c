@@ -3,7 +3,7 @@
 
 struct python_functions vsperf_python;
 
-const char *vsperf_python_link(const struct dl_phdr_info *module, bool is_3_11)
+const char *vsperf_python_link(const struct dl_phdr_info *module, uint32_t minor)
 {
 	static const char *const names[] = { PYTHON_FUNCTIONS(AS_NAME) NULL };
 	static const char *const extras[2][4] = {
@@ -11,10 +11,14 @@ const char *vsperf_python_link(const struct dl_phdr_info *module, bool is_3_11)
 		  "PyUnstable_Code_SetExtra" },
 		{ "_PyEval_RequestCodeExtraIndex", "_PyCode_GetExtra", "_PyCode_SetExtra" },
 	};
+	static const char *const setters[] = { "_PyEval_SetProfile", "_PyEval_SetTrace", NULL };
+	const char *lacking = vsperf_adapter_link(module, names, &vsperf_python);
 
-	vsperf_python.is_3_11 = is_3_11;
-	return vsperf_adapter_link(module, names, &vsperf_python) ?:
-		       vsperf_adapter_link(module, extras[is_3_11], &vsperf_python.extra);
+	vsperf_python.minor = minor;
+	if (!lacking && python_is_3_11())
+		lacking = vsperf_adapter_link(module, setters, &vsperf_python.set);
+	return lacking ?:
+			 vsperf_adapter_link(module, extras[python_is_3_11()], &vsperf_python.extra);
 }
 
 struct py_object *vsperf_python_function(const struct py_method *method)

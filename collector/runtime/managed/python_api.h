@@ -68,8 +68,6 @@ typedef int py_tracer(void *unused, struct py_object *frame, int what, void *arg
 	  (struct py_object *, struct py_object *, struct py_object *))                          \
 	X(struct py_object *, PyEval_GetFrame, (void))                                           \
 	X(struct py_object *, PyEval_GetGlobals, (void))                                         \
-	X(void, PyEval_SetProfile, (py_tracer *, void *))                                        \
-	X(void, PyEval_SetTrace, (py_tracer *, void *))                                          \
 	X(struct py_object *, PyFrame_GetCode, (struct py_object *))                             \
 	X(int, PyFrame_GetLasti, (struct py_object *))                                           \
 	X(struct py_object *, PyCode_GetCode, (struct py_object *))                              \
@@ -86,8 +84,14 @@ struct python_functions {
 		int (*get)(struct py_object *code, intptr_t index, uintptr_t *word);
 		int (*set)(struct py_object *code, intptr_t index, uintptr_t word);
 	} extra;
+	/* On 3.11. Unlike the public ones, they return an audit hook's refusal and print nothing.
+	 */
+	struct {
+		int (*profile)(struct py_thread *, py_tracer *, void *);
+		int (*trace)(struct py_thread *, py_tracer *, void *);
+	} set;
 	struct py_object *none;
-	bool is_3_11;
+	uint32_t minor; /* of the version */
 };
 
 #pragma GCC visibility push(hidden)
@@ -95,7 +99,7 @@ struct python_functions {
 extern struct python_functions vsperf_python;
 
 /* Returns the name of a function that the module lacks, or NULL. */
-const char *vsperf_python_link(const struct dl_phdr_info *module, bool is_3_11);
+const char *vsperf_python_link(const struct dl_phdr_info *module, uint32_t minor);
 
 /* A new reference to a Python function that calls C with its arguments, or NULL. */
 struct py_object *vsperf_python_function(const struct py_method *method);
@@ -105,6 +109,11 @@ long vsperf_python_number(struct py_object *object, const char *name);
 bool vsperf_python_drop(struct py_object *result);
 
 #pragma GCC visibility pop
+
+static inline bool python_is_3_11(void)
+{
+	return vsperf_python.minor == 11;
+}
 
 static inline bool python_is_in_main_interpreter(void)
 {

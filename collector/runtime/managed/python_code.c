@@ -3,8 +3,8 @@
 
 #include "collector/runtime/core/strings.h"
 
-/* CPython's own numbers: the flags of generators and coroutines, and an opcode of 3.11. */
-enum { RESUMABLE_FLAGS = 0x20 | 0x80 | 0x200, OPCODE_RESUME = 151 };
+/* CPython's own numbers: the flags of generators and coroutines, and a way to compile. */
+enum { RESUMABLE_FLAGS = 0x20 | 0x80 | 0x200, EVAL_INPUT = 258 };
 
 #define HASH_SEED UINT64_C(0xcbf29ce484222325)
 
@@ -12,9 +12,28 @@ intptr_t vsperf_python_extra_index;
 static const struct python_functions *const py = &vsperf_python;
 static const char *rehearsed_name;
 static bool expects_command;
+/* A call begins at this instruction. Each version numbers it anew. */
+static char resume_opcode;
+
+/* *bytes holds the result, and is for the caller to drop. */
+static const char *opcodes_of(struct py_object *code, struct py_object **bytes, intptr_t *size)
+{
+	const char *opcodes = "";
+
+	*size = 0;
+	*bytes = code ? py->PyCode_GetCode(code) : NULL;
+	if (*bytes)
+		py->PyBytes_AsStringAndSize(*bytes, &opcodes, size);
+	return opcodes;
+}
 
 bool vsperf_python_code_init(void)
 {
+	struct py_object *code = py->Py_CompileString("0", "<vsperf>", EVAL_INPUT), *bytes;
+
+	resume_opcode = *opcodes_of(code, &bytes, &(intptr_t){ 0 });
+	vsperf_python_drop(bytes);
+	vsperf_python_drop(code);
 	vsperf_python_extra_index = py->extra.reserve(NULL);
 	return vsperf_python_extra_index >= 0;
 }
@@ -137,6 +156,8 @@ static uint32_t id_of(struct py_object *code, bool is_resumable)
 	struct message_method method = { .source = SOURCE_PYTHON, .is_resumable = is_resumable };
 	uint32_t id = 0;
 
+	if (!*path)
+		path = "<string>";
 	if (rehearsed_name)
 		id = string_equals(name, rehearsed_name) ? PRETEND_ID : 0;
 	else if (!is_generated(path, name))
@@ -154,16 +175,20 @@ static uint32_t id_of(struct py_object *code, bool is_resumable)
 
 static uintptr_t first_instruction(struct py_object *code)
 {
-	struct py_object *bytes = py->PyCode_GetCode(code);
-	const char *opcodes = "";
-	intptr_t size = 0, at = 0;
+	struct py_object *bytes;
+	intptr_t size, at = 0;
+	const char *opcodes = opcodes_of(code, &bytes, &size);
 
-	if (bytes)
-		py->PyBytes_AsStringAndSize(bytes, &opcodes, &size);
-	while (at < size && (uint8_t)opcodes[at] != OPCODE_RESUME)
+	while (at < size && opcodes[at] != resume_opcode)
 		at += 2;
 	vsperf_python_drop(bytes);
 	return (uintptr_t)at;
+}
+
+bool vsperf_python_is_unannounced(struct py_object *code, long offset)
+{
+	return py->minor != 12 && code_word(code) & CODE_ID_MASK &&
+	       (uintptr_t)offset == first_instruction(code);
 }
 
 /* With no global lock, two threads may come to one object at once. No signal handler runs Python.
@@ -185,7 +210,7 @@ uintptr_t vsperf_python_code_define(struct py_object *code)
 	uint32_t id = id_of(code, is_resumable);
 	uintptr_t word = id | CODE_DEFINED;
 
-	if (id && is_resumable && py->is_3_11)
+	if (id && is_resumable && python_is_3_11())
 		word |= (first_instruction(code) + 1) << CODE_START_SHIFT;
 	keep(code, word);
 	return word;

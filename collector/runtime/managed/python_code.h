@@ -19,6 +19,12 @@ bool vsperf_python_code_init(void);
 /* The code is that of the frame that is running. */
 uintptr_t vsperf_python_code_define(struct py_object *code);
 
+/*
+ * Whether an exception at this offset came before the call was announced. Only 3.12 does not run
+ * signal handlers there, and Ctrl-C or a time-out often ends a call so.
+ */
+bool vsperf_python_is_unannounced(struct py_object *code, long offset);
+
 /* The next code from a string is the program itself, as after -c. */
 void vsperf_python_expect_command(void);
 /* While this is set, a function of this name is the pretended one, and no other is chosen. */

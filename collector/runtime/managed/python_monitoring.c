@@ -35,7 +35,15 @@ CALLBACK(on_start, CELL_ENTER, true)
 CALLBACK(on_resume, CELL_RESUME, true)
 CALLBACK(on_throw, CELL_RESUME, false)
 CALLBACK(on_return, CELL_EXIT, true)
-CALLBACK(on_unwind, CELL_EXIT, false)
+
+static struct py_object *on_unwind(void *self, struct py_object *const *arguments, intptr_t count)
+{
+	(void)self;
+	if (count < 2 ||
+	    vsperf_python_is_unannounced(arguments[0], py->PyLong_AsLong(arguments[1])))
+		return py->none;
+	return take(CELL_EXIT, arguments[0], false, CALLER_STACK());
+}
 
 /* Returns the set of events, or 0. */
 static long register_callbacks(struct py_object *monitoring, struct py_object *events)

@@ -16,23 +16,33 @@ static struct py_arena_allocator arenas;
 static ADAPTER_LOCAL struct {
 	uint64_t id; /* of the Python thread that this is about */
 	uint8_t slot;
-	bool is_trace_taken, is_setting;
+	bool is_setting;
 } listener;
 
 static py_tracer on_profile, on_trace;
 
 static void set_slot(enum slot slot, bool listens)
 {
-	listener.slot = listens ? slot : SLOT_NONE;
+	struct py_thread *thread = py->PyThreadState_Get();
+	bool is_refused;
+
+	listener.slot = SLOT_NONE;
 	listener.is_setting = true;
-	if (slot == SLOT_PROFILE)
-		py->PyEval_SetProfile(listens ? on_profile : NULL, NULL);
-	else
-		py->PyEval_SetTrace(listens ? on_trace : NULL, NULL);
+	is_refused = slot == SLOT_PROFILE ?
+			     py->set.profile(thread, listens ? on_profile : NULL, NULL) :
+			     py->set.trace(thread, listens ? on_trace : NULL, NULL);
 	listener.is_setting = false;
+	if (is_refused)
+		py->PyErr_Clear();
+	if (listens && is_refused)
+		vsperf_adapter_tell(SOURCE_PYTHON, (struct adapter_news){ ADAPTER_REFUSED });
+	else if (listens)
+		listener.slot = slot;
 }
 
-ALWAYS_INLINE int take(enum slot slot, struct py_object *frame, int what, uintptr_t stack)
+/* A return has no result if an exception is the cause. */
+ALWAYS_INLINE int take(enum slot slot, struct py_object *frame, int what, const void *result,
+		       uintptr_t stack)
 {
 	enum cell_kind kind = what == EVENT_CALL ? CELL_ENTER : CELL_EXIT;
 	struct py_object *code;
@@ -47,6 +57,9 @@ ALWAYS_INLINE int take(enum slot slot, struct py_object *frame, int what, uintpt
 	code = py->PyFrame_GetCode(frame);
 	word = code_word(code);
 	py->Py_DecRef(code);
+	if (unlikely(kind == CELL_EXIT && !result) &&
+	    vsperf_python_is_unannounced(code, py->PyFrame_GetLasti(frame)))
+		return 0;
 	if (kind == CELL_ENTER && word >> CODE_START_SHIFT &&
 	    word >> CODE_START_SHIFT != (uintptr_t)py->PyFrame_GetLasti(frame) + 1)
 		kind = CELL_RESUME;
@@ -58,21 +71,18 @@ ALWAYS_INLINE int take(enum slot slot, struct py_object *frame, int what, uintpt
 static int on_profile(void *unused, struct py_object *frame, int what, void *argument)
 {
 	(void)unused;
-	(void)argument;
-	return take(SLOT_PROFILE, frame, what, CALLER_STACK());
+	return take(SLOT_PROFILE, frame, what, argument, CALLER_STACK());
 }
 
 static int on_trace(void *unused, struct py_object *frame, int what, void *argument)
 {
 	(void)unused;
-	(void)argument;
-	return take(SLOT_TRACE, frame, what, CALLER_STACK());
+	return take(SLOT_TRACE, frame, what, argument, CALLER_STACK());
 }
 
 static void listen_to_thread(void)
 {
 	listener.id = py->PyThreadState_GetID(py->PyThreadState_Get());
-	listener.is_trace_taken = false;
 	set_slot(SLOT_PROFILE, true);
 }
 
@@ -101,17 +111,25 @@ void vsperf_python_profile(void)
 	listen_to_thread();
 }
 
+static bool is_free(enum slot slot)
+{
+	struct py_object *get = py->PySys_GetObject(slot == SLOT_TRACE ? "gettrace" : "getprofile");
+	struct py_object *function = get ? py->PyObject_CallNoArgs(get) : NULL;
+
+	vsperf_python_drop(function);
+	return function == py->none;
+}
+
 void vsperf_python_make_way(bool for_trace)
 {
-	if (listener.is_setting || !python_is_in_main_interpreter())
+	enum slot other = for_trace ? SLOT_PROFILE : SLOT_TRACE;
+
+	if (listener.is_setting || !python_is_in_main_interpreter() ||
+	    listener.slot != (for_trace ? SLOT_TRACE : SLOT_PROFILE))
 		return;
-	listener.is_trace_taken |= for_trace;
-	if (listener.slot != (for_trace ? SLOT_TRACE : SLOT_PROFILE))
-		return;
-	if (listener.is_trace_taken) {
-		listener.slot = SLOT_NONE;
+	listener.slot = SLOT_NONE;
+	if (is_free(other))
+		set_slot(other, true);
+	else
 		vsperf_adapter_tell(SOURCE_PYTHON, (struct adapter_news){ ADAPTER_DISPLACED });
-	} else {
-		set_slot(SLOT_TRACE, true);
-	}
 }

@@ -78,6 +78,12 @@ def test_counts_and_parents_are_the_same_in_each_tier_of_the_compiler(runtime):
 
 
 @every_runtime
+def test_the_users_own_choice_about_tail_calls_stands(runtime):
+    trace = scenario(runtime, "TailCallChoice", env={"DOTNET_TailCallOpt": "1"})
+    assert trace.run.stdout == "1\n"
+
+
+@every_runtime
 def test_arguments_and_results_in_every_register_pass_the_probes(runtime):
     assert below(scenario(runtime, "Registers"), "Registers") == {"Mix": 300000}
 

@@ -28,6 +28,9 @@ from support.reports import Trace, xml_report
 SCRIPT = PROGRAMS / "traced.py"
 WITH_MODULE = {"PYTHONPATH": str(LIBDIR / "vsperf" / "python")}
 CALLS = {"leaf": 1000, "fib": 1, "fib > fib": 2, "fib > fib > fib": 2}
+needs_3_11 = pytest.mark.skipif(
+    "3.11" not in os.path.realpath(SYSTEM_PYTHON), reason="the system's Python is not 3.11"
+)
 
 
 def scenario(interpreter, name, *arguments, **more):
@@ -256,9 +259,27 @@ def test_cprofile_works_beside_it(interpreter):
     }
 
 
-@pytest.mark.skipif(
-    "3.11" not in os.path.realpath(SYSTEM_PYTHON), reason="the system's Python is not 3.11"
-)
+@both_pythons
+def test_a_program_may_set_a_profile_and_a_trace_function_in_turn(interpreter):
+    assert counts(scenario(interpreter, "profiled_and_traced_in_turn"), "work", "leaf") == [8, 44]
+
+
+@pythons("3.13", "3.14")
+def test_a_signals_exception_at_the_start_of_a_call_ends_no_other_call(interpreter):
+    found = below(scenario(interpreter, "interrupted"), "interrupted")
+    assert {path: n for path, n in found.items() if "leaf" in path} == {
+        "interrupted.spin > leaf": 100
+    }
+
+
+@needs_3_11
+def test_python_3_11_says_when_an_audit_hook_has_refused_a_thread():
+    trace = scenario(SYSTEM_PYTHON, "audited", warnings=1)
+    assert "would not take the adapter" in losses(trace)[0] and verdict(trace) == 1
+    assert "Exception" not in trace.run.stderr
+
+
+@needs_3_11
 def test_python_3_11_says_when_the_program_has_taken_both_of_its_hooks():
     trace = scenario(SYSTEM_PYTHON, "displaced", warnings=1)
     assert "both a profile and a trace function" in losses(trace)[0] and verdict(trace) == 1
