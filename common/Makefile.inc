@@ -47,16 +47,26 @@ libcommon_la_SOURCES = \
 	common/words.h
 
 libsymbols_la_SOURCES = \
+	common/symbols/convention.h \
+	common/symbols/convention_x86_64.c \
+	common/symbols/copying.c \
+	common/symbols/copying.h \
 	common/symbols/debugfile.c \
 	common/symbols/debugfile.h \
 	common/symbols/debuginfo.c \
 	common/symbols/debuginfo.h \
 	common/symbols/demangle.c \
 	common/symbols/demangle.h \
+	common/symbols/dies.c \
+	common/symbols/dies.h \
 	common/symbols/dwarffile.c \
 	common/symbols/dwarffile.h \
 	common/symbols/indirect.c \
 	common/symbols/indirect.h \
+	common/symbols/layout.c \
+	common/symbols/layout.h \
+	common/symbols/parameters.c \
+	common/symbols/parameters.h \
 	common/symbols/respell.c \
 	common/symbols/respell.h \
 	common/symbols/respell_expressions.c \
@@ -65,12 +75,19 @@ libsymbols_la_SOURCES = \
 	common/symbols/search.h \
 	common/symbols/servers.c \
 	common/symbols/servers.h \
+	common/symbols/signature.c \
+	common/symbols/signature.h \
 	common/symbols/source.c \
 	common/symbols/source.h \
 	common/symbols/speller.c \
 	common/symbols/speller.h \
+	common/symbols/statics.c \
+	common/symbols/statics.h \
 	common/symbols/symbols.c \
-	common/symbols/symbols.h
+	common/symbols/symbols.h \
+	common/symbols/value.c \
+	common/symbols/value.h \
+	common/symbols/variable.c
 libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS) $(ZSTD_CFLAGS)
 libsymbols_la_LIBADD = $(LIBDW_LIBS) $(ZSTD_LIBS) -liberty -ldl -lpthread
 

@@ -1,5 +1,6 @@
 EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py $(srcdir)/tests/support/*.py \
-	tests/system tests/unit/test_units.py tests/unit/test_symbols.py
+	tests/system tests/unit/test_units.py tests/unit/test_symbols.py \
+	tests/unit/test_signatures.py
 
 unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_reports \
 	tests/unit/failing_container tests/unit/funcspec tests/unit/text
@@ -43,7 +44,8 @@ tests_unit_stacks_model_SOURCES = tests/unit/stacks_model.c $(rig_sources)
 tests_unit_stacks_model_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
 tests_unit_text_LDADD = $(unit_libraries)
 
-check_PROGRAMS += tests/support/symbolize
+check_PROGRAMS += tests/support/signatures tests/support/symbolize
+tests_support_signatures_LDADD = libsymbols.la libcommon.la
 tests_support_symbolize_LDADD = libsymbols.la libcommon.la
 
 if COLLECTOR

@@ -8,6 +8,7 @@
 #include "common/pool.h"
 #include "common/program.h"
 #include "common/symbols/demangle.h"
+#include "common/symbols/statics.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -44,6 +45,8 @@ struct debuginfo {
 	struct map unit_numbers; /* from libdw's handle of a unit to its index plus 1 */
 	struct map name_numbers; /* from a function's entry to its number in names */
 	struct pool names;
+	struct statics statics;
+	bool have_statics;
 };
 
 /* Code that the linker has dropped is left at address 0. */
@@ -144,6 +147,7 @@ void debuginfo_free(struct debuginfo *info)
 	map_release(&info->unit_numbers);
 	map_release(&info->name_numbers);
 	pool_release(&info->names);
+	statics_release(&info->statics);
 	free(info);
 }
 
@@ -238,6 +242,15 @@ bool debuginfo_function(struct debuginfo *info, Dwarf_Addr address, Dwarf_Die *f
 	if (range)
 		*function = unit->scopes.items[range->owner].die;
 	return range;
+}
+
+bool debuginfo_variable(struct debuginfo *info, Dwarf_Addr address, Dwarf_Die *variable)
+{
+	if (!info->have_statics)
+		array_each(unit, info->units)
+			statics_add_unit(&info->statics, &unit->die);
+	info->have_statics = true;
+	return statics_find(&info->statics, address, variable);
 }
 
 size_t debuginfo_inlined(struct debuginfo *info, Dwarf_Addr address,

@@ -21,6 +21,9 @@ bool debuginfo_unit(const struct debuginfo *info, Dwarf_Addr address, Dwarf_Die 
 /* The function whose own code holds address. False if there is none. */
 bool debuginfo_function(struct debuginfo *info, Dwarf_Addr address, Dwarf_Die *function);
 
+/* The variable that starts at address. False if there is none. The first call reads every unit. */
+bool debuginfo_variable(struct debuginfo *info, Dwarf_Addr address, Dwarf_Die *variable);
+
 /* The inlined calls that hold address, outermost first. Returns how many. */
 size_t debuginfo_inlined(struct debuginfo *info, Dwarf_Addr address,
 			 Dwarf_Die calls[DEBUGINFO_MAX_DEPTH]);

@@ -29,7 +29,7 @@ struct symbols {
 	Dwfl_Module *module;
 	Elf *elf;
 	GElf_Addr bias; /* from link-time addresses to libdwfl's */
-	ARRAY(struct symbol) functions;
+	ARRAY(struct symbol) functions, objects;
 	uint64_t *reach; /* for each function, the highest end of it and of those before it */
 	ARRAY(struct relative) relatives; /* the functions, ordered by plain name */
 	struct dwarffile own, separate, shared;
@@ -121,6 +121,7 @@ void symbols_close(struct symbols *symbols)
 	dwarffile_release(&symbols->shared);
 	dwfl_end(symbols->session);
 	free(symbols->functions.items);
+	free(symbols->objects.items);
 	free(symbols->reach);
 	free(symbols->relatives.items);
 	free(symbols);
@@ -296,6 +297,17 @@ static void add_function(struct symbols *symbols, const GElf_Sym *symbol, uint64
 				   rank });
 }
 
+static void add_object(struct symbols *symbols, const GElf_Sym *symbol, uint64_t address,
+		       const char *name)
+{
+	int rank = 2 * (name[0] == '_' && name[1] != 'Z') +
+		   (GELF_ST_BIND(symbol->st_info) == STB_LOCAL);
+
+	if (*name && GELF_ST_TYPE(symbol->st_info) == STT_OBJECT)
+		array_push(symbols->objects,
+			   (struct symbol){ address, symbol->st_size, name, .rank = rank });
+}
+
 /* In a program that is not position-independent, a library function's address is its stub's. */
 static bool add_stub(void *symbols, const GElf_Sym *symbol, const char *name)
 {
@@ -416,8 +428,10 @@ const struct symbol *symbols_all(struct symbols *symbols, size_t *count)
 			const char *name = dwfl_module_getsym_info(symbols->module, i, &symbol,
 								   &address, &section, &elf, NULL);
 
-			if (name && section != SHN_UNDEF && is_terminated(&strings, elf, name))
-				add_function(symbols, &symbol, address - symbols->bias, name);
+			if (!name || section == SHN_UNDEF || !is_terminated(&strings, elf, name))
+				continue;
+			add_function(symbols, &symbol, address - symbols->bias, name);
+			add_object(symbols, &symbol, address - symbols->bias, name);
 		}
 		each_dynamic(symbols, false, add_stub, symbols);
 		rank_by_length_in_glibc(symbols);
@@ -486,6 +500,19 @@ const struct symbol *symbols_holding(struct symbols *symbols, uint64_t address)
 		if (address - symbol->address < symbol->size)
 			holder = symbol;
 	}
+	return holder;
+}
+
+const struct symbol *symbols_object(struct symbols *symbols, uint64_t address)
+{
+	const struct symbol *holder = NULL;
+	size_t count;
+
+	symbols_all(symbols, &count);
+	array_each(object, symbols->objects)
+		if (address - object->address < object->size &&
+		    (!holder || compare_symbols(object, holder) < 0))
+			holder = object;
 	return holder;
 }
 

@@ -59,6 +59,9 @@ const struct symbol *symbols_at(struct symbols *symbols, uint64_t address, size_
  */
 const struct symbol *symbols_holding(struct symbols *symbols, uint64_t address);
 
+/* The variable whose bytes hold address, or NULL. This looks at each one. */
+const struct symbol *symbols_object(struct symbols *symbols, uint64_t address);
+
 /*
  * The function that a compiler's clone or cold part was made from, or the first of its clones;
  * else itself.

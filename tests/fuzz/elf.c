@@ -10,6 +10,7 @@
 #include "collector/protocol/cells.h"
 #include "collector/selection/note.h"
 #include "common/program.h"
+#include "common/symbols/signature.h"
 #include "common/symbols/source.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -67,6 +68,44 @@ static void describe_address(struct symbols *symbols, uint64_t address)
 	source_place_release(&place);
 }
 
+static void describe_value(const struct value *value, uint64_t word)
+{
+	REQUIRE(value->kind == VALUE_OTHER || (value->bytes >= 1 && value->bytes <= sizeof(word)));
+	REQUIRE(value->place != IN_INTEGER_REGISTER || value->index < 6);
+	REQUIRE(value->place != IN_FLOAT_REGISTER || value->index < 8);
+	free(value_describe(value, word));
+}
+
+static void describe_signature(struct symbols *symbols, uint64_t address)
+{
+	struct signature signature;
+
+	if (!signature_read(&signature, symbols, address))
+		return;
+	array_each(parameter, signature.parameters) {
+		REQUIRE(parameter->name);
+		describe_value(parameter, address);
+	}
+	describe_value(&signature.result, ~address);
+	signature_release(&signature);
+}
+
+static void name_variables(struct symbols *symbols)
+{
+	enum { MOST_SECTIONS = 64, PLACES = 16 };
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	for (int i = 0; i < MOST_SECTIONS && (section = elf_nextscn(symbols_elf(symbols), section));
+	     i++) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_WRITE))
+			continue;
+		for (uint64_t place = 0; place < PLACES; place++)
+			free(symbols_variable(symbols,
+					      header.sh_addr + header.sh_size * place / PLACES));
+	}
+}
+
 static void name_functions(struct symbols *symbols, struct selection *selection)
 {
 	size_t count;
@@ -81,6 +120,7 @@ static void name_functions(struct symbols *symbols, struct selection *selection)
 		selection_triggers(selection, (struct selected_module){ PATH }, &names);
 		names_release(&names);
 		free(symbols_source(symbols, all[i].address, &line));
+		describe_signature(symbols, all[i].address);
 		for (uint64_t quarter = 0; quarter < 4; quarter++)
 			describe_address(symbols, all[i].address + all[i].size / 4 * quarter);
 	}
@@ -198,6 +238,7 @@ static bool examine(struct symbols *symbols)
 	symbols_build_id(symbols, &id);
 	symbols_imports(symbols, "__cyg_profile_func_enter");
 	name_functions(symbols, &selection);
+	name_variables(symbols);
 	can_probe = !binary_init(&binary, symbols);
 	if (can_probe) {
 		binary_checksum(&binary);
