@@ -47,6 +47,8 @@ libcommon_la_SOURCES = \
 	common/words.h
 
 libsymbols_la_SOURCES = \
+	common/symbols/callee.c \
+	common/symbols/callee.h \
 	common/symbols/convention.h \
 	common/symbols/convention_x86_64.c \
 	common/symbols/copying.c \

@@ -28,6 +28,8 @@ struct convention {
 	/* By its offset from the canonical frame address. */
 	struct slot (*stack_slot)(int64_t offset);
 	bool (*is_frame_register)(uint64_t number);
+	/* The length of the marks and hooks that begin a function, which change no argument. */
+	size_t (*preamble_bytes)(const uint8_t *code, size_t size);
 };
 
 extern const struct convention convention_x86_64;

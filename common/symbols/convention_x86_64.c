@@ -209,5 +209,19 @@ static bool is_frame_register(uint64_t number)
 	return number == DWARF_RBP || number == DWARF_RSP;
 }
 
-const struct convention convention_x86_64 = { place_result, place_argument, register_slot,
-					      stack_slot, is_frame_register };
+/* -fcf-protection adds endbr64, and -mfentry a call, which is a nop with -mnop-mcount. */
+static size_t preamble_bytes(const uint8_t *code, size_t size)
+{
+	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa }, nop[] = { 0x0f, 0x1f, 0x44 };
+	enum { CALL = 0xe8, CALL_BYTES = 5 };
+	size_t at = 0;
+
+	if (size >= sizeof(endbr64) && !memcmp(code, endbr64, sizeof(endbr64)))
+		at += sizeof(endbr64);
+	if (size - at >= CALL_BYTES && (code[at] == CALL || !memcmp(code + at, nop, sizeof(nop))))
+		at += CALL_BYTES;
+	return at;
+}
+
+const struct convention convention_x86_64 = { place_result, place_argument,    register_slot,
+					      stack_slot,   is_frame_register, preamble_bytes };

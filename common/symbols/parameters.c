@@ -67,7 +67,7 @@ struct location {
  * The first location at the entry, or else the first of all. An empty range counts: gcc writes one
  * for the value that was passed if the function's first statement changes the parameter.
  */
-static struct location first_location(Dwarf_Attribute *attribute, uint64_t entry, bool *is_list)
+static struct location first_location(Dwarf_Attribute *attribute, struct entry entry, bool *is_list)
 {
 	struct location first = { 0 }, next = { 0 };
 	Dwarf_Addr base, start, end;
@@ -79,7 +79,8 @@ static struct location first_location(Dwarf_Attribute *attribute, uint64_t entry
 		if (offset <= 0)
 			break;
 		*is_list = start || end != (Dwarf_Addr)-1;
-		next.holds_at_entry = start == entry || (start < entry && entry < end);
+		next.holds_at_entry =
+			start <= entry.body && (start >= entry.address || entry.address < end);
 		if (next.holds_at_entry)
 			return next;
 		if (!i)
@@ -88,7 +89,7 @@ static struct location first_location(Dwarf_Attribute *attribute, uint64_t entry
 	return first;
 }
 
-static void locate(struct parameter *parameter, Dwarf_Die *function, uint64_t entry,
+static void locate(struct parameter *parameter, Dwarf_Die *function, struct entry entry,
 		   const struct convention *convention)
 {
 	Dwarf_Attribute attribute;
@@ -124,7 +125,7 @@ static void locate(struct parameter *parameter, Dwarf_Die *function, uint64_t en
 		parameter->sighting = SEEN_IN_SLOT;
 }
 
-bool parameters_read(struct parameters *parameters, Dwarf_Die *function, uint64_t entry,
+bool parameters_read(struct parameters *parameters, Dwarf_Die *function, struct entry entry,
 		     const struct convention *convention)
 {
 	Dwarf_Die origin = die_origin(function);

@@ -24,8 +24,13 @@ struct parameters {
 	ARRAY(struct parameter) all;
 };
 
+/* LLVM's locations may begin only at body, which is past instructions that change no argument. */
+struct entry {
+	uint64_t address, body;
+};
+
 /* False if there are too many. The caller frees all.items in either case. */
-bool parameters_read(struct parameters *parameters, Dwarf_Die *function, uint64_t entry,
+bool parameters_read(struct parameters *parameters, Dwarf_Die *function, struct entry entry,
 		     const struct convention *convention);
 
 #endif
