@@ -92,7 +92,7 @@ static void describe_signature(struct symbols *symbols, uint64_t address)
 
 static void name_variables(struct symbols *symbols)
 {
-	enum { MOST_SECTIONS = 64, PLACES = 16 };
+	enum { MOST_SECTIONS = 64, PARTS = 16 };
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
@@ -100,9 +100,9 @@ static void name_variables(struct symbols *symbols)
 	     i++) {
 		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_WRITE))
 			continue;
-		for (uint64_t place = 0; place < PLACES; place++)
+		for (uint64_t part = 0; part < PARTS; part++)
 			free(symbols_variable(symbols,
-					      header.sh_addr + header.sh_size * place / PLACES));
+					      header.sh_addr + header.sh_size * part / PARTS));
 	}
 }
 
