@@ -6,8 +6,10 @@
 static void need_trace(const struct session_options *options, const struct given_option *option)
 {
 	if (options->mode != MODE_TRACE)
-		option_reject(option, "it needs a trace, which knows each call's stack; leave the mode out, "
-				      "and choose fewer functions to lower the cost");
+		option_reject(
+			option,
+			"it needs a trace, which knows each call's stack; leave the mode out, "
+			"and choose fewer functions to lower the cost");
 }
 
 static void need_binary_probes(const struct given_option *option)
@@ -16,7 +18,8 @@ static void need_binary_probes(const struct given_option *option)
 		option_reject(option, "it needs binary probes, which this CPU does not have");
 }
 
-static void add_counter(struct session_options *options, const struct given_option *option, const char *name)
+static void add_counter(struct session_options *options, const struct given_option *option,
+			const char *name)
 {
 	struct measure_options *measures = &options->measures;
 	const struct counter *counter = counter_named(name);
@@ -25,7 +28,8 @@ static void add_counter(struct session_options *options, const struct given_opti
 	if (!counter)
 		die("/counter: there is no counter named '%s'; /querycounters lists them", name);
 	if (refusal)
-		die("/counter: %s cannot be counted: %s; /querycounters lists those that can", counter->name, refusal);
+		die("/counter: %s cannot be counted: %s; /querycounters lists those that can",
+		    counter->name, refusal);
 	if (counter->usage)
 		need_trace(options, option);
 	else if (!MACHINE_HAS_SAMPLES)
@@ -62,7 +66,8 @@ void measure_options_read(struct session_options *options, const struct argument
 		if (id == OPTION_ALLOCS || id == OPTION_CAPTURE)
 			need_binary_probes(option);
 		if (id == OPTION_LOCKS || id == OPTION_ALLOCS)
-			options->measures.wants |= id == OPTION_LOCKS ? WANTS_LOCKS : WANTS_ALLOCATIONS;
+			options->measures.wants |=
+				id == OPTION_LOCKS ? WANTS_LOCKS : WANTS_ALLOCATIONS;
 		else if (id == OPTION_CAPTURE)
 			capture_rules_add(&options->selection.captures, option);
 		else if (id == OPTION_COUNTER)

@@ -5,8 +5,8 @@
 #include "collector/cli/settings.h"
 
 #include "collector/cli/bounds.h"
-#include "common/units.h"
 #include "collector/cli/measure_options.h"
+#include "common/units.h"
 
 enum {
 	MOST_OVERHEAD_PERCENT = 1000,
@@ -16,8 +16,10 @@ enum {
 	VISUAL_STUDIO_CYCLES = 10000000,
 };
 
-#define NO_COUNTERS "the system's counters and events are not recorded; for a thread's, see /querycounters"
-#define NO_SAMPLING "samples are taken by CPU time; for page faults by function, write /counter:page-faults"
+#define NO_COUNTERS \
+	"the system's counters and events are not recorded; for a thread's, see /querycounters"
+#define NO_SAMPLING \
+	"samples are taken by CPU time; for page faults by function, write /counter:page-faults"
 #define NO_USERS                                                                               \
 	"a session belongs to the user who starts it; for another user's process, write sudo " \
 	"vsperf /attach:pid"
@@ -52,13 +54,16 @@ const struct option_spec recording_options[] = {
 	{ "module", OPTION_MODULE, ":'glob'",
 	  "also probe these system libraries and programs, as in 'libz.*'; with /managed, also "
 	  "framework assemblies and standard modules, as in 'System.Linq*' or json" },
-	{ "locks", OPTION_LOCKS, "", "record who waits for each lock, and which calls hold it meanwhile" },
-	{ "allocs", OPTION_ALLOCS, "", "record what each call allocates, has live at the peak, and never frees" },
+	{ "locks", OPTION_LOCKS, "",
+	  "record who waits for each lock, and which calls hold it meanwhile" },
+	{ "allocs", OPTION_ALLOCS, "",
+	  "record what each call allocates, has live at the peak, and never frees" },
 	{ "capture", OPTION_CAPTURE, ":'FuncSpec[@types][;...]'",
 	  "record these functions' arguments and results; the file then holds the program's data" },
 	{ "counter", OPTION_COUNTER, ":name[,name]...",
 	  "record these by function, as in page-faults or cycles; can be repeated" },
-	{ "querycounters", OPTION_QUERYCOUNTERS, "", "list the counters, and whether this machine has each" },
+	{ "querycounters", OPTION_QUERYCOUNTERS, "",
+	  "list the counters, and whether this machine has each" },
 	{ "maxoverhead", OPTION_MAXOVERHEAD, ":percent",
 	  "keep the probes' cost to this share of the program's CPU time, by removing those of the "
 	  "busiest small functions" },
@@ -75,7 +80,8 @@ const struct option_spec recording_options[] = {
 	{ "cs", OPTION_IGNORED, "", NULL },
 	{ "wincounter", OPTION_REFUSED, "", NO_COUNTERS },
 	{ "events", OPTION_REFUSED, "", NO_COUNTERS },
-	{ "gc", OPTION_REFUSED, "", "/allocs records native allocations; for .NET's, try dotnet-trace" },
+	{ "gc", OPTION_REFUSED, "",
+	  "/allocs records native allocations; for .NET's, try dotnet-trace" },
 	{ "pf", OPTION_REFUSED, "", NO_SAMPLING },
 	{ "sys", OPTION_REFUSED, "", NO_SAMPLING },
 	{ "lineoff", OPTION_IGNORED, "", NULL },

@@ -1,5 +1,6 @@
 /* vsperf: records one command, which is its child, or running processes. It is the monitor. */
 #include "collector/cli/client.h"
+#include "collector/cli/measure_options.h"
 #include "collector/cli/settings.h"
 #include "collector/cli/targets.h"
 #include "collector/monitor/file/output.h"
@@ -10,7 +11,6 @@
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/selection/trigger_options.h"
-#include "collector/cli/measure_options.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -5,12 +5,12 @@
  */
 #include "collector/cli/client.h"
 #include "collector/cli/daemon.h"
+#include "collector/cli/measure_options.h"
 #include "collector/cli/settings.h"
 #include "collector/cli/targets.h"
 #include "collector/monitor/os/launch.h"
 #include "common/text.h"
 #include "common/words.h"
-#include "collector/cli/measure_options.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -168,7 +168,7 @@ static void make_agenda(struct agenda *agenda)
 	if (arguments->options.count == has(agenda, OPTION_SESSION))
 		die("nothing to do; vsperfcmd /? lists the options");
 	array_each(option, arguments->options) {
-		if (!start && option->spec->id <= OPTION_MODULE)
+		if (!start && option->spec->id <= OPTION_COUNTER)
 			die("/%s goes with /start:trace, /start:count or /start:sample, in the "
 			    "same command",
 			    option->spec->name);
@@ -324,7 +324,7 @@ int main(int argc, char **argv)
 
 	program_init("vsperfcmd", EXIT_COULD_NOT);
 	options_parse(&agenda.arguments, &command, argc, argv);
-	measure_options_answer_query(&arguments);
+	measure_options_answer_query(&agenda.arguments);
 	make_agenda(&agenda);
 	carry_out(&agenda);
 

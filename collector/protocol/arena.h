@@ -12,10 +12,10 @@
 #define COLLECTOR_PROTOCOL_ARENA_H
 
 #include "collector/protocol/cells.h"
+#include "collector/protocol/measures.h"
 #include "collector/protocol/obstacle.h"
 #include "collector/protocol/questions.h"
 #include "collector/protocol/trigger.h"
-#include "collector/protocol/measures.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -118,7 +118,7 @@ struct function_entry {
 	uint32_t next;
 	uint32_t frame_bytes; /* an estimate */
 	uint16_t source;
-	uint8_t wish; /* an enum probe_wish */
+	uint8_t wish;	  /* an enum probe_wish */
 	bool is_observed; /* its stub also takes values or allocations, and so must stay */
 	uint32_t triggers;
 };

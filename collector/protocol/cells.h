@@ -190,7 +190,7 @@ struct message_module {
 	uint64_t build_id_bytes;
 	uint8_t build_id[BUILD_ID_MAX_BYTES];
 	uint64_t first_mapping_bytes; /* a guess */
-	uint64_t bytes; /* of all its segments, or 0 */
+	uint64_t bytes;		      /* of all its segments, or 0 */
 };
 
 enum mapping_kind {

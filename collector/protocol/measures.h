@@ -1,9 +1,10 @@
 /*
  * How a thread tells of what its calls allocate, wait for, count and are given.
  *
- * Most of that is too frequent for a pause, and goes as a note: some MESSAGE_OPERAND cells, and then
- * one whose argument is an address. A note takes the latest operands, so one from a signal handler can
- * come in between. The last operand is always the low bits of the ticks. The others are:
+ * Most of that is too frequent for a pause, and goes as a note: some MESSAGE_OPERAND cells, and
+ * then one whose argument is an address. A note takes the latest operands, so one from a signal
+ * handler can come in between. The last operand is always the low bits of the ticks. The others
+ * are:
  *
  *   MESSAGE_ALLOCATED    the block's size. The ticks are from after the allocation.
  *   MESSAGE_FREED        none. The ticks are from before it was freed.
@@ -17,7 +18,7 @@
 
 #include <stdint.h>
 
-enum { OPERAND_BITS = 54, MOST_OPERANDS = 4 };
+enum { OPERAND_BITS = 54, NOTE_OPERANDS = 4 };
 
 #define ALL_CONTENTION ((UINT64_C(1) << OPERAND_BITS) - 1)
 
@@ -38,7 +39,8 @@ enum allocator_role {
 /* As libvsp numbers its subjects. */
 enum lock_kind { LOCK_MUTEX, LOCK_RWLOCK, LOCK_SEMAPHORE, LOCK_CONDITION, LOCK_KINDS };
 
-/* An identity is a module's number, a link-time address there, and whether that is the lock itself. If not, it follows the call that first used it. */
+/* An identity is a module's number, a link-time address there, and whether that is the lock itself.
+ * If not, it follows the call that first used it. */
 enum { IDENTITY_ADDRESS_BITS = 35 };
 
 static inline uint64_t lock_identity(uint32_t module, uint64_t address, int is_variable)
@@ -49,12 +51,12 @@ static inline uint64_t lock_identity(uint32_t module, uint64_t address, int is_v
 }
 
 /*
- * The kernel's counters of a thread. Nothing that they count is as quick as SHORT_WINDOW_NS. So if a
- * probe reads them whenever that long has passed, each event goes to the call that was open.
+ * The kernel's counters of a thread. Nothing that they count is as quick as SHORT_WINDOW_NS. So if
+ * a probe reads them whenever that long has passed, each event goes to the call that was open.
  *
  * MESSAGE_COUNTED has a counter above how much it has risen. MESSAGE_SHORT_WINDOW has how long the
- * reading took above the ticks from the last sync to its end. The window begins so far back that only
- * a short one is left of it.
+ * reading took above the ticks from the last sync to its end. The window begins so far back that
+ * only a short one is left of it.
  */
 enum usage_counter {
 	USAGE_MINOR_FAULTS,
@@ -76,15 +78,16 @@ enum {
 
 /* What a function's stub tells the runtime to copy. */
 enum {
-	/* Below these is a bit for each integer register and then each word of the stack that is a string. */
+	/* Below these is a bit for each integer register and then each word of the stack that is a
+	   string. */
 	CAPTURE_STACK_SHIFT = INTEGER_ARGUMENTS + STACK_ARGUMENTS, /* how many words */
 	CAPTURE_RESULT = 1 << (CAPTURE_STACK_SHIFT + 4),
 	CAPTURE_STRING_RESULT = CAPTURE_RESULT << 1,
 };
 
 /*
- * A call's arguments, or its result in the first of each kind of register. Each string that was asked
- * for follows, as two bytes of length and its bytes.
+ * A call's arguments, or its result in the first of each kind of register. Each string that was
+ * asked for follows, as two bytes of length and its bytes.
  */
 struct message_values {
 	uint64_t ticks;

@@ -1,4 +1,5 @@
-/* Reads /capture. Its types are a letter for each argument, and perhaps "=" and one for the result. */
+/* Reads /capture. Its types are a letter for each argument, and perhaps "=" and one for the result.
+ */
 #include "collector/selection/captures.h"
 
 #include "collector/protocol/measures.h"
@@ -22,19 +23,24 @@ void capture_rules_add(struct capture_rules *rules, const struct given_option *o
 {
 	size_t before = rules->all.count;
 
-	for (const char *at = option->value; *(at += strspn(at, "; \t\n")); at += strcspn(at, ";\n")) {
+	for (const char *at = option->value; *(at += strspn(at, "; \t\n"));
+	     at += strcspn(at, ";\n")) {
 		struct capture_rule rule = { must(strndup(at, strcspn(at, ";\n"))) };
 		const char *sign = strrchr(rule.text, '@');
-		const char *fault = funcspec_init(&rule.spec, rule.text,
-						  sign ? (size_t)(sign - rule.text) : strlen(rule.text));
+		const char *fault =
+			funcspec_init(&rule.spec, rule.text,
+				      sign ? (size_t)(sign - rule.text) : strlen(rule.text));
 
 		rule.types = sign ? sign + 1 : NULL;
 		array_push(rules->all, rule);
 		if (fault)
 			option_reject(option, fault);
 		if (sign && !are_types(rule.types))
-			option_reject(option, "after @ comes a letter for each argument, as in @sd=p: d is an int, "
-					      "u an unsigned, l a long, p a pointer, s a string and f a double");
+			option_reject(
+				option,
+				"after @ comes a letter for each argument, as in @sd=p: d is an "
+				"int, "
+				"u an unsigned, l a long, p a pointer, s a string and f a double");
 		funcspec_set_add(&rules->set, &rule.spec, (uint32_t)rules->all.count - 1);
 	}
 	if (rules->all.count == before)
@@ -57,7 +63,8 @@ const struct capture_rule *capture_rules_match(struct capture_rules *rules, cons
 	struct capture_rule *best = NULL;
 
 	array_each(name, names->shown) {
-		const struct funcspec_matches *found = funcspec_set_match(&rules->set, module_path, *name);
+		const struct funcspec_matches *found =
+			funcspec_set_match(&rules->set, module_path, *name);
 
 		array_each(match, found->all) {
 			struct capture_rule *rule = &rules->all.items[match->id];
@@ -72,10 +79,14 @@ const struct capture_rule *capture_rules_match(struct capture_rules *rules, cons
 
 static struct value value_of(char letter)
 {
-	return (struct value){ .kind = letter == 'u' ? VALUE_UNSIGNED : letter == 'p' ? VALUE_POINTER :
-				       letter == 's' ? VALUE_STRING : letter == 'f' ? VALUE_FLOAT : VALUE_SIGNED,
+	return (struct value){ .kind = letter == 'u' ? VALUE_UNSIGNED :
+				       letter == 'p' ? VALUE_POINTER :
+				       letter == 's' ? VALUE_STRING :
+				       letter == 'f' ? VALUE_FLOAT :
+						       VALUE_SIGNED,
 			       .place = letter == 'f' ? IN_FLOAT_REGISTER : IN_INTEGER_REGISTER,
-			       .bytes = letter == 'd' || letter == 'u' ? sizeof(int) : sizeof(uint64_t) };
+			       .bytes = letter == 'd' || letter == 'u' ? sizeof(int) :
+									 sizeof(uint64_t) };
 }
 
 void signature_by_position(struct signature *signature, const char *types)

@@ -1,5 +1,6 @@
 /*
- * The functions whose arguments and results are recorded: /capture:FuncSpec[@types]. Start from zeroes.
+ * The functions whose arguments and results are recorded: /capture:FuncSpec[@types]. Start from
+ * zeroes.
  */
 #ifndef COLLECTOR_SELECTION_CAPTURES_H
 #define COLLECTOR_SELECTION_CAPTURES_H

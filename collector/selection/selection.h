@@ -6,11 +6,11 @@
 #define COLLECTOR_SELECTION_SELECTION_H
 
 #include "collector/protocol/trigger.h"
+#include "collector/selection/captures.h"
 #include "collector/selection/names.h"
 #include "common/options.h"
 #include "common/query/funcspec_set.h"
 #include "common/query/nearest.h"
-#include "collector/selection/captures.h"
 
 enum {
 	OPTION_INCLUDE,
@@ -55,7 +55,7 @@ struct selection {
 	uint32_t triggers;	      /* how many of the rules are triggers */
 	ARRAY(const char *) modules;  /* globs for system modules that get probes too */
 	struct capture_rules captures;
-	bool takes_managed;	      /* .NET's and Python's functions */
+	bool takes_managed; /* .NET's and Python's functions */
 };
 
 /* Take those options. Ends the program if a spec is malformed. */

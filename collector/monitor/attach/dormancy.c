@@ -89,7 +89,8 @@ static bool can_find_calls_again(const struct process *process)
 		if (catalog_module_numbered(catalog, *number)->record.source == VSP_SOURCE_HOOKS)
 			return false;
 	/* Without its stub, the frees of an allocator would be missed. */
-	return !catalog->watches_allocator && !catalog->has_tokens && !catalog->runtimes.traced && !process->fibers.switches;
+	return !catalog->watches_allocator && !catalog->has_tokens && !catalog->runtimes.traced &&
+	       !process->fibers.switches;
 }
 
 static bool has_stayed_off(const struct attacher *attacher)

@@ -1,4 +1,5 @@
-/* The runtime copies registers and strings as they are. Only here are they given names and types. */
+/* The runtime copies registers and strings as they are. Only here are they given names and types.
+ */
 #include "collector/monitor/catalog/captures.h"
 
 #include <stdlib.h>
@@ -29,7 +30,8 @@ static uint32_t what_to_copy(const struct signature *signature)
 			stack_words = value->index + 1;
 	}
 	if (signature->has_result)
-		what |= CAPTURE_RESULT | (signature->result.kind == VALUE_STRING ? CAPTURE_STRING_RESULT : 0);
+		what |= CAPTURE_RESULT |
+			(signature->result.kind == VALUE_STRING ? CAPTURE_STRING_RESULT : 0);
 	return what | stack_words << CAPTURE_STACK_SHIFT;
 }
 
@@ -88,10 +90,13 @@ static char *string_at(struct cursor strings, int index)
 		if (!cursor_take(&strings, sizeof(uint16_t), &head))
 			return NULL;
 		length = (uint32_t)load_le(head, sizeof(uint16_t));
-		if (length != STRING_UNREADABLE && !cursor_take(&strings, length % STRING_IS_CUT, &bytes))
+		if (length != STRING_UNREADABLE &&
+		    !cursor_take(&strings, length % STRING_IS_CUT, &bytes))
 			return NULL;
 	}
-	return length == STRING_UNREADABLE ? NULL : quote(bytes, length % STRING_IS_CUT, length & STRING_IS_CUT);
+	return length == STRING_UNREADABLE ?
+		       NULL :
+		       quote(bytes, length % STRING_IS_CUT, length & STRING_IS_CUT);
 }
 
 static void put_text(struct escape *escape, const char *text)
@@ -105,8 +110,8 @@ static void put_text(struct escape *escape, const char *text)
 }
 
 /* copied has a bit for each word whose string was asked for. */
-static void put_value(struct escape *escape, struct value value, const struct message_values *values,
-		      struct cursor strings, uint32_t copied)
+static void put_value(struct escape *escape, struct value value,
+		      const struct message_values *values, struct cursor strings, uint32_t copied)
 {
 	int word = word_of(&value);
 	bool is_float = value.place == IN_FLOAT_REGISTER && value.index < FLOAT_ARGUMENTS;
@@ -116,7 +121,9 @@ static void put_value(struct escape *escape, struct value value, const struct me
 
 	value.place = word >= 0 || is_float ? value.place : IN_NOWHERE;
 	if (!text)
-		text = value_describe(&value, is_float ? values->floats[value.index] : word < 0 ? 0 : values->words[word]);
+		text = value_describe(&value, is_float ? values->floats[value.index] :
+					      word < 0 ? 0 :
+							 values->words[word]);
 	put_text(escape, text);
 	free(text);
 }
@@ -144,9 +151,10 @@ void captures_warn(struct catalog *catalog)
 {
 	array_each(rule, catalog->selection->captures.all)
 		if (!rule->matched)
-			recorder_notice(catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
-					"/capture:%s matches no function that has a binary probe; one "
-					"that is inlined, excluded, managed or compiled with hooks has "
-					"none, and a system library's needs /libcalls or /module",
-					rule->text);
+			recorder_notice(
+				catalog->recorder, VSP_NOTICE_WARNING, 0, 0,
+				"/capture:%s matches no function that has a binary probe; one "
+				"that is inlined, excluded, managed or compiled with hooks has "
+				"none, and a system library's needs /libcalls or /module",
+				rule->text);
 }

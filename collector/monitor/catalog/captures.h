@@ -4,7 +4,8 @@
 
 #include "collector/monitor/catalog/catalog.h"
 
-/* Whether the function is captured. If so, its signature is kept under the runtime's id, and *what has its CAPTURE_ bits. */
+/* Whether the function is captured. If so, its signature is kept under the runtime's id, and *what
+ * has its CAPTURE_ bits. */
 bool captures_plan(struct catalog *catalog, uint32_t id, const struct function_entry *entry,
 		   uint32_t *what);
 

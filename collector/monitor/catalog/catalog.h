@@ -33,7 +33,7 @@ struct module {
 	bool is_wanted;		 /* a process that has left was to have probes in it */
 	bool went_unannounced;	 /* in some process */
 	bool is_program, is_instrumented, planned, warned;
-	bool has_leaps_planned; /* and no other probes */
+	bool has_leaps_planned;	    /* and no other probes */
 	bool has_allocator_planned; /* likewise */
 };
 
@@ -78,7 +78,7 @@ struct catalog {
 	struct pool generators; /* the names of programs that have made code as they ran */
 	struct runtimes runtimes;
 	ARRAY(struct signature) signatures; /* of the functions that are captured */
-	struct map signature_numbers; /* from the runtime's id to an index plus 1 */
+	struct map signature_numbers;	    /* from the runtime's id to an index plus 1 */
 	bool watches_allocator;
 	bool has_tokens;
 	bool attaches; /* plans are to suit code that is running already */

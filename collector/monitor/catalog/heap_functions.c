@@ -29,21 +29,33 @@ static enum allocator_role role_of(const char *name)
 		const char *name;
 		enum allocator_role role;
 	} functions[] = {
-		{ "malloc", ROLE_ALLOCATES }, { "valloc", ROLE_ALLOCATES }, { "pvalloc", ROLE_ALLOCATES },
-		{ "mallocx", ROLE_ALLOCATES }, { "malloc_with_usize", ROLE_ALLOCATES },
-		{ "memalign", ROLE_ALLOCATES_ALIGNED }, { "aligned_alloc", ROLE_ALLOCATES_ALIGNED },
-		{ "calloc", ROLE_ALLOCATES_ARRAY }, { "calloc_with_usize", ROLE_ALLOCATES_ARRAY },
+		{ "malloc", ROLE_ALLOCATES },
+		{ "valloc", ROLE_ALLOCATES },
+		{ "pvalloc", ROLE_ALLOCATES },
+		{ "mallocx", ROLE_ALLOCATES },
+		{ "malloc_with_usize", ROLE_ALLOCATES },
+		{ "memalign", ROLE_ALLOCATES_ALIGNED },
+		{ "aligned_alloc", ROLE_ALLOCATES_ALIGNED },
+		{ "calloc", ROLE_ALLOCATES_ARRAY },
+		{ "calloc_with_usize", ROLE_ALLOCATES_ARRAY },
 		{ "posix_memalign", ROLE_ALLOCATES_INTO },
-		{ "realloc", ROLE_REALLOCATES }, { "rallocx", ROLE_REALLOCATES },
+		{ "realloc", ROLE_REALLOCATES },
+		{ "rallocx", ROLE_REALLOCATES },
 		{ "realloc_with_usize", ROLE_REALLOCATES },
-		{ "free", ROLE_FREES }, { "free_sized", ROLE_FREES }, { "free_aligned_sized", ROLE_FREES },
-		{ "dallocx", ROLE_FREES }, { "sdallocx", ROLE_FREES }, { "free_with_usize", ROLE_FREES },
+		{ "free", ROLE_FREES },
+		{ "free_sized", ROLE_FREES },
+		{ "free_aligned_sized", ROLE_FREES },
+		{ "dallocx", ROLE_FREES },
+		{ "sdallocx", ROLE_FREES },
+		{ "free_with_usize", ROLE_FREES },
 	};
 	size_t length;
 
-	if ((text_begins(name, "_Znwm") || text_begins(name, "_Znam")) && is_usual_operator(name + 5))
+	if ((text_begins(name, "_Znwm") || text_begins(name, "_Znam")) &&
+	    is_usual_operator(name + 5))
 		return ROLE_ALLOCATES;
-	if ((text_begins(name, "_ZdlPv") || text_begins(name, "_ZdaPv")) && is_usual_operator(name + 6))
+	if ((text_begins(name, "_ZdlPv") || text_begins(name, "_ZdaPv")) &&
+	    is_usual_operator(name + 6))
 		return ROLE_FREES;
 	name = without_prefix(name);
 	length = strcspn(name, "@");
@@ -67,7 +79,8 @@ bool module_exports_allocator(const struct catalog *catalog, const struct module
 bool module_holds_allocator(const struct catalog *catalog, const struct module *module)
 {
 	size_t count = 0;
-	const struct symbol *all = is_asked_for(catalog, module) ? symbols_all(module->symbols, &count) : NULL;
+	const struct symbol *all =
+		is_asked_for(catalog, module) ? symbols_all(module->symbols, &count) : NULL;
 
 	for (size_t i = 0; i < count; i++)
 		if (all[i].size && !strcmp(without_prefix(all[i].name), "malloc"))

@@ -12,13 +12,13 @@
 #include "collector/instrument/slots.h"
 #include "collector/instrument/system_calls.h"
 #include "collector/machine/machine.h"
+#include "collector/monitor/catalog/captures.h"
 #include "collector/monitor/catalog/functions.h"
+#include "collector/monitor/catalog/heap_functions.h"
 #include "collector/monitor/catalog/leaping.h"
 #include "collector/monitor/catalog/runtimes.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "collector/monitor/catalog/captures.h"
-#include "collector/monitor/catalog/heap_functions.h"
 
 #include <stdlib.h>
 
@@ -84,7 +84,8 @@ static enum allocator_role role_of(const struct planning *planning, const struct
 		       ROLE_NONE;
 }
 
-static void note_unwatched(const struct planning *planning, const struct routine *routine, const char *why)
+static void note_unwatched(const struct planning *planning, const struct routine *routine,
+			   const char *why)
 {
 	struct names names;
 
@@ -111,8 +112,11 @@ static void watch_allocator(struct planning *planning, const struct routine *rou
 {
 	enum allocator_role role = role_of(planning, routine);
 	const char *why = role ? why_skipped(planning->catalog, routine) : NULL;
-	uint32_t id = role && !why ? give_id(planning->catalog->arena,
-					     (struct function_entry){ routine->address, planning->number, .source = SOURCE_BINARY }) : 0;
+	uint32_t id = role && !why ?
+			      give_id(planning->catalog->arena,
+				      (struct function_entry){ routine->address, planning->number,
+							       .source = SOURCE_BINARY }) :
+			      0;
 
 	if (id)
 		add_observed(planning, routine, id, (struct observers){ role });
@@ -143,7 +147,8 @@ static void add_probe(struct planning *planning, const struct routine *routine,
 				entry.address, 1));
 	else
 		planning->catalog->ids.binary_ids[id] = FUNCTION_EXCLUDED;
-	observers.captures = selected && captures_plan(planning->catalog, id, &entry, &observers.capture);
+	observers.captures =
+		selected && captures_plan(planning->catalog, id, &entry, &observers.capture);
 	if (observers.captures || observers.allocator)
 		add_observed(planning, routine, id, observers);
 	else if (planning->counted && is_routine(&planning->survey, routine))

@@ -379,7 +379,8 @@ enum cell_result message_take(struct thread *thread, uint64_t cell, uint64_t unt
 	    !read_body(&thread->ring, &body, argument) || !is_sound(thread->recording, type, &body))
 		return CELL_INVALID;
 	/* These bodies begin with their ticks. */
-	if ((type == MESSAGE_SYNC || type == MESSAGE_WAITS || type == MESSAGE_HARVEST || type == MESSAGE_RESULT) &&
+	if ((type == MESSAGE_SYNC || type == MESSAGE_WAITS || type == MESSAGE_HARVEST ||
+	     type == MESSAGE_RESULT) &&
 	    thread_must_wait(thread, body.ticks, until_ticks))
 		return CELL_LATER;
 	if (type == MESSAGE_HARVEST &&
@@ -391,7 +392,8 @@ enum cell_result message_take(struct thread *thread, uint64_t cell, uint64_t unt
 	}
 	if (type >= MESSAGE_ARGUMENTS)
 		values_take(thread, type, &body.values,
-			    (struct cursor){ (const uint8_t *)body.bytes, argument, sizeof(body.values) });
+			    (struct cursor){ (const uint8_t *)body.bytes, argument,
+					     sizeof(body.values) });
 	else
 		take_body(thread, type, &body);
 	thread->ring.position += 1 + body_cells(argument);

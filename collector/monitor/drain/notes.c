@@ -6,7 +6,7 @@
 
 /* With the ticks. */
 static const uint8_t operand_counts[MESSAGE_TYPES] = {
-	[MESSAGE_ALLOCATED] = 2, [MESSAGE_FREED] = 1, [MESSAGE_WAIT_BEGINS] = 3,
+	[MESSAGE_ALLOCATED] = 2, [MESSAGE_FREED] = 1,	 [MESSAGE_WAIT_BEGINS] = 3,
 	[MESSAGE_WAIT_ENDS] = 4, [MESSAGE_RELEASED] = 1,
 };
 
@@ -15,15 +15,17 @@ static uint64_t whole_ticks(const struct thread *thread, uint64_t low_bits)
 {
 	const int spare = 64 - OPERAND_BITS;
 
-	return thread->ring.sync_ticks + (uint64_t)((int64_t)((low_bits - thread->ring.sync_ticks) << spare) >> spare);
+	return thread->ring.sync_ticks +
+	       (uint64_t)((int64_t)((low_bits - thread->ring.sync_ticks) << spare) >> spare);
 }
 
 static enum cell_result take_note(struct thread *thread, enum message_type type, uint64_t address,
 				  uint64_t until_ticks)
 {
-	uint64_t operands[MOST_OPERANDS] = { 0 }, count = operand_counts[type], ticks;
+	uint64_t operands[NOTE_OPERANDS] = { 0 }, count = operand_counts[type], ticks;
 
-	if (!thread->started || thread->operand_count < count || !thread->recording->arena->layout.wants)
+	if (!thread->started || thread->operand_count < count ||
+	    !thread->recording->arena->layout.wants)
 		return CELL_INVALID;
 	for (uint64_t i = 0; i < count; i++)
 		operands[i] = thread->operands[(thread->operand_count - count + i) % KEPT_OPERANDS];
@@ -50,7 +52,8 @@ static enum cell_result take_window(struct thread *thread, uint64_t argument, ui
 	if (thread->stacks.is_on)
 		timeline_stall_part(&thread->timeline, time_ns,
 				    time_ns - clock_ns(clock, ticks - (argument >> READING_BITS)));
-	thread->ring.window_ticks = ticks - short_window_lead_ticks(&thread->recording->arena->layout);
+	thread->ring.window_ticks =
+		ticks - short_window_lead_ticks(&thread->recording->arena->layout);
 	return CELL_TAKEN;
 }
 
@@ -62,7 +65,8 @@ enum cell_result note_take(struct thread *thread, enum message_type type, uint64
 	if (type == MESSAGE_OPERAND)
 		thread->operands[thread->operand_count++ % KEPT_OPERANDS] = argument;
 	else if (type == MESSAGE_COUNTED)
-		measured_take_count(thread, argument >> USAGE_RISE_BITS, cell_field(argument, 0, USAGE_RISE_BITS));
+		measured_take_count(thread, argument >> USAGE_RISE_BITS,
+				    cell_field(argument, 0, USAGE_RISE_BITS));
 	else if (type == MESSAGE_SHORT_WINDOW)
 		result = take_window(thread, argument, until_ticks);
 	else
@@ -80,7 +84,8 @@ static const struct signature *signature_of(const struct thread *thread, const s
 }
 
 /* One return ends a chain of tail calls, each of which has that result. */
-static void take_result(struct thread *thread, const struct message_values *values, struct cursor strings)
+static void take_result(struct thread *thread, const struct message_values *values,
+			struct cursor strings)
 {
 	struct escape *escape = &thread->recording->recorder.escape;
 	const struct frame *top = stack_top(thread->stacks.current), *outermost = NULL;
@@ -95,7 +100,8 @@ static void take_result(struct thread *thread, const struct message_values *valu
 			timeline_add_escape(&thread->timeline, thread->timeline.last_ns, escape);
 		}
 		if (top > outermost)
-			frames_end_innermost(&thread->stacks, clock_ns(thread->recording->clock, values->ticks));
+			frames_end_innermost(&thread->stacks,
+					     clock_ns(thread->recording->clock, values->ticks));
 	}
 }
 
@@ -103,7 +109,8 @@ void values_take(struct thread *thread, enum message_type type, const struct mes
 		 struct cursor strings)
 {
 	struct escape *escape = &thread->recording->recorder.escape;
-	const struct signature *signature = signature_of(thread, stack_top(thread->stacks.current), values);
+	const struct signature *signature =
+		signature_of(thread, stack_top(thread->stacks.current), values);
 
 	if (!thread->stacks.is_on)
 		return;

@@ -116,7 +116,8 @@ uint32_t recorder_new_id(struct recorder *recorder, enum vsp_record_type type)
 
 	do
 		++*id;
-	while (recorder->window && type != VSP_RECORD_SUBJECT && (!*id || window_find(recorder->window, type, *id, &taken)));
+	while (recorder->window && type != VSP_RECORD_SUBJECT &&
+	       (!*id || window_find(recorder->window, type, *id, &taken)));
 	if (type == VSP_RECORD_FUNCTION || type == VSP_RECORD_PROCESS)
 		recorder->bound.kept_bytes += LATE_BYTES;
 	return *id;

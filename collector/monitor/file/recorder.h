@@ -9,12 +9,12 @@
 #include "collector/monitor/file/bound.h"
 #include "collector/monitor/file/deadlines.h"
 #include "collector/monitor/file/escape.h"
+#include "collector/monitor/file/recent_marks.h"
 #include "collector/monitor/os/clock.h"
 #include "common/array.h"
 #include "common/program.h"
 #include "libvsp/properties.h"
 #include "libvsp/run.h"
-#include "collector/monitor/file/recent_marks.h"
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ struct recorder {
 	struct vsp_error failure;
 	uint32_t last_ids[VSP_RECORD_SUBJECT + 1]; /* by the type of record */
 	struct recent_marks recent_marks;
-	uint64_t calls;				    /* that are entries in the file */
+	uint64_t calls; /* that are entries in the file */
 	uint64_t counted_calls, samples, controls, lost_marks;
 	struct escape escape;	/* room for whoever builds one */
 	uint64_t file_bytes;	/* known once it is finished */

@@ -55,7 +55,8 @@ void blocks_remove(struct blocks *blocks, struct block *block)
 	size_t gap = (size_t)(block - blocks->entries);
 
 	for (size_t i = (gap + 1) & mask; blocks->entries[i].address; i = (i + 1) & mask) {
-		if (((i - home_of(blocks, blocks->entries[i].address)) & mask) >= ((i - gap) & mask)) {
+		if (((i - home_of(blocks, blocks->entries[i].address)) & mask) >=
+		    ((i - gap) & mask)) {
 			blocks->entries[gap] = blocks->entries[i];
 			gap = i;
 		}

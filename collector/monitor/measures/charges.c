@@ -65,7 +65,8 @@ uint32_t charges_extend_path(struct charges *charges, uint32_t path, uint32_t fu
 }
 
 /* A frame with no anchor keeps its path there, so a deep stack is not walked each time. */
-struct origin charges_origin(struct charges *charges, struct thread_stacks *stacks, uint64_t time_ns)
+struct origin charges_origin(struct charges *charges, struct thread_stacks *stacks,
+			     uint64_t time_ns)
 {
 	struct frame *top = stack_top(stacks->current), *frame = top;
 	uint32_t path;
@@ -91,7 +92,8 @@ uint64_t charges_key(struct charges *charges, struct origin origin)
 	if (charges->recorder->window && origin.time_ns - origin.time_ns % NS_PER_S > key)
 		key = origin.time_ns - origin.time_ns % NS_PER_S;
 	key *= UINT64_C(0x9e3779b97f4a7c15);
-	return (key ^ key >> 29) * UINT64_C(0xbf58476d1ce4e5b9) + map_pair(origin.thread, origin.path);
+	return (key ^ key >> 29) * UINT64_C(0xbf58476d1ce4e5b9) +
+	       map_pair(origin.thread, origin.path);
 }
 
 void charges_add_later(struct charges *charges, struct origin origin, struct amount amount)
@@ -100,9 +102,10 @@ void charges_add_later(struct charges *charges, struct origin origin, struct amo
 
 	if (!origin.thread)
 		return;
-	number = map_number(&charges->waiting_numbers,
-			    charges_key(charges, origin) +
-				    map_pair(amount.subject, amount.measure) * UINT64_C(0x94d049bb133111eb));
+	number =
+		map_number(&charges->waiting_numbers,
+			   charges_key(charges, origin) + map_pair(amount.subject, amount.measure) *
+								  UINT64_C(0x94d049bb133111eb));
 	must_succeed(number);
 	if (number > charges->waiting.count) {
 		array_push(charges->waiting, (struct charge){ origin, amount });
@@ -131,8 +134,8 @@ void charges_write(struct charges *charges, struct origin origin, struct amount 
 		array_push(functions, stand_in(charges));
 	for (size_t i = 0; i < functions.count && i < MOST_CHARGED_FRAMES; i++)
 		escape_add(&frames, functions.items[functions.count - 1 - i]);
-	recorder_put(charges->recorder, CHARGE, charge, origin.time_ns, origin.thread, amount.measure,
-		     amount.subject, amount.count, amount.amount,
+	recorder_put(charges->recorder, CHARGE, charge, origin.time_ns, origin.thread,
+		     amount.measure, amount.subject, amount.count, amount.amount,
 		     { (const char *)frames.bytes.items, frames.bytes.count });
 	free(frames.bytes.items);
 	free(functions.items);

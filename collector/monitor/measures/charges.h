@@ -1,11 +1,13 @@
 /*
- * The one way that a measure reaches the file. What is known at once goes among the thread's events,
- * under the frames that are open. What is known only later is a charge, which names its call path.
+ * The one way that a measure reaches the file. What is known at once goes among the thread's
+ * events, under the frames that are open. What is known only later is a charge, which names its
+ * call path.
  */
 #ifndef COLLECTOR_MONITOR_MEASURES_CHARGES_H
 #define COLLECTOR_MONITOR_MEASURES_CHARGES_H
 
 #include "collector/monitor/stacks/stacks.h"
+#include "common/map.h"
 
 struct amount {
 	enum vsp_measure measure;
@@ -20,12 +22,14 @@ struct origin {
 	uint64_t time_ns;
 };
 
+struct path_step {
+	uint32_t before, function;
+};
+
 /* Start from zeroes, and the recorder. */
 struct charges {
 	struct recorder *recorder;
-	ARRAY(struct path_step {
-		uint32_t before, function;
-	}) paths; /* by number less 1 */
+	ARRAY(struct path_step) paths; /* by number less 1 */
 	struct map path_numbers;
 	ARRAY(struct charge {
 		struct origin origin; /* of the first */
@@ -41,9 +45,11 @@ void charges_release(struct charges *charges);
 void charges_add_now(struct charges *charges, struct thread_stacks *stacks, uint64_t time_ns,
 		     struct amount amount);
 
-/* The number of a path with one more function, or of the frames that are open. The empty one is 0. */
+/* The number of a path with one more function, or of the frames that are open. The empty one is 0.
+ */
 uint32_t charges_extend_path(struct charges *charges, uint32_t path, uint32_t function);
-struct origin charges_origin(struct charges *charges, struct thread_stacks *stacks, uint64_t time_ns);
+struct origin charges_origin(struct charges *charges, struct thread_stacks *stacks,
+			     uint64_t time_ns);
 
 /* Equal for origins that one charge may stand for. The marks up to their times must be known. */
 uint64_t charges_key(struct charges *charges, struct origin origin);

@@ -10,16 +10,24 @@
 
 #define BIT(name) (1U << USAGE_##name)
 /* Prime periods keep samples from falling in step with a loop. */
-#define OF_CPU(name, period) 0, { PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name, period }
+#define OF_CPU(name, period)                                     \
+	0,                                                       \
+	{                                                        \
+		PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name, period \
+	}
 
 static const struct counter counters[] = {
 	{ "page-faults", "both of the next two", BIT(MINOR_FAULTS) | BIT(MAJOR_FAULTS) },
 	{ "minor-faults", "first touches of a page that is in memory", BIT(MINOR_FAULTS) },
 	{ "major-faults", "pages that were read from a disk", BIT(MAJOR_FAULTS) },
-	{ "context-switches", "both of the next two", BIT(VOLUNTARY_SWITCHES) | BIT(INVOLUNTARY_SWITCHES) },
+	{ "context-switches", "both of the next two",
+	  BIT(VOLUNTARY_SWITCHES) | BIT(INVOLUNTARY_SWITCHES) },
 	{ "voluntary-switches", "times that a thread blocked", BIT(VOLUNTARY_SWITCHES) },
 	{ "involuntary-switches", "times that it lost its core", BIT(INVOLUNTARY_SWITCHES) },
-	{ "cpu-clock", "nanoseconds on the CPU", 0, { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 250007 } },
+	{ "cpu-clock",
+	  "nanoseconds on the CPU",
+	  0,
+	  { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 250007 } },
 	{ "cycles", "of the CPU's clock", OF_CPU(CPU_CYCLES, 1000003) },
 	{ "instructions", "that were completed", OF_CPU(INSTRUCTIONS, 1000003) },
 	{ "branches", "that were completed", OF_CPU(BRANCH_INSTRUCTIONS, 200003) },
@@ -47,10 +55,14 @@ const char *counter_refusal(const struct counter *counter)
 
 void counters_print(FILE *out)
 {
-	for (const struct counter *counter = counters; counter < counters + COUNT_OF(counters); counter++) {
+	for (const struct counter *counter = counters; counter < counters + COUNT_OF(counters);
+	     counter++) {
 		const char *refusal = counter_refusal(counter);
 
 		fprintf(out, "%-22s%-9s%s\n", counter->name,
-			refusal ? "no" : counter->usage ? "exact" : "sampled", refusal ? refusal : counter->meaning);
+			refusal	       ? "no" :
+			counter->usage ? "exact" :
+					 "sampled",
+			refusal ? refusal : counter->meaning);
 	}
 }

@@ -35,7 +35,8 @@ static void sweep(struct heap *heap)
 {
 	map_release(&heap->source_numbers);
 	for (uint32_t number = 1; number <= heap->sources.count; number++) {
-		struct heap_source *source = bring_up_to_date(heap, &heap->sources.items[number - 1]);
+		struct heap_source *source =
+			bring_up_to_date(heap, &heap->sources.items[number - 1]);
 
 		if (source->live.blocks || source->at_peak.blocks)
 			must_succeed(map_put(&heap->source_numbers, source->key, number));
@@ -47,7 +48,8 @@ static void sweep(struct heap *heap)
 
 static uint32_t source_for(struct heap *heap, struct charges *charges, struct origin origin)
 {
-	const struct heap_source fresh = { origin, charges_key(charges, origin), .peak = heap->peaks };
+	const struct heap_source fresh = { origin, charges_key(charges, origin),
+					   .peak = heap->peaks };
 	uint32_t number = map_get(&heap->source_numbers, fresh.key);
 
 	if (number)
@@ -56,7 +58,8 @@ static uint32_t source_for(struct heap *heap, struct charges *charges, struct or
 		sweep(heap);
 	if (!heap->vacant.count)
 		array_push(heap->sources, fresh);
-	number = heap->vacant.count ? heap->vacant.items[--heap->vacant.count] : (uint32_t)heap->sources.count;
+	number = heap->vacant.count ? heap->vacant.items[--heap->vacant.count] :
+				      (uint32_t)heap->sources.count;
 	heap->sources.items[number - 1] = fresh;
 	must_succeed(map_put(&heap->source_numbers, fresh.key, number));
 	return number;
@@ -71,7 +74,8 @@ static void add_to_source(struct heap *heap, uint32_t number, int64_t blocks, in
 	heap->live_bytes += (uint64_t)bytes;
 }
 
-/* A change that has come late must not undo a later one. An allocation also ends a block whose free was not seen. */
+/* A change that has come late must not undo a later one. An allocation also ends a block whose free
+ * was not seen. */
 static void apply(struct heap *heap, struct charges *charges, const struct heap_change *change)
 {
 	struct block *old = blocks_find(&heap->blocks, change->address);
@@ -124,14 +128,16 @@ static void write_use(struct charges *charges, struct origin origin, enum vsp_me
 		      struct heap_use use)
 {
 	if (use.blocks)
-		charges_write(charges, origin, (struct amount){ measure, 0, use.blocks, use.bytes });
+		charges_write(charges, origin,
+			      (struct amount){ measure, 0, use.blocks, use.bytes });
 }
 
 void heap_report(struct heap *heap, struct charges *charges, bool has_leaks)
 {
 	heap_settle(heap, charges, UINT64_MAX);
 	array_each(source, heap->sources) {
-		write_use(charges, source->origin, VSP_MEASURE_PEAK, bring_up_to_date(heap, source)->at_peak);
+		write_use(charges, source->origin, VSP_MEASURE_PEAK,
+			  bring_up_to_date(heap, source)->at_peak);
 		if (has_leaks)
 			write_use(charges, source->origin, VSP_MEASURE_LEAKED, source->live);
 	}

@@ -26,8 +26,10 @@ struct heap {
 	ARRAY(struct heap_source {
 		struct origin origin;
 		uint64_t key;
-		struct heap_use live, at_peak;
-		uint64_t peak; /* at_peak is of the peak with this number; at any later one it was as it is now */
+		struct heap_use live;
+		struct heap_use at_peak;
+		/* The number of that peak. At any later one, it was as it is now. */
+		uint64_t peak;
 	}) sources;
 	struct map source_numbers;
 	ARRAY(uint32_t) vacant; /* the numbers of sources that may be used again */

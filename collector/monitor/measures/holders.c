@@ -62,7 +62,8 @@ static void apply(struct holders *holders, struct charges *charges, const struct
 		lock->owner = event->owner;
 	} else if (event->kind == LOCK_RELEASED) {
 		lock->holder = event->origin;
-		lock->holder_is_counted = lock->owner = 0;
+		lock->holder_is_counted = false;
+		lock->owner = 0;
 		give_to_holder(charges, lock);
 	} else if (event->kind == LOCK_WAS_AWAITED) {
 		lock->waited_ns += event->waited_ns;
@@ -78,8 +79,9 @@ static int earliest_first(const void *left, const void *right)
 {
 	const struct lock_event *a = left, *b = right;
 
-	return a->origin.time_ns != b->origin.time_ns ? COMPARE(a->origin.time_ns, b->origin.time_ns) :
-							COMPARE(a->order, b->order);
+	return a->origin.time_ns != b->origin.time_ns ?
+		       COMPARE(a->origin.time_ns, b->origin.time_ns) :
+		       COMPARE(a->order, b->order);
 }
 
 static void forget_quiet_locks(struct holders *holders, uint64_t now_ns)

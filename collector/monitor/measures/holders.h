@@ -1,6 +1,6 @@
 /*
- * Gives the time that one process's threads wait for its locks to the calls that held them. Threads are
- * read one after another, so events wait until a pass has brought them all. Start from zeroes.
+ * Gives the time that one process's threads wait for its locks to the calls that held them. Threads
+ * are read one after another, so events wait until a pass has brought them all. Start from zeroes.
  */
 #ifndef COLLECTOR_MONITOR_MEASURES_HOLDERS_H
 #define COLLECTOR_MONITOR_MEASURES_HOLDERS_H
@@ -26,9 +26,9 @@ struct lock_event {
 struct held_lock {
 	uint64_t address;
 	uint32_t subject, waiters;
-	uint32_t owner;	       /* its tid, while no release has been seen */
+	uint32_t owner;		      /* its tid, while no release has been seen */
 	uint64_t since_ns, waited_ns; /* the second has not been given to a holder yet */
-	struct origin holder;  /* the last that released it, or that was seen to hold it */
+	struct origin holder;	      /* the last that released it, or that was seen to hold it */
 	bool holder_is_counted;
 };
 

@@ -6,21 +6,25 @@
 
 #include <errno.h>
 
-static void add_counter(struct measures *measures, struct arena_layout *layout, const struct counter *counter)
+static void add_counter(struct measures *measures, struct arena_layout *layout,
+			const struct counter *counter)
 {
 	struct recorder *recorder = measures->charges.recorder;
-	struct perf *perf = counter->usage ? NULL : perf_open_counter(counter->event, layout->mode != MODE_TRACE);
+	struct perf *perf = counter->usage ?
+				    NULL :
+				    perf_open_counter(counter->event, layout->mode != MODE_TRACE);
 
 	if (!counter->usage && !perf) {
 		recorder_notice(recorder, VSP_NOTICE_LOSS, 0, 0,
-				"%s was not counted: perf events could not be opened: %s", counter->name,
-				strerror(errno));
+				"%s was not counted: perf events could not be opened: %s",
+				counter->name, strerror(errno));
 		return;
 	}
 	layout->usage_counters |= counter->usage;
 	recorder_property(recorder, PROPERTY_COUNTER, counter->name);
-	measures->counters[measures->counter_count++] =
-		(struct session_counter){ counter, subjects_counter(&measures->subjects, counter->name), perf };
+	measures->counters[measures->counter_count++] = (struct session_counter){
+		counter, subjects_counter(&measures->subjects, counter->name), perf
+	};
 }
 
 void measures_init(struct measures *measures, struct catalog *catalog, struct arena_layout *layout,
@@ -49,10 +53,18 @@ void measures_release(struct measures *measures)
 		perf_close(measures->counters[i].perf);
 }
 
+void measures_stop(struct measures *measures)
+{
+	for (size_t i = 0; i < measures->counter_count; i++)
+		if (measures->counters[i].perf)
+			perf_stop(measures->counters[i].perf);
+}
+
 static bool has_static_program(const struct catalog *catalog)
 {
 	array_each(module, catalog->modules)
-		if (module->is_program && module->symbols && !symbols_imports(module->symbols, "__libc_start_main"))
+		if (module->is_program && module->symbols &&
+		    !symbols_imports(module->symbols, "__libc_start_main"))
 			return true;
 	return false;
 }

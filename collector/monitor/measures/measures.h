@@ -27,6 +27,8 @@ struct measures {
 void measures_init(struct measures *measures, struct catalog *catalog, struct arena_layout *layout,
 		   const struct measure_options *options);
 void measures_release(struct measures *measures);
+/* The programs go on without the session. */
+void measures_stop(struct measures *measures);
 
 /* At the session's end: say what is missing. */
 void measures_warn(struct measures *measures);

@@ -49,15 +49,17 @@ static bool is_wrapper(const char *name)
 /* The function that holds a return address, or NULL. The caller frees it. */
 static char *user_at(struct place_in_module place)
 {
-	const struct symbol *symbol = place.module && place.module->symbols && !module_is_runtime(place.module) ?
-					      symbols_holding(place.module->symbols, place.address - 1) :
-					      NULL;
+	const struct symbol *symbol =
+		place.module && place.module->symbols && !module_is_runtime(place.module) ?
+			symbols_holding(place.module->symbols, place.address - 1) :
+			NULL;
 
 	return symbol ? symbol_display_name(symbol->name) : NULL;
 }
 
 /* The identity of the innermost open function that is no wrapper, or else the one that is given. */
-static uint64_t identity_by_stack(const struct catalog *catalog, const struct stack *stack, uint64_t identity)
+static uint64_t identity_by_stack(const struct catalog *catalog, const struct stack *stack,
+				  uint64_t identity)
 {
 	const struct frame *frame = stack_top(stack);
 
@@ -72,11 +74,14 @@ static uint64_t identity_by_stack(const struct catalog *catalog, const struct st
 
 static void put_lock(struct catalog *catalog, const struct lock_place *lock, bool locates)
 {
-	static const char *const kinds[LOCK_KINDS] = { "mutex", "rwlock", "semaphore", "condition" };
+	static const char *const kinds[LOCK_KINDS] = { "mutex", "rwlock", "semaphore",
+						       "condition" };
 	struct place_in_module place = place_of(catalog, lock->identity);
 	bool reads = locates && place.module && place.module->symbols;
 	char *user = place.is_variable ? NULL : user_at(place);
-	char *name = reads && place.is_variable ? symbols_variable(place.module->symbols, place.address) : NULL;
+	char *name = reads && place.is_variable ?
+			     symbols_variable(place.module->symbols, place.address) :
+			     NULL;
 	struct source_place source = { 0 };
 
 	if (user && reads && module_has_sources(place.module))
@@ -84,7 +89,8 @@ static void put_lock(struct catalog *catalog, const struct lock_place *lock, boo
 	if (!name && user)
 		name = must_format("%s first used in %s", kinds[lock->kind], user);
 	else if (!name && place.module)
-		name = must_format("%s %s %s+0x%" PRIx64, kinds[lock->kind], place.is_variable ? "at" : "first used at",
+		name = must_format("%s %s %s+0x%" PRIx64, kinds[lock->kind],
+				   place.is_variable ? "at" : "first used at",
 				   path_base_name(place.module->path), place.address);
 	recorder_put(catalog->recorder, SUBJECT, subject, lock->id, lock->kind,
 		     text_of(name ? name : kinds[lock->kind]),

@@ -10,7 +10,8 @@ struct subjects {
 	struct catalog *catalog;
 	struct map by_place; /* from a kind and an identity to the file's id */
 	ARRAY(struct lock_place {
-		uint32_t id, kind;
+		uint32_t id;
+		uint32_t kind;
 		uint64_t identity;
 	}) unlocated;
 };

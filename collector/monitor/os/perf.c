@@ -193,11 +193,13 @@ int perf_try(struct perf_event event)
 /* Most systems let a user sample only user space, and build ids came with Linux 5.12. */
 static bool choose_event(struct perf *perf, struct perf_event event, enum perf_detail detail)
 {
-	size_t stack_bytes = detail == DETAIL_PLACES ? sizeof(uint64_t) : perf->buffer_bytes / SAMPLES_IN_BUFFER;
+	size_t stack_bytes =
+		detail == DETAIL_PLACES ? sizeof(uint64_t) : perf->buffer_bytes / SAMPLES_IN_BUFFER;
 
 	perf->attributes = attributes_for(event);
 	perf_records_choose(&perf->attributes,
-			    stack_bytes < MOST_STACK_BYTES ? (uint32_t)stack_bytes : MOST_STACK_BYTES,
+			    stack_bytes < MOST_STACK_BYTES ? (uint32_t)stack_bytes :
+							     MOST_STACK_BYTES,
 			    detail == DETAIL_ALL);
 	for (int choice = 0; choice < 4; choice++) {
 		perf->attributes.exclude_kernel = choice & 1;
@@ -233,7 +235,9 @@ static struct perf *open_with(struct perf_event event, enum perf_detail detail)
 
 struct perf *perf_open(uint64_t interval_ns)
 {
-	return open_with((struct perf_event){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, interval_ns }, DETAIL_ALL);
+	return open_with(
+		(struct perf_event){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, interval_ns },
+		DETAIL_ALL);
 }
 
 struct perf *perf_open_counter(struct perf_event event, bool copies_stacks)

@@ -33,7 +33,8 @@ static uint64_t register_mask(void)
 	return mask;
 }
 
-void perf_records_choose(struct perf_event_attr *attributes, uint32_t stack_bytes, bool follows_tasks)
+void perf_records_choose(struct perf_event_attr *attributes, uint32_t stack_bytes,
+			 bool follows_tasks)
 {
 	attributes->sample_type =
 		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

@@ -8,7 +8,8 @@
 
 #include <linux/perf_event.h>
 
-void perf_records_choose(struct perf_event_attr *attributes, uint32_t stack_bytes, bool follows_tasks);
+void perf_records_choose(struct perf_event_attr *attributes, uint32_t stack_bytes,
+			 bool follows_tasks);
 
 /* NULL for a record of no interest. The caller frees it. *bytes is set to its size. */
 struct observation *perf_record_read(const struct perf_event_header *record, size_t *bytes);

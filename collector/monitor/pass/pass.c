@@ -5,10 +5,10 @@
 #include "collector/monitor/pass/controls.h"
 #include "collector/monitor/sampling/sampler.h"
 #include "collector/monitor/tasks/counts.h"
+#include "collector/monitor/tasks/measured.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/slots.h"
 #include "collector/monitor/tasks/threads.h"
-#include "collector/monitor/tasks/measured.h"
 
 #include <stdlib.h>
 

@@ -44,7 +44,8 @@ static void follow_thread(void *context, uint32_t tid)
 	process->is_followed |= perf_follow(process->tasks->recording->os->perf, tid, false);
 }
 
-static void follow_counter(struct process *process, const struct session_counter *counter, bool from_exec)
+static void follow_counter(struct process *process, const struct session_counter *counter,
+			   bool from_exec)
 {
 	uint32_t pid = (uint32_t)process->record.pid;
 	struct ids threads = { 0 };
@@ -55,9 +56,11 @@ static void follow_counter(struct process *process, const struct session_counter
 	array_each(tid, threads.all)
 		follows |= perf_follow(counter->perf, *tid, false);
 	if (!follows)
-		recorder_notice(&process->tasks->recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id, 0,
-				"%s of process %u was not counted: perf events cannot follow it: %s",
-				counter->counter->name, pid, strerror(errno));
+		recorder_notice(
+			&process->tasks->recording->recorder, VSP_NOTICE_LOSS,
+			(uint32_t)process->record.id, 0,
+			"%s of process %u was not counted: perf events cannot follow it: %s",
+			counter->counter->name, pid, strerror(errno));
 	free(threads.all.items);
 }
 
@@ -182,7 +185,9 @@ uint64_t sampler_begin_pass(struct sampler_state *sampler, struct tasks *tasks)
 	const struct recording *recording = tasks->recording;
 
 	sampler->pending.all.count = sampler->applied = 0;
-	return recording->os->perf || recording->measures.counter_count ? collect_perf(sampler, recording) : recording->clock->ticks();
+	return recording->os->perf || recording->measures.counter_count ?
+		       collect_perf(sampler, recording) :
+		       recording->clock->ticks();
 }
 
 void sampler_collect(struct sampler_state *sampler, struct tasks *tasks, uint64_t ticks)

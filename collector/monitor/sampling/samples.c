@@ -226,13 +226,15 @@ static void take_for_counter(struct samples *samples, struct thread *thread,
 {
 	struct recording *recording = thread->recording;
 	const struct session_counter *counter = &recording->measures.counters[seen->counter - 1];
-	const struct amount amount = { VSP_MEASURE_COUNTED, counter->subject, 0, counter->counter->event.period };
+	const struct amount amount = { VSP_MEASURE_COUNTED, counter->subject, 0,
+				       counter->counter->event.period };
 	struct origin origin = { (uint32_t)thread->record.id, 0, time_ns };
 
 	if (!thread->is_on || is_in_runtime(thread->process, &seen->as->stack))
 		return;
 	if (recording->mode == MODE_TRACE) {
-		charges_add_now(&recording->measures.charges, &thread->stacks, thread->timeline.last_ns, amount);
+		charges_add_now(&recording->measures.charges, &thread->stacks,
+				thread->timeline.last_ns, amount);
 		return;
 	}
 	unwind(samples, thread, &seen->as->stack, seen->time);
@@ -240,13 +242,16 @@ static void take_for_counter(struct samples *samples, struct thread *thread,
 		return;
 	show_frames(samples, recording, seen->in_kernel);
 	array_each(function, samples->frames.ids)
-		origin.path = charges_extend_path(&recording->measures.charges, origin.path, *function);
+		origin.path =
+			charges_extend_path(&recording->measures.charges, origin.path, *function);
 	charges_add_later(&recording->measures.charges, origin, amount);
 }
 
 void samples_take(struct samples *samples, struct thread *thread, const struct observation *seen)
 {
-	(seen->counter ? take_for_counter : thread->recording->mode == MODE_TRACE ? take_for_trace : take_for_time)(
+	(seen->counter			       ? take_for_counter :
+	 thread->recording->mode == MODE_TRACE ? take_for_trace :
+						 take_for_time)(
 		samples, thread, seen, clock_ns(thread->recording->clock, seen->time));
 }
 

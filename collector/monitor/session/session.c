@@ -9,10 +9,10 @@
 #include "collector/monitor/sampling/sampler.h"
 #include "collector/monitor/session/outcome.h"
 #include "collector/monitor/tasks/audit.h"
+#include "collector/monitor/tasks/measured.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/pruning.h"
 #include "collector/monitor/tasks/threads.h"
-#include "collector/monitor/tasks/measured.h"
 
 #define BUSY_NS (NS_PER_MS / 2)
 #define IDLE_NS (20 * NS_PER_MS)
@@ -109,7 +109,8 @@ void session_init(struct session *session, struct os *os, struct session_options
 	recording->places.catalog = &recording->catalog;
 	catalog_init(&recording->catalog, &recording->recorder, &options->selection, os);
 	recording->units.catalog = &recording->catalog;
-	measures_init(&recording->measures, &recording->catalog, &os->arena.layout, &options->measures);
+	measures_init(&recording->measures, &recording->catalog, &os->arena.layout,
+		      &options->measures);
 	recording->limiter =
 		(struct limiter){ .catalog = &recording->catalog, .share = options->max_overhead };
 	tasks_init(tasks, recording);
@@ -185,6 +186,7 @@ static void keep_schedule(struct session *session, uint64_t now_ns)
 		locate(&session->recording);
 	bound_tend(&session->recording.recorder.bound, session->recording.recorder.writer, now_ns);
 	if (flush) {
+		charges_flush(&session->recording.measures.charges);
 		tasks_prune(&session->tasks);
 		recorder_flush(&session->recording.recorder, 0);
 		session->flush_due_ns = now_ns + FLUSH_NS;
@@ -251,6 +253,7 @@ void session_detach(struct session *session)
 	processes_end_all(&session->tasks);
 	if (recording->os->perf)
 		perf_stop(recording->os->perf);
+	measures_stop(&recording->measures);
 	recorder_flush(&recording->recorder, 0);
 }
 

@@ -1,4 +1,5 @@
-/* Takes what threads note of their blocks, locks and counters, and settles that for each process. */
+/* Takes what threads note of their blocks, locks and counters, and settles that for each process.
+ */
 #ifndef COLLECTOR_MONITOR_TASKS_MEASURED_H
 #define COLLECTOR_MONITOR_TASKS_MEASURED_H
 

@@ -164,8 +164,8 @@ char *processes_describe(const struct tasks *tasks)
 	for (uint32_t i = 0; i < tasks->process_slots; i++) {
 		const struct process *process = tasks->processes[i];
 
-		if (process && process->record.id && !process->gone && !process->is_attached && !process->is_outsider &&
-		    count++ < DESCRIBED_PROCESSES)
+		if (process && process->record.id && !process->gone && !process->is_attached &&
+		    !process->is_outsider && count++ < DESCRIBED_PROCESSES)
 			fprintf(out, "%s%s (pid %u)", count > 1 ? ", " : "", label(process),
 				(uint32_t)process->record.pid);
 	}

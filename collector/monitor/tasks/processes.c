@@ -2,10 +2,10 @@
 #include "collector/monitor/tasks/processes.h"
 
 #include "collector/monitor/stacks/fibers.h"
+#include "collector/monitor/tasks/measured.h"
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/slots.h"
 #include "collector/monitor/tasks/threads.h"
-#include "collector/monitor/tasks/measured.h"
 #include "collector/monitor/tasks/usage.h"
 
 #include <stdlib.h>
@@ -122,7 +122,8 @@ uint32_t process_loads(struct thread *thread, const struct message_module *loade
 	bool known = !number;
 
 	process->is_starting = false;
-	if (number && module_is_runtime(catalog_module_numbered(&tasks->recording->catalog, number))) {
+	if (number &&
+	    module_is_runtime(catalog_module_numbered(&tasks->recording->catalog, number))) {
 		process->runtime_start = loaded->address;
 		process->runtime_end = loaded->address + loaded->bytes;
 	}
@@ -352,15 +353,16 @@ void processes_reap(struct tasks *tasks, uint64_t until_ticks)
 			process_end(tasks, process);
 			continue;
 		}
-		if (!process->threads && process->in_exec && !process->launched && !process->is_outsider &&
-		    !process_has_observed_threads(process) && now_ns > process->leaving_ns + EXEC_TIMEOUT_NS) {
+		if (!process->threads && process->in_exec && !process->launched &&
+		    !process->is_outsider && !process_has_observed_threads(process) &&
+		    now_ns > process->leaving_ns + EXEC_TIMEOUT_NS) {
 			report_if_missed(process, now_ns);
 			process->is_outsider = true;
 		}
 		usage_tend(process, now_ns);
 		control_note_name(&tasks->recording->recorder,
-				  &tasks->recording->arena->processes[i].control,
-				  &process->control, (uint32_t)process->record.id, 0);
+				  &tasks->recording->arena->processes[i].control, &process->control,
+				  (uint32_t)process->record.id, 0);
 	}
 }
 
@@ -388,7 +390,8 @@ void processes_forget_excluded(struct tasks *tasks)
 bool processes_are_awaited(const struct tasks *tasks)
 {
 	for (uint32_t i = 0; i < tasks->process_slots; i++)
-		if (tasks->processes[i] && !tasks->processes[i]->is_attached && !tasks->processes[i]->is_outsider)
+		if (tasks->processes[i] && !tasks->processes[i]->is_attached &&
+		    !tasks->processes[i]->is_outsider)
 			return true;
 	return false;
 }

@@ -9,11 +9,11 @@
 #include "collector/monitor/catalog/probing.h"
 #include "collector/monitor/catalog/tokens.h"
 #include "collector/monitor/file/sampled.h"
+#include "collector/monitor/measures/heap.h"
+#include "collector/monitor/measures/holders.h"
 #include "collector/monitor/stacks/stacks.h"
 #include "collector/monitor/tasks/recording.h"
 #include "collector/monitor/unwind/space.h"
-#include "collector/monitor/measures/heap.h"
-#include "collector/monitor/measures/holders.h"
 
 /* What the monitor has seen of a control in the arena. */
 struct control_state {
@@ -58,8 +58,8 @@ struct process {
 	struct map lock_subjects; /* from a lock's address and identity to the file's id */
 	uint64_t runtime_start, runtime_end; /* where libvsperf lies */
 	uint64_t usage_due_ns;
-	bool is_counted; /* perf events for /counter follow it */
-	bool is_outsider; /* its program never joined, so it is only watched from outside */
+	bool is_counted;	 /* perf events for /counter follow it */
+	bool is_outsider;	 /* its program never joined, so it is only watched from outside */
 	uint64_t leaving_ns;	 /* when it called exit or exec, or 0 */
 	uint32_t leaving_thread; /* the id of the thread that did */
 	bool has_inherited;	 /* it was forked, and has its parent's stacks */

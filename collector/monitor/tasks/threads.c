@@ -4,10 +4,10 @@
 #include "collector/monitor/stacks/fibers.h"
 #include "collector/monitor/tasks/activity.h"
 #include "collector/monitor/tasks/counts.h"
+#include "collector/monitor/tasks/measured.h"
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/slots.h"
 #include "common/text.h"
-#include "collector/monitor/tasks/measured.h"
 
 #include <stdio.h>
 #include <stdlib.h>

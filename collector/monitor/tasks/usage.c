@@ -13,7 +13,8 @@ enum { AGE_SHARE = 50 };
 
 void usage_read(struct process *process)
 {
-	struct process_usage usage = process->tasks->recording->os->usage((uint32_t)process->record.pid);
+	struct process_usage usage =
+		process->tasks->recording->os->usage((uint32_t)process->record.pid);
 
 	if (usage.cpu_ns > process->end.cpu_ns)
 		process->end.cpu_ns = usage.cpu_ns;

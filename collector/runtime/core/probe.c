@@ -53,10 +53,12 @@ bool vsperf_shorten_window(uint64_t since_ticks)
 {
 	struct ring *ring = &vsperf_thread.ring;
 	uint64_t head = FRESH(ring->head), now = vsperf_ticks();
-	uint64_t ticks = now - FRESH(ring->sync_ticks), stall_ticks = since_ticks ? now - since_ticks : 0;
+	uint64_t ticks = now - FRESH(ring->sync_ticks),
+		 stall_ticks = since_ticks ? now - since_ticks : 0;
 
 	return head < FRESH(ring->limits[FORM_TIMED]) && !((ticks | stall_ticks) >> READING_BITS) &&
-	       announce(head, cell_message(MESSAGE_SHORT_WINDOW, stall_ticks << READING_BITS | ticks),
+	       announce(head,
+			cell_message(MESSAGE_SHORT_WINDOW, stall_ticks << READING_BITS | ticks),
 			&ring->window_start_ticks,
 			now - short_window_lead_ticks(&vsperf_runtime.arena.layout));
 }
@@ -89,7 +91,8 @@ static __attribute__((noinline)) void probe_slowest(uint64_t probe, uintptr_t st
 	    stack - FRESH(vsperf_thread.ring.stack_base) >= STACK_WINDOW_BYTES &&
 	    move_stack_base(stack) && try_probe(probe, stack, path))
 		return;
-	if ((usage_is_wanted() ? move_short_window : move_window)(path) && try_probe(probe, stack, path))
+	if ((usage_is_wanted() ? move_short_window : move_window)(path) &&
+	    try_probe(probe, stack, path))
 		return;
 	if (vsperf_thread.active_triggers)
 		vsperf_triggers_probe(probe, stack);

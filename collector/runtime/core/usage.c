@@ -30,7 +30,8 @@ void vsperf_usage_report(void)
 	for (uint64_t i = 0; i < USAGE_COUNTERS; i++) {
 		/* A signal handler may have taken a later reading. */
 		int32_t rise = (int32_t)(counts[i] - FRESH(thread->usage[i]));
-		uint64_t cell = cell_message(MESSAGE_COUNTED, i << USAGE_RISE_BITS | (uint32_t)rise);
+		uint64_t cell =
+			cell_message(MESSAGE_COUNTED, i << USAGE_RISE_BITS | (uint32_t)rise);
 
 		if (rise <= 0 || !(vsperf_runtime.arena.layout.usage_counters >> i & 1))
 			continue;

@@ -51,7 +51,8 @@ void vsperf_values_send(enum message_type type, struct message_values *values, u
 			    stack_words * sizeof(*stack));
 	if (vsperf_body_begin(&body, MESSAGE_MAX_BYTES)) {
 		vsperf_body_add(&body, values, sizeof(*values));
-		for (int i = 0, strings = 0; i < CAPTURE_STACK_SHIFT && strings < MOST_STRINGS; i++) {
+		for (int i = 0, strings = 0; i < CAPTURE_STACK_SHIFT && strings < MOST_STRINGS;
+		     i++) {
 			if (what >> i & 1)
 				add_string(&body, values->words[i]);
 			strings += (int)(what >> i & 1);

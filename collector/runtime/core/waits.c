@@ -53,7 +53,8 @@ struct wait vsperf_wait_begin(const void *lock, enum lock_kind kind, uint32_t ow
 	vsperf_unforked.waiters[lock_hash(lock) % LOCK_BUCKETS]++;
 	wait.begin_ticks = vsperf_ticks();
 	vsperf_note(MESSAGE_WAIT_BEGINS, (uintptr_t)lock,
-		    (uint64_t[]){ identity_of(lock), (uint64_t)owner * LOCK_KINDS + kind, wait.begin_ticks },
+		    (uint64_t[]){ identity_of(lock), (uint64_t)owner * LOCK_KINDS + kind,
+				  wait.begin_ticks },
 		    3);
 	return wait;
 }
@@ -88,7 +89,8 @@ void vsperf_wait_end(struct wait wait, const void *mutex)
 	if (lock_has_waiters(wait.lock))
 		vsperf_unforked.waiters[lock_hash(wait.lock) % LOCK_BUCKETS]--;
 	vsperf_note(MESSAGE_WAIT_ENDS, (uintptr_t)wait.lock,
-		    (uint64_t[]){ (uintptr_t)mutex, mutex && contention ? identity_of(mutex) : 0, contention, now },
+		    (uint64_t[]){ (uintptr_t)mutex, mutex && contention ? identity_of(mutex) : 0,
+				  contention, now },
 		    4);
 }
 

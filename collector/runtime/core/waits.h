@@ -1,6 +1,6 @@
 /*
- * Notes waits for locks, and the releases that end them. A lock that nobody waits for costs a look at
- * two small tables, and writes nothing.
+ * Notes waits for locks, and the releases that end them. A lock that nobody waits for costs a look
+ * at two small tables, and writes nothing.
  */
 #ifndef COLLECTOR_RUNTIME_CORE_WAITS_H
 #define COLLECTOR_RUNTIME_CORE_WAITS_H
@@ -25,7 +25,8 @@ struct wait vsperf_wait_begin(const void *lock, enum lock_kind kind, uint32_t ow
 /* mutex is a condition's, which the thread has again, or else NULL. */
 void vsperf_wait_end(struct wait wait, const void *mutex);
 
-/* Before a lock that others wait for is released. is_holder is false if a semaphore is only posted. */
+/* Before a lock that others wait for is released. is_holder is false if a semaphore is only posted.
+ */
 void vsperf_note_release(const void *lock, bool is_holder);
 /* Before the waiters of a condition are woken. */
 void vsperf_note_signal(const void *condition, bool is_for_all);
@@ -53,7 +54,8 @@ static inline void lock_note_use(const void *lock, const void *return_address)
 {
 	_Atomic uint64_t *entry = &vsperf_first_uses[lock_hash(lock) % FIRST_USES];
 
-	if (unlikely((atomic_load_explicit(entry, memory_order_relaxed) ^ lock_tag(lock)) >> USE_TAG_SHIFT))
+	if (unlikely((atomic_load_explicit(entry, memory_order_relaxed) ^ lock_tag(lock)) >>
+		     USE_TAG_SHIFT))
 		atomic_store_explicit(entry, lock_tag(lock) | (uintptr_t)return_address,
 				      memory_order_relaxed);
 }

@@ -11,10 +11,10 @@
 #include "collector/runtime/linking/confining.h"
 #include "collector/runtime/linking/dynamic.h"
 #include "collector/runtime/linking/loader.h"
+#include "collector/runtime/linking/locks.h"
 #include "collector/runtime/linking/modules.h"
 #include "collector/runtime/linking/scan.h"
 #include "collector/runtime/linking/threads.h"
-#include "collector/runtime/linking/locks.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -139,7 +139,9 @@ static const struct import *find_import(const char *name)
 {
 	const struct arena_layout *layout = &vsperf_runtime.arena.layout;
 	const struct import *const tables[] = {
-		imports, vsperf_arch_thunks, vsperf_confining_imports,
+		imports,
+		vsperf_arch_thunks,
+		vsperf_confining_imports,
 		layout->timer_ns ? vsperf_thread_imports : NULL,
 		layout->wants & WANTS_LOCKS ? vsperf_lock_imports : NULL,
 	};

@@ -1,6 +1,6 @@
 /*
- * Each lock is first tried, so only a thread that would block notes a wait. The runtime's own imports
- * of the functions that try are bound as the program's are.
+ * Each lock is first tried, so only a thread that would block notes a wait. The runtime's own
+ * imports of the functions that try are bound as the program's are.
  */
 #include "collector/runtime/linking/locks.h"
 
@@ -12,20 +12,37 @@
 /* glibc's kinds of mutex that are robust or have priorities, for which a try is not harmless. */
 enum { SPECIAL_MUTEX = 16 | 32 | 64, SEMAPHORES_KEPT = 4 };
 
+/* clang-format off */
 #define EACH_FUNCTION(X) \
-	X(pthread_mutex_lock, lock_mutex) X(pthread_mutex_timedlock, lock_mutex) \
-	X(pthread_mutex_clocklock, lock_mutex) X(pthread_mutex_unlock, unlock_mutex) \
-	X(mtx_lock, lock_mutex) X(mtx_timedlock, lock_mutex) X(mtx_unlock, unlock_mutex) \
-	X(pthread_rwlock_rdlock, lock_to_read) X(pthread_rwlock_timedrdlock, lock_to_read) \
-	X(pthread_rwlock_clockrdlock, lock_to_read) X(pthread_rwlock_wrlock, lock_to_write) \
-	X(pthread_rwlock_timedwrlock, lock_to_write) X(pthread_rwlock_clockwrlock, lock_to_write) \
+	X(pthread_mutex_lock, lock_mutex) \
+	X(pthread_mutex_timedlock, lock_mutex) \
+	X(pthread_mutex_clocklock, lock_mutex) \
+	X(pthread_mutex_unlock, unlock_mutex) \
+	X(mtx_lock, lock_mutex) \
+	X(mtx_timedlock, lock_mutex) \
+	X(mtx_unlock, unlock_mutex) \
+	X(pthread_rwlock_rdlock, lock_to_read) \
+	X(pthread_rwlock_timedrdlock, lock_to_read) \
+	X(pthread_rwlock_clockrdlock, lock_to_read) \
+	X(pthread_rwlock_wrlock, lock_to_write) \
+	X(pthread_rwlock_timedwrlock, lock_to_write) \
+	X(pthread_rwlock_clockwrlock, lock_to_write) \
 	X(pthread_rwlock_unlock, unlock_rwlock) \
-	X(sem_wait, take_semaphore) X(sem_timedwait, take_semaphore) X(sem_clockwait, take_semaphore) \
-	X(sem_trywait, try_semaphore) X(sem_post, post_semaphore) \
-	X(pthread_cond_wait, await) X(pthread_cond_timedwait, await) X(pthread_cond_clockwait, await) \
-	X(cnd_wait, await) X(cnd_timedwait, await) \
-	X(pthread_cond_signal, signal_one) X(cnd_signal, signal_one) \
-	X(pthread_cond_broadcast, signal_all) X(cnd_broadcast, signal_all)
+	X(sem_wait, take_semaphore) \
+	X(sem_timedwait, take_semaphore) \
+	X(sem_clockwait, take_semaphore) \
+	X(sem_trywait, try_semaphore) \
+	X(sem_post, post_semaphore) \
+	X(pthread_cond_wait, await) \
+	X(pthread_cond_timedwait, await) \
+	X(pthread_cond_clockwait, await) \
+	X(cnd_wait, await) \
+	X(cnd_timedwait, await) \
+	X(pthread_cond_signal, signal_one) \
+	X(cnd_signal, signal_one) \
+	X(pthread_cond_broadcast, signal_all) \
+	X(cnd_broadcast, signal_all)
+/* clang-format on */
 
 /* None of those functions has more arguments than this. 0 is success for them all. */
 struct call {
@@ -43,7 +60,8 @@ ALWAYS_INLINE int go_on(struct call call)
 
 static __attribute__((noinline)) int wait_in(struct call call, enum lock_kind kind, int owner)
 {
-	struct wait wait = vsperf_wait_begin(call.lock, kind, vsperf_runtime.is_nested ? 0 : (uint32_t)owner);
+	struct wait wait =
+		vsperf_wait_begin(call.lock, kind, vsperf_runtime.is_nested ? 0 : (uint32_t)owner);
 	int result = go_on(call), error = errno;
 
 	vsperf_wait_end(wait, kind == LOCK_CONDITION ? call.more[0] : NULL);
@@ -62,7 +80,8 @@ ALWAYS_INLINE int lock_mutex(struct call call)
 	return wait_in(call, LOCK_MUTEX, FRESH(mutex->__data.__owner));
 }
 
-/* A thread that a condition has woken waits inside the C library, and shows only in the lock's word. */
+/* A thread that a condition has woken waits inside the C library, and shows only in the lock's
+ * word. */
 ALWAYS_INLINE void release_mutex(pthread_mutex_t *mutex)
 {
 	if (unlikely(lock_has_waiters(mutex) || FRESH(mutex->__data.__lock) == 2) &&
@@ -83,12 +102,16 @@ ALWAYS_INLINE int writer_of(const pthread_rwlock_t *lock)
 
 ALWAYS_INLINE int lock_to_read(struct call call)
 {
-	return pthread_rwlock_tryrdlock(call.lock) ? wait_in(call, LOCK_RWLOCK, writer_of(call.lock)) : 0;
+	return pthread_rwlock_tryrdlock(call.lock) ?
+		       wait_in(call, LOCK_RWLOCK, writer_of(call.lock)) :
+		       0;
 }
 
 ALWAYS_INLINE int lock_to_write(struct call call)
 {
-	return pthread_rwlock_trywrlock(call.lock) ? wait_in(call, LOCK_RWLOCK, writer_of(call.lock)) : 0;
+	return pthread_rwlock_trywrlock(call.lock) ?
+		       wait_in(call, LOCK_RWLOCK, writer_of(call.lock)) :
+		       0;
 }
 
 ALWAYS_INLINE int unlock_rwlock(struct call call)
@@ -160,16 +183,18 @@ ALWAYS_INLINE int signal_all(struct call call)
 	return go_on(call);
 }
 
-#define DEFINE(name, how) \
-	static uintptr_t real_##name; \
+#define DEFINE(name, how)                                                         \
+	static uintptr_t real_##name;                                             \
 	static int on_##name(void *lock, void *second, void *third, void *fourth) \
-	{ \
-		const struct call call = { (__typeof__(call.real))real_##name, lock, { second, third, fourth } }; \
-		\
-		if (!notes_are_wanted(WANTS_LOCKS)) \
-			return go_on(call); \
-		lock_note_use(lock, __builtin_return_address(0)); \
-		return how(call); \
+	{                                                                         \
+		const struct call call = { (__typeof__(call.real))real_##name,    \
+					   lock,                                  \
+					   { second, third, fourth } };           \
+                                                                                  \
+		if (!notes_are_wanted(WANTS_LOCKS))                               \
+			return go_on(call);                                       \
+		lock_note_use(lock, __builtin_return_address(0));                 \
+		return how(call);                                                 \
 	}
 #define AS_IMPORT(name, how) { #name, (void (*)(void))on_##name, &real_##name },
 

@@ -289,8 +289,11 @@ static void write_visit(struct image *image, struct stub_places *stub, enum imag
 void arch_write_head(struct image *image, struct stub_places *stub, enum stub_head head)
 {
 	write_visit(image, stub,
-		    stub->cache ? IMAGE_CACHING_PROBE : head & HEAD_WITH_TRIGGERS ? IMAGE_TRIGGER_PROBE : IMAGE_PROBE,
-		    (head & HEAD_WITH_SITE ? CELL_TAIL : CELL_ENTER) << CELL_FUNCTION_BITS | stub->id);
+		    stub->cache		      ? IMAGE_CACHING_PROBE :
+		    head & HEAD_WITH_TRIGGERS ? IMAGE_TRIGGER_PROBE :
+						IMAGE_PROBE,
+		    (head & HEAD_WITH_SITE ? CELL_TAIL : CELL_ENTER) << CELL_FUNCTION_BITS |
+			    stub->id);
 }
 
 /* What follows is called through a pointer. */

@@ -99,7 +99,8 @@ struct leap_frame {
 struct observed_frame {
 	uint64_t integers[INTEGER_ARGUMENTS], r10, r11, next, rbp;
 	uint64_t rax;
-	uint64_t words[]; /* at an entry, the stub's word; then the return address, and the arguments */
+	uint64_t words[]; /* at an entry, the stub's word; then the return address, and the
+			     arguments */
 };
 
 #pragma GCC visibility push(hidden)
@@ -146,7 +147,8 @@ bool vsperf_count_renew_for(uintptr_t stub);
 bool vsperf_notice_end(uintptr_t stub);
 void vsperf_on_leap(uintptr_t loaded, const struct leap_frame *frame);
 void vsperf_capture_arguments(struct observed_frame *frame, const uint64_t *floats);
-void vsperf_capture_result(const struct observed_frame *frame, const uint64_t *floats, uint32_t what);
+void vsperf_capture_result(const struct observed_frame *frame, const uint64_t *floats,
+			   uint32_t what);
 /* A site that captures the result on its way to this address, or 0. */
 uintptr_t vsperf_capturing_site(uintptr_t return_address, bool is_string);
 

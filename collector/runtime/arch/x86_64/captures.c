@@ -34,13 +34,15 @@ void vsperf_capture_arguments(struct observed_frame *frame, const uint64_t *floa
 	vsperf_values_send(MESSAGE_ARGUMENTS, &values, what, return_word + 1);
 	capturing = what & CAPTURE_RESULT ?
 			    vsperf_capturing_site(site->return_address,
-						  site->captures_string || what & CAPTURE_STRING_RESULT) :
+						  site->captures_string ||
+							  what & CAPTURE_STRING_RESULT) :
 			    0;
 	if (capturing)
 		*return_word = capturing + SITE_CALL_BYTES;
 }
 
-void vsperf_capture_result(const struct observed_frame *frame, const uint64_t *floats, uint32_t what)
+void vsperf_capture_result(const struct observed_frame *frame, const uint64_t *floats,
+			   uint32_t what)
 {
 	struct message_values values;
 

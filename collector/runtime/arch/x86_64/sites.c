@@ -13,7 +13,8 @@ struct free_sites {
 	uint32_t next, end;
 };
 
-static struct free_sites for_tracing = { vsperf_binary_return }, for_counting = { vsperf_count_return },
+static struct free_sites for_tracing = { vsperf_binary_return },
+			 for_counting = { vsperf_count_return },
 			 for_the_monitor = { vsperf_binary_return };
 /* By whether the result is a string. */
 static struct free_sites for_capturing[2] = { { vsperf_capture_return },
