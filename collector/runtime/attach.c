@@ -67,6 +67,8 @@ __attribute__((used)) enum attach_result vsperf_attach(struct attach_request *re
 		return ATTACH_IS_BUSY;
 	vsperf_guard.has_borrowed_thread = true;
 	result = take_step(request);
+	if (result == ATTACH_DONE && request->step != ATTACH_LEAVE)
+		vsperf_timer_rewind();
 	vsperf_guard.has_borrowed_thread = false;
 	holder = 0;
 	errno = saved_errno;

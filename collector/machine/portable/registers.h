@@ -27,6 +27,11 @@ static inline uint64_t machine_context_register(const ucontext_t *context, int n
 	return 0;
 }
 
+static inline void machine_context_repeat_call(ucontext_t *context)
+{
+	(void)context;
+}
+
 static inline uintptr_t machine_signal_return(void)
 {
 	return 0;

@@ -3,6 +3,7 @@
 #define COLLECTOR_MACHINE_X86_64_REGISTERS_H
 
 #include <asm/perf_regs.h>
+#include <errno.h>
 #include <stdint.h>
 #include <sys/ucontext.h>
 
@@ -36,6 +37,27 @@ static inline uint64_t machine_context_register(const ucontext_t *context, int n
 	};
 
 	return (uint64_t)context->uc_mcontext.gregs[places[number]];
+}
+
+/*
+ * The monitor leaves this, with the call's number, in r11 of a thread whose system call it has
+ * interrupted. Every system call overwrites r11, and leaves its own end in rcx.
+ */
+#define MACHINE_STOPPED_CALL UINT64_C(0x7673706572660000)
+
+/* If a handler has come between that stop and the call's restart, have it made from its start. */
+static inline void machine_context_repeat_call(ucontext_t *context)
+{
+	greg_t *registers = context->uc_mcontext.gregs;
+	uint64_t number = (uint64_t)registers[REG_R11] ^ MACHINE_STOPPED_CALL;
+	greg_t call = registers[REG_RCX] - 2;
+
+	if (number <= UINT16_MAX &&
+	    (registers[REG_RIP] == call ||
+	     (registers[REG_RIP] == registers[REG_RCX] && registers[REG_RAX] == -EINTR))) {
+		registers[REG_RIP] = call;
+		registers[REG_RAX] = (greg_t)number;
+	}
 }
 
 /*

@@ -45,7 +45,8 @@ void cpu_move(struct cpu_state *state, uint64_t address);
 
 /*
  * Take back the EINTR that the stop alone has given its system call, and with from_start, have none
- * go on by restart_syscall. Returns whether the state has changed.
+ * go on by restart_syscall. The call is also marked for machine_context_repeat_call. Returns
+ * whether the state may have changed.
  */
 bool cpu_resume_system_call(struct cpu_state *state, bool from_start);
 /* Whether it waits in a system call for something to do, and so not for a lock of the C library. */

@@ -149,11 +149,13 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	(void)number;
 	if (info->si_code != SI_TIMER) {
 		pass_on(info, context);
-	} else if (!vsperf_in_session()) {
-		delete_timer();
-	} else if (is_running()) {
-		take_sample(timer.buffer, context);
+		return;
 	}
+	if (!vsperf_in_session())
+		delete_timer();
+	else if (is_running())
+		take_sample(timer.buffer, context);
+	machine_context_repeat_call(context);
 }
 
 /* Until then glibc's handler gets the timer's signals, and ignores them. */
@@ -204,12 +206,19 @@ static bool has_room(void)
 	return stack.ss_size >= 2 * frame_bytes + HANDLER_BYTES;
 }
 
+static bool wind_timer(void)
+{
+	const uint64_t timer_ns = vsperf_runtime.arena.layout.timer_ns;
+	const struct timespec every = { (time_t)(timer_ns / 1000000000),
+					(long)(timer_ns % 1000000000) };
+
+	return !system_call(SYS_timer_settime, vsperf_thread.slot->timer - 1, 0,
+			    (&(struct itimerspec){ every, every }), NULL);
+}
+
 static bool create_timer(void)
 {
-	const struct arena *arena = &vsperf_runtime.arena;
 	struct sample_buffer *buffer = vsperf_view_block(SAMPLE_BLOCK);
-	const struct timespec every = { arena->layout.timer_ns / 1000000000,
-					arena->layout.timer_ns % 1000000000 };
 	struct sigevent event = { .sigev_signo = TIMER_SIGNAL, .sigev_notify = SIGEV_THREAD_ID };
 	int id = 0;
 
@@ -221,7 +230,24 @@ static bool create_timer(void)
 	timer.buffer = buffer;
 	timer.blocks = vsperf_blocks();
 	timer.lineage = vsperf_unforked.lineage;
-	return !system_call(SYS_timer_settime, id, 0, (&(struct itimerspec){ every, every }), NULL);
+	return wind_timer();
+}
+
+void vsperf_timer_rewind(void)
+{
+	uint64_t mask = TIMER_SIGNAL_BIT;
+	bool is_cancelled = false;
+	siginfo_t info;
+
+	if (!is_running() || !vsperf_in_session() || !wind_timer())
+		return;
+	info.si_code = SI_TIMER;
+	while (system_call(SYS_rt_sigtimedwait, &mask, &info, &(struct timespec){ 0 },
+			   sizeof(mask)) > 0)
+		is_cancelled |= info.si_code != SI_TIMER;
+	if (is_cancelled)
+		system_call(SYS_tgkill, system_call(SYS_getpid), system_call(SYS_gettid),
+			    TIMER_SIGNAL);
 }
 
 void vsperf_timer_start(void)

@@ -4,7 +4,8 @@
  *
  * The signal is the one that glibc keeps for pthread_cancel, which a program can neither block,
  * wait for nor handle. The kernel raises it only on the way back to the program's code, so it
- * interrupts no system call. Its handler runs on a signal stack, since a fiber's may have no room.
+ * interrupts no system call but one that the monitor has stopped, and that is made again. Its
+ * handler runs on a signal stack, since a fiber's may have no room.
  */
 #ifndef COLLECTOR_RUNTIME_CORE_TIMER_H
 #define COLLECTOR_RUNTIME_CORE_TIMER_H
@@ -18,6 +19,8 @@
 /* Paused, as the thread begins and ends. */
 void vsperf_timer_start(void);
 void vsperf_timer_stop(void);
+/* A borrowed thread goes back into its system call, which a sample that is due would interrupt. */
+void vsperf_timer_rewind(void);
 /* Those of all the process's threads, once it has left the session. */
 void vsperf_timers_delete(void);
 /* Undo what mlockall has done to the signal stack that this thread was given. */

@@ -120,6 +120,12 @@ def test_no_blocked_call_fails_and_each_goes_on_under_its_parent(mode):
         assert pairs(trace) == {f"{name}>leaf": 1 for name in WAITERS}
 
 
+def test_a_timers_sample_fails_no_call_that_a_stop_has_interrupted():
+    with running(build("napping.c", "gcc -O2 binary", link=None)) as program:
+        for _ in range(20):
+            assert calls(attach_briefly(program.pid, mode="count-timer", duration="30ms"))["work"]
+
+
 def test_a_blocking_transfer_is_not_cut_short():
     with running(serving()) as server:
         server.ask("transfer")

@@ -63,16 +63,23 @@ static int traits_of(long number)
 	return number >= 0 && number < GUARDED_CALLS ? traits[number] : 0;
 }
 
-/* If a signal with a handler has come too, the call still fails, as it would have. */
+/* The instruction leaves its end in rcx. A call that is about to be restarted has stepped back. */
+static bool has_made_call(const struct cpu_state *state)
+{
+	return (int64_t)state->words[ORIG_RAX] >= 0 && state->words[RCX] == state->words[RIP];
+}
+
+/* If a signal of the program's has come too, its handler still fails the call, as it would have. */
 bool cpu_resume_system_call(struct cpu_state *state, bool from_start)
 {
-	uint64_t error = -state->words[RAX];
+	uint64_t error = -state->words[RAX], number = state->words[ORIG_RAX];
 
-	if (!(error == EINTR && traits_of((long)state->words[ORIG_RAX]) & REPEATS) &&
-	    !(error == RESTART_BY_BLOCK && from_start && will_restart(state)))
-		return false;
-	state->words[RAX] = -RESTART_UNLESS_HANDLED;
-	return true;
+	if ((error == EINTR && traits_of((long)number) & REPEATS) ||
+	    (error == RESTART_BY_BLOCK && from_start && will_restart(state)))
+		state->words[RAX] = -RESTART_UNLESS_HANDLED;
+	if (will_restart(state) && has_made_call(state) && number != SYS_restart_syscall)
+		state->words[R11] = MACHINE_STOPPED_CALL | number;
+	return will_restart(state);
 }
 
 /* glibc's locks wait with FUTEX_WAIT; its conditions, semaphores and joins do not. */
@@ -84,12 +91,6 @@ bool cpu_is_idle(const struct cpu_state *state)
 		return will_restart(state) &&
 		       (state->words[RSI] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
 	return traits_of(number) & (will_restart(state) ? WAITS | POLLS : POLLS);
-}
-
-/* The instruction leaves its end in rcx. A call that is about to be restarted has stepped back. */
-static bool has_made_call(const struct cpu_state *state)
-{
-	return (int64_t)state->words[ORIG_RAX] >= 0 && state->words[RCX] == state->words[RIP];
 }
 
 struct cpu_system_call cpu_last_call(const struct cpu_state *state)
