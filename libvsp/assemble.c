@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 
 enum {
-	MAX_WORDS = 24,
+	MAX_WORDS = 2 + MAX_SPELLED_TEXTS,
 	PIECE_BYTES = 4096,
 	/* The longest that a dump has is a chunk's payload in hexadecimal. */
 	LIMIT_LINE_BYTES = 2 * LIMIT_PAYLOAD_BYTES + (1 << 20),
@@ -206,19 +206,35 @@ static void do_header(struct assembler *assembler)
 		vsp_writer_new(&assembler->writer, assembler->fd, &header, &assembler->error);
 }
 
-/* Numbers, each followed by the next of marks in turn, as varints. The last mark is the comma. */
-static void add_list(struct assembler *assembler, const struct word *list, const char *marks)
+/*
+ * Numbers, each followed by the next of marks in turn, as varints. The last mark is the comma. The
+ * first number after a comma may be one of words.
+ */
+static void add_list(struct assembler *assembler, const struct word *list, const char *marks,
+		     const char *const *words)
 {
 	char *at = list ? list->value : NULL;
 
 	for (size_t i = 0; at; i++) {
 		char *next = strchr(at, marks[i % strlen(marks)]);
+		const struct word item = { .value = at };
+		int named;
 
 		if (next)
 			*next++ = 0;
-		buffer_varint(&assembler->escape,
-			      as_number(assembler, &(struct word){ .value = at }, UINT64_MAX));
+		named = i % strlen(marks) ? -1 : find_word(words, &item);
+		buffer_varint(&assembler->escape, named >= 0 ?
+							  (uint64_t)named :
+							  as_number(assembler, &item, UINT64_MAX));
 		at = next;
+	}
+}
+
+static void add_texts(struct assembler *assembler, const struct word *text)
+{
+	for (; text; text = take(assembler, NULL)) {
+		buffer_varint(&assembler->escape, text->size);
+		buffer_append(&assembler->escape, text->value, text->size);
 	}
 }
 
@@ -229,13 +245,17 @@ static void spell_escape(struct assembler *assembler, enum escape_kind kind,
 		[ESCAPE_SAMPLE] = "sample needs a weight, a function and an offset",
 		[ESCAPE_CALLS] = "calls needs a list, as in 0>1:5,1>2:7",
 		[ESCAPE_READY] = "ready needs a number",
+		[ESCAPE_MEASURES] =
+			"measures needs a list, as in allocated:0:1:64,lock-wait:1:1:500",
+		[ESCAPE_ARGUMENTS] = "arguments needs names and values",
+		[ESCAPE_RESULT] = "result needs a value",
 	};
 	struct word *last = take(assembler, NULL);
 	uint64_t offset;
 
 	assembler->escape.size = 0;
 	buffer_varint(&assembler->escape, kind);
-	if (kind != ESCAPE_CALLS)
+	if (kind == ESCAPE_SAMPLE || kind == ESCAPE_READY)
 		buffer_varint(&assembler->escape, as_number(assembler, last, UINT64_MAX));
 	if (kind == ESCAPE_SAMPLE) {
 		buffer_varint(&assembler->escape,
@@ -247,9 +267,13 @@ static void spell_escape(struct assembler *assembler, enum escape_kind kind,
 	if (!last)
 		syntax_error(assembler, "%s", needs[kind]);
 	if (kind == ESCAPE_SAMPLE)
-		add_list(assembler, take(assembler, NULL), ",");
+		add_list(assembler, take(assembler, NULL), ",", NULL);
 	else if (kind == ESCAPE_CALLS)
-		add_list(assembler, last, ">:,");
+		add_list(assembler, last, ">:,", NULL);
+	else if (kind == ESCAPE_MEASURES)
+		add_list(assembler, last, ":::,", measure_words);
+	else if (kind != ESCAPE_READY)
+		add_texts(assembler, last);
 	if (assembler->escape.failed)
 		(void)fail_memory(&assembler->error);
 	event->kind = VSP_EVENT_ESCAPE;
@@ -269,7 +293,8 @@ static void do_event(struct assembler *assembler, const struct word *time)
 		spell_escape(assembler, ESCAPE_SAMPLE + escape, &event);
 	} else if (kind < 0) {
 		syntax_error(assembler, "a time must be followed by enter, exit, resume, leave, "
-					"offcpu, stall, sample, calls, ready or escape");
+					"offcpu, stall, sample, calls, ready, measures, arguments, "
+					"result or escape");
 	} else if (kind == VSP_EVENT_ESCAPE) {
 		struct vsp_text bytes = as_bytes(assembler, take(assembler, NULL));
 
@@ -329,6 +354,16 @@ static void do_end(struct assembler *assembler)
 		vsp_writer_finish(assembler->writer, time_ns, &assembler->error);
 }
 
+/* They are valid until the next line. */
+static struct vsp_text as_frames(struct assembler *assembler, const struct word *list)
+{
+	assembler->escape.size = 0;
+	add_list(assembler, list, ",", NULL);
+	if (assembler->escape.failed)
+		(void)fail_memory(&assembler->error);
+	return (struct vsp_text){ (const char *)assembler->escape.data, assembler->escape.size };
+}
+
 static void take_field(struct assembler *assembler, struct vsp_record *record,
 		       const struct field *field)
 {
@@ -341,6 +376,8 @@ static void take_field(struct assembler *assembler, struct vsp_record *record,
 		field_set_text(record, field, (struct vsp_text){ word->value, word->size });
 	else if (field->kind == FIELD_BYTES)
 		field_set_text(record, field, as_bytes(assembler, word));
+	else if (field->kind == FIELD_FRAMES)
+		field_set_text(record, field, as_frames(assembler, word));
 	else if (field->kind == FIELD_SIGNED)
 		field_set_number(record, field, as_signed(assembler, word));
 	else

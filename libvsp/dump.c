@@ -31,6 +31,12 @@ static void put_quoted(FILE *out, struct vsp_text text)
 	putc('"', out);
 }
 
+static void put_frames(FILE *out, const char *lead, struct escape list)
+{
+	for (uint32_t function; escape_next_frame(&list, &function); lead = ",")
+		fprintf(out, "%s%u", lead, function);
+}
+
 static void put_number(FILE *out, const struct field *field, uint64_t value)
 {
 	for (uint64_t i = 0; field->words && field->words[i]; i++) {
@@ -64,6 +70,8 @@ static void put_record(FILE *out, const struct vsp_record *record)
 			put_quoted(out, text);
 		else if (field->kind == FIELD_BYTES)
 			put_hex(out, "", text.data, text.size);
+		else if (field->kind == FIELD_FRAMES)
+			put_frames(out, "", escape_of_frames(text));
 		else
 			put_number(out, field, field_number(record, field));
 	}
@@ -82,20 +90,56 @@ static bool is_shortest(const struct vsp_event *event)
 	return true;
 }
 
+static bool fits_on_a_line(struct escape escape)
+{
+	struct vsp_text text;
+	size_t texts = 0;
+
+	while (escape.kind == ESCAPE_ARGUMENTS && escape_next_text(&escape, &text))
+		texts++;
+	return texts <= MAX_SPELLED_TEXTS;
+}
+
+static void put_measures(FILE *out, struct escape escape)
+{
+	struct measured measured;
+
+	for (char lead = ' '; escape_next_measure(&escape, &measured); lead = ',') {
+		putc(lead, out);
+		put_number(out, &(struct field){ .words = measure_words }, measured.measure);
+		fprintf(out, ":%u:%" PRIu64 ":%" PRIu64, measured.subject, measured.count,
+			measured.amount);
+	}
+}
+
 static void put_escape(FILE *out, struct escape escape)
 {
 	struct counted_calls calls;
+	struct vsp_text text;
 
 	fputs(escape_words[escape.kind - ESCAPE_SAMPLE], out);
-	if (escape.kind != ESCAPE_CALLS)
+	switch (escape.kind) {
+	case ESCAPE_SAMPLE:
+		fprintf(out, " %" PRIu64 " %u %" PRId64, escape.ns, escape.function, escape.offset);
+		put_frames(out, " ", escape);
+		break;
+	case ESCAPE_CALLS:
+		for (char lead = ' '; escape_next_calls(&escape, &calls); lead = ',')
+			fprintf(out, "%c%u>%u:%" PRIu64, lead, calls.caller, calls.function,
+				calls.count);
+		break;
+	case ESCAPE_READY:
 		fprintf(out, " %" PRIu64, escape.ns);
-	if (escape.kind == ESCAPE_SAMPLE) {
-		fprintf(out, " %u %" PRId64, escape.function, escape.offset);
-		for (char lead = ' '; escape_next_frame(&escape, &calls.function); lead = ',')
-			fprintf(out, "%c%u", lead, calls.function);
+		break;
+	case ESCAPE_MEASURES:
+		put_measures(out, escape);
+		break;
+	default:
+		while (escape_next_text(&escape, &text)) {
+			putc(' ', out);
+			put_quoted(out, text);
+		}
 	}
-	for (char lead = ' '; escape_next_calls(&escape, &calls); lead = ',')
-		fprintf(out, "%c%u>%u:%" PRIu64, lead, calls.caller, calls.function, calls.count);
 	putc('\n', out);
 }
 
@@ -104,7 +148,7 @@ static void put_event(FILE *out, const struct vsp_event *event)
 	struct escape escape;
 
 	if (event->kind == VSP_EVENT_ESCAPE && escape_parse(&escape, event) && escape.kind &&
-	    is_shortest(event)) {
+	    is_shortest(event) && fits_on_a_line(escape)) {
 		fprintf(out, "%" PRIu64 " ", event->time_ns);
 		put_escape(out, escape);
 		return;

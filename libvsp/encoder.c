@@ -27,6 +27,7 @@ struct encoder *encoder_new(uint32_t thread, uint64_t time_ns)
 
 	if (!encoder)
 		return NULL;
+	encoder->subjects_defined = LIMIT_ID;
 	encoder->chunk = (struct vsp_chunk){
 		.thread = thread, .start_ns = time_ns, .end_ns = time_ns, .key = 1
 	};
@@ -44,8 +45,8 @@ void encoder_free(struct encoder *encoder)
 	free(encoder);
 }
 
-static enum vsp_status check_escape(const struct vsp_event *event, uint32_t functions_defined,
-				    struct vsp_error *error)
+static enum vsp_status check_escape(const struct encoder *encoder, const struct vsp_event *event,
+				    uint32_t functions_defined, struct vsp_error *error)
 {
 	struct escape escape;
 
@@ -56,6 +57,9 @@ static enum vsp_status check_escape(const struct vsp_event *event, uint32_t func
 	if (escape.highest_id > functions_defined)
 		return fail_rule(error, 0, "id-defined", "function %u is not defined",
 				 escape.highest_id);
+	if (escape.highest_subject > encoder->subjects_defined)
+		return fail_rule(error, 0, "id-defined", "subject %u is not defined",
+				 escape.highest_subject);
 	return VSP_OK;
 }
 
@@ -94,7 +98,7 @@ static enum vsp_status check_event(const struct encoder *encoder, const struct v
 					 value);
 		return VSP_OK;
 	case VSP_EVENT_ESCAPE:
-		return check_escape(event, functions_defined, error);
+		return check_escape(encoder, event, functions_defined, error);
 	default:
 		return fail_rule(error, 0, "event", "there is no event of kind %u", event->kind);
 	}

@@ -6,6 +6,7 @@
 #include "libvsp/run.h"
 
 struct encoder {
+	uint32_t subjects_defined; /* any may be named, until its owner sets this */
 	struct vsp_chunk chunk; /* the one being filled; end_ns is the time of the latest event */
 	struct buffer opening, functions, times;
 	uint32_t *stack;

@@ -2,6 +2,7 @@
 #include "libvsp/record.h"
 
 #include "libvsp/error.h"
+#include "libvsp/escape_fields.h"
 #include "libvsp/format.h"
 
 #include <string.h>
@@ -16,8 +17,8 @@ static const char *const notices[] = { "warning", "loss", "marks-reserved", "mar
 static const char *const subjects[] = {
 	"mutex", "rwlock", "semaphore", "condition", "counter", NULL
 };
-static const char *const measures[] = { "none",	     "allocated", "peak",    "leaked", "lock-wait",
-					"lock-held", "idle-wait", "counted", NULL };
+const char *const measure_words[] = { "none",	   "allocated", "peak",	   "leaked", "lock-wait",
+				      "lock-held", "idle-wait", "counted", NULL };
 
 #define AT(member) offsetof(struct vsp_record, as.member)
 #define FIELD(label, member, how)                                          \
@@ -208,7 +209,9 @@ static const struct record_layout layouts[RECORD_TYPE_END] = {
 		SUM_ID("other", tally.other, MAY_USE, FUNCTION),
 		SUM("offset", tally.offset, SIGNED),
 		SUM("count", tally.count, NUMBER),
-		SUM("amount", tally.ns, NUMBER)),
+		SUM("amount", tally.ns, NUMBER),
+		{ .name = "measure", .offset = SUM_AT(tally.measure), .words = measure_words },
+		SUM_ID("subject", tally.subject, MAY_USE, SUBJECT)),
 	[VSP_RECORD_SUBJECT] = LAYOUT("subject",
 		ID("id", subject.id, DEFINES, SUBJECT),
 		WORD("kind", subject.kind, subjects),
@@ -218,11 +221,11 @@ static const struct record_layout layouts[RECORD_TYPE_END] = {
 	[VSP_RECORD_CHARGE] = LAYOUT("charge",
 		FIELD("time", charge.time_ns, TIME),
 		ID("thread", charge.thread, REQUIRES, THREAD),
-		WORD("measure", charge.measure, measures),
+		WORD("measure", charge.measure, measure_words),
 		ID("subject", charge.subject, MAY_USE, SUBJECT),
 		FIELD("count", charge.count, NUMBER),
 		FIELD("amount", charge.amount, NUMBER),
-		FIELD("frames", charge.frames, BYTES)),
+		FIELD("frames", charge.frames, FRAMES)),
 };
 /* clang-format on */
 
@@ -268,6 +271,7 @@ static bool field_within_limit(const struct vsp_record *record, const struct fie
 		return field_number(record, field) <= LIMIT_ID;
 	case FIELD_TEXT:
 	case FIELD_BYTES:
+	case FIELD_FRAMES:
 		return field_text(record, field).size <= LIMIT_TEXT_BYTES;
 	default:
 		return true;
@@ -283,6 +287,10 @@ enum vsp_status record_check_limits(const struct vsp_record *record, uint64_t of
 		if (!field_within_limit(record, field))
 			return fail_limit(error, offset, "the %s of a %s record is over the limit",
 					  field->name, layout->name);
+	if (record->type == VSP_RECORD_CHARGE &&
+	    !frames_check(record->as.charge.frames, &(uint32_t){ 0 }))
+		return fail_rule(error, offset, "record",
+				 "the frames of a charge record are not ids");
 	if (record->extra.size > (size_t)16 * LIMIT_TEXT_BYTES)
 		return fail_limit(error, offset, "a record's unknown fields are over the limit");
 	return VSP_OK;

@@ -15,6 +15,7 @@ enum field_kind {
 	FIELD_MAY_USE,	/* the same, or 0 */
 	FIELD_TEXT,
 	FIELD_BYTES,
+	FIELD_FRAMES, /* a text of varints, each the id of a function that is already defined */
 };
 
 enum id_space {
@@ -38,6 +39,9 @@ struct record_layout {
 	const char *name;
 	const struct field *fields; /* ending in one with no name */
 };
+
+/* Indexed by enum vsp_measure, and ending in NULL. */
+extern const char *const measure_words[];
 
 /* An unknown type gets a layout named "record" that has no fields. */
 const struct record_layout *record_layout(uint64_t type);

@@ -2,11 +2,12 @@
 #include "libvsp/rules.h"
 
 #include "libvsp/error.h"
+#include "libvsp/escape_fields.h"
 #include "libvsp/format.h"
 
 #include <inttypes.h>
 
-static const char *const space_names[] = { "process", "thread", "module", "function" };
+static const char *const space_names[] = { "process", "thread", "module", "function", "subject" };
 
 void rules_release(struct rules *rules)
 {
@@ -17,6 +18,7 @@ static enum vsp_status check_ids(const struct rules *rules, const struct vsp_rec
 				 uint64_t offset, struct vsp_error *error)
 {
 	const struct record_layout *layout = record_layout(record->type);
+	uint32_t highest_id;
 
 	for (const struct field *field = layout->fields; field->name; field++) {
 		uint64_t defined = rules->defined[field->space];
@@ -32,6 +34,12 @@ static enum vsp_status check_ids(const struct rules *rules, const struct vsp_rec
 					 "a %s record uses %s %" PRIu64 ", which is not defined",
 					 layout->name, space_names[field->space], id);
 	}
+	if (record->type == VSP_RECORD_CHARGE &&
+	    frames_check(record->as.charge.frames, &highest_id) &&
+	    highest_id > rules->defined[SPACE_FUNCTION])
+		return fail_rule(error, offset, "id-defined",
+				 "a charge record uses function %u, which is not defined",
+				 highest_id);
 	return VSP_OK;
 }
 

@@ -7,6 +7,10 @@ static const char *const event_words[] = { "exit",   "enter", "leave",	"resume",
 					   "offcpu", "stall", "escape", NULL };
 
 /* The escapes of known kinds, from ESCAPE_SAMPLE on. */
-static const char *const escape_words[] = { "sample", "calls", "ready", NULL };
+static const char *const escape_words[] = { "sample",	 "calls",  "ready", "measures",
+					    "arguments", "result", NULL };
+
+/* An escape with more texts than this is dumped as bytes. */
+enum { MAX_SPELLED_TEXTS = 64 };
 
 #endif

@@ -185,12 +185,12 @@ static enum vsp_status open_track(struct validator *validator, const struct vsp_
 }
 
 static void check_defined(struct validator *validator, const struct vsp_chunk *chunk,
-			  uint64_t function)
+			  enum id_space space, uint64_t id)
 {
-	if (function <= validator->rules.defined[SPACE_FUNCTION] || validator->met_undefined)
+	if (id <= validator->rules.defined[space] || validator->met_undefined)
 		return;
-	broken(validator, chunk->offset, "id-defined", "function %" PRIu64 " is not defined",
-	       function);
+	broken(validator, chunk->offset, "id-defined", "%s %" PRIu64 " is not defined",
+	       space == SPACE_SUBJECT ? "subject" : "function", id);
 	validator->met_undefined = true;
 }
 
@@ -212,11 +212,14 @@ static enum vsp_status follow(struct validator *validator, const struct vsp_chun
 			if (stack &&
 			    (event->kind == VSP_EVENT_EXIT || event->kind == VSP_EVENT_LEAVE))
 				stack->size -= sizeof(uint32_t);
-			if (event->kind == VSP_EVENT_ESCAPE && escape_parse(&escape, event))
-				check_defined(validator, chunk, escape.highest_id);
+			if (event->kind == VSP_EVENT_ESCAPE && escape_parse(&escape, event)) {
+				check_defined(validator, chunk, SPACE_FUNCTION, escape.highest_id);
+				check_defined(validator, chunk, SPACE_SUBJECT,
+					      escape.highest_subject);
+			}
 			if (event->kind != VSP_EVENT_ENTER && event->kind != VSP_EVENT_RESUME)
 				continue;
-			check_defined(validator, chunk, event->as.value);
+			check_defined(validator, chunk, SPACE_FUNCTION, event->as.value);
 			if (stack)
 				buffer_append(stack, &(uint32_t){ (uint32_t)event->as.value },
 					      sizeof(uint32_t));

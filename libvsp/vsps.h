@@ -61,6 +61,7 @@ struct vsps_tally {
 	uint64_t kind, function, other;
 	int64_t offset;
 	uint64_t count, ns;
+	uint64_t measure, subject;
 };
 
 union vsps_record {

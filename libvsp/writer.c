@@ -340,6 +340,8 @@ enum vsp_status vsp_writer_events(struct vsp_writer *writer, uint32_t thread,
 
 	if (status)
 		return status;
+	((struct encoder *)state->owner_data)->subjects_defined =
+		writer->rules.defined[SPACE_SUBJECT];
 	for (size_t done = 0, taken; !status && done < count; done += taken) {
 		status = encoder_add(state->owner_data, events + done, count - done,
 				     writer->rules.defined[SPACE_FUNCTION], &taken, error);

@@ -112,6 +112,10 @@ static enum vsp_status take_record(void *context, const struct vsp_record *recor
 		raise_to(&contents->modules, record->as.module.id);
 	} else if (record->type == VSP_RECORD_FUNCTION) {
 		raise_to(&contents->functions, record->as.function.id);
+	} else if (record->type == VSP_RECORD_SUBJECT) {
+		raise_to(&contents->subjects, record->as.subject.id);
+	} else if (record->type == VSP_RECORD_CHARGE) {
+		contents->charges++;
 	} else if (record->type == VSP_RECORD_MARK) {
 		take_mark(contents, &record->as.mark);
 	} else if (record->type == VSP_RECORD_NAME) {

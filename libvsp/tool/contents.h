@@ -40,7 +40,7 @@ struct contents {
 	struct map process_of_id, thread_of_id; /* to an index plus 1 */
 	struct pool strings;
 	struct memory_room room;
-	uint64_t records, modules, functions, end_ns, bytes;
+	uint64_t records, modules, functions, subjects, charges, end_ns, bytes;
 	uint64_t samples, counted_calls; /* after contents_count_escapes */
 
 	uint64_t faults;

@@ -141,6 +141,10 @@ void info_print(struct contents *contents)
 	print_field("modules", figure_count(contents->modules).text);
 	print_field("functions", figure_count(contents->functions).text);
 	print_field("marks", figure_count(contents->marks.count).text);
+	if (contents->subjects)
+		print_field("subjects", figure_count(contents->subjects).text);
+	if (contents->charges)
+		print_field("charges", figure_count(contents->charges).text);
 	if (!header->content) {
 		print_field("events", figure_count(totals.events).text);
 		if (contents_has_calls(contents))

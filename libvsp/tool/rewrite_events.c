@@ -57,10 +57,14 @@ static void make_escape(struct rewriter *rewriter, const struct track *track, ui
 {
 	struct escape_numbers *numbers = &rewriter->escape;
 
-	for (size_t i = 0; i < numbers->all.count; i++)
-		if (numbers->all.items[i] && escape_numbers_is_function(numbers, i))
-			numbers->all.items[i] =
-				rewriter_use(rewriter, ID_FUNCTION, numbers->all.items[i]);
+	for (size_t i = 0; i < numbers->all.count; i++) {
+		uint64_t *number = &numbers->all.items[i];
+
+		if (*number && escape_numbers_is_function(numbers, i))
+			*number = rewriter_use(rewriter, ID_FUNCTION, *number);
+		else if (*number && escape_numbers_is_subject(numbers, i))
+			*number = rewriter_use(rewriter, ID_SUBJECT, *number);
+	}
 	rewriter->outcome->calls += escape_numbers_calls(numbers);
 	make(rewriter, track, escape_numbers_event(numbers, time_ns));
 	write_made(rewriter, track);

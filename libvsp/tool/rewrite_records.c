@@ -96,6 +96,12 @@ uint32_t rewriter_use(struct rewriter *rewriter, enum id_kind kind, uint64_t id)
 	case ID_MODULE:
 		record = (struct vsp_record){ VSP_RECORD_MODULE, .as.module.id = id };
 		return stand_in(rewriter, kind, &record, &record.as.module.id);
+	case ID_SUBJECT:
+		record = (struct vsp_record){
+			VSP_RECORD_SUBJECT,
+			.as.subject = { UINT64_MAX, .name = { LOST_NAME, strlen(LOST_NAME) } }
+		};
+		return stand_in(rewriter, kind, &record, &record.as.subject.id);
 	default:
 		/* As in a report, all such functions are one. */
 		record = (struct vsp_record){
@@ -142,6 +148,27 @@ static void take_thread_end(struct rewriter *rewriter, struct vsp_record *record
 		rewriter_end_thread(rewriter, track);
 }
 
+/* A charge is kept if an event of its thread at its time would be. */
+static void take_charge(struct rewriter *rewriter, struct vsp_record *record)
+{
+	struct vsp_charge *charge = &record->as.charge;
+	struct vsp_event frames;
+	uint64_t edge_ns;
+
+	use(rewriter, ID_THREAD, &charge->thread);
+	if (rewriter->plan->keeping && charge->thread &&
+	    spans_piece_at(rewriter->tracks.items[charge->thread - 1].spans, charge->time_ns,
+			   &edge_ns) == NO_INDEX)
+		return;
+	use(rewriter, ID_SUBJECT, &charge->subject);
+	escape_numbers_read_list(&rewriter->escape, charge->frames);
+	array_each(function, rewriter->escape.all)
+		use(rewriter, ID_FUNCTION, function);
+	frames = escape_numbers_event(&rewriter->escape, 0);
+	charge->frames = (struct vsp_text){ frames.as.data, frames.size };
+	try_put(rewriter, record);
+}
+
 /* Returns the field with the id that the record defines, and its kind; or NULL. */
 static uint64_t *renumber(struct rewriter *rewriter, struct vsp_record *record, enum id_kind *kind)
 {
@@ -160,6 +187,9 @@ static uint64_t *renumber(struct rewriter *rewriter, struct vsp_record *record, 
 		use(rewriter, ID_MODULE, &record->as.function.module);
 		*kind = ID_FUNCTION;
 		return &record->as.function.id;
+	case VSP_RECORD_SUBJECT:
+		*kind = ID_SUBJECT;
+		return &record->as.subject.id;
 	case VSP_RECORD_PROCESS_END:
 		use(rewriter, ID_PROCESS, &record->as.process_end.process);
 		break;
@@ -200,6 +230,8 @@ enum vsp_status rewrite_record(void *context, const struct vsp_record *original)
 		rewriter->plan->amend(rewriter->plan->context, &record);
 	if (record.type == VSP_RECORD_THREAD_END)
 		take_thread_end(rewriter, &record);
+	else if (record.type == VSP_RECORD_CHARGE)
+		take_charge(rewriter, &record);
 	else if ((defined = renumber(rewriter, &record, &kind)))
 		define(rewriter, kind, &record, defined);
 	else

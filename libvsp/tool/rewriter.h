@@ -5,7 +5,7 @@
 #include "libvsp/tool/escape_numbers.h"
 #include "libvsp/tool/rewrite.h"
 
-enum id_kind { ID_PROCESS, ID_THREAD, ID_MODULE, ID_FUNCTION, ID_KINDS };
+enum id_kind { ID_PROCESS, ID_THREAD, ID_MODULE, ID_FUNCTION, ID_SUBJECT, ID_KINDS };
 
 struct track {
 	const struct known_thread *known; /* NULL for one that is only mentioned */
