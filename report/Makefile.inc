@@ -6,12 +6,16 @@ libreport_la_SOURCES = \
 	report/aggregate/activity.h \
 	report/aggregate/aggregate.c \
 	report/aggregate/aggregate.h \
+	report/aggregate/capture.c \
+	report/aggregate/capture.h \
 	report/aggregate/histogram.c \
 	report/aggregate/histogram.h \
 	report/aggregate/rollup.c \
 	report/aggregate/rollup.h \
 	report/aggregate/shared_time.c \
 	report/aggregate/single_calls.c \
+	report/aggregate/slow_calls.c \
+	report/aggregate/slow_calls.h \
 	report/aggregate/sums.c \
 	report/aggregate/sums.h \
 	report/aggregate/tallies.c \
@@ -95,8 +99,15 @@ libreport_la_SOURCES = \
 	report/profile/group_rows.c \
 	report/profile/link_addresses.c \
 	report/profile/link_addresses.h \
+	report/profile/locks.c \
+	report/profile/locks.h \
+	report/profile/metered.c \
+	report/profile/metered.h \
+	report/profile/process_tree.c \
+	report/profile/process_tree.h \
 	report/profile/profile.c \
 	report/profile/profile.h \
+	report/profile/readings.c \
 	report/profile/rows.h \
 	report/profile/sites.c \
 	report/profile/steps.c \
@@ -114,8 +125,10 @@ libreport_la_SOURCES = \
 	report/table/header.c \
 	report/table/lookup.c \
 	report/table/lookup.h \
+	report/table/measure_lines.c \
 	report/table/measures.c \
 	report/table/measures.h \
+	report/table/meter_cells.c \
 	report/table/missing.c \
 	report/table/notes.c \
 	report/table/notes.h \
@@ -132,9 +145,13 @@ libreport_la_SOURCES = \
 	report/text/grid.h \
 	report/text/page.c \
 	report/text/page.h \
+	report/text/paths.c \
 	report/text/print.h \
 	report/text/print_changes.c \
 	report/text/print_lists.c \
+	report/text/print_locks.c \
+	report/text/print_meters.c \
+	report/text/print_processes.c \
 	report/text/print_removed.c \
 	report/text/print_rows.c \
 	report/text/print_source.c \
@@ -144,6 +161,7 @@ libreport_la_SOURCES = \
 	report/text/summary_hints.c \
 	report/text/summary_hints.h \
 	report/text/summary_layout.h \
+	report/text/summary_measures.c \
 	report/text/summary_tables.c \
 	report/text/summary_tables.h \
 	report/trace/aliases.c \
@@ -164,6 +182,8 @@ libreport_la_SOURCES = \
 	report/trace/loader.h \
 	report/trace/marks.c \
 	report/trace/marks.h \
+	report/trace/meters.c \
+	report/trace/meters.h \
 	report/trace/query.h \
 	report/trace/records.c \
 	report/trace/records.h \
@@ -171,6 +191,8 @@ libreport_la_SOURCES = \
 	report/trace/slice.h \
 	report/trace/snapshot.c \
 	report/trace/snapshot.h \
+	report/trace/subjects.c \
+	report/trace/subjects.h \
 	report/trace/timelines.c \
 	report/trace/timelines.h \
 	report/trace/trace.c \

@@ -88,9 +88,10 @@ static bool add_threads(struct sums *sums, struct sums *own, const struct worklo
 							 rollup.totals[i] });
 	}
 	rollup_release(&rollup);
-	array_each(call, own->slowest)
-		ok = ok && array_append(sums->slowest, *call);
-	sums_trim_slowest(sums, query->slowest_calls);
+	ok = ok && slow_calls_move(&sums->slowest, &own->slowest) &&
+	     slow_calls_move(&sums->captured, &own->captured);
+	slow_calls_trim(&sums->slowest, query->slowest_calls);
+	slow_calls_trim(&sums->captured, query->captured_calls);
 	return ok && sums_move_trees(sums, own, workload->lane_of_thread);
 }
 

@@ -94,6 +94,9 @@ static bool take_tallies(struct rollup *rollup, const uint32_t *parts, const str
 		} else if (tally->kind == ESCAPE_CALLS) {
 			extras->has_counts = true;
 			rollup->totals[parts[tally->node]].calls += tally->count;
+		} else if (tally->kind == ESCAPE_MEASURES) {
+			extras->has_measures = rollup->totals[parts[tally->node]].has_measures =
+				true;
 		} else {
 			extras->ready_ns += tally->ns;
 		}

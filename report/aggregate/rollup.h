@@ -22,7 +22,7 @@ struct node_extras {
 	uint64_t samples, ready_ns;
 	uint64_t gained_ns; /* CPU time that samples give it */
 	bool is_shared;	    /* its own CPU time has been given out by samples */
-	bool has_counts;
+	bool has_counts, has_measures;
 };
 
 struct rollup {

@@ -1,6 +1,8 @@
 /* Follows each call from entry to exit, for minima, maxima, percentiles and the slowest calls. */
 #include "report/aggregate/walker.h"
 
+#include <stdlib.h>
+
 static void cost_add(struct cost *into, const struct cost *from)
 {
 	into->elapsed_ns += from->elapsed_ns;
@@ -51,16 +53,23 @@ static bool count_in_bin(struct walker *walker, const struct facts *facts, uint6
 	       map_number(&walker->bins, key);
 }
 
-static bool note_slow(struct walker *walker, struct slow_call call)
+/* A captured call is listed even inside another of its function, since it has values of its own. */
+static bool list_call(struct walker *walker, const struct call *call, struct part part,
+		      uint64_t raw_ns, struct times times)
 {
-	struct sums *sums = &walker->sums;
-	size_t most = walker->query->slowest_calls;
+	const struct facts *facts = &walker->facts.items[call->node];
+	uint64_t start_ns = call->start_ns + walker->offset_ns;
+	struct slow_call listed = { start_ns,	      start_ns + raw_ns,
+				    times.elapsed_ns, times.application_ns,
+				    part.who,	      facts->function,
+				    part.piece };
 
-	if (most && sums->slowest.count >= 2 * most) {
-		sums_trim_slowest(sums, most);
-		walker->slow_ns = sums->slowest.items[most - 1].elapsed_ns;
-	}
-	return array_append(sums->slowest, call);
+	if (call->capture)
+		listed.capture = *call->capture;
+	return (!facts->watched || !call->outermost ||
+		slow_calls_offer(&walker->sums.slowest, &listed, walker->query->slowest_calls)) &&
+	       (!facts->is_captured || !call->capture ||
+		slow_calls_offer(&walker->sums.captured, &listed, walker->query->captured_calls));
 }
 
 static bool note_call(struct walker *walker, const struct call *call)
@@ -68,7 +77,6 @@ static bool note_call(struct walker *walker, const struct call *call)
 	struct extremes *extremes = &walker->sums.forest.extremes.items[call->node];
 	const struct facts *facts = &walker->facts.items[call->node];
 	struct part part = walker->sums.roots.all.items[facts->root];
-	uint64_t start_ns = call->start_ns + walker->offset_ns;
 	struct cost all = call->own;
 	struct times times;
 
@@ -79,14 +87,10 @@ static bool note_call(struct walker *walker, const struct call *call)
 		  APPLICATION_EXCLUSIVE);
 	times = note_cost(extremes, &all, walker->query->raw, ELAPSED_INCLUSIVE,
 			  APPLICATION_INCLUSIVE);
-	if (!call->outermost)
-		return true;
-	if (facts->watched && times.elapsed_ns >= walker->slow_ns &&
-	    !note_slow(walker,
-		       (struct slow_call){ start_ns, start_ns + all.elapsed_ns, times.elapsed_ns,
-					   times.application_ns, part.who, facts->function }))
+	if ((facts->watched || call->capture) &&
+	    !list_call(walker, call, part, all.elapsed_ns, times))
 		return false;
-	return count_in_bin(walker, facts, times.elapsed_ns);
+	return !call->outermost || count_in_bin(walker, facts, times.elapsed_ns);
 }
 
 static struct facts facts_of(struct walker *walker, const struct node *node)
@@ -105,6 +109,8 @@ static struct facts facts_of(struct walker *walker, const struct node *node)
 		.outer_ps = (uint32_t)file->costs[known->source].outer_ps,
 		.hidden = query->just_my_code && known->is_foreign,
 		.watched = query->watched && query->watched[function],
+		.is_captured =
+			query->captured_calls && (!query->captured || query->captured[function]),
 	};
 }
 
@@ -146,6 +152,40 @@ bool calls_open(struct walker *walker, bool counted, bool has_probes)
 	return true;
 }
 
+bool calls_take_values(struct walker *walker, struct escape *escape)
+{
+	const struct facts *facts;
+	struct call *call;
+
+	if (!walker->stack.all.count)
+		return true;
+	if (walker->node >= walker->facts.count && !learn_new_nodes(walker))
+		return false;
+	facts = &walker->facts.items[walker->node];
+	call = &walker->stack.all.items[walker->stack.all.count - 1];
+	if (!facts->watched && !facts->is_captured)
+		return true;
+	if (!call->capture)
+		call->capture = calloc(1, sizeof(*call->capture));
+	return call->capture && capture_take(call->capture, escape);
+}
+
+static void drop_values(struct call *call)
+{
+	if (!call->capture)
+		return;
+	capture_release(call->capture);
+	free(call->capture);
+	call->capture = NULL;
+}
+
+void calls_release(struct calls *calls)
+{
+	array_each(call, calls->all)
+		drop_values(call);
+	array_release(calls->all);
+}
+
 static void pass_up(struct call *call)
 {
 	cost_add(call->hidden ? &call[-1].own : &call[-1].callees, &call->own);
@@ -155,6 +195,7 @@ static void pass_up(struct call *call)
 bool calls_close(struct walker *walker, bool ended)
 {
 	struct call *call = &walker->stack.all.items[--walker->stack.all.count];
+	bool ok = false;
 
 	walker->cut_calls -= walker->cut_calls > walker->stack.all.count;
 	call->node = walker->node;
@@ -162,16 +203,23 @@ bool calls_close(struct walker *walker, bool ended)
 	walker->open_calls[call->function]--;
 	if (walker->stack.all.count)
 		pass_up(call);
-	if (walker->stack.all.count >= walker->inherited)
-		return !call->whole || note_call(walker, call);
-	walker->inherited--;
-	return array_append(walker->batch->closed.all, *call);
+	if (walker->stack.all.count >= walker->inherited) {
+		ok = !call->whole || note_call(walker, call);
+	} else {
+		walker->inherited--;
+		if (array_append(walker->batch->closed.all, *call))
+			return true;
+	}
+	drop_values(call);
+	return ok;
 }
 
 void calls_forget(struct walker *walker)
 {
-	array_each(call, walker->stack.all)
+	array_each(call, walker->stack.all) {
 		walker->open_calls[call->function] = 0;
+		drop_values(call);
+	}
 	walker->stack.all.count = walker->cut_calls = 0;
 }
 
@@ -186,12 +234,13 @@ bool calls_end_batch(struct walker *walker)
 		if (depth)
 			pass_up(&walker->stack.all.items[depth]);
 		open->all.items[depth] = walker->stack.all.items[depth];
+		walker->stack.all.items[depth].capture = NULL;
 	}
 	return true;
 }
 
 /* Add the part of a call that came before this batch, which is not known if before is NULL. */
-static void extend(struct call *call, const struct call *before)
+static void extend(struct call *call, struct call *before)
 {
 	call->whole &= before && before->whole;
 	if (before) {
@@ -199,13 +248,20 @@ static void extend(struct call *call, const struct call *before)
 		cost_add(&call->callees, &before->callees);
 		call->start_ns = before->start_ns;
 	}
+	if (before && before->capture) {
+		if (call->capture)
+			capture_complete(before->capture, call->capture);
+		drop_values(call);
+		call->capture = before->capture;
+		before->capture = NULL;
+	}
 }
 
 bool calls_join(struct batch *batches, size_t count)
 {
 	for (struct batch *batch = batches; batch < batches + count; batch++) {
 		size_t depth = batch->chunks[0].depth;
-		const struct call *before = NULL;
+		struct call *before = NULL;
 
 		if (batch > batches && batch->continues && !batch[-1].damaged &&
 		    batch[-1].open.all.count == depth)

@@ -37,7 +37,8 @@ void sums_release(struct sums *sums)
 	parts_release(&sums->roots);
 	free(sums->bins.all.items);
 	free(sums->threads.items);
-	free(sums->slowest.items);
+	slow_calls_release(&sums->slowest);
+	slow_calls_release(&sums->captured);
 	*sums = (struct sums){ 0 };
 }
 
@@ -74,27 +75,6 @@ bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_
 	return ok;
 }
 
-static int slowest_first(const void *left, const void *right)
-{
-	const struct slow_call *a = left, *b = right;
-
-	if (a->elapsed_ns != b->elapsed_ns)
-		return COMPARE(b->elapsed_ns, a->elapsed_ns);
-	if (a->start_ns != b->start_ns)
-		return COMPARE(a->start_ns, b->start_ns);
-	if (a->thread != b->thread)
-		return COMPARE(a->thread, b->thread);
-	return a->function != b->function ? COMPARE(a->function, b->function) :
-					    COMPARE(a->end_ns, b->end_ns);
-}
-
-void sums_trim_slowest(struct sums *sums, size_t most)
-{
-	array_sort(sums->slowest, slowest_first);
-	if (sums->slowest.count > most)
-		sums->slowest.count = most;
-}
-
 void totals_add(struct totals *into, const struct totals *from)
 {
 	into->calls += from->calls;
@@ -106,4 +86,5 @@ void totals_add(struct totals *into, const struct totals *from)
 	into->samples += from->samples;
 	into->sampled_ns += from->sampled_ns;
 	into->ready_ns += from->ready_ns;
+	into->has_measures |= from->has_measures;
 }

@@ -7,6 +7,7 @@
 #define REPORT_AGGREGATE_SUMS_H
 
 #include "report/aggregate/histogram.h"
+#include "report/aggregate/slow_calls.h"
 #include "report/aggregate/tree.h"
 
 /* What was recorded in a part of the run, after overhead. */
@@ -16,6 +17,7 @@ struct totals {
 	uint32_t top_function; /* the one with the most application time, or NO_INDEX */
 	uint64_t samples, sampled_ns; /* sampled_ns is the CPU time that they stand for */
 	uint64_t ready_ns;	      /* the part of the waiting that was for a core */
+	bool has_measures;
 };
 
 /* Whose calls a tree holds, and in which piece of the slice. */
@@ -36,17 +38,12 @@ struct thread_total {
 	struct totals totals;
 };
 
-struct slow_call {
-	uint64_t start_ns, end_ns, elapsed_ns, application_ns;
-	uint32_t thread, function;
-};
-
 struct sums {
 	struct tree forest;
 	struct parts roots; /* by a root's key. Its thread may stand for a whole lane. */
 	struct bins bins;   /* of outermost calls that were seen whole, by root and function */
 	ARRAY(struct thread_total) threads;
-	ARRAY(struct slow_call) slowest;
+	struct slow_calls slowest, captured;
 };
 
 /* NO_INDEX for lack of memory. */
@@ -67,12 +64,10 @@ uint32_t sums_root(struct sums *sums, struct part part);
  */
 bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_of_thread);
 
-/* Sort the slowest calls, and keep that many. */
-void sums_trim_slowest(struct sums *sums, size_t most);
-
 static inline bool totals_are_empty(const struct totals *totals)
 {
-	return !totals->calls && !totals->elapsed_ns && !totals->overhead_ns && !totals->samples;
+	return !totals->calls && !totals->elapsed_ns && !totals->overhead_ns && !totals->samples &&
+	       !totals->has_measures;
 }
 
 /* Without the time spent waiting for a core, where that is known. */

@@ -67,6 +67,10 @@ static enum vsp_status check_query(const struct query *query, const struct vsps_
 		return refuse(
 			error,
 			"/slowest needs single calls, which a .vsps does not hold" USE_THE_TRACE);
+	if (query->captured_calls)
+		return refuse(
+			error,
+			"/capture needs single calls, which a .vsps does not hold" USE_THE_TRACE);
 	if (query->raw != held->query.raw)
 		return refuse(error, "this .vsps was written %s /raw, and must be read so",
 			      query->raw ? "without" : "with");
@@ -148,7 +152,24 @@ struct rebuild {
 	ARRAY(uint32_t) path; /* of nodes, by level */
 };
 
-/* Those that follow so many of a tree's nodes go to target. Only calls belong to a root. */
+static struct tally tally_from(const struct trace_file *file, uint32_t node,
+			       const struct vsps_tally *held)
+{
+	if (held->kind == ESCAPE_MEASURES)
+		return tally_of_measure(node, (uint32_t)held->measure,
+					map_get(&file->subject_of_id, held->subject), held->count,
+					held->ns);
+	return (struct tally){ node,
+			       (enum escape_kind)held->kind,
+			       .function = file_function(file, held->function),
+			       .other = file_function(file, held->other),
+			       .offset = held->offset,
+			       .count = held->count,
+			       .ns = held->ns };
+}
+
+/* Those that follow so many of a tree's nodes go to target. Calls belong to a root, and measures
+ * may. */
 static bool rebuild_tallies(struct rebuild *rebuild, const struct vsps_tree *tree, size_t nodes,
 			    uint32_t target)
 {
@@ -159,12 +180,11 @@ static bool rebuild_tallies(struct rebuild *rebuild, const struct vsps_tree *tre
 
 		if (&rebuild->held->trees.items[placed->tree] != tree || placed->nodes != nodes)
 			break;
-		if ((held->kind == ESCAPE_CALLS) == !nodes &&
+		if ((held->kind == ESCAPE_MEASURES ?
+			     rebuild->workload->trace->recorded & RECORDS_MEASURES :
+			     (held->kind == ESCAPE_CALLS) == !nodes) &&
 		    !tallies_add(&rebuild->sums->forest.tallies,
-				 (struct tally){ target, (enum escape_kind)held->kind,
-						 file_function(rebuild->file, held->function),
-						 file_function(rebuild->file, held->other),
-						 held->offset, held->count, held->ns }))
+				 tally_from(rebuild->file, target, held)))
 			return false;
 	}
 	return true;
@@ -243,6 +263,8 @@ static bool add_threads(struct sums *sums, const struct vsps_sums *held,
 			  total->samples, total->sampled_ns, total->ready_ns },
 		};
 
+		/* A thread with no other sum has a record for the sake of its measures. */
+		sum.totals.has_measures = totals_are_empty(&sum.totals);
 		if (sum.lane != NO_INDEX && !array_append(sums->threads, sum))
 			return false;
 	}

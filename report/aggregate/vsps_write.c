@@ -7,6 +7,7 @@
 #include "libvsp/properties.h"
 #include "libvsp/vsps.h"
 #include "report/aggregate/aggregate.h"
+#include "report/trace/meters.h"
 
 #include <stdlib.h>
 
@@ -43,13 +44,26 @@ static struct vsp_text text(const char *string)
 	return (struct vsp_text){ string, size < MAX_TEXT_BYTES ? size : MAX_TEXT_BYTES };
 }
 
+/* The first file speaks for all, but not of a measure that another lacks. */
+static bool is_kept(const struct trace *trace, const struct trace_property *property)
+{
+	if (property->file)
+		return !strcmp(property->key, PROPERTY_SAMPLER);
+	if (!strcmp(property->key, PROPERTY_ALLOCS))
+		return trace->recorded & RECORDS_ALLOCS;
+	if (!strcmp(property->key, PROPERTY_LOCKS))
+		return trace->recorded & RECORDS_LOCKS;
+	return strcmp(property->key, PROPERTY_COUNTER) != 0 ||
+	       counter_named(trace, property->value) != NO_INDEX;
+}
+
 static void put_run(struct output *output)
 {
 	const struct trace *trace = output->trace;
 	const struct trace_file *file = trace->files.items;
 
 	array_each(property, trace->properties)
-		if (!property->file || !strcmp(property->key, PROPERTY_SAMPLER))
+		if (is_kept(trace, property))
 			PUT(output, PROPERTY, property, text(property->key), text(property->value));
 	for (size_t i = 1; i < trace->files.count; i++) {
 		char id[2 * sizeof(file->header.session_id) + 1];
@@ -75,10 +89,10 @@ static void put_members(struct output *output)
 	for (uint64_t id = 1; id <= trace->processes.count; id++) {
 		const struct trace_process *process = &trace->processes.items[id - 1];
 
-		PUT(output, PROCESS, process, id, process->begin_ns, process->pid, 0,
-		    text(process->path), text(process->command));
+		PUT(output, PROCESS, process, id, process->begin_ns, process->pid,
+		    (uint32_t)(process->parent + 1), text(process->path), text(process->command));
 		PUT(output, PROCESS_END, process_end, id, process->end_ns, process->ending,
-		    process->code);
+		    process->code, process->cpu_ns, process->peak_bytes);
 		if (*process->name)
 			PUT(output, NAME, name, .process = id, .text = text(process->name));
 	}
@@ -131,6 +145,12 @@ static void put_code(struct output *output)
 		    .file = text(function->file), .line = function->line,
 		    .state = state_of(function), .state_ns = function->removed_ns);
 	}
+	for (uint64_t id = 1; id < trace->subjects.count; id++) {
+		const struct trace_subject *subject = &trace->subjects.items[id];
+
+		PUT(output, SUBJECT, subject, id, subject->kind, text(subject->name),
+		    text(subject->file), subject->line);
+	}
 	array_each(alias, trace->aliases)
 		PUT(output, ALIAS, alias, alias->function, text(alias->name));
 	array_each(line, trace->lines)
@@ -146,8 +166,13 @@ static void put_tallies(struct output *output, const struct tallies *tallies, ui
 	     i < tallies->all.count && tallies->all.items[i].node == node; i++) {
 		const struct tally *tally = &tallies->all.items[i];
 
-		PUT_SUM(output, TALLY, tally, tally->kind, tally->function, tally->other,
-			tally->offset, tally->count, tally->ns);
+		if (tally->kind == ESCAPE_MEASURES)
+			PUT_SUM(output, TALLY, tally, tally->kind, .count = tally->count,
+				.ns = tally->amount, .measure = tally->measure,
+				.subject = tally->subject);
+		else
+			PUT_SUM(output, TALLY, tally, tally->kind, tally->function, tally->other,
+				tally->offset, tally->count, tally->ns);
 	}
 }
 

@@ -4,6 +4,7 @@
  */
 #include "libvsp/escape_fields.h"
 #include "report/aggregate/walker.h"
+#include "report/trace/meters.h"
 
 static bool take_sample(struct walker *walker, struct escape *sample)
 {
@@ -12,9 +13,11 @@ static bool take_sample(struct walker *walker, struct escape *sample)
 
 	while (ok && escape_next_frame(sample, &function))
 		ok = walker_descend(walker, function);
-	ok = ok && tallies_add(&walker->sums.forest.tallies,
-			       (struct tally){ walker->node, ESCAPE_SAMPLE, sample->function, open,
-					       sample->offset, 1, sample->ns });
+	ok = ok &&
+	     tallies_add(&walker->sums.forest.tallies,
+			 (struct tally){ walker->node, ESCAPE_SAMPLE, .function = sample->function,
+					 .other = open, .offset = sample->offset, .count = 1,
+					 .ns = sample->ns });
 	walker->node = open;
 	return ok;
 }
@@ -30,8 +33,9 @@ static bool take_calls(struct walker *walker, struct escape *escape)
 	while (ok && escape_next_calls(escape, &calls))
 		ok = !calls.count ||
 		     tallies_add(&walker->sums.forest.tallies,
-				 (struct tally){ walker->root, ESCAPE_CALLS, calls.function,
-						 calls.caller, .count = calls.count });
+				 (struct tally){ walker->root, ESCAPE_CALLS,
+						 .function = calls.function, .other = calls.caller,
+						 .count = calls.count });
 	return ok;
 }
 
@@ -63,6 +67,64 @@ static bool take_ready(struct walker *walker, uint64_t ready_ns)
 	return ok;
 }
 
+/* Every call may carry a measure, so its tally is looked for where it last was. */
+static bool add_measure(struct walker *walker, struct measured measured)
+{
+	struct tallies *tallies = &walker->sums.forest.tallies;
+	struct tally tally = tally_of_measure(walker->node, (uint32_t)measured.measure,
+					      measured.subject, measured.count, measured.amount);
+	size_t *recent =
+		&walker->recent_tallies[map_hash(map_pair(tally.node,
+							  tally.subject << 3 | tally.measure)) %
+					RECENT_TALLIES];
+
+	if (!measure_is_known(measured.measure) || (!tally.count && !tally.amount))
+		return true;
+	if (*recent < tallies->all.count) {
+		struct tally *known = &tallies->all.items[*recent];
+
+		if (known->node == tally.node && known->kind == tally.kind &&
+		    known->measure == tally.measure && known->subject == tally.subject) {
+			known->count += tally.count;
+			known->amount += tally.amount;
+			return true;
+		}
+	}
+	if (!tallies_add(tallies, tally))
+		return false;
+	*recent = tallies->all.count - 1;
+	return true;
+}
+
+static bool take_measures(struct walker *walker, struct escape *escape)
+{
+	struct measured measured;
+	bool ok = true;
+
+	while (ok && walker->trace->recorded & RECORDS_MEASURES &&
+	       escape_next_measure(escape, &measured))
+		ok = add_measure(walker, measured);
+	return ok;
+}
+
+bool walker_take_charge(struct walker *walker, const struct trace_charge *charge)
+{
+	uint64_t edge_ns;
+	uint32_t piece =
+		spans_piece_at(slice_spans_of_thread(walker->slice, walker->trace, charge->thread),
+			       charge->time_ns + walker->offset_ns, &edge_ns);
+	bool ok;
+
+	if (piece == NO_INDEX)
+		return true;
+	ok = (walker->node = sums_root(&walker->sums, (struct part){ charge->thread, piece }));
+	for (uint32_t i = 0; ok && i < charge->depth; i++)
+		ok = walker_descend(walker,
+				    walker->trace->charge_frames.items[charge->first_frame + i]);
+	return ok && add_measure(walker, (struct measured){ charge->measure, charge->subject,
+							    charge->count, charge->amount });
+}
+
 bool walker_take_escape(struct walker *walker, const struct vsp_event *event)
 {
 	struct escape escape;
@@ -75,6 +137,11 @@ bool walker_take_escape(struct walker *walker, const struct vsp_event *event)
 		return take_calls(walker, &escape);
 	case ESCAPE_READY:
 		return take_ready(walker, escape.ns);
+	case ESCAPE_MEASURES:
+		return take_measures(walker, &escape);
+	case ESCAPE_ARGUMENTS:
+	case ESCAPE_RESULT:
+		return calls_take_values(walker, &escape);
 	default:
 		return true;
 	}

@@ -29,8 +29,7 @@ static bool charge(_Atomic int64_t *left, size_t count)
 	return atomic_fetch_sub(left, (int64_t)count) >= (int64_t)count;
 }
 
-/* Why a step has returned false. */
-static enum vsp_status explain_failure(const struct walker *walker, struct vsp_error *error)
+enum vsp_status walker_explain_failure(const struct walker *walker, struct vsp_error *error)
 {
 	if (walker->allowance->nodes < 0)
 		return refuse(error, "the call tree is over the limit for a file of this size; "
@@ -67,7 +66,7 @@ void walker_release(struct walker *walker)
 	free(walker->path.items);
 	free(walker->crossings);
 	free(walker->wait.items);
-	free(walker->stack.all.items);
+	calls_release(&walker->stack);
 	free(walker->facts.items);
 	free(walker->open_calls);
 	map_release(&walker->histograms);
@@ -322,7 +321,7 @@ static enum vsp_status walk_chunk(struct walker *walker, const struct vsp_chunk 
 	size_t count;
 
 	if (!charge(&walker->allowance->steps, chunk->depth))
-		return explain_failure(walker, error);
+		return walker_explain_failure(walker, error);
 	*in_step =
 		*in_step && chunk->start_ns == walker->time_ns && has_depth(walker, chunk->depth);
 	if (!*in_step && !chunk->key) {
@@ -332,11 +331,11 @@ static enum vsp_status walk_chunk(struct walker *walker, const struct vsp_chunk 
 	}
 	status = vsp_decoder_load(walker->reader.decoder, chunk, error);
 	if (!status && !*in_step && !begin_at(walker, chunk))
-		return explain_failure(walker, error);
+		return walker_explain_failure(walker, error);
 	while (!status &&
 	       !(status = vsp_decoder_events(walker->reader.decoder, &events, &count, error)))
 		if (!take_events(walker, events, count))
-			return explain_failure(walker, error);
+			return walker_explain_failure(walker, error);
 	*in_step = status == VSP_END;
 	return *in_step ? VSP_OK : status;
 }
@@ -362,5 +361,5 @@ enum vsp_status walker_walk(struct walker *walker, struct batch *batch, struct v
 	if (charge(&walker->allowance->nodes, walker->stack.all.count + batch->closed.all.count) &&
 	    calls_end_batch(walker))
 		return VSP_OK;
-	return explain_failure(walker, error);
+	return walker_explain_failure(walker, error);
 }

@@ -21,6 +21,7 @@ struct cost {
 struct call {
 	struct cost own, callees;
 	uint64_t start_ns;
+	struct capture *capture; /* NULL unless it has values that the query wants */
 	uint32_t node, function;
 	bool whole, outermost, hidden;
 };
@@ -45,7 +46,7 @@ struct facts {
 	uint32_t function, root; /* an index of the trace's, and a key */
 	uint32_t histogram;	 /* numbers the pairs of those */
 	uint32_t inner_ps, outer_ps;
-	bool hidden, watched;
+	bool hidden, watched, is_captured;
 };
 
 /*
@@ -64,6 +65,8 @@ struct wait_part {
 	uint32_t node;
 	uint64_t until_ns; /* of the wait's amount, with the parts before it */
 };
+
+enum { RECENT_TALLIES = 1024 };
 
 struct walker {
 	const struct trace *trace;
@@ -85,6 +88,7 @@ struct walker {
 	struct map_entry *crossings;  /* a cache, from a node and another root to its like there */
 	ARRAY(struct wait_part) wait; /* the latest time off the CPU */
 	uint64_t wait_end_ns;
+	size_t recent_tallies[RECENT_TALLIES]; /* a cache of indexes, which may be stale */
 
 	/* Only for single calls. */
 	struct calls stack;
@@ -93,7 +97,6 @@ struct walker {
 	ARRAY(struct facts) facts; /* by node */
 	uint32_t *open_calls;	   /* by function */
 	struct map histograms, bins;
-	uint64_t slow_ns; /* no quicker call is among the slowest */
 };
 
 /* Release it either way. */
@@ -111,11 +114,19 @@ bool walker_descend(struct walker *walker, uint32_t function_id);
 /* walk_escapes.c. Tally an escape at walker->node. Fails as walker_descend does. */
 bool walker_take_escape(struct walker *walker, const struct vsp_event *event);
 
+/* The same for a charge, after the last batch. */
+bool walker_take_charge(struct walker *walker, const struct trace_charge *charge);
+
+/* Why one of those has returned false. */
+enum vsp_status walker_explain_failure(const struct walker *walker, struct vsp_error *error);
+
 /* single_calls.c. These act at walker->node, and return false for lack of memory. */
 bool calls_open(struct walker *walker, bool counted, bool has_probes);
 bool calls_close(struct walker *walker, bool ended);
+bool calls_take_values(struct walker *walker, struct escape *escape);
 void calls_forget(struct walker *walker);
 bool calls_end_batch(struct walker *walker);
 bool calls_join(struct batch *batches, size_t count);
+void calls_release(struct calls *calls);
 
 #endif

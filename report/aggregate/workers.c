@@ -172,6 +172,10 @@ static bool add_tally(struct tree *into, const struct walker *walker, const uint
 	const struct trace_file *file = &walker->trace->files.items[walker->file];
 
 	tally.node = targets[tally.node];
+	if (tally.kind == ESCAPE_MEASURES) {
+		tally.subject = map_get(&file->subject_of_id, tally.subject);
+		return !tally.node || tallies_add(&into->tallies, tally);
+	}
 	tally.function = file_function(file, tally.function);
 	if (tally.kind == ESCAPE_CALLS) {
 		tally.other = file_function(file, tally.other);
@@ -212,8 +216,8 @@ static bool add_walker(struct sums *sums, struct walker *walker)
 	array_each(tally, from->forest.tallies.all)
 		ok = ok && add_tally(&sums->forest, walker, targets, *tally);
 	ok = ok && bins_add(&sums->bins, &from->bins, keys);
-	array_each(call, from->slowest)
-		ok = ok && array_append(sums->slowest, *call);
+	ok = ok && slow_calls_move(&sums->slowest, &walker->sums.slowest) &&
+	     slow_calls_move(&sums->captured, &walker->sums.captured);
 	free(targets);
 	return ok;
 }
@@ -232,6 +236,29 @@ static bool add_walkers(struct sums *sums, struct worker *workers, size_t count)
 	return ok;
 }
 
+static size_t charges_in(const struct workload *workload, uint32_t file)
+{
+	return workload->trace->recorded & RECORDS_MEASURES ?
+		       workload->trace->files.items[file].charges :
+		       0;
+}
+
+static enum vsp_status walk_charges(struct walker *walker, const struct workload *workload,
+				    struct vsp_error *error)
+{
+	const struct trace *trace = workload->trace;
+	size_t first = trace->files.items[walker->file].first_charge;
+
+	for (size_t i = first; i < first + charges_in(workload, walker->file); i++) {
+		const struct trace_charge *charge = &trace->charges.items[i];
+
+		if (workload->lane_of_thread[charge->thread] != NO_INDEX &&
+		    !walker_take_charge(walker, charge))
+			return walker_explain_failure(walker, error);
+	}
+	return VSP_OK;
+}
+
 enum vsp_status workers_sum_file(struct workload *workload, uint32_t file, struct sums *sums,
 				 struct faults *faults, struct vsp_error *error)
 {
@@ -244,6 +271,7 @@ enum vsp_status workers_sum_file(struct workload *workload, uint32_t file, struc
 	if (plan_batches(&work, &workload->trace->files.items[file])) {
 		count = work.batches.count < workload->workers ? work.batches.count :
 								 workload->workers;
+		count += !count && charges_in(workload, file);
 		workers = calloc(count + 1, sizeof(*workers));
 	}
 	if (!workers) {
@@ -257,6 +285,8 @@ enum vsp_status workers_sum_file(struct workload *workload, uint32_t file, struc
 	}
 	if (!status && count)
 		status = work_together(workers, count, error);
+	if (!status && count)
+		status = walk_charges(&workers->walker, workload, error);
 	if (!status && count &&
 	    ((workload->query->single_calls &&
 	      !calls_join(work.batches.items, work.batches.count)) ||
@@ -269,8 +299,8 @@ enum vsp_status workers_sum_file(struct workload *workload, uint32_t file, struc
 		walker_release(&workers[i].walker);
 	}
 	array_each(batch, work.batches) {
-		free(batch->closed.all.items);
-		free(batch->open.all.items);
+		calls_release(&batch->closed);
+		calls_release(&batch->open);
 	}
 	free(work.batches.items);
 	free(workers);

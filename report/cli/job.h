@@ -18,6 +18,11 @@ enum {
 	OPTION_GROUPS,
 	OPTION_PRINTMARKS,
 	OPTION_REMOVED,
+	OPTION_LOCKS,
+	OPTION_ALLOCS,
+	OPTION_COUNTER,
+	OPTION_CAPTURE,
+	OPTION_PROCESSES,
 	OPTION_TOP,
 	OPTION_SORT,
 	OPTION_DEPTH,
@@ -45,9 +50,9 @@ enum {
 };
 
 #define USE_A_BUDGET "put limits in a file, and check them with /budget"
-#define TABLE_WORDS                                                                              \
-	"function, calltree, callercallee, module, process, thread, mark, header, line, ip and " \
-	"all"
+#define TABLE_WORDS                                                                           \
+	"function, calltree, callercallee, module, process, thread, mark, header, line, ip, " \
+	"lock, allocation, counter, capture and all"
 #define SORT_WORDS                                                                               \
 	"total, own, cpu, waiting, blocked, ready, calls, mean, median, p90, p99, max, samples " \
 	"and name"
@@ -62,8 +67,8 @@ struct job {
 	ARRAY(const char *) baselines;
 
 	/* Text, for standard output. */
-	bool summary, marks, groups, removed, tree, functions, lines;
-	const struct given_option *callers, *slowest, *annotate;
+	bool summary, marks, groups, removed, tree, functions, lines, locks, allocs, processes;
+	const struct given_option *callers, *slowest, *annotate, *counter, *capture;
 	struct print_options print;
 
 	/* Files. */
@@ -113,11 +118,17 @@ void job_read_destination(struct job *job, const char *output);
 void job_check_files(const struct job *job, const char *output);
 void job_read_encoding(struct job *job);
 
+/* Whether it asks for a list of measures, of captured calls or of processes. */
+static inline bool job_prints_measures(const struct job *job)
+{
+	return job->locks || job->allocs || job->counter || job->capture || job->processes;
+}
+
 /* Whether it asks for text that is made from the same profile as tables are. */
 static inline bool job_prints_rows(const struct job *job)
 {
 	return job->groups || job->removed || job->tree || job->functions || job->callers ||
-	       job->slowest || job->lines || job->annotate;
+	       job->slowest || job->lines || job->annotate || job_prints_measures(job);
 }
 
 #endif

@@ -14,8 +14,8 @@
 /* Its members stay reachable, so that a failure leaks nothing. */
 static struct {
 	const struct report *report;
-	bool *callers, *slowest, *annotated; /* by function */
-	bool *matches;			     /* those being found */
+	bool *callers, *slowest, *annotated, *captured; /* by function */
+	bool *matches;					/* those being found */
 	struct budget budget;
 	struct funcspecs specs;
 	struct lookup lookup;
@@ -37,7 +37,7 @@ static bool *match_functions(const struct trace *trace, const struct given_optio
 {
 	bool *matches;
 
-	if (!option)
+	if (!option || !option->value)
 		return NULL;
 	for (const char *at = option->value; *(at += strspn(at, "; ")); at += strcspn(at, ";")) {
 		struct funcspec *spec = must(array_add(tabling.specs.all));
@@ -86,6 +86,27 @@ static char *command_for(uint32_t timeline)
 	return request_command(&tabling.report->job.request, tabling.report->trace, timeline);
 }
 
+static void print_measures(struct report *report, struct print_options options)
+{
+	const struct job *job = &report->job;
+	const struct trace *trace = report->trace;
+	struct page page;
+
+	if (job->locks)
+		print_locks(report_next_page(report, &page), report->profile, &options);
+	if (job->allocs)
+		print_allocations(report_next_page(report, &page), report->profile, &options);
+	for (uint32_t meter = METER_COUNTERS; job->counter && meter < meter_count(trace); meter++)
+		if (!job->counter->value || counter_named(trace, job->counter->value) == meter)
+			print_counter(report_next_page(report, &page), report->profile, meter,
+				      &options);
+	options.matches = tabling.captured;
+	if (job->capture)
+		print_captured(report_next_page(report, &page), report->profile, &options);
+	if (job->processes)
+		print_processes(report_next_page(report, &page), report->profile, &options);
+}
+
 static void print_rows(struct report *report)
 {
 	const struct job *job = &report->job;
@@ -111,6 +132,7 @@ static void print_rows(struct report *report)
 	options.matches = tabling.annotated;
 	if (job->annotate)
 		print_annotated(report_next_page(report, &page), report->profile, &options);
+	print_measures(report, options);
 }
 
 static void write_tables(struct report *report)
@@ -135,6 +157,14 @@ static void print_rows_and_write_tables(struct report *report)
 					    1U << TABLE_CALL_TREE) ||
 			     job->functions || job->slowest ||
 			     (job->print.sort && measure_needs_single_calls(job->print.sort));
+	/* Text takes one more than it prints, to know whether there are more. */
+	if (job->tables >> TABLE_CAPTURE & 1 && report->trace->recorded & RECORDS_CAPTURES) {
+		query.captured_calls = SIZE_MAX;
+	} else if (job->capture) {
+		query.captured_calls = (job->print.top ? job->print.top : SLOWEST_CALLS) + 1;
+		query.captured = tabling.captured;
+	}
+	query.single_calls |= query.captured_calls > 0;
 	query.single_calls &= report->trace->mode == RECORDED_TRACE;
 	query.watched = tabling.slowest;
 	query.slowest_calls = job->print.top ? job->print.top : SLOWEST_CALLS;
@@ -212,6 +242,27 @@ static void check_mode(const struct job *job, const struct trace *trace)
 		    describe_unknown(trace, NULL, UNKNOWN_SAMPLES));
 }
 
+static void check_recorded(const struct job *job, const struct trace *trace)
+{
+	if (job->locks)
+		report_need_recorded(trace, "/locks", RECORDS_LOCKS);
+	if (job->allocs)
+		report_need_recorded(trace, "/allocs", RECORDS_ALLOCS);
+	if (job->capture)
+		report_need_recorded(trace, "/capture", RECORDS_CAPTURES);
+	if (job->counter && job->counter->value &&
+	    counter_named(trace, job->counter->value) == NO_INDEX) {
+		tabling.problem = describe_missing_counter(trace, job->counter->value);
+		die("%s: /counter: %s", trace->files.items[0].path, tabling.problem);
+	}
+	if (job->counter)
+		report_need_recorded(trace, "/counter", RECORDS_COUNTERS);
+	for (int i = 0; i < TABLES; i++)
+		if (job->tables >> i & 1 && tables[i].needs & ~trace->recorded)
+			say("%s: warning: the %s table is empty: %s", trace->files.items[0].path,
+			    tables[i].word, describe_unrecorded(trace, tables[i].needs));
+}
+
 static bool report_on_profile(struct report *report)
 {
 	const struct job *job = &report->job;
@@ -221,6 +272,8 @@ static bool report_on_profile(struct report *report)
 	report->trace = request_open(&job->request);
 	report->job.tables |= job->wants_all ? tables_of_summary(report->trace) : 0;
 	check_mode(job, report->trace);
+	check_recorded(job, report->trace);
+	tabling.captured = match_functions(report->trace, job->capture);
 	tabling.annotated = match_functions(report->trace, job->annotate);
 	tabling.callers = match_functions(report->trace, job->callers);
 	tabling.slowest = match_functions(report->trace, job->slowest);
@@ -241,6 +294,7 @@ static bool report_on_profile(struct report *report)
 
 	free(tabling.callers);
 	free(tabling.slowest);
+	free(tabling.captured);
 	free(tabling.annotated);
 	free(tabling.slices.items);
 	budget_release(&tabling.budget);
@@ -257,7 +311,8 @@ const struct job_kind tables_job = {
 				OPTION_SUMMARYFILE, OPTION_EXCLUDEFILE, OPTION_SLICES,
 				OPTION_XML,	    OPTION_CSV,		OPTION_UTF16,
 				OPTION_DESTINATION, OPTION_LINES,	OPTION_ANNOTATE,
-				NO_OPTION },
+				OPTION_LOCKS,	    OPTION_ALLOCS,	OPTION_COUNTER,
+				OPTION_CAPTURE,	    OPTION_PROCESSES,	NO_OPTION },
 	.reads_files = true,
 	.read_options = table_options_read,
 	.perform = report_on_profile,

@@ -126,6 +126,22 @@ void report_need_known(const struct trace *trace, const char *option, unsigned u
 		    describe_unknown(trace, NULL, unknown));
 }
 
+void report_need_recorded(const struct trace *trace, const char *option, unsigned needs)
+{
+	if (!(trace->recorded & needs))
+		die("%s: %s: %s", trace->files.items[0].path, option,
+		    describe_unrecorded(trace, needs));
+}
+
+uint32_t report_need_meter(const struct trace *trace, const char *option, const char *word)
+{
+	uint32_t meter = meter_named(trace, word);
+
+	if (meter != NO_INDEX)
+		report_need_recorded(trace, option, meter_needs(meter));
+	return meter;
+}
+
 void report_need_path_calls(const struct trace *trace, const char *option)
 {
 	if (trace->mode != RECORDED_TRACE)

@@ -37,6 +37,12 @@ void report_write_tables(const struct report *report, const char *name, unsigned
 
 /* Refuse an option that needs figures of a kind which the trace lacks. unknown is one bit. */
 void report_need_known(const struct trace *trace, const char *option, unsigned unknown);
+/* The same for a bit of enum recorded. */
+void report_need_recorded(const struct trace *trace, const char *option, unsigned needs);
+
+/* The meter that a word names, which the trace must know. NO_INDEX if it names none. */
+uint32_t report_need_meter(const struct trace *trace, const char *option, const char *word);
+
 /* The same for the calls of each path. */
 void report_need_path_calls(const struct trace *trace, const char *option);
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define NO_ALLOCATIONS "no allocations are recorded; heaptrack or valgrind can follow those"
+#define NO_ALLOCATIONS "blocks have no types or lifetimes; /summary:allocation has their call paths"
 
 /* Those that every recording has. */
 enum { ALL_TABLES = (1 << TABLE_LINE) - 1 };
@@ -11,10 +11,10 @@ enum { ALL_TABLES = (1 << TABLE_LINE) - 1 };
 static void refuse_visual_studios(const char *word, size_t length)
 {
 	static const char *const absent[][2] = {
-		{ "counter", "no counters are recorded; /summary:mark has the marks" },
 		{ "type", NO_ALLOCATIONS },
 		{ "life", NO_ALLOCATIONS },
-		{ "contention", "/functions shows how long each function waited" },
+		{ "contention",
+		  "/summary:lock has the waits and the holders of a recording with /locks" },
 		{ "rulewarnings", USE_A_BUDGET },
 		{ "etw", "no system events are recorded; perf record has those" },
 	};
@@ -61,11 +61,20 @@ static void read_printing(struct job *job)
 	job->slowest = job_option(job, OPTION_SLOWEST);
 	job->lines = job_option(job, OPTION_LINES);
 	job->annotate = job_option(job, OPTION_ANNOTATE);
+	job->locks = job_option(job, OPTION_LOCKS);
+	job->allocs = job_option(job, OPTION_ALLOCS);
+	job->counter = job_option(job, OPTION_COUNTER);
+	job->capture = job_option(job, OPTION_CAPTURE);
+	job->processes = job_option(job, OPTION_PROCESSES);
 	has_rows = job->tree || job->functions || job->callers;
-	top = job_option_for(job, OPTION_TOP, has_rows || job->slowest || job->lines || job->groups,
-			     "/tree, /functions, /callers, /slowest, /lines or /groups");
+	top = job_option_for(job, OPTION_TOP,
+			     has_rows || job->slowest || job->lines || job->groups ||
+				     job_prints_measures(job),
+			     "/tree, /functions, /callers, /slowest, /lines, /groups, /locks, "
+			     "/allocs, /counter, /capture or /processes");
 	sort = job_option_for(job, OPTION_SORT, has_rows, "/tree, /functions or /callers");
-	depth = job_option_for(job, OPTION_DEPTH, job->tree, "/tree");
+	depth = job_option_for(job, OPTION_DEPTH, job->tree || job->processes,
+			       "/tree or /processes");
 	threshold = job_option_for(job, OPTION_THRESHOLD, has_rows || job->lines,
 				   "/tree, /functions, /callers or /lines");
 	job->print = (struct print_options){

@@ -9,7 +9,8 @@
 
 struct csv {
 	FILE *out;
-	const struct column *columns, *appended;
+	const struct column *columns;
+	ARRAY(const struct column *) appended;
 	enum csv_dialect dialect;
 	bool is_sliced;
 };
@@ -36,7 +37,8 @@ static void put_text(FILE *out, const char *text)
 /* Times are milliseconds with two decimals, and a number with a comma in it is quoted. */
 static void put_grouped(FILE *out, struct cell cell)
 {
-	bool is_time = cell.type != CELL_COUNT, falls = cell.is_time && (int64_t)cell.value < 0;
+	bool is_time = cell.type == CELL_TIME || cell.is_time,
+	     falls = cell.is_time && (int64_t)cell.value < 0;
 	uint64_t value = falls ? -cell.value : cell.value;
 	uint64_t hundredths = value / 10000 + (value % 10000 >= 5000);
 	uint64_t whole = is_time ? hundredths / 100 : value;
@@ -54,8 +56,8 @@ static void put_cell(const struct csv *csv, struct cell cell)
 
 	if (cell.type == CELL_TEXT)
 		put_text(csv->out, cell.text);
-	else if (csv->dialect == CSV_IDE &&
-		 (cell.type == CELL_TIME || cell.type == CELL_COUNT || cell.is_time))
+	else if (csv->dialect == CSV_IDE && (cell.type == CELL_TIME || cell.type == CELL_COUNT ||
+					     cell.type == CELL_BYTES || cell.is_time))
 		put_grouped(csv->out, cell);
 	else if (cell.type != CELL_NONE)
 		fwrite_unlocked(number, 1, cell_print(number, cell), csv->out);
@@ -71,8 +73,8 @@ static bool put_line(void *context, const struct line *line)
 		put_cell(csv, line_cell(line, column));
 	if (csv->is_sliced)
 		put_cell(csv, line_cell(line, &slice_column));
-	for (const struct column *column = csv->appended; column && column->heading; column++)
-		put_cell(csv, line_cell(line, column));
+	array_each(column, csv->appended)
+		put_cell(csv, line_cell(line, *column));
 	fputs_unlocked("\r\n", csv->out);
 	return !ferror_unlocked(csv->out);
 }
@@ -80,19 +82,24 @@ static bool put_line(void *context, const struct line *line)
 void csv_write(FILE *out, const struct profile *profile, const struct table *table,
 	       enum csv_dialect dialect)
 {
-	struct csv csv = { out, table->columns, table->appended, dialect,
-			   table->is_sliced && profile->query.cut.by_mark };
+	struct csv csv = { out, table->columns, .dialect = dialect,
+			   .is_sliced = table->is_sliced && profile->query.cut.by_mark };
+	const struct column *appended = table->appended;
 
 	if (dialect == CSV_IDE && table == &tables[TABLE_CALL_TREE]) {
 		csv.columns = ide_call_tree_columns;
-		csv.appended = profile->trace->has_samples ? csv.appended : NULL;
+		appended = profile->trace->has_samples ? appended : NULL;
 	}
+	for (; appended && appended->heading; appended++)
+		if (column_is_recorded(profile, appended))
+			array_push(csv.appended, appended);
 	for (const struct column *column = csv.columns; column->heading; column++)
 		fprintf(out, "%s,", column->heading);
 	if (csv.is_sliced)
 		fprintf(out, "%s,", slice_column.heading);
-	for (const struct column *column = csv.appended; column && column->heading; column++)
-		fprintf(out, "%s,", column->heading);
+	array_each(column, csv.appended)
+		fprintf(out, "%s,", (*column)->heading);
 	fputs("\r\n", out);
 	table->each_line(profile, (struct sink){ put_line, &csv });
+	free(csv.appended.items);
 }

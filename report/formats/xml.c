@@ -12,6 +12,7 @@ struct xml_table {
 	FILE *out;
 	const struct table *table;
 	bool is_sliced;
+	ARRAY(const struct column *) appended;
 };
 
 static void put_cell(xmlTextWriter *writer, const struct line *line, const struct column *column)
@@ -35,9 +36,8 @@ static bool put_line(void *context, const struct line *line)
 		put_cell(xml->writer, line, column);
 	if (xml->is_sliced)
 		put_cell(xml->writer, line, &slice_column);
-	for (const struct column *column = xml->table->appended; column && column->attribute;
-	     column++)
-		put_cell(xml->writer, line, column);
+	array_each(column, xml->appended)
+		put_cell(xml->writer, line, *column);
 	xml_end(xml->writer);
 	return !ferror(xml->out);
 }
@@ -48,8 +48,12 @@ static void put_table(xmlTextWriter *writer, FILE *out, const struct profile *pr
 	struct xml_table xml = { writer, out, table,
 				 table->is_sliced && profile->query.cut.by_mark };
 
+	for (const struct column *column = table->appended; column && column->attribute; column++)
+		if (column_is_recorded(profile, column))
+			array_push(xml.appended, column);
 	xml_begin(writer, table->name);
 	table->each_line(profile, (struct sink){ put_line, &xml });
+	free(xml.appended.items);
 	xml_end(writer);
 }
 

@@ -52,10 +52,20 @@ static bool add_row(struct pass *pass, const struct row *row, uint32_t set, uint
 {
 	struct function_sets *sets = pass->sets;
 	uint32_t number = map_number(&pass->callers, map_pair(set, caller));
+	size_t meters = meter_count(pass->profile->trace);
 
 	if (!number || (number > sets->callers.count &&
 			!array_append(sets->callers, (struct set_caller){ set, caller })))
 		return false;
+	while (sets->caller_readings.count < sets->callers.count * meters)
+		if (!array_append(sets->caller_readings, 0))
+			return false;
+	for (uint32_t meter = 0; outermost && row->reading && meter < meters; meter++) {
+		uint64_t value = row_reading(pass->profile, row, meter, INCLUSIVE);
+
+		sets->readings[set * meters + meter] += value;
+		sets->caller_readings.items[(number - 1) * meters + meter] += value;
+	}
 	sets->of_set[set].has_run = true;
 	row_add(&sets->of_set[set].row, row, outermost);
 	row_add(&sets->callers.items[number - 1].row, row, outermost);
@@ -158,7 +168,8 @@ bool function_sets_init(struct function_sets *sets, const struct function_index 
 	bool ok;
 
 	*sets = (struct function_sets){ calloc(count + 1, sizeof(struct set_row)) };
-	ok = pass.open_until && sets->of_set;
+	sets->readings = calloc(count * meter_count(index->profile->trace) + 1, sizeof(uint64_t));
+	ok = pass.open_until && sets->of_set && sets->readings;
 	for (size_t set = 0; ok && set < count; set++)
 		sets->of_set[set].least_ns = UINT64_MAX;
 	ok = ok && take_tree(&pass) && take_counted_calls(&pass) && take_single_calls(&pass, count);
@@ -171,6 +182,8 @@ bool function_sets_init(struct function_sets *sets, const struct function_index 
 void function_sets_release(struct function_sets *sets)
 {
 	free(sets->of_set);
+	free(sets->readings);
+	free(sets->caller_readings.items);
 	free(sets->callers.items);
 	free(sets->bins.all.items);
 }

@@ -25,6 +25,10 @@ struct function_sets {
 	struct set_row *of_set;
 	ARRAY(struct set_caller) callers;
 	struct bins bins;
+	/* The inclusive meters of each set, and of each of callers. Each has a value for every
+	 * meter. */
+	uint64_t *readings;
+	ARRAY(uint64_t) caller_readings;
 };
 
 struct set_member {

@@ -80,6 +80,14 @@ static void add_member(struct group_row *row, struct member member, const struct
 	}
 }
 
+/* These are known only of a process's whole life, so a slice has none. */
+static void add_usage(struct group_row *row, const struct trace_process *process)
+{
+	row->cpu_ns += process->cpu_ns;
+	if (process->peak_bytes > row->peak_bytes)
+		row->peak_bytes = process->peak_bytes;
+}
+
 bool rows_build_groups(const struct profile *profile, struct group_table *table,
 		       const struct sums *sums, const struct rollup *rollup)
 {
@@ -98,6 +106,9 @@ bool rows_build_groups(const struct profile *profile, struct group_table *table,
 		}
 		add_member(row, member_at(profile->trace, table->kind, member->member),
 			   &member->totals);
+		if (table->kind == MEMBER_PROCESS && !cut_is_partial(&profile->query.cut) &&
+		    !profile->query.cut.by_mark)
+			add_usage(row, &profile->trace->processes.items[member->member]);
 	}
 	array_each(group, table->rows) {
 		uint32_t part =

@@ -129,9 +129,9 @@ static bool build_tables(struct profile *profile, struct sums *sums)
 {
 	map_release(&sums->forest.children);
 	rows_find_unknown(profile, sums);
-	array_each(call, sums->slowest)
-		if (!array_append(profile->slowest, *call))
-			return false;
+	if (!slow_calls_move(&profile->slowest, &sums->slowest) ||
+	    !slow_calls_move(&profile->captured, &sums->captured))
+		return false;
 	return (!profile->slice.phases.count || total_pieces(profile, sums)) &&
 	       build_groups(profile, &profile->threads, sums, larger_groups_of_threads(profile)) &&
 	       (!profile->query.owners_by_label ||
@@ -184,7 +184,8 @@ enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 	status = sum_trace(profile, &sums, progress, failure);
 	built = !status && group_owners(profile) && build_tables(profile, &sums);
 	sums_release(&sums);
-	if (!status && !(built && rows_build_flat(profile) && rows_build_sites(profile)))
+	if (!status && !(built && rows_build_flat(profile) && rows_build_sites(profile) &&
+			 rows_build_readings(profile)))
 		status = no_memory(&failure->error);
 	if (status) {
 		profile_free(profile);
@@ -227,7 +228,12 @@ void profile_free(struct profile *profile)
 	free(profile->tallies.all.items);
 	free(profile->addresses.all.items);
 	free(profile->lines.all.items);
-	free(profile->slowest.items);
+	slow_calls_release(&profile->slowest);
+	slow_calls_release(&profile->captured);
+	free(profile->measured.all.items);
+	free(profile->readings.items);
+	free(profile->meter_totals);
+	free(profile->parents);
 	free(profile->changes.tree.all.items);
 	free(profile->changes.functions.all.items);
 	free(profile->changes.modules.all.items);

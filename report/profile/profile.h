@@ -7,6 +7,7 @@
 
 #include "report/aggregate/sums.h"
 #include "report/trace/groups.h"
+#include "report/trace/meters.h"
 #include "report/trace/slice.h"
 
 enum { INCLUSIVE, EXCLUSIVE };
@@ -37,6 +38,8 @@ struct row {
 	uint32_t descendants; /* the rows that follow it and lie below it */
 	unsigned unknown;     /* of enum unknown */
 	bool is_partial;      /* in a trace: it has more calls than were seen */
+	uint32_t reading; /* its place among the profile's readings, from 1; 0 if all its meters are
+			     0 */
 	uint64_t calls, outermost_calls;
 	uint64_t time_ns[TIME_KINDS];
 	uint64_t overhead_ns[2], uncertainty_ns[2], samples[2]; /* INCLUSIVE and EXCLUSIVE */
@@ -95,6 +98,7 @@ struct group_row {
 	uint32_t first_member, members; /* rows */
 	uint64_t begin_ns, end_ns;
 	struct totals totals;
+	uint64_t cpu_ns, peak_bytes; /* of processes: the sum, and the largest; 0 if unknown */
 	struct spread spreads[SPREADS];
 };
 
@@ -121,6 +125,7 @@ struct pairs {
 struct changes {
 	const struct profile *before; /* NULL if nothing is compared */
 	struct pairs tree, functions, modules;
+	uint32_t counter; /* which of the trace's counters a table of changes shows, from 0 */
 };
 
 struct profile {
@@ -139,7 +144,15 @@ struct profile {
 	struct tallies tallies; /* of samples and counted calls; their nodes are rows of the tree */
 	struct sites addresses, lines;
 	unsigned unknown; /* in every row and total */
-	ARRAY(struct slow_call) slowest;
+	struct slow_calls slowest, captured;
+
+	/* Only if the trace knows a measure. */
+	struct tallies measured;  /* their nodes are rows of the tree */
+	ARRAY(uint64_t) readings; /* of rows of the tree, functions and modules: by meter, INCLUSIVE
+				     and EXCLUSIVE */
+	uint64_t *meter_totals;	  /* by piece, and then of all; each by meter */
+	uint32_t *parents;	  /* by row of the tree; NO_INDEX for a root */
+
 	struct faults faults; /* the trace's, and those met in the events */
 	struct changes changes;
 };
@@ -185,6 +198,27 @@ uint64_t row_percentile_ns(const struct profile *profile, const struct row *row,
 /* In hundredths of a percent of all time of that kind, to the nearest. */
 uint64_t row_share(const struct profile *profile, const struct row *row, enum time_kind kind);
 uint64_t share_of(uint64_t part, uint64_t whole);
+
+/* These take a meter that the trace knows. row may be NULL. */
+static inline uint64_t row_reading(const struct profile *profile, const struct row *row,
+				   uint32_t meter, int side)
+{
+	if (!row || !row->reading)
+		return 0;
+	return profile->readings
+		.items[2 * ((size_t)(row->reading - 1) * meter_count(profile->trace) + meter) +
+		       (size_t)side];
+}
+
+/* Of one piece under /bymark; otherwise, and for a piece of NO_INDEX, of the whole profile. */
+static inline uint64_t profile_reading(const struct profile *profile, uint32_t piece,
+				       uint32_t meter)
+{
+	size_t part =
+		profile->query.cut.by_mark && piece != NO_INDEX ? piece : profile->slice.pieces;
+
+	return profile->meter_totals[part * meter_count(profile->trace) + meter];
+}
 
 static inline uint64_t row_waiting_ns(const struct row *row)
 {

@@ -28,6 +28,10 @@ bool rows_build_groups(const struct profile *profile, struct group_table *table,
 /* sites.c. From the tallies: the addresses and the lines. */
 bool rows_build_sites(struct profile *profile);
 
+/* readings.c. From the tallies of measures: the meters of the tree, the functions and the modules.
+ */
+bool rows_build_readings(struct profile *profile);
+
 /* unknown.c. Before the rows are made: set profile->unknown. */
 void rows_find_unknown(struct profile *profile, const struct sums *sums);
 /* After they are: add the error of sampling to their uncertainty. */

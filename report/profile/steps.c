@@ -4,12 +4,13 @@
  */
 #include "report/profile/steps.h"
 
+#include "libvsp/escape_fields.h"
 #include "report/trace/chunks.h"
 #include "report/trace/marks.h"
 
 #include <stdlib.h>
 
-struct cursor {
+struct thread_cursor {
 	const struct profile *profile;
 	const struct trace_file *file;
 	uint32_t thread;
@@ -25,16 +26,18 @@ struct cursor {
 	uint64_t time_ns, edge_ns;
 	ARRAY(struct step) ready;
 	size_t taken;
-	bool failed; /* for lack of memory */
+	struct capture capture; /* of the steps that are ready, or of the next exit */
+	bool awaits_arguments;	/* the last step that is ready is an entry, and they may follow */
+	bool failed;		/* for lack of memory */
 };
 
-static bool is_shown(const struct cursor *cursor, uint32_t function)
+static bool is_shown(const struct thread_cursor *cursor, uint32_t function)
 {
 	return !cursor->profile->query.just_my_code ||
 	       !cursor->profile->trace->functions.items[function].is_foreign;
 }
 
-static void add_step(struct cursor *cursor, enum step_kind kind, uint32_t function)
+static void add_step(struct thread_cursor *cursor, enum step_kind kind, uint32_t function)
 {
 	bool opens = kind == STEP_ENTER || kind == STEP_RESUME;
 
@@ -47,24 +50,54 @@ static void add_step(struct cursor *cursor, enum step_kind kind, uint32_t functi
 	cursor->level -= !opens;
 }
 
-static void leave_all(struct cursor *cursor)
+static void leave_all(struct thread_cursor *cursor)
 {
+	cursor->awaits_arguments = false;
 	for (size_t i = cursor->stack.count; i--;)
 		add_step(cursor, STEP_LEAVE, cursor->stack.items[i]);
 }
 
-static void resume_all(struct cursor *cursor)
+static void resume_all(struct thread_cursor *cursor)
 {
 	cursor->piece = spans_piece_at(cursor->spans, cursor->time_ns, &cursor->edge_ns);
 	array_each(function, cursor->stack)
 		add_step(cursor, STEP_RESUME, *function);
 }
 
-static void take_event(struct cursor *cursor)
+static void take_values(struct thread_cursor *cursor, const struct vsp_event *event)
+{
+	struct escape escape;
+
+	escape_parse(&escape, event);
+	if (escape.kind == ESCAPE_RESULT ||
+	    (escape.kind == ESCAPE_ARGUMENTS && cursor->awaits_arguments))
+		cursor->failed |= !capture_take(&cursor->capture, &escape);
+	if (escape.kind == ESCAPE_ARGUMENTS && cursor->awaits_arguments) {
+		cursor->ready.items[cursor->ready.count - 1].arguments = cursor->capture.arguments;
+		cursor->awaits_arguments = false;
+	}
+}
+
+/* A frame has opened or closed, and the step for that is ready if it is shown. */
+static void attach_values(struct thread_cursor *cursor, uint32_t kind)
+{
+	if (cursor->ready.count && kind == VSP_EVENT_EXIT)
+		cursor->ready.items[cursor->ready.count - 1].result = cursor->capture.result;
+	else
+		capture_release(&cursor->capture);
+	cursor->awaits_arguments = cursor->ready.count && kind == VSP_EVENT_ENTER;
+}
+
+static void take_event(struct thread_cursor *cursor)
 {
 	const struct vsp_event *event = cursor->events;
 	uint64_t time_ns = event->time_ns + cursor->file->offset_ns;
 
+	if (cursor->awaits_arguments &&
+	    (event->kind <= VSP_EVENT_RESUME || cursor->edge_ns <= time_ns)) {
+		cursor->awaits_arguments = false;
+		return;
+	}
 	if (cursor->edge_ns <= time_ns) {
 		cursor->time_ns = cursor->edge_ns;
 		leave_all(cursor);
@@ -83,9 +116,15 @@ static void take_event(struct cursor *cursor)
 		add_step(cursor, (enum step_kind)event->kind,
 			 cursor->stack.items[--cursor->stack.count]);
 	}
+	if (!(cursor->profile->trace->recorded & RECORDS_CAPTURES))
+		return;
+	if (event->kind == VSP_EVENT_ESCAPE)
+		take_values(cursor, event);
+	else if (event->kind <= VSP_EVENT_RESUME)
+		attach_values(cursor, event->kind);
 }
 
-static bool find_chunk(struct cursor *cursor)
+static bool find_chunk(struct thread_cursor *cursor)
 {
 	while (cursor->chunk == cursor->needed_end && cursor->next_key < cursor->end) {
 		cursor->chunk = cursor->next_key;
@@ -96,7 +135,7 @@ static bool find_chunk(struct cursor *cursor)
 	return cursor->chunk < cursor->needed_end;
 }
 
-static enum vsp_status load_chunk(struct cursor *cursor, struct vsp_error *error)
+static enum vsp_status load_chunk(struct thread_cursor *cursor, struct vsp_error *error)
 {
 	const struct vsp_chunk *chunk = &cursor->profile->trace->chunks.items[cursor->chunk++];
 	bool in_step = cursor->loaded && chunk_follows(cursor->loaded, chunk) &&
@@ -126,12 +165,16 @@ static enum vsp_status load_chunk(struct cursor *cursor, struct vsp_error *error
 }
 
 /* Make at least one step ready. VSP_END if the thread has no more. */
-static enum vsp_status fill(struct cursor *cursor, struct vsp_error *error)
+static enum vsp_status fill(struct thread_cursor *cursor, struct vsp_error *error)
 {
 	enum vsp_status status = VSP_OK;
 
+	/* A result that came while an entry waited for its arguments is for the next exit. */
+	if (cursor->capture.result &&
+	    (!cursor->ready.count || cursor->ready.items->kind != STEP_ENTER))
+		capture_release(&cursor->capture);
 	cursor->ready.count = cursor->taken = 0;
-	while (!status && !cursor->ready.count && !cursor->failed) {
+	while (!status && (!cursor->ready.count || cursor->awaits_arguments) && !cursor->failed) {
 		if (cursor->count) {
 			take_event(cursor);
 			continue;
@@ -155,36 +198,37 @@ static enum vsp_status fill(struct cursor *cursor, struct vsp_error *error)
 	return cursor->failed ? no_memory(error) : status;
 }
 
-static void cursor_release(struct cursor *cursor)
+static void cursor_release(struct thread_cursor *cursor)
 {
 	chunk_reader_close(&cursor->reader);
 	array_release(cursor->stack);
 	array_release(cursor->ready);
+	capture_release(&cursor->capture);
 }
 
 struct merger {
 	const struct profile *profile;
-	ARRAY(struct cursor) cursors;
-	ARRAY(struct cursor *) heap;
+	ARRAY(struct thread_cursor) cursors;
+	ARRAY(struct thread_cursor *) heap;
 	size_t next_mark;
 	bool (*visit)(void *context, const struct step *step);
 	void *context;
 };
 
 /* A cursor that has not begun stands at the start of its first chunk. */
-static uint64_t next_ns(const struct cursor *cursor)
+static uint64_t next_ns(const struct thread_cursor *cursor)
 {
 	return cursor->ready.count ? cursor->ready.items[cursor->taken].time_ns : cursor->time_ns;
 }
 
-static bool is_before(const struct cursor *a, const struct cursor *b)
+static bool is_before(const struct thread_cursor *a, const struct thread_cursor *b)
 {
 	return next_ns(a) != next_ns(b) ? next_ns(a) < next_ns(b) : a->thread < b->thread;
 }
 
 static void sift_down(struct merger *merger, size_t at)
 {
-	struct cursor **heap = merger->heap.items, *moved = heap[at];
+	struct thread_cursor **heap = merger->heap.items, *moved = heap[at];
 
 	for (size_t child; (child = 2 * at + 1) < merger->heap.count; at = child) {
 		child += child + 1 < merger->heap.count && is_before(heap[child + 1], heap[child]);
@@ -202,12 +246,14 @@ static bool make_cursors(struct merger *merger)
 
 	for (size_t first = 0, end = 0; first < trace->chunks.count; first = end) {
 		uint32_t thread = trace->chunks.items[first].thread;
-		struct cursor cursor = { profile,
-					 &trace->files.items[trace->threads.items[thread].file],
-					 thread,
-					 slice_spans_of_thread(&profile->slice, trace, thread),
-					 .next_key = first,
-					 .piece = NO_INDEX };
+		struct thread_cursor cursor = {
+			profile,
+			&trace->files.items[trace->threads.items[thread].file],
+			thread,
+			slice_spans_of_thread(&profile->slice, trace, thread),
+			.next_key = first,
+			.piece = NO_INDEX
+		};
 
 		while (end < trace->chunks.count && trace->chunks.items[end].thread == thread)
 			end++;
@@ -264,7 +310,7 @@ enum vsp_status steps_each(const struct profile *profile,
 
 	failure->file = NO_INDEX;
 	while (!status && goes_on && merger.heap.count) {
-		struct cursor *cursor = merger.heap.items[0];
+		struct thread_cursor *cursor = merger.heap.items[0];
 
 		if (cursor->ready.count)
 			goes_on = visit_marks_until(&merger, next_ns(cursor)) &&

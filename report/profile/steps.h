@@ -22,6 +22,8 @@ struct step {
 	uint32_t function, level; /* the outermost is at level 1 */
 	uint32_t piece;
 	const struct trace_mark *mark;
+	const char *arguments; /* of an entry, or NULL; valid during the visit */
+	const char *result;    /* of an exit, likewise */
 };
 
 /*

@@ -92,7 +92,8 @@ struct layout {
 
 static bool has_tallies(const struct rollup *rollup, size_t node)
 {
-	return rollup->extras && (rollup->extras[node].samples || rollup->extras[node].has_counts);
+	return rollup->extras && (rollup->extras[node].samples || rollup->extras[node].has_counts ||
+				  rollup->extras[node].has_measures);
 }
 
 static void measure(struct layout *layout)
@@ -183,9 +184,11 @@ static void lay_out(struct layout *layout, uint32_t *section_of_part)
 
 static bool place_tallies(const struct layout *layout)
 {
-	struct tallies *placed = &layout->profile->tallies;
+	struct profile *profile = layout->profile;
 
 	array_each(tally, layout->rollup->forest->tallies.all) {
+		struct tallies *placed =
+			tally->kind == ESCAPE_MEASURES ? &profile->measured : &profile->tallies;
 		struct tally moved = *tally;
 
 		moved.node = layout->positions[tally->node];
@@ -193,7 +196,8 @@ static bool place_tallies(const struct layout *layout)
 		    !array_append(placed->all, moved))
 			return false;
 	}
-	tallies_tidy(placed);
+	tallies_tidy(&profile->tallies);
+	tallies_tidy(&profile->measured);
 	return true;
 }
 

@@ -179,6 +179,10 @@ static struct cell group_cell(const struct line *line, enum quantity quantity, i
 	case QUANTITY_GROUP_READY:
 		return (struct cell){ unknown & UNKNOWN_READY ? CELL_NONE : CELL_TIME,
 				      row->totals.ready_ns };
+	case QUANTITY_GROUP_CPU:
+		return (struct cell){ row->cpu_ns ? CELL_TIME : CELL_NONE, row->cpu_ns };
+	case QUANTITY_GROUP_PEAK:
+		return (struct cell){ row->peak_bytes ? CELL_BYTES : CELL_NONE, row->peak_bytes };
 	case QUANTITY_UNIQUE_ID:
 		return (struct cell){ CELL_NUMBER, (uint64_t)group->first + 1 };
 	case QUANTITY_ID:
@@ -241,6 +245,8 @@ static struct cell mark_cell(const struct trace_mark *mark, enum quantity quanti
 static struct cell own_cell(const struct line *line, enum quantity quantity, int kind)
 {
 	switch (quantity) {
+	case QUANTITY_ARGUMENTS:
+	case QUANTITY_RESULT:
 	case QUANTITY_TEXT:
 		return text(line->texts[kind]);
 	case QUANTITY_LEVEL:
@@ -255,6 +261,23 @@ static struct cell own_cell(const struct line *line, enum quantity quantity, int
 		return text(line->thread.label ? line->thread.label : "");
 	case QUANTITY_TID:
 		return (struct cell){ CELL_NUMBER, line->thread.id };
+	case QUANTITY_CALL_PATH:
+		return own_text(row_path(line->profile, line->row, ";"));
+	case QUANTITY_COUNT:
+		return (struct cell){ CELL_COUNT, line->count };
+	case QUANTITY_DURATION:
+		return (struct cell){ CELL_TIME, line->durations_ns[kind] };
+	case QUANTITY_SUBJECT_NAME:
+		return text(line->subject->name);
+	case QUANTITY_SUBJECT_KIND:
+		return text(subject_kind(line->subject));
+	case QUANTITY_SUBJECT_FILE:
+		return text(line->subject->file);
+	case QUANTITY_SUBJECT_LINE:
+		return (struct cell){ CELL_NUMBER, line->subject->line };
+	case QUANTITY_COUNTER_NAME:
+		return text(meter_word((line->compared ? line->compared : line->profile)->trace,
+				       METER_COUNTERS + line->counter));
 	default:
 		return own_text(phase_name(&line->profile->slice.phases.items[line->piece], "->"));
 	}
@@ -267,6 +290,8 @@ struct cell line_cell(const struct line *line, const struct column *column)
 	if (quantity <= QUANTITY_CALLS)
 		return column->side || !line->row ? compared_cell(line, column) :
 						    row_cell(line, quantity, column->kind);
+	if (quantity <= QUANTITY_METER_SHARE)
+		return meter_cell(line, column);
 	if (quantity <= QUANTITY_MODULE_PATH)
 		return function_cell(line, quantity);
 	if (quantity <= QUANTITY_MEMBER_MOST)
@@ -326,6 +351,7 @@ struct line line_of_pair(const struct profile *profile, const struct rows *rows,
 	line.row = pair->now;
 	line.before = pair->before;
 	line.unknown = pair->unknown;
+	line.compared = profile;
 	return line;
 }
 

@@ -2,6 +2,7 @@
 #ifndef REPORT_TABLE_COLUMNS_H
 #define REPORT_TABLE_COLUMNS_H
 
+#include "common/units.h"
 #include "report/profile/steps.h"
 
 enum quantity {
@@ -19,6 +20,10 @@ enum quantity {
 	QUANTITY_SAMPLES,
 	QUANTITY_SAMPLE_SHARE,
 	QUANTITY_CALLS,
+
+	/* Of a row's meters. A column's kind is a METER_KIND. */
+	QUANTITY_METER,
+	QUANTITY_METER_SHARE,
 
 	QUANTITY_FUNCTION_NAME,
 	QUANTITY_PARTIAL,
@@ -41,6 +46,8 @@ enum quantity {
 	QUANTITY_GROUP_TOTAL,
 	QUANTITY_GROUP_SAMPLES,
 	QUANTITY_GROUP_READY,
+	QUANTITY_GROUP_CPU,
+	QUANTITY_GROUP_PEAK,
 	QUANTITY_MEMBER_LEAST,
 	QUANTITY_MEMBER_MEAN,
 	QUANTITY_MEMBER_MOST,
@@ -65,6 +72,16 @@ enum quantity {
 	QUANTITY_PID,
 	QUANTITY_THREAD_NAME,
 	QUANTITY_TID,
+	QUANTITY_CALL_PATH,
+	QUANTITY_COUNT,
+	QUANTITY_DURATION, /* a column's kind says which */
+	QUANTITY_SUBJECT_NAME,
+	QUANTITY_SUBJECT_KIND,
+	QUANTITY_SUBJECT_FILE,
+	QUANTITY_SUBJECT_LINE,
+	QUANTITY_COUNTER_NAME,
+	QUANTITY_ARGUMENTS,
+	QUANTITY_RESULT,
 	QUANTITY_SLICE,
 };
 
@@ -72,6 +89,9 @@ static inline bool quantity_is_wait(enum quantity quantity)
 {
 	return quantity >= QUANTITY_WAITING && quantity <= QUANTITY_READY;
 }
+
+/* side is INCLUSIVE or EXCLUSIVE. */
+#define METER_KIND(meter, side) (2 * (int)(meter) + (side))
 
 /* In a comparison, of a row's times and calls. */
 enum side { SIDE_NOW, SIDE_BEFORE, SIDE_CHANGE };
@@ -90,7 +110,11 @@ struct line {
 	const struct rows *rows;
 	const struct row *row, *before; /* in a comparison, one of them may be NULL */
 	const struct trace_function *function;
-	unsigned unknown; /* in a comparison, on either side */
+	unsigned unknown;		/* in a comparison, on either side */
+	const struct profile *compared; /* the later profile of a pair, which knows the earlier */
+	uint32_t counter; /* what a column of the first counter shows instead, from 0 */
+	const struct trace_subject *subject;
+	uint64_t count, durations_ns[2];
 	const struct site *site;
 	const struct group_table *groups;
 	const struct group_row *group;
@@ -109,6 +133,7 @@ enum cell_type {
 	CELL_SIGNED,
 	CELL_COUNT,
 	CELL_TIME,
+	CELL_BYTES,
 	CELL_SHARE, /* in hundredths of a percent */
 	CELL_ADDRESS,
 };
@@ -122,6 +147,9 @@ struct cell {
 };
 
 struct cell line_cell(const struct line *line, const struct column *column);
+
+/* Whether the recordings have what an appended column shows. If not, the column is left out. */
+bool column_is_recorded(const struct profile *profile, const struct column *column);
 
 /* The bit of enum unknown that would hide a quantity of a row. */
 unsigned quantity_unknown(enum quantity quantity);
@@ -149,6 +177,24 @@ size_t cell_print(char out[CELL_MAX_BYTES], struct cell cell);
 
 /* As options and XML spell a grouping and a mark scope. Each list ends in NULL. */
 extern const char *const grouping_words[];
+
+/* meter_cells.c. For QUANTITY_METER and QUANTITY_METER_SHARE. */
+struct cell meter_cell(const struct line *line, const struct column *column);
+
+/* A meter's value in its unit, for people to read. */
+struct figure meter_figure(uint32_t meter, uint64_t value);
+
+/* "mutex", "counter" and so on. */
+const char *subject_kind(const struct trace_subject *subject);
+
+/* What stands for the function of a measure that had no frame. */
+#define NO_FUNCTION_NAME "[no recorded function]"
+
+/*
+ * The frames down to a row of the tree, in a profile that has measures: any thread group, and the
+ * functions. The caller frees it.
+ */
+char *row_path(const struct profile *profile, const struct row *row, const char *separator);
 
 /* What follows the name of an inlined frame. */
 #define INLINED_NOTE " (inlined)"

@@ -1,4 +1,5 @@
 /* Words the reason for which a figure is unknown. */
+#include "common/program.h"
 #include "report/table/warnings.h"
 
 static const char *describe_unknown_calls(const struct trace *trace,
@@ -30,4 +31,34 @@ const char *describe_unknown(const struct trace *trace, const struct trace_funct
 	return trace->mode == RECORDED_COUNT ?
 		       "/mode:count does not time single calls; /mode:trace does" :
 		       "/mode:sample does not time single calls; /mode:trace does";
+}
+
+const char *describe_unrecorded(const struct trace *trace, unsigned needs)
+{
+	bool is_one = trace->files.count == 1;
+
+	if (needs & RECORDS_ALLOCS)
+		return is_one ? "allocations were not recorded; record with vsperf /allocs" :
+				"not every file has allocations; record each with vsperf /allocs";
+	if (needs & RECORDS_LOCKS)
+		return is_one ? "locks were not recorded; record with vsperf /locks" :
+				"not every file has locks; record each with vsperf /locks";
+	if (needs & RECORDS_COUNTERS)
+		return is_one ?
+			       "no counter was recorded; record with vsperf /counter:name" :
+			       "no counter is in every file; record each with vsperf /counter:name";
+	return "no arguments or results were recorded; record with vsperf /capture:FuncSpec";
+}
+
+char *describe_missing_counter(const struct trace *trace, const char *name)
+{
+	char *text;
+	FILE *out = must_open_text(&text);
+
+	fprintf(out, "the counter %s was not recorded", name);
+	for (size_t i = 0; i < trace->counters.count; i++)
+		fprintf(out, ", %s%s", i ? "" : "only ", trace->counters.items[i]);
+	fprintf(out, "; record with vsperf /counter:%s", name);
+	must_succeed(!fclose(out));
+	return text;
 }

@@ -57,12 +57,46 @@
 	SAMPLE_SHARE("Inclusive", "Incl", INCLUSIVE), SAMPLE_SHARE("Exclusive", "Excl", EXCLUSIVE), \
 	COLUMN("Ready Exclusive Time", "ExclusiveReadyTime", READY)
 
+#define EACH_ALLOCATION_METER(X) \
+	X("Allocations", "Allocations", METER_ALLOCATIONS), \
+	X("Allocated Bytes", "AllocatedBytes", METER_BYTES), \
+	X("Peak Blocks", "PeakBlocks", METER_PEAK_BLOCKS), \
+	X("Peak Bytes", "PeakBytes", METER_PEAK_BYTES), \
+	X("Leaked Blocks", "LeakedBlocks", METER_LEAKED_BLOCKS), \
+	X("Leaked Bytes", "LeakedBytes", METER_LEAKED_BYTES)
+#define EACH_METER(X) \
+	EACH_ALLOCATION_METER(X), \
+	X("Lock Waits", "LockWaits", METER_LOCK_WAITS), \
+	X("Lock Wait Time", "LockWaitTime", METER_LOCK_WAIT_NS), \
+	X("Lock Holds", "LockHolds", METER_HOLDS), \
+	X("Lock Held Time", "LockHeldTime", METER_HELD_NS), \
+	X("Idle Waits", "IdleWaits", METER_IDLE_WAITS), \
+	X("Idle Wait Time", "IdleWaitTime", METER_IDLE_NS)
+#define OWN_METER(heading, attribute, meter) \
+	{ heading, attribute, QUANTITY_METER, METER_KIND(meter, EXCLUSIVE) }
+#define METER(heading, attribute, meter) \
+	{ "Inclusive " heading, "Inclusive" attribute, QUANTITY_METER, METER_KIND(meter, INCLUSIVE) }, \
+	OWN_METER("Exclusive " heading, "Exclusive" attribute, meter)
+#define CAPTURED \
+	{ "Arguments", "Arguments", QUANTITY_ARGUMENTS, 1 }, { "Result", "Result", QUANTITY_RESULT, 2 }
+
 static const struct column appended_columns[] = { SAMPLED, { 0 } };
-static const struct column appended_function_columns[] = { SAMPLED, COLUMN("Aliases", "Aliases", ALIASES), { 0 } };
-static const struct column appended_tree_columns[] = { SAMPLED, COLUMN("Inlined", "Inlined", INLINED), { 0 } };
+static const struct column appended_module_columns[] = { SAMPLED, EACH_METER(METER), { 0 } };
+static const struct column appended_function_columns[] = {
+	SAMPLED, COLUMN("Aliases", "Aliases", ALIASES), EACH_METER(METER), { 0 }
+};
+static const struct column appended_tree_columns[] = {
+	SAMPLED, COLUMN("Inlined", "Inlined", INLINED), EACH_METER(METER), { 0 }
+};
 static const struct column appended_group_columns[] = {
 	COLUMN("Samples", "Samples", GROUP_SAMPLES), COLUMN("Ready Time", "ReadyTime", GROUP_READY), { 0 }
 };
+
+static const struct column appended_process_columns[] = {
+	COLUMN("Samples", "Samples", GROUP_SAMPLES), COLUMN("Ready Time", "ReadyTime", GROUP_READY),
+	COLUMN("CPU Time", "CpuTime", GROUP_CPU), COLUMN("Peak Memory", "PeakMemory", GROUP_PEAK), { 0 }
+};
+static const struct column appended_call_trace_columns[] = { CAPTURED, { 0 } };
 
 #define SITE \
 	COLUMN("Exclusive Samples", "ExclSamples", SITE_SAMPLES), \
@@ -166,6 +200,45 @@ static const struct column tree_diff_columns[] = {
 	COLUMN("Level", "Level", LEVEL), NAME, CHANGE, MODULE_NAME, PROCESS_NAME, PARTIAL, { 0 }
 };
 
+#define COMPARED_METER(heading, attribute, meter) \
+	COMPARED("Inclusive " heading, "Inclusive" attribute, QUANTITY_METER, METER_KIND(meter, INCLUSIVE)), \
+	COMPARED("Exclusive " heading, "Exclusive" attribute, QUANTITY_METER, METER_KIND(meter, EXCLUSIVE))
+#define COUNTER_NAME COLUMN("Counter Name", "CounterName", COUNTER_NAME)
+#define CALL_PATH COLUMN("Call Path", "CallPath", CALL_PATH)
+
+static const struct column appended_diff_columns[] = {
+	EACH_METER(COMPARED_METER), COUNTER_NAME, COMPARED_METER("Events", "Events", METER_COUNTERS), { 0 }
+};
+
+static const struct column lock_columns[] = {
+	COLUMN("Lock Name", "LockName", SUBJECT_NAME), COLUMN("Lock Kind", "LockKind", SUBJECT_KIND),
+	TEXT("Type", "Type", 0), COLUMN("Count", "Count", COUNT), COLUMN("Wait Time", "WaitTime", DURATION),
+	NAME, CALL_PATH, COLUMN("Lock Source File", "LockSourceFile", SUBJECT_FILE),
+	COLUMN("Lock Line Number", "LockLineNumber", SUBJECT_LINE), SOURCE, ADDRESS, MODULE, PROCESS,
+	{ 0 }
+};
+
+static const struct column allocation_columns[] = {
+	NAME, CALL_PATH, EACH_ALLOCATION_METER(OWN_METER), SOURCE, ADDRESS, MODULE, PROCESS, { 0 }
+};
+
+static const struct column counter_columns[] = {
+	COUNTER_NAME, NAME, METER("Events", "Events", METER_COUNTERS),
+	{ "Inclusive Events %", "InclusiveEventsPercent", QUANTITY_METER_SHARE, METER_KIND(METER_COUNTERS, INCLUSIVE) },
+	{ "Exclusive Events %", "ExclusiveEventsPercent", QUANTITY_METER_SHARE, METER_KIND(METER_COUNTERS, EXCLUSIVE) },
+	COLUMN("Number of Calls", "NumCalls", CALLS), SOURCE, ADDRESS, MODULE, PROCESS,
+	{ 0 }
+};
+
+static const struct column capture_columns[] = {
+	NAME, CAPTURED, COLUMN("Timestamp", "Timestamp", TIMESTAMP),
+	{ "Elapsed Time", "ElapsedTime", QUANTITY_DURATION, 0 },
+	{ "Application Time", "ApplicationTime", QUANTITY_DURATION, 1 },
+	MODULE_NAME, ADDRESS, PROCESS,
+	COLUMN("Thread Name", "ThreadName", THREAD_NAME), COLUMN("Thread ID", "TID", TID),
+	{ 0 }
+};
+
 const struct column slice_column = COLUMN("Slice", "Slice", SLICE);
 /* clang-format on */
 
@@ -239,6 +312,7 @@ static void each_pair(const struct profile *profile, const struct rows *rows,
 	array_each(pair, pairs->all) {
 		struct line line = line_of_pair(profile, rows, pair);
 
+		line.counter = profile->changes.counter;
 		line.texts[0] = !pair->before ? "New" : !pair->now ? "Vanished" : "Both";
 		if (!sink.take(sink.context, &line))
 			return;
@@ -318,6 +392,8 @@ static bool take_step(void *context, const struct step *step)
 
 	line.profile = tracing->profile;
 	line.texts[0] = types[step->kind];
+	line.texts[1] = step->arguments;
+	line.texts[2] = step->result;
 	line.function = step->mark ? NULL : &trace->functions.items[step->function];
 	line.mark = step->mark;
 	line.time_ns = step->time_ns;
@@ -342,17 +418,28 @@ const struct table tables[TABLES] = {
 	{ "callercallee", "CallerCalleeSummary", "CallerCallee", caller_callee_columns, each_link,
 	  true, appended_columns },
 	{ "module", "ModuleSummary", "Module", module_columns, each_module, true,
-	  appended_columns },
+	  appended_module_columns },
 	{ "process", "ProcessSummary", "Process", group_columns, each_process, true,
-	  appended_group_columns },
+	  appended_process_columns },
 	{ "thread", "ThreadSummary", "Thread", group_columns, each_thread, true,
 	  appended_group_columns },
 	{ "mark", "MarksSummary", "Mark", mark_columns, each_mark, false },
 	{ "header", "HeaderSummary", "Header", header_columns, header_each_line, false },
 	{ "line", "LineSummary", "Line", line_columns, each_source_line, true },
 	{ "ip", "IPSummary", "IP", address_columns, each_address, true },
-	{ "calltrace", "CallTrace", "Event", call_trace_columns, each_step, true },
-	{ "diff", "Diff", "Change", diff_columns, each_change, true },
-	{ "diff", "Diff", "Change", module_diff_columns, each_module_change, true },
-	{ "diff", "Diff", "Change", tree_diff_columns, each_node_change, true },
+	{ "lock", "LockSummary", "Lock", lock_columns, locks_each_line, true,
+	  .needs = RECORDS_LOCKS },
+	{ "allocation", "AllocationSummary", "Allocation", allocation_columns,
+	  allocations_each_line, true, .needs = RECORDS_ALLOCS },
+	{ "counter", "CounterSummary", "Counter", counter_columns, counters_each_line, true,
+	  .needs = RECORDS_COUNTERS },
+	{ "capture", "CaptureSummary", "Capture", capture_columns, captures_each_line, true,
+	  .needs = RECORDS_CAPTURES },
+	{ "calltrace", "CallTrace", "Event", call_trace_columns, each_step, true,
+	  appended_call_trace_columns },
+	{ "diff", "Diff", "Change", diff_columns, each_change, true, appended_diff_columns },
+	{ "diff", "Diff", "Change", module_diff_columns, each_module_change, true,
+	  appended_diff_columns },
+	{ "diff", "Diff", "Change", tree_diff_columns, each_node_change, true,
+	  appended_diff_columns },
 };

@@ -16,8 +16,10 @@ struct table {
 	const char *element; /* of a line */
 	const struct column *columns;
 	void (*each_line)(const struct profile *profile, struct sink sink);
-	bool is_sliced;		       /* /bymark adds slice_column */
-	const struct column *appended; /* columns that follow that one, or NULL */
+	bool is_sliced; /* /bymark adds slice_column */
+	const struct column
+		*appended; /* columns that follow that one, each if it is recorded; or NULL */
+	unsigned needs;	   /* the bit of enum recorded without which it is empty, or 0 */
 };
 
 enum {
@@ -31,6 +33,10 @@ enum {
 	TABLE_HEADER,
 	TABLE_LINE, /* these two are of samples */
 	TABLE_ADDRESS,
+	TABLE_LOCK, /* these four are of what a recording is asked for */
+	TABLE_ALLOCATION,
+	TABLE_COUNTER,
+	TABLE_CAPTURE,
 	SUMMARY_TABLES,
 	TABLE_CALL_TRACE = SUMMARY_TABLES,
 	TABLE_DIFF, /* these three are of a profile that has been compared */
@@ -42,14 +48,24 @@ enum {
 extern const struct table tables[TABLES];
 extern const struct column slice_column, ide_call_tree_columns[];
 
-/* A bit for each table that /summary:all stands for. */
+/* A bit for each table that /summary:all stands for. None of them has a line for each call. */
 static inline unsigned tables_of_summary(const struct trace *trace)
 {
-	return (1U << (trace->has_samples ? SUMMARY_TABLES : TABLE_LINE)) - 1;
+	unsigned chosen = (1U << (trace->has_samples ? TABLE_LOCK : TABLE_LINE)) - 1;
+
+	for (int i = TABLE_LOCK; i < TABLE_CAPTURE; i++)
+		chosen |= trace->recorded & tables[i].needs ? 1U << i : 0;
+	return chosen;
 }
 
 /* header.c: a name, a value and a file on each line. */
 void header_each_line(const struct profile *profile, struct sink sink);
+
+/* measure_lines.c */
+void locks_each_line(const struct profile *profile, struct sink sink);
+void allocations_each_line(const struct profile *profile, struct sink sink);
+void counters_each_line(const struct profile *profile, struct sink sink);
+void captures_each_line(const struct profile *profile, struct sink sink);
 
 /* With the thread's own process and thread, not their groups. thread may be NO_INDEX. */
 struct line line_of_thread(const struct trace *trace, uint32_t thread);

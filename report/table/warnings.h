@@ -32,4 +32,10 @@ char *describe_missing(const struct trace *trace, const struct query *query);
 const char *describe_unknown(const struct trace *trace, const struct trace_function *function,
 			     unsigned unknown);
 
+/* Why a bit of enum recorded is not set, and how to record that. */
+const char *describe_unrecorded(const struct trace *trace, unsigned needs);
+
+/* The same for a counter of some name, with those that there are. The caller frees it. */
+char *describe_missing_counter(const struct trace *trace, const char *name);
+
 #endif

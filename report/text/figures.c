@@ -104,7 +104,8 @@ static uint64_t uncertainty_of(const struct line *line, const struct column *col
 
 	if (column->quantity == QUANTITY_TIME)
 		return sum_uncertainty_ns(row, column->kind);
-	if (!row || quantity_is_wait(column->quantity) || !row->outermost_calls)
+	if (!row || column->quantity == QUANTITY_METER || quantity_is_wait(column->quantity) ||
+	    !row->outermost_calls)
 		return 0;
 	return row->time_ns[ELAPSED_INCLUSIVE] < row->uncertainty_ns[INCLUSIVE] ? UINT64_MAX : 0;
 }
@@ -117,6 +118,11 @@ static void put_change(struct page *page, const struct line *line, const struct 
 	enum style style = change > 0 ? STYLE_WARNING : STYLE_BUSY;
 	bool is_count = column->quantity == QUANTITY_CALLS;
 
+	if (column->quantity == QUANTITY_METER) {
+		put_marked(page, style, width, change < 0 ? "-" : "+",
+			   meter_figure((uint32_t)column->kind / 2, size));
+		return;
+	}
 	if (!is_count && size < sum_uncertainty_ns(line->row, column->kind) +
 					 sum_uncertainty_ns(line->before, column->kind))
 		style = STYLE_PLAIN;
@@ -145,6 +151,8 @@ void figure_put(struct page *page, const struct line *line, const struct column 
 		put_zero(page, width);
 	else if (cell.type == CELL_SIGNED)
 		put_change(page, line, column, width, (int64_t)cell.value);
+	else if (cell.type == CELL_BYTES)
+		page_right(page, STYLE_PLAIN, width, figure_bytes(cell.value).text);
 	else if (cell.type == CELL_SHARE)
 		page_right(page, STYLE_PLAIN, width, figure_share(cell.value).text);
 	else
@@ -176,7 +184,10 @@ void figures_put(const struct figures *figures, struct page *page, const struct 
 			figure_put(page, line, &shown->column, shown->width);
 		if (shown->bar_width) {
 			page_skip(page, 1);
-			page_bar(page, style_of_bar(line->row, shown->column.kind),
+			page_bar(page,
+				 shown->column.quantity == QUANTITY_METER_SHARE ?
+					 STYLE_BUSY :
+					 style_of_bar(line->row, shown->column.kind),
 				 shown->bar_width, line_cell(line, &shown->column).value);
 		}
 	}

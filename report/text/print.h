@@ -9,7 +9,8 @@ struct print_options {
 	uint64_t top, depth;	    /* 0 for each table's own default */
 	uint64_t threshold;	    /* in hundredths of a percent of all elapsed time */
 	bool has_threshold;
-	const bool *matches; /* by function, for print_callers and print_annotated */
+	const bool *matches; /* by function, for print_callers, print_annotated and print_captured;
+				that may have NULL */
 	/* For print_slowest: the command that names a time line's files again. */
 	char *(*command)(uint32_t timeline);
 };
@@ -27,6 +28,8 @@ void print_callers(struct page *page, const struct profile *profile,
 /* view_lists.c */
 void print_slowest(struct page *page, const struct profile *profile,
 		   const struct print_options *options);
+void print_captured(struct page *page, const struct profile *profile,
+		    const struct print_options *options);
 void print_groups(struct page *page, const struct profile *profile,
 		  const struct print_options *options);
 void print_marks(struct page *page, const struct trace *trace);
@@ -38,6 +41,34 @@ void print_marks(struct page *page, const struct trace *trace);
 void print_changes(struct page *page, const struct profile *profile, const struct rows *rows,
 		   const struct pairs *pairs, int figure, const struct print_options *options);
 extern const char *const figure_words[];
+
+/* print_locks.c. The trace must know what this and the next two print. */
+void print_locks(struct page *page, const struct profile *profile,
+		 const struct print_options *options);
+
+/* print_meters.c */
+void print_allocations(struct page *page, const struct profile *profile,
+		       const struct print_options *options);
+void print_counter(struct page *page, const struct profile *profile, uint32_t meter,
+		   const struct print_options *options);
+
+/* paths.c. The call path of a row of the tree, with as many of its innermost frames as fit. */
+void print_path(struct page *page, const struct profile *profile, const struct row *row,
+		size_t width);
+
+/* The same as text, which the caller frees. */
+char *path_fitted(const struct page *page, const struct profile *profile, const struct row *row,
+		  size_t width);
+
+/* "12 more; see /top:N", if there are any. */
+void print_rest(struct page *page, const char *lead, uint64_t count, uint64_t shown);
+
+/* print_processes.c */
+void print_processes(struct page *page, const struct profile *profile,
+		     const struct print_options *options);
+
+/* For the summary: the folded tree, and the longest chain. */
+void print_process_digest(struct page *page, const struct profile *profile);
 
 /* print_source.c */
 void print_lines(struct page *page, const struct profile *profile,

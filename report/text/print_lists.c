@@ -49,6 +49,16 @@ static void put_who(struct page *page, const struct line *line)
 	put_member(page, line->thread);
 }
 
+static void put_values(struct page *page, const char *lead, const char *values)
+{
+	if (!values)
+		return;
+	page_skip(page, GAP + GAP + GAP);
+	page_left(page, STYLE_FAINT, 0, lead);
+	page_left(page, STYLE_STRONG, 0, values);
+	page_end_line(page);
+}
+
 /* A window is half-open, so it ends just after the call does. A command is never cut. */
 static void put_slow_call(struct page *page, const struct trace *trace,
 			  const struct slow_call *call, const struct print_options *options)
@@ -70,6 +80,8 @@ static void put_slow_call(struct page *page, const struct trace *trace,
 	page_function(page, STYLE_PLAIN, page->width - GAP - GAP,
 		      trace->functions.items[call->function].name);
 	page_end_line(page);
+	put_values(page, "with     ", call->capture.arguments);
+	put_values(page, "returned ", call->capture.result);
 	page_skip(page, GAP + GAP);
 	page_left(page, STYLE_FAINT, 0, whole);
 	page_end_line(page);
@@ -77,20 +89,46 @@ static void put_slow_call(struct page *page, const struct trace *trace,
 	free(command);
 }
 
-void print_slowest(struct page *page, const struct profile *profile,
-		   const struct print_options *options)
+static void put_call_headings(struct page *page)
 {
-	if (!profile->slowest.count) {
-		page_paragraph(page, STYLE_PLAIN, "",
-			       "No such call both began and ended in this part of the trace.");
-		return;
-	}
 	page_right(page, STYLE_FAINT, TIME_WIDTH, "took");
 	page_right(page, STYLE_FAINT, TIME_WIDTH, "on CPU");
 	page_right(page, STYLE_FAINT, START_WIDTH, "start, ms");
 	put_who_headings(page);
 	page_end_line(page);
-	array_each(call, profile->slowest)
+}
+
+void print_captured(struct page *page, const struct profile *profile,
+		    const struct print_options *options)
+{
+	uint64_t top = options->top ? options->top : SLOWEST_CALLS, count = 0;
+
+	array_each(call, profile->captured.all) {
+		if (options->matches && !options->matches[call->function])
+			continue;
+		if (!count)
+			put_call_headings(page);
+		if (count++ < top)
+			put_slow_call(page, profile->trace, call, options);
+	}
+	if (!count)
+		page_paragraph(page, STYLE_PLAIN, "",
+			       "No captured call both began and ended in this part of the trace.");
+	else if (count > top)
+		page_paragraph(page, STYLE_FAINT, "",
+			       "There are more; see /top:N, or /summary:capture for all.");
+}
+
+void print_slowest(struct page *page, const struct profile *profile,
+		   const struct print_options *options)
+{
+	if (!profile->slowest.all.count) {
+		page_paragraph(page, STYLE_PLAIN, "",
+			       "No such call both began and ended in this part of the trace.");
+		return;
+	}
+	put_call_headings(page);
+	array_each(call, profile->slowest.all)
 		put_slow_call(page, profile->trace, call, options);
 }
 

@@ -5,8 +5,10 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "libvsp/properties.h"
+#include "report/profile/process_tree.h"
 #include "report/table/notes.h"
 #include "report/table/warnings.h"
+#include "report/text/print.h"
 #include "report/text/summary_hints.h"
 #include "report/text/summary_tables.h"
 #include "report/trace/snapshot.h"
@@ -221,6 +223,32 @@ static void put_times(struct page *page, const struct profile *profile)
 	line_print(&line, page, "  Time     ");
 }
 
+/* A process's CPU time is known only for its whole life, and for all of its threads. */
+static bool shows_process_tree(const struct profile *profile)
+{
+	return trace_has_process_tree(profile->trace) && !cut_is_partial(&profile->query.cut) &&
+	       !profile->query.threads.count;
+}
+
+/* Returns whether most of the CPU time lies outside of the recorded calls. */
+static bool put_usage(struct page *page, const struct profile *profile)
+{
+	struct process_tree tree;
+	bool is_outside;
+
+	if (!shows_process_tree(profile))
+		return false;
+	must_succeed(process_tree_init(&tree, profile, false));
+	is_outside = tree.cpu_ns / 2 > profile->totals.application_ns + profile->totals.overhead_ns;
+	if (tree.cpu_ns)
+		page_paragraph(page, STYLE_PLAIN, "  CPU      ", "%s in %s %s%s",
+			       figure_time(tree.cpu_ns).text, figure_count(tree.processes).text,
+			       plural(tree.processes, "process", "processes"),
+			       is_outside ? ", most of it outside of any recorded call" : "");
+	process_tree_release(&tree);
+	return is_outside;
+}
+
 static void put_overhead(struct page *page, const struct profile *profile)
 {
 	const struct totals *totals = &profile->totals;
@@ -324,12 +352,14 @@ static void put_unprobed(struct page *page, const struct trace *trace)
 	line_print(&line, page, "  Unprobed ");
 }
 
-static void put_heading(struct page *page, const struct profile *profile)
+/* Returns what put_usage does. */
+static bool put_heading(struct page *page, const struct profile *profile)
 {
 	const struct trace *trace = profile->trace;
 	const struct trace_file *file = trace->files.items;
 	const char *command = summary_command(trace);
 	char others[48] = "";
+	bool is_outside;
 
 	if (trace->files.count > 1)
 		snprintf(others, sizeof(others), " and %zu more", trace->files.count - 1);
@@ -342,6 +372,7 @@ static void put_heading(struct page *page, const struct profile *profile)
 		page_paragraph(page, STYLE_PLAIN, "  Attached ",
 			       "while it ran, so calls that were open then have time but no count");
 	put_run(page, trace);
+	is_outside = put_usage(page, profile);
 	put_mode(page, profile);
 	put_slice(page, profile);
 	put_filters(page, &profile->query);
@@ -351,10 +382,11 @@ static void put_heading(struct page *page, const struct profile *profile)
 		put_overhead(page, profile);
 	}
 	put_aliased(page, trace);
-	if (trace->mode == RECORDED_SAMPLE)
-		return;
-	put_selection(page, trace);
-	put_unprobed(page, trace);
+	if (trace->mode != RECORDED_SAMPLE) {
+		put_selection(page, trace);
+		put_unprobed(page, trace);
+	}
+	return is_outside;
 }
 
 static void put_warnings(struct page *page, const struct profile *profile)
@@ -391,12 +423,16 @@ struct query summary_query(struct query query)
 void summary_write(struct page *page, const struct profile *profile)
 {
 	struct summary summary = { page, profile };
+	bool leads_with_processes;
 
 	/* Counting would not show one call. */
 	if (!cut_is_slow_call(&profile->query.cut))
 		summary_advice(page, profile);
-	put_heading(page, profile);
+	leads_with_processes = put_heading(page, profile) || !profile->tree.all.count;
 	put_warnings(page, profile);
+	summary_measures(&summary);
+	if (leads_with_processes && shows_process_tree(profile))
+		print_process_digest(page, profile);
 	if (!profile->tree.all.count)
 		return;
 	summary_hot_path(&summary);
@@ -407,6 +443,8 @@ void summary_write(struct page *page, const struct profile *profile)
 		summary_hot_lines(&summary);
 		summary_waits(&summary);
 	}
+	if (!leads_with_processes && shows_process_tree(profile))
+		print_process_digest(page, profile);
 	summary_groups(&summary, &profile->processes, "Processes");
 	if (threads_add_something(profile))
 		summary_groups(&summary, &profile->threads, "Threads");

@@ -11,6 +11,7 @@ struct summary {
 };
 
 /* Each prints nothing if it has nothing to say. */
+void summary_measures(struct summary *summary);
 void summary_hot_path(struct summary *summary);
 void summary_functions(struct summary *summary, bool by_waiting);
 void summary_hot_lines(struct summary *summary);

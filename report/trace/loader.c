@@ -22,11 +22,13 @@ bool loader_has_room(struct loader *loader)
 			       trace->functions.count + loader->functions.count;
 	uint64_t others = trace->marks.count + trace->aliases.count + trace->lines.count +
 			  trace->notices.count + trace->properties.count + trace->chunks.count +
-			  loader->calibrations.count + loader->sums;
+			  loader->calibrations.count + loader->sums + trace->subjects.count +
+			  loader->subjects.count + trace->charges.count;
 
 	loader->is_too_large = !memory_has_room(
 		&loader->room, members * MEMBER_BYTES + definitions * DEFINITION_BYTES +
-				       others * OTHER_BYTES + trace->strings.bytes);
+				       others * OTHER_BYTES + trace->strings.bytes +
+				       2 * sizeof(uint32_t) * trace->charge_frames.count);
 	return !loader->is_too_large;
 }
 
@@ -39,6 +41,8 @@ void loader_forget_file(struct loader *loader)
 	array_release(loader->modules);
 	array_release(loader->functions);
 	array_release(loader->calibrations);
+	map_release(&loader->subject_of_id);
+	array_release(loader->subjects);
 	loader->vsps_depth = 0;
 }
 
@@ -48,6 +52,7 @@ void loader_release(struct loader *loader)
 	symbol_search_release(&loader->symbol_search);
 	pool_release(&loader->module_keys);
 	pool_release(&loader->function_keys);
+	pool_release(&loader->subject_keys);
 	map_release(&loader->path_of_build);
 	map_release(&loader->file_of_session);
 }

@@ -12,10 +12,16 @@ struct loaded_function {
 	uint32_t id;
 };
 
+struct loaded_subject {
+	struct trace_subject subject;
+	uint32_t id;
+};
+
 struct loader {
 	struct trace *trace;
 	struct symbol_search symbol_search;
 	struct pool module_keys, function_keys; /* numbered as the trace's, less function 0 */
+	struct pool subject_keys;		/* numbered as the trace's subjects */
 	struct map file_of_session;		/* from 1, by the number of its id as text */
 	struct map path_of_build; /* from a build id's text to a module's index plus 1 */
 	bool failed;		  /* for lack of memory; what is loaded after that is dropped */
@@ -30,6 +36,8 @@ struct loader {
 	ARRAY(struct trace_module) modules;
 	ARRAY(struct loaded_function) functions;
 	ARRAY(struct vsp_calibration) calibrations;
+	struct map subject_of_id;
+	ARRAY(struct loaded_subject) subjects;
 	size_t first_line;  /* of the trace's; from there on, they have ids for functions */
 	size_t first_alias; /* likewise */
 	size_t vsps_depth;  /* in a .vsps: the deepest level at which the next node may lie */

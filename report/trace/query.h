@@ -27,6 +27,10 @@ struct query {
 	const bool *watched;	  /* by function, or NULL; needs single_calls */
 	size_t slowest_calls;	  /* how many of those functions' calls are listed */
 
+	size_t captured_calls; /* how many calls with arguments or a result are; needs single_calls
+				*/
+	const bool *captured;  /* by function: whose calls those may be; NULL for any */
+
 	uint32_t workers; /* 0 for one on each CPU */
 };
 

@@ -7,6 +7,7 @@
 #include "report/trace/identities.h"
 #include "report/trace/late_names.h"
 #include "report/trace/lines.h"
+#include "report/trace/subjects.h"
 #include "report/trace/vsps_sums.h"
 
 #include <stdlib.h>
@@ -40,9 +41,12 @@ static uint32_t process_index(struct loader *loader, uint64_t id)
 	uint32_t index = PLACE(loader, &loader->process_of_id, id, trace->processes);
 
 	if (index == trace->processes.count)
-		trace->processes.items[trace->processes.count++] = (struct trace_process){
-			.path = "", .command = "", .name = "", .file = loader->index
-		};
+		trace->processes.items[trace->processes.count++] =
+			(struct trace_process){ .path = "",
+						.command = "",
+						.name = "",
+						.file = loader->index,
+						.parent = NO_INDEX };
 	return index;
 }
 
@@ -84,7 +88,14 @@ static void take_process(struct loader *loader, const struct vsp_record *record)
 		process->end_ns = end->time_ns;
 		process->ending = end->ending;
 		process->code = end->code;
+		process->cpu_ns = end->cpu_ns;
+		process->peak_bytes = end->peak_bytes;
 	} else {
+		uint32_t parent = begin->parent ?
+					  map_get(&loader->process_of_id, begin->parent) - 1 :
+					  NO_INDEX;
+
+		process->parent = parent < index ? parent : NO_INDEX;
 		process->pid = begin->pid;
 		process->begin_ns = begin->time_ns;
 		process->path = loader_keep(loader, begin->path);
@@ -230,6 +241,13 @@ void records_take(struct loader *loader, const struct vsp_record *record)
 	case VSP_RECORD_LINE:
 		lines_take(loader, &record->as.line);
 		break;
+	case VSP_RECORD_SUBJECT:
+		subjects_take(loader, &record->as.subject);
+		break;
+	case VSP_RECORD_CHARGE:
+		subjects_take_charge(loader, &record->as.charge,
+				     records_thread(loader, record->as.charge.thread));
+		break;
 	case VSP_RECORD_MARK:
 		take_mark(loader, &record->as.mark);
 		break;
@@ -305,6 +323,7 @@ void records_end_file(struct loader *loader)
 		identities_add(loader);
 	aliases_end_file(loader);
 	lines_end_file(loader);
+	subjects_end_file(loader);
 	settle_costs(loader);
 	loader_forget_file(loader);
 }

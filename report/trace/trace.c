@@ -8,6 +8,7 @@
 #include "report/trace/identities.h"
 #include "report/trace/lines.h"
 #include "report/trace/records.h"
+#include "report/trace/subjects.h"
 #include "report/trace/timelines.h"
 #include "report/trace/vsps_sums.h"
 
@@ -169,6 +170,7 @@ static enum vsp_status add_file(struct loader *loader, const struct trace_source
 				     .first_process = (uint32_t)trace->processes.count,
 				     .first_thread = (uint32_t)trace->threads.count,
 				     .first_chunk = trace->chunks.count,
+				     .first_charge = trace->charges.count,
 				     .first_property = trace->properties.count };
 	loader->file = file;
 	status = strcmp(path, "-") ? vsp_reader_open(&file->reader, path, error) :
@@ -222,6 +224,8 @@ enum vsp_status trace_open(struct trace **out, const struct trace_source *source
 		identities_finish(&loader);
 	if (!status && !loader.failed)
 		aliases_finish(trace);
+	if (!status && !loader.failed)
+		subjects_finish(&loader);
 	lines_finish(trace);
 	if (!status && loader.failed)
 		status = no_memory(&failure->error);
@@ -240,6 +244,7 @@ void trace_close(struct trace *trace)
 	array_each(file, trace->files) {
 		vsp_reader_close(file->reader);
 		free(file->function_of_id.items);
+		map_release(&file->subject_of_id);
 		array_each(sums, file->sums)
 			vsps_sums_free(*sums);
 		free(file->sums.items);
@@ -254,6 +259,10 @@ void trace_close(struct trace *trace)
 	free(trace->aliases.items);
 	free(trace->lines.items);
 	free(trace->marks.items);
+	free(trace->subjects.items);
+	free(trace->counters.items);
+	free(trace->charges.items);
+	free(trace->charge_frames.items);
 	free(trace->notices.items);
 	free(trace->properties.items);
 	free(trace->chunks.items);

@@ -26,7 +26,9 @@ extern const char *const recording_words[];
 struct trace_process {
 	const char *path, *command, *name; /* name is from NameProfile, or empty */
 	uint64_t pid, begin_ns, end_ns, ending, code;
+	uint64_t cpu_ns, peak_bytes; /* its own; 0 if unknown */
 	uint32_t file;
+	uint32_t parent; /* an earlier index, or NO_INDEX */
 };
 
 struct trace_thread {
@@ -78,6 +80,30 @@ struct trace_line {
 	uint64_t line, own_line;
 };
 
+/* A lock or a counter. */
+struct trace_subject {
+	const char *name, *file;
+	uint64_t kind, line;
+	uint32_t meter; /* of a counter that every file has; else NO_INDEX */
+};
+
+/* A measure with a call path of its own. Its time, its subject and its frames are its file's. */
+struct trace_charge {
+	uint64_t time_ns, count, amount;
+	size_t first_frame;
+	uint32_t thread, measure, subject, depth;
+};
+
+/* What a recording has only if it was asked for it, or is new enough. */
+enum recorded {
+	RECORDS_ALLOCS = 1,
+	RECORDS_LOCKS = 2,
+	RECORDS_COUNTERS = 4,
+	RECORDS_CAPTURES = 8,
+	RECORDS_USAGE = 16, /* the CPU time and the peak memory of processes */
+	RECORDS_MEASURES = RECORDS_ALLOCS | RECORDS_LOCKS | RECORDS_COUNTERS,
+};
+
 struct trace_mark {
 	const char *text;
 	uint64_t time_ns, sequence;
@@ -116,6 +142,8 @@ struct trace_file {
 	size_t first_chunk, chunks, first_property, properties;
 	uint64_t bytes;
 	ARRAY(uint32_t) function_of_id;
+	struct map subject_of_id;
+	size_t first_charge, charges;
 	struct probe_cost costs[SOURCES];
 	ARRAY(struct vsps_sums *) sums; /* what a .vsps holds in place of events */
 	bool is_vsps;
@@ -133,6 +161,11 @@ struct trace {
 	ARRAY(struct trace_alias) aliases; /* by function and name */
 	ARRAY(struct trace_line) lines;	   /* by function and offset */
 	ARRAY(struct trace_mark) marks;	   /* by time */
+	ARRAY(struct trace_subject)
+	subjects;		      /* index 0 stands for none, if there are any measures */
+	ARRAY(const char *) counters; /* the names of those that every file has */
+	ARRAY(struct trace_charge) charges;
+	ARRAY(uint32_t) charge_frames;
 	ARRAY(struct trace_notice) notices;
 	ARRAY(struct trace_property) properties;
 	ARRAY(struct vsp_chunk) chunks; /* by thread and ordinal; thread is an index */
@@ -145,6 +178,7 @@ struct trace {
 	enum recording_mode mode;  /* of all its files */
 	bool has_samples; /* it was recorded with a sampler, as a trace under /maxoverhead is too */
 	bool has_vsps;
+	unsigned recorded; /* of enum recorded. A measure counts only if every file has it. */
 };
 
 struct trace_source {

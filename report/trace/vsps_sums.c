@@ -3,6 +3,7 @@
 
 #include "libvsp/escapes.h"
 #include "report/trace/loader.h"
+#include "report/trace/meters.h"
 
 #include <stdlib.h>
 
@@ -94,7 +95,8 @@ static bool take_tally(struct loader *loader, struct vsps_sums *sums,
 	size_t tree = sums->trees.count - 1;
 
 	loader->is_unsound |= !sums->trees.count;
-	return loader->is_unsound || !tally->kind || tally->kind > ESCAPE_READY ||
+	return loader->is_unsound || !tally->kind || tally->kind > ESCAPE_MEASURES ||
+	       (tally->kind == ESCAPE_MEASURES && !measure_is_known(tally->measure)) ||
 	       array_append(sums->tallies, (struct vsps_placed_tally){
 						   tree, sums->trees.items[tree].nodes, *tally });
 }

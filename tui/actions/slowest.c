@@ -12,7 +12,7 @@ enum { KEPT_CALLS = 100 };
 
 /* The calls are kept, since showing one leaves the slice in which they were found. */
 static struct {
-	struct slow_call calls[KEPT_CALLS];
+	struct slow_call calls[KEPT_CALLS]; /* the browser keeps their values */
 	size_t count;
 } slowest;
 
@@ -32,9 +32,17 @@ static bool find_calls(struct browser *browser, uint32_t function)
 						progress_in_footer("Searching"), &failure),
 				    &failure);
 	slowest.count = 0;
-	for (; finished && slowest.count < least_size(profile->slowest.count, KEPT_CALLS);
-	     slowest.count++)
-		slowest.calls[slowest.count] = profile->slowest.items[slowest.count];
+	for (; finished && slowest.count < least_size(profile->slowest.all.count, KEPT_CALLS);
+	     slowest.count++) {
+		struct slow_call *call = &profile->slowest.all.items[slowest.count];
+
+		slowest.calls[slowest.count] = *call;
+		if (call->capture.arguments)
+			browser_keep(browser, call->capture.arguments);
+		if (call->capture.result)
+			browser_keep(browser, call->capture.result);
+		call->capture = (struct capture){ 0 };
+	}
 	profile_free(profile);
 	free(watched);
 	return finished;
@@ -75,8 +83,16 @@ static void show_call(struct browser *browser, size_t rank)
 	place.view->act(browser, ACTION_OPEN);
 	if (rank)
 		snprintf(ordinal, sizeof(ordinal), "Number %zu", rank + 1);
-	browser_say(browser, STYLE_PLAIN, "%s: %s, in %s. w shows the next, and Esc goes back.",
-		    ordinal, figure_time(call->elapsed_ns).text, line.thread.label);
+	if (call->capture.arguments || call->capture.result)
+		browser_say(browser, STYLE_PLAIN, "%s: %s, (%s)%s%s, in %s.", ordinal,
+			    figure_time(call->elapsed_ns).text,
+			    call->capture.arguments ? call->capture.arguments : "",
+			    call->capture.result ? " = " : "",
+			    call->capture.result ? call->capture.result : "", line.thread.label);
+	else
+		browser_say(browser, STYLE_PLAIN,
+			    "%s: %s, in %s. w shows the next, and Esc goes back.", ordinal,
+			    figure_time(call->elapsed_ns).text, line.thread.label);
 }
 
 /* In a trace, the only such functions are those that had no probe. */
