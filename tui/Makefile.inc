@@ -9,6 +9,8 @@ vsperftui_SOURCES = \
 	tui/actions/export.h \
 	tui/actions/function.c \
 	tui/actions/function.h \
+	tui/actions/measures.c \
+	tui/actions/measures.h \
 	tui/actions/report_command.c \
 	tui/actions/report_command.h \
 	tui/actions/search.c \
@@ -83,6 +85,8 @@ vsperftui_SOURCES = \
 	tui/widgets/outline.h \
 	tui/widgets/page_buffer.c \
 	tui/widgets/page_buffer.h \
+	tui/widgets/process_lanes.c \
+	tui/widgets/process_lanes.h \
 	tui/widgets/progress_bar.c \
 	tui/widgets/progress_bar.h \
 	tui/widgets/row_facts.c \

@@ -38,6 +38,10 @@ static bool list_tables(struct report *report)
 	for (int figure = 0; figure_words[figure]; figure++)
 		printf("  %-10s%-26s%s\n", figure_words[figure], column_of(figure)->attribute,
 		       column_of(figure)->heading);
+	puts("\nMeasures, where both files have them; own or total may stand before each:");
+	for (uint32_t meter = 0; meter < METER_COUNTERS; meter++)
+		printf("  %-14s%s\n", meter_word(NULL, meter), meter_title(NULL, meter));
+	puts("  and the name of a counter");
 	return false;
 }
 
@@ -50,14 +54,36 @@ static const struct diff_table *read_table(const struct given_option *option)
 	option_reject(option, "the tables are function, module and calltree");
 }
 
-static int read_figure(const struct given_option *option)
+/* side is the table's own, unless the word says otherwise. Both traces must know the meter. */
+static int read_meter(const struct report *report, const struct given_option *option, int side)
+{
+	const char *word = option->value;
+	uint32_t meter;
+
+	if (meter_named(report->trace, word) == NO_INDEX &&
+	    (!strncasecmp(word, "own", 3) || !strncasecmp(word, "total", 5))) {
+		side = strncasecmp(word, "own", 3) ? INCLUSIVE : EXCLUSIVE;
+		word += strlen(side == INCLUSIVE ? "total" : "own");
+	}
+	meter = report_need_meter(report->trace, "/diffcolumn", word);
+	if (meter == NO_INDEX ||
+	    report_need_meter(report->baseline, "/diffcolumn", word) == NO_INDEX)
+		option_reject(option,
+			      "the columns are calls, total, own, totalcpu and cpu; " METER_WORDS
+			      "; and a counter that both files have");
+	return figure_of_meter(meter, side);
+}
+
+static int read_figure(const struct report *report, const struct given_option *option,
+		       const struct diff_table *table)
 {
 	for (int figure = 0; figure_words[figure]; figure++)
 		if (!strcasecmp(option->value, figure_words[figure]) ||
 		    !strcasecmp(option->value, column_of(figure)->attribute) ||
 		    !strcasecmp(option->value, column_of(figure)->heading))
 			return figure;
-	option_reject(option, "the columns are calls, total, own, totalcpu and cpu");
+	return read_meter(report, option,
+			  table->figure == ELAPSED_INCLUSIVE ? INCLUSIVE : EXCLUSIVE);
 }
 
 static void read_options(struct job *job)
@@ -139,27 +165,30 @@ static bool report_changes(struct report *report)
 	const struct job *job = &report->job;
 	const struct given_option *column = job_option(job, OPTION_DIFFCOLUMN);
 	const struct diff_table *table = read_table(job_option(job, OPTION_DIFFTABLE));
-	int figure = column ? read_figure(column) : table->figure;
 	bool is_tree = table->plain == TABLE_CALL_TREE, of_modules = table->plain == TABLE_MODULE;
 	struct profile *profile;
 	struct pairs *pairs;
 	struct page page;
+	int figure;
 
 	if (is_tree ? job->print.top : job->print.depth || job->request.query.by_thread)
 		die(is_tree ? "/top does not go with /difftable:calltree; use /depth or "
 			      "/diffthreshold" :
 			      "/depth and /bythread go with /difftable:calltree");
 	open_sides(report);
+	figure = column ? read_figure(report, column, table) : table->figure;
 	compare(report, table);
 	need_figure(report->before, figure, is_tree);
 	need_figure(report->profile, figure, is_tree);
 	profile = report->profile;
+	if (figure >= figure_of_meter(METER_COUNTERS, INCLUSIVE))
+		profile->changes.counter = figure_meter(figure) - METER_COUNTERS;
 	pairs = is_tree	   ? &profile->changes.tree :
 		of_modules ? &profile->changes.modules :
 			     &profile->changes.functions;
 	must_succeed(changes_narrow(profile, pairs, figure, job->print.threshold));
 	if (!is_tree)
-		changes_sort(pairs, figure);
+		changes_sort(profile, pairs, figure);
 	if (job->tables)
 		report_write_tables(report, tables[table->table].name, 1U << table->table);
 	else

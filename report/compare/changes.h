@@ -4,12 +4,30 @@
 
 #include "report/profile/profile.h"
 
-/* A figure is an enum time_kind, or FIGURE_CALLS. */
-enum { FIGURE_CALLS = TIME_KINDS };
+/* A figure is an enum time_kind, FIGURE_CALLS, or a meter that both profiles know. */
+enum { FIGURE_CALLS = TIME_KINDS, FIGURE_METERS };
+
+/* meter is one of the later trace's, and side is INCLUSIVE or EXCLUSIVE. */
+static inline int figure_of_meter(uint32_t meter, int side)
+{
+	return FIGURE_METERS + 2 * (int)meter + side;
+}
+
+static inline uint32_t figure_meter(int figure)
+{
+	return (uint32_t)(figure - FIGURE_METERS) / 2;
+}
+
+static inline int figure_side(int figure)
+{
+	return (figure - FIGURE_METERS) % 2;
+}
 
 /* The bit of enum unknown that would hide a figure. */
 static inline unsigned figure_unknown(int figure)
 {
+	if (figure >= FIGURE_METERS)
+		return 0;
 	return figure == FIGURE_CALLS ? UNKNOWN_CALLS : UNKNOWN_TIMES;
 }
 
@@ -19,9 +37,9 @@ static inline bool pair_knows(const struct pair *pair, int figure)
 }
 
 /* 0 unless both sides know the figure. */
-uint64_t pair_distance(const struct pair *pair, int figure);
-/* That figure, of the whole profile. */
-uint64_t profile_figure(const struct profile *profile, int figure);
+uint64_t pair_distance(const struct profile *profile, const struct pair *pair, int figure);
+/* That figure, of the whole of a compared profile or of the earlier one. */
+uint64_t profile_figure(const struct profile *profile, bool is_earlier, int figure);
 
 /*
  * Keep the pairs that have changed by threshold hundredths of a percent: of their earlier figure,
@@ -31,6 +49,6 @@ bool changes_narrow(const struct profile *profile, struct pairs *pairs, int figu
 		    uint64_t threshold);
 
 /* Of a flat table: the largest change first. */
-void changes_sort(struct pairs *pairs, int figure);
+void changes_sort(const struct profile *profile, struct pairs *pairs, int figure);
 
 #endif

@@ -136,7 +136,7 @@ static void warn_of_uncounted(const struct profile *profile)
 		say("warning: " UNCOUNTED_PAIRS);
 }
 
-static void write_callgrind(FILE *out, const struct profile *profile, enum weight weight)
+static void write_callgrind(FILE *out, const struct profile *profile, unsigned weight)
 {
 	struct callgrind callgrind = { out, profile };
 

@@ -12,6 +12,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "report/export/exporters.h"
+#include "report/profile/process_tree.h"
 #include "report/profile/steps.h"
 #include "report/table/warnings.h"
 
@@ -24,15 +25,21 @@ enum { VIEWABLE_CALLS = 2000000 };
 /* Above any that the kernel gives. */
 enum { FIRST_SPARE_ID = 1 << 23 };
 
+/* Above the spare ones: the chain as a process with a track for each level, and each process's
+ * life. */
+enum { CHAIN_ID = 1 << 25, FIRST_LIFE_ID = 1 << 26 };
+
 struct open_call {
 	uint64_t start_ns;
 	bool is_resumed;
+	char *arguments; /* as JSON, or NULL */
 };
 
 struct ended_call {
 	struct open_call call;
 	uint32_t function;
 	bool is_left;
+	char *result; /* likewise */
 };
 
 /* What one thread does at one time. */
@@ -137,6 +144,18 @@ static const char *arguments_of(const struct trace *trace, const struct ended_ca
 		       "";
 }
 
+static void put_values(FILE *out, const struct ended_call *ended)
+{
+	const char *arguments = ended->call.arguments, *result = ended->result;
+
+	fputs(",\"args\":{", out);
+	if (arguments)
+		fprintf(out, "\"arguments\":%s%s", arguments, result ? "," : "");
+	if (result)
+		fprintf(out, "\"result\":%s", result);
+	fputs(ended->call.is_resumed || ended->is_left ? ",\"clipped\":true}" : "}", out);
+}
+
 /* A hair is the last of 15 digits of the end, which is more than a sum of doubles is out by. */
 static void put_length(FILE *out, uint64_t ns, uint64_t end_ns, uint64_t hairs)
 {
@@ -166,9 +185,13 @@ static void put_call(struct chrome *chrome, const struct ended_call *ended, uint
 		    chrome->ids[MEMBER_PROCESS][trace->threads.items[now->thread].process],
 		    chrome->ids[MEMBER_THREAD][now->thread], ended->call.start_ns);
 	put_length(chrome->out, now->time_ns - ended->call.start_ns, now->time_ns, hairs);
-	fprintf(chrome->out, ",\"cat\":\"%s\",\"name\":%s%s}",
-		trace->mode == RECORDED_TRACE ? "call" : "sample", *name,
-		arguments_of(trace, ended));
+	fprintf(chrome->out, ",\"cat\":\"%s\",\"name\":%s",
+		trace->mode == RECORDED_TRACE ? "call" : "sample", *name);
+	if (ended->call.arguments || ended->result)
+		put_values(chrome->out, ended);
+	else
+		fputs(arguments_of(trace, ended), chrome->out);
+	putc('}', chrome->out);
 }
 
 static void end_instant(struct chrome *chrome)
@@ -182,6 +205,8 @@ static void end_instant(struct chrome *chrome)
 
 		hairs += caller && caller->call.start_ns != ended->call.start_ns;
 		put_call(chrome, ended, hairs);
+		free(ended->call.arguments);
+		free(ended->result);
 		caller = ended;
 	}
 	now->has_start = false;
@@ -198,12 +223,14 @@ static void take_call(struct chrome *chrome, const struct step *step)
 	now->time_ns = step->time_ns;
 	if (step->kind == STEP_ENTER || step->kind == STEP_RESUME) {
 		array_push(open->all,
-			   (struct open_call){ step->time_ns, step->kind == STEP_RESUME });
+			   (struct open_call){ step->time_ns, step->kind == STEP_RESUME,
+					       step->arguments ? quote(step->arguments) : NULL });
 		now->has_start = true;
 		return;
 	}
 	array_push(now->ended, (struct ended_call){ open->all.items[--open->all.count],
-						    step->function, step->kind == STEP_LEAVE });
+						    step->function, step->kind == STEP_LEAVE,
+						    step->result ? quote(step->result) : NULL });
 	if (!open->all.count)
 		array_release(open->all);
 }
@@ -227,6 +254,60 @@ static bool put_step(void *context, const struct step *step)
 	return !ferror(chrome->out);
 }
 
+static void put_track_name(struct chrome *chrome, uint64_t pid, uint64_t tid, const char *name)
+{
+	begin_event(chrome, 'M', pid, tid, 0);
+	fprintf(chrome->out,
+		",\"cat\":\"__metadata\",\"name\":\"%s_name\",\"args\":{\"name\":\"%s\"}}",
+		tid ? "thread" : "process", name);
+}
+
+static void put_life(struct chrome *chrome, const struct process_row *row, uint64_t pid,
+		     uint64_t tid, const char *category)
+{
+	const struct trace_process *process = &chrome->trace->processes.items[row->process];
+	char *name = quote(member_at(chrome->trace, MEMBER_PROCESS, row->process).label),
+	     *command = quote(process->command);
+
+	begin_event(chrome, 'X', pid, tid, process->begin_ns);
+	put_length(chrome->out, row->wall_ns, process->end_ns, 1);
+	fprintf(chrome->out,
+		",\"cat\":\"%s\",\"name\":%s,\"args\":{\"command\":%s,\"pid\":%" PRIu64, category,
+		name, command, process->pid);
+	if (process->parent != NO_INDEX)
+		fprintf(chrome->out, ",\"parent\":%" PRIu64,
+			chrome->trace->processes.items[process->parent].pid);
+	if (row->cpu_ns)
+		fprintf(chrome->out, ",\"cpu_ns\":%" PRIu64, row->cpu_ns);
+	if (row->peak_bytes)
+		fprintf(chrome->out, ",\"peak_bytes\":%" PRIu64, row->peak_bytes);
+	fputs("}}", chrome->out);
+	free(command);
+	free(name);
+}
+
+static void put_processes(struct chrome *chrome, const struct profile *profile)
+{
+	struct process_tree tree;
+	uint32_t levels = 0;
+
+	must_succeed(process_tree_init(&tree, profile, false));
+	put_track_name(chrome, CHAIN_ID, 0, "longest chain");
+	array_each(row, tree.rows) {
+		uint64_t pid = describe(chrome, MEMBER_PROCESS, row->process, 0);
+
+		put_track_name(chrome, pid, FIRST_LIFE_ID + row->process, "process");
+		put_life(chrome, row, pid, FIRST_LIFE_ID + row->process, "process");
+		if (!row->is_on_chain)
+			continue;
+		if (row->level == levels)
+			put_track_name(chrome, CHAIN_ID, CHAIN_ID + levels++,
+				       row->level ? "its children" : "first process");
+		put_life(chrome, row, CHAIN_ID, CHAIN_ID + row->level, "chain");
+	}
+	process_tree_release(&tree);
+}
+
 static void warn_of_size(const struct profile *profile)
 {
 	uint64_t calls = profile->totals.calls;
@@ -239,7 +320,7 @@ static void warn_of_size(const struct profile *profile)
 		    figure_count(calls).text, figure_time(window_ns).text);
 }
 
-static void write_chrome(FILE *out, const struct profile *profile, enum weight weight)
+static void write_chrome(FILE *out, const struct profile *profile, unsigned weight)
 {
 	const struct trace *trace = profile->trace;
 	struct chrome chrome = { out,
@@ -253,6 +334,8 @@ static void write_chrome(FILE *out, const struct profile *profile, enum weight w
 
 	(void)weight;
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
+	if (trace_has_process_tree(trace) && !profile->query.threads.count)
+		put_processes(&chrome, profile);
 	status = steps_each(profile, put_step, &chrome, &failure);
 	end_instant(&chrome);
 	fputs("\n]}\n", out);
@@ -260,8 +343,11 @@ static void write_chrome(FILE *out, const struct profile *profile, enum weight w
 	for (size_t i = 0; i < trace->functions.count; i++)
 		free(chrome.names[i]);
 	free(chrome.names);
-	for (size_t i = 0; i < trace->threads.count; i++)
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		array_each(call, chrome.open[i].all)
+			free(call->arguments);
 		free(chrome.open[i].all.items);
+	}
 	free(chrome.open);
 	for (int kind = MEMBER_PROCESS; kind <= MEMBER_THREAD; kind++) {
 		free(chrome.ids[kind]);

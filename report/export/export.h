@@ -9,14 +9,15 @@
 
 #include <stdio.h>
 
-/* What a stack's width stands for, in a format that has only one figure. */
-enum weight { WEIGHT_ELAPSED, WEIGHT_CPU, WEIGHT_CALLS };
+/* What a stack's width stands for, in a format that has only one figure. From WEIGHT_METERS on, it
+ * is one of the trace's meters. */
+enum weight { WEIGHT_ELAPSED, WEIGHT_CPU, WEIGHT_CALLS, WEIGHT_METERS };
 
 /* One format of /export. To add one, define it in a file of its own and list it in exporters.c. */
 struct exporter {
 	const char *word; /* in /export:word */
 	const char *extension;
-	void (*write)(FILE *out, const struct profile *profile, enum weight weight);
+	void (*write)(FILE *out, const struct profile *profile, unsigned weight);
 	/* Say what the user should know before the file is written. May be NULL. */
 	void (*warn)(const struct profile *profile);
 	const char *binary_name; /* what messages call the file, if it is not text; else NULL */
@@ -25,8 +26,11 @@ struct exporter {
 	bool needs_callers;	 /* its query has modules_and_callers */
 };
 
-static inline uint64_t row_own_weight(const struct row *row, enum weight weight)
+static inline uint64_t row_own_weight(const struct profile *profile, const struct row *row,
+				      unsigned weight)
 {
+	if (weight >= WEIGHT_METERS)
+		return row_reading(profile, row, weight - WEIGHT_METERS, EXCLUSIVE);
 	if (weight == WEIGHT_CALLS)
 		return row->calls;
 	return row->time_ns[weight == WEIGHT_CPU ? APPLICATION_EXCLUSIVE : ELAPSED_EXCLUSIVE];

@@ -38,7 +38,7 @@ static const char style[] = "\n"
 struct graph {
 	xmlTextWriter *writer;
 	const struct profile *profile;
-	enum weight weight;
+	unsigned weight;
 	uint64_t *weights; /* by row, with all below it */
 	uint64_t total, least;
 	uint32_t levels;
@@ -51,7 +51,8 @@ static void weigh(struct graph *graph)
 
 	graph->weights = must_calloc(tree->all.count, sizeof(*graph->weights));
 	for (size_t i = tree->all.count; i--;) {
-		from[i] = from[i + 1] + row_own_weight(&tree->all.items[i], graph->weight);
+		from[i] = from[i + 1] +
+			  row_own_weight(graph->profile, &tree->all.items[i], graph->weight);
 		graph->weights[i] = from[i] - from[i + 1 + tree->all.items[i].descendants];
 	}
 	graph->total = from[0];
@@ -146,18 +147,31 @@ static char *describe_row(const struct row *row)
 			   figure_count(row->calls).text, plural(row->calls, "call", "calls"));
 }
 
+static char *describe_weight(const struct graph *graph, uint64_t weight)
+{
+	uint32_t meter = graph->weight - WEIGHT_METERS;
+
+	if (graph->weight < WEIGHT_CALLS)
+		return must_strdup(figure_time(weight).text);
+	if (graph->weight == WEIGHT_CALLS)
+		return must_format("%s calls", figure_count(weight).text);
+	if (meter_unit(meter) != UNIT_COUNT)
+		return must_strdup(meter_figure(meter, weight).text);
+	return must_format("%s %s", figure_count(weight).text,
+			   meter_title(graph->profile->trace, meter));
+}
+
 /* row is NULL for the frame that holds all others. */
 static void put_frame(const struct graph *graph, const struct row *row, uint64_t start,
 		      uint64_t weight)
 {
 	char *name = row ? label_of(graph->profile, row) : must_strdup("all");
-	bool is_function = row && row->function != NO_INDEX,
-	     by_calls = graph->weight == WEIGHT_CALLS;
+	bool is_function = row && row->function != NO_INDEX;
+	char *amount = describe_weight(graph, weight);
 	uint64_t level = row ? row->level + 1 : 0;
 	char *own = is_function ? describe_row(row) : NULL;
-	char *title = must_format(
-		"%s: %s%s, %.2f%%%s", name, (by_calls ? figure_count : figure_time)(weight).text,
-		by_calls ? " calls" : "", percent_of(graph, weight), own ? own : "");
+	char *title = must_format("%s: %s, %.2f%%%s", name, amount, percent_of(graph, weight),
+				  own ? own : "");
 
 	xml_begin(graph->writer, "svg");
 	xml_plain(graph->writer, "class", "frame");
@@ -180,6 +194,7 @@ static void put_frame(const struct graph *graph, const struct row *row, uint64_t
 	xml_end(graph->writer);
 	free(title);
 	free(own);
+	free(amount);
 	free(name);
 }
 
@@ -232,11 +247,14 @@ static void put_heading(const struct graph *graph)
 {
 	static const char *const words[] = { "elapsed time", "time on the CPU", "calls" };
 	const struct profile *profile = graph->profile;
-	char *heading = must_format("%s%s: %s%s%s", profile->trace->files.items[0].path,
-				    profile->trace->files.count > 1 ? " and more" : "",
-				    words[graph->weight],
-				    cut_is_partial(&profile->query.cut) ? ", in a slice" : "",
-				    profile->faults.count ? " (incomplete)" : "");
+	char *heading =
+		must_format("%s%s: %s%s%s", profile->trace->files.items[0].path,
+			    profile->trace->files.count > 1 ? " and more" : "",
+			    graph->weight < WEIGHT_METERS ?
+				    words[graph->weight] :
+				    meter_title(profile->trace, graph->weight - WEIGHT_METERS),
+			    cut_is_partial(&profile->query.cut) ? ", in a slice" : "",
+			    profile->faults.count ? " (incomplete)" : "");
 
 	put_element(graph, "title", heading);
 	put_element(graph, "style", style);
@@ -252,7 +270,7 @@ static void put_heading(const struct graph *graph)
 	free(heading);
 }
 
-static void write_flamegraph(FILE *out, const struct profile *profile, enum weight weight)
+static void write_flamegraph(FILE *out, const struct profile *profile, unsigned weight)
 {
 	struct graph graph = { xml_open(out, "svg"), profile, weight };
 

@@ -20,7 +20,7 @@ static bool has_meaning(const char *name, const char *at)
 	return *at == ';' || (*at == '_' && at[1] == '[' && at[2] && !strcmp(at + 3, "]"));
 }
 
-static void write_folded(FILE *out, const struct profile *profile, enum weight weight)
+static void write_folded(FILE *out, const struct profile *profile, unsigned weight)
 {
 	ARRAY(size_t) ends = { 0 }; /* of the path, by level */
 	ARRAY(char) path = { 0 };
@@ -46,9 +46,9 @@ static void write_folded(FILE *out, const struct profile *profile, enum weight w
 			path.count += (size_t)sprintf(path.items + path.count, INLINED_SUFFIX);
 		array_push(ends, path.count);
 		free(name);
-		if (row_own_weight(row, weight) && !ferror(out)) {
+		if (row_own_weight(profile, row, weight) && !ferror(out)) {
 			fwrite(path.items, 1, path.count, out);
-			fprintf(out, " %" PRIu64 "\n", row_own_weight(row, weight));
+			fprintf(out, " %" PRIu64 "\n", row_own_weight(profile, row, weight));
 		}
 	}
 	free(ends.items);

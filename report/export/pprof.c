@@ -61,6 +61,7 @@ struct pprof {
 /* What one sample weighs. */
 struct values {
 	uint64_t elapsed_ns, cpu_ns, calls, samples;
+	const struct row *metered; /* whose own meters it has, or NULL */
 };
 
 static void add_varint(struct message *message, uint64_t value)
@@ -247,9 +248,13 @@ static void put_sample(struct pprof *pprof, const struct row *const *path, size_
 		add_varint(&pprof->inner, values.calls);
 	if (profile->trace->has_samples)
 		add_varint(&pprof->inner, values.samples);
+	for (uint32_t meter = 0; meter < meter_count(profile->trace); meter++)
+		if (meter_is_known(profile->trace, meter))
+			add_varint(&pprof->inner,
+				   row_reading(profile, values.metered, meter, EXCLUSIVE));
 	add_part(&pprof->outer, SAMPLE_VALUES, &pprof->inner);
 	add_label(pprof, "process", row_name(profile, path[0]));
-	if (profile->query.by_thread)
+	if (profile->query.by_thread && depth > 1)
 		add_label(pprof, "thread", row_name(profile, path[1]));
 	if (profile->query.cut.by_mark) {
 		char *phase = phase_name(
@@ -271,7 +276,7 @@ static void put_row(struct pprof *pprof, const struct row *const *path, size_t d
 	size_t first = tallies_from(&profile->tallies, index),
 	       end = tallies_from(&profile->tallies, index + 1);
 	struct values rest = { row->time_ns[ELAPSED_EXCLUSIVE], row->time_ns[APPLICATION_EXCLUSIVE],
-			       row->calls, row->samples[EXCLUSIVE] };
+			       row->calls, row->samples[EXCLUSIVE], row };
 	uint64_t whole_ns = 0;
 
 	for (size_t i = first; i < end; i++)
@@ -293,6 +298,15 @@ static void put_row(struct pprof *pprof, const struct row *const *path, size_t d
 	put_sample(pprof, path, depth, NULL, rest);
 }
 
+/* A row with no function has those of the measures that had no frame. */
+static bool has_own_readings(const struct profile *profile, const struct row *row)
+{
+	for (uint32_t meter = 0; meter < meter_count(profile->trace); meter++)
+		if (row_reading(profile, row, meter, EXCLUSIVE))
+			return true;
+	return false;
+}
+
 static void put_samples(struct pprof *pprof)
 {
 	ARRAY(const struct row *) path = { 0 };
@@ -302,6 +316,9 @@ static void put_samples(struct pprof *pprof)
 		array_push(path, row);
 		if (row->function != NO_INDEX && !ferror(pprof->out))
 			put_row(pprof, path.items, path.count);
+		else if (has_own_readings(pprof->profile, row))
+			put_sample(pprof, path.items, path.count, NULL,
+				   (struct values){ .metered = row });
 	}
 	free(path.items);
 }
@@ -338,7 +355,23 @@ static void put_functions(struct pprof *pprof)
 	}
 }
 
-static void write_pprof(FILE *out, const struct profile *profile, enum weight weight)
+static void put_meter_types(struct pprof *pprof)
+{
+	static const char *const units[] = {
+		[UNIT_COUNT] = "count", [UNIT_BYTES] = "bytes", [UNIT_NS] = "nanoseconds"
+	};
+	const struct trace *trace = pprof->profile->trace;
+
+	for (uint32_t meter = 0; meter < meter_count(trace); meter++) {
+		if (!meter_is_known(trace, meter))
+			continue;
+		add_text(pprof, &pprof->outer, TYPE_NAME, meter_word(trace, meter));
+		add_text(pprof, &pprof->outer, TYPE_UNIT, units[meter_unit(meter)]);
+		put_outer(pprof, PROFILE_SAMPLE_TYPE);
+	}
+}
+
+static void write_pprof(FILE *out, const struct profile *profile, unsigned weight)
 {
 	static const char *const types[][2] = { { "elapsed", "nanoseconds" },
 						{ "cpu", "nanoseconds" },
@@ -357,7 +390,10 @@ static void write_pprof(FILE *out, const struct profile *profile, enum weight we
 		add_text(&pprof, &pprof.outer, TYPE_UNIT, types[i][1]);
 		put_outer(&pprof, PROFILE_SAMPLE_TYPE);
 	}
-	add_text(&pprof, &pprof.top, PROFILE_DEFAULT_TYPE, types[weight][0]);
+	put_meter_types(&pprof);
+	add_text(&pprof, &pprof.top, PROFILE_DEFAULT_TYPE,
+		 weight < WEIGHT_METERS ? types[weight][0] :
+					  meter_word(profile->trace, weight - WEIGHT_METERS));
 	add_number(&pprof.top, PROFILE_TIME, profile->trace->files.items[0].start_realtime_ns);
 	add_number(&pprof.top, PROFILE_DURATION, profile->slice.wall_ns);
 	put_samples(&pprof);

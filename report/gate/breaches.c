@@ -3,6 +3,7 @@
 #include "common/program.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "report/table/columns.h"
 #include "report/table/notes.h"
 
 #include <stdlib.h>
@@ -23,6 +24,8 @@ static struct figure show(const struct gauge *gauge, uint64_t amount)
 {
 	struct figure figure;
 
+	if (gauge->type == GAUGE_METER)
+		return meter_figure((uint32_t)gauge->kind, amount);
 	if (gauge->type != GAUGE_SHARE)
 		return gauge->type == GAUGE_CALLS ? figure_count(amount) : figure_time(amount);
 	snprintf(figure.text, sizeof(figure.text), "%.3g%%", (double)amount * 100 / WHOLE_SHARE);
@@ -71,8 +74,14 @@ static uint64_t part_of(const struct trial *trial, const struct subject_caller *
 	size_t runs = trial->evidence->runs[side].all.count;
 	int kind = gauge_is_of_single_calls(gauge) ? ELAPSED_INCLUSIVE : gauge->kind;
 
-	if (side == BASELINE && trial->limit->bound != BOUND_GROWTH)
+	if ((side == BASELINE && trial->limit->bound != BOUND_GROWTH) ||
+	    (gauge->type == GAUGE_METER && !caller->readings))
 		return 0;
+	if (gauge->type == GAUGE_METER)
+		return caller->readings[(trial->limit - trial->evidence->rule->limits.items) *
+						GATE_SIDES +
+					side] /
+		       runs;
 	return (gauge->type == GAUGE_CALLS ? caller->sums[side].calls :
 					     caller->sums[side].time_ns[kind]) /
 	       runs;
@@ -93,8 +102,9 @@ static int compare_blame(const void *left, const void *right, void *trial)
 
 static void list_callers(const struct trial *trial, struct finding *finding)
 {
-	struct figure (*figure)(uint64_t) =
-		trial->limit->gauge->type == GAUGE_CALLS ? figure_count : figure_time;
+	static const struct gauge of_time = { .type = GAUGE_TIME };
+	const struct gauge *gauge =
+		trial->limit->gauge->type == GAUGE_SHARE ? &of_time : trial->limit->gauge;
 	ARRAY(struct subject_caller) callers = { 0 };
 
 	for (const struct subject_caller *caller = trial->callers; caller < trial->callers_end;
@@ -109,7 +119,7 @@ static void list_callers(const struct trial *trial, struct finding *finding)
 
 		array_push(
 			finding->callers,
-			must_format("%s%s%s %s%s", figure((uint64_t)blame(trial, caller)).text,
+			must_format("%s%s%s %s%s", show(gauge, (uint64_t)blame(trial, caller)).text,
 				    trial->limit->bound == BOUND_GROWTH ? " more" : "",
 				    gauge_is_of_single_calls(trial->limit->gauge) ? " in all" : "",
 				    caller->name ? "from " : "with no recorded caller",

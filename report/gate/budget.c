@@ -19,12 +19,26 @@
 
 #define SPACES " \t\r\n"
 
-enum { NAME, FUNCTION, EXCEPT, SUM, PROCESS, THREAD, START_MARK, END_MARK, SCOPE, START, END };
+enum {
+	NAME,
+	FUNCTION,
+	EXCEPT,
+	SUM,
+	COUNTER,
+	PROCESS,
+	THREAD,
+	START_MARK,
+	END_MARK,
+	SCOPE,
+	START,
+	END
+};
 enum { ALLOW_ENDINGS, ALLOW_LOSS };
 
-static const char *const rule_attributes[] = { "Name",	    "Function",	 "Except",    "Sum",
-					       "Process",   "Thread",	 "StartMark", "EndMark",
-					       "MarkScope", "StartTime", "EndTime",   NULL };
+static const char *const rule_attributes[] = { "Name",	  "Function",  "Except",    "Sum",
+					       "Counter", "Process",   "Thread",    "StartMark",
+					       "EndMark", "MarkScope", "StartTime", "EndTime",
+					       NULL };
 static const char *const root_attributes[] = { "AllowEndings", "AllowLoss", NULL };
 
 /* Its members stay reachable, so that a failure leaks nothing. */
@@ -132,6 +146,7 @@ static void read_setting(struct rule *rule, const xmlAttr *attribute)
 {
 	const char **texts[] = { [NAME] = &rule->name,
 				 [FUNCTION] = &rule->function,
+				 [COUNTER] = &rule->counter,
 				 [PROCESS] = &rule->process,
 				 [THREAD] = &rule->thread,
 				 [START_MARK] = &rule->cut.start_mark,
@@ -171,6 +186,8 @@ static void read_limit(struct rule *rule, struct limit limit, const xmlAttr *att
 
 static void check_rule(const struct rule *rule, const xmlNode *node)
 {
+	bool limits_counter = false;
+
 	if (!rule->limits.count)
 		reject(node, "this rule sets no limit, such as MaxCalls or MaxTime");
 	if (rule->cut.scope && !cut_has_marks(&rule->cut))
@@ -180,6 +197,14 @@ static void check_rule(const struct rule *rule, const xmlNode *node)
 	array_each(limit, rule->limits)
 		if (!rule->function && limit->gauge->type > GAUGE_TIME)
 			reject(node, "%s needs a Function", limit->attribute);
+	array_each(limit, rule->limits) {
+		if (gauge_is_of_counter(limit->gauge) && !rule->counter)
+			reject(node, "%s needs a Counter, as in Counter=\"page-faults\"",
+			       limit->attribute);
+		limits_counter |= gauge_is_of_counter(limit->gauge);
+	}
+	if (rule->counter && !limits_counter)
+		reject(node, "Counter needs MaxEvents or MaxEventsGrowth");
 	if (!rule->function && rule->exceptions.all.count)
 		reject(node, "Except needs a Function");
 }

@@ -5,11 +5,13 @@
 #include "common/pool.h"
 #include "common/query/funcspec.h"
 #include "report/aggregate/tree.h"
+#include "report/trace/meters.h"
 
 #include <signal.h>
 
 enum gauge_type {
 	GAUGE_CALLS,
+	GAUGE_METER,
 	GAUGE_TIME,
 	GAUGE_SHARE,
 	GAUGE_MEAN,
@@ -22,7 +24,7 @@ struct gauge {
 	const char *name;  /* after Max, in the file */
 	const char *words; /* in messages */
 	enum gauge_type type;
-	int kind; /* which time, or which percentile */
+	int kind; /* which time, percentile or meter; METER_COUNTERS is the rule's counter */
 };
 
 /* Shares are in millionths, so that rounding never hides a breach. */
@@ -43,7 +45,7 @@ struct rule {
 	long line;
 	struct funcspecs functions, exceptions;
 	struct cut cut;
-	const char *process, *thread;
+	const char *process, *thread, *counter;
 	bool has_cut, sums;
 	ARRAY(struct limit) limits;
 };
@@ -75,6 +77,14 @@ const struct gauge *gauge_named(const char *attribute, enum bound *bound);
 char *limit_name_near(const char *attribute, size_t *distance);
 /* Fill in the amounts from limit->text. Returns NULL, or what the right form is. */
 const char *limit_parse(struct limit *limit);
+
+/* The meter of a limit on one, in a trace. NO_INDEX if that does not know it. */
+uint32_t limit_meter(const struct limit *limit, const struct rule *rule, const struct trace *trace);
+
+static inline bool gauge_is_of_counter(const struct gauge *gauge)
+{
+	return gauge->type == GAUGE_METER && gauge->kind == METER_COUNTERS;
+}
 
 static inline bool gauge_is_of_single_calls(const struct gauge *gauge)
 {

@@ -261,6 +261,38 @@ static uint64_t figure_of(const struct limit *limit, const struct set_row *set,
 		       0;
 }
 
+/* A rule without a function is about the whole profile, which has the measures of no frame too. */
+static uint64_t figure_of_meter(const struct rule *rule, const struct limit *limit,
+				const struct profile *profile, const struct function_sets *sets,
+				size_t set)
+{
+	uint32_t meter = limit_meter(limit, rule, profile->trace);
+
+	if (meter == NO_INDEX)
+		return UNKNOWABLE;
+	return rule->function ? sets->readings[set * meter_count(profile->trace) + meter] :
+				profile_reading(profile, NO_INDEX, meter);
+}
+
+static void add_readings(const struct rule *rule, struct subject_caller *caller, int side,
+			 const struct trace *trace, const struct function_sets *sets, size_t index)
+{
+	for (size_t i = 0; i < rule->limits.count; i++) {
+		const struct limit *limit = &rule->limits.items[i];
+		uint32_t meter = limit->gauge->type == GAUGE_METER ?
+					 limit_meter(limit, rule, trace) :
+					 NO_INDEX;
+
+		if (meter == NO_INDEX)
+			continue;
+		if (!caller->readings)
+			caller->readings =
+				must_calloc(rule->limits.count * GATE_SIDES, sizeof(uint64_t));
+		caller->readings[i * GATE_SIDES + (size_t)side] +=
+			sets->caller_readings.items[index * meter_count(trace) + meter];
+	}
+}
+
 static void add_callers(struct evidence *evidence, int side, const struct gate_run *run,
 			const struct function_sets *sets)
 {
@@ -281,6 +313,8 @@ static void add_callers(struct evidence *evidence, int side, const struct gate_r
 						run->trace->functions.items[caller->caller].name :
 						NULL });
 		sums = &evidence->callers.items[number - 1].sums[side];
+		add_readings(evidence->rule, &evidence->callers.items[number - 1], side, run->trace,
+			     sets, (size_t)(caller - sets->callers.items));
 		sums->calls += caller->row.calls;
 		for (int kind = 0; kind < TIME_KINDS; kind++)
 			sums->time_ns[kind] += caller->row.time_ns[kind];
@@ -312,8 +346,11 @@ void evidence_add(struct evidence *evidence, const struct inspection *inspection
 		subject->has_run |= side == CHECKED && sets.of_set[i].has_run;
 		for (size_t limit = 0; limit < rule->limits.count; limit++)
 			subject->figures[side][limit * runs + run] =
-				figure_of(&rule->limits.items[limit], &sets.of_set[i], &sets,
-					  &profile->totals);
+				rule->limits.items[limit].gauge->type == GAUGE_METER ?
+					figure_of_meter(rule, &rule->limits.items[limit], profile,
+							&sets, i) :
+					figure_of(&rule->limits.items[limit], &sets.of_set[i],
+						  &sets, &profile->totals);
 	}
 	evidence_find_unknowable(evidence, inspection, &choice);
 	add_callers(evidence, side, &evidence->runs[side].all.items[run], &sets);
@@ -326,6 +363,8 @@ void evidence_release(struct evidence *evidence)
 	array_each(subject, evidence->subjects)
 		for (int side = 0; side < GATE_SIDES; side++)
 			free(subject->figures[side]);
+	array_each(caller, evidence->callers)
+		free(caller->readings);
 	free(evidence->subjects.items);
 	free(evidence->callers.items);
 	map_release(&evidence->subject_of_key);

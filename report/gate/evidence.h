@@ -28,6 +28,7 @@ struct subject_caller {
 	uint32_t subject;
 	const char *name;	     /* NULL at the bottom of a stack */
 	struct row sums[GATE_SIDES]; /* over the runs */
+	uint64_t *readings; /* likewise: by limit, then by side; for the limits on meters */
 };
 
 /* The functions that a rule is about in one run. Each map has 1 for a function that is in it. */

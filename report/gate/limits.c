@@ -29,6 +29,13 @@ static const struct gauge gauges[] = {
 	{ "P95Time", "95th percentile", GAUGE_PERCENTILE, 95 },
 	{ "P99Time", "99th percentile", GAUGE_PERCENTILE, 99 },
 	{ "CallTime", "slowest call", GAUGE_SLOWEST },
+	{ "Allocations", "allocations", GAUGE_METER, METER_ALLOCATIONS },
+	{ "AllocatedBytes", "allocated", GAUGE_METER, METER_BYTES },
+	{ "PeakBytes", "live at the peak", GAUGE_METER, METER_PEAK_BYTES },
+	{ "LeakedBytes", "never freed", GAUGE_METER, METER_LEAKED_BYTES },
+	{ "LockWaits", "lock waits", GAUGE_METER, METER_LOCK_WAITS },
+	{ "LockWaitTime", "lock wait time", GAUGE_METER, METER_LOCK_WAIT_NS },
+	{ "Events", "events", GAUGE_METER, METER_COUNTERS },
 };
 
 /* False if the gauge cannot be bound so. */
@@ -68,6 +75,15 @@ char *limit_name_near(const char *attribute, size_t *distance)
 	return best;
 }
 
+uint32_t limit_meter(const struct limit *limit, const struct rule *rule, const struct trace *trace)
+{
+	uint32_t meter = (uint32_t)limit->gauge->kind;
+
+	if (gauge_is_of_counter(limit->gauge))
+		return counter_named(trace, rule->counter);
+	return meter_is_known(trace, meter) ? meter : NO_INDEX;
+}
+
 /* A number and what follows it, up to the next. */
 struct term {
 	const char *text;
@@ -103,6 +119,21 @@ static bool read_time(struct term term, uint64_t *ns)
 	return *term.unit && time_parse(term.text, term.size, ns);
 }
 
+static enum meter_unit unit_of(const struct gauge *gauge)
+{
+	if (gauge->type == GAUGE_METER)
+		return meter_unit((uint32_t)gauge->kind);
+	return gauge->type == GAUGE_CALLS ? UNIT_COUNT : UNIT_NS;
+}
+
+static bool read_amount(struct term term, enum meter_unit unit, uint64_t *amount)
+{
+	if (unit == UNIT_NS)
+		return read_time(term, amount);
+	return unit == UNIT_BYTES && *term.unit ? bytes_parse(term.text, term.size, amount) :
+						  read_count(term, amount);
+}
+
 /* A bare time is in milliseconds, which makes its nanoseconds the number's millionths. */
 static bool read_share(struct term term, uint64_t *share)
 {
@@ -114,34 +145,42 @@ static bool read_share(struct term term, uint64_t *share)
 
 static bool read_growth(struct limit *limit, const char **at)
 {
-	bool is_count = limit->gauge->type == GAUGE_CALLS, has_relative = false, has_amount = false;
+	enum meter_unit unit = unit_of(limit->gauge);
+	bool has_relative = false, has_amount = false;
 
 	for (int i = 0; i < 2 && (*at)[strspn(*at, SPACES)]; i++) {
 		struct term term = next_term(at);
 
 		if (*term.unit == '%' ? has_relative || !read_share(term, &limit->relative) :
-					has_amount || !(is_count ? read_count :
-								   read_time)(term, &limit->amount))
+					has_amount || !read_amount(term, unit, &limit->amount))
 			return false;
 		*(*term.unit == '%' ? &has_relative : &has_amount) = true;
 	}
-	return is_count ? has_relative || has_amount : has_relative && has_amount;
+	return unit != UNIT_NS ? has_relative || has_amount : has_relative && has_amount;
 }
 
 const char *limit_parse(struct limit *limit)
 {
 	enum gauge_type type = limit->gauge->type;
+	enum meter_unit unit = unit_of(limit->gauge);
 	const char *at = limit->text, *form;
 	bool ok;
 
-	if (limit->bound == BOUND_GROWTH) {
+	if (limit->bound == BOUND_GROWTH && type == GAUGE_METER && unit != UNIT_NS) {
+		ok = read_growth(limit, &at);
+		form = unit == UNIT_BYTES ? "a percentage, a size, or both, as in \"5% 64kB\"" :
+					    "a percentage, a number, or both, as in \"5% 100\"";
+	} else if (limit->bound == BOUND_GROWTH) {
 		ok = read_growth(limit, &at);
 		form = type == GAUGE_CALLS ?
 			       "a percentage, a number of calls, or both, as in \"5% 100\"" :
 			       "both a percentage and a time, as in \"10% 5ms\", since noise "
 			       "passes "
 			       "either alone";
-	} else if (type == GAUGE_CALLS) {
+	} else if (unit == UNIT_BYTES) {
+		ok = read_amount(next_term(&at), unit, &limit->amount);
+		form = "a number of bytes, or a size with kB, MB, GB, KiB, MiB or GiB";
+	} else if (unit == UNIT_COUNT) {
 		ok = read_count(next_term(&at), &limit->amount);
 		form = "a whole number with no separators, as in \"1000\"";
 	} else if (type == GAUGE_SHARE) {

@@ -8,6 +8,8 @@
 #include "common/program.h"
 #include "report/table/warnings.h"
 
+#include <stdlib.h>
+
 struct inquiry {
 	struct evidence *evidence;
 	int side;
@@ -96,6 +98,41 @@ static void inquire(const struct inquiry *inquiry, size_t index)
 	}
 }
 
+/* Once a function has lost its probes, its measures go to its caller. */
+static void inquire_meter(const struct inquiry *inquiry, size_t index)
+{
+	const struct rule *rule = inquiry->evidence->rule;
+	const struct limit *limit = &rule->limits.items[index];
+	const struct trace *trace = inquiry->profile->trace;
+
+	if (limit_meter(limit, rule, trace) == NO_INDEX) {
+		char *reason = gauge_is_of_counter(limit->gauge) ?
+				       describe_missing_counter(trace, rule->counter) :
+				       must_strdup(describe_unrecorded(
+					       trace, meter_needs((uint32_t)limit->gauge->kind)));
+
+		evidence_fail(inquiry->evidence, inquiry->side, inquiry->run,
+			      must_format("%s cannot be checked: %s", limit->attribute, reason));
+		free(reason);
+		return;
+	}
+	array_each(member, inquiry->choice->members.all) {
+		const struct trace_function *function = &trace->functions.items[member->function];
+
+		if (!rule->function ||
+		    !(function->removed_ns ||
+		      (function->is_sampled && map_get(&inquiry->choice->named, member->function))))
+			continue;
+		evidence_fail(inquiry->evidence, inquiry->side, inquiry->run,
+			      must_format("%s: %s cannot be checked: %s, so its measures count as "
+					  "its callers'",
+					  function->name, limit->attribute,
+					  function->removed_ns ? "/maxoverhead removed its probes" :
+								 "it had no probe"));
+		give_up(inquiry, member->set, index);
+	}
+}
+
 void evidence_find_unknowable(struct evidence *evidence, const struct inspection *inspection,
 			      const struct choice *choice)
 {
@@ -105,5 +142,7 @@ void evidence_find_unknowable(struct evidence *evidence, const struct inspection
 	for (size_t i = 0; i < evidence->rule->limits.count; i++)
 		if (inquiry.side == CHECKED ||
 		    evidence->rule->limits.items[i].bound == BOUND_GROWTH)
-			inquire(&inquiry, i);
+			(evidence->rule->limits.items[i].gauge->type == GAUGE_METER ?
+				 inquire_meter :
+				 inquire)(&inquiry, i);
 }

@@ -11,7 +11,7 @@ struct print_options {
 	bool has_threshold;
 	const bool *matches; /* by function, for print_callers, print_annotated and print_captured;
 				that may have NULL */
-	/* For print_slowest: the command that names a time line's files again. */
+	/* For print_slowest: the command that names a time line's files again. May be NULL. */
 	char *(*command)(uint32_t timeline);
 };
 

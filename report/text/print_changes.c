@@ -11,6 +11,8 @@
 enum {
 	FLAT_ROWS = 20,
 	TIME_WIDTH = 9,
+	METER_WIDTH = 12,
+	METER_ROWS = 5,
 	RATIO_WIDTH = 8,
 	GAP = 2,
 	LEAST_NAME_WIDTH = 16,
@@ -43,15 +45,49 @@ static struct figure show_ratio(uint64_t before, uint64_t now)
 	return figure;
 }
 
+static struct figure show(int figure, uint64_t value)
+{
+	if (figure >= FIGURE_METERS)
+		return meter_figure(figure_meter(figure), value);
+	return figure == FIGURE_CALLS ? figure_count(value) : figure_time(value);
+}
+
 static void put_total(const struct sheet *sheet, const char *lead, int figure)
 {
-	struct figure (*show)(uint64_t) = figure == FIGURE_CALLS ? figure_count : figure_time;
-	uint64_t before = profile_figure(sheet->profile->changes.before, figure);
-	uint64_t now = profile_figure(sheet->profile, figure);
+	uint64_t before = profile_figure(sheet->profile, true, figure);
+	uint64_t now = profile_figure(sheet->profile, false, figure);
 
-	page_paragraph(sheet->page, STYLE_PLAIN, lead, "%s %s %s%s%s", show(before).text,
-		       page_arrow(sheet->page), show(now).text, before && now != before ? "  " : "",
-		       show_ratio(before, now).text);
+	page_paragraph(sheet->page, STYLE_PLAIN, lead, "%s %s %s%s%s", show(figure, before).text,
+		       page_arrow(sheet->page), show(figure, now).text,
+		       before && now != before ? "  " : "", show_ratio(before, now).text);
+}
+
+static bool both_know(const struct profile *profile, uint32_t meter)
+{
+	return meter_like(profile->trace, meter, profile->changes.before->trace) != NO_INDEX;
+}
+
+static void put_meter_totals(const struct sheet *sheet)
+{
+	static const char *const leads[METER_COUNTERS] = {
+		[METER_ALLOCATIONS] = "Allocations",	 [METER_BYTES] = "Allocated bytes",
+		[METER_PEAK_BYTES] = "Live at the peak", [METER_LEAKED_BYTES] = "Never freed",
+		[METER_LOCK_WAITS] = "Lock waits",	 [METER_LOCK_WAIT_NS] = "Lock wait time",
+	};
+
+	for (uint32_t meter = 0; meter < meter_count(sheet->profile->trace); meter++) {
+		char *clean, lead[40];
+
+		if (!both_know(sheet->profile, meter) || (meter < METER_COUNTERS && !leads[meter]))
+			continue;
+		clean = must(text_clean(meter < METER_COUNTERS ?
+						leads[meter] :
+						meter_word(sheet->profile->trace, meter),
+					TEXT_TERMINAL));
+		snprintf(lead, sizeof(lead), "  %-16.*s ", (int)text_head_bytes(clean, 24), clean);
+		put_total(sheet, lead, figure_of_meter(meter, EXCLUSIVE));
+		free(clean);
+	}
 }
 
 static void put_heading(const struct sheet *sheet)
@@ -66,12 +102,13 @@ static void put_heading(const struct sheet *sheet)
 		put_total(sheet, "  Calls    ", FIGURE_CALLS);
 	put_total(sheet, "  On CPU   ", APPLICATION_EXCLUSIVE);
 	put_total(sheet, "  Elapsed  ", ELAPSED_EXCLUSIVE);
+	put_meter_totals(sheet);
 }
 
 static uint64_t total_distance(const struct profile *profile, int figure)
 {
-	uint64_t before = profile_figure(profile->changes.before, figure),
-		 now = profile_figure(profile, figure);
+	uint64_t before = profile_figure(profile, true, figure),
+		 now = profile_figure(profile, false, figure);
 
 	return now > before ? now - before : before - now;
 }
@@ -90,6 +127,8 @@ static void put_hint(const struct sheet *sheet)
 
 static size_t figure_width(const struct sheet *sheet)
 {
+	if (sheet->figure >= FIGURE_METERS)
+		return METER_WIDTH;
 	return sheet->figure == FIGURE_CALLS ? sheet->calls_width : TIME_WIDTH;
 }
 
@@ -115,7 +154,12 @@ static void put_headings(const struct sheet *sheet, const char *title)
 	struct page *page = sheet->page;
 
 	page_end_line(page);
-	page_paragraph(page, STYLE_STRONG, "", "%s, by %s", title, kinds[sheet->figure]);
+	if (sheet->figure >= FIGURE_METERS)
+		page_paragraph(page, STYLE_STRONG, "", "%s, by %s %s", title,
+			       figure_side(sheet->figure) == INCLUSIVE ? "total" : "own",
+			       meter_title(sheet->profile->trace, figure_meter(sheet->figure)));
+	else
+		page_paragraph(page, STYLE_STRONG, "", "%s, by %s", title, kinds[sheet->figure]);
 	page_right(page, STYLE_FAINT, figure_width(sheet), "old");
 	page_right(page, STYLE_FAINT, figure_width(sheet), "new");
 	page_right(page, STYLE_FAINT, figure_width(sheet), "change");
@@ -165,6 +209,11 @@ static void put_pair(struct sheet *sheet, const struct pair *pair, const char *n
 	const enum side sides[] = { SIDE_BEFORE, SIDE_NOW, SIDE_CHANGE };
 	uint64_t figures[COUNT_OF(sides)];
 
+	if (sheet->figure >= FIGURE_METERS)
+		column = (struct column){ .quantity = QUANTITY_METER,
+					  .kind = METER_KIND(figure_meter(sheet->figure),
+							     figure_side(sheet->figure)) };
+
 	for (size_t i = 0; i < COUNT_OF(sides); i++) {
 		column.side = sides[i];
 		figures[i] = line_cell(&line, &column).value;
@@ -183,8 +232,10 @@ static void put_pair(struct sheet *sheet, const struct pair *pair, const char *n
 
 static bool differs(const struct sheet *sheet, const struct pair *pair)
 {
-	return !pair->now || !pair->before || pair_distance(pair, sheet->figure) ||
-	       pair_distance(pair, FIGURE_CALLS);
+	if (sheet->figure >= FIGURE_METERS)
+		return pair_distance(sheet->profile, pair, sheet->figure);
+	return !pair->now || !pair->before || pair_distance(sheet->profile, pair, sheet->figure) ||
+	       pair_distance(sheet->profile, pair, FIGURE_CALLS);
 }
 
 static enum standing standing_of(const struct pair *pair)
@@ -210,6 +261,38 @@ static uint64_t put_flat(struct sheet *sheet, const struct pairs *pairs, enum st
 	if (count > top)
 		page_paragraph(sheet->page, STYLE_FAINT, "", "%s more; see /top:N",
 			       figure_count(count - top).text);
+	return count;
+}
+
+/* Beside the times, the few largest changes in allocations, in waiting for locks and in each
+ * counter. */
+static uint64_t put_meter_changes(struct sheet sheet, const struct pairs *pairs)
+{
+	struct pairs sorted = { 0 };
+	uint64_t count = 0;
+
+	for (uint32_t meter = 0; meter < meter_count(sheet.profile->trace); meter++) {
+		if (!both_know(sheet.profile, meter) ||
+		    (meter < METER_COUNTERS && meter != METER_ALLOCATIONS && meter != METER_BYTES &&
+		     meter != METER_LOCK_WAIT_NS))
+			continue;
+		sheet.figure = figure_of_meter(meter, EXCLUSIVE);
+		sorted.all.count = 0;
+		array_each(pair, pairs->all)
+			if (differs(&sheet, pair))
+				array_push(sorted.all, *pair);
+		changes_sort(sheet.profile, &sorted, sheet.figure);
+		if (sorted.all.count)
+			put_headings(&sheet, "Changed");
+		for (size_t i = 0; i < sorted.all.count && i < METER_ROWS; i++)
+			put_pair(&sheet, &sorted.all.items[i], "");
+		if (sorted.all.count > METER_ROWS)
+			page_paragraph(sheet.page, STYLE_FAINT, "", "%s more; see /diffcolumn:%s",
+				       figure_count(sorted.all.count - METER_ROWS).text,
+				       meter_word(sheet.profile->trace, meter));
+		count += sorted.all.count;
+	}
+	free(sorted.all.items);
 	return count;
 }
 
@@ -257,6 +340,8 @@ void print_changes(struct page *page, const struct profile *profile, const struc
 		count = put_tree(&sheet, pairs, options->depth);
 	for (enum standing standing = CHANGED; !is_tree && standing <= VANISHED; standing++)
 		count += put_flat(&sheet, pairs, standing, options->top ? options->top : FLAT_ROWS);
+	if (!is_tree && figure < FIGURE_METERS && !options->threshold)
+		count += put_meter_changes(sheet, pairs);
 	if (!count) {
 		page_end_line(page);
 		page_paragraph(page, STYLE_PLAIN, "", "Nothing has changed%s.",

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
 	START_WIDTH = 14,
@@ -49,14 +50,19 @@ static void put_who(struct page *page, const struct line *line)
 	put_member(page, line->thread);
 }
 
+/* A terminal wraps a long line itself, and the browser does not. */
 static void put_values(struct page *page, const char *lead, const char *values)
 {
 	if (!values)
 		return;
 	page_skip(page, GAP + GAP + GAP);
 	page_left(page, STYLE_FAINT, 0, lead);
-	page_left(page, STYLE_STRONG, 0, values);
-	page_end_line(page);
+	if (page->out || !*values) {
+		page_left(page, STYLE_STRONG, 0, values);
+		page_end_line(page);
+	} else {
+		page_hanging(page, STYLE_STRONG, GAP + GAP + GAP + strlen(lead), values);
+	}
 }
 
 /* A window is half-open, so it ends just after the call does. A command is never cut. */
@@ -65,11 +71,7 @@ static void put_slow_call(struct page *page, const struct trace *trace,
 {
 	struct line line = line_of_thread(trace, call->thread);
 	uint32_t file = trace->threads.items[call->thread].file;
-	char *command = options->command(trace->files.items[file].timeline);
-	char *whole = must_format("%s /tree /thread:%" PRIu64 ",%" PRIu64 " /starttime:%" PRIu64
-				  "ns /endtime:%" PRIu64 "ns",
-				  command, line.thread.id, line.process.id, call->start_ns,
-				  call->end_ns + 1);
+	char *command, *whole;
 
 	page_right(page, STYLE_STRONG, TIME_WIDTH, figure_time(call->elapsed_ns).text);
 	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(call->application_ns).text);
@@ -82,6 +84,13 @@ static void put_slow_call(struct page *page, const struct trace *trace,
 	page_end_line(page);
 	put_values(page, "with     ", call->capture.arguments);
 	put_values(page, "returned ", call->capture.result);
+	if (!options->command)
+		return;
+	command = options->command(trace->files.items[file].timeline);
+	whole = must_format("%s /tree /thread:%" PRIu64 ",%" PRIu64 " /starttime:%" PRIu64
+			    "ns /endtime:%" PRIu64 "ns",
+			    command, line.thread.id, line.process.id, call->start_ns,
+			    call->end_ns + 1);
 	page_skip(page, GAP + GAP);
 	page_left(page, STYLE_FAINT, 0, whole);
 	page_end_line(page);

@@ -53,7 +53,8 @@ unsigned meter_needs(uint32_t meter);
 bool meter_is_known(const struct trace *trace, uint32_t meter);
 enum meter_unit meter_unit(uint32_t meter);
 
-/* As options spell it, and as a sentence does. A counter's meter must be known. */
+/* As options spell it, and as a sentence does. Only a counter needs the trace, which must know it.
+ */
 const char *meter_word(const struct trace *trace, uint32_t meter);
 const char *meter_title(const struct trace *trace, uint32_t meter);
 

@@ -3,6 +3,7 @@
 
 #include "tui/actions/export.h"
 #include "tui/actions/function.h"
+#include "tui/actions/measures.h"
 #include "tui/actions/report_command.h"
 #include "tui/actions/search.h"
 #include "tui/actions/slicing.h"
@@ -127,8 +128,18 @@ static void act(struct browser *browser, enum action action, int key)
 	case ACTION_MY_CODE:
 		change_query(browser, action);
 		break;
+	case ACTION_MEASURE:
+		measures_weigh_by_next(browser);
+		break;
+	case ACTION_LOCKS:
+	case ACTION_ALLOCATIONS:
+	case ACTION_CAPTURES:
+	case ACTION_PROCESSES:
+		measures_list(browser, action);
+		break;
 	case ACTION_TIME:
-		browser->application = !browser->application;
+		browser->application ^= !browser_meter(browser);
+		browser->meter = 0;
 		browser_view(browser)->show(browser);
 		break;
 	case ACTION_INFO:

@@ -30,6 +30,7 @@ struct browser {
 	ARRAY(struct place) history;
 	const char *search; /* may be empty */
 	bool application;   /* times are application time, not elapsed */
+	uint32_t meter;	    /* what stands in place of time, from 1; or 0 */
 
 	char *slice_title; /* for the header */
 	size_t warnings;   /* how many there are about the profile */
@@ -50,6 +51,19 @@ static inline const struct view *browser_view(const struct browser *browser)
 static inline enum time_kind browser_inclusive(const struct browser *browser)
 {
 	return browser->application ? APPLICATION_INCLUSIVE : ELAPSED_INCLUSIVE;
+}
+
+/* The meter of the current view, from 1; or 0 if it shows time. */
+static inline uint32_t browser_meter(const struct browser *browser)
+{
+	return browser_view(browser)->is_weighed ? browser->meter : 0;
+}
+
+/* What the current view weighs a row by, for rowset_weight. */
+static inline unsigned browser_weight(const struct browser *browser)
+{
+	return browser_meter(browser) ? TIME_KINDS + browser->meter - 1 :
+					browser_inclusive(browser);
 }
 
 /* The first view is the current one, but nothing is shown until browser_show. */

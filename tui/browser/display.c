@@ -1,6 +1,7 @@
 /* Draws the whole screen, whose footer has the browser's message or else hints about keys. */
 #include "tui/browser/display.h"
 
+#include "report/profile/process_tree.h"
 #include "report/table/warnings.h"
 #include "tui/browser/header.h"
 #include "tui/model/titles.h"
@@ -44,6 +45,15 @@ static bool is_worth_a_hint(const struct browser *browser, enum action action)
 {
 	unsigned unknown = browser->profile->unknown;
 
+	if (action == ACTION_MEASURE)
+		return meter_count(browser->trace);
+	if (action == ACTION_LOCKS || action == ACTION_CAPTURES)
+		return browser->trace->recorded &
+		       (action == ACTION_LOCKS ? RECORDS_LOCKS : RECORDS_CAPTURES);
+	if (action == ACTION_ALLOCATIONS)
+		return browser->trace->recorded & (RECORDS_ALLOCS | RECORDS_COUNTERS);
+	if (action == ACTION_PROCESSES)
+		return trace_has_process_tree(browser->trace);
 	if (unknown & UNKNOWN_SAMPLES && browser_view(browser)->needs_samples)
 		return false;
 	return !(action == ACTION_SLOWEST && unknown & UNKNOWN_SINGLE_CALLS) &&

@@ -82,6 +82,8 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 		{ must_strdup(browser_view(browser)->profile_kind == PROFILE_SUMMARY ||
 					      browser_view(browser)->needs_samples ?
 				      "" :
+			      browser_meter(browser) ?
+				      meter_title(browser->trace, browser->meter - 1) :
 			      browser->application ? "application" :
 						     "elapsed") },
 		{ must_strdup(query->raw ? "raw" : "") },

@@ -29,6 +29,7 @@ struct view {
 	enum view_filter filter;
 	const struct hint *hints;
 	bool needs_samples;	   /* without them, its tab is hidden, and it only says so */
+	bool is_weighed;	   /* it shows the browser's meter in place of time */
 	const struct view *parent; /* whose tab it shares, or NULL if it has its own */
 	void *state;		   /* for operations that several views share */
 

@@ -51,13 +51,15 @@ static inline struct line rowset_line(const struct rowset *rowset, uint32_t inde
 	return line;
 }
 
-/* 0 for a row that has vanished. */
-static inline uint64_t rowset_time_ns(const struct rowset *rowset, uint32_t index,
-				      enum time_kind kind)
+/* weight is an enum time_kind, or TIME_KINDS plus a meter, whose inclusive value is meant. 0 for a
+ * row that has vanished. */
+static inline uint64_t rowset_weight(const struct rowset *rowset, uint32_t index, unsigned weight)
 {
 	const struct row *row = rowset_pair(rowset, index).now;
 
-	return row ? row->time_ns[kind] : 0;
+	if (weight >= TIME_KINDS)
+		return row_reading(rowset->profile, row, weight - TIME_KINDS, INCLUSIVE);
+	return row ? row->time_ns[weight] : 0;
 }
 
 /* The row, of line->profile, that says who and what the line is about. */

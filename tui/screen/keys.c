@@ -62,6 +62,13 @@ static const struct binding bindings[ACTIONS] = {
 	[ACTION_ALL_THREADS] = { { 'A' }, "A" },
 	[ACTION_PIN] = { { 'p' }, "p", "p", "pin this slice and filter, to compare others with; again, unpin" },
 
+	[ACTION_MEASURE] = { { 'm' }, "m", "m",
+		"weigh the tree, the functions, the modules and the flame graph by the next measure", "Measures" },
+	[ACTION_LOCKS] = { { 'L' }, "L", "L M", "list the locks with their holders; the allocations and counters" },
+	[ACTION_ALLOCATIONS] = { { 'M' }, "M" },
+	[ACTION_CAPTURES] = { { 'c' }, "c", "c P", "list the slowest captured calls; the tree of processes" },
+	[ACTION_PROCESSES] = { { 'P' }, "P" },
+
 	[ACTION_TIME] = { { 't' }, "t", "t", "switch between elapsed and application time", "The rest" },
 	[ACTION_BY_THREAD] = { { 'B' }, "B", "B J", "switch /bythread; switch /justmycode" },
 	[ACTION_MY_CODE] = { { 'J' } },

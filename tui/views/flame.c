@@ -1,6 +1,7 @@
 /*
  * The Flame view: a flame graph, with callers above their callees. A frame is as wide as its total
- * time, and one that would be less than a column wide is left out until a zoom brings it in.
+ * time or measure, and one that would be less than a column wide is left out until a zoom brings it
+ * in.
  */
 #include "common/query/funcspec.h"
 #include "common/text.h"
@@ -22,18 +23,18 @@ enum { STATUS_LINES = 2, LEAST_LABEL = 3, ROOMY_LABEL = 12, TINT_STEP = 2000, ST
 struct frame {
 	uint32_t node, depth;
 	size_t left, right;
-	uint64_t start_ns; /* from the left edge of the zoom */
+	uint64_t start; /* from the left edge of the zoom */
 };
 
 static struct {
 	struct outline outline;
 	ARRAY(struct frame) frames; /* by depth, and then from left to right */
 	uint32_t zoom;		    /* a node, or the root */
-	enum time_kind kind;
-	size_t width, cursor; /* cursor is a frame */
+	unsigned weight;	    /* as rowset_weight takes it */
+	size_t width, cursor;	    /* cursor is a frame */
 	struct scroller depths;
-	const char *search; /* for which found_ns holds */
-	uint64_t found_ns;
+	const char *search; /* for which found holds */
+	uint64_t found;
 } flame;
 
 static void load(struct browser *browser)
@@ -50,38 +51,38 @@ static void unload(const struct view *view)
 	array_release(flame.frames);
 }
 
-static uint64_t time_of(uint32_t node)
+static uint64_t weight_of(uint32_t node)
 {
 	const uint32_t *children;
-	uint64_t ns = 0;
+	uint64_t weight = 0;
 	size_t count;
 
 	if (node != flame.outline.root)
-		return rowset_time_ns(&flame.outline.rowset, node, flame.kind);
+		return rowset_weight(&flame.outline.rowset, node, flame.weight);
 	for (children = outline_children(&flame.outline, node, &count); count--;)
-		ns += rowset_time_ns(&flame.outline.rowset, children[count], flame.kind);
-	return ns;
+		weight += rowset_weight(&flame.outline.rowset, children[count], flame.weight);
+	return weight;
 }
 
-static size_t column_of(uint64_t ns, uint64_t whole_ns)
+static size_t column_of(uint64_t weight, uint64_t whole)
 {
-	return (size_t)(((unsigned __int128)ns * flame.width + whole_ns / 2) / whole_ns);
+	return (size_t)(((unsigned __int128)weight * flame.width + whole / 2) / whole);
 }
 
-static void add_children(struct frame parent, uint64_t whole_ns)
+static void add_children(struct frame parent, uint64_t whole)
 {
 	size_t count;
 	const uint32_t *children = outline_children(&flame.outline, parent.node, &count);
-	uint64_t start_ns = parent.start_ns;
+	uint64_t start = parent.start;
 
-	for (size_t i = 0; whole_ns && i < count; i++) {
-		uint64_t ns = time_of(children[i]);
-		struct frame frame = { children[i], parent.depth + 1, column_of(start_ns, whole_ns),
-				       column_of(start_ns + ns, whole_ns), start_ns };
+	for (size_t i = 0; whole && i < count; i++) {
+		uint64_t weight = weight_of(children[i]);
+		struct frame frame = { children[i], parent.depth + 1, column_of(start, whole),
+				       column_of(start + weight, whole), start };
 
-		if (frame.left < frame.right && column_of(ns, whole_ns))
+		if (frame.left < frame.right && column_of(weight, whole))
 			array_push(flame.frames, frame);
-		start_ns += ns;
+		start += weight;
 	}
 }
 
@@ -89,7 +90,7 @@ static void add_children(struct frame parent, uint64_t whole_ns)
 static void lay_out(void)
 {
 	const struct outline *outline = &flame.outline;
-	uint64_t whole_ns = time_of(flame.zoom);
+	uint64_t whole = weight_of(flame.zoom);
 	size_t above = 0;
 
 	for (uint32_t node = flame.zoom; node != outline->root; node = outline->parents[node])
@@ -99,9 +100,9 @@ static void lay_out(void)
 	for (uint32_t node = flame.zoom, depth = (uint32_t)above; depth--;
 	     node = outline->parents[node])
 		flame.frames.items[depth] = (struct frame){ node, depth, 0, flame.width };
-	add_children((struct frame){ flame.zoom, (uint32_t)above - 1 }, whole_ns);
+	add_children((struct frame){ flame.zoom, (uint32_t)above - 1 }, whole);
 	for (size_t i = above; i < flame.frames.count; i++)
-		add_children(flame.frames.items[i], whole_ns);
+		add_children(flame.frames.items[i], whole);
 	flame.depths.count =
 		flame.frames.count ? flame.frames.items[flame.frames.count - 1].depth + 1 : 0;
 	flame.cursor = size_less(above, 1);
@@ -136,13 +137,13 @@ static bool put_cursor(uint32_t node)
 static void bring_in(struct browser *browser, uint32_t node)
 {
 	const struct outline *outline = &flame.outline;
-	unsigned __int128 most_ns;
+	unsigned __int128 most;
 
 	if (node == outline->root || put_cursor(node))
 		return;
-	most_ns = (unsigned __int128)time_of(node) * (flame.width / LEAST_LABEL);
-	for (flame.zoom = node; most_ns && flame.zoom != outline->root &&
-				time_of(outline->parents[flame.zoom]) <= most_ns;)
+	most = (unsigned __int128)weight_of(node) * (flame.width / LEAST_LABEL);
+	for (flame.zoom = node; most && flame.zoom != outline->root &&
+				weight_of(outline->parents[flame.zoom]) <= most;)
 		flame.zoom = outline->parents[flame.zoom];
 	browser->place.zoom = focus_at(flame.zoom);
 	lay_out();
@@ -151,7 +152,7 @@ static void bring_in(struct browser *browser, uint32_t node)
 
 static void show(struct browser *browser)
 {
-	flame.kind = browser_inclusive(browser);
+	flame.weight = browser_weight(browser);
 	flame.width = (size_t)COLS;
 	flame.zoom = outline_seek(&flame.outline, &browser->place.zoom);
 	if (flame.outline.paths[flame.zoom] != browser->place.zoom.path)
@@ -170,18 +171,28 @@ static struct line selected(const struct browser *browser)
 /* In a comparison, redder is slower and greener is quicker. */
 static attr_t tint_of(const struct line *line, const struct frame *frame)
 {
-	uint64_t now_ns = time_of(frame->node), before_ns, change;
+	uint64_t now = weight_of(frame->node), before, change;
 
 	if (!flame.outline.rowset.pairs && line->function)
 		return colours_tint(line->function->is_inlined ? TINT_INLINED : TINT_WARM,
 				    (uint32_t)map_hash(line->row->function));
-	before_ns = line->before ? line->before->time_ns[flame.kind] : 0;
-	change = share_of(now_ns > before_ns ? now_ns - before_ns : before_ns - now_ns, before_ns);
-	if (!flame.outline.rowset.pairs || (before_ns && change < TINT_STEP / 4))
+	before =
+		line->before && flame.weight < TIME_KINDS ? line->before->time_ns[flame.weight] : 0;
+	if (flame.weight >= TIME_KINDS) {
+		struct cell cell = line_cell(
+			line,
+			&(struct column){ .quantity = QUANTITY_METER,
+					  .kind = METER_KIND(flame.weight - TIME_KINDS, INCLUSIVE),
+					  .side = SIDE_BEFORE });
+
+		before = cell.type == CELL_NONE ? now : cell.value;
+	}
+	change = share_of(now > before ? now - before : before - now, before);
+	if (!flame.outline.rowset.pairs || (before && change < TINT_STEP / 4))
 		return colours_tint(TINT_QUIET, 0);
-	return colours_tint(now_ns > before_ns ? TINT_MORE : TINT_LESS,
-			    before_ns ? (uint32_t)least_size(change / TINT_STEP, STRONGEST_TINT) :
-					STRONGEST_TINT);
+	return colours_tint(now > before ? TINT_MORE : TINT_LESS,
+			    before ? (uint32_t)least_size(change / TINT_STEP, STRONGEST_TINT) :
+				     STRONGEST_TINT);
 }
 
 /* In little room, a name's last part is simply cut off at the frame's edge. */
@@ -238,18 +249,21 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 						 { MEASURE_SHARE, 6 },
 						 { MEASURE_NAME } };
 	struct fields fields = { flame.outline.rowset.pairs ? compared : alone, 1,
-				 .is_unsorted = true, .application = browser->application };
+				 .is_unsorted = true, .application = browser->application,
+				 .meter = browser->meter };
 	struct line line = selected(browser);
 	char heading[80];
 
 	snprintf(heading, sizeof(heading), "level %u", line.level);
 	if (*browser->search && flame.search != browser->search)
-		flame.found_ns = outline_found_ns(&flame.outline, browser->search, flame.kind);
+		flame.found = outline_found_weight(&flame.outline, browser->search, flame.weight);
 	flame.search = browser->search;
 	if (*browser->search)
 		snprintf(heading, sizeof(heading), "matches: %s, %s",
-			 figure_time(flame.found_ns).text,
-			 figure_share(share_of(flame.found_ns, time_of(flame.outline.root))).text);
+			 (browser->meter ? meter_figure(browser->meter - 1, flame.found) :
+					   figure_time(flame.found))
+				 .text,
+			 figure_share(share_of(flame.found, weight_of(flame.outline.root))).text);
 	fields_load(&fields, browser->profile, true);
 	fields_fit(&fields, browser->profile, canvas->width);
 	fields_draw_headings(&fields, canvas, heading);
@@ -284,7 +298,12 @@ static void draw(struct browser *browser, struct canvas *canvas)
 	if (flame.width != (size_t)COLS)
 		show(browser);
 	if (!flame.frames.count) {
-		canvas_explain(canvas, "No time was recorded here. The summary says why.");
+		if (browser->meter)
+			canvas_explain(
+				canvas,
+				"Nothing here has any of this measure. m goes on to the next.");
+		else
+			canvas_explain(canvas, "No time was recorded here. The summary says why.");
 		return;
 	}
 	flame.depths.cursor = flame.frames.items[flame.cursor].depth;
@@ -353,7 +372,7 @@ static void zoom_to(struct browser *browser, uint32_t node)
 	/* A cursor that has become too narrow would pull the zoom back in. */
 	for (uint32_t at = cursor_node();
 	     at != node && at != flame.outline.root &&
-	     (unsigned __int128)time_of(at) * flame.width < time_of(node);) {
+	     (unsigned __int128)weight_of(at) * flame.width < weight_of(node);) {
 		at = flame.outline.parents[at];
 		place.focus = focus_at(at);
 	}
@@ -371,7 +390,7 @@ static bool act(struct browser *browser, enum action action)
 					 flame.outline.parents[flame.zoom] :
 					 flame.outline.root);
 	} else if (action == ACTION_HOT_PATH) {
-		bring_in(browser, outline_hot_path(&flame.outline, cursor_node(), flame.kind));
+		bring_in(browser, outline_hot_path(&flame.outline, cursor_node(), flame.weight));
 		select_cursor(browser);
 	} else if (move_cursor(action)) {
 		select_cursor(browser);
@@ -396,23 +415,19 @@ static void add_options(const struct browser *browser, struct words *words)
 {
 	static const struct field total[] = { { MEASURE_TOTAL }, { MEASURE_NAME } };
 
-	if (fields_add_options(&(struct fields){ total, .application = browser->application },
+	if (fields_add_options(&(struct fields){ total, .application = browser->application,
+						 .meter = browser->meter },
 			       words, "/tree", TABLE_CALL_TREE))
 		words_add(words, "/threshold:0");
 }
 
 static const struct hint hints[] = {
-	{ ACTION_OPEN, "zoom" },
-	{ ACTION_SEARCH, "search" },
-	{ ACTION_HOT_PATH, "hot path" },
-	{ ACTION_SOURCE, "hot lines" },
-	{ ACTION_TIME, "kind of time" },
-	{ ACTION_LATER, "slice" },
-	{ ACTION_SLOWEST, "slowest call" },
-	{ ACTION_EDIT, "source" },
-	{ ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },
-	{ 0 },
+	{ ACTION_MEASURE, "measure" },	{ ACTION_OPEN, "zoom" },
+	{ ACTION_SEARCH, "search" },	{ ACTION_HOT_PATH, "hot path" },
+	{ ACTION_SOURCE, "hot lines" }, { ACTION_TIME, "kind of time" },
+	{ ACTION_LATER, "slice" },	{ ACTION_SLOWEST, "slowest call" },
+	{ ACTION_EDIT, "source" },	{ ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },	{ 0 },
 };
 
 const struct view flame_view = {
@@ -420,6 +435,7 @@ const struct view flame_view = {
 	.profile_kind = PROFILE_ROWS,
 	.table = TABLE_CALL_TREE,
 	.hints = hints,
+	.is_weighed = true,
 	.load = load,
 	.unload = unload,
 	.show = show,

@@ -33,7 +33,7 @@ void flat_view_unload(const struct view *view)
 void flat_view_show(struct browser *browser)
 {
 	flat_table_show(table_of(browser_view(browser)), browser_filter(browser),
-			browser->application, &browser->place.focus);
+			browser->application, browser_meter(browser), &browser->place.focus);
 }
 
 struct line flat_view_selected(const struct browser *browser)

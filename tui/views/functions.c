@@ -22,19 +22,13 @@ static void load(struct browser *browser)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_ENTER, "callers" },
-	{ ACTION_SOURCE, "hot lines" },
-	{ ACTION_SORT, "sort" },
-	{ ACTION_SEARCH, "search" },
-	{ ACTION_FILTER, "filter" },
-	{ ACTION_SLOWEST, "slowest call" },
-	{ ACTION_TIME, "kind of time" },
-	{ ACTION_LATER, "slice" },
-	{ ACTION_PIN, "pin" },
-	{ ACTION_EDIT, "source" },
-	{ ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },
-	{ 0 },
+	{ ACTION_MEASURE, "measure" },	    { ACTION_ENTER, "callers" },
+	{ ACTION_SOURCE, "hot lines" },	    { ACTION_SORT, "sort" },
+	{ ACTION_SEARCH, "search" },	    { ACTION_FILTER, "filter" },
+	{ ACTION_SLOWEST, "slowest call" }, { ACTION_TIME, "kind of time" },
+	{ ACTION_LATER, "slice" },	    { ACTION_PIN, "pin" },
+	{ ACTION_EDIT, "source" },	    { ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },	    { 0 },
 };
 
 const struct view functions_view = {
@@ -43,6 +37,7 @@ const struct view functions_view = {
 	.table = TABLE_FUNCTION,
 	.filter = VIEW_FILTER_SHARED,
 	.hints = hints,
+	.is_weighed = true,
 	.state = &state,
 	.load = load,
 	.unload = flat_view_unload,

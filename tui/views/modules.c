@@ -56,15 +56,11 @@ static void add_options(const struct browser *browser, struct words *words)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_ENTER, "its functions" },
-	{ ACTION_SORT, "sort" },
-	{ ACTION_SEARCH, "search" },
-	{ ACTION_FILTER, "filter" },
-	{ ACTION_TIME, "kind of time" },
-	{ ACTION_LATER, "slice" },
-	{ ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },
-	{ 0 },
+	{ ACTION_MEASURE, "measure" }, { ACTION_ENTER, "its functions" },
+	{ ACTION_SORT, "sort" },       { ACTION_SEARCH, "search" },
+	{ ACTION_FILTER, "filter" },   { ACTION_TIME, "kind of time" },
+	{ ACTION_LATER, "slice" },     { ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" }, { 0 },
 };
 
 const struct view modules_view = {
@@ -73,6 +69,7 @@ const struct view modules_view = {
 	.table = TABLE_MODULE,
 	.filter = VIEW_FILTER_OWN,
 	.hints = hints,
+	.is_weighed = true,
 	.state = &state,
 	.load = load,
 	.unload = flat_view_unload,

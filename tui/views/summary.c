@@ -97,6 +97,8 @@ static void add_options(const struct browser *browser, struct words *words)
 }
 
 static const struct hint hints[] = {
+	{ ACTION_LOCKS, "locks" },	    { ACTION_ALLOCATIONS, "measures" },
+	{ ACTION_CAPTURES, "captured" },    { ACTION_PROCESSES, "processes" },
 	{ ACTION_NEXT_VIEW, "next view" },  { ACTION_HOT_PATH, "hot path" },
 	{ ACTION_ENTER, "callers" },	    { ACTION_SOURCE, "hot lines" },
 	{ ACTION_SEARCH, "search" },	    { ACTION_LATER, "slice" },

@@ -11,6 +11,7 @@
 #include "tui/model/match.h"
 #include "tui/views/views.h"
 #include "tui/widgets/lanes.h"
+#include "tui/widgets/process_lanes.h"
 #include "tui/widgets/row_facts.h"
 #include "tui/widgets/scroller.h"
 
@@ -229,13 +230,16 @@ static void draw(struct browser *browser, struct canvas *canvas)
 					(listed < LEAST_LIST_LINES && state.trace->marks.count ?
 						 LEAST_LIST_LINES :
 						 listed));
+	size_t process_lines = process_lanes_height(browser->profile, most * 2 / 3);
 	enum vsp_status status;
 	struct fault failure;
 
+	most -= process_lines;
 	status = lanes_update(&state.lanes, browser->trace, browser->place.query, state.start_ns,
 			      state.end_ns, canvas->width, most ? most : 1, &failure);
 	browser_finished(browser, status, &failure);
 	lanes_draw(&state.lanes, browser->profile, state.cursor_ns, canvas);
+	process_lanes_draw(&state.lanes, browser->profile, state.cursor_ns, process_lines, canvas);
 	draw_status(browser, canvas);
 	draw_list(browser, canvas);
 	if (canvas_lines(canvas) >= LEAST_LIST_LINES && browser->profile->tree.all.count)
@@ -368,6 +372,7 @@ static void add_options(const struct browser *browser, struct words *words)
 }
 
 static const struct hint hints[] = {
+	{ ACTION_PROCESSES, "processes" },
 	{ ACTION_ENTER, "to next mark" },
 	{ ACTION_START, "start, end" },
 	{ ACTION_LATER, "step" },

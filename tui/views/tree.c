@@ -81,9 +81,11 @@ static void select_node(struct browser *browser, uint32_t node)
 
 static void show(struct browser *browser)
 {
-	if (tree.fields->application != browser->application)
+	if (tree.fields->application != browser->application ||
+	    tree.fields->meter != browser->meter)
 		outline_resort(&tree.outline);
 	tree.fields->application = browser->application;
+	tree.fields->meter = browser->meter;
 	outline_filter(&tree.outline, browser_filter(browser));
 	put_cursor(outline_seek(&tree.outline, &browser->place.focus));
 }
@@ -177,7 +179,7 @@ static uint32_t fold(struct browser *browser, enum action action, uint32_t node)
 		return node;
 	default:
 		return outline_hot_path(outline, tree.scroller.cursor ? node : outline->root,
-					browser_inclusive(browser));
+					browser_weight(browser));
 	}
 }
 
@@ -217,6 +219,8 @@ static void add_options(const struct browser *browser, struct words *words)
 }
 
 static const struct hint hints[] = {
+	{ ACTION_MEASURE, "measure" },
+	{ ACTION_LOCKS, "locks" },
 	{ ACTION_HOT_PATH, "hot path" },
 	{ ACTION_OPEN, "fold" },
 	{ ACTION_ENTER, "callers" },
@@ -240,6 +244,7 @@ const struct view tree_view = {
 	.table = TABLE_CALL_TREE,
 	.filter = VIEW_FILTER_SHARED,
 	.hints = hints,
+	.is_weighed = true,
 	.load = load,
 	.unload = unload,
 	.show = show,

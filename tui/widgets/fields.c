@@ -16,6 +16,7 @@
 enum {
 	TIME_WIDTH = 9,
 	COMPARED_WIDTH = 10,
+	METER_WIDTH = 12,
 	SHARE_WIDTH = 7,
 	NARROW_BAR_WIDTH = 5,
 	BAR_WIDTH = 8,
@@ -25,6 +26,12 @@ enum {
 	WIDE = 150
 };
 
+static bool shows_meter(const struct fields *fields, const struct field *field)
+{
+	return fields->meter && (field->measure == MEASURE_TOTAL || field->measure == MEASURE_OWN ||
+				 field->measure == MEASURE_SHARE);
+}
+
 static struct column column_of(const struct fields *fields, const struct field *field)
 {
 	struct column column = measures[field->measure].column;
@@ -33,8 +40,13 @@ static struct column column_of(const struct fields *fields, const struct field *
 		column.heading = "own%";
 		column.kind = ELAPSED_EXCLUSIVE;
 	}
-	if (fields->application && column.quantity != QUANTITY_PERCENTILE &&
-	    column.quantity != QUANTITY_SAMPLES)
+	if (shows_meter(fields, field)) {
+		column.quantity =
+			field->measure == MEASURE_SHARE ? QUANTITY_METER_SHARE : QUANTITY_METER;
+		column.kind = METER_KIND(fields->meter - 1,
+					 column.kind == ELAPSED_INCLUSIVE ? INCLUSIVE : EXCLUSIVE);
+	} else if (fields->application && column.quantity != QUANTITY_PERCENTILE &&
+		   column.quantity != QUANTITY_SAMPLES)
 		column.kind += APPLICATION_INCLUSIVE - ELAPSED_INCLUSIVE;
 	column.side = field->side;
 	return column;
@@ -58,6 +70,9 @@ static bool applies(const struct fields *fields, const struct field *field)
 
 	if (unknown & quantity_unknown(quantity))
 		return false;
+	if (fields->meter)
+		return shows_meter(fields, field) || field->measure == MEASURE_CALLS ||
+		       field->measure == MEASURE_NAME;
 	if (quantity == QUANTITY_WAITING && !(unknown & UNKNOWN_READY))
 		return false;
 	return !fields->application ||
@@ -83,6 +98,8 @@ static size_t width_of(const struct fields *fields, const struct field *field)
 		return fields->calls_width + (field->side == SIDE_CHANGE ? 2 : 0);
 	if (field->measure == MEASURE_SHARE)
 		return SHARE_WIDTH;
+	if (fields->meter)
+		return METER_WIDTH;
 	return field->side ? COMPARED_WIDTH : TIME_WIDTH;
 }
 
@@ -175,8 +192,9 @@ bool fields_add_options(const struct fields *fields, struct words *words, const 
 {
 	const struct field *field = sorting(fields);
 
-	if (!option || fields->application) {
-		words_add(words, "/summary:%s", tables[table].word);
+	if (!option || fields->application || fields->meter) {
+		words_add(words, "/summary:%s",
+			  tables[fields->meter > METER_COUNTERS ? TABLE_COUNTER : table].word);
 		words_add(words, "/output:-");
 		return false;
 	}

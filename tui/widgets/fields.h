@@ -25,6 +25,7 @@ struct fields {
 	bool is_unsorted; /* there is only one line */
 	bool own_share;	  /* the share and its bar are of own time, not of total */
 	bool application; /* times are application time, not elapsed */
+	uint32_t meter; /* what the total, the own time and the share show instead, from 1; or 0 */
 
 	/* As fields_load found: by side, the bits of enum unknown that every row has. */
 	unsigned unknown[SIDE_CHANGE + 1];

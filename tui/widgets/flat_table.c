@@ -84,12 +84,13 @@ static void seek(struct flat_table *table, const struct focus *focus)
 	}
 }
 
-void flat_table_show(struct flat_table *table, const char *filter, bool application,
+void flat_table_show(struct flat_table *table, const char *filter, bool application, uint32_t meter,
 		     const struct focus *focus)
 {
-	bool resort = table->fields->application != application;
+	bool resort = table->fields->application != application || table->fields->meter != meter;
 
 	table->fields->application = application;
+	table->fields->meter = meter;
 	arrange(table, filter, resort);
 	seek(table, focus);
 }

@@ -19,7 +19,7 @@ void flat_table_load(struct flat_table *table, struct rowset rowset, struct fiel
 void flat_table_unload(struct flat_table *table);
 
 /* Apply a filter and a kind of time, and put the cursor on the focus. */
-void flat_table_show(struct flat_table *table, const char *filter, bool application,
+void flat_table_show(struct flat_table *table, const char *filter, bool application, uint32_t meter,
 		     const struct focus *focus);
 void flat_table_draw(struct flat_table *table, struct canvas *canvas, const char *search);
 

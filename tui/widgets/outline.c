@@ -347,7 +347,7 @@ size_t outline_line_of(struct outline *outline, uint32_t node)
 	return size_less(line, 1);
 }
 
-uint32_t outline_hottest_child(struct outline *outline, uint32_t node, enum time_kind kind)
+uint32_t outline_hottest_child(struct outline *outline, uint32_t node, unsigned weight)
 {
 	size_t count;
 	const uint32_t *children = children_of(outline, node, &count);
@@ -355,7 +355,7 @@ uint32_t outline_hottest_child(struct outline *outline, uint32_t node, enum time
 	uint64_t best_ns = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t ns = rowset_time_ns(&outline->rowset, children[i], kind);
+		uint64_t ns = rowset_weight(&outline->rowset, children[i], weight);
 
 		if (outline->flags[children[i]] & KEPT &&
 		    (ns > best_ns || (ns && ns == best_ns && children[i] < best))) {
@@ -367,18 +367,18 @@ uint32_t outline_hottest_child(struct outline *outline, uint32_t node, enum time
 }
 
 /* The path ends where a call is a small part of the node that it began with. */
-uint32_t outline_hot_path(struct outline *outline, uint32_t node, enum time_kind kind)
+uint32_t outline_hot_path(struct outline *outline, uint32_t node, unsigned weight)
 {
 	uint64_t least_ns;
 
-	if (node == outline->root || outline_hottest_child(outline, node, kind) == outline->root)
-		node = outline_hottest_child(outline, outline->root, kind);
+	if (node == outline->root || outline_hottest_child(outline, node, weight) == outline->root)
+		node = outline_hottest_child(outline, outline->root, weight);
 	if (node == outline->root)
 		return node;
-	least_ns = rowset_time_ns(&outline->rowset, node, kind) / HOT_PATH_FRACTION;
+	least_ns = rowset_weight(&outline->rowset, node, weight) / HOT_PATH_FRACTION;
 	for (uint32_t child;
-	     (child = outline_hottest_child(outline, node, kind)) != outline->root &&
-	     rowset_time_ns(&outline->rowset, child, kind) >= least_ns;)
+	     (child = outline_hottest_child(outline, node, weight)) != outline->root &&
+	     rowset_weight(&outline->rowset, child, weight) >= least_ns;)
 		node = child;
 	return node;
 }
@@ -425,14 +425,14 @@ uint32_t outline_find(struct outline *outline, const char *pattern, uint32_t nod
 	return node;
 }
 
-uint64_t outline_found_ns(struct outline *outline, const char *pattern, enum time_kind kind)
+uint64_t outline_found_weight(struct outline *outline, const char *pattern, unsigned weight)
 {
 	uint64_t ns = 0;
 
 	mark_matches(outline, pattern);
 	for (uint32_t node = 0; node < outline->root; node++) {
 		if (outline->flags[node] & FOUND && outline->functions[node] != NO_INDEX) {
-			ns += rowset_time_ns(&outline->rowset, node, kind);
+			ns += rowset_weight(&outline->rowset, node, weight);
 			node += rowset_pair(&outline->rowset, node).descendants;
 		}
 	}

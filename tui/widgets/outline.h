@@ -50,13 +50,13 @@ uint32_t outline_after(struct outline *outline, uint32_t node);
 size_t outline_line_of(struct outline *outline, uint32_t node);
 
 /* These return the root if there is none. */
-uint32_t outline_hottest_child(struct outline *outline, uint32_t node, enum time_kind kind);
-uint32_t outline_hot_path(struct outline *outline, uint32_t node, enum time_kind kind);
+uint32_t outline_hottest_child(struct outline *outline, uint32_t node, unsigned weight);
+uint32_t outline_hot_path(struct outline *outline, uint32_t node, unsigned weight);
 uint32_t outline_seek(const struct outline *outline, const struct focus *focus);
 /* In the order shown, folded or not, wrapping round. A direction of 0 begins at node. */
 uint32_t outline_find(struct outline *outline, const char *pattern, uint32_t node, int direction);
 
-/* The time below the outermost functions that match. */
-uint64_t outline_found_ns(struct outline *outline, const char *pattern, enum time_kind kind);
+/* The weight below the outermost functions that match. */
+uint64_t outline_found_weight(struct outline *outline, const char *pattern, unsigned weight);
 
 #endif
