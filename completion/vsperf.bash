@@ -53,14 +53,18 @@ _vsperf_files() {
 # Offers $1 followed by a value of the option named $2, whose form in the help is $3.
 _vsperf_value() {
 	local before=$1 name=$2 form=$3 choices=() choice_form='^:\{([a-z|]+)\}(,?)'
+	local measures=(allocations bytes peakblocks peak leakedblocks leaked lockwaits locktime holds
+		heldtime idlewaits idletime)
 
 	case $name$form in
 	summary*)
 		[[ $word != *,* ]] || before=${word%,*},
-		choices=(function calltree callercallee module process thread mark header line ip all)
+		choices=(function calltree callercallee module process thread mark header line ip
+			lock allocation counter capture all)
 		;;
 	sort:*) choices=(total own cpu waiting blocked ready calls mean median p90 p99 max samples name) ;;
-	diffcolumn:*) choices=(calls total own totalcpu cpu) ;;
+	diffcolumn:*) choices=(calls total own totalcpu cpu "${measures[@]}") ;;
+	weight:*) choices=(elapsed cpu calls "${measures[@]}") ;;
 	maxsize:*) choices=(none) ;;
 	attach:*)
 		[[ $word != *,* ]] || before=${word%,*},

@@ -160,6 +160,17 @@ static void need_figure(const struct profile *profile, int figure, bool is_tree)
 		report_need_path_calls(trace, "/diffcolumn:calls with /difftable:calltree");
 }
 
+/* The counter that the rows are ordered by, or else the first that both traces have. */
+static uint32_t counter_shown(const struct report *report, int figure)
+{
+	if (figure >= figure_of_meter(METER_COUNTERS, INCLUSIVE))
+		return figure_meter(figure) - METER_COUNTERS;
+	for (uint32_t i = 0; i < report->trace->counters.count; i++)
+		if (meter_like(report->trace, METER_COUNTERS + i, report->baseline) != NO_INDEX)
+			return i;
+	return 0;
+}
+
 static bool report_changes(struct report *report)
 {
 	const struct job *job = &report->job;
@@ -181,8 +192,7 @@ static bool report_changes(struct report *report)
 	need_figure(report->before, figure, is_tree);
 	need_figure(report->profile, figure, is_tree);
 	profile = report->profile;
-	if (figure >= figure_of_meter(METER_COUNTERS, INCLUSIVE))
-		profile->changes.counter = figure_meter(figure) - METER_COUNTERS;
+	profile->changes.counter = counter_shown(report, figure);
 	pairs = is_tree	   ? &profile->changes.tree :
 		of_modules ? &profile->changes.modules :
 			     &profile->changes.functions;

@@ -66,13 +66,17 @@ WORDS = {
     "state": ("probed", "skipped", "unprobed", "counted", "sampled", "inlined"),
     "origin": ("program", "program-at", "command", "timer"),
     "kind": ("warning", "loss", "marks-reserved", "marks-off"),
-}
+    "measure": ("none", "allocated", "peak", "leaked", "lock-wait", "lock-held", "idle-wait",
+                "counted"),
+}  # fmt: skip
+SUBJECT_KINDS = ("mutex", "rwlock", "semaphore", "condition", "counter")
 HEXADECIMAL = {
     *("magic", "session", "boot", "build-id", "extra", "bytes", "codes", "times", "stored"),
     *("sync", "summary", "summary-extra", "payload", "payload-extra"),
 }
 SECTIONS = ("vsp", "records", "events", "copies", "index", "chunk", "end", "bytes", "cut")
-ESCAPES = ("sample", "calls", "ready")
+ESCAPES = ("sample", "calls", "ready", "measures", "arguments", "result")
+TEXT_ESCAPES = ESCAPES[-2:]
 TOKEN = re.compile(rb'#.*|(?:([\w-]+)=)?(?:"((?:[^"\\]|\\.)*)"|(\S*))')
 
 Block = namedtuple("Block", "size data")
@@ -232,10 +236,12 @@ def from_hexadecimal(word):
 def parse_value(head, key, value):
     if key in HEXADECIMAL:
         return from_hexadecimal(value.decode())
-    if FORMS.get(head, {}).get(key) == "text":
+    if FORMS.get(head, {}).get(key) == "text" and key != "frames":
         return value
     word = value.decode()
-    if key == "stack":
+    if head == "subject" and word in SUBJECT_KINDS:
+        return SUBJECT_KINDS.index(word)
+    if key in ("stack", "frames"):
         return varints(*(int(each) for each in word.split(",") if each))
     return WORDS[key].index(word) if word in WORDS.get(key, ()) else int(word, 0)
 
@@ -244,10 +250,13 @@ def parse(source):
     """The lines of a text that are not empty, with `_` for `-` in the names of their fields."""
     for row in source.encode(errors="surrogateescape").split(b"\n"):
         words, fields = [], {}
-        for key, quoted, bare in TOKEN.findall(row):
+        for token in TOKEN.finditer(row):
+            key, quoted, bare = token.groups(b"")
             value = bare or quoted.decode("unicode_escape").encode("latin-1")
             if key:
                 fields[key.decode().replace("-", "_")] = parse_value(words[0], key.decode(), value)
+            elif len(words) > 1 and words[1] in TEXT_ESCAPES and (bare or token[2] is not None):
+                words.append(value)
             elif value:
                 words.append(value.decode())
         if words:
@@ -266,8 +275,12 @@ def event_of(line):
     time, name, *rest = line.words
     if name == "escape":
         return Event(int(time, 0), name, from_hexadecimal("".join(rest)))
+    if name in TEXT_ESCAPES:
+        data = varints(1 + ESCAPES.index(name)) + b"".join(map(text, rest))
+        return Event(int(time, 0), "escape", data)
     if name in ESCAPES:
-        numbers = [int(word, 0) for word in re.split("[ ,>:]", " ".join(rest))]
+        words = re.split("[ ,>:]", " ".join(rest))
+        numbers = [parse_value(name, "measure", word.encode()) for word in words]
         if name == "sample":
             numbers[2] = 2 * numbers[2] if numbers[2] >= 0 else -2 * numbers[2] - 1
         return Event(int(time, 0), "escape", varints(1 + ESCAPES.index(name), *numbers))

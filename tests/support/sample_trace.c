@@ -33,11 +33,36 @@ static void put_event(struct sample *sample, uint32_t thread, enum vsp_event_kin
 	check(sample, vsp_writer_events(sample->writer, thread, &event, 1, &sample->latest));
 }
 
+static void put_escape(struct sample *sample, uint32_t thread, struct vsp_text bytes)
+{
+	struct vsp_event event = {
+		sample->time_ns, { .data = bytes.data }, VSP_EVENT_ESCAPE, (uint32_t)bytes.size
+	};
+
+	check(sample, vsp_writer_events(sample->writer, thread, &event, 1, &sample->latest));
+}
+
+/* An argument; an allocation, a wait for the lock and a hold of it; and a result. */
+static void put_measures(struct sample *sample, uint32_t thread)
+{
+	put_escape(sample, thread,
+		   TEXT("\5\1n\1"
+			"7"));
+	put_escape(sample, thread, TEXT("\4\1\0\1\100\4\1\1\11\5\1\1\11"));
+	put_escape(sample, thread,
+		   TEXT("\6\1"
+			"0"));
+}
+
 static void put_definitions(struct sample *sample, uint64_t variant)
 {
 	static const char names[] = "abcdefghijklmnopqrstuvwxyz";
 
 	PUT(sample, PROPERTY, property, TEXT("command"), TEXT("./server"));
+	PUT(sample, PROPERTY, property, TEXT("allocs"));
+	PUT(sample, PROPERTY, property, TEXT("locks"));
+	PUT(sample, PROPERTY, property, TEXT("capture"));
+	PUT(sample, SUBJECT, subject, 1, VSP_SUBJECT_MUTEX, TEXT("lock"));
 	PUT(sample, CALIBRATION, calibration, 0, VSP_SOURCE_BINARY, 4000, 6000, 2000);
 	PUT(sample, MODULE, module, 1, TEXT("/opt/server"), TEXT("\1\2\3\4"), VSP_SOURCE_BINARY);
 	PUT(sample, MODULE, module, 2, TEXT("/usr/lib/libz.so"), TEXT(""), VSP_SOURCE_BINARY);
@@ -53,6 +78,7 @@ static void put_definitions(struct sample *sample, uint64_t variant)
 			PUT(sample, NAME, name, 0, id, TEXT("worker"));
 	}
 	PUT(sample, NOTICE, notice, 0, VSP_NOTICE_WARNING, 1, 1, TEXT("a warning"));
+	PUT(sample, CHARGE, charge, 0, 1, VSP_MEASURE_LEAKED, 0, 1, 64, TEXT("\1\2"));
 }
 
 static void put_chunk(struct sample *sample, uint32_t thread, uint64_t chunk)
@@ -62,6 +88,8 @@ static void put_chunk(struct sample *sample, uint32_t thread, uint64_t chunk)
 			put_event(sample, thread, VSP_EVENT_ENTER,
 				  2 + (call % 3 + level * (1 + chunk % 2)) % (FUNCTIONS - 1));
 		put_event(sample, thread, VSP_EVENT_OFF_CPU, 10);
+		if (!call)
+			put_measures(sample, thread);
 		for (uint64_t level = 0; level < DEPTH; level++)
 			put_event(sample, thread, VSP_EVENT_EXIT, 0);
 	}

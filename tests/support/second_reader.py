@@ -28,7 +28,7 @@ LAYOUTS = {
     2: "clock time:time monotonic realtime",
     3: "calibration time:time source inner outer error",
     4: "process id time:time pid parent:process path:text command:text",
-    5: "process-end process:process time:time ending code",
+    5: "process-end process:process time:time ending code cpu peak",
     6: "thread id time:time process:process tid kernel-name:text",
     7: "thread-end thread:thread time:time unwound",
     8: "module id path:text build-id:text source functions selected",
@@ -50,17 +50,20 @@ LAYOUTS = {
     20: "total thread:thread piece root:thread calls elapsed cpu overhead error stall top:function"
     " samples sampled ready",
     21: "line function:function address file:text line inlined:text own-file:text own-line",
-    22: "tally kind function:function other:function offset:signed count amount",
+    22: "tally kind function:function other:function offset:signed count amount measure"
+    " subject:subject",
+    23: "subject id kind name:text file:text line",
+    24: "charge time:time thread:thread measure subject:subject count amount frames:text",
 }
 NAMES = {number: layout.split()[0] for number, layout in LAYOUTS.items()}
 FORMS = {
     NAMES[number]: dict(word.partition(":")[::2] for word in layout.split()[1:])
     for number, layout in LAYOUTS.items()
 }
-NUMBERED = ("process", "thread", "module", "function")
+NUMBERED = ("process", "thread", "module", "function", "subject")
 EVENT_NAMES = ("exit", "leave", "resume", "offcpu", "stall", "escape", "enter")
 ENTER = EVENT_NAMES.index("enter")
-SAMPLE, CALLS, READY = 1, 2, 3
+SAMPLE, CALLS, READY, MEASURES, ARGUMENTS, RESULT = range(1, 7)
 
 Header = namedtuple("Header", "magic version needs content session boot origin zero crc")
 Summary = namedtuple("Summary", "ordinal count thread start duration calls cpu depth key")
@@ -141,6 +144,28 @@ def decode_record(number, data):
         fields[name] = (value >> 1) ^ -(value & 1) if form == "signed" else value
     need(cursor.left() <= MAX_EXTRA_BYTES, "limit")
     return Record(number, fields, cursor.take(cursor.left()))
+
+
+def all_of(cursor, read):
+    items = []
+    while cursor.left():
+        items.append(read(cursor))
+    return items
+
+
+def subjects_in_escape(data):
+    """Checks the form of measures, arguments and results."""
+    cursor = Cursor(data, "event")
+    try:
+        kind = cursor.varint()
+    except Broken:
+        return []
+    if kind in (ARGUMENTS, RESULT):
+        texts = all_of(cursor, Cursor.text)
+        need(len(texts) % 2 == 0 if kind == ARGUMENTS else len(texts) <= 1, "event")
+    numbers = all_of(cursor, Cursor.varint) if kind == MEASURES else []
+    need(len(numbers) % 4 == 0 and max(numbers[1::4], default=0) <= MAX_IDS, "event")
+    return numbers[1::4]
 
 
 def functions_in_escape(data):
@@ -254,6 +279,12 @@ class Reader:
             first = Thread(fields["process"], fields["time"])
             thread = self.threads.setdefault(fields["id"], first)
             need(thread.process == fields["process"], "thread-life")
+        elif name == "charge":
+            frames = all_of(Cursor(fields["frames"], "record"), Cursor.varint)
+            need(all(0 < frame <= MAX_IDS for frame in frames), "record")
+            need(
+                fields["thread"] and max(frames, default=0) <= self.counts["function"], "id-defined"
+            )
         elif name == "thread-end":
             thread = self.living_thread(fields["thread"])
             need(fields["time"] >= thread.time, "time-order")
@@ -329,6 +360,8 @@ class Reader:
         elif event.name == "escape":
             highest = max(functions_in_escape(event.argument), default=0)
             need(highest <= self.counts["function"], "id-defined")
+            highest = max(subjects_in_escape(event.argument), default=0)
+            need(highest <= self.counts["subject"], "id-defined")
 
     def read_end(self, summary):
         need(len(summary) == 16, "summary")

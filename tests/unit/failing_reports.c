@@ -4,6 +4,9 @@
 #include "report/aggregate/activity.h"
 #include "report/aggregate/vsps_write.h"
 #include "report/compare/compare.h"
+#include "report/profile/locks.h"
+#include "report/profile/metered.h"
+#include "report/profile/process_tree.h"
 #include "report/profile/steps.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/trials.h"
@@ -64,6 +67,15 @@ static void note_trace(const struct trace *trace)
 		note_text(property->value);
 }
 
+static void note_calls(const struct slow_calls *calls)
+{
+	array_each(call, calls->all) {
+		NOTE(call->start_ns, call->elapsed_ns, call->thread, call->function);
+		note_text(call->capture.arguments ? call->capture.arguments : "");
+		note_text(call->capture.result ? call->capture.result : "");
+	}
+}
+
 static void note_profile(const struct profile *profile)
 {
 	NOTE(profile->faults.count, profile->slice.wall_ns, profile->slice.count);
@@ -82,8 +94,10 @@ static void note_profile(const struct profile *profile)
 		NOTE(link->kind, link->root, link->shown, link->row);
 	array_each(bin, profile->bins.all)
 		NOTE(bin->owner, bin->function, bin->bucket, bin->count);
-	array_each(call, profile->slowest)
-		NOTE(call->start_ns, call->elapsed_ns, call->thread, call->function);
+	note_calls(&profile->slowest);
+	note_calls(&profile->captured);
+	array_each(reading, profile->readings)
+		NOTE(*reading);
 }
 
 /* NULL stands for both samples together. */
@@ -187,6 +201,7 @@ TEST(profiling)
 		  .just_my_code = true,
 		  .workers = 1 },
 		{ .single_calls = true, .watched = watched, .slowest_calls = 3, .workers = 3 },
+		{ .single_calls = true, .captured_calls = 2, .workers = 1 },
 		everything,
 	};
 
@@ -240,6 +255,8 @@ static bool note_step(void *unused, const struct step *step)
 {
 	(void)unused;
 	NOTE(step->kind, step->time_ns, step->thread, step->function, step->level);
+	note_text(step->arguments ? step->arguments : "");
+	note_text(step->result ? step->result : "");
 	return true;
 }
 
@@ -261,6 +278,34 @@ TEST(stepping_through_events)
 	query = (struct query){ .cut = { "1", "2" }, .workers = 1 };
 	try_each_once(steps_job, &damaged);
 	try_each_once(steps_job, NULL);
+}
+
+static enum vsp_status lists_job(struct vsp_error *error)
+{
+	struct trace *trace = trace_of(input);
+	struct profile *profile = profile_of(trace);
+	struct process_tree tree = { 0 };
+	struct metered_list paths = { 0 };
+	struct locks locks;
+	bool ok = locks_init(&locks, profile, true) &&
+		  metered_list_init(&paths, profile, &profile->tree) &&
+		  process_tree_init(&tree, profile, true);
+
+	if (ok)
+		NOTE(locks.uses.count, paths.values.count, tree.rows.count, tree.chain_ns);
+	locks_release(&locks);
+	metered_list_release(&paths);
+	process_tree_release(&tree);
+	profile_free(profile);
+	trace_close(trace);
+	return ok ? VSP_OK : no_memory(error);
+}
+
+TEST(listing_locks_paths_and_processes)
+{
+	input = &whole;
+	query = (struct query){ .workers = 1 };
+	assert_true(fail_each_call(lists_job, ALLOCATION, ONCE) > 0);
 }
 
 static void note_pairs(const struct pairs *pairs)
@@ -341,6 +386,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(opening_a_trace),
+		cmocka_unit_test(listing_locks_paths_and_processes),
 		cmocka_unit_test(profiling),
 		cmocka_unit_test(profiling_a_summary_file),
 		cmocka_unit_test(writing_a_summary_file),

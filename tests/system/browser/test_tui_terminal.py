@@ -278,7 +278,7 @@ class Pty:
 
 
 KEYS = [
-    *"1234567890" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJerivv?",
+    *"1234567890" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJerivv?mmLMcP",
     *(f"\x1b{code}" for code in ("OA", "OB", "OC", "OD", "[5~", "[6~", "[Z", "[3~")),
     *(f"{key}{text}\r" for key in "/\\" for text in ("e", "f1", "*", "!", "日", "\x15", "x\x17")),
     *(f"T{text}\r" for text in ("1ns-2ns", "100ns-700ns", "3-", "-1us", "9s-1s")),
@@ -292,6 +292,8 @@ SAMPLED_SEEDS = {
     14: "lines.vsp",
     15: "counted.vsp /baseline:limited.vsp /bymark",
     16: "lines.vsp /baseline:counted.vsp /justmycode",
+    17: "measured.vsp /baseline:build.vsp /bymark",
+    18: "build.vsp",
 }
 
 
@@ -307,7 +309,7 @@ def words_for(seed):
         Path("cut.vsp").write_bytes(Path(record(BUILD / "wordindex").path).read_bytes()[:60000])
         return ["cut.vsp"]
     if seed in SAMPLED_SEEDS:
-        for name in "counted", "limited", "lines":
+        for name in "counted", "limited", "lines", "measured", "build":
             fixture_trace(name)
         Path("hot.c").write_text("\tx\x1b[2J\n" * 12)
         return SAMPLED_SEEDS[seed].split()
@@ -316,7 +318,7 @@ def words_for(seed):
     return [*rest, *[[f"/baseline:{first}"], ["/bymark"], ["/groupby:none"]][seed % 3]]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("VSPERF_TEST_SEEDS", "17"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("VSPERF_TEST_SEEDS", "19"))))
 def test_random_keys_and_resizes_do_no_harm(seed):
     dice = random.Random(seed)
     tui = Pty("vsperftui", *words_for(seed))
