@@ -39,7 +39,7 @@ static unsigned choose_weight(const struct trace *trace, const struct given_opti
 	meter = report_need_meter(trace, "/weight", option->value);
 	if (meter == NO_INDEX)
 		option_reject(option, "there is no such choice; the measures are " METER_WORDS
-				      " and each counter that was recorded");
+				      ", and each counter that was recorded");
 	return WEIGHT_METERS + meter;
 }
 

@@ -71,10 +71,9 @@ static void read_printing(struct job *job)
 			     has_rows || job->slowest || job->lines || job->groups ||
 				     job_prints_measures(job),
 			     "/tree, /functions, /callers, /slowest, /lines, /groups, /locks, "
-			     "/allocs, /counter, /capture or /processes");
+			     "/allocs, /counter, /capture or /pstree");
 	sort = job_option_for(job, OPTION_SORT, has_rows, "/tree, /functions or /callers");
-	depth = job_option_for(job, OPTION_DEPTH, job->tree || job->processes,
-			       "/tree or /processes");
+	depth = job_option_for(job, OPTION_DEPTH, job->tree || job->processes, "/tree or /pstree");
 	threshold = job_option_for(job, OPTION_THRESHOLD, has_rows || job->lines,
 				   "/tree, /functions, /callers or /lines");
 	job->print = (struct print_options){

@@ -220,6 +220,12 @@ static inline uint64_t profile_reading(const struct profile *profile, uint32_t p
 	return profile->meter_totals[part * meter_count(profile->trace) + meter];
 }
 
+/* Whether it has a row only for the sake of its measures, as the stand-in for no function does. */
+static inline bool row_is_only_measured(const struct row *row)
+{
+	return row->reading && !row->calls && !row->time_ns[ELAPSED_INCLUSIVE];
+}
+
 static inline uint64_t row_waiting_ns(const struct row *row)
 {
 	return row->time_ns[ELAPSED_EXCLUSIVE] - row->time_ns[APPLICATION_EXCLUSIVE];

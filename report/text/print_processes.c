@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { FIGURE_WIDTH = 10, GAP = 2, MARK_WIDTH = 2, DIGEST_ROWS = 12, CHAIN_ROWS = 6 };
 enum { NAME_COLUMN = 3 * FIGURE_WIDTH + GAP + MARK_WIDTH };
@@ -25,6 +26,14 @@ static void put_headings(struct page *page, const char *first, const char *last)
 	page_end_line(page);
 }
 
+/* A system program's directory would take the room of its arguments. */
+static const char *without_directory(const char *command)
+{
+	const char *slash = *command == '/' ? memrchr(command, '/', strcspn(command, " ")) : NULL;
+
+	return slash ? slash + 1 : command;
+}
+
 static char *title_of(const struct trace *trace, const struct process_row *row, bool with_pid)
 {
 	struct member member = member_at(trace, MEMBER_PROCESS, row->process);
@@ -32,7 +41,7 @@ static char *title_of(const struct trace *trace, const struct process_row *row, 
 
 	if (row->members > 1)
 		return group_title(&(struct group){ member.label, .members = row->members });
-	command = *command ? command : member.label;
+	command = *command ? without_directory(command) : member.label;
 	return with_pid ? must_format("%s (%" PRIu64 ")", command, member.id) :
 			  must_strdup(command);
 }
@@ -196,7 +205,7 @@ void print_process_digest(struct page *page, const struct profile *profile)
 		others -= row->members;
 	}
 	if (others)
-		page_paragraph(page, STYLE_FAINT, "  ", "and %s more, which /processes lists",
+		page_paragraph(page, STYLE_FAINT, "  ", "and %s more, which /pstree lists",
 			       figure_count(others).text);
 	process_tree_release(&sheet.tree);
 	must_succeed(process_tree_init(&sheet.tree, profile, false));

@@ -153,6 +153,8 @@ static uint64_t count_functions(const struct profile *profile)
 		if (profile->trace->mode == RECORDED_COUNT && !(profile->unknown & UNKNOWN_CALLS) &&
 		    !row->calls)
 			continue;
+		if (row_is_only_measured(row))
+			continue;
 		count += !seen[row->function];
 		seen[row->function] = true;
 	}

@@ -126,6 +126,20 @@ static uint64_t blocked_ns(const struct profile *profile)
 	return ns;
 }
 
+/* Whether the summary has shown what most of the waiting was for: locks, work or child processes.
+ */
+static bool is_waiting_explained(const struct profile *profile)
+{
+	uint64_t known_ns = 0;
+
+	if (profile->trace->recorded & RECORDS_LOCKS)
+		known_ns = profile_reading(profile, NO_INDEX, METER_LOCK_WAIT_NS) +
+			   profile_reading(profile, NO_INDEX, METER_IDLE_NS);
+	array_each(row, profile->processes.rows)
+		known_ns += totals_are_empty(&row->totals) ? row->cpu_ns : 0;
+	return known_ns > blocked_ns(profile) / 2;
+}
+
 /* A function that seems to wait a lot is in fact inside a library's. */
 static void put_waiting_hint(struct page *page, const struct profile *profile)
 {
@@ -134,7 +148,7 @@ static void put_waiting_hint(struct page *page, const struct profile *profile)
 	if (blocked_ns(profile) > profile->totals.elapsed_ns / 2 &&
 	    profile->totals.application_ns < profile->totals.elapsed_ns / 4 &&
 	    trace->files.items[0].costs[VSP_SOURCE_BINARY].inner_ps &&
-	    !*trace_property(trace, 0, PROPERTY_LIBCALLS)) {
+	    !*trace_property(trace, 0, PROPERTY_LIBCALLS) && !is_waiting_explained(profile)) {
 		page_end_line(page);
 		page_paragraph(page, STYLE_PLAIN, "Hint: ",
 			       "most of the time is waiting. To see in which library calls, record "

@@ -187,6 +187,8 @@ static struct ranking rank_functions(const struct profile *profile, bool by_wait
 	for (size_t i = 0; i < profile->functions.all.count; i++) {
 		const struct row *row = &profile->functions.all.items[i];
 
+		if (row_is_only_measured(row))
+			continue;
 		if (by_waiting ? share_of(row_blocked_ns(row), profile->totals.elapsed_ns) >=
 					 LEAST_WAITING_SHARE :
 				 !is_sampled(profile) || row->time_ns[APPLICATION_EXCLUSIVE])

@@ -67,6 +67,6 @@ uint32_t meter_like(const struct trace *trace, uint32_t meter, const struct trac
 
 #define METER_WORDS                                                                                \
 	"allocations, bytes, peakblocks, peak, leakedblocks, leaked, lockwaits, locktime, holds, " \
-	"heldtime, idlewaits, idletime"
+	"heldtime, idlewaits and idletime"
 
 #endif

@@ -194,7 +194,8 @@ def test_several_files_make_a_side_with_baseline():
 
 def test_every_listed_table_and_column_works():
     text = run("vsperfreport", "/querydifftables", "old.vsp", "newer.vsp").stdout
-    tables, columns = (re.findall(r"^  (\w+) +(\w+)", part, re.M) for part in text.split("\n\n"))
+    parts = text.split("\n\n")[:2]
+    tables, columns = (re.findall(r"^  (\w+) +(\w+)", part, re.M) for part in parts)
     assert (len(tables), len(columns)) == (3, 5)
     for option, listed in ("difftable", tables), ("diffcolumn", columns):
         for word, name in listed:

@@ -16,7 +16,7 @@ from support.places import SOURCE, STAGE
 from support.recordings import record
 from support.samples import build
 from support.sketches import sketch
-from support.traces import fixture_trace
+from support.traces import assemble, fixture_trace
 
 pytestmark = pytest.mark.ci_skip_portable
 
@@ -550,10 +550,14 @@ def test_the_schema_and_the_manual_have_every_limit():
         "Share": "100%",
         "CallsGrowth": "0",
         "TimeGrowth": "0% 0s",
+        "Size": "1kB",
+        "SizeGrowth": "0% 1MiB",
     }
     rule = " ".join(f'{name}="{values[kind]}"' for name, kind in limits)
-    gate(f'Function="emit" {rule}', "/baseline:new.vsp")
+    asked = "".join(f"property key={key} value=c\n" for key in ("allocs", "locks", "counter"))
+    assemble(run("vsptool", "dump", "new.vsp").stdout.replace("\n", f"\n{asked}", 1), "new.vsp")
+    gate(f'Function="emit" Counter="c" {rule}', "/baseline:new.vsp")
     manual = (SOURCE / "docs" / "gate.md").read_text()
-    assert len(limits) == 27 and all(
+    assert len(limits) == 41 and all(
         f"`{name.removesuffix('Growth')}`" in manual for name, _ in limits
     )

@@ -133,6 +133,14 @@ def test_a_diff_compares_the_measures_that_both_have():
     assert "both files" in said("/diff", "old.vsp", "new.vsp", "/diffcolumn:cycles", status=2)
 
 
+def test_every_listed_measure_can_be_compared():
+    listed = run("vsperfreport", "/querydifftables").stdout.split("\n\n")[2]
+    words = re.findall(r"^  (\w+)  ", listed, re.MULTILINE)
+    assert len(words) == 12
+    for word in words:
+        assert "Calls 9" in said("/diff", "old.vsp", "new.vsp", f"/diffcolumn:own{word}")
+
+
 def gate(rule, *words, status):
     Path("perf.xml").write_text(f"<Budgets><Budget {rule}/></Budgets>")
     if status != 2:

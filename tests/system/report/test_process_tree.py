@@ -14,7 +14,7 @@ pytestmark = pytest.mark.ci_skip_portable
 
 
 def chain_of(path, *options):
-    text = run("vsperfreport", path, "/processes", *options).stdout
+    text = run("vsperfreport", path, "/pstree", *options).stdout
     return [int(pid) for pid in re.findall(r" \* .*\((\d+)\)$", text, re.MULTILINE)]
 
 
