@@ -10,7 +10,7 @@ TEST_PACKAGES="g++ clang llvm binutils libcmocka-dev libxml2-utils python3 pytho
 	valgrind gdb git lld mold mount util-linux tmux groff-base chromium libdevel-nytprof-perl cmark-gfm
 	python3-junitparser python3-pytest-xdist mono-mcs openmpi-bin libopenmpi-dev bash-completion man-db xz-utils
 	libc6-dbg libdebuginfod1 bubblewrap libseccomp-dev redis-server redis-tools postgresql procps
-	python3-pygments python3-dev"
+	python3-pygments python3-dev libjemalloc-dev"
 # npm only fetches speedscope, and may have come from elsewhere.
 command -v npm >/dev/null || TEST_PACKAGES="$TEST_PACKAGES npm"
 SPEEDSCOPE=1.25.0
@@ -18,7 +18,7 @@ SPEEDSCOPE_SHA256=2831f1e0d26df914b477e522d78b8485511495a6af81a0b88158f8b48f9e0d
 # Each is a folder, and conda-forge's package for it.
 RUNTIMES="dotnet:dotnet-sdk=10 dotnet8:dotnet-runtime=8 py3.10:python=3.10 py3.12:python=3.12
 	py3.13:python=3.13 py3.14:python=3.14 py3.14t:python-freethreading=3.14"
-BENCH_PACKAGES="linux-perf uftrace time"
+BENCH_PACKAGES="linux-perf uftrace heaptrack time"
 
 usage() {
 	cat <<'END'

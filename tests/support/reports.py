@@ -56,6 +56,9 @@ class Trace:
         words = (self.path, f"/summary:{name}", "/output:-", *options)
         return rows_of(self._output("vsperfreport", *words))
 
+    def call_trace(self):
+        return rows_of(self._output("vsperfreport", self.path, "/calltrace", "/output:-"))
+
     def paths(self, *options):
         """The calls of each path from a root, as "main>f>g", over all processes."""
         calls, stack = Counter(), []
