@@ -9,7 +9,9 @@ struct family_node {
 	struct process_row row;
 	uint32_t parent;
 	uint32_t place; /* among the rows; or while they are laid out, among its parent's */
-	uint64_t begin_ns, end_ns;
+	uint64_t begin_ns;
+	uint64_t end_ns; /* of the last of it and all below it, since a child may outlive its parent
+			  */
 };
 
 struct family {
@@ -56,6 +58,9 @@ static void gather(struct family *family, const struct profile *profile, uint32_
 		};
 		node_of[i] = (uint32_t)family->count++;
 	}
+	for (struct family_node *node = family->nodes + family->count; --node > family->nodes;)
+		if (node->end_ns > family->nodes[node->parent].end_ns)
+			family->nodes[node->parent].end_ns = node->end_ns;
 }
 
 static int by_end(const void *left, const void *right, void *context)
@@ -111,7 +116,7 @@ static void choose_links(struct family_node *nodes, const uint32_t *siblings, si
 	longest_ns[0] = 0;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t with_ns = longest_ns[ended_before(nodes, siblings, i)] +
-				   nodes[siblings[i]].row.wall_ns;
+				   nodes[siblings[i]].end_ns - nodes[siblings[i]].begin_ns;
 
 		longest_ns[i + 1] = with_ns > longest_ns[i] ? with_ns : longest_ns[i];
 	}
@@ -123,11 +128,13 @@ static void choose_links(struct family_node *nodes, const uint32_t *siblings, si
 	}
 }
 
-static uint64_t overlap_ns(const struct family_node *a, const struct family_node *b)
+/* How much of its parent's own life a child's family takes. */
+static uint64_t overlap_ns(const struct family_node *child, const struct family_node *parent)
 {
-	uint64_t begin_ns = a->begin_ns > b->begin_ns ? a->begin_ns : b->begin_ns;
-	uint64_t end_ns = a->end_ns < b->end_ns ? a->end_ns : b->end_ns;
+	uint64_t begin_ns = child->begin_ns > parent->begin_ns ? child->begin_ns : parent->begin_ns;
+	uint64_t end_ns = parent->begin_ns + parent->row.wall_ns;
 
+	end_ns = child->end_ns < end_ns ? child->end_ns : end_ns;
 	return end_ns > begin_ns ? end_ns - begin_ns : 0;
 }
 

@@ -56,6 +56,18 @@ def test_the_chrome_export_has_processes_without_calls_and_the_chain():
     assert chain == [10, 11, 13, 15, 16]
 
 
+def test_a_child_that_outlives_its_parent_is_not_in_a_row_with_what_ran_beside_it():
+    lives = {1: (0, 0, 100), 2: (1, 5, 10), 3: (2, 8, 90), 4: (1, 20, 80)}
+    lines = [
+        f"process id={pid} pid={pid} parent={parent} time={start}\n"
+        f"process-end process={pid} time={end} cpu=1"
+        for pid, (parent, start, end) in lives.items()
+    ]
+    path = assemble("\n".join(["vsp", *lines, "end time=100\n"]))
+    assert chain_of(path) == [1, 2, 3]
+    assert "Longest chain: 100 ns" in Trace(path).summary()
+
+
 @pytest.mark.seeded
 def test_no_children_in_a_row_take_longer_than_the_chain():
     def total(lives):
