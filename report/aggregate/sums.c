@@ -52,7 +52,8 @@ uint32_t sums_root(struct sums *sums, struct part part)
 bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_of_thread)
 {
 	size_t count = from->roots.all.count;
-	uint32_t *keys = calloc(2 * count + 1, sizeof(*keys)), *targets = keys + count;
+	uint32_t *keys = calloc(2 * count + 1, sizeof(*keys)),
+		 *targets = keys ? keys + count : NULL;
 	bool ok = keys, is_same = !into->roots.all.count;
 
 	for (size_t i = 0; ok && i < count; i++) {

@@ -198,7 +198,7 @@ static bool add_walker(struct sums *sums, struct walker *walker)
 	const struct sums *from = &walker->sums;
 	uint32_t *targets =
 		calloc(from->forest.nodes.count + from->roots.all.count, sizeof(*targets));
-	uint32_t *keys = targets + from->forest.nodes.count;
+	uint32_t *keys = targets ? targets + from->forest.nodes.count : NULL;
 	bool ok = targets;
 
 	for (size_t i = 1; ok && i < from->forest.nodes.count; i++) {
@@ -271,7 +271,8 @@ enum vsp_status workers_sum_file(struct workload *workload, uint32_t file, struc
 	if (plan_batches(&work, &workload->trace->files.items[file])) {
 		count = work.batches.count < workload->workers ? work.batches.count :
 								 workload->workers;
-		count += !count && charges_in(workload, file);
+		if (!count && charges_in(workload, file))
+			count = 1;
 		workers = calloc(count + 1, sizeof(*workers));
 	}
 	if (!workers) {
