@@ -23,6 +23,7 @@ from flight import flight_figures
 from instructions import check_valgrind, instruction_figures
 from loading import loading_figures
 from managed import managed_figures
+from measures import measure_figures
 from modes import MODES, mode_figures, thread_figures, timer_figures
 from plan import Plan
 from programs import DUKTAPE, REPEATED, REPEATED_FIB, compile_programs, compile_tool
@@ -59,6 +60,7 @@ SECTIONS = {
     "specs": fixed(spec_figures, "thousands of FuncSpecs and budget rules, on cc1plus"),
     "loading": fixed(loading_figures, "thousands of libraries, and the runtime's address space"),
     "managed": fixed(managed_figures, "a traced call in Python, .NET and Mono"),
+    "measures": fixed(measure_figures, "/allocs against heaptrack; /locks, /capture and /counter"),
     "browser": fixed(browser_figures, "vsperftui"),
     "attach": Section(attach_figures, "the pause at an attach, and speed during and after it"),
     "flight": Section(flight_figures, "the flight recorder's memory over ten minutes, on Redis"),

@@ -67,8 +67,8 @@ def managed_figures(build: Path, work: Path, count: int) -> list[Figure]:
     runtimes = Path(os.environ.get("VSPERF_TEST_RUNTIMES") or build / "runtimes")
     if not runtimes.exists():
         sys.exit(f"{runtimes} is missing: run ./bootstrap.sh deps")
-    where = measure([SYSTEM_PYTHON, "-c", "import pygments; print(*pygments.__path__)"], work)
     (work / "pygments").unlink(missing_ok=True)
+    where = measure([SYSTEM_PYTHON, "-c", "import pygments; print(*pygments.__path__)"], work)
     (work / "pygments").symlink_to(where.output.strip())
     measure(["mcs", "-optimize", "-out:Fib.exe", Path(__file__).with_name("Fib.cs")], work)
     (work / "Fib.runtimeconfig.json").write_text(CONFIG)

@@ -34,7 +34,7 @@ static bool has_shown_frame(const struct stack *stack)
 }
 
 void charges_add_now(struct charges *charges, struct thread_stacks *stacks, uint64_t time_ns,
-		     struct amount amount)
+		     const struct amount *amount)
 {
 	struct timeline *timeline = stacks->context.timeline;
 	struct escape *escape = &charges->recorder->escape;
@@ -45,10 +45,10 @@ void charges_add_now(struct charges *charges, struct thread_stacks *stacks, uint
 	if (is_outside)
 		timeline_add(timeline, VSP_EVENT_RESUME, time_ns, stand_in(charges));
 	escape_begin(escape, ESCAPE_MEASURES);
-	escape_add(escape, amount.measure);
-	escape_add(escape, amount.subject);
-	escape_add(escape, amount.count);
-	escape_add(escape, amount.amount);
+	escape_add(escape, amount->measure);
+	escape_add(escape, amount->subject);
+	escape_add(escape, amount->count);
+	escape_add(escape, amount->amount);
 	timeline_add_escape(timeline, time_ns, escape);
 	if (is_outside)
 		timeline_add(timeline, VSP_EVENT_LEAVE, time_ns, 0);

@@ -43,7 +43,7 @@ void charges_release(struct charges *charges);
 
 /* Among the thread's events. Nothing happens while collection is off. */
 void charges_add_now(struct charges *charges, struct thread_stacks *stacks, uint64_t time_ns,
-		     struct amount amount);
+		     const struct amount *amount);
 
 /* The number of a path with one more function, or of the frames that are open. The empty one is 0.
  */

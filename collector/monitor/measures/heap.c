@@ -15,11 +15,16 @@ void heap_release(struct heap *heap)
 	*heap = (struct heap){ 0 };
 }
 
-void heap_note(struct heap *heap, struct heap_change change)
+struct heap_change *heap_note(struct heap *heap, uint64_t ticks, uint64_t address)
 {
-	change.order = (uint32_t)heap->changes.count;
-	if (change.address)
-		array_push(heap->changes, change);
+	struct heap_change *change;
+
+	if (heap->changes.count == heap->changes.capacity)
+		must_succeed(array_reserve(heap->changes, heap->changes.count + 1));
+	change = &heap->changes.items[heap->changes.count];
+	*change = (struct heap_change){ ticks, address, .order = (uint32_t)heap->changes.count };
+	heap->changes.count += address != 0;
+	return change;
 }
 
 static struct heap_source *bring_up_to_date(const struct heap *heap, struct heap_source *source)
@@ -87,7 +92,7 @@ static void apply(struct heap *heap, struct charges *charges, const struct heap_
 		add_to_source(heap, old->source, -1, -(int64_t)old->bytes);
 		blocks_remove(&heap->blocks, old);
 	}
-	if (change->frees || !change->origin.thread)
+	if (!change->origin.thread)
 		return;
 	block.source = source_for(heap, charges, change->origin);
 	blocks_add(&heap->blocks, block);

@@ -10,9 +10,8 @@
 
 struct heap_change {
 	uint64_t ticks, address, bytes;
-	struct origin origin; /* of an allocation */
+	struct origin origin; /* with no thread, it only ends the block that was there */
 	uint32_t order;
-	bool frees;
 };
 
 struct heap_use {
@@ -40,7 +39,8 @@ struct heap {
 /* Leaves it as new. */
 void heap_release(struct heap *heap);
 
-void heap_note(struct heap *heap, struct heap_change change);
+/* A free. For an allocation, the caller fills in the rest. */
+struct heap_change *heap_note(struct heap *heap, uint64_t ticks, uint64_t address);
 /* Apply the changes up to this time. */
 void heap_settle(struct heap *heap, struct charges *charges, uint64_t until_ticks);
 /* Write what was live at the peak, and unless an exec has taken it all away, what is live now. */

@@ -234,7 +234,7 @@ static void take_for_counter(struct samples *samples, struct thread *thread,
 		return;
 	if (recording->mode == MODE_TRACE) {
 		charges_add_now(&recording->measures.charges, &thread->stacks,
-				thread->timeline.last_ns, amount);
+				thread->timeline.last_ns, &amount);
 		return;
 	}
 	unwind(samples, thread, &seen->as->stack, seen->time);

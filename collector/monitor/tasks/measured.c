@@ -15,14 +15,14 @@ static struct charges *charges_of(const struct thread *thread)
 	return &thread->recording->measures.charges;
 }
 
-static void take_block(struct thread *thread, struct heap_change change, uint64_t time_ns)
+static void take_allocation(struct thread *thread, struct heap_change *change, uint64_t bytes)
 {
-	if (!change.frees) {
-		change.origin = charges_origin(charges_of(thread), &thread->stacks, time_ns);
-		charges_add_now(charges_of(thread), &thread->stacks, time_ns,
-				(struct amount){ VSP_MEASURE_ALLOCATED, 0, 1, change.bytes });
-	}
-	heap_note(&thread->process->heap, change);
+	uint64_t time_ns = clock_ns(thread->recording->clock, change->ticks);
+
+	change->bytes = bytes;
+	change->origin = charges_origin(charges_of(thread), &thread->stacks, time_ns);
+	charges_add_now(charges_of(thread), &thread->stacks, time_ns,
+			&(struct amount){ VSP_MEASURE_ALLOCATED, 0, 1, bytes });
 }
 
 /* A lock that is named after a waiter's function keeps that name, whoever waits next. */
@@ -63,16 +63,16 @@ static void end_wait(struct thread *thread, uint64_t time_ns, uint64_t contentio
 		return;
 	thread->lock_wait.address = 0;
 	if (contention_ns)
-		charges_add_now(
-			charges_of(thread), &thread->stacks, time_ns,
-			(struct amount){ VSP_MEASURE_LOCK_WAIT, subject ? subject : wait.subject, 1,
-					 contention_ns < length_ns ? contention_ns : length_ns });
+		charges_add_now(charges_of(thread), &thread->stacks, time_ns,
+				&(struct amount){
+					VSP_MEASURE_LOCK_WAIT, subject ? subject : wait.subject, 1,
+					contention_ns < length_ns ? contention_ns : length_ns });
 	if (is_idle)
 		charges_add_now(charges_of(thread), &thread->stacks, time_ns,
-				(struct amount){ VSP_MEASURE_IDLE_WAIT, wait.subject, 1,
-						 contention_ns < length_ns ?
-							 length_ns - contention_ns :
-							 0 });
+				&(struct amount){ VSP_MEASURE_IDLE_WAIT, wait.subject, 1,
+						  contention_ns < length_ns ?
+							  length_ns - contention_ns :
+							  0 });
 	if (wait.kind != LOCK_CONDITION)
 		note_lock(thread,
 			  (struct lock_event){ is_idle ? LOCK_NOT_NEEDED : LOCK_TAKEN,
@@ -123,16 +123,10 @@ static void take_wait_end(struct thread *thread, uint64_t address, const uint64_
 	end_wait(thread, time_ns, contention_ns, mutex);
 }
 
-void measured_take_note(struct thread *thread, enum message_type type, uint64_t address,
-			const uint64_t *operands, uint64_t ticks)
+static void take_lock_note(struct thread *thread, enum message_type type, uint64_t address,
+			   const uint64_t *operands, uint64_t time_ns)
 {
-	uint64_t time_ns = clock_ns(thread->recording->clock, ticks);
-
-	if (type == MESSAGE_ALLOCATED)
-		take_block(thread, (struct heap_change){ ticks, address, operands[0] }, time_ns);
-	else if (type == MESSAGE_FREED)
-		take_block(thread, (struct heap_change){ ticks, address, .frees = true }, time_ns);
-	else if (type == MESSAGE_WAIT_BEGINS)
+	if (type == MESSAGE_WAIT_BEGINS)
 		begin_wait(thread, address, operands, time_ns);
 	else if (type == MESSAGE_WAIT_ENDS)
 		take_wait_end(thread, address, operands, time_ns);
@@ -144,6 +138,19 @@ void measured_take_note(struct thread *thread, enum message_type type, uint64_t 
 			  time_ns);
 }
 
+void measured_take_note(struct thread *thread, enum message_type type, uint64_t address,
+			const uint64_t *operands, uint64_t ticks)
+{
+	if (type == MESSAGE_ALLOCATED)
+		take_allocation(thread, heap_note(&thread->process->heap, ticks, address),
+				operands[0]);
+	else if (type == MESSAGE_FREED)
+		heap_note(&thread->process->heap, ticks, address);
+	else
+		take_lock_note(thread, type, address, operands,
+			       clock_ns(thread->recording->clock, ticks));
+}
+
 void measured_take_count(struct thread *thread, uint64_t usage_counter, uint64_t rise)
 {
 	const struct measures *measures = &thread->recording->measures;
@@ -152,8 +159,8 @@ void measured_take_count(struct thread *thread, uint64_t usage_counter, uint64_t
 		if (measures->counters[i].counter->usage >> usage_counter & 1)
 			charges_add_now(charges_of(thread), &thread->stacks,
 					thread->timeline.last_ns,
-					(struct amount){ VSP_MEASURE_COUNTED,
-							 measures->counters[i].subject, 0, rise });
+					&(struct amount){ VSP_MEASURE_COUNTED,
+							  measures->counters[i].subject, 0, rise });
 }
 
 /* A wait that times out, or never ends, has no release to tell who held the lock. */

@@ -53,7 +53,9 @@ def test_jemallocs_blocks_are_the_same_and_under_the_same_callers(allocator):
 
 @every_allocator
 def test_each_form_of_new_is_counted_once(allocator):
-    trace = allocs(program(allocator, source="allocating.cc"), "forms")
+    # Where they are linked in, the operators would have probes, and so places in the paths.
+    unprobed = ["/exclude:operator*"] * (allocator == "linked-in")
+    trace = allocs(program(allocator, source="allocating.cc"), "forms", options=unprobed)
     assert blocks(trace, below="forms()") == {
         "single()": (1, 8),
         "several()": (1, 100),
