@@ -6,6 +6,8 @@ libreport_la_SOURCES = \
 	report/aggregate/activity.h \
 	report/aggregate/aggregate.c \
 	report/aggregate/aggregate.h \
+	report/aggregate/call_classes.c \
+	report/aggregate/call_classes.h \
 	report/aggregate/capture.c \
 	report/aggregate/capture.h \
 	report/aggregate/histogram.c \
@@ -27,6 +29,7 @@ libreport_la_SOURCES = \
 	report/aggregate/vsps_write.c \
 	report/aggregate/vsps_write.h \
 	report/aggregate/walk_escapes.c \
+	report/aggregate/walk_results.c \
 	report/aggregate/walker.c \
 	report/aggregate/walker.h \
 	report/aggregate/workers.c \
@@ -99,14 +102,18 @@ libreport_la_SOURCES = \
 	report/profile/group_rows.c \
 	report/profile/link_addresses.c \
 	report/profile/link_addresses.h \
+	report/profile/links.c \
 	report/profile/locks.c \
 	report/profile/locks.h \
 	report/profile/metered.c \
 	report/profile/metered.h \
+	report/profile/path_walk.c \
+	report/profile/path_walk.h \
 	report/profile/process_tree.c \
 	report/profile/process_tree.h \
 	report/profile/profile.c \
 	report/profile/profile.h \
+	report/profile/pruned_rows.c \
 	report/profile/readings.c \
 	report/profile/rows.h \
 	report/profile/sites.c \

@@ -92,7 +92,7 @@ static bool add_threads(struct sums *sums, struct sums *own, const struct worklo
 	     slow_calls_move(&sums->captured, &own->captured);
 	slow_calls_trim(&sums->slowest, query->slowest_calls);
 	slow_calls_trim(&sums->captured, query->captured_calls);
-	return ok && sums_move_trees(sums, own, workload->lane_of_thread);
+	return ok && sums_move_trees(sums, own, workload->lane_of_thread, true);
 }
 
 static enum vsp_status add_events(struct sums *sums, struct workload *workload, uint32_t file,

@@ -5,7 +5,15 @@
 
 #include "report/trace/trace.h"
 
-enum { STEPS = 1 << BUCKET_STEP_BITS, LEAST_UNTIDY = 1 << 16 };
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	STEPS = 1 << BUCKET_STEP_BITS,
+	LEAST_UNTIDY = 1 << 16,
+	RADIX = 1 << BUCKET_BITS,
+	FIELD_DIGITS = 3,
+};
 
 uint64_t bucket_middle_ns(uint32_t bucket)
 {
@@ -24,12 +32,56 @@ static int compare_bins(const void *left, const void *right)
 					    COMPARE(a->bucket, b->bucket);
 }
 
+/* Digits are numbered from the least significant. */
+static uint32_t digit_of(const struct bin *bin, int digit)
+{
+	uint32_t field = !digit ? bin->bucket : digit <= FIELD_DIGITS ? bin->function : bin->owner;
+
+	return field >> (digit ? (digit - 1) % FIELD_DIGITS * BUCKET_BITS : 0) & (RADIX - 1);
+}
+
+/* A large program has a million bins, which this sorts several times as fast as qsort. */
+static bool sort_by_radix(struct bins *bins)
+{
+	size_t count = bins->all.count;
+	struct bin *from = bins->all.items, *to = calloc(count, sizeof(*to)), *spare = to;
+	struct bin differing = { 0 };
+
+	if (!to)
+		return false;
+	array_each(bin, bins->all) {
+		differing.owner |= bin->owner ^ from->owner;
+		differing.function |= bin->function ^ from->function;
+		differing.bucket |= bin->bucket ^ from->bucket;
+	}
+	for (int digit = 0; digit <= 2 * FIELD_DIGITS; digit++) {
+		size_t next[RADIX + 1] = { 0 };
+		struct bin *filled = to;
+
+		if (!digit_of(&differing, digit))
+			continue;
+		for (size_t i = 0; i < count; i++)
+			next[digit_of(&from[i], digit) + 1]++;
+		for (size_t i = 1; i < RADIX; i++)
+			next[i] += next[i - 1];
+		for (size_t i = 0; i < count; i++)
+			to[next[digit_of(&from[i], digit)]++] = from[i];
+		to = from;
+		from = filled;
+	}
+	if (from == spare)
+		memcpy(bins->all.items, spare, count * sizeof(*spare));
+	free(spare);
+	return true;
+}
+
 void bins_tidy(struct bins *bins)
 {
 	struct bin *all = bins->all.items;
 	size_t kept = 0;
 
-	array_sort(bins->all, compare_bins);
+	if (bins->all.count < RADIX || !sort_by_radix(bins))
+		array_sort(bins->all, compare_bins);
 	for (size_t i = 0; i < bins->all.count; i++) {
 		if (kept && !compare_bins(&all[kept - 1], &all[i]))
 			all[kept - 1].count += all[i].count;
@@ -39,17 +91,41 @@ void bins_tidy(struct bins *bins)
 	bins->all.count = bins->tidy_count = kept;
 }
 
-bool bins_add(struct bins *into, const struct bins *from, const uint32_t *owners)
+static void keep_small(struct bins *bins)
 {
-	if (into->all.count > 2 * into->tidy_count + LEAST_UNTIDY)
-		bins_tidy(into);
-	if (!array_reserve(into->all, into->all.count + from->all.count))
+	if (bins->all.count > 2 * bins->tidy_count + LEAST_UNTIDY)
+		bins_tidy(bins);
+}
+
+bool bins_append(struct bins *bins, struct bin bin)
+{
+	keep_small(bins);
+	return array_append(bins->all, bin);
+}
+
+bool bins_move(struct bins *into, struct bins *from, const uint32_t *owners)
+{
+	size_t kept = 0;
+
+	array_each(bin, from->all) {
+		bin->owner = owners[bin->owner];
+		if (bin->owner != NO_INDEX)
+			from->all.items[kept++] = *bin;
+	}
+	from->all.count = kept;
+	if (!into->all.count) {
+		free(into->all.items);
+		/* The sum of two workers' bins is not worth tidying before the end. */
+		*into = (struct bins){ from->all, kept };
+		*from = (struct bins){ 0 };
+		return true;
+	}
+	keep_small(into);
+	if (!array_reserve(into->all, into->all.count + kept))
 		return false;
 	array_each(bin, from->all)
-		if (owners[bin->owner] != NO_INDEX)
-			into->all.items[into->all.count++] =
-				(struct bin){ owners[bin->owner], bin->function, bin->bucket,
-					      bin->count };
+		into->all.items[into->all.count++] = *bin;
+	array_release(from->all);
 	return true;
 }
 

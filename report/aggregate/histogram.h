@@ -23,12 +23,12 @@ struct bin {
 
 struct bins {
 	ARRAY(struct bin) all;
-	size_t tidy_count; /* its count when it was last tidied */
+	size_t tidy_count; /* it is tidied when it has twice as many */
 };
 
 static inline uint32_t bucket_of(uint64_t ns)
 {
-	int shift = 63 - BUCKET_STEP_BITS - __builtin_clzll(ns | 1 << BUCKET_STEP_BITS);
+	int shift = (63 ^ __builtin_clzll(ns | 1 << BUCKET_STEP_BITS)) - BUCKET_STEP_BITS;
 
 	return ((uint32_t)shift << BUCKET_STEP_BITS) + (uint32_t)(ns >> shift);
 }
@@ -40,8 +40,10 @@ uint64_t bucket_within_ns(uint32_t bucket, uint64_t least_ns, uint64_t most_ns);
 /* Sort by owner, function and bucket, and make equal ones one. */
 void bins_tidy(struct bins *bins);
 
-/* Add from's bins, with a new owner for each old one, or NO_INDEX. False for lack of memory. */
-bool bins_add(struct bins *into, const struct bins *from, const uint32_t *owners);
+/* These return false for lack of memory. */
+bool bins_append(struct bins *bins, struct bin bin);
+/* Move from's bins over, with a new owner for each old one, or NO_INDEX to drop them. */
+bool bins_move(struct bins *into, struct bins *from, const uint32_t *owners);
 
 /* In tidy bins, the first that is not before a function's, or NULL. */
 const struct bin *bins_from(const struct bins *bins, uint32_t owner, uint32_t function);

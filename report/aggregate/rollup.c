@@ -6,22 +6,24 @@
 
 #include <stdlib.h>
 
-static struct net_times node_net_times(const struct node *node, bool raw)
+static struct net_times node_net_times(const struct node *node, struct absence absence, bool raw)
 {
-	uint64_t overhead_ns = node->stall_ns + node->probes_ps / 1000, elapsed_ns, away_ns;
+	uint64_t overhead_ns = absence.stall_ns + node->probes_ps / 1000, elapsed_ns, away_ns;
 
 	if (overhead_ns > node->elapsed_ns)
 		overhead_ns = node->elapsed_ns;
 	elapsed_ns = node->elapsed_ns - (raw ? 0 : overhead_ns);
 	/* A stall may be a wait for the monitor, so it is never application time. */
-	away_ns = node->off_cpu_ns + (raw ? node->stall_ns : 0);
+	away_ns = absence.off_cpu_ns + (raw ? absence.stall_ns : 0);
 	return (struct net_times){ elapsed_ns, elapsed_ns > away_ns ? elapsed_ns - away_ns : 0,
 				   overhead_ns, node->error_ps / 1000 };
 }
 
 struct net_times rollup_net_times(const struct rollup *rollup, size_t node)
 {
-	struct net_times times = node_net_times(&rollup->forest->nodes.items[node], rollup->raw);
+	const struct node *sums = &rollup->forest->nodes.items[node];
+	struct net_times times =
+		node_net_times(sums, node_absence(rollup->forest, sums), rollup->raw);
 	uint64_t waiting_ns = times.elapsed_ns - times.application_ns;
 	const struct node_extras *extras;
 
@@ -146,7 +148,8 @@ static bool find_totals(struct rollup *rollup, const struct trace *trace)
 		totals_add(&rollup->totals[parts[i]],
 			   &(struct totals){ node->calls, times.elapsed_ns, times.application_ns,
 					     times.overhead_ns, times.uncertainty_ns,
-					     node->stall_ns, .samples = times.samples,
+					     node_absence(rollup->forest, node).stall_ns,
+					     .samples = times.samples,
 					     .ready_ns = times.ready_ns });
 		if (times.application_ns)
 			ok = note_leader(&leaders, parts[i],
@@ -179,7 +182,7 @@ static bool merge(struct rollup *rollup, const struct sums *sums, struct rollup_
 	}
 	ok = ok && tree_merge(&rollup->merged, &sums->forest, targets);
 	tallies_tidy(&rollup->merged.tallies);
-	map_release(&rollup->merged.children);
+	tree_drop_index(&rollup->merged);
 	rollup->forest = &rollup->merged;
 	free(targets);
 	return ok;

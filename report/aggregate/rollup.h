@@ -45,6 +45,13 @@ void rollup_release(struct rollup *rollup);
 /* For each node, the part of its root. The caller frees it; NULL for lack of memory. */
 uint32_t *rollup_parts_of_nodes(const struct rollup *rollup);
 
+/* Whether a node has tallies that a profile keeps. */
+static inline bool rollup_has_tallies(const struct rollup *rollup, size_t node)
+{
+	return rollup->extras && (rollup->extras[node].samples || rollup->extras[node].has_counts ||
+				  rollup->extras[node].has_measures);
+}
+
 /* A node's own times. This is where overhead is subtracted from the sums. */
 struct net_times {
 	uint64_t elapsed_ns, application_ns, overhead_ns, uncertainty_ns;

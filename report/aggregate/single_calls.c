@@ -3,168 +3,128 @@
 
 #include <stdlib.h>
 
-static void cost_add(struct cost *into, const struct cost *from)
+static const struct callee *callee_of(const struct walker *walker, const struct call *call)
 {
-	into->elapsed_ns += from->elapsed_ns;
-	into->off_cpu_ns += from->off_cpu_ns;
-	into->stall_ns += from->stall_ns;
-	into->probes_ps += from->probes_ps;
+	return &walker->classes.callees.items[walker->classes.all.items[call->class].callee];
 }
 
-static uint64_t note_time(struct extremes *extremes, enum time_kind kind, uint64_t raw_ns,
-			  uint64_t less_ns)
+/* Count a plain call that ends, unless it sets a record or its count is full. */
+static inline bool count_plainly(const struct call_class *class, const struct call *call,
+				 uint64_t own_ps, uint64_t all_ps)
 {
-	uint64_t ns = raw_ns > less_ns ? raw_ns - less_ns : 0;
+	uint16_t *count;
+	uint32_t all_ns;
 
-	extremes->least_ns[kind] = ns < extremes->least_ns[kind] ? ns : extremes->least_ns[kind];
-	extremes->most_ns[kind] = ns > extremes->most_ns[kind] ? ns : extremes->most_ns[kind];
-	return ns;
-}
-
-struct times {
-	uint64_t elapsed_ns, application_ns;
-};
-
-static inline struct times note_cost(struct extremes *extremes, const struct cost *cost, bool raw,
-				     enum time_kind elapsed, enum time_kind application)
-{
-	uint64_t probes_ns = raw ? 0 : cost->probes_ps / 1000;
-
-	return (struct times){
-		note_time(extremes, elapsed, cost->elapsed_ns,
-			  raw ? 0 : probes_ns + cost->stall_ns),
-		note_time(extremes, application, cost->elapsed_ns,
-			  probes_ns + cost->stall_ns + cost->off_cpu_ns),
-	};
-}
-
-static bool count_in_bin(struct walker *walker, const struct facts *facts, uint64_t ns)
-{
-	struct bins *bins = &walker->sums.bins;
-	uint32_t bucket = bucket_of(ns);
-	uint64_t key = (uint64_t)facts->histogram << BUCKET_BITS | bucket;
-	uint32_t number = map_get(&walker->bins, key);
-
-	if (number) {
-		bins->all.items[number - 1].count++;
-		return true;
-	}
-	return array_append(bins->all, (struct bin){ facts->root, facts->function, bucket, 1 }) &&
-	       map_number(&walker->bins, key);
-}
-
-/* A captured call is listed even inside another of its function, since it has values of its own. */
-static bool list_call(struct walker *walker, const struct call *call, struct part part,
-		      uint64_t raw_ns, struct times times)
-{
-	const struct facts *facts = &walker->facts.items[call->node];
-	uint64_t start_ns = call->start_ns + walker->offset_ns;
-	struct slow_call listed = { start_ns,	      start_ns + raw_ns,
-				    times.elapsed_ns, times.application_ns,
-				    part.who,	      facts->function,
-				    part.piece };
-
-	if (call->capture)
-		listed.capture = *call->capture;
-	return (!facts->watched || !call->outermost ||
-		slow_calls_offer(&walker->sums.slowest, &listed, walker->query->slowest_calls)) &&
-	       (!facts->is_captured || !call->capture ||
-		slow_calls_offer(&walker->sums.captured, &listed, walker->query->captured_calls));
-}
-
-static bool note_call(struct walker *walker, const struct call *call)
-{
-	struct extremes *extremes = &walker->sums.forest.extremes.items[call->node];
-	const struct facts *facts = &walker->facts.items[call->node];
-	struct part part = walker->sums.roots.all.items[facts->root];
-	struct cost all = call->own;
-	struct times times;
-
-	if (call->hidden || part.piece == NO_INDEX)
-		return true;
-	cost_add(&all, &call->callees);
-	note_cost(extremes, &call->own, walker->query->raw, ELAPSED_EXCLUSIVE,
-		  APPLICATION_EXCLUSIVE);
-	times = note_cost(extremes, &all, walker->query->raw, ELAPSED_INCLUSIVE,
-			  APPLICATION_INCLUSIVE);
-	if ((facts->watched || call->capture) &&
-	    !list_call(walker, call, part, all.elapsed_ns, times))
+	if (!range_has(class->own, own_ps) || !range_has(class->all, all_ps))
 		return false;
-	return !call->outermost || count_in_bin(walker, facts, times.elapsed_ns);
-}
-
-static struct facts facts_of(struct walker *walker, const struct node *node)
-{
-	const struct trace_file *file = &walker->trace->files.items[walker->file];
-	const struct query *query = walker->query;
-	uint32_t function = file_function(file, node->function),
-		 root = walker->facts.items[node->parent].root;
-	const struct trace_function *known = &walker->trace->functions.items[function];
-
-	return (struct facts){
-		.function = function,
-		.root = root,
-		.histogram = map_number(&walker->histograms, map_pair(root, function)),
-		.inner_ps = (uint32_t)file->costs[known->source].inner_ps,
-		.outer_ps = (uint32_t)file->costs[known->source].outer_ps,
-		.hidden = query->just_my_code && known->is_foreign,
-		.watched = query->watched && query->watched[function],
-		.is_captured =
-			query->captured_calls && (!query->captured || query->captured[function]),
-	};
-}
-
-static bool learn_new_nodes(struct walker *walker)
-{
-	const struct tree *forest = &walker->sums.forest;
-
-	if (!array_reserve(walker->facts, forest->nodes.count))
+	all_ns = ((int32_t)all_ps < 0 ? 0 : (uint32_t)all_ps + 999) / 1000;
+	if (__builtin_expect(all_ns >= class->slow_ns, 0) &&
+	    (all_ns > class->slow_ns || call->start_ns <= class->tie_ns))
 		return false;
-	for (; walker->facts.count < forest->nodes.count; walker->facts.count++) {
-		const struct node *node = &forest->nodes.items[walker->facts.count];
-		struct facts *facts = &walker->facts.items[walker->facts.count];
-
-		*facts = node->parent ? facts_of(walker, node) :
-					(struct facts){ .root = node->function };
-		if (node->parent && !facts->histogram)
-			return false;
-	}
+	count = &class->counts[bucket_of(all_ns)];
+	if (*count == FULL)
+		return false;
+	++*count;
 	return true;
+}
+
+/*
+ * The stack is not empty, and its lowest call is never plain. A call above its top was plain or has
+ * been wiped, so an entry need only fill in what a plain call uses.
+ */
+const struct vsp_event *calls_take_plain(struct walker *walker, const struct vsp_event *event,
+					 const struct vsp_event *end)
+{
+	struct node *nodes = walker->sums.forest.nodes.items, *node = &nodes[walker->node];
+	struct call *call = &walker->stack.all.items[walker->stack.all.count - 1];
+	const struct call *last = &walker->stack.all.items[walker->deepest - 1];
+	const struct call_class *classes = walker->classes.all.items;
+	uint32_t none = 0, *guess = &none;
+	uint64_t time_ns = walker->time_ns;
+
+	for (; event < end; event++) {
+		uint64_t passed_ns = event->time_ns - time_ns;
+		struct node *next;
+
+		if (event->kind == VSP_EVENT_EXIT) {
+			uint64_t own_ps = call->own.probes_ps;
+			uint64_t all_ps = own_ps + call->callees.probes_ps;
+
+			if (!call->is_plain ||
+			    !count_plainly(&classes[call->class], call,
+					   (call->own.elapsed_ns + passed_ns) * 1000 - own_ps,
+					   (event->time_ns - call->start_ns) * 1000 - all_ps))
+				break;
+			(--call)->callees.probes_ps += all_ps;
+			next = &nodes[node->parent];
+			guess = &node->next[AFTER_EXIT];
+		} else if (event->kind == VSP_EVENT_ENTER) {
+			const struct call_class *class;
+
+			if (nodes[*guess].function != event->as.value)
+				*guess = tree_find(&walker->sums.forest, (uint32_t)(node - nodes),
+						   (uint32_t)event->as.value);
+			next = &nodes[*guess];
+			if (!next->class || call == last)
+				break;
+			class = &classes[next->class - 1];
+			call->own.elapsed_ns += passed_ns;
+			call->own.probes_ps += class->outer_ps;
+			call++;
+			call->own.elapsed_ns = call->callees.probes_ps = 0;
+			call->own.probes_ps = class->inner_ps;
+			call->start_ns = event->time_ns;
+			call->node = *guess;
+			call->class = next->class - 1;
+			call->is_followed = false;
+			next->calls++;
+			guess = &next->next[AFTER_ENTRY];
+		} else {
+			break;
+		}
+		node->elapsed_ns += passed_ns;
+		time_ns = event->time_ns;
+		node = next;
+	}
+	walker->time_ns = time_ns;
+	walker->node = (uint32_t)(node - nodes);
+	walker->stack.all.count = (size_t)(call - walker->stack.all.items) + 1;
+	return event;
 }
 
 bool calls_open(struct walker *walker, bool counted, bool has_probes)
 {
-	const struct facts *facts;
+	const struct node *node = &walker->sums.forest.nodes.items[walker->node];
+	bool has_caller = walker->stack.all.count;
+	const struct call_class *class;
 	struct call *call;
 
-	if ((walker->node >= walker->facts.count && !learn_new_nodes(walker)) ||
-	    !(call = array_add(walker->stack.all)))
+	if ((!node->class && !classes_assign(walker)) || !(call = array_add(walker->stack.all)))
 		return false;
-	facts = &walker->facts.items[walker->node];
-	*call = (struct call){ .own.probes_ps = has_probes ? facts->inner_ps : 0,
+	if (walker->stack.all.count > walker->deepest)
+		walker->deepest = walker->stack.all.count;
+	class = &walker->classes.all.items[node->class - 1];
+	*call = (struct call){ .own.probes_ps = has_probes ? class->inner_ps : 0,
 			       .start_ns = walker->time_ns,
-			       .function = facts->function,
+			       .node = walker->node,
+			       .class = node->class - 1,
 			       .whole = counted,
-			       .outermost = !walker->open_calls[facts->function]++,
-			       .hidden = facts->hidden };
-	if (has_probes && call != walker->stack.all.items)
-		call[-1].own.probes_ps += facts->outer_ps;
+			       .is_plain = counted && has_caller };
+	if (has_probes && has_caller)
+		call[-1].own.probes_ps += class->outer_ps;
 	return true;
 }
 
 bool calls_take_values(struct walker *walker, struct escape *escape)
 {
-	const struct facts *facts;
 	struct call *call;
 
 	if (!walker->stack.all.count)
 		return true;
-	if (walker->node >= walker->facts.count && !learn_new_nodes(walker))
-		return false;
-	facts = &walker->facts.items[walker->node];
 	call = &walker->stack.all.items[walker->stack.all.count - 1];
-	if (!facts->watched && !facts->is_captured)
+	if (!callee_of(walker, call)->is_watched && !callee_of(walker, call)->is_captured)
 		return true;
+	call->is_plain = false;
 	if (!call->capture)
 		call->capture = calloc(1, sizeof(*call->capture));
 	return call->capture && capture_take(call->capture, escape);
@@ -186,41 +146,59 @@ void calls_release(struct calls *calls)
 	array_release(calls->all);
 }
 
-static void pass_up(struct call *call)
+/* Take the innermost call off the stack, with all of its cost so far. */
+static struct call pop(struct walker *walker)
 {
-	cost_add(call->hidden ? &call[-1].own : &call[-1].callees, &call->own);
-	cost_add(&call[-1].callees, &call->callees);
+	struct call *top = &walker->stack.all.items[--walker->stack.all.count], call = *top;
+
+	*top = (struct call){ .whole = true, .is_plain = true };
+	walker->cut_calls -= walker->cut_calls > walker->stack.all.count;
+	call.callees.elapsed_ns = walker->time_ns - call.start_ns - call.own.elapsed_ns;
+	if (walker->stack.all.count) {
+		struct call *caller = top - 1;
+
+		cost_add(callee_of(walker, &call)->is_hidden ? &caller->own : &caller->callees,
+			 &call.own);
+		cost_add(&caller->callees, &call.callees);
+		caller->is_plain &=
+			!cost_has_absence(&call.own) && !cost_has_absence(&call.callees);
+	}
+	return call;
 }
 
 bool calls_close(struct walker *walker, bool ended)
 {
-	struct call *call = &walker->stack.all.items[--walker->stack.all.count];
+	struct call call = pop(walker);
 	bool ok = false;
 
-	walker->cut_calls -= walker->cut_calls > walker->stack.all.count;
-	call->node = walker->node;
-	call->whole &= ended;
-	walker->open_calls[call->function]--;
-	if (walker->stack.all.count)
-		pass_up(call);
+	call.whole &= ended;
 	if (walker->stack.all.count >= walker->inherited) {
-		ok = !call->whole || note_call(walker, call);
+		ok = !call.whole || classes_note_call(walker, &call);
 	} else {
 		walker->inherited--;
-		if (array_append(walker->batch->closed.all, *call))
+		if (array_append(walker->batch->closed.all, call))
 			return true;
 	}
-	drop_values(call);
+	drop_values(&call);
 	return ok;
+}
+
+void calls_cut(struct walker *walker)
+{
+	for (; walker->cut_calls < walker->stack.all.count; walker->cut_calls++) {
+		struct call *call = &walker->stack.all.items[walker->cut_calls];
+
+		call->whole = call->is_plain = false;
+	}
 }
 
 void calls_forget(struct walker *walker)
 {
-	array_each(call, walker->stack.all) {
-		walker->open_calls[call->function] = 0;
-		drop_values(call);
+	while (walker->stack.all.count) {
+		struct call call = pop(walker);
+
+		drop_values(&call);
 	}
-	walker->stack.all.count = walker->cut_calls = 0;
 }
 
 bool calls_end_batch(struct walker *walker)
@@ -230,12 +208,8 @@ bool calls_end_batch(struct walker *walker)
 
 	if (!array_reserve(open->all, depth))
 		return false;
-	for (open->all.count = depth; depth--;) {
-		if (depth)
-			pass_up(&walker->stack.all.items[depth]);
-		open->all.items[depth] = walker->stack.all.items[depth];
-		walker->stack.all.items[depth].capture = NULL;
-	}
+	for (open->all.count = depth; depth--;)
+		open->all.items[depth] = pop(walker);
 	return true;
 }
 
@@ -269,7 +243,7 @@ bool calls_join(struct batch *batches, size_t count)
 		array_each(call, batch->closed.all) {
 			depth--;
 			extend(call, before ? &before[depth] : NULL);
-			if (call->whole && !note_call(batch->walker, call))
+			if (call->whole && !classes_note_call(batch->walker, call))
 				return false;
 		}
 		for (size_t i = 0; i < depth && i < batch->open.all.count; i++)

@@ -28,11 +28,15 @@ bool slow_calls_offer(struct slow_calls *calls, const struct slow_call *call, si
 {
 	struct slow_call *kept;
 
-	if (!most || call->elapsed_ns < calls->least_ns)
+	if (!most || call->elapsed_ns < calls->least_ns ||
+	    (calls->is_full && call->elapsed_ns == calls->least_ns &&
+	     call->start_ns > calls->tie_ns))
 		return true;
 	if (calls->all.count / 2 >= most) {
 		slow_calls_trim(calls, most);
 		calls->least_ns = calls->all.items[most - 1].elapsed_ns;
+		calls->tie_ns = calls->all.items[most - 1].start_ns;
+		calls->is_full = true;
 	}
 	kept = array_add(calls->all);
 	if (!kept)

@@ -18,6 +18,8 @@ struct slow_call {
 struct slow_calls {
 	ARRAY(struct slow_call) all;
 	uint64_t least_ns; /* no quicker call can be among them */
+	uint64_t tie_ns;   /* if is_full, nor can one as quick that starts later */
+	bool is_full;
 };
 
 /* Add a copy of the call, if it may be among the most slowest. */

@@ -49,7 +49,8 @@ uint32_t sums_root(struct sums *sums, struct part part)
 	return key == NO_INDEX ? 0 : tree_child(&sums->forest, 0, key);
 }
 
-bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_of_thread)
+bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_of_thread,
+		     bool keeps_pieces)
 {
 	size_t count = from->roots.all.count;
 	uint32_t *keys = calloc(2 * count + 1, sizeof(*keys)),
@@ -60,6 +61,7 @@ bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_
 		struct part part = from->roots.all.items[i];
 
 		part.who = lane_of_thread[part.who];
+		part.piece = keeps_pieces ? part.piece : 0;
 		targets[i] = part.who == NO_INDEX ? 0 : sums_root(into, part);
 		keys[i] = targets[i] ? into->forest.nodes.items[targets[i]].function : NO_INDEX;
 		ok = targets[i] || part.who == NO_INDEX;
@@ -71,7 +73,7 @@ bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_
 		from->forest = (struct tree){ 0 };
 	}
 	ok = ok && (is_same || tree_merge(&into->forest, &from->forest, targets)) &&
-	     bins_add(&into->bins, &from->bins, keys);
+	     bins_move(&into->bins, &from->bins, keys);
 	free(keys);
 	return ok;
 }

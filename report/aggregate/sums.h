@@ -44,6 +44,8 @@ struct sums {
 	struct bins bins;   /* of outermost calls that were seen whole, by root and function */
 	ARRAY(struct thread_total) threads;
 	struct slow_calls slowest, captured;
+	bool shares_extremes; /* a node's extremes may be those of its class, as call_classes.h says
+			       */
 };
 
 /* NO_INDEX for lack of memory. */
@@ -60,9 +62,10 @@ uint32_t sums_root(struct sums *sums, struct part part);
 
 /*
  * Add from's trees and bins, each thread's under its lane's root, unless that is NO_INDEX. Uses
- * from up.
+ * from up. Unless it keeps pieces, all go to the first.
  */
-bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_of_thread);
+bool sums_move_trees(struct sums *into, struct sums *from, const uint32_t *lane_of_thread,
+		     bool keeps_pieces);
 
 static inline bool totals_are_empty(const struct totals *totals)
 {

@@ -124,22 +124,22 @@ static bool take_slice(struct slice *slice, const struct workload *workload,
 	return true;
 }
 
-static void add_node(struct tree *forest, uint32_t target, const struct vsps_node *held)
+static bool add_node(struct tree *forest, uint32_t target, const struct vsps_node *held)
 {
 	struct node node = { .calls = held->calls,
 			     .elapsed_ns = held->elapsed_ns,
-			     .off_cpu_ns = held->off_cpu_ns,
-			     .stall_ns = held->stall_ns,
 			     .probes_ps = held->probes_ps,
 			     .error_ps = held->error_ps };
 	struct extremes extremes;
 
 	node_add(&forest->nodes.items[target], &node);
-	for (int kind = 0; forest->has_extremes && held->whole && kind < TIME_KINDS; kind++) {
+	for (int kind = 0; kind < TIME_KINDS; kind++) {
 		extremes.least_ns[kind] = held->least_ns[kind];
 		extremes.most_ns[kind] = held->least_ns[kind] + held->range_ns[kind];
-		extremes_add(&forest->extremes.items[target], &extremes, kind);
 	}
+	return tree_add_absence(forest, target,
+				(struct absence){ held->off_cpu_ns, held->stall_ns }) &&
+	       (!held->whole || tree_add_extremes(forest, target, &extremes));
 }
 
 /* Making sums of a .vsps's records, with the trace's functions in place of the file's ids. */
@@ -216,9 +216,9 @@ static bool rebuild_tree(struct rebuild *rebuild, const struct vsps_tree *tree, 
 
 		rebuild->path.count = (size_t)node->level;
 		if (!target || !array_append(rebuild->path, target) ||
-		    !rebuild_tallies(rebuild, tree, i + 1, target))
+		    !rebuild_tallies(rebuild, tree, i + 1, target) ||
+		    !add_node(forest, target, node))
 			return false;
-		add_node(forest, target, node);
 	}
 	for (size_t i = 0; forest->has_extremes && i < tree->bins; i++) {
 		const struct vsps_bin *held = &rebuild->held->bins.items[rebuild->next_bin++];
@@ -294,7 +294,7 @@ enum vsp_status vsps_query_file(const struct workload *workload, uint32_t file, 
 	      take_slice(slice, workload, trees ? trees : held, trees || query->cut.by_mark)) &&
 	     rebuild_trees(&copy, trees ? trees : held, &trace->files.items[file], slice,
 			   workload) &&
-	     sums_move_trees(sums, &copy, lane_of_thread) &&
+	     sums_move_trees(sums, &copy, lane_of_thread, true) &&
 	     add_threads(sums, held, &trace->files.items[file], lane_of_thread);
 	sums_release(&copy);
 	return ok ? VSP_OK : no_memory(error);

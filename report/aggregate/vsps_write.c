@@ -180,12 +180,12 @@ static void put_node(struct output *output, const struct tree *forest, uint32_t 
 		     uint64_t level)
 {
 	const struct node *node = &forest->nodes.items[index];
-	const struct extremes *extremes = &forest->extremes.items[index];
-	union vsps_record fields = {
-		.node = { level, node->function, node->calls, node->elapsed_ns, node->off_cpu_ns,
-			  node->stall_ns, node->probes_ps, node->error_ps,
-			  extremes->least_ns[ELAPSED_INCLUSIVE] != UINT64_MAX }
-	};
+	const struct extremes *extremes = node_extremes(forest, node);
+	struct absence absence = node_absence(forest, node);
+	union vsps_record fields = { .node = { level, node->function, node->calls, node->elapsed_ns,
+					       absence.off_cpu_ns, absence.stall_ns,
+					       node->probes_ps, node->error_ps,
+					       extremes_are_known(extremes) } };
 
 	for (int kind = 0; fields.node.whole && kind < TIME_KINDS; kind++) {
 		fields.node.least_ns[kind] = extremes->least_ns[kind];
@@ -212,28 +212,21 @@ static int compare_nodes(const void *left, const void *right, void *context)
 					 sums->roots.all.items[b->function]);
 }
 
-/* Give each node its next sibling and its first child, in next. False for lack of memory. */
-static bool link_nodes(struct sums *sums)
+/* The caller frees it; NULL for lack of memory. */
+static struct kin *link_nodes(struct sums *sums)
 {
-	struct node *nodes = sums->forest.nodes.items;
 	size_t count = sums->forest.nodes.count;
 	uint32_t *order = calloc(count, sizeof(*order));
+	struct kin *kin;
 
 	if (!order)
-		return false;
-	for (uint32_t i = 0; i < count; i++) {
+		return NULL;
+	for (uint32_t i = 0; i < count; i++)
 		order[i] = i;
-		nodes[i].next[AFTER_ENTRY] = nodes[i].next[AFTER_EXIT] = 0;
-	}
 	qsort_r(order + 1, count - 1, sizeof(*order), compare_nodes, sums);
-	while (--count) {
-		struct node *node = &nodes[order[count]];
-
-		node->next[AFTER_EXIT] = nodes[node->parent].next[AFTER_ENTRY];
-		nodes[node->parent].next[AFTER_ENTRY] = order[count];
-	}
+	kin = tree_link(&sums->forest, order);
 	free(order);
-	return true;
+	return kin;
 }
 
 static void put_root(struct output *output, const struct sums *sums, uint32_t key)
@@ -246,25 +239,25 @@ static void put_root(struct output *output, const struct sums *sums, uint32_t ke
 		PUT_SUM(output, BIN, bin, bin->function, bin->bucket, bin->count);
 }
 
-static void put_forest(struct output *output, const struct sums *sums)
+static void put_forest(struct output *output, const struct sums *sums, const struct kin *kin)
 {
 	const struct node *nodes = sums->forest.nodes.items;
 	uint64_t level = 0;
 
-	for (uint32_t at = nodes[0].next[AFTER_ENTRY]; at;) {
+	for (uint32_t at = kin[0].first_child; at;) {
 		if (level)
 			put_node(output, &sums->forest, at, level);
 		else
 			put_root(output, sums, nodes[at].function);
 		put_tallies(output, &sums->forest.tallies, at);
-		if (nodes[at].next[AFTER_ENTRY]) {
-			at = nodes[at].next[AFTER_ENTRY];
+		if (kin[at].first_child) {
+			at = kin[at].first_child;
 			level++;
 			continue;
 		}
-		for (; level && !nodes[at].next[AFTER_EXIT]; level--)
+		for (; level && !kin[at].next_sibling; level--)
 			at = nodes[at].parent;
-		at = nodes[at].next[AFTER_EXIT];
+		at = kin[at].next_sibling;
 	}
 }
 
@@ -282,6 +275,7 @@ static uint64_t mark_number(const struct trace *trace, const struct trace_mark *
 static void put_sums(struct output *output, const struct query *query, const struct slice *slice,
 		     struct sums *sums)
 {
+	struct kin *kin;
 	PUT_SUM(output, QUERY, query, query->raw, query->just_my_code, query->cut.by_mark,
 		query->cut.scope, text(query->cut.start_mark), text(query->cut.end_mark),
 		query->cut.start_ns, query->cut.end_ns, slice->wall_ns, slice->count,
@@ -300,10 +294,12 @@ static void put_sums(struct output *output, const struct query *query, const str
 			totals->samples, totals->sampled_ns, totals->ready_ns);
 	}
 	bins_tidy(&sums->bins);
-	if (link_nodes(sums))
-		put_forest(output, sums);
+	kin = link_nodes(sums);
+	if (kin)
+		put_forest(output, sums, kin);
 	else
 		no_memory(output->error);
+	free(kin);
 }
 
 static void put_query(struct output *output, const struct query *like, struct cut cut,

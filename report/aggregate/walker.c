@@ -18,6 +18,9 @@ enum {
 	NODES_PER_CHARGE = 1024,
 };
 
+/* Up to this time, the length of any call fits a signed number of picoseconds. */
+#define PLAIN_TIME_NS (UINT64_C(1) << 53)
+
 struct allowance allowance_for(const struct trace_file *file)
 {
 	return (struct allowance){ FREE_NODES + NODES_PER_BYTE * (int64_t)file->bytes,
@@ -51,10 +54,7 @@ enum vsp_status walker_init(struct walker *walker, const struct trace *trace,
 				   file,
 				   .allowance = allowance,
 				   .offset_ns = trace->files.items[file].offset_ns };
-	if (query->single_calls)
-		walker->open_calls = calloc(trace->functions.count, sizeof(*walker->open_calls));
-	if (!sums_init(&walker->sums, query->single_calls) ||
-	    (query->single_calls && !walker->open_calls))
+	if (!sums_init(&walker->sums, false) || (query->single_calls && !classes_init(walker)))
 		return no_memory(error);
 	return chunk_reader_open(&walker->reader, &trace->files.items[file], error);
 }
@@ -67,10 +67,7 @@ void walker_release(struct walker *walker)
 	free(walker->crossings);
 	free(walker->wait.items);
 	calls_release(&walker->stack);
-	free(walker->facts.items);
-	free(walker->open_calls);
-	map_release(&walker->histograms);
-	map_release(&walker->bins);
+	classes_release(walker);
 	*walker = (struct walker){ 0 };
 }
 
@@ -114,19 +111,29 @@ static bool repeat_path(struct walker *walker, uint32_t from)
 	return ok;
 }
 
-/* A thread that waits crosses many edges with one stack, so recent crossings are remembered. */
+static bool is_in_slice(const struct walker *walker)
+{
+	return walker->sums.roots.all.items[walker->sums.forest.nodes.items[walker->root].function]
+		       .piece != NO_INDEX;
+}
+
+/*
+ * A thread that waits crosses many edges with one stack, so recent crossings are remembered. Calls
+ * stay whole from one phase to the next, unless phases have rows of their own.
+ */
 static bool cross_edge(struct walker *walker)
 {
 	uint32_t from = walker->node;
+	bool was_in_slice = is_in_slice(walker);
 	struct map_entry *crossing;
 	uint64_t key;
 
-	for (; walker->cut_calls < walker->stack.all.count; walker->cut_calls++)
-		walker->stack.all.items[walker->cut_calls].whole = false;
 	if (!walker->crossings)
 		walker->crossings = calloc(CROSSINGS, sizeof(*walker->crossings));
 	if (!walker->crossings || !charge(&walker->allowance->steps, 1) || !choose_root(walker))
 		return false;
+	if (walker->query->cut.by_mark || !was_in_slice || !is_in_slice(walker))
+		calls_cut(walker);
 	key = map_pair(from, walker->node);
 	crossing = &walker->crossings[map_hash(key) % CROSSINGS];
 	if (crossing->key != key) {
@@ -138,23 +145,21 @@ static bool cross_edge(struct walker *walker)
 	return true;
 }
 
-static void spend(struct walker *walker, uint64_t until_ns, uint32_t kind, uint64_t amount_ns)
+static bool spend(struct walker *walker, uint64_t until_ns, uint32_t kind, uint64_t amount_ns)
 {
-	struct node *node = &walker->sums.forest.nodes.items[walker->node];
 	uint64_t elapsed_ns = until_ns - walker->time_ns;
 	uint64_t stall_ns = kind == VSP_EVENT_STALL ? amount_ns : 0;
 
-	node->elapsed_ns += elapsed_ns;
-	node->off_cpu_ns += amount_ns - stall_ns;
-	node->stall_ns += stall_ns;
+	walker->sums.forest.nodes.items[walker->node].elapsed_ns += elapsed_ns;
 	walker->time_ns = until_ns;
 	if (walker->stack.all.count) {
-		struct cost *own = &walker->stack.all.items[walker->stack.all.count - 1].own;
+		struct call *call = &walker->stack.all.items[walker->stack.all.count - 1];
 
-		own->elapsed_ns += elapsed_ns;
-		own->off_cpu_ns += amount_ns - stall_ns;
-		own->stall_ns += stall_ns;
+		cost_add(&call->own, &(struct cost){ elapsed_ns, amount_ns - stall_ns, stall_ns });
+		call->is_plain &= !amount_ns;
 	}
+	return !amount_ns || tree_add_absence(&walker->sums.forest, walker->node,
+					      (struct absence){ amount_ns - stall_ns, stall_ns });
 }
 
 static bool note_wait(struct walker *walker, const struct vsp_event *event, uint64_t until_ns)
@@ -179,29 +184,25 @@ static bool advance(struct walker *walker, const struct vsp_event *event)
 			(uint64_t)((unsigned __int128)amount_ns * (walker->edge_ns - from_ns) /
 				   (event->time_ns - from_ns));
 
-		spend(walker, walker->edge_ns, event->kind, due_ns - given_ns);
-		given_ns = due_ns;
-		if (!note_wait(walker, event, given_ns) || !cross_edge(walker))
+		if (!spend(walker, walker->edge_ns, event->kind, due_ns - given_ns) ||
+		    !note_wait(walker, event, due_ns) || !cross_edge(walker))
 			return false;
+		given_ns = due_ns;
 	}
-	spend(walker, event->time_ns, event->kind, amount_ns - given_ns);
-	return note_wait(walker, event, amount_ns);
+	return spend(walker, event->time_ns, event->kind, amount_ns - given_ns) &&
+	       note_wait(walker, event, amount_ns);
 }
 
 /* A managed function goes on after a yield or an await through the probes that a call takes. */
 static bool charge_resumption(struct walker *walker)
 {
 	const struct trace_file *file = &walker->trace->files.items[walker->file];
-	struct node *nodes = walker->sums.forest.nodes.items, *node = &nodes[walker->node];
+	struct node *node = &walker->sums.forest.nodes.items[walker->node];
 	uint32_t source =
 		walker->trace->functions.items[file_function(file, node->function)].source;
-	const struct probe_cost *cost = &file->costs[source];
 
-	if (!source_is_managed(source))
-		return false;
-	node_add_probes(node, 1, cost->inner_ps, cost->error_ps);
-	node_add_probes(&nodes[node->parent], 1, cost->outer_ps, cost->error_ps);
-	return true;
+	node->resumptions += source_is_managed(source);
+	return source_is_managed(source);
 }
 
 static bool take_event(struct walker *walker, const struct vsp_event *event)
@@ -239,10 +240,9 @@ take_plain(struct walker *walker, const struct vsp_event *event, const struct vs
 {
 	struct node *nodes = walker->sums.forest.nodes.items, *node = &nodes[walker->node];
 	uint32_t none = 0, *guess = &none;
-	const uint64_t edge_ns = walker->edge_ns;
 	uint64_t time_ns = walker->time_ns;
 
-	for (; event < end && event->time_ns < edge_ns; event++) {
+	for (; event < end; event++) {
 		struct node *next;
 
 		if (event->kind == VSP_EVENT_EXIT) {
@@ -250,9 +250,8 @@ take_plain(struct walker *walker, const struct vsp_event *event, const struct vs
 			guess = &node->next[AFTER_EXIT];
 		} else if (event->kind == VSP_EVENT_ENTER) {
 			if (nodes[*guess].function != event->as.value)
-				*guess = map_get(&walker->sums.forest.children,
-						 map_pair((uint32_t)(node - nodes),
-							  (uint32_t)event->as.value));
+				*guess = tree_find(&walker->sums.forest, (uint32_t)(node - nodes),
+						   (uint32_t)event->as.value);
 			if (!*guess)
 				break;
 			next = &nodes[*guess];
@@ -270,13 +269,28 @@ take_plain(struct walker *walker, const struct vsp_event *event, const struct vs
 	return event;
 }
 
+/* The first event that is not before the next edge, or end. */
+static const struct vsp_event *find_edge(const struct walker *walker, const struct vsp_event *event,
+					 const struct vsp_event *end)
+{
+	if (end[-1].time_ns < walker->edge_ns)
+		return end;
+	while (event->time_ns < walker->edge_ns)
+		event++;
+	return event;
+}
+
 static bool take_events(struct walker *walker, const struct vsp_event *event, size_t count)
 {
-	const struct vsp_event *end = event + count;
+	const struct vsp_event *end = event + count, *edge = event;
 
 	while (event < end) {
+		if (edge <= event)
+			edge = find_edge(walker, event, end);
 		if (!walker->query->single_calls)
-			event = take_plain(walker, event, end);
+			event = take_plain(walker, event, edge);
+		else if (walker->stack.all.count && end[-1].time_ns < PLAIN_TIME_NS)
+			event = calls_take_plain(walker, event, edge);
 		if (event < end && !take_event(walker, event++))
 			return false;
 	}
@@ -288,9 +302,9 @@ static bool begin_at(struct walker *walker, const struct vsp_chunk *chunk)
 	const uint32_t *stack = vsp_decoder_stack(walker->reader.decoder);
 	bool first = chunk == walker->batch->chunks, ok;
 
+	calls_forget(walker);
 	walker->time_ns = chunk->start_ns;
 	walker->wait.count = 0;
-	calls_forget(walker);
 	walker->inherited = first ? chunk->depth : 0;
 	ok = choose_root(walker);
 	for (uint32_t i = 0; ok && i < chunk->depth; i++) {

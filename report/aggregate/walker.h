@@ -8,7 +8,7 @@
 #ifndef REPORT_AGGREGATE_WALKER_H
 #define REPORT_AGGREGATE_WALKER_H
 
-#include "report/aggregate/sums.h"
+#include "report/aggregate/call_classes.h"
 #include "report/trace/chunks.h"
 
 #include <stdatomic.h>
@@ -17,13 +17,34 @@ struct cost {
 	uint64_t elapsed_ns, off_cpu_ns, stall_ns, probes_ps;
 };
 
+static inline void cost_add(struct cost *into, const struct cost *from)
+{
+	into->elapsed_ns += from->elapsed_ns;
+	into->off_cpu_ns += from->off_cpu_ns;
+	into->stall_ns += from->stall_ns;
+	into->probes_ps += from->probes_ps;
+}
+
+static inline bool cost_has_absence(const struct cost *cost)
+{
+	return cost->off_cpu_ns || cost->stall_ns;
+}
+
+static inline uint64_t time_less(uint64_t ns, uint64_t less_ns)
+{
+	return ns > less_ns ? ns - less_ns : 0;
+}
+
 /* A call, or the part of it that lies in one batch. */
 struct call {
-	struct cost own, callees;
+	struct cost own, callees; /* the callees' elapsed time is valid once it is off the stack */
 	uint64_t start_ns;
 	struct capture *capture; /* NULL unless it has values that the query wants */
-	uint32_t node, function;
-	bool whole, outermost, hidden;
+	uint32_t node, class;	 /* as they were at its start; class is an index */
+	bool whole;
+	bool is_plain;	  /* it is whole, has a caller, began in this batch, and has no absence or
+			     values */
+	bool is_followed; /* it is among the classes' enclosing calls */
 };
 
 struct calls {
@@ -39,14 +60,6 @@ struct batch {
 	struct calls closed;   /* open at its start and closed within it, innermost first */
 	struct calls open;     /* open at its end, outermost first */
 	bool damaged;
-};
-
-/* What single calls need to know of their node. */
-struct facts {
-	uint32_t function, root; /* an index of the trace's, and a key */
-	uint32_t histogram;	 /* numbers the pairs of those */
-	uint32_t inner_ps, outer_ps;
-	bool hidden, watched, is_captured;
 };
 
 /*
@@ -92,11 +105,10 @@ struct walker {
 
 	/* Only for single calls. */
 	struct calls stack;
-	size_t cut_calls;	   /* how many of its calls an edge has already cut */
-	size_t inherited;	   /* how many of its calls began before this batch */
-	ARRAY(struct facts) facts; /* by node */
-	uint32_t *open_calls;	   /* by function */
-	struct map histograms, bins;
+	size_t cut_calls; /* how many of its calls an edge has already cut */
+	size_t inherited; /* how many of its calls began before this batch */
+	size_t deepest;	  /* the most calls that it has held */
+	struct call_classes classes;
 };
 
 /* Release it either way. */
@@ -120,10 +132,18 @@ bool walker_take_charge(struct walker *walker, const struct trace_charge *charge
 /* Why one of those has returned false. */
 enum vsp_status walker_explain_failure(const struct walker *walker, struct vsp_error *error);
 
-/* single_calls.c. These act at walker->node, and return false for lack of memory. */
+/* walk_results.c. Add all that it has found, which uses it up. False for lack of memory. */
+bool walker_move_sums(struct walker *walker, struct sums *sums);
+
+/* single_calls.c. Take events that lie before the next edge, up to one that needs more care. */
+const struct vsp_event *calls_take_plain(struct walker *walker, const struct vsp_event *event,
+					 const struct vsp_event *end);
+
+/* These act at walker->node, and return false for lack of memory. */
 bool calls_open(struct walker *walker, bool counted, bool has_probes);
 bool calls_close(struct walker *walker, bool ended);
 bool calls_take_values(struct walker *walker, struct escape *escape);
+void calls_cut(struct walker *walker);
 void calls_forget(struct walker *walker);
 bool calls_end_batch(struct walker *walker);
 bool calls_join(struct batch *batches, size_t count);

@@ -130,108 +130,20 @@ static enum vsp_status work_together(struct worker *workers, size_t count, struc
 	return VSP_OK;
 }
 
-/*
- * Returns the node that it is added to, which is its caller's if it is hidden; 0 for lack of
- * memory.
- */
-static uint32_t add_node(struct tree *into, uint32_t caller, const struct walker *walker,
-			 size_t index)
-{
-	const struct trace_file *file = &walker->trace->files.items[walker->file];
-	const struct node *node = &walker->sums.forest.nodes.items[index];
-	uint32_t function = file_function(file, node->function);
-	const struct trace_function *known = &walker->trace->functions.items[function];
-	const struct probe_cost *cost = &file->costs[known->source];
-	bool hidden = (walker->query->just_my_code && known->is_foreign) ||
-		      (walker->query->folds_inlined && known->is_inlined &&
-		       into->nodes.items[caller].parent);
-	uint32_t target = hidden ? caller : tree_child(into, caller, function);
-
-	if (!target)
-		return 0;
-	if (into->nodes.items[target].parent) {
-		tree_add_node(into, target, &walker->sums.forest, index);
-		into->nodes.items[target].calls -= hidden ? node->calls : 0;
-	}
-	node_add_probes(&into->nodes.items[target], node->calls, cost->inner_ps, cost->error_ps);
-	node_add_probes(&into->nodes.items[caller], node->calls, cost->outer_ps, cost->error_ps);
-	return target;
-}
-
-static bool has_no_row(const struct walker *walker, uint32_t function)
-{
-	const struct trace_function *known = &walker->trace->functions.items[function];
-
-	return known->is_inlined || (walker->query->just_my_code && known->is_foreign);
-}
-
-/* targets has the node that each of the walker's was added to. */
-static bool add_tally(struct tree *into, const struct walker *walker, const uint32_t *targets,
-		      struct tally tally)
-{
-	const struct trace_file *file = &walker->trace->files.items[walker->file];
-
-	tally.node = targets[tally.node];
-	if (tally.kind == ESCAPE_MEASURES) {
-		tally.subject = map_get(&file->subject_of_id, tally.subject);
-		return !tally.node || tallies_add(&into->tallies, tally);
-	}
-	tally.function = file_function(file, tally.function);
-	if (tally.kind == ESCAPE_CALLS) {
-		tally.other = file_function(file, tally.other);
-		tally.other = has_no_row(walker, tally.other) ? 0 : tally.other;
-		return !tally.node || has_no_row(walker, tally.function) ||
-		       tallies_add(&into->tallies, tally);
-	}
-	if (tally.kind == ESCAPE_SAMPLE) {
-		const struct node *open = &into->nodes.items[targets[tally.other]];
-
-		tally.other =
-			open->parent && walker->trace->mode == RECORDED_TRACE ? open->function : 0;
-	}
-	return !into->nodes.items[tally.node].parent || tallies_add(&into->tallies, tally);
-}
-
-/* Turn a walker's ids into the trace's functions, and its calls into the cost of their probes. */
-static bool add_walker(struct sums *sums, struct walker *walker)
-{
-	const struct sums *from = &walker->sums;
-	uint32_t *targets =
-		calloc(from->forest.nodes.count + from->roots.all.count, sizeof(*targets));
-	uint32_t *keys = targets ? targets + from->forest.nodes.count : NULL;
-	bool ok = targets;
-
-	for (size_t i = 1; ok && i < from->forest.nodes.count; i++) {
-		const struct node *node = &from->forest.nodes.items[i];
-
-		if (node->parent && targets[node->parent]) {
-			ok = (targets[i] =
-				      add_node(&sums->forest, targets[node->parent], walker, i));
-		} else if (!node->parent &&
-			   from->roots.all.items[node->function].piece != NO_INDEX) {
-			ok = (targets[i] = sums_root(sums, from->roots.all.items[node->function]));
-			keys[node->function] = sums->forest.nodes.items[targets[i]].function;
-		}
-	}
-	array_each(tally, from->forest.tallies.all)
-		ok = ok && add_tally(&sums->forest, walker, targets, *tally);
-	ok = ok && bins_add(&sums->bins, &from->bins, keys);
-	ok = ok && slow_calls_move(&sums->slowest, &walker->sums.slowest) &&
-	     slow_calls_move(&sums->captured, &walker->sums.captured);
-	free(targets);
-	return ok;
-}
-
 static bool add_walkers(struct sums *sums, struct worker *workers, size_t count)
 {
-	bool ok = true;
+	size_t nodes = 0;
+	bool ok;
 
-	for (size_t i = 0; i < count; i++)
-		map_release(&workers[i].walker.sums.forest.children);
-	for (size_t i = 0; ok && i < count; i++) {
-		ok = add_walker(sums, &workers[i].walker);
-		sums_release(&workers[i].walker.sums);
+	for (size_t i = 0; i < count; i++) {
+		struct tree *forest = &workers[i].walker.sums.forest;
+
+		tree_drop_index(forest);
+		nodes = forest->nodes.count > nodes ? forest->nodes.count : nodes;
 	}
+	ok = tree_reserve(&sums->forest, nodes);
+	for (size_t i = 0; ok && i < count; i++)
+		ok = walker_move_sums(&workers[i].walker, sums);
 	tallies_tidy(&sums->forest.tallies);
 	return ok;
 }

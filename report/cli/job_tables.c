@@ -146,6 +146,23 @@ static void write_tables(struct report *report)
 			report_write_tables(report, tables[i].name, 1U << i);
 }
 
+/* Leave out what the job's reports and tables will not look at of a large call tree. */
+static void spare_paths(const struct job *job, struct query *query)
+{
+	const unsigned of_paths = 1U << TABLE_CALL_TREE;
+	const struct print_options *print = &job->print;
+
+	if (job->tables & of_paths ||
+	    (job->tree && print->sort && measure_needs_single_calls(print->sort)))
+		return;
+	query->skips_path_extremes = true;
+	if (!job->tree)
+		query->tree_threshold = UINT32_MAX;
+	else
+		query->tree_threshold =
+			print->has_threshold ? (uint32_t)print->threshold : TREE_THRESHOLD;
+}
+
 static void print_rows_and_write_tables(struct report *report)
 {
 	const unsigned of_modules_or_callers = 1U << TABLE_CALLER_CALLEE | 1U << TABLE_MODULE;
@@ -168,6 +185,7 @@ static void print_rows_and_write_tables(struct report *report)
 	query.single_calls &= report->trace->mode == RECORDED_TRACE;
 	query.watched = tabling.slowest;
 	query.slowest_calls = job->print.top ? job->print.top : SLOWEST_CALLS;
+	spare_paths(job, &query);
 	report_analyse(report, &report->profile, report->trace, &query);
 	report_warn_of_profile(report, report->profile);
 	print_rows(report);

@@ -1,20 +1,19 @@
 /*
- * Sums the tree's rows by function, by module and by pair of caller and callee. A row's inclusive
+ * Sums the call paths by function, by module and by pair of caller and callee. A row's inclusive
  * time counts only if no row above it is of the same function, or for a module, the same module.
  * An inlined function's rows count as the function that holds its code. Counted calls belong to no
  * path, so they are added at the end of each section.
  */
-#include "report/profile/link_addresses.h"
 #include "report/profile/rows.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A row while it is summed, with its extremes beside it for sorting. */
 struct sum {
 	struct row row;
 	struct extremes extremes;
 	uint32_t open;	      /* how many of its nodes are on the current path */
+	bool has_rows;	      /* some of its nodes are worth a row, or its calls were counted */
 	bool has_stray_calls; /* some were counted without their caller */
 };
 
@@ -26,9 +25,11 @@ struct summer {
 	ARRAY(struct extremes) extremes; /* of those rows */
 };
 
-/* A function on the current path, and its indexes in the summers. */
+/* A node on the current path, and its indexes in the summers, which may be NO_INDEX. */
 struct step {
-	uint32_t level, function, function_sum, module_sum, edge_sum; /* edge_sum may be NO_INDEX */
+	uint32_t function; /* whose code it is */
+	uint32_t function_sum, module_sum, edge_sum;
+	bool is_inlined;
 };
 
 struct flattener {
@@ -59,25 +60,14 @@ static struct sum *sum_for(struct summer *summer, uint64_t key, const struct row
 static void add_row(struct sum *sum, const struct row *row, const struct extremes *extremes,
 		    bool outermost)
 {
+	sum->has_rows = true;
 	row_add(&sum->row, row, outermost);
-	for (int kind = 0; extremes && kind < TIME_KINDS; kind++)
+	for (int kind = 0; extremes_are_known(extremes) && kind < TIME_KINDS; kind++)
 		if (outermost || kind == ELAPSED_EXCLUSIVE || kind == APPLICATION_EXCLUSIVE)
 			extremes_add(&sum->extremes, extremes, kind);
 }
 
-static void leave_to(struct flattener *flattener, uint32_t level)
-{
-	while (flattener->path.count &&
-	       flattener->path.items[flattener->path.count - 1].level >= level) {
-		const struct step *step = &flattener->path.items[--flattener->path.count];
-
-		flattener->functions.sums.items[step->function_sum].open--;
-		if (flattener->profile->query.modules_and_callers)
-			flattener->modules.sums.items[step->module_sum].open--;
-	}
-}
-
-/* A module knows whatever one of its functions does. NULL for lack of memory. */
+/* NULL for lack of memory. */
 static struct sum *sum_in(struct flattener *flattener, struct summer *summer, const struct row *row,
 			  uint32_t caller)
 {
@@ -88,56 +78,81 @@ static struct sum *sum_in(struct flattener *flattener, struct summer *summer, co
 			map_pair(caller, row->function);
 	struct sum *sum = sum_for(summer, key, row, caller);
 
-	if (sum)
-		sum->row.unknown &= function_unknown(profile, row->function);
+	/* A module knows whatever one of its functions does, which leave and add_calls see to. */
+	if (sum && sum->row.unknown == ~0U && summer != &flattener->modules)
+		sum->row.unknown = function_unknown(profile, row->function);
 	return sum;
 }
 
-static void fold_inlined(struct flattener *flattener, const struct row *row)
+/* Note the sum that a function's node will be added to. */
+static bool open_sum(struct flattener *flattener, struct summer *summer, const struct row *row,
+		     uint32_t caller, uint32_t *index)
 {
-	const struct step *step = &flattener->path.items[flattener->path.count - 1];
+	struct sum *sum = sum_in(flattener, summer, row, caller);
 
-	row_add_exclusive(&flattener->functions.sums.items[step->function_sum].row, row);
-	if (flattener->profile->query.modules_and_callers)
-		row_add_exclusive(&flattener->modules.sums.items[step->module_sum].row, row);
-	if (step->edge_sum != NO_INDEX)
-		row_add_exclusive(&flattener->edges.sums.items[step->edge_sum].row, row);
-}
-
-static bool take_row(struct flattener *flattener, const struct row *row,
-		     const struct extremes *extremes)
-{
-	const struct profile *profile = flattener->profile;
-	struct step step = { row->level, row->function, .edge_sum = NO_INDEX };
-	struct sum *sum;
-	bool outermost;
-
-	if (flattener->path.count && profile->trace->functions.items[row->function].is_inlined) {
-		fold_inlined(flattener, row);
-		return true;
-	}
-	sum = sum_in(flattener, &flattener->functions, row, NO_INDEX);
 	if (!sum)
 		return false;
-	outermost = !sum->open++;
-	add_row(sum, row, extremes, outermost);
-	step.function_sum = (uint32_t)(sum - flattener->functions.sums.items);
-	if (profile->query.modules_and_callers) {
-		sum = sum_in(flattener, &flattener->modules, row, NO_INDEX);
-		if (!sum)
-			return false;
-		add_row(sum, row, extremes, !sum->open++);
-		step.module_sum = (uint32_t)(sum - flattener->modules.sums.items);
-	}
-	if (profile->query.modules_and_callers && flattener->path.count) {
-		sum = sum_in(flattener, &flattener->edges, row,
-			     flattener->path.items[flattener->path.count - 1].function);
-		if (!sum)
-			return false;
-		add_row(sum, row, extremes, outermost);
-		step.edge_sum = (uint32_t)(sum - flattener->edges.sums.items);
+	sum->open++;
+	*index = (uint32_t)(sum - summer->sums.items);
+	return true;
+}
+
+static bool enter(struct flattener *flattener, const struct row *row)
+{
+	const struct profile *profile = flattener->profile;
+	const struct step *above =
+		flattener->path.count ? &flattener->path.items[flattener->path.count - 1] : NULL;
+	struct step step = { row->function, NO_INDEX, NO_INDEX, NO_INDEX };
+
+	if (above && profile->trace->functions.items[row->function].is_inlined) {
+		step = *above;
+		step.is_inlined = true;
+	} else if (!open_sum(flattener, &flattener->functions, row, NO_INDEX, &step.function_sum) ||
+		   (profile->query.modules_and_callers &&
+		    (!open_sum(flattener, &flattener->modules, row, NO_INDEX, &step.module_sum) ||
+		     (above && !open_sum(flattener, &flattener->edges, row, above->function,
+					 &step.edge_sum))))) {
+		return false;
 	}
 	return array_append(flattener->path, step);
+}
+
+static struct sum *sum_at(struct summer *summer, uint32_t index)
+{
+	return index == NO_INDEX ? NULL : &summer->sums.items[index];
+}
+
+static void leave(struct flattener *flattener, const struct visit *visit,
+		  const struct extremes *extremes)
+{
+	const struct step *step = &flattener->path.items[--flattener->path.count];
+	struct sum *function = &flattener->functions.sums.items[step->function_sum];
+	struct sum *module = sum_at(&flattener->modules, step->module_sum);
+	struct sum *edge = sum_at(&flattener->edges, step->edge_sum);
+	const struct row *row = &visit->row;
+
+	if (step->is_inlined) {
+		row_add_exclusive(&function->row, row);
+		if (module)
+			row_add_exclusive(&module->row, row);
+		if (edge)
+			row_add_exclusive(&edge->row, row);
+		return;
+	}
+	function->open--;
+	if (module)
+		module->open--;
+	if (!visit->is_shown)
+		return;
+	add_row(function, row, extremes, !function->open);
+	if (module) {
+		if (!module->has_rows || row->function < module->row.function)
+			module->row.function = row->function;
+		module->row.unknown &= function->row.unknown;
+		add_row(module, row, extremes, !module->open);
+	}
+	if (edge)
+		add_row(edge, row, extremes, !function->open);
 }
 
 static bool add_calls(struct flattener *flattener, struct summer *summer, const struct row *row,
@@ -151,6 +166,8 @@ static bool add_calls(struct flattener *flattener, struct summer *summer, const 
 	if (!sum)
 		return false;
 	row_add(&sum->row, row, true);
+	sum->row.unknown &= function_unknown(flattener->profile, row->function);
+	sum->has_rows = true;
 	sum->has_stray_calls |= !row->other;
 	return true;
 }
@@ -186,15 +203,16 @@ static void judge_edge(const struct flattener *flattener, struct row *edge)
 	edge->is_partial |= callee->row.is_partial || callee->has_stray_calls || !edge->calls;
 }
 
-static bool count_section(struct flattener *flattener, const struct row *last)
+static bool count_section(struct flattener *flattener, uint32_t section)
 {
 	const struct profile *profile = flattener->profile;
 	const struct tallies *tallies = &profile->tallies;
-	size_t end = tallies_from(tallies, (uint32_t)(last - profile->tree.all.items) + 1);
+	uint32_t root = profile->sections.items[section].root;
+	size_t end = tallies_from(tallies, root + profile->tree.all.items[root].descendants + 1);
 
-	for (size_t i = tallies_from(tallies, row_section(profile, last)->root); i < end; i++)
+	for (size_t i = tallies_from(tallies, root); i < end; i++)
 		if (tallies->all.items[i].kind == ESCAPE_CALLS &&
-		    !take_counts(flattener, &tallies->all.items[i], last->section))
+		    !take_counts(flattener, &tallies->all.items[i], section))
 			return false;
 	array_each(sum, flattener->functions.sums)
 		sum->row.is_partial = function_is_partial(profile, sum->row.function);
@@ -220,82 +238,34 @@ static bool end_section(struct summer *summer, bool has_extremes)
 
 	array_sort(summer->sums, compare_sums);
 	array_each(sum, summer->sums)
-		ok = ok && array_append(summer->rows->all, sum->row) &&
-		     (!has_extremes || array_append(summer->extremes, sum->extremes));
+		if (ok && sum->has_rows)
+			ok = array_append(summer->rows->all, sum->row) &&
+			     (!has_extremes || array_append(summer->extremes, sum->extremes));
 	summer->rows->extremes = summer->extremes.items;
 	summer->sums.count = 0;
 	map_release(&summer->places);
 	return ok;
 }
 
-struct ordering {
-	const struct profile *profile;
-	uint32_t *ranks; /* of functions, by name */
-};
-
-static int compare_names(const void *left, const void *right, void *trace)
+static bool sum_section(struct flattener *flattener, struct path_walk *walk, uint32_t section)
 {
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	const struct trace_function *all = ((const struct trace *)trace)->functions.items;
-	int order = strcasecmp(all[a].name, all[b].name);
+	const struct tree *forest = walk->rollup->forest;
 
-	return order ? order : COMPARE(a, b);
+	path_walk_begin(walk, section);
+	for (const struct visit *visit; (visit = path_walk_next(walk));) {
+		if (visit->row.function == NO_INDEX)
+			continue;
+		if (walk->is_leaving)
+			leave(flattener, visit,
+			      node_extremes(forest, &forest->nodes.items[visit->node]));
+		else if (!enter(flattener, &visit->row))
+			return false;
+	}
+	return !walk->failed && count_section(flattener, section);
 }
 
-static int compare_links(const void *left, const void *right, void *context)
+bool rows_build_flat(struct profile *profile, struct path_walk *walk)
 {
-	const struct ordering *ordering = context;
-	const struct link *a = left, *b = right;
-	int order = COMPARE(link_section(ordering->profile, a), link_section(ordering->profile, b));
-
-	if (!order)
-		order = COMPARE(ordering->ranks[a->root], ordering->ranks[b->root]);
-	if (!order)
-		order = COMPARE(a->kind, b->kind);
-	return order ? order : COMPARE(ordering->ranks[a->shown], ordering->ranks[b->shown]);
-}
-
-static bool build_links(struct profile *profile)
-{
-	size_t functions = profile->trace->functions.count;
-	uint32_t *by_name = calloc(2 * functions, sizeof(*by_name));
-	struct ordering ordering = { profile };
-	struct link *link;
-
-	if (!by_name || !array_reserve(profile->links, profile->functions.all.count +
-							       2 * profile->edges.all.count + 1)) {
-		free(by_name);
-		return false;
-	}
-	ordering.ranks = by_name + functions;
-	for (uint32_t i = 0; i < functions; i++)
-		by_name[i] = i;
-	qsort_r(by_name, functions, sizeof(*by_name), compare_names, (void *)profile->trace);
-	for (uint32_t i = 0; i < functions; i++)
-		ordering.ranks[by_name[i]] = i;
-
-	link = profile->links.items;
-	for (uint32_t i = 0; i < profile->functions.all.count; i++) {
-		uint32_t function = profile->functions.all.items[i].function;
-
-		*link++ = (struct link){ LINK_ROOT, function, function, i };
-	}
-	for (uint32_t i = 0; i < profile->edges.all.count; i++) {
-		const struct row *edge = &profile->edges.all.items[i];
-
-		*link++ = (struct link){ LINK_CALLER, edge->function, edge->other, i };
-		*link++ = (struct link){ LINK_CALLEE, edge->other, edge->function, i };
-	}
-	profile->links.count = (size_t)(link - profile->links.items);
-	qsort_r(profile->links.items, profile->links.count, sizeof(*link), compare_links,
-		&ordering);
-	free(by_name);
-	return links_give_addresses(profile);
-}
-
-bool rows_build_flat(struct profile *profile)
-{
-	const struct rows *tree = &profile->tree;
 	struct flattener flattener = { profile,
 				       { .rows = &profile->functions },
 				       { .rows = &profile->modules },
@@ -304,23 +274,15 @@ bool rows_build_flat(struct profile *profile)
 				     NULL };
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < tree->all.count; i++) {
-		const struct row *row = &tree->all.items[i];
-
-		leave_to(&flattener, row->level);
-		ok = row->function == NO_INDEX ||
-		     take_row(&flattener, row, tree->extremes ? &tree->extremes[i] : NULL);
-		if (i + 1 < tree->all.count && row[1].level)
-			continue;
-		flattener.path.count = 0;
-		ok = ok && count_section(&flattener, row);
+	for (uint32_t i = 0; ok && i < profile->sections.count; i++) {
+		ok = sum_section(&flattener, walk, i);
 		for (struct summer **summer = summers; ok && *summer; summer++)
-			ok = end_section(*summer, tree->extremes);
+			ok = end_section(*summer, walk->rollup->forest->has_extremes);
 	}
 	for (struct summer **summer = summers; *summer; summer++) {
 		free((*summer)->sums.items);
 		map_release(&(*summer)->places);
 	}
 	free(flattener.path.items);
-	return ok && (!profile->query.modules_and_callers || build_links(profile));
+	return ok;
 }

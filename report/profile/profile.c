@@ -88,15 +88,19 @@ static void total_owners(struct profile *profile, const struct rollup *rollup)
 static bool build_rows(struct profile *profile, struct sums *sums, struct rollup *rollup)
 {
 	uint32_t *sections = calloc(rollup->parts.all.count + 1, sizeof(*sections));
+	struct path_walk walk = { 0 };
 	bool ok;
 
 	if (rollup->forest != &sums->forest)
 		tree_release(&sums->forest);
-	ok = sections && rows_build_tree(profile, rollup, sections);
+	ok = sections && path_walk_init(&walk, profile, rollup) &&
+	     (profile->query.tree_threshold ? rows_build_pruned_tree(profile, &walk, sections) :
+					      rows_build_tree(profile, rollup, sections)) &&
+	     rows_build_flat(profile, &walk);
+	path_walk_release(&walk);
 	for (size_t i = 0; ok && i < sums->roots.all.count; i++)
 		rollup->part_of_root[i] = sections[rollup->part_of_root[i]];
-	ok = ok && bins_add(&profile->bins, &sums->bins, rollup->part_of_root);
-	bins_tidy(&profile->bins);
+	ok = ok && bins_move(&profile->bins, &sums->bins, rollup->part_of_root);
 	free(sections);
 	return ok;
 }
@@ -127,7 +131,7 @@ static bool build_owners(struct profile *profile, struct sums *sums)
 
 static bool build_tables(struct profile *profile, struct sums *sums)
 {
-	map_release(&sums->forest.children);
+	tree_drop_index(&sums->forest);
 	rows_find_unknown(profile, sums);
 	if (!slow_calls_move(&profile->slowest, &sums->slowest) ||
 	    !slow_calls_move(&profile->captured, &sums->captured))
@@ -181,11 +185,15 @@ enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 	if (!profile)
 		return no_memory(&failure->error);
 	*profile = (struct profile){ .trace = trace, .query = *query };
+	/* Where times come from samples, waits are told by their whole paths, however small. */
+	if (trace->mode != RECORDED_TRACE || (query->single_calls && !query->skips_path_extremes))
+		profile->query.tree_threshold = 0;
 	status = sum_trace(profile, &sums, progress, failure);
 	built = !status && group_owners(profile) && build_tables(profile, &sums);
 	sums_release(&sums);
-	if (!status && !(built && rows_build_flat(profile) && rows_build_sites(profile) &&
-			 rows_build_readings(profile)))
+	bins_tidy(&profile->bins);
+	if (!status && !(built && (!query->modules_and_callers || rows_build_links(profile)) &&
+			 rows_build_sites(profile) && rows_build_readings(profile)))
 		status = no_memory(&failure->error);
 	if (status) {
 		profile_free(profile);

@@ -137,6 +137,7 @@ struct profile {
 	struct totals totals, *pieces;	/* pieces: one for each of the slice's, if it has phases */
 	ARRAY(struct section) sections; /* by piece, then by falling elapsed time */
 	struct rows tree;		/* in pre-order; siblings by falling elapsed time */
+	size_t omitted_rows;		/* those that the tree lacks, by query.tree_threshold */
 	struct rows functions, modules; /* by section, then by falling elapsed inclusive time */
 	struct rows edges;
 	ARRAY(struct link) links; /* by section, then by name */

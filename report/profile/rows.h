@@ -3,7 +3,7 @@
 #define REPORT_PROFILE_ROWS_H
 
 #include "report/aggregate/rollup.h"
-#include "report/profile/profile.h"
+#include "report/profile/path_walk.h"
 
 /*
  * tree_rows.c. The sections and the tree. Sets the section of each of the rollup's parts, or
@@ -11,15 +11,22 @@
  */
 bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
 		     uint32_t *section_of_part);
+/* A node's row, with its inclusive times still equal to its exclusive ones. */
+struct row row_of(const struct profile *profile, const struct rollup *rollup, uint32_t index);
 void row_add_inclusive(struct row *into, const struct row *row);
 void row_add_exclusive(struct row *into, const struct row *row);
 /* Add a row of the tree to a sum. It is outermost if no other row of the sum lies above it. */
 void row_add(struct row *sum, const struct row *row, bool outermost);
 
-/*
- * flat_rows.c. From the tree: the functions, and if they are wanted the modules, edges and links.
- */
-bool rows_build_flat(struct profile *profile);
+/* pruned_rows.c. The same as rows_build_tree, less the rows that query.tree_threshold spares. */
+bool rows_build_pruned_tree(struct profile *profile, struct path_walk *walk,
+			    uint32_t *section_of_part);
+
+/* flat_rows.c. After the tree: the functions, and if they are wanted the modules and edges. */
+bool rows_build_flat(struct profile *profile, struct path_walk *walk);
+
+/* links.c. From those: the lines of the caller/callee table. */
+bool rows_build_links(struct profile *profile);
 
 /* group_rows.c. The rollup has the groups' totals; one that it lacks takes those of its members. */
 bool rows_build_groups(const struct profile *profile, struct group_table *table,

@@ -5,8 +5,7 @@
 
 #include <stdlib.h>
 
-/* A node's row, with its inclusive times still equal to its exclusive ones. */
-static struct row row_of(const struct profile *profile, const struct rollup *rollup, uint32_t index)
+struct row row_of(const struct profile *profile, const struct rollup *rollup, uint32_t index)
 {
 	const struct node *node = &rollup->forest->nodes.items[index];
 	struct net_times times = rollup_net_times(rollup, index);
@@ -90,12 +89,6 @@ struct layout {
 	size_t shown;
 };
 
-static bool has_tallies(const struct rollup *rollup, size_t node)
-{
-	return rollup->extras && (rollup->extras[node].samples || rollup->extras[node].has_counts ||
-				  rollup->extras[node].has_measures);
-}
-
 static void measure(struct layout *layout)
 {
 	const struct tree *tree = layout->rollup->forest;
@@ -112,7 +105,7 @@ static void measure(struct layout *layout)
 		placing->elapsed_ns += rollup_net_times(layout->rollup, i).elapsed_ns;
 		/* A frame that was merely open at the edge of the slice is not worth a row. */
 		placing->size += placing->size || node->calls || node->elapsed_ns ||
-				 has_tallies(layout->rollup, i);
+				 rollup_has_tallies(layout->rollup, i);
 		layout->by_node[node->parent].elapsed_ns += placing->elapsed_ns;
 		layout->by_node[node->parent].size += placing->size;
 	}
@@ -173,7 +166,7 @@ static void lay_out(struct layout *layout, uint32_t *section_of_part)
 		row->descendants = placings[i].size - 1;
 		row->level = parent ? rows->all.items[positions[parent]].level + 1 : 0;
 		if (rows->extremes)
-			rows->extremes[next] = tree->extremes.items[node];
+			rows->extremes[next] = *node_extremes(tree, &tree->nodes.items[node]);
 		next += placings[i].size;
 	}
 	for (size_t i = rows->all.count; i--;)
@@ -192,7 +185,8 @@ static bool place_tallies(const struct layout *layout)
 		struct tally moved = *tally;
 
 		moved.node = layout->positions[tally->node];
-		if (tally->kind != ESCAPE_READY && has_tallies(layout->rollup, tally->node) &&
+		if (tally->kind != ESCAPE_READY &&
+		    rollup_has_tallies(layout->rollup, tally->node) &&
 		    !array_append(placed->all, moved))
 			return false;
 	}
@@ -221,7 +215,8 @@ bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
 	}
 	free(layout.by_node);
 	ok = ok && array_reserve(profile->sections, rollup->parts.all.count + 1) &&
-	     rows_allocate(&profile->tree, layout.shown, rollup->forest->has_extremes);
+	     rows_allocate(&profile->tree, layout.shown,
+			   rollup->forest->has_extremes && !profile->query.skips_path_extremes);
 	if (ok) {
 		profile->tree.all.count = layout.shown;
 		lay_out(&layout, section_of_part);

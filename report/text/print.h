@@ -15,7 +15,7 @@ struct print_options {
 	char *(*command)(uint32_t timeline);
 };
 
-enum { SLOWEST_CALLS = 10 };
+enum { SLOWEST_CALLS = 10, TREE_THRESHOLD = 50 };
 
 /* view_rows.c */
 void print_tree(struct page *page, const struct profile *profile,

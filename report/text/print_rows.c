@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { FUNCTION_ROWS = 30, TREE_THRESHOLD = 50 };
+enum { FUNCTION_ROWS = 30 };
 
 #define BIT(measure) (1U << MEASURE_##measure)
 #define SUMS (BIT(CALLS) | BIT(TOTAL) | BIT(SHARE) | BIT(OWN) | BIT(CPU))
@@ -110,7 +110,7 @@ void print_tree(struct page *page, const struct profile *profile,
 		const struct print_options *options)
 {
 	const struct rows *rows = &profile->tree;
-	struct lines stack = { 0 };
+	struct lines stack = { .left_out = profile->omitted_rows };
 	struct grid grid;
 
 	grid_init(&grid, page, profile, SUMS, options->sort, false);

@@ -19,7 +19,8 @@
 #include <time.h>
 
 enum {
-	SUMMARY_PHASES = 12, /* unless /bymark asks for all */
+	SUMMARY_THRESHOLD = 50, /* no hot path goes below this share, in hundredths of a percent */
+	SUMMARY_PHASES = 12,	/* unless /bymark asks for all */
 	LISTED_MODULES = 4,
 	LISTED_SKIPPED = 3,
 	COMMAND_BYTES = 200,
@@ -417,6 +418,7 @@ static bool threads_add_something(const struct profile *profile)
 struct query summary_query(struct query query)
 {
 	query.owners_by_label = true;
+	query.tree_threshold = SUMMARY_THRESHOLD;
 	query.phases = query.cut.by_mark ? UINT32_MAX : SUMMARY_PHASES;
 	query.cut.by_mark = false;
 	return query;

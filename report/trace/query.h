@@ -11,6 +11,12 @@ enum grouping {
 	GROUP_NONE,
 };
 
+/* Whether the sums of large files are kept in the user's cache. Zeroes mean never. */
+struct caching {
+	uint64_t least_events; /* of one file that a query must read */
+	uint32_t phases;       /* as many as a summary asks for */
+};
+
 struct query {
 	struct cut cut;
 	struct filter processes, threads;
@@ -31,6 +37,20 @@ struct query {
 				*/
 	const bool *captured;  /* by function: whose calls those may be; NULL for any */
 
+	/* What a caller can do without, to save the memory that a large call tree takes. */
+	bool skips_path_extremes; /* the rows of the tree have no minima and maxima */
+	/*
+	 * In hundredths of a percent. The tree may omit what lies below a row that has a smaller
+	 * share of both elapsed and application time. Every row that it has keeps its figures. With
+	 * single_calls, this needs skips_path_extremes.
+	 */
+	uint32_t tree_threshold;
+
+	/* Only the cache asks for these, so that one reading answers many queries. */
+	bool lists_each_function; /* all are watched, and slowest_calls is for each */
+	uint32_t few_paths;	  /* so many keep their extremes, despite skips_path_extremes */
+
+	struct caching caching;
 	uint32_t workers; /* 0 for one on each CPU */
 };
 
