@@ -3,6 +3,8 @@ noinst_LTLIBRARIES += libcommon.la libsymbols.la libmarkup.la
 libcommon_la_SOURCES = \
 	common/array.c \
 	common/array.h \
+	common/cache_directory.c \
+	common/cache_directory.h \
 	common/map.c \
 	common/map.h \
 	common/memory.c \

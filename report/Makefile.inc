@@ -6,6 +6,12 @@ libreport_la_SOURCES = \
 	report/aggregate/activity.h \
 	report/aggregate/aggregate.c \
 	report/aggregate/aggregate.h \
+	report/aggregate/cache.c \
+	report/aggregate/cache.h \
+	report/aggregate/cache_entry.c \
+	report/aggregate/cache_entry.h \
+	report/aggregate/cache_key.c \
+	report/aggregate/cache_key.h \
 	report/aggregate/call_classes.c \
 	report/aggregate/call_classes.h \
 	report/aggregate/capture.c \
@@ -211,6 +217,15 @@ libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS) $(CODEC_CFLAGS)
 report_libraries = libreport.la libmarkup.la libsymbols.la libvsp-internal.la libcommon.la
 vsperfreport_SOURCES = report/cli/vsperfreport.c
 vsperfreport_LDADD = $(report_libraries)
+
+# Cached sums are good only for the code that made them.
+BUILT_SOURCES += summing_rules.h
+CLEANFILES += summing_rules.h
+summing_rules.h: FORCE
+	@cd $(srcdir) && find report/aggregate report/trace libvsp -name '*.[ch]' | LC_ALL=C sort | \
+		xargs cat | cksum | sed 's/ .*/U/; s/^/#define SUMMING_RULES_CHECKSUM /' \
+		>'$(abs_builddir)/$@.new'
+	@$(replace_if_changed)
 
 BUILT_SOURCES += flamegraph_script.h
 CLEANFILES += flamegraph_script.h

@@ -5,15 +5,13 @@
 #include "collector/instrument/cache.h"
 
 #include "collector/protocol/plan.h"
+#include "common/cache_directory.h"
 #include "common/program.h"
 #include "common/symbols/debugfile.h"
 #include "common/text.h"
 #include "libvsp/block.h"
 #include "survey_rules.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -42,47 +40,10 @@ struct verdict {
 
 enum { IS_FUNCTION = 1, CALLS_OUT = 2 };
 
-struct entry {
-	char *name;
-	time_t used;
-	uint64_t bytes;
+struct surveyed {
+	const struct survey *survey;
+	struct symbols *symbols;
 };
-
-/* Another user's directory is left alone, as under sudo: what is in it decides what is patched. */
-static int open_own(int parent, const char *name)
-{
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct stat info;
-
-	if (fd < 0 || (!fstat(fd, &info) && info.st_uid == geteuid() && !(info.st_mode & S_IWOTH)))
-		return fd;
-	close(fd);
-	return -1;
-}
-
-/* Takes over parent. */
-static int descend(int parent, const char *name)
-{
-	int fd;
-
-	if (parent < 0)
-		return -1;
-	mkdirat(parent, name, 0700);
-	fd = open_own(parent, name);
-	close(parent);
-	return fd;
-}
-
-static int open_directory(void)
-{
-	const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-
-	if (base && *base == '/') {
-		mkdir(base, 0700);
-		return descend(open_own(AT_FDCWD, base), "vsperf");
-	}
-	return home ? descend(descend(open_own(AT_FDCWD, home), ".cache"), "vsperf") : -1;
-}
 
 /* Returns the directory, or -1 if this binary is not to be cached. */
 static int locate(const struct survey *survey, struct symbols *symbols, char *name)
@@ -95,7 +56,7 @@ static int locate(const struct survey *survey, struct symbols *symbols, char *na
 		return -1;
 	text_from_bytes(name, id, size);
 	memcpy(name + 2 * size, SUFFIX, sizeof(SUFFIX));
-	return open_directory();
+	return cache_directory_open();
 }
 
 static struct head identify(const struct survey *survey, struct symbols *symbols)
@@ -162,8 +123,7 @@ static bool read_entry(struct survey *survey, struct symbols *symbols, int fd)
 	void *body;
 	bool sound;
 
-	if (fstat(fd, &info) || info.st_uid != geteuid() ||
-	    read(fd, &head, sizeof(head)) != sizeof(head) ||
+	if (fstat(fd, &info) || read(fd, &head, sizeof(head)) != sizeof(head) ||
 	    memcmp(&head, &wanted, offsetof(struct head, stubs)) != 0 ||
 	    head.stubs > MOST_CACHE_BYTES || head.leaps > MOST_CACHE_BYTES ||
 	    sizeof(head) + body_bytes(&head) != (size_t)info.st_size)
@@ -187,7 +147,7 @@ bool cache_load(struct survey *survey, struct symbols *symbols)
 
 	if (directory < 0)
 		return false;
-	fd = openat(directory, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	fd = cache_file_open(directory, name);
 	close(directory);
 	if (fd < 0)
 		return false;
@@ -198,44 +158,11 @@ bool cache_load(struct survey *survey, struct symbols *symbols)
 	return found;
 }
 
-static int newest_first(const void *left, const void *right)
+static bool write_entry(int fd, const void *context)
 {
-	return COMPARE(((const struct entry *)right)->used, ((const struct entry *)left)->used);
-}
-
-/* Remove the entries that have gone unused longest. Takes over directory. */
-static void trim(int directory)
-{
-	DIR *listing = fdopendir(directory);
-	ARRAY(struct entry) entries = { 0 };
-	uint64_t total_bytes = 0;
-	struct stat info;
-
-	if (!listing) {
-		close(directory);
-		return;
-	}
-	for (const struct dirent *file; (file = readdir(listing));)
-		if (strstr(file->d_name, SUFFIX) &&
-		    !fstatat(directory, file->d_name, &info, AT_SYMLINK_NOFOLLOW))
-			array_push(entries,
-				   (struct entry){ must_strdup(file->d_name), info.st_mtime,
-						   (uint64_t)info.st_size +
-							   (uint64_t)info.st_blksize });
-	array_sort(entries, newest_first);
-	array_each(entry, entries) {
-		total_bytes += entry->bytes;
-		if (total_bytes > MOST_CACHE_BYTES)
-			unlinkat(directory, entry->name, 0);
-		free(entry->name);
-	}
-	free(entries.items);
-	closedir(listing);
-}
-
-static bool write_entry(const struct survey *survey, struct symbols *symbols, int fd)
-{
-	struct head head = identify(survey, symbols);
+	const struct surveyed *surveyed = context;
+	const struct survey *survey = surveyed->survey;
+	struct head head = identify(survey, surveyed->symbols);
 	struct verdict *body, *verdict;
 	uint64_t *stub;
 	bool written;
@@ -264,19 +191,12 @@ static bool write_entry(const struct survey *survey, struct symbols *symbols, in
 
 void cache_store(const struct survey *survey, struct symbols *symbols)
 {
-	char name[(size_t)2 * MAX_BUILD_ID_BYTES + sizeof(SUFFIX)], *temporary;
-	int directory = locate(survey, symbols, name), fd;
+	char name[(size_t)2 * MAX_BUILD_ID_BYTES + sizeof(SUFFIX)];
+	int directory = locate(survey, symbols, name);
 
 	if (directory < 0)
 		return;
-	temporary = must_format("%s.%d", name, getpid());
-	fd = openat(directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd >= 0) {
-		bool written = write_entry(survey, symbols, fd);
-
-		if (close(fd) || !written || renameat(directory, temporary, directory, name))
-			unlinkat(directory, temporary, 0);
-	}
-	free(temporary);
-	trim(directory);
+	cache_file_store(directory, name, write_entry, &(struct surveyed){ survey, symbols });
+	cache_directory_trim(directory, SUFFIX, MOST_CACHE_BYTES);
+	close(directory);
 }

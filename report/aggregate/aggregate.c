@@ -5,6 +5,7 @@
  */
 #include "report/aggregate/aggregate.h"
 
+#include "report/aggregate/cache.h"
 #include "report/aggregate/rollup.h"
 #include "report/aggregate/vsps_query.h"
 #include "report/aggregate/workers.h"
@@ -100,7 +101,7 @@ static enum vsp_status add_events(struct sums *sums, struct workload *workload, 
 {
 	struct sums own;
 	enum vsp_status status = sums_init(&own, workload->query->single_calls) ?
-					 workers_sum_file(workload, file, &own, faults, error) :
+					 cache_sum_file(workload, file, &own, faults, error) :
 					 no_memory(error);
 
 	if (!status && !add_threads(sums, &own, workload))
@@ -128,7 +129,8 @@ enum vsp_status aggregate_init(struct aggregate *aggregate, const struct trace *
 		free(lanes);
 		return no_memory(&failure->error);
 	}
-	workers_count_events(&workload);
+	for (uint32_t i = 0; i < trace->files.count; i++)
+		workload.total_events += workers_events_in_file(&workload, i);
 	for (uint32_t i = 0; !status && i < trace->files.count; i++) {
 		failure->file = i;
 		if (trace->files.items[i].is_vsps)

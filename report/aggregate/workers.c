@@ -46,14 +46,17 @@ static size_t wanted_chunks(const struct workload *workload, size_t first, size_
 		       needed;
 }
 
-void workers_count_events(struct workload *workload)
+uint64_t workers_events_in_file(const struct workload *workload, uint32_t file)
 {
 	const struct trace *trace = workload->trace;
+	const struct trace_file *known = &trace->files.items[file];
+	size_t end = known->first_chunk + known->chunks;
+	uint64_t events = 0;
 
-	for (size_t first = 0, next; first < trace->chunks.count; first = next)
-		workload->total_events +=
-			events_in(&trace->chunks.items[first],
-				  wanted_chunks(workload, first, trace->chunks.count, &next));
+	for (size_t first = known->first_chunk, next; first < end; first = next)
+		events += events_in(&trace->chunks.items[first],
+				    wanted_chunks(workload, first, end, &next));
+	return events;
 }
 
 /* Add a key chunk and those that depend on it. */

@@ -15,8 +15,8 @@ struct workload {
 	uint64_t done_events, total_events; /* over all files */
 };
 
-/* Count the events that will be read, for the progress. */
-void workers_count_events(struct workload *workload);
+/* How many would be read. */
+uint64_t workers_events_in_file(const struct workload *workload, uint32_t file);
 
 /* Fill in sums, which has been initialised, with a root for each thread and piece. */
 enum vsp_status workers_sum_file(struct workload *workload, uint32_t file, struct sums *sums,

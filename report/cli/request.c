@@ -9,6 +9,7 @@
 #include "common/units.h"
 #include "report/table/columns.h"
 #include "report/table/warnings.h"
+#include "report/text/summary.h"
 #include "report/trace/marks.h"
 #include "report/trace/snapshot.h"
 
@@ -17,7 +18,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_JOBS = 256 };
+enum { LEAST_CACHED_CALLS = 30000000, MAX_JOBS = 256 };
 
 const struct option_spec request_options[] = {
 	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the pieces between like marks" },
@@ -42,6 +43,16 @@ static uint32_t workers_wanted(void)
 	unsigned long jobs = value ? strtoul(value, NULL, 10) : 0;
 
 	return jobs < MAX_JOBS ? (uint32_t)jobs : MAX_JOBS;
+}
+
+static struct caching caching_wanted(void)
+{
+	const char *value = getenv("VSPERF_CACHE_CALLS");
+	uint64_t calls = value && *value ? strtoull(value, NULL, 10) : LEAST_CACHED_CALLS;
+
+	/* A call is two events. */
+	return (struct caching){ calls < UINT64_MAX / 2 ? 2 * calls : 0,
+				 summary_query((struct query){ .phases = 0 }).phases };
 }
 
 /* Visual Studio can keep levels of system code above and below the program's own. */
@@ -90,6 +101,7 @@ void request_init(struct request *request, const struct arguments *arguments)
 		.by_thread = options_find(arguments, OPTION_BYTHREAD),
 		.just_my_code = read_just_my_code(options_find(arguments, OPTION_JUSTMYCODE)),
 		.raw = options_find(arguments, OPTION_RAW),
+		.caching = caching_wanted(),
 		.workers = workers_wanted(),
 	};
 	read_snapshot_choice(request, arguments);
