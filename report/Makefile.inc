@@ -91,12 +91,16 @@ libreport_la_SOURCES = \
 	report/gate/unknowable.h \
 	report/gate/verdict.c \
 	report/gate/verdict.h \
+	report/profile/bottom_up.c \
+	report/profile/bottom_up.h \
 	report/profile/flat_rows.c \
 	report/profile/function_index.c \
 	report/profile/function_index.h \
 	report/profile/function_sets.c \
 	report/profile/function_sets.h \
 	report/profile/group_rows.c \
+	report/profile/idle_threads.c \
+	report/profile/idle_threads.h \
 	report/profile/link_addresses.c \
 	report/profile/link_addresses.h \
 	report/profile/locks.c \
@@ -108,6 +112,7 @@ libreport_la_SOURCES = \
 	report/profile/profile.c \
 	report/profile/profile.h \
 	report/profile/readings.c \
+	report/profile/recursion.c \
 	report/profile/rows.h \
 	report/profile/sites.c \
 	report/profile/steps.c \
@@ -116,6 +121,7 @@ libreport_la_SOURCES = \
 	report/profile/unknown.c \
 	report/profile/waits.c \
 	report/profile/waits.h \
+	report/profile/weights.h \
 	report/profile/whole_calls.c \
 	report/profile/whole_calls.h \
 	report/table/annotation.c \

@@ -28,6 +28,9 @@ const struct option_spec request_options[] = {
 	  "merge those that NameProfile names alike, which is the default; the unnamed too; or "
 	  "nothing" },
 	{ "bythread", OPTION_BYTHREAD, "", "make thread groups a level of the call tree" },
+	{ "foldrecursion", OPTION_FOLDRECURSION, "",
+	  "in trees, count a call of a function that is already on the stack in that function's "
+	  "row" },
 	{ "raw", OPTION_RAW, "", "leave the probes' overhead in the times" },
 	{ "slowcall", OPTION_SLOWCALL, "",
 	  "only the call that /snapshoton caught, on which a snapshot's summary opens" },
@@ -90,6 +93,7 @@ void request_init(struct request *request, const struct arguments *arguments)
 		.by_thread = options_find(arguments, OPTION_BYTHREAD),
 		.just_my_code = read_just_my_code(options_find(arguments, OPTION_JUSTMYCODE)),
 		.raw = options_find(arguments, OPTION_RAW),
+		.folds_recursion = options_find(arguments, OPTION_FOLDRECURSION),
 		.workers = workers_wanted(),
 	};
 	read_snapshot_choice(request, arguments);
@@ -206,6 +210,7 @@ void words_add_query(struct words *words, const struct trace_source *source,
 	const char *flags[] = { cut->by_mark ? "/bymark" : NULL,
 				query->by_thread ? "/bythread" : NULL,
 				query->just_my_code ? "/justmycode" : NULL,
+				query->folds_recursion ? "/foldrecursion" : NULL,
 				query->raw ? "/raw" : NULL };
 
 	words_add(words, "vsperfreport");

@@ -5,13 +5,9 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include "report/profile/profile.h"
+#include "report/profile/weights.h"
 
 #include <stdio.h>
-
-/* What a stack's width stands for, in a format that has only one figure. From WEIGHT_METERS on, it
- * is one of the trace's meters. */
-enum weight { WEIGHT_ELAPSED, WEIGHT_CPU, WEIGHT_CALLS, WEIGHT_METERS };
 
 /* One format of /export. To add one, define it in a file of its own and list it in exporters.c. */
 struct exporter {
@@ -25,16 +21,6 @@ struct exporter {
 	bool needs_events;	 /* it reads them again, which a .vsps cannot serve */
 	bool needs_callers;	 /* its query has modules_and_callers */
 };
-
-static inline uint64_t row_own_weight(const struct profile *profile, const struct row *row,
-				      unsigned weight)
-{
-	if (weight >= WEIGHT_METERS)
-		return row_reading(profile, row, weight - WEIGHT_METERS, EXCLUSIVE);
-	if (weight == WEIGHT_CALLS)
-		return row->calls;
-	return row->time_ns[weight == WEIGHT_CPU ? APPLICATION_EXCLUSIVE : ELAPSED_EXCLUSIVE];
-}
 
 static inline bool row_is_inlined(const struct profile *profile, const struct row *row)
 {

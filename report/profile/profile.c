@@ -185,7 +185,8 @@ enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 	built = !status && group_owners(profile) && build_tables(profile, &sums);
 	sums_release(&sums);
 	if (!status && !(built && rows_build_flat(profile) && rows_build_sites(profile) &&
-			 rows_build_readings(profile)))
+			 rows_build_readings(profile) &&
+			 (!query->folds_recursion || rows_fold_recursion(profile))))
 		status = no_memory(&failure->error);
 	if (status) {
 		profile_free(profile);

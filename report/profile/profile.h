@@ -38,6 +38,7 @@ struct row {
 	uint32_t descendants; /* the rows that follow it and lie below it */
 	unsigned unknown;     /* of enum unknown */
 	bool is_partial;      /* in a trace: it has more calls than were seen */
+	bool is_recursive;    /* in a folded tree: calls from below it have been folded into it */
 	uint32_t reading; /* its place among the profile's readings, from 1; 0 if all its meters are
 			     0 */
 	uint64_t calls, outermost_calls;

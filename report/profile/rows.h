@@ -13,6 +13,8 @@ bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
 		     uint32_t *section_of_part);
 void row_add_inclusive(struct row *into, const struct row *row);
 void row_add_exclusive(struct row *into, const struct row *row);
+/* Set the inclusive figures to the exclusive ones. */
+void row_make_inclusive_own(struct row *row);
 /* Add a row of the tree to a sum. It is outermost if no other row of the sum lies above it. */
 void row_add(struct row *sum, const struct row *row, bool outermost);
 
@@ -31,6 +33,9 @@ bool rows_build_sites(struct profile *profile);
 /* readings.c. From the tallies of measures: the meters of the tree, the functions and the modules.
  */
 bool rows_build_readings(struct profile *profile);
+
+/* recursion.c. After all else has been made from the tree: replace it with the folded one. */
+bool rows_fold_recursion(struct profile *profile);
 
 /* unknown.c. Before the rows are made: set profile->unknown. */
 void rows_find_unknown(struct profile *profile, const struct sums *sums);

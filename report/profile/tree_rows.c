@@ -54,6 +54,16 @@ void row_add_exclusive(struct row *into, const struct row *row)
 	into->ready_ns += row->ready_ns;
 }
 
+void row_make_inclusive_own(struct row *row)
+{
+	row->time_ns[ELAPSED_INCLUSIVE] = row->time_ns[ELAPSED_EXCLUSIVE];
+	row->time_ns[APPLICATION_INCLUSIVE] = row->time_ns[APPLICATION_EXCLUSIVE];
+	row->overhead_ns[INCLUSIVE] = row->overhead_ns[EXCLUSIVE];
+	row->uncertainty_ns[INCLUSIVE] = row->uncertainty_ns[EXCLUSIVE];
+	row->samples[INCLUSIVE] = row->samples[EXCLUSIVE];
+	row->moved_ns[INCLUSIVE] = row->moved_ns[EXCLUSIVE];
+}
+
 void row_add(struct row *sum, const struct row *row, bool outermost)
 {
 	sum->calls += row->calls;

@@ -17,8 +17,9 @@ struct query {
 	enum grouping grouping;
 	bool owners_by_label; /* whatever the grouping, for the rows of functions and of the tree */
 	bool by_thread, just_my_code;
-	bool raw;	    /* leave the probes' overhead in */
-	bool folds_inlined; /* in the call tree too, as in every other table */
+	bool raw;	      /* leave the probes' overhead in */
+	bool folds_inlined;   /* in the call tree too, as in every other table */
+	bool folds_recursion; /* in the call tree alone, as profile/recursion.c says */
 
 	/* What is to be worked out, beyond counts and sums. */
 	uint32_t phases;   /* without by_mark: how many of the longest get totals of their own */

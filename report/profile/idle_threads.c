@@ -1,0 +1,237 @@
+/*
+ * Finds idle threads by their totals, and then their rows. Without a level for threads, the tree
+ * has merged them, so their rows are known as the places where threads begin, in which nearly all
+ * time is waiting, and whose time the idle threads account for.
+ */
+#include "report/profile/idle_threads.h"
+
+#include "report/profile/rows.h"
+
+#include <stdlib.h>
+
+/* An idle thread has at most this part of its time on the CPU, and all of them of all CPU time. */
+enum { IDLE_PARTS = 100 };
+
+/* The threads of one section. */
+struct account {
+	uint64_t idle_threads, idle_ns, shortest_idle_ns;
+	uint64_t longest_ns; /* of any thread */
+	struct idle_line line;
+};
+
+struct finder {
+	struct idle_threads *idle;
+	const struct profile *profile;
+	struct account *accounts; /* by section */
+	ARRAY(uint32_t) queue;
+};
+
+static bool only_waits(uint64_t elapsed_ns, uint64_t cpu_ns)
+{
+	return elapsed_ns && cpu_ns <= elapsed_ns / IDLE_PARTS;
+}
+
+/* Overhead is subtracted from threads and from rows apart, so their times differ a little. */
+static bool is_about_within(uint64_t ns, uint64_t most_ns)
+{
+	return ns - ns / IDLE_PARTS <= most_ns;
+}
+
+static int least_busy_first(const void *left, const void *right, void *members)
+{
+	const struct member_row *a = (const struct member_row *)members + *(const uint32_t *)left;
+	const struct member_row *b = (const struct member_row *)members + *(const uint32_t *)right;
+
+	if (a->piece != b->piece)
+		return COMPARE(a->piece, b->piece);
+	return a->totals.application_ns != b->totals.application_ns ?
+		       COMPARE(a->totals.application_ns, b->totals.application_ns) :
+		       COMPARE(a, b);
+}
+
+/* Threads that do the work are never idle, however little work there is. */
+static bool find_members(struct finder *finder)
+{
+	const struct profile *profile = finder->profile;
+	const struct member_row *members = profile->threads.members.items;
+	uint32_t piece = NO_INDEX;
+	uint64_t sum_ns = 0;
+
+	for (uint32_t i = 0; i < profile->threads.members.count; i++)
+		if (only_waits(members[i].totals.elapsed_ns, members[i].totals.application_ns) &&
+		    !array_append(finder->queue, i))
+			return false;
+	if (finder->queue.count)
+		qsort_r(finder->queue.items, finder->queue.count, sizeof(uint32_t),
+			least_busy_first, (void *)members);
+	array_each(index, finder->queue) {
+		const struct member_row *member = &members[*index];
+		uint64_t whole_ns = profile_whole(profile, member->piece)->application_ns;
+
+		sum_ns = (member->piece == piece ? sum_ns : 0) + member->totals.application_ns;
+		piece = member->piece;
+		finder->idle->members[*index] = whole_ns && sum_ns <= whole_ns / IDLE_PARTS;
+	}
+	return true;
+}
+
+static void add_thread(struct account *account, uint64_t elapsed_ns, bool is_idle)
+{
+	if (elapsed_ns > account->longest_ns)
+		account->longest_ns = elapsed_ns;
+	if (!is_idle)
+		return;
+	if (!account->idle_threads++ || elapsed_ns < account->shortest_idle_ns)
+		account->shortest_idle_ns = elapsed_ns;
+	account->idle_ns += elapsed_ns;
+}
+
+static bool open_accounts(struct finder *finder)
+{
+	const struct profile *profile = finder->profile;
+	struct map sections = { 0 };
+	bool ok = true;
+
+	for (uint32_t i = 0; ok && i < profile->sections.count; i++)
+		ok = map_put(&sections,
+			     map_pair(profile->sections.items[i].owner,
+				      profile->sections.items[i].piece),
+			     i + 1);
+	for (size_t i = 0; ok && i < profile->threads.members.count; i++) {
+		const struct member_row *member = &profile->threads.members.items[i];
+		uint32_t process = profile->trace->threads.items[member->member].process;
+		uint32_t number = map_get(
+			&sections, map_pair(profile->owners.of_member[process], member->piece));
+
+		if (number)
+			add_thread(&finder->accounts[number - 1], member->totals.elapsed_ns,
+				   finder->idle->members[i]);
+	}
+	map_release(&sections);
+	return ok;
+}
+
+static bool is_idle_row(const struct account *account, const struct row *row)
+{
+	uint64_t elapsed_ns = row->time_ns[ELAPSED_INCLUSIVE];
+
+	return row->level && only_waits(elapsed_ns, row->time_ns[APPLICATION_INCLUSIVE]) &&
+	       is_about_within(account->shortest_idle_ns, elapsed_ns) &&
+	       is_about_within(account->line.sum.time_ns[ELAPSED_INCLUSIVE] + elapsed_ns,
+			       account->idle_ns);
+}
+
+/* Threads begin below their process, below the system's frames, and below any that they share. */
+static bool may_start_threads(const struct profile *profile, const struct account *account,
+			      const struct row *row)
+{
+	if (!row->level || profile->query.by_thread)
+		return !row->level;
+	return profile->trace->functions.items[row->function].is_foreign ||
+	       !is_about_within(row->time_ns[ELAPSED_INCLUSIVE], account->longest_ns);
+}
+
+static void add_to_line(struct idle_line *line, const struct row *row)
+{
+	line->sum.function = NO_INDEX;
+	line->sum.section = line->section = row->section;
+	line->sum.unknown |= row->unknown | UNKNOWN_SINGLE_CALLS | UNKNOWN_AVERAGES;
+	line->sum.calls += row->calls;
+	row_add_inclusive(&line->sum, row);
+}
+
+/* Level by level, so that a thread's first function is met before a wait within a busy thread. */
+static bool find_rows(struct finder *finder, uint32_t section)
+{
+	const struct row *rows = finder->profile->tree.all.items;
+	struct account *account = &finder->accounts[section];
+	bool ok;
+
+	finder->queue.count = 0;
+	ok = array_append(finder->queue, finder->profile->sections.items[section].root);
+	for (size_t i = 0; ok && i < finder->queue.count; i++) {
+		uint32_t index = finder->queue.items[i];
+		const struct row *row = &rows[index];
+
+		if (is_idle_row(account, row)) {
+			add_to_line(&account->line, row);
+			ok = array_append(finder->idle->rows, index);
+		} else if (may_start_threads(finder->profile, account, row)) {
+			for (uint32_t child = index + 1; ok && child <= index + row->descendants;
+			     child += rows[child].descendants + 1)
+				ok = array_append(finder->queue, child);
+		}
+	}
+	return ok;
+}
+
+static bool close_account(struct idle_threads *idle, struct account *account)
+{
+	struct idle_line *line = &account->line;
+
+	if (!line->sum.time_ns[ELAPSED_INCLUSIVE])
+		return true;
+	if (is_about_within(account->idle_ns, line->sum.time_ns[ELAPSED_INCLUSIVE]))
+		line->threads = account->idle_threads;
+	idle->all.threads = line->threads && (idle->all.threads || !idle->lines.count) ?
+				    idle->all.threads + line->threads :
+				    0;
+	add_to_line(&idle->all, &line->sum);
+	return array_append(idle->lines, *line);
+}
+
+static int compare_indexes(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+bool idle_threads_init(struct idle_threads *idle, const struct profile *profile)
+{
+	struct finder finder = { idle, profile,
+				 calloc(profile->sections.count + 1, sizeof(struct account)) };
+	bool ok;
+
+	*idle = (struct idle_threads){ calloc(profile->threads.members.count + 1, sizeof(bool)) };
+	ok = idle->members && finder.accounts && find_members(&finder) && open_accounts(&finder);
+	for (uint32_t i = 0; ok && i < profile->sections.count; i++)
+		ok = !finder.accounts[i].idle_threads ||
+		     (find_rows(&finder, i) && close_account(idle, &finder.accounts[i]));
+	array_sort(idle->rows, compare_indexes);
+	free(finder.accounts);
+	free(finder.queue.items);
+	return ok;
+}
+
+void idle_threads_release(struct idle_threads *idle)
+{
+	free(idle->members);
+	free(idle->rows.items);
+	free(idle->lines.items);
+	*idle = (struct idle_threads){ 0 };
+}
+
+bool idle_threads_has_row(const struct idle_threads *idle, uint32_t row)
+{
+	return idle && idle->rows.count &&
+	       bsearch(&row, idle->rows.items, idle->rows.count, sizeof(row), compare_indexes);
+}
+
+static int compare_sections(const void *section, const void *line)
+{
+	return COMPARE(*(const uint32_t *)section, ((const struct idle_line *)line)->section);
+}
+
+const struct idle_line *idle_threads_line(const struct idle_threads *idle, uint32_t section)
+{
+	return idle && idle->lines.count ? bsearch(&section, idle->lines.items, idle->lines.count,
+						   sizeof(struct idle_line), compare_sections) :
+					   NULL;
+}
+
+bool idle_threads_has_group(const struct idle_threads *idle, const struct group_row *group)
+{
+	for (uint32_t i = 0; i < group->members; i++)
+		if (!idle->members[group->first_member + i])
+			return false;
+	return true;
+}

@@ -1,0 +1,37 @@
+/*
+ * The threads that only wait, and the rows of the call tree that are theirs. Trees show one line in
+ * place of those rows. No number changes.
+ */
+#ifndef REPORT_PROFILE_IDLE_THREADS_H
+#define REPORT_PROFILE_IDLE_THREADS_H
+
+#include "report/profile/profile.h"
+
+/* What one line stands for. */
+struct idle_line {
+	struct row sum;	  /* of the rows' calls and total times; it has no function */
+	uint64_t threads; /* 0 unless the rows are those of all idle threads of their processes */
+	uint32_t section;
+};
+
+struct idle_threads {
+	bool *members;		       /* by row of profile->threads.members */
+	ARRAY(uint32_t) rows;	       /* of the tree, rising; none lies below another */
+	ARRAY(struct idle_line) lines; /* for each section that has such rows, in their order */
+	struct idle_line all;
+};
+
+/* False for lack of memory; release it either way. */
+bool idle_threads_init(struct idle_threads *idle, const struct profile *profile);
+void idle_threads_release(struct idle_threads *idle);
+
+/* Whether it is one of idle->rows. idle may be NULL. */
+bool idle_threads_has_row(const struct idle_threads *idle, uint32_t row);
+
+/* NULL if the section has none, or if idle is NULL. */
+const struct idle_line *idle_threads_line(const struct idle_threads *idle, uint32_t section);
+
+/* Whether all members of one of profile->threads.rows are idle. */
+bool idle_threads_has_group(const struct idle_threads *idle, const struct group_row *group);
+
+#endif
