@@ -99,6 +99,8 @@ libreport_la_SOURCES = \
 	report/profile/function_sets.c \
 	report/profile/function_sets.h \
 	report/profile/group_rows.c \
+	report/profile/hot_path.c \
+	report/profile/hot_path.h \
 	report/profile/idle_threads.c \
 	report/profile/idle_threads.h \
 	report/profile/link_addresses.c \
@@ -161,13 +163,18 @@ libreport_la_SOURCES = \
 	report/text/print_removed.c \
 	report/text/print_rows.c \
 	report/text/print_source.c \
+	report/text/print_trees.c \
+	report/text/row_list.c \
+	report/text/row_list.h \
 	report/text/summary.c \
 	report/text/summary.h \
 	report/text/summary_groups.c \
 	report/text/summary_hints.c \
 	report/text/summary_hints.h \
+	report/text/summary_hot_path.c \
 	report/text/summary_layout.h \
 	report/text/summary_measures.c \
+	report/text/summary_rows.h \
 	report/text/summary_tables.c \
 	report/text/summary_tables.h \
 	report/trace/aliases.c \
@@ -190,6 +197,8 @@ libreport_la_SOURCES = \
 	report/trace/marks.h \
 	report/trace/meters.c \
 	report/trace/meters.h \
+	report/trace/namesakes.c \
+	report/trace/namesakes.h \
 	report/trace/query.h \
 	report/trace/records.c \
 	report/trace/records.h \

@@ -131,6 +131,19 @@ static enum vsp_status work_together(struct worker *workers, size_t count, struc
 }
 
 /*
+ * The node that has the time of one of the walker's, whose callees go below target. A hidden frame
+ * with no caller that is shown gives its time to the stand-in for system code. 0 for lack of
+ * memory.
+ */
+static uint32_t timed_node(struct tree *into, uint32_t target, const struct walker *walker,
+			   size_t index)
+{
+	return into->nodes.items[target].parent || !walker->sums.forest.nodes.items[index].parent ?
+		       target :
+		       tree_child(into, target, walker->trace->system_code);
+}
+
+/*
  * Returns the node that it is added to, which is its caller's if it is hidden; 0 for lack of
  * memory.
  */
@@ -146,15 +159,16 @@ static uint32_t add_node(struct tree *into, uint32_t caller, const struct walker
 		      (walker->query->folds_inlined && known->is_inlined &&
 		       into->nodes.items[caller].parent);
 	uint32_t target = hidden ? caller : tree_child(into, caller, function);
+	uint32_t timed = target ? timed_node(into, target, walker, index) : 0;
+	uint32_t timed_caller = timed_node(into, caller, walker, node->parent);
 
-	if (!target)
+	if (!timed || !timed_caller)
 		return 0;
-	if (into->nodes.items[target].parent) {
-		tree_add_node(into, target, &walker->sums.forest, index);
-		into->nodes.items[target].calls -= hidden ? node->calls : 0;
-	}
-	node_add_probes(&into->nodes.items[target], node->calls, cost->inner_ps, cost->error_ps);
-	node_add_probes(&into->nodes.items[caller], node->calls, cost->outer_ps, cost->error_ps);
+	tree_add_node(into, timed, &walker->sums.forest, index);
+	into->nodes.items[timed].calls -= hidden ? node->calls : 0;
+	node_add_probes(&into->nodes.items[timed], node->calls, cost->inner_ps, cost->error_ps);
+	node_add_probes(&into->nodes.items[timed_caller], node->calls, cost->outer_ps,
+			cost->error_ps);
 	return target;
 }
 
@@ -170,8 +184,9 @@ static bool add_tally(struct tree *into, const struct walker *walker, const uint
 		      struct tally tally)
 {
 	const struct trace_file *file = &walker->trace->files.items[walker->file];
+	uint32_t source = tally.node;
 
-	tally.node = targets[tally.node];
+	tally.node = targets[source];
 	if (tally.kind == ESCAPE_MEASURES) {
 		tally.subject = map_get(&file->subject_of_id, tally.subject);
 		return !tally.node || tallies_add(&into->tallies, tally);
@@ -183,8 +198,13 @@ static bool add_tally(struct tree *into, const struct walker *walker, const uint
 		return !tally.node || has_no_row(walker, tally.function) ||
 		       tallies_add(&into->tallies, tally);
 	}
+	if (!tally.node)
+		return true;
+	/* add_node has made any stand-in, so these do not fail. */
+	tally.node = timed_node(into, tally.node, walker, source);
 	if (tally.kind == ESCAPE_SAMPLE) {
-		const struct node *open = &into->nodes.items[targets[tally.other]];
+		uint32_t host = timed_node(into, targets[tally.other], walker, tally.other);
+		const struct node *open = &into->nodes.items[host];
 
 		tally.other =
 			open->parent && walker->trace->mode == RECORDED_TRACE ? open->function : 0;

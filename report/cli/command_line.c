@@ -7,6 +7,8 @@ static const struct option_spec options[] = {
 	{ "summary", OPTION_SUMMARY, "[:table[,table]]",
 	  "a summary to read, which is the default; or as CSV, any of " TABLE_WORDS },
 	{ "tree", OPTION_TREE, "", "print the call tree" },
+	{ "bottomup", OPTION_BOTTOMUP, "[:'FuncSpec']",
+	  "print the hottest functions, or these, each above the tree of its callers" },
 	{ "functions", OPTION_FUNCTIONS, "",
 	  "print the functions, with percentiles of their calls" },
 	{ "callers", OPTION_CALLERS, ":'FuncSpec'",
@@ -32,7 +34,7 @@ static const struct option_spec options[] = {
 	{ "sort", OPTION_SORT, ":column", "order them by one of " SORT_WORDS },
 	{ "depth", OPTION_DEPTH, ":N", "print only so many levels of the tree" },
 	{ "threshold", OPTION_THRESHOLD, ":percent",
-	  "leave out rows with less of the total; in the tree, by default 0.5" },
+	  "leave out rows with less of the total; in the tree, by default 0.5, and bottom-up 1" },
 	{ "calltrace", OPTION_CALLTRACE, "", "write every entry, exit and mark in order of time" },
 	{ "summaryfile", OPTION_SUMMARYFILE, "",
 	  "write a small .vsps, to be read in place of the trace" },
@@ -60,8 +62,8 @@ static const struct option_spec options[] = {
 	{ "export", OPTION_EXPORT, ":{folded|callgrind|pprof|chrome|flamegraph}",
 	  "write a file for another tool, or an SVG" },
 	{ "weight", OPTION_WEIGHT, ":{elapsed|cpu|calls|measure}",
-	  "what the width of an exported stack stands for. The measures are " METER_WORDS
-	  ", or a counter's name" },
+	  "what orders /tree and /bottomup, or an exported stack's width stands for. The measures "
+	  "are " METER_WORDS ", or a counter's name" },
 	{ "xml", OPTION_XML, "", "XML instead of CSV; with a bare /summary, every table" },
 	{ "csv", OPTION_CSV, ":ide", "CSV as Visual Studio's window exports it, in milliseconds" },
 	{ "u", OPTION_UTF16, "", "write CSV and text as UTF-16" },

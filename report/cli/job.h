@@ -10,6 +10,7 @@
 enum {
 	OPTION_SUMMARY = OPTION_AFTER_REQUEST,
 	OPTION_TREE,
+	OPTION_BOTTOMUP,
 	OPTION_FUNCTIONS,
 	OPTION_CALLERS,
 	OPTION_SLOWEST,
@@ -52,9 +53,10 @@ enum {
 #define USE_A_BUDGET "put limits in a file, and check them with /budget"
 #define TABLE_WORDS                                                                           \
 	"function, calltree, callercallee, module, process, thread, mark, header, line, ip, " \
-	"lock, allocation, counter, capture and all"
-#define SORT_WORDS                                                                               \
-	"total, own, cpu, waiting, blocked, ready, calls, mean, median, p90, p99, max, samples " \
+	"lock, allocation, counter, capture, bottomup and all"
+#define SORT_WORDS                                                                                 \
+	"total, own, totalcpu, cpu, waiting, blocked, ready, calls, mean, median, p90, p99, max, " \
+	"samples "                                                                                 \
 	"and name"
 
 /* Ends a list of option ids. */
@@ -68,7 +70,7 @@ struct job {
 
 	/* Text, for standard output. */
 	bool summary, marks, groups, removed, tree, functions, lines, locks, allocs, processes;
-	const struct given_option *callers, *slowest, *annotate, *counter, *capture;
+	const struct given_option *bottom_up, *callers, *slowest, *annotate, *counter, *capture;
 	struct print_options print;
 
 	/* Files. */
@@ -127,8 +129,9 @@ static inline bool job_prints_measures(const struct job *job)
 /* Whether it asks for text that is made from the same profile as tables are. */
 static inline bool job_prints_rows(const struct job *job)
 {
-	return job->groups || job->removed || job->tree || job->functions || job->callers ||
-	       job->slowest || job->lines || job->annotate || job_prints_measures(job);
+	return job->groups || job->removed || job->tree || job->bottom_up || job->functions ||
+	       job->callers || job->slowest || job->lines || job->annotate ||
+	       job_prints_measures(job);
 }
 
 #endif

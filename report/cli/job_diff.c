@@ -217,7 +217,7 @@ const struct job_kind diff_job = {
 				OPTION_BASELINE, OPTION_TOP, OPTION_DEPTH, OPTION_XML, OPTION_CSV,
 				OPTION_UTF16, OPTION_DESTINATION, NO_OPTION },
 	.reads_files = true,
-	.refuses = (const int[]){ OPTION_GROUPBY, NO_OPTION },
+	.refuses = (const int[]){ OPTION_GROUPBY, OPTION_SHOWIDLE, NO_OPTION },
 	.replaced = (const int[]){ OPTION_SORT, OPTION_THRESHOLD, NO_OPTION },
 	.replacements = "/diffcolumn and /diffthreshold",
 	.read_options = read_options,

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const weights[] = { "elapsed", "cpu", "calls", NULL };
-
 /* Other tools give their files many endings, so any name with a dot is taken as it is. */
 static void read_options(struct job *job)
 {
@@ -29,23 +27,10 @@ static const struct exporter *choose_exporter(const struct job *job)
 	return exporter;
 }
 
-static unsigned choose_weight(const struct trace *trace, const struct given_option *option)
-{
-	uint32_t meter;
-
-	for (unsigned i = 0; weights[i]; i++)
-		if (!option || !strcasecmp(option->value, weights[i]))
-			return i;
-	meter = report_need_meter(trace, "/weight", option->value);
-	if (meter == NO_INDEX)
-		option_reject(option, "there is no such choice; the measures are " METER_WORDS
-				      ", and each counter that was recorded");
-	return WEIGHT_METERS + meter;
-}
-
 static bool export_profile(struct report *report)
 {
-	static const int for_stacks[] = { OPTION_WEIGHT, OPTION_BYTHREAD, OPTION_BYMARK };
+	static const int for_stacks[] = { OPTION_WEIGHT, OPTION_BYTHREAD, OPTION_BYMARK,
+					  OPTION_FOLDRECURSION };
 	const struct job *job = &report->job;
 	const struct exporter *exporter = choose_exporter(job);
 	struct query query = job->request.query;
@@ -57,7 +42,7 @@ static bool export_profile(struct report *report)
 		job_option_for(job, for_stacks[i], exporter->has_stacks,
 			       "/export:folded, flamegraph or pprof");
 	report->trace = request_open(&job->request);
-	weight = choose_weight(report->trace, job_option(job, OPTION_WEIGHT));
+	weight = report_need_weight(report->trace, job_option(job, OPTION_WEIGHT));
 	snprintf(option, sizeof(option), "/export:%s", exporter->word);
 	if (exporter->needs_events)
 		report_need_events(report, option);

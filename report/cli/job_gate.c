@@ -76,7 +76,8 @@ const struct job_kind gate_job = {
 	.takes = (const int[]){ OPTION_BASELINE, OPTION_MEDIAN, OPTION_JUNIT, OPTION_MARKDOWN,
 				NO_OPTION },
 	.reads_files = true,
-	.refuses = (const int[]){ OPTION_GROUPBY, OPTION_BYMARK, OPTION_BYTHREAD, NO_OPTION },
+	.refuses = (const int[]){ OPTION_GROUPBY, OPTION_BYMARK, OPTION_BYTHREAD,
+				  OPTION_FOLDRECURSION, OPTION_SHOWIDLE, NO_OPTION },
 	.read_options = check_options,
 	.perform = check_budget,
 };

@@ -14,13 +14,14 @@
 /* Its members stay reachable, so that a failure leaks nothing. */
 static struct {
 	const struct report *report;
-	bool *callers, *slowest, *annotated, *captured; /* by function */
-	bool *matches;					/* those being found */
+	bool *callers, *slowest, *annotated, *captured, *bottom_up; /* by function */
+	bool *matches;						    /* those being found */
 	struct budget budget;
 	struct funcspecs specs;
 	struct lookup lookup;
 	ARRAY(struct cut) slices;
 	char *problem;
+	unsigned weight; /* as /weight has it */
 } tabling;
 
 static void warn_of_faults(struct report *report, const struct faults *faults)
@@ -107,6 +108,22 @@ static void print_measures(struct report *report, struct print_options options)
 		print_processes(report_next_page(report, &page), report->profile, &options);
 }
 
+/* Without /weight, the call tree is weighed as the other rows are, and the bottom-up one by CPU. */
+static void print_trees(struct report *report, struct print_options options)
+{
+	const struct job *job = &report->job;
+	bool is_weighed = job_option(job, OPTION_WEIGHT);
+	struct page page;
+
+	options.weight = is_weighed ? tabling.weight : options.weight;
+	if (job->tree)
+		print_tree(report_next_page(report, &page), report->profile, &options);
+	options.weight = is_weighed ? tabling.weight : WEIGHT_CPU;
+	options.matches = tabling.bottom_up;
+	if (job->bottom_up)
+		print_bottom_up(report_next_page(report, &page), report->profile, &options);
+}
+
 static void print_rows(struct report *report)
 {
 	const struct job *job = &report->job;
@@ -119,8 +136,7 @@ static void print_rows(struct report *report)
 		print_groups(report_next_page(report, &page), report->profile, &options);
 	if (job->removed)
 		print_removed(report_next_page(report, &page), report->profile);
-	if (job->tree)
-		print_tree(report_next_page(report, &page), report->profile, &options);
+	print_trees(report, options);
 	if (job->functions)
 		print_functions(report_next_page(report, &page), report->profile, &options);
 	if (job->callers)
@@ -232,8 +248,9 @@ static void check_mode(const struct job *job, const struct trace *trace)
 		report_need_known(trace, job->lines ? "/lines" : "/annotate", UNKNOWN_SAMPLES);
 	if (sort && (sort == &measures[MEASURE_CALLS] || sort == &measures[MEASURE_AVERAGE])) {
 		report_need_known(trace, "/sort", UNKNOWN_CALLS);
-		if (job->tree)
-			report_need_path_calls(trace, "that /sort of /tree");
+		if (job->tree || job->bottom_up)
+			report_need_path_calls(trace, job->tree ? "that /sort of /tree" :
+								  "that /sort of /bottomup");
 	} else if (sort) {
 		report_need_known(trace, "/sort", quantity_unknown(sort->column.quantity));
 	}
@@ -263,6 +280,17 @@ static void check_recorded(const struct job *job, const struct trace *trace)
 			    tables[i].word, describe_unrecorded(trace, tables[i].needs));
 }
 
+static void read_weight(const struct job *job, const struct trace *trace)
+{
+	const struct given_option *option = job_option(job, OPTION_WEIGHT);
+
+	tabling.weight = report_need_weight(trace, option);
+	if (tabling.weight == WEIGHT_CALLS && job->tree)
+		option_reject(option, "/tree has no total of calls; use /sort:calls");
+	if (tabling.weight == WEIGHT_CALLS)
+		report_need_path_calls(trace, "/weight:calls");
+}
+
 static bool report_on_profile(struct report *report)
 {
 	const struct job *job = &report->job;
@@ -273,6 +301,8 @@ static bool report_on_profile(struct report *report)
 	report->job.tables |= job->wants_all ? tables_of_summary(report->trace) : 0;
 	check_mode(job, report->trace);
 	check_recorded(job, report->trace);
+	read_weight(job, report->trace);
+	tabling.bottom_up = match_functions(report->trace, job->bottom_up);
 	tabling.captured = match_functions(report->trace, job->capture);
 	tabling.annotated = match_functions(report->trace, job->annotate);
 	tabling.callers = match_functions(report->trace, job->callers);
@@ -292,6 +322,7 @@ static bool report_on_profile(struct report *report)
 		write_exclude_file(report);
 	warn_of_faults(report, &report->trace->faults);
 
+	free(tabling.bottom_up);
 	free(tabling.callers);
 	free(tabling.slowest);
 	free(tabling.captured);
@@ -312,7 +343,8 @@ const struct job_kind tables_job = {
 				OPTION_XML,	    OPTION_CSV,		OPTION_UTF16,
 				OPTION_DESTINATION, OPTION_LINES,	OPTION_ANNOTATE,
 				OPTION_LOCKS,	    OPTION_ALLOCS,	OPTION_COUNTER,
-				OPTION_CAPTURE,	    OPTION_PROCESSES,	NO_OPTION },
+				OPTION_CAPTURE,	    OPTION_PROCESSES,	OPTION_BOTTOMUP,
+				OPTION_WEIGHT,	    NO_OPTION },
 	.reads_files = true,
 	.read_options = table_options_read,
 	.perform = report_on_profile,

@@ -164,3 +164,18 @@ void report_need_events(const struct report *report, const char *option)
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
 }
+
+unsigned report_need_weight(const struct trace *trace, const struct given_option *option)
+{
+	static const char *const weights[] = { "elapsed", "cpu", "calls", NULL };
+	uint32_t meter;
+
+	for (unsigned i = 0; weights[i]; i++)
+		if (!option || !strcasecmp(option->value, weights[i]))
+			return i;
+	meter = report_need_meter(trace, "/weight", option->value);
+	if (meter == NO_INDEX)
+		option_reject(option, "there is no such choice; the measures are " METER_WORDS
+				      ", and each counter that was recorded");
+	return WEIGHT_METERS + meter;
+}

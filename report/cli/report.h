@@ -43,7 +43,10 @@ void report_need_recorded(const struct trace *trace, const char *option, unsigne
 /* The meter that a word names, which the trace must know. NO_INDEX if it names none. */
 uint32_t report_need_meter(const struct trace *trace, const char *option, const char *word);
 
-/* The same for the calls of each path. */
+/* What /weight names, as one of enum weight. Elapsed time if option is NULL. */
+unsigned report_need_weight(const struct trace *trace, const struct given_option *option);
+
+/* Refuse an option that needs the calls of each path, if the trace lacks them. */
 void report_need_path_calls(const struct trace *trace, const char *option);
 
 /* Refuse a .vsps, and allow as many open files as may be needed. */

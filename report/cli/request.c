@@ -31,6 +31,8 @@ const struct option_spec request_options[] = {
 	{ "foldrecursion", OPTION_FOLDRECURSION, "",
 	  "in trees, count a call of a function that is already on the stack in that function's "
 	  "row" },
+	{ "showidle", OPTION_SHOWIDLE, "",
+	  "in the summary and the trees, do not fold the threads that only wait into one line" },
 	{ "raw", OPTION_RAW, "", "leave the probes' overhead in the times" },
 	{ "slowcall", OPTION_SLOWCALL, "",
 	  "only the call that /snapshoton caught, on which a snapshot's summary opens" },
@@ -94,6 +96,7 @@ void request_init(struct request *request, const struct arguments *arguments)
 		.just_my_code = read_just_my_code(options_find(arguments, OPTION_JUSTMYCODE)),
 		.raw = options_find(arguments, OPTION_RAW),
 		.folds_recursion = options_find(arguments, OPTION_FOLDRECURSION),
+		.shows_idle = options_find(arguments, OPTION_SHOWIDLE),
 		.workers = workers_wanted(),
 	};
 	read_snapshot_choice(request, arguments);
@@ -211,6 +214,7 @@ void words_add_query(struct words *words, const struct trace_source *source,
 				query->by_thread ? "/bythread" : NULL,
 				query->just_my_code ? "/justmycode" : NULL,
 				query->folds_recursion ? "/foldrecursion" : NULL,
+				query->shows_idle ? "/showidle" : NULL,
 				query->raw ? "/raw" : NULL };
 
 	words_add(words, "vsperfreport");

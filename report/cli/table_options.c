@@ -56,6 +56,7 @@ static void read_printing(struct job *job)
 	job->groups = job_option(job, OPTION_GROUPS);
 	job->removed = job_option(job, OPTION_REMOVED);
 	job->tree = job_option(job, OPTION_TREE);
+	job->bottom_up = job_option(job, OPTION_BOTTOMUP);
 	job->functions = job_option(job, OPTION_FUNCTIONS);
 	job->callers = job_option(job, OPTION_CALLERS);
 	job->slowest = job_option(job, OPTION_SLOWEST);
@@ -66,16 +67,20 @@ static void read_printing(struct job *job)
 	job->counter = job_option(job, OPTION_COUNTER);
 	job->capture = job_option(job, OPTION_CAPTURE);
 	job->processes = job_option(job, OPTION_PROCESSES);
-	has_rows = job->tree || job->functions || job->callers;
-	top = job_option_for(job, OPTION_TOP,
-			     has_rows || job->slowest || job->lines || job->groups ||
-				     job_prints_measures(job),
-			     "/tree, /functions, /callers, /slowest, /lines, /groups, /locks, "
-			     "/allocs, /counter, /capture or /pstree");
-	sort = job_option_for(job, OPTION_SORT, has_rows, "/tree, /functions or /callers");
-	depth = job_option_for(job, OPTION_DEPTH, job->tree || job->processes, "/tree or /pstree");
+	has_rows = job->tree || job->bottom_up || job->functions || job->callers;
+	top = job_option_for(
+		job, OPTION_TOP,
+		has_rows || job->slowest || job->lines || job->groups || job_prints_measures(job),
+		"/tree, /bottomup, /functions, /callers, /slowest, /lines, /groups, /locks, "
+		"/allocs, /counter, /capture or /pstree");
+	sort = job_option_for(job, OPTION_SORT, has_rows,
+			      "/tree, /bottomup, /functions or /callers");
+	depth = job_option_for(job, OPTION_DEPTH, job->tree || job->bottom_up || job->processes,
+			       "/tree, /bottomup or /pstree");
 	threshold = job_option_for(job, OPTION_THRESHOLD, has_rows || job->lines,
-				   "/tree, /functions, /callers or /lines");
+				   "/tree, /bottomup, /functions, /callers or /lines");
+	job_option_for(job, OPTION_WEIGHT, job->tree || job->bottom_up,
+		       "/export, /tree or /bottomup");
 	job->print = (struct print_options){
 		.sort = sort ? measure_named(sort->value) : NULL,
 		.top = option_count(top),
@@ -83,11 +88,15 @@ static void read_printing(struct job *job)
 		.threshold = threshold ? (uint64_t)(option_percent(threshold, 100) * 100 + 0.5) : 0,
 		.has_threshold = threshold,
 	};
+	if (job->print.sort == &measures[MEASURE_TOTAL_CPU])
+		job->print.weight = WEIGHT_CPU;
 	if (sort && !job->print.sort)
 		option_reject(sort, "the columns are " SORT_WORDS);
 	if (sort && job->print.sort->column.quantity == QUANTITY_PERCENTILE &&
-	    (job->tree || job->callers))
+	    (job->tree || job->bottom_up || job->callers))
 		option_reject(sort, "only /functions has percentiles");
+	if (sort && job->bottom_up && measure_needs_single_calls(job->print.sort))
+		option_reject(sort, "/bottomup has no figures of single calls");
 }
 
 /* A bare /summary, or no option at all, is text unless it is sent to a file. */
@@ -128,10 +137,12 @@ static void read_files(struct job *job)
 void table_options_read(struct job *job)
 {
 	static const int narrowing[] = { OPTION_PROCESS, OPTION_THREAD, OPTION_GROUPBY,
-					 OPTION_BYTHREAD };
+					 OPTION_BYTHREAD, OPTION_FOLDRECURSION };
 
 	read_printing(job);
 	read_files(job);
+	job_option_for(job, OPTION_SHOWIDLE, job->summary || job->tree || job->bottom_up,
+		       "the text of /summary, /tree or /bottomup");
 	job_option_for(job, OPTION_SLICES, job->summary_file, "/summaryfile");
 	for (size_t i = 0; i < COUNT_OF(narrowing); i++)
 		job_option_for(

@@ -132,7 +132,13 @@ static void put_colour(const struct graph *graph, const char *name, bool is_func
 static char *label_of(const struct profile *profile, const struct row *row)
 {
 	char *name = frame_name(profile, row);
-	char *label = must_format("%s%s", name, row_is_inlined(profile, row) ? INLINED_NOTE : "");
+	const char *distinction =
+		row->function == NO_INDEX ?
+			NULL :
+			profile->trace->functions.items[row->function].distinction;
+	char *label = distinction ? must_format("%s (%s)", name, distinction) :
+				    must_format("%s%s", name,
+						row_is_inlined(profile, row) ? INLINED_NOTE : "");
 
 	free(name);
 	return label;

@@ -91,6 +91,8 @@ static void put_query(xmlTextWriter *writer, const struct query *query)
 		xml_plain(writer, "ByThread", "true");
 	if (query->just_my_code)
 		xml_plain(writer, "JustMyCode", "true");
+	if (query->folds_recursion)
+		xml_plain(writer, "FoldRecursion", "true");
 }
 
 static void put_warnings(xmlTextWriter *writer, const struct profile *profile)

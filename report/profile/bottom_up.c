@@ -260,14 +260,18 @@ static bool grows_sooner(const struct bottom_up_growth *growth, uint32_t a, uint
 							  a < b;
 }
 
-static bool offer_branch(struct bottom_up_growth *growth, uint32_t index)
+static bool offer_branch(struct bottom_up *tree, uint32_t index)
 {
+	struct bottom_up_growth *growth = tree->growth;
 	const struct branch *branch = &growth->branches.items[index];
 	size_t at = growth->heap.count;
 
-	if (!branch->has_callers ||
-	    branch->row.level - growth->profile->query.by_thread == growth->plan.depth)
+	if (!branch->has_callers)
 		return true;
+	if (branch->row.level - growth->profile->query.by_thread == growth->plan.depth) {
+		tree->is_deeper = true;
+		return true;
+	}
 	if (!array_append(growth->heap, index))
 		return false;
 	for (; at && grows_sooner(growth, index, growth->heap.items[(at - 1) / 2]);
@@ -307,7 +311,7 @@ static bool grow_to_limits(struct bottom_up *tree)
 		uint32_t heaviest;
 
 		while (ok && offered < growth->branches.count)
-			ok = offer_branch(growth, offered++);
+			ok = offer_branch(tree, offered++);
 		if (!ok || !growth->heap.count || growth->branches.count >= growth->plan.most_rows)
 			break;
 		heaviest = take_heaviest(growth);

@@ -14,6 +14,12 @@
 #include "report/profile/idle_threads.h"
 #include "report/profile/weights.h"
 
+/* What a report takes for most_rows, and what it says if the tree is cut. */
+enum { BOTTOM_UP_ROWS = 100000 };
+#define BOTTOM_UP_IS_CUT                                                                    \
+	"The bottom-up tree is too large to list whole, so some callers are left out; see " \
+	"/foldrecursion"
+
 struct bottom_up_plan {
 	unsigned weight;    /* of enum weight */
 	uint64_t threshold; /* rows with less are left out; in hundredths of a percent */
@@ -31,6 +37,7 @@ struct bottom_up {
 	struct profile view;
 	uint64_t left_out; /* rows below the threshold, whose callers were never looked for */
 	bool is_cut;	   /* most_rows, or the limit on work, has left some callers out */
+	bool is_deeper;	   /* the plan's depth has left some out */
 	struct bottom_up_growth *growth;
 };
 

@@ -115,7 +115,7 @@ static bool is_idle_row(const struct account *account, const struct row *row)
 {
 	uint64_t elapsed_ns = row->time_ns[ELAPSED_INCLUSIVE];
 
-	return row->level && only_waits(elapsed_ns, row->time_ns[APPLICATION_INCLUSIVE]) &&
+	return only_waits(elapsed_ns, row->time_ns[APPLICATION_INCLUSIVE]) &&
 	       is_about_within(account->shortest_idle_ns, elapsed_ns) &&
 	       is_about_within(account->line.sum.time_ns[ELAPSED_INCLUSIVE] + elapsed_ns,
 			       account->idle_ns);
@@ -134,10 +134,20 @@ static bool may_start_threads(const struct profile *profile, const struct accoun
 static void add_to_line(struct idle_line *line, const struct row *row)
 {
 	line->sum.function = NO_INDEX;
-	line->sum.section = line->section = row->section;
+	line->sum.section = row->section;
 	line->sum.unknown |= row->unknown | UNKNOWN_SINGLE_CALLS | UNKNOWN_AVERAGES;
 	line->sum.calls += row->calls;
 	row_add_inclusive(&line->sum, row);
+}
+
+static void add_line(struct idle_line *into, const struct idle_line *line)
+{
+	bool is_first = !into->sum.time_ns[ELAPSED_INCLUSIVE];
+
+	into->threads =
+		line->threads && (into->threads || is_first) ? into->threads + line->threads : 0;
+	into->blocked_ns += line->blocked_ns;
+	add_to_line(into, &line->sum);
 }
 
 /* Level by level, so that a thread's first function is met before a wait within a busy thread. */
@@ -155,6 +165,8 @@ static bool find_rows(struct finder *finder, uint32_t section)
 
 		if (is_idle_row(account, row)) {
 			add_to_line(&account->line, row);
+			for (uint32_t below = 0; below <= row->descendants; below++)
+				account->line.blocked_ns += row_blocked_ns(row + below);
 			ok = array_append(finder->idle->rows, index);
 		} else if (may_start_threads(finder->profile, account, row)) {
 			for (uint32_t child = index + 1; ok && child <= index + row->descendants;
@@ -165,7 +177,7 @@ static bool find_rows(struct finder *finder, uint32_t section)
 	return ok;
 }
 
-static bool close_account(struct idle_threads *idle, struct account *account)
+static bool close_account(struct idle_threads *idle, struct account *account, uint32_t piece)
 {
 	struct idle_line *line = &account->line;
 
@@ -173,11 +185,12 @@ static bool close_account(struct idle_threads *idle, struct account *account)
 		return true;
 	if (is_about_within(account->idle_ns, line->sum.time_ns[ELAPSED_INCLUSIVE]))
 		line->threads = account->idle_threads;
-	idle->all.threads = line->threads && (idle->all.threads || !idle->lines.count) ?
-				    idle->all.threads + line->threads :
-				    0;
-	add_to_line(&idle->all, &line->sum);
-	return array_append(idle->lines, *line);
+	if ((!idle->lines.count || idle->lines.items[idle->lines.count - 1].piece != piece) &&
+	    !array_append(idle->lines, (struct idle_line){ .piece = piece }))
+		return false;
+	add_line(&idle->lines.items[idle->lines.count - 1], line);
+	add_line(&idle->all, line);
+	return true;
 }
 
 static int compare_indexes(const void *left, const void *right)
@@ -192,10 +205,12 @@ bool idle_threads_init(struct idle_threads *idle, const struct profile *profile)
 	bool ok;
 
 	*idle = (struct idle_threads){ calloc(profile->threads.members.count + 1, sizeof(bool)) };
-	ok = idle->members && finder.accounts && find_members(&finder) && open_accounts(&finder);
+	ok = idle->members && finder.accounts &&
+	     (profile->query.shows_idle || (find_members(&finder) && open_accounts(&finder)));
 	for (uint32_t i = 0; ok && i < profile->sections.count; i++)
 		ok = !finder.accounts[i].idle_threads ||
-		     (find_rows(&finder, i) && close_account(idle, &finder.accounts[i]));
+		     (find_rows(&finder, i) &&
+		      close_account(idle, &finder.accounts[i], profile->sections.items[i].piece));
 	array_sort(idle->rows, compare_indexes);
 	free(finder.accounts);
 	free(finder.queue.items);
@@ -216,15 +231,15 @@ bool idle_threads_has_row(const struct idle_threads *idle, uint32_t row)
 	       bsearch(&row, idle->rows.items, idle->rows.count, sizeof(row), compare_indexes);
 }
 
-static int compare_sections(const void *section, const void *line)
+static int compare_pieces(const void *piece, const void *line)
 {
-	return COMPARE(*(const uint32_t *)section, ((const struct idle_line *)line)->section);
+	return COMPARE(*(const uint32_t *)piece, ((const struct idle_line *)line)->piece);
 }
 
-const struct idle_line *idle_threads_line(const struct idle_threads *idle, uint32_t section)
+const struct idle_line *idle_threads_line(const struct idle_threads *idle, uint32_t piece)
 {
-	return idle && idle->lines.count ? bsearch(&section, idle->lines.items, idle->lines.count,
-						   sizeof(struct idle_line), compare_sections) :
+	return idle && idle->lines.count ? bsearch(&piece, idle->lines.items, idle->lines.count,
+						   sizeof(struct idle_line), compare_pieces) :
 					   NULL;
 }
 
@@ -234,4 +249,31 @@ bool idle_threads_has_group(const struct idle_threads *idle, const struct group_
 		if (!idle->members[group->first_member + i])
 			return false;
 	return true;
+}
+
+uint64_t *idle_threads_blocked_ns(const struct idle_threads *idle, const struct profile *profile)
+{
+	const struct row *functions = profile->functions.all.items;
+	uint64_t *blocked_ns = calloc(profile->functions.all.count + 1, sizeof(*blocked_ns));
+	struct map numbers = { 0 };
+	bool ok = blocked_ns;
+
+	for (uint32_t i = 0; ok && idle->rows.count && i < profile->functions.all.count; i++)
+		ok = map_put(&numbers, map_pair(functions[i].section, functions[i].function),
+			     i + 1);
+	for (size_t i = 0; ok && i < idle->rows.count; i++) {
+		const struct row *first = &profile->tree.all.items[idle->rows.items[i]];
+
+		for (const struct row *row = first; row <= first + first->descendants; row++) {
+			uint32_t number = map_get(&numbers, map_pair(row->section, row->function));
+
+			if (number)
+				blocked_ns[number - 1] += row_blocked_ns(row);
+		}
+	}
+	map_release(&numbers);
+	if (ok)
+		return blocked_ns;
+	free(blocked_ns);
+	return NULL;
 }

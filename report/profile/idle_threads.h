@@ -11,27 +11,35 @@
 struct idle_line {
 	struct row sum;	  /* of the rows' calls and total times; it has no function */
 	uint64_t threads; /* 0 unless the rows are those of all idle threads of their processes */
-	uint32_t section;
+	uint64_t blocked_ns; /* at and below the rows */
+	uint32_t piece;
 };
 
 struct idle_threads {
 	bool *members;		       /* by row of profile->threads.members */
 	ARRAY(uint32_t) rows;	       /* of the tree, rising; none lies below another */
-	ARRAY(struct idle_line) lines; /* for each section that has such rows, in their order */
+	ARRAY(struct idle_line) lines; /* for each piece that has such rows, in their order */
 	struct idle_line all;
 };
 
-/* False for lack of memory; release it either way. */
+/* It finds none if the query shows idle threads. False for lack of memory; release it either way.
+ */
 bool idle_threads_init(struct idle_threads *idle, const struct profile *profile);
 void idle_threads_release(struct idle_threads *idle);
 
 /* Whether it is one of idle->rows. idle may be NULL. */
 bool idle_threads_has_row(const struct idle_threads *idle, uint32_t row);
 
-/* NULL if the section has none, or if idle is NULL. */
-const struct idle_line *idle_threads_line(const struct idle_threads *idle, uint32_t section);
+/* NULL if the piece has none, or if idle is NULL. */
+const struct idle_line *idle_threads_line(const struct idle_threads *idle, uint32_t piece);
 
 /* Whether all members of one of profile->threads.rows are idle. */
 bool idle_threads_has_group(const struct idle_threads *idle, const struct group_row *group);
+
+/*
+ * For each of profile->functions, its own blocked time in those rows. The caller frees it; NULL for
+ * lack of memory.
+ */
+uint64_t *idle_threads_blocked_ns(const struct idle_threads *idle, const struct profile *profile);
 
 #endif

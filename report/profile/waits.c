@@ -34,7 +34,7 @@ static bool add_wait(struct waits *waits, struct map *numbers, struct wait place
 	return true;
 }
 
-bool waits_init(struct waits *waits, const struct profile *profile)
+bool waits_init(struct waits *waits, const struct profile *profile, const struct idle_threads *idle)
 {
 	ARRAY(struct wait) path = { 0 };
 	struct map numbers = { 0 };
@@ -45,6 +45,10 @@ bool waits_init(struct waits *waits, const struct profile *profile)
 		const struct row *row = &profile->tree.all.items[i];
 		struct wait place;
 
+		if (idle_threads_has_row(idle, (uint32_t)i)) {
+			i += row->descendants;
+			continue;
+		}
 		path.count = row->level;
 		place = place_of(profile->trace, row,
 				 path.count && path.items ? path.items[path.count - 1] :

@@ -2,7 +2,7 @@
 #ifndef REPORT_PROFILE_WAITS_H
 #define REPORT_PROFILE_WAITS_H
 
-#include "report/profile/profile.h"
+#include "report/profile/idle_threads.h"
 
 /* Both are rows of the tree: the first that were met, of all with these two functions. */
 struct wait {
@@ -15,7 +15,8 @@ struct waits {
 	ARRAY(struct wait) all;
 };
 
-/* False for lack of memory. The caller frees waits->all.items either way. */
-bool waits_init(struct waits *waits, const struct profile *profile);
+/* Without the idle rows. False for lack of memory. The caller frees waits->all.items either way. */
+bool waits_init(struct waits *waits, const struct profile *profile,
+		const struct idle_threads *idle);
 
 #endif

@@ -9,6 +9,8 @@
 const struct measure measures[MEASURES] = {
 	{ { "calls", "NumCalls", QUANTITY_CALLS }, ALWAYS_SHOWN },
 	{ { "total", "InclusiveElapsedTime", QUANTITY_TIME, ELAPSED_INCLUSIVE }, ALWAYS_SHOWN },
+	{ { "totalcpu", "InclusiveApplicationTime", QUANTITY_TIME, APPLICATION_INCLUSIVE },
+	  ALWAYS_SHOWN },
 	{ { "share", "InclusiveElapsedTimePercent", QUANTITY_SHARE, ELAPSED_INCLUSIVE }, 5 },
 	{ { "own", "ExclusiveElapsedTime", QUANTITY_TIME, ELAPSED_EXCLUSIVE }, ALWAYS_SHOWN },
 	{ { "cpu", "ExclusiveApplicationTime", QUANTITY_TIME, APPLICATION_EXCLUSIVE }, 4 },
@@ -31,6 +33,21 @@ const struct measure *measure_named(const char *name)
 		    !strcasecmp(name, measure->column.attribute))
 			return measure;
 	return NULL;
+}
+
+struct column weight_column(unsigned weight, int side)
+{
+	struct column column = measures[side == INCLUSIVE ? MEASURE_TOTAL : MEASURE_OWN].column;
+
+	if (weight == WEIGHT_CALLS)
+		return measures[MEASURE_CALLS].column;
+	if (weight == WEIGHT_CPU)
+		return measures[side == INCLUSIVE ? MEASURE_TOTAL_CPU : MEASURE_CPU].column;
+	if (weight >= WEIGHT_METERS) {
+		column.quantity = QUANTITY_METER;
+		column.kind = METER_KIND(weight - WEIGHT_METERS, side);
+	}
+	return column;
 }
 
 static int compare_lines(const void *left, const void *right, void *measure)

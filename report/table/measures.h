@@ -2,6 +2,7 @@
 #ifndef REPORT_TABLE_MEASURES_H
 #define REPORT_TABLE_MEASURES_H
 
+#include "report/profile/weights.h"
 #include "report/table/columns.h"
 
 /* The importance of a column that is never left out. */
@@ -16,6 +17,7 @@ struct measure {
 enum {
 	MEASURE_CALLS,
 	MEASURE_TOTAL,
+	MEASURE_TOTAL_CPU,
 	MEASURE_SHARE,
 	MEASURE_OWN,
 	MEASURE_CPU,
@@ -42,6 +44,9 @@ static inline bool measure_needs_single_calls(const struct measure *measure)
 	return measure->column.quantity == QUANTITY_PERCENTILE ||
 	       measure->column.quantity == QUANTITY_MOST;
 }
+
+/* The figure that one of enum weight stands for. side is INCLUSIVE or EXCLUSIVE. */
+struct column weight_column(unsigned weight, int side);
 
 /* Largest first; names in their order. A measure of NULL is the total time. */
 void lines_sort(struct line *lines, size_t count, const struct measure *measure);

@@ -11,7 +11,10 @@
 #include <string.h>
 
 /* With less room, a note would leave too little of the name. */
-enum { LEAST_ROOM = 20 };
+enum { LEAST_ROOM = 20, LEAST_NAME_WIDTH = 6 };
+
+#define RECURSIVE_NOTE " (recursive)"
+#define SHORT_RECURSIVE_NOTE " (r)"
 
 /* A static program has the C library's __libc_malloc and the like. */
 static bool is_twin(const struct trace_alias *alias)
@@ -47,7 +50,7 @@ static char *name_the_twin(const struct trace_function *function)
 	return note;
 }
 
-char *function_note(const struct trace_function *function, size_t room)
+static char *kinship_note(const struct trace_function *function, size_t room)
 {
 	size_t twins = function ? function_twins(function) : 0;
 	char *note;
@@ -64,6 +67,47 @@ char *function_note(const struct trace_function *function, size_t room)
 		free(note);
 	}
 	return must_format(" (%zu %s)", twins, plural(twins, "alias", "aliases"));
+}
+
+char *function_note(const struct trace_function *function, size_t room)
+{
+	char *clean, *own, *rest, *note;
+
+	if (!function || !function->distinction)
+		return kinship_note(function, room);
+	clean = must(text_clean(function->distinction, TEXT_TERMINAL));
+	own = must_format(" (%s)", clean);
+	if (text_width(own) + LEAST_NAME_WIDTH > room)
+		*own = 0;
+	rest = kinship_note(function, room - text_width(own));
+	note = must_format("%s%s", own, rest);
+	free(rest);
+	free(own);
+	free(clean);
+	return note;
+}
+
+char *row_note(const struct trace_function *function, const struct row *row, size_t room)
+{
+	char *note = function_note(function, room), *longer;
+	size_t used = text_width(note);
+
+	if (!function || !row || !row->is_recursive ||
+	    used + strlen(SHORT_RECURSIVE_NOTE) + LEAST_NAME_WIDTH > room)
+		return note;
+	longer = must_format("%s%s", note,
+			     used + strlen(RECURSIVE_NOTE) + strlen(function->name) <= room ?
+				     RECURSIVE_NOTE :
+				     SHORT_RECURSIVE_NOTE);
+	free(note);
+	return longer;
+}
+
+char *idle_threads_title(uint64_t threads)
+{
+	return threads ? must_format("%s idle %s", figure_count(threads).text,
+				     plural(threads, "thread", "threads")) :
+			 must_strdup("idle threads");
 }
 
 char *function_aliases(const struct trace_function *function, size_t most)

@@ -4,6 +4,8 @@
  */
 #include "report/table/tables.h"
 
+#include "common/program.h"
+#include "report/profile/bottom_up.h"
 #include "report/table/warnings.h"
 
 /* clang-format off */
@@ -239,6 +241,20 @@ static const struct column capture_columns[] = {
 	{ 0 }
 };
 
+static const struct column bottom_up_columns[] = {
+	COLUMN("Level", "Level", LEVEL), NAME,
+	TOTAL("Elapsed Exclusive Time", "ExclusiveElapsedTime", ELAPSED_EXCLUSIVE),
+	TOTAL("Application Exclusive Time", "ExclusiveApplicationTime", APPLICATION_EXCLUSIVE),
+	SHARE("Elapsed Exclusive Time", "ExclusiveElapsedTime", ELAPSED_EXCLUSIVE),
+	SHARE("Application Exclusive Time", "ExclusiveApplicationTime", APPLICATION_EXCLUSIVE),
+	COLUMN("Number of Calls", "NumCalls", CALLS), SOURCE, MODULE, ADDRESS, PROCESS, PARTIAL,
+	{ 0 }
+};
+#define EXCLUSIVE_METER(heading, attribute, meter) OWN_METER("Exclusive " heading, "Exclusive" attribute, meter)
+static const struct column appended_bottom_up_columns[] = {
+	SAMPLES("Exclusive", "Excl", EXCLUSIVE), EACH_METER(EXCLUSIVE_METER), { 0 }
+};
+
 const struct column slice_column = COLUMN("Slice", "Slice", SLICE);
 /* clang-format on */
 
@@ -260,6 +276,19 @@ static void each_function(const struct profile *profile, struct sink sink)
 static void each_node(const struct profile *profile, struct sink sink)
 {
 	each_row(profile, &profile->tree, sink);
+}
+
+static void each_bottom_up_node(const struct profile *profile, struct sink sink)
+{
+	struct bottom_up tree;
+
+	must_succeed(
+		bottom_up_init(&tree, profile,
+			       (struct bottom_up_plan){ WEIGHT_CPU, .most_rows = BOTTOM_UP_ROWS }));
+	if (tree.is_cut)
+		say("warning: %s", BOTTOM_UP_IS_CUT);
+	each_node(&tree.view, sink);
+	bottom_up_release(&tree);
 }
 
 static void each_module(const struct profile *profile, struct sink sink)
@@ -435,6 +464,8 @@ const struct table tables[TABLES] = {
 	  .needs = RECORDS_COUNTERS },
 	{ "capture", "CaptureSummary", "Capture", capture_columns, captures_each_line, true,
 	  .needs = RECORDS_CAPTURES },
+	{ "bottomup", "BottomUpSummary", "BottomUp", bottom_up_columns, each_bottom_up_node, true,
+	  appended_bottom_up_columns },
 	{ "calltrace", "CallTrace", "Event", call_trace_columns, each_step, true,
 	  appended_call_trace_columns },
 	{ "diff", "Diff", "Change", diff_columns, each_change, true, appended_diff_columns },

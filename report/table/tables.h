@@ -37,6 +37,7 @@ enum {
 	TABLE_ALLOCATION,
 	TABLE_COUNTER,
 	TABLE_CAPTURE,
+	TABLE_BOTTOM_UP, /* it can be large, so it is never a part of all */
 	SUMMARY_TABLES,
 	TABLE_CALL_TRACE = SUMMARY_TABLES,
 	TABLE_DIFF, /* these three are of a profile that has been compared */

@@ -7,7 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TIME_WIDTH = 9, SHARE_WIDTH = 7, LEAST_OWNER_WIDTH = 9, LEAST_NAME_WIDTH = 24 };
+enum {
+	TIME_WIDTH = 9,
+	METER_WIDTH = 12,
+	SHARE_WIDTH = 7,
+	LEAST_OWNER_WIDTH = 9,
+	LEAST_NAME_WIDTH = 24
+};
 
 _Static_assert((int)MEASURES <= MOST_FIGURES, "a grid may show every measure");
 
@@ -48,6 +54,34 @@ void grid_init(struct grid *grid, struct page *page, const struct profile *profi
 	grid->name_width = room > tight ? room : tight;
 }
 
+static void weigh_column(struct figure_column *shown, unsigned weight)
+{
+	struct column *column = &shown->column;
+
+	if (column->quantity == QUANTITY_SHARE && weight == WEIGHT_CPU) {
+		column->heading = "cpu%";
+		column->kind = APPLICATION_INCLUSIVE;
+	} else if (column->quantity == QUANTITY_SHARE && weight >= WEIGHT_METERS) {
+		column->quantity = QUANTITY_METER_SHARE;
+		column->kind = METER_KIND(weight - WEIGHT_METERS, INCLUSIVE);
+	} else if (column->quantity == QUANTITY_TIME && column->kind < APPLICATION_INCLUSIVE &&
+		   weight >= WEIGHT_METERS) {
+		*column = weight_column(weight,
+					column->kind == ELAPSED_INCLUSIVE ? INCLUSIVE : EXCLUSIVE);
+		shown->width = METER_WIDTH;
+	}
+}
+
+void grid_weigh(struct grid *grid, unsigned weight)
+{
+	size_t room;
+
+	for (size_t i = 0; i < grid->figures.count; i++)
+		weigh_column(&grid->figures.columns[i], weight);
+	room = figures_fit(&grid->figures, grid->page->width);
+	grid->name_width = room > LEAST_NAME_WIDTH / 2 ? room : LEAST_NAME_WIDTH / 2;
+}
+
 void grid_headings(const struct grid *grid, const char *name)
 {
 	for (size_t i = 0; i < grid->figures.count; i++) {
@@ -67,7 +101,7 @@ static void put_name(const struct grid *grid, const struct line *line, size_t wi
 	char *name =
 		must(text_clean(line->function ? line->function->name : line->name, TEXT_TERMINAL));
 	char *title = grid->with_owners ? group_title(row_owner(grid->profile, line->row)) : NULL;
-	char *note = function_note(line->function, width);
+	char *note = row_note(line->function, line->row, width);
 	char *after = must_format("%s%s%s", note, title ? " in " : "", title ? title : "");
 	size_t used = text_width(name), kept = text_width(note) + (title ? LEAST_OWNER_WIDTH : 0);
 

@@ -6,6 +6,10 @@
 
 #include "report/text/figures.h"
 
+#define GRID_BIT(measure) (1U << MEASURE_##measure)
+#define GRID_SUMS \
+	(GRID_BIT(CALLS) | GRID_BIT(TOTAL) | GRID_BIT(SHARE) | GRID_BIT(OWN) | GRID_BIT(CPU))
+
 struct grid {
 	struct page *page;
 	const struct profile *profile;
@@ -17,6 +21,8 @@ struct grid {
 /* wanted has a bit for each measure. kept is shown whatever the width, and may be NULL. */
 void grid_init(struct grid *grid, struct page *page, const struct profile *profile, unsigned wanted,
 	       const struct measure *kept, bool with_owners);
+/* Make the share one of a weight. A meter also takes the place of the total and the own time. */
+void grid_weigh(struct grid *grid, unsigned weight);
 void grid_headings(const struct grid *grid, const char *name);
 void grid_line(struct grid *grid, const struct line *line, size_t indent, enum style style);
 

@@ -7,25 +7,30 @@
 struct print_options {
 	const struct measure *sort; /* NULL for total time */
 	uint64_t top, depth;	    /* 0 for each table's own default */
-	uint64_t threshold;	    /* in hundredths of a percent of all elapsed time */
+	uint64_t threshold;	    /* in hundredths of a percent of all the weight */
 	bool has_threshold;
-	const bool *matches; /* by function, for print_callers, print_annotated and print_captured;
-				that may have NULL */
+	unsigned weight;     /* of enum weight: what shares and the threshold are of */
+	const bool *matches; /* by function, for print_callers and print_annotated; or for
+ print_captured and print_bottom_up, which may have NULL */
 	/* For print_slowest: the command that names a time line's files again. May be NULL. */
 	char *(*command)(uint32_t timeline);
 };
 
 enum { SLOWEST_CALLS = 10 };
 
-/* view_rows.c */
+/* print_trees.c */
 void print_tree(struct page *page, const struct profile *profile,
 		const struct print_options *options);
+void print_bottom_up(struct page *page, const struct profile *profile,
+		     const struct print_options *options);
+
+/* print_rows.c */
 void print_functions(struct page *page, const struct profile *profile,
 		     const struct print_options *options);
 void print_callers(struct page *page, const struct profile *profile,
 		   const struct print_options *options);
 
-/* view_lists.c */
+/* print_lists.c */
 void print_slowest(struct page *page, const struct profile *profile,
 		   const struct print_options *options);
 void print_captured(struct page *page, const struct profile *profile,

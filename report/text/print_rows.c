@@ -1,34 +1,19 @@
-/* Prints the call tree, the functions, and callers and callees, and says how much is left out. */
+/* Prints the functions, and callers and callees, and says how much is left out. */
+#include "common/query/function_name.h"
 #include "common/units.h"
 #include "report/text/print.h"
+#include "report/text/row_list.h"
 
 #include <stdlib.h>
 
-enum { FUNCTION_ROWS = 30, TREE_THRESHOLD = 50 };
+enum { FUNCTION_ROWS = 30, RECURSIVE_NAMES = 30 };
 
-#define BIT(measure) (1U << MEASURE_##measure)
-#define SUMS (BIT(CALLS) | BIT(TOTAL) | BIT(SHARE) | BIT(OWN) | BIT(CPU))
-
-struct lines {
-	ARRAY(struct line) all;
-	uint64_t left_out;
-};
-
-static void offer(struct lines *lines, struct line line, uint64_t threshold)
+static void offer(struct row_list *lines, struct line line, const struct print_options *options)
 {
-	if (row_share(line.profile, line.row, ELAPSED_INCLUSIVE) >= threshold)
-		array_push(lines->all, line);
-	else
-		lines->left_out += 1 + line.row->descendants;
-}
+	enum time_kind kind =
+		options->weight == WEIGHT_CPU ? APPLICATION_INCLUSIVE : ELAPSED_INCLUSIVE;
 
-/* Sort the lines from first on, and keep the top ones. */
-static void choose(struct lines *lines, size_t first, const struct measure *sort, uint64_t top)
-{
-	if (lines->all.count > first)
-		lines_sort(lines->all.items + first, lines->all.count - first, sort);
-	while (top && lines->all.count - first > top)
-		lines->left_out += 1 + lines->all.items[--lines->all.count].row->descendants;
+	row_list_offer(lines, line, row_share(line.profile, line.row, kind) >= options->threshold);
 }
 
 void print_piece(struct page *page, const struct profile *profile, uint32_t piece)
@@ -47,122 +32,77 @@ void print_piece(struct page *page, const struct profile *profile, uint32_t piec
 	free(name);
 }
 
-static void put_left_out(struct page *page, uint64_t count, const char *remedy)
+static void put_outermost_calls(FILE *out, const struct line *line)
 {
+	char *name = function_name_bare(line->name);
+
+	fprintf(out, "%s of %s for %s", figure_count(line->row->outermost_calls).text,
+		figure_count(line->row->calls).text, name);
+	free(name);
+}
+
+static void explain_recursion(struct page *page, const struct row_list *lines)
+{
+	size_t count = 0;
+	char *text;
+	FILE *out = must_open_text(&text);
+
+	array_each(line, lines->all) {
+		if (line->row->unknown & UNKNOWN_SINGLE_CALLS ||
+		    line->row->outermost_calls == line->row->calls || count++ >= RECURSIVE_NAMES)
+			continue;
+		fputs(count > 1 ? "; " : "", out);
+		put_outermost_calls(out, line);
+	}
+	if (count > RECURSIVE_NAMES)
+		fprintf(out, "; and likewise for %s more",
+			figure_count(count - RECURSIVE_NAMES).text);
+	fclose(out);
 	if (count)
-		page_paragraph(page, STYLE_FAINT, "", "%s more %s left out; see %s",
-			       figure_count(count).text, plural(count, "row is", "rows are"),
-			       remedy);
-}
-
-/*
- * Put the rows from first to end, which are siblings, on the stack, with the first to print on top.
- */
-static void push_siblings(struct lines *stack, const struct profile *profile,
-			  const struct row *first, const struct row *end,
-			  const struct print_options *options)
-{
-	size_t base = stack->all.count;
-
-	for (const struct row *row = first; row < end; row += row->descendants + 1)
-		offer(stack, line_of_row(profile, &profile->tree, row),
-		      options->has_threshold ? options->threshold : TREE_THRESHOLD);
-	choose(stack, base, options->sort, options->top);
-	for (size_t low = base, high = stack->all.count; low + 1 < high; low++, high--) {
-		struct line swapped = stack->all.items[low];
-
-		stack->all.items[low] = stack->all.items[high - 1];
-		stack->all.items[high - 1] = swapped;
-	}
-}
-
-static void put_trees(struct grid *grid, struct lines *stack, const struct print_options *options)
-{
-	const struct profile *profile = grid->profile;
-
-	while (stack->all.count && !ferror(grid->page->out)) {
-		struct line line = stack->all.items[--stack->all.count];
-		const struct row *row = line.row;
-		char *title = line.function ? NULL : row_group_title(profile, row);
-
-		line.name = title;
-		grid_line(grid, &line, row->level, title ? STYLE_STRONG : STYLE_PLAIN);
-		free(title);
-		if (options->depth && row->level >= options->depth + profile->query.by_thread)
-			stack->left_out += row->descendants;
-		else
-			push_siblings(stack, profile, row + 1, row + 1 + row->descendants, options);
-	}
-}
-
-/* The row after the last that is in the same piece as first. */
-static const struct row *end_of_piece(const struct profile *profile, const struct rows *rows,
-				      const struct row *first)
-{
-	const struct row *row = first, *end = rows->all.items + rows->all.count;
-
-	while (row < end && row_section(profile, row)->piece == row_section(profile, first)->piece)
-		row += row->descendants + 1;
-	return row;
-}
-
-void print_tree(struct page *page, const struct profile *profile,
-		const struct print_options *options)
-{
-	const struct rows *rows = &profile->tree;
-	struct lines stack = { 0 };
-	struct grid grid;
-
-	grid_init(&grid, page, profile, SUMS, options->sort, false);
-	for (const struct row *first = rows->all.items, *end;
-	     first && first < rows->all.items + rows->all.count; first = end) {
-		end = end_of_piece(profile, rows, first);
-		print_piece(page, profile, row_section(profile, first)->piece);
-		grid_headings(&grid, "call tree");
-		push_siblings(&stack, profile, first, end, options);
-		put_trees(&grid, &stack, options);
-	}
-	put_left_out(page, stack.left_out,
-		     options->depth || options->top ? "/threshold, /depth and /top" :
-						      "/threshold:0");
-	figures_explain_uncertain(page, profile->trace);
-	free(stack.all.items);
+		page_paragraph(page, STYLE_FAINT, "",
+			       "In recursion, percentiles rest on the outermost calls alone: %s.",
+			       text);
+	free(text);
 }
 
 void print_functions(struct page *page, const struct profile *profile,
 		     const struct print_options *options)
 {
 	const struct rows *rows = &profile->functions;
-	struct lines lines = { 0 };
+	struct row_list lines = { 0 };
 	struct grid grid;
 	bool with_owners = false;
 
 	array_each(section, profile->sections)
 		with_owners |= section->owner != profile->sections.items[0].owner;
-	grid_init(&grid, page, profile, SUMS | BIT(MEDIAN) | BIT(P90) | BIT(P99) | BIT(MOST),
+	grid_init(&grid, page, profile,
+		  GRID_SUMS | GRID_BIT(MEDIAN) | GRID_BIT(P90) | GRID_BIT(P99) | GRID_BIT(MOST),
 		  options->sort, with_owners);
+	grid_weigh(&grid, options->weight);
 	for (const struct row *first = rows->all.items, *end;
 	     first && first < rows->all.items + rows->all.count; first = end) {
-		end = end_of_piece(profile, rows, first);
+		end = rows_end_of_piece(profile, rows, first);
 		print_piece(page, profile, row_section(profile, first)->piece);
 		grid_headings(&grid, "function");
 		lines.all.count = 0;
 		for (const struct row *row = first; row < end; row++)
-			offer(&lines, line_of_row(profile, rows, row), options->threshold);
-		choose(&lines, 0, options->sort,
-		       options->top || options->has_threshold ? options->top : FUNCTION_ROWS);
+			offer(&lines, line_of_row(profile, rows, row), options);
+		row_list_choose(&lines, 0, options->sort,
+				options->top || options->has_threshold ? options->top :
+									 FUNCTION_ROWS);
 		array_each(line, lines.all)
 			grid_line(&grid, line, 0, STYLE_PLAIN);
+		explain_recursion(page, &lines);
 	}
-	put_left_out(page, lines.left_out,
-		     options->has_threshold ? "/threshold and /top" : "/top:N");
+	row_list_put_left_out(&lines, page,
+			      options->has_threshold ? "/threshold and /top" : "/top:N");
 	figures_explain_uncertain(page, profile->trace);
 	free(lines.all.items);
 }
 
 /* Returns the link after those of this kind. */
 static const struct link *put_links(struct grid *grid, const struct link *link, enum link_kind kind,
-				    struct lines *lines, const struct print_options *options)
+				    struct row_list *lines, const struct print_options *options)
 {
 	const struct profile *profile = grid->profile;
 
@@ -172,9 +112,9 @@ static const struct link *put_links(struct grid *grid, const struct link *link, 
 			line_of_row(profile, &profile->edges, &profile->edges.all.items[link->row]);
 
 		line.function = &profile->trace->functions.items[link->shown];
-		offer(lines, line, options->threshold);
+		offer(lines, line, options);
 	}
-	choose(lines, 0, options->sort, options->top);
+	row_list_choose(lines, 0, options->sort, options->top);
 	if (lines->all.count)
 		page_paragraph(grid->page, STYLE_FAINT, "", "%s",
 			       kind == LINK_CALLER ? "when called by" : "it calls");
@@ -183,7 +123,7 @@ static const struct link *put_links(struct grid *grid, const struct link *link, 
 	return link;
 }
 
-static void put_function(struct grid *grid, const struct link *root, struct lines *lines,
+static void put_function(struct grid *grid, const struct link *root, struct row_list *lines,
 			 const struct print_options *options)
 {
 	const struct profile *profile = grid->profile;
@@ -205,14 +145,15 @@ void print_callers(struct page *page, const struct profile *profile,
 {
 	const struct link **roots =
 		must_calloc(profile->functions.all.count, sizeof(const struct link *));
-	struct lines lines = { 0 };
+	struct row_list lines = { 0 };
 	uint32_t piece = NO_INDEX;
 	struct grid grid;
 
 	array_each(link, profile->links)
 		if (link->kind == LINK_ROOT && options->matches[link->root])
 			roots[link->row] = link;
-	grid_init(&grid, page, profile, SUMS | BIT(AVERAGE), options->sort, false);
+	grid_init(&grid, page, profile, GRID_SUMS | GRID_BIT(AVERAGE), options->sort, false);
+	grid_weigh(&grid, options->weight);
 	for (size_t i = 0; i < profile->functions.all.count; i++) {
 		uint32_t next = row_section(profile, &profile->functions.all.items[i])->piece;
 
@@ -228,7 +169,7 @@ void print_callers(struct page *page, const struct profile *profile,
 		page_paragraph(page, STYLE_PLAIN, "",
 			       "No such function ran in this part of the trace%s.",
 			       profile->query.just_my_code ? ", or /justmycode hides it" : "");
-	put_left_out(page, lines.left_out, "/threshold and /top");
+	row_list_put_left_out(&lines, page, "/threshold and /top");
 	figures_explain_uncertain(page, profile->trace);
 	free(lines.all.items);
 	free(roots);

@@ -153,7 +153,8 @@ static uint64_t count_functions(const struct profile *profile)
 		if (profile->trace->mode == RECORDED_COUNT && !(profile->unknown & UNKNOWN_CALLS) &&
 		    !row->calls)
 			continue;
-		if (row_is_only_measured(row))
+		if (row_is_only_measured(row) ||
+		    (row->function && row->function == profile->trace->system_code))
 			continue;
 		count += !seen[row->function];
 		seen[row->function] = true;
@@ -437,6 +438,7 @@ void summary_write(struct page *page, const struct profile *profile)
 		print_process_digest(page, profile);
 	if (!profile->tree.all.count)
 		return;
+	must_succeed(idle_threads_init(&summary.idle, profile));
 	summary_hot_path(&summary);
 	summary_functions(&summary, false);
 	if (profile->trace->mode == RECORDED_TRACE) {
@@ -454,4 +456,5 @@ void summary_write(struct page *page, const struct profile *profile)
 		summary_phases(&summary);
 	figures_explain_uncertain(page, profile->trace);
 	summary_hints(page, profile);
+	idle_threads_release(&summary.idle);
 }

@@ -1,4 +1,5 @@
 /* The summary's tables of the parts of a run: groups of processes and threads, and phases. */
+#include "report/table/notes.h"
 #include "report/text/summary_layout.h"
 
 #include <stdlib.h>
@@ -175,15 +176,52 @@ static void put_lone_ranks(struct summary *summary, const struct group_table *ta
 	}
 }
 
+/* The groups of threads that only wait. One alone keeps its own line. */
+struct idle_groups {
+	uint64_t groups, threads;
+	struct totals totals;
+};
+
+static bool is_idle_group(const struct summary *summary, const struct group_table *table,
+			  const struct group_row *row)
+{
+	return table->kind == MEMBER_THREAD && idle_threads_has_group(&summary->idle, row);
+}
+
+static struct idle_groups sum_idle_groups(const struct summary *summary,
+					  const struct group_table *table)
+{
+	struct idle_groups idle = { .totals.top_function = NO_INDEX };
+
+	array_each(row, table->rows) {
+		if (!is_idle_group(summary, table, row))
+			continue;
+		idle.groups++;
+		idle.threads += row->members;
+		totals_add(&idle.totals, &row->totals);
+	}
+	return idle.groups > 1 ? idle : (struct idle_groups){ 0 };
+}
+
+static void put_idle_groups(struct summary *summary, const struct idle_groups *idle)
+{
+	char *title = idle_threads_title(idle->threads);
+
+	put_part(summary, title, &idle->totals, totals_blocked_ns(&idle->totals));
+	free(title);
+}
+
 void summary_groups(struct summary *summary, const struct group_table *table, const char *title)
 {
 	struct ranking ranking = { .most = GROUP_ROWS };
-	uint64_t members = 0;
+	struct idle_groups idle = sum_idle_groups(summary, table);
+	uint64_t members = idle.threads;
 
 	for (size_t i = 0; i < table->rows.count; i++) {
 		const struct group_row *row = &table->rows.items[i];
 
-		if (!totals_are_empty(&row->totals)) {
+		if (!totals_are_empty(&row->totals) &&
+		    !(idle.groups && is_idle_group(summary, table, row))) {
 			ranking_offer(&ranking, i, row->totals.application_ns);
 			members += row->members;
 		}
@@ -202,6 +240,8 @@ void summary_groups(struct summary *summary, const struct group_table *table, co
 		put_peers(summary, table, &peers);
 		free(name);
 	}
+	if (idle.groups)
+		put_idle_groups(summary, &idle);
 	if (ranking.offered > ranking.count)
 		page_paragraph(summary->page, STYLE_FAINT, "  ",
 			       "and %s more, which /groups lists%s",

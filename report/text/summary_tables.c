@@ -1,178 +1,49 @@
-/* The summary's tables of code: the hot path, functions, lines, and where threads blocked. */
+/* The summary's tables of code: functions, lines, and where threads blocked. */
 #include "report/text/summary_tables.h"
 
-#include "common/text.h"
 #include "report/profile/waits.h"
 #include "report/table/notes.h"
 #include "report/text/print.h"
-#include "report/text/summary_layout.h"
-#include "report/trace/snapshot.h"
+#include "report/text/summary_rows.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-	SHARE_WIDTH = 7,
 	SAMPLES_WIDTH = 8,
-	BAR_WIDTH = 10,
 	OWNER_WIDTH = 11,
-	PATH_ROWS = 14,
-	PATH_HEAD_ROWS = 4,
 	BUSY_ROWS = MOST_RANKED,
 	WAITING_ROWS = 5,
 	LINE_ROWS = 5,
 	/* In hundredths of a percent. */
-	LEAST_PATH_SHARE = 500,
 	LEAST_WAITING_SHARE = 50,
 };
 
-static void put_share(struct page *page, enum style style, uint64_t share)
-{
-	page_right(page, STYLE_PLAIN, SHARE_WIDTH, figure_share(share).text);
-	page_skip(page, 1);
-	page_bar(page, style, BAR_WIDTH, share);
-}
-
-static void put_calls_of(struct summary *summary, const struct row *row, uint64_t calls)
-{
-	char text[sizeof(struct figure) + 1] = "";
-
-	if (!(row->unknown & UNKNOWN_CALLS))
-		snprintf(text, sizeof(text), "%s%s", row->is_partial ? ">" : "",
-			 figure_count(calls).text);
-	page_right(summary->page, STYLE_PLAIN, CALLS_WIDTH, text);
-}
-
-static void put_row_headings(struct page *page, const char *count, const char *time)
-{
-	page_right(page, STYLE_FAINT, CALLS_WIDTH, count);
-	page_right(page, STYLE_FAINT, TIME_WIDTH, time);
-	page_right(page, STYLE_FAINT, SHARE_WIDTH, "share");
-	page_end_line(page);
-}
-
-static size_t row_name_width(const struct page *page)
-{
-	return name_width(page, TIME_WIDTH + SHARE_WIDTH + 1 + BAR_WIDTH);
-}
-
-/* A slow call is as likely to have waited as to have worked. */
-static enum time_kind path_time(const struct profile *profile)
-{
-	return cut_is_slow_call(&profile->query.cut) ? ELAPSED_INCLUSIVE : APPLICATION_INCLUSIVE;
-}
-
-/* The row below parent, or among the roots for NULL, with the most of that time. */
-static const struct row *hottest_child(const struct profile *profile, const struct row *parent)
-{
-	const struct rows *tree = &profile->tree;
-	const enum time_kind time = path_time(profile);
-	const struct row *end = tree->all.items + tree->all.count, *best = NULL;
-	uint32_t level = parent ? parent->level + 1 : 0;
-
-	for (const struct row *row = parent ? parent + 1 : tree->all.items;
-	     row < end && row->level >= level; row += row->descendants + 1)
-		if (!best || row->time_ns[time] > best->time_ns[time])
-			best = row;
-	return best;
-}
-
-/* A function on the hot path, with the calls that it makes of itself folded in. */
-struct stride {
-	const struct row *row;
-	uint64_t calls, repeats;
-};
-
-static char *note_of(const struct profile *profile, const struct row *row, size_t width)
-{
-	return function_note(
-		row->function == NO_INDEX ? NULL : &profile->trace->functions.items[row->function],
-		width);
-}
-
-/* The note follows the name closely, and the two fill the width. */
-static void put_noted_name(struct page *page, size_t width, const char *name, const char *note)
-{
-	size_t room = width - text_width(note);
-	size_t used = text_is_plain(name) && strlen(name) < room ? strlen(name) : room;
-
-	page_function(page, STYLE_PLAIN, used, name);
-	if (used < width)
-		page_left(page, STYLE_FAINT, width - used, note);
-}
-
-static void put_step(struct summary *summary, const struct stride *step, size_t depth)
-{
-	struct page *page = summary->page;
-	const struct row *row = step->row;
-	size_t width = row_name_width(page) - depth;
-	char *note = note_of(summary->profile, row, width);
-
-	if (!*note && step->repeats > 1) {
-		free(note);
-		note = must_format(" x%" PRIu64, step->repeats);
-	}
-	page->subject = row;
-	page_skip(page, INDENT + depth);
-	if (row->function != NO_INDEX &&
-	    function_twins(&summary->profile->trace->functions.items[row->function])) {
-		put_noted_name(page, width, row_name(summary->profile, row), note);
-	} else {
-		page_function(page, STYLE_PLAIN, width - text_width(note),
-			      row_name(summary->profile, row));
-		page_left(page, STYLE_FAINT, text_width(note), note);
-	}
-	free(note);
-	if (row->function != NO_INDEX && is_sampled(summary->profile))
-		put_count(page, CALLS_WIDTH, row->samples[INCLUSIVE]);
-	else if (row->function != NO_INDEX)
-		put_calls_of(summary, row, step->calls);
-	else
-		page_right(page, STYLE_FAINT, CALLS_WIDTH, row->level ? "thread" : "process");
-	put_time(summary, row->time_ns[path_time(summary->profile)],
-		 row->uncertainty_ns[INCLUSIVE]);
-	put_share(page, STYLE_BUSY, row_share(summary->profile, row, path_time(summary->profile)));
-	page_end_line(page);
-}
-
-void summary_hot_path(struct summary *summary)
+/* The last line of a table of waits. */
+static void put_idle_waits(struct summary *summary, size_t width)
 {
 	const struct profile *profile = summary->profile;
-	struct page *page = summary->page;
-	ARRAY(struct stride) path = { 0 };
-	size_t skipped, depth = 0;
+	const struct idle_line *idle = &summary->idle.all;
+	char *title = idle_threads_title(idle->threads);
+	char *name = must_format("%s; see /showidle", title);
 
-	for (const struct row *row = hottest_child(profile, NULL);
-	     row && (!path.count || row->level < 2U + profile->query.by_thread ||
-		     path.items[path.count - 1].row->function == row->function ||
-		     row_share(profile, row, path_time(profile)) >= LEAST_PATH_SHARE);
-	     row = hottest_child(profile, row)) {
-		struct stride *last = path.count ? &path.items[path.count - 1] : NULL;
+	if (summary->idle.rows.count) {
+		page_skip(summary->page, INDENT);
+		page_left(summary->page, STYLE_FAINT, width, name);
+		put_time(summary, idle->blocked_ns, 0);
+		put_share(summary->page, STYLE_FAINT,
+			  share_of(idle->blocked_ns, totals_blocked_ns(&profile->totals)));
+		page_end_line(summary->page);
+	}
+	free(name);
+	free(title);
+}
 
-		if (last && row->function != NO_INDEX && last->row->function == row->function) {
-			last->calls += row->calls;
-			last->repeats++;
-		} else if (row->level || row->descendants + 1 < profile->tree.all.count) {
-			array_push(path, (struct stride){ row, row->calls, 1 });
-		}
-	}
-	if (!path.count)
-		return;
-	skipped = path.count > PATH_ROWS ? path.count - PATH_ROWS + 1 : 0;
-	begin_table(page, "Hot path, with what each calls", row_name_width(page));
-	put_row_headings(page, is_sampled(profile) ? "samples" : "calls",
-			 path_time(profile) == ELAPSED_INCLUSIVE ? "elapsed" : "on CPU");
-	for (size_t i = 0; i < path.count; i++) {
-		if (skipped && i == PATH_HEAD_ROWS) {
-			page_skip(page, depth++);
-			page_paragraph(page, STYLE_FAINT, "  ", "(%s more)",
-				       figure_count(skipped).text);
-			i += skipped;
-		}
-		put_step(summary, &path.items[i], depth++);
-	}
-	free(path.items);
+static bool is_long_wait(const struct summary *summary, uint64_t ns)
+{
+	return share_of(ns, summary->profile->totals.elapsed_ns -
+				    summary->idle.all.sum.time_ns[ELAPSED_INCLUSIVE]) >=
+	       LEAST_WAITING_SHARE;
 }
 
 static bool has_several_owners(const struct profile *profile)
@@ -180,28 +51,39 @@ static bool has_several_owners(const struct profile *profile)
 	return profile->tree.all.items[0].descendants + 1 < profile->tree.all.count;
 }
 
-static struct ranking rank_functions(const struct profile *profile, bool by_waiting)
+static struct ranking rank_busy(const struct profile *profile)
 {
-	struct ranking ranking = { .most = by_waiting ? WAITING_ROWS : BUSY_ROWS };
+	struct ranking ranking = { .most = BUSY_ROWS };
 
 	for (size_t i = 0; i < profile->functions.all.count; i++) {
 		const struct row *row = &profile->functions.all.items[i];
 
-		if (row_is_only_measured(row))
-			continue;
-		if (by_waiting ? share_of(row_blocked_ns(row), profile->totals.elapsed_ns) >=
-					 LEAST_WAITING_SHARE :
-				 !is_sampled(profile) || row->time_ns[APPLICATION_EXCLUSIVE])
-			ranking_offer(&ranking, i,
-				      by_waiting ? row_blocked_ns(row) :
-						   row->time_ns[APPLICATION_EXCLUSIVE]);
+		if (!row_is_only_measured(row) &&
+		    (!is_sampled(profile) || row->time_ns[APPLICATION_EXCLUSIVE]))
+			ranking_offer(&ranking, i, row->time_ns[APPLICATION_EXCLUSIVE]);
 	}
+	return ranking;
+}
+
+static struct ranking rank_waiting(const struct summary *summary)
+{
+	const struct profile *profile = summary->profile;
+	uint64_t *idle_ns = must(idle_threads_blocked_ns(&summary->idle, profile));
+	struct ranking ranking = { .most = WAITING_ROWS };
+
+	for (size_t i = 0; i < profile->functions.all.count; i++) {
+		uint64_t ns = row_blocked_ns(&profile->functions.all.items[i]) - idle_ns[i];
+
+		if (is_long_wait(summary, ns))
+			ranking_offer(&ranking, i, ns);
+	}
+	free(idle_ns);
 	return ranking;
 }
 
 uint64_t summary_busiest_ns(const struct profile *profile)
 {
-	struct ranking ranking = rank_functions(profile, false);
+	struct ranking ranking = rank_busy(profile);
 	uint64_t ns = 0;
 
 	for (size_t i = 0; i < ranking.count; i++)
@@ -215,7 +97,7 @@ void summary_functions(struct summary *summary, bool by_waiting)
 	const struct totals *totals = &profile->totals;
 	uint64_t all_ns = by_waiting ? totals_blocked_ns(totals) : totals->application_ns;
 	size_t owner_width = has_several_owners(profile) ? OWNER_WIDTH : 0;
-	struct ranking ranking = rank_functions(profile, by_waiting);
+	struct ranking ranking = by_waiting ? rank_waiting(summary) : rank_busy(profile);
 	bool has_calls = !(profile->unknown & UNKNOWN_CALLS);
 	size_t samples_width = is_sampled(profile) && has_calls ? SAMPLES_WIDTH : 0;
 	struct page *page = summary->page;
@@ -224,7 +106,7 @@ void summary_functions(struct summary *summary, bool by_waiting)
 			    profile->unknown & UNKNOWN_READY ? "Most time waiting" :
 							       "Most time blocked";
 
-	if (!ranking.count)
+	if (!ranking.count && !(by_waiting && summary->idle.rows.count))
 		return;
 	if (strlen(title) < INDENT + width) {
 		begin_table(page, title, width);
@@ -258,6 +140,8 @@ void summary_functions(struct summary *summary, bool by_waiting)
 			  share_of(ranking.values[i], all_ns));
 		page_end_line(page);
 	}
+	if (by_waiting)
+		put_idle_waits(summary, row_name_width(page) + CALLS_WIDTH);
 }
 
 void summary_hot_lines(struct summary *summary)
@@ -311,17 +195,17 @@ void summary_waits(struct summary *summary)
 	size_t width = row_name_width(page) + CALLS_WIDTH;
 	struct waits waits;
 
-	must_succeed(waits_init(&waits, summary->profile));
+	must_succeed(waits_init(&waits, summary->profile, &summary->idle));
 	for (size_t i = 0; i < waits.all.count; i++)
-		if (share_of(waits.all.items[i].blocked_ns, summary->profile->totals.elapsed_ns) >=
-		    LEAST_WAITING_SHARE)
+		if (is_long_wait(summary, waits.all.items[i].blocked_ns))
 			ranking_offer(&ranking, i, waits.all.items[i].blocked_ns);
-	if (ranking.count) {
+	if (ranking.count || summary->idle.rows.count) {
 		begin_table(page, "Where threads blocked", width / 2);
 		page_left(page, STYLE_FAINT, width - width / 2 - CALLS_WIDTH, "in");
 		put_row_headings(page, "", "blocked");
 	}
 	for (size_t i = 0; i < ranking.count; i++)
 		put_wait(summary, &waits.all.items[ranking.indexes[i]]);
+	put_idle_waits(summary, width);
 	free(waits.all.items);
 }

@@ -2,12 +2,14 @@
 #ifndef REPORT_TEXT_SUMMARY_TABLES_H
 #define REPORT_TEXT_SUMMARY_TABLES_H
 
+#include "report/profile/idle_threads.h"
 #include "report/table/tables.h"
 #include "report/text/figures.h"
 
 struct summary {
 	struct page *page;
 	const struct profile *profile;
+	struct idle_threads idle;
 };
 
 /* Each prints nothing if it has nothing to say. */

@@ -9,6 +9,7 @@
 #include "report/trace/identities.h"
 #include "common/program.h"
 #include "common/text.h"
+#include "report/trace/namesakes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -181,12 +182,38 @@ void identities_add(struct loader *loader)
 	free(modules);
 }
 
+static bool is_system_code(const struct trace_function *function)
+{
+	return !*function->module_path && !strcmp(function->name, SYSTEM_CODE_NAME);
+}
+
+/* A .vsps has it already. It is sorted last, so that it moves no other function's index. */
+static void add_system_code(struct loader *loader)
+{
+	struct trace *trace = loader->trace;
+	bool is_needed = false, is_known = false;
+	const char *none = loader_keep(loader, (struct vsp_text){ 0 });
+
+	array_each(function, trace->functions) {
+		is_needed |= function->is_foreign;
+		is_known |= is_system_code(function);
+	}
+	if (is_needed && !is_known)
+		loader->failed |= !array_append(
+			trace->functions,
+			(struct trace_function){ SYSTEM_CODE_NAME, none, none, .module = NO_INDEX,
+						 .is_sampled = trace->mode != RECORDED_TRACE });
+	trace->system_code = is_needed || is_known ? (uint32_t)trace->functions.count - 1 : 0;
+}
+
 /* While they are sorted, each function's address is its former index. */
 static int compare_functions(const void *left, const void *right)
 {
 	const struct trace_function *a = left, *b = right;
-	int order = compare_identities(a, b);
+	int order = COMPARE(is_system_code(a), is_system_code(b));
 
+	if (!order)
+		order = compare_identities(a, b);
 	return order ? order : COMPARE(a->address, b->address);
 }
 
@@ -235,7 +262,8 @@ static void give_addresses(struct loader *loader)
 				<< ADDRESS_BITS;
 		/* Two builds may put different functions at one address, on which parsers key. */
 		if (function->link_address ? map_get(&taken, function->address) != 0 :
-					     function->is_inlined || function->is_sampled)
+					     function->is_inlined || function->is_sampled ||
+						     is_system_code(function))
 			function->address = (function->address >> ADDRESS_BITS << ADDRESS_BITS) +
 					    (UINT64_C(1) << (ADDRESS_BITS - 1)) +
 					    (uint64_t)(function - trace->functions.items);
@@ -260,7 +288,9 @@ static void count_removed(struct trace *trace)
 
 void identities_finish(struct loader *loader)
 {
+	add_system_code(loader);
 	order_functions(loader);
 	give_addresses(loader);
+	namesakes_distinguish(loader);
 	count_removed(loader->trace);
 }

@@ -20,6 +20,7 @@ struct query {
 	bool raw;	      /* leave the probes' overhead in */
 	bool folds_inlined;   /* in the call tree too, as in every other table */
 	bool folds_recursion; /* in the call tree alone, as profile/recursion.c says */
+	bool shows_idle;      /* idle threads are not folded into a line; no number depends on it */
 
 	/* What is to be worked out, beyond counts and sums. */
 	uint32_t phases;   /* without by_mark: how many of the longest get totals of their own */

@@ -58,6 +58,8 @@ struct trace_alias {
 
 struct trace_function {
 	const char *name, *file, *module_path;
+	const char
+		*distinction; /* what tells it from others of its name, such as its file; or NULL */
 	uint64_t line, link_address;
 	uint64_t address;	 /* as reports show it, with its module's ordinal */
 	uint32_t module, source; /* module may be NO_INDEX */
@@ -70,6 +72,9 @@ struct trace_function {
 	bool is_sampled;     /* it is seen only in samples */
 	bool is_inlined;     /* so is this, and its code is part of the frame before it */
 };
+
+/* Under /justmycode, it has the time of stacks on which no function is the program's own. */
+#define SYSTEM_CODE_NAME "[system code]"
 
 /* Where the code at an offset from a function's address comes from. */
 struct trace_line {
@@ -158,6 +163,7 @@ struct trace {
 	ARRAY(struct trace_module) modules;
 	/* One for each function, however many ids it has. Ordered by module and name. */
 	ARRAY(struct trace_function) functions;
+	uint32_t system_code;		   /* the last function, if any is foreign; else 0 */
 	ARRAY(struct trace_alias) aliases; /* by function and name */
 	ARRAY(struct trace_line) lines;	   /* by function and offset */
 	ARRAY(struct trace_mark) marks;	   /* by time */
