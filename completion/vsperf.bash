@@ -60,9 +60,9 @@ _vsperf_value() {
 	summary*)
 		[[ $word != *,* ]] || before=${word%,*},
 		choices=(function calltree callercallee module process thread mark header line ip
-			lock allocation counter capture all)
+			lock allocation counter capture bottomup all)
 		;;
-	sort:*) choices=(total own cpu waiting blocked ready calls mean median p90 p99 max samples name) ;;
+	sort:*) choices=(total own totalcpu cpu waiting blocked ready calls mean median p90 p99 max samples name) ;;
 	diffcolumn:*) choices=(calls total own totalcpu cpu "${measures[@]}") ;;
 	weight:*) choices=(elapsed cpu calls "${measures[@]}") ;;
 	maxsize:*) choices=(none) ;;

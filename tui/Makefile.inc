@@ -53,6 +53,7 @@ vsperftui_SOURCES = \
 	tui/screen/sizes.h \
 	tui/screen/terminal.c \
 	tui/screen/terminal.h \
+	tui/views/bottom_up.c \
 	tui/views/callers.c \
 	tui/views/code.c \
 	tui/views/compare.c \
@@ -66,6 +67,7 @@ vsperftui_SOURCES = \
 	tui/views/threads.c \
 	tui/views/time.c \
 	tui/views/tree.c \
+	tui/views/tree.h \
 	tui/views/views.c \
 	tui/views/views.h \
 	tui/vsperftui.c \
@@ -79,6 +81,8 @@ vsperftui_SOURCES = \
 	tui/widgets/footer.h \
 	tui/widgets/hot_lines.c \
 	tui/widgets/hot_lines.h \
+	tui/widgets/idle_line.c \
+	tui/widgets/idle_line.h \
 	tui/widgets/lanes.c \
 	tui/widgets/lanes.h \
 	tui/widgets/outline.c \

@@ -136,13 +136,11 @@ static void read_files(struct job *job)
 
 void table_options_read(struct job *job)
 {
-	static const int narrowing[] = { OPTION_PROCESS, OPTION_THREAD, OPTION_GROUPBY,
-					 OPTION_BYTHREAD, OPTION_FOLDRECURSION };
+	static const int narrowing[] = { OPTION_PROCESS,  OPTION_THREAD,	OPTION_GROUPBY,
+					 OPTION_BYTHREAD, OPTION_FOLDRECURSION, OPTION_SHOWIDLE };
 
 	read_printing(job);
 	read_files(job);
-	job_option_for(job, OPTION_SHOWIDLE, job->summary || job->tree || job->bottom_up,
-		       "the text of /summary, /tree or /bottomup");
 	job_option_for(job, OPTION_SLICES, job->summary_file, "/summaryfile");
 	for (size_t i = 0; i < COUNT_OF(narrowing); i++)
 		job_option_for(

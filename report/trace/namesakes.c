@@ -42,10 +42,7 @@ static const char *distinction_of(struct loader *loader, const struct trace_func
 			 function->line);
 	else if (way == BY_ADDRESS)
 		snprintf(text, sizeof(text), "0x%" PRIx64, function->address);
-	/* found may lie in the trace's own texts, and keeping it must not read freed memory. */
-	if (found != text)
-		snprintf(text, sizeof(text), "%s", found);
-	return loader_keep(loader, (struct vsp_text){ text, strlen(text) });
+	return loader_keep(loader, (struct vsp_text){ found, strlen(found) });
 }
 
 static void distinguish(struct loader *loader, const uint32_t *indexes, size_t count)

@@ -58,8 +58,6 @@ struct trace_alias {
 
 struct trace_function {
 	const char *name, *file, *module_path;
-	const char
-		*distinction; /* what tells it from others of its name, such as its file; or NULL */
 	uint64_t line, link_address;
 	uint64_t address;	 /* as reports show it, with its module's ordinal */
 	uint32_t module, source; /* module may be NO_INDEX */
@@ -71,6 +69,8 @@ struct trace_function {
 	bool is_partial;     /* it lost its counter with its probes, so some calls are missing */
 	bool is_sampled;     /* it is seen only in samples */
 	bool is_inlined;     /* so is this, and its code is part of the frame before it */
+	/* What tells it from others of its name, such as its file; or NULL. */
+	const char *distinction;
 };
 
 /* Under /justmycode, it has the time of stacks on which no function is the program's own. */

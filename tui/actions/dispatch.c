@@ -61,6 +61,8 @@ static void change_query(struct browser *browser, enum action action)
 
 	place.query.by_thread ^= action == ACTION_BY_THREAD;
 	place.query.just_my_code ^= action == ACTION_MY_CODE;
+	place.query.folds_recursion ^= action == ACTION_RECURSION;
+	place.query.shows_idle ^= action == ACTION_IDLE;
 	if (action == ACTION_ALL_THREADS)
 		place.query.processes = place.query.threads = (struct filter){ 0 };
 	if (!queries_agree(&place.query, &browser->place.query) && browser_go(browser, place) &&
@@ -126,7 +128,13 @@ static void act(struct browser *browser, enum action action, int key)
 	case ACTION_ALL_THREADS:
 	case ACTION_BY_THREAD:
 	case ACTION_MY_CODE:
+	case ACTION_RECURSION:
+	case ACTION_IDLE:
 		change_query(browser, action);
+		break;
+	case ACTION_BOTTOM_UP:
+		switch_view(browser, browser_view(browser) == views->bottom_up ? views->tree :
+										 views->bottom_up);
 		break;
 	case ACTION_MEASURE:
 		measures_weigh_by_next(browser);

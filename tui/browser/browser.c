@@ -6,6 +6,7 @@
 
 #include "report/table/tables.h"
 #include "report/table/warnings.h"
+#include "report/trace/snapshot.h"
 #include "tui/model/titles.h"
 #include "tui/widgets/progress_bar.h"
 
@@ -193,6 +194,9 @@ bool browser_show(struct browser *browser, struct place place)
 
 	if (!update_profile(browser, &place))
 		return false;
+	/* The first screen is of CPU time, but a slow call is as likely to have waited. */
+	if (!browser->profile)
+		browser->application = !cut_is_slow_call(&place.query.cut);
 	browser->place = place;
 	if (browser->profile != browser->profiles[view->profile_kind].profile) {
 		browser->profile = browser->profiles[view->profile_kind].profile;

@@ -84,7 +84,7 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 				      "" :
 			      browser_meter(browser) ?
 				      meter_title(browser->trace, browser->meter - 1) :
-			      browser->application ? "application" :
+			      browser->application ? "CPU time" :
 						     "elapsed") },
 		{ must_strdup(query->raw ? "raw" : "") },
 	};

@@ -22,7 +22,8 @@ bool queries_agree(const struct query *a, const struct query *b)
 	       a->cut.scope == b->cut.scope && filters_agree(a->processes, b->processes) &&
 	       filters_agree(a->threads, b->threads) && a->grouping == b->grouping &&
 	       a->by_thread == b->by_thread && a->just_my_code == b->just_my_code &&
-	       a->folds_inlined == b->folds_inlined;
+	       a->folds_inlined == b->folds_inlined && a->folds_recursion == b->folds_recursion &&
+	       a->shows_idle == b->shows_idle;
 }
 
 static bool specs_agree(const struct profile_spec *a, const struct profile_spec *b)
@@ -38,6 +39,7 @@ struct cached_profile cached_profile_wanted(enum profile_kind kind, struct profi
 	} else if (kind == PROFILE_GROUPS) {
 		now.query.processes = now.query.threads = (struct filter){ 0 };
 		now.query.cut.by_mark = now.query.by_thread = false;
+		now.query.folds_recursion = now.query.shows_idle = false;
 	} else {
 		now.query.single_calls = now.query.modules_and_callers =
 			before.query.modules_and_callers = true;

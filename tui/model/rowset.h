@@ -12,6 +12,7 @@ struct rowset {
 	const struct rows *rows;
 	const struct pairs *pairs; /* NULL unless the profile is compared */
 	bool shows_caller;	   /* the line of an edge is named for the caller */
+	bool is_bottom_up;	   /* it is a tree of callers */
 };
 
 static inline struct rowset rowset_of(const struct profile *profile, const struct rows *rows)

@@ -62,6 +62,8 @@ char *title_of_filters(const struct query *query, const char *pattern)
 	put_filter(out, query->processes.count ? ", thread" : "thread", query->threads);
 	fputs(query->processes.count || query->threads.count ? "" : "all threads", out);
 	fputs(query->just_my_code ? ", my code" : "", out);
+	fputs(query->shows_idle ? ", with idle" : "", out);
+	fputs(query->folds_recursion ? ", recursion folded" : "", out);
 	if (*pattern)
 		fprintf(out, ", \\%s", pattern);
 	fclose(out);

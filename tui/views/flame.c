@@ -6,11 +6,13 @@
 #include "common/query/funcspec.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "report/table/notes.h"
 #include "report/table/tables.h"
 #include "tui/browser/browser.h"
 #include "tui/model/match.h"
 #include "tui/model/titles.h"
 #include "tui/views/views.h"
+#include "tui/widgets/idle_line.h"
 #include "tui/widgets/outline.h"
 #include "tui/widgets/row_label.h"
 #include "tui/widgets/scroller.h"
@@ -28,6 +30,7 @@ struct frame {
 
 static struct {
 	struct outline outline;
+	struct idle_threads idle;
 	ARRAY(struct frame) frames; /* by depth, and then from left to right */
 	uint32_t zoom;		    /* a node, or the root */
 	unsigned weight;	    /* as rowset_weight takes it */
@@ -41,6 +44,7 @@ static void load(struct browser *browser)
 {
 	outline_init(&flame.outline, rowset_of(browser->profile, &browser->profile->tree), NULL,
 		     NULL);
+	must_succeed(idle_threads_init(&flame.idle, browser->profile));
 	flame.width = 0;
 }
 
@@ -48,6 +52,7 @@ static void unload(const struct view *view)
 {
 	(void)view;
 	outline_release(&flame.outline, NULL);
+	idle_threads_release(&flame.idle);
 	array_release(flame.frames);
 }
 
@@ -58,9 +63,9 @@ static uint64_t weight_of(uint32_t node)
 	size_t count;
 
 	if (node != flame.outline.root)
-		return rowset_weight(&flame.outline.rowset, node, flame.weight);
+		return outline_weight(&flame.outline, node, flame.weight);
 	for (children = outline_children(&flame.outline, node, &count); count--;)
-		weight += rowset_weight(&flame.outline.rowset, children[count], flame.weight);
+		weight += outline_weight(&flame.outline, children[count], flame.weight);
 	return weight;
 }
 
@@ -152,6 +157,8 @@ static void bring_in(struct browser *browser, uint32_t node)
 
 static void show(struct browser *browser)
 {
+	outline_fold_idle(&flame.outline,
+			  flame.idle.rows.count && !browser->meter ? &flame.idle : NULL);
 	flame.weight = browser_weight(browser);
 	flame.width = (size_t)COLS;
 	flame.zoom = outline_seek(&flame.outline, &browser->place.zoom);
@@ -171,7 +178,8 @@ static struct line selected(const struct browser *browser)
 /* In a comparison, redder is slower and greener is quicker. */
 static attr_t tint_of(const struct line *line, const struct frame *frame)
 {
-	uint64_t now = weight_of(frame->node), before, change;
+	uint64_t now = rowset_weight(&flame.outline.rowset, frame->node, flame.weight), before,
+		 change;
 
 	if (!flame.outline.rowset.pairs && line->function)
 		return colours_tint(line->function->is_inlined ? TINT_INLINED : TINT_WARM,
@@ -211,6 +219,16 @@ static void draw_label(struct canvas *box, const char *name)
 	free(bare);
 }
 
+/* It is drawn only if it fits whole. */
+static void draw_note(struct canvas *box, attr_t tint, const struct line *line)
+{
+	char *note = row_note(line->function, line->row, ANY_WIDTH);
+
+	if (text_width(note) <= canvas_room(box))
+		canvas_put(box, tint, note);
+	free(note);
+}
+
 static void draw_frame(const struct browser *browser, struct canvas *canvas,
 		       const struct frame *frame)
 {
@@ -231,8 +249,7 @@ static void draw_frame(const struct browser *browser, struct canvas *canvas,
 	if (width > LEAST_LABEL)
 		draw_label(&box, name);
 	box.page.owed_spaces = 0;
-	if (is_inlined && canvas_room(&box) >= strlen(INLINED_NOTE))
-		canvas_put(&box, tint, INLINED_NOTE);
+	draw_note(&box, tint, &line);
 	canvas_repeat(&box, has_colour || tint ? tint : A_DIM,
 		      has_colour || tint ? " " : glyph("·", "."), canvas_room(&box));
 	free(name);
@@ -307,9 +324,15 @@ static void draw(struct browser *browser, struct canvas *canvas)
 		return;
 	}
 	flame.depths.cursor = flame.frames.items[flame.cursor].depth;
-	end = first_at(scroller_fit(&flame.depths, size_less(canvas->height, STATUS_LINES)));
-	for (size_t i = first_at(flame.depths.top); i < end; i++)
+	end = scroller_fit(&flame.depths,
+			   size_less(canvas->height, STATUS_LINES + !!flame.outline.idle));
+	for (size_t i = first_at(flame.depths.top), last = first_at(end); i < last; i++)
 		draw_frame(browser, canvas, &flame.frames.items[i]);
+	if (flame.outline.idle && canvas->height > STATUS_LINES) {
+		canvas_init(&status, canvas->top + canvas->height - STATUS_LINES - 1, 0, 1,
+			    canvas->width);
+		idle_line_draw(&status, &flame.idle.all);
+	}
 	canvas_init(&status, canvas->top + size_less(canvas->height, STATUS_LINES), 0,
 		    least_size(canvas->height, STATUS_LINES), canvas->width);
 	draw_status(browser, &status);
@@ -422,12 +445,19 @@ static void add_options(const struct browser *browser, struct words *words)
 }
 
 static const struct hint hints[] = {
-	{ ACTION_MEASURE, "measure" },	{ ACTION_OPEN, "zoom" },
-	{ ACTION_SEARCH, "search" },	{ ACTION_HOT_PATH, "hot path" },
-	{ ACTION_SOURCE, "hot lines" }, { ACTION_TIME, "kind of time" },
-	{ ACTION_LATER, "slice" },	{ ACTION_SLOWEST, "slowest call" },
-	{ ACTION_EDIT, "source" },	{ ACTION_EXPORT, "export" },
-	{ ACTION_COMMAND, "command" },	{ 0 },
+	{ ACTION_MEASURE, "measure" },
+	{ ACTION_OPEN, "zoom" },
+	{ ACTION_SEARCH, "search" },
+	{ ACTION_HOT_PATH, "hot path" },
+	{ ACTION_SOURCE, "hot lines" },
+	{ ACTION_TIME, "kind of time" },
+	{ ACTION_LATER, "slice" },
+	{ ACTION_SLOWEST, "slowest call" },
+	{ ACTION_EDIT, "source" },
+	{ ACTION_EXPORT, "export" },
+	{ ACTION_COMMAND, "command" },
+	{ ACTION_RECURSION, "recursion" },
+	{ 0 },
 };
 
 const struct view flame_view = {

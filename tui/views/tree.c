@@ -1,11 +1,12 @@
 /* The Tree view: the call tree. A deep one scrolls sideways to keep the cursor's level in sight. */
+#include "tui/views/tree.h"
+
 #include "report/table/tables.h"
 #include "tui/browser/display.h"
 #include "tui/model/match.h"
 #include "tui/views/views.h"
-#include "tui/widgets/outline.h"
+#include "tui/widgets/idle_line.h"
 #include "tui/widgets/row_label.h"
-#include "tui/widgets/scroller.h"
 
 enum { ROOMY_NAMES = 60 };
 
@@ -27,83 +28,102 @@ static const struct field compared[] = {
 	{ MEASURE_NAME },
 };
 
-static struct {
-	struct outline outline;
-	struct map folds;
-	struct fields alone, compared, *fields;
-	struct scroller scroller;
-	uint32_t cursor; /* a node; the root if none is shown */
-	size_t first_level;
-} tree = { .alone = { alone, 1 }, .compared = { compared, 2 } };
+static struct fields alone_fields = { alone, 1 }, compared_fields = { compared, 2 };
+static struct tree_state top_down = { "call tree" };
+
+static struct tree_state *state_of(const struct browser *browser)
+{
+	return browser_view(browser)->state;
+}
 
 static void load(struct browser *browser)
 {
 	const struct profile *profile = browser->profile;
 
-	tree.fields = profile->changes.before ? &tree.compared : &tree.alone;
-	fields_load(tree.fields, profile, true);
-	outline_init(&tree.outline, rowset_of(profile, &profile->tree), tree.fields, &tree.folds);
-	tree.scroller.cursor = 0;
+	top_down.fields = profile->changes.before ? &compared_fields : &alone_fields;
+	fields_load(top_down.fields, profile, true);
+	outline_init(&top_down.outline, rowset_of(profile, &profile->tree), top_down.fields,
+		     &top_down.folds);
+	must_succeed(idle_threads_init(&top_down.idle, profile));
+	top_down.scroller.cursor = 0;
 }
 
 static void unload(const struct view *view)
 {
 	(void)view;
-	outline_release(&tree.outline, &tree.folds);
+	outline_release(&top_down.outline, &top_down.folds);
+	idle_threads_release(&top_down.idle);
 }
 
 static void release(void)
 {
-	map_release(&tree.folds);
+	map_release(&top_down.folds);
 }
 
-static struct line selected(const struct browser *browser)
+struct line tree_view_selected(const struct browser *browser)
 {
-	(void)browser;
-	return tree.cursor == tree.outline.root ? (struct line){ 0 } :
-						  rowset_line(&tree.outline.rowset, tree.cursor);
+	const struct tree_state *tree = state_of(browser);
+
+	return tree->cursor == tree->outline.root ?
+		       (struct line){ 0 } :
+		       rowset_line(&tree->outline.rowset, tree->cursor);
 }
 
 /* The root stands for the first line. */
-static void put_cursor(uint32_t node)
+static void put_cursor(struct tree_state *tree, uint32_t node)
 {
-	outline_reveal(&tree.outline, node);
-	tree.scroller.count = outline_count_lines(&tree.outline);
-	tree.scroller.cursor = outline_line_of(&tree.outline, node);
-	tree.cursor = node == tree.outline.root ? outline_at(&tree.outline, 0) : node;
+	outline_reveal(&tree->outline, node);
+	tree->scroller.count = outline_count_lines(&tree->outline);
+	tree->scroller.cursor = outline_line_of(&tree->outline, node);
+	tree->cursor = node == tree->outline.root ? outline_at(&tree->outline, 0) : node;
 }
 
 static void select_node(struct browser *browser, uint32_t node)
 {
-	put_cursor(node);
-	browser_select(browser, selected(browser), tree.outline.paths[tree.cursor]);
+	struct tree_state *tree = state_of(browser);
+
+	put_cursor(tree, node);
+	browser_select(browser, tree_view_selected(browser), tree->outline.paths[tree->cursor]);
 }
 
+void tree_view_follow(struct browser *browser)
+{
+	struct tree_state *tree = state_of(browser);
+
+	if (tree->fields->application != browser->application ||
+	    tree->fields->meter != browser->meter)
+		outline_resort(&tree->outline);
+	tree->fields->application = browser->application;
+	tree->fields->meter = browser->meter;
+	outline_filter(&tree->outline, browser_filter(browser));
+	put_cursor(tree, outline_seek(&tree->outline, &browser->place.focus));
+}
+
+/* Whoever filters, or weighs by a measure, wants to see every thread. */
 static void show(struct browser *browser)
 {
-	if (tree.fields->application != browser->application ||
-	    tree.fields->meter != browser->meter)
-		outline_resort(&tree.outline);
-	tree.fields->application = browser->application;
-	tree.fields->meter = browser->meter;
-	outline_filter(&tree.outline, browser_filter(browser));
-	put_cursor(outline_seek(&tree.outline, &browser->place.focus));
+	top_down.has_idle_line =
+		top_down.idle.rows.count && !browser->meter && !*browser_filter(browser);
+	outline_fold_idle(&top_down.outline, top_down.has_idle_line ? &top_down.idle : NULL);
+	tree_view_follow(browser);
 }
 
-static void draw_branch(struct canvas *canvas, uint32_t node, size_t level, size_t step)
+static void draw_branch(const struct tree_state *tree, struct canvas *canvas, uint32_t node,
+			size_t level, size_t step)
 {
-	bool is_open = outline_is_open(&tree.outline, node);
+	bool can_grow = tree->can_grow && tree->can_grow(node);
+	bool is_open = !can_grow && outline_is_open(&tree->outline, node);
 	char lead[32];
 
-	if (level < tree.first_level ||
-	    (level - tree.first_level) * step > canvas_room(canvas) * 2 / 3) {
+	if (level < tree->first_level ||
+	    (level - tree->first_level) * step > canvas_room(canvas) * 2 / 3) {
 		snprintf(lead, sizeof(lead), "[%zu] ", level);
-		page_skip(&canvas->page, level < tree.first_level ? 0 : canvas_room(canvas) / 2);
+		page_skip(&canvas->page, level < tree->first_level ? 0 : canvas_room(canvas) / 2);
 		canvas_put(canvas, A_DIM, lead);
 	} else {
-		page_skip(&canvas->page, (level - tree.first_level) * step);
+		page_skip(&canvas->page, (level - tree->first_level) * step);
 	}
-	if (outline_is_leaf(&tree.outline, node))
+	if (outline_is_leaf(&tree->outline, node) && !can_grow)
 		page_skip(&canvas->page, 2);
 	else
 		canvas_put(canvas, is_open ? A_DIM : A_NORMAL, glyph_fold(is_open));
@@ -111,47 +131,53 @@ static void draw_branch(struct canvas *canvas, uint32_t node, size_t level, size
 
 static void scroll_sideways(const struct browser *browser, size_t levels)
 {
-	struct line line = selected(browser);
+	struct tree_state *tree = state_of(browser);
+	struct line line = tree_view_selected(browser);
 
-	tree.first_level = least_size(tree.first_level, size_less(line.level, levels / 3));
-	if (line.level > tree.first_level + levels)
-		tree.first_level = line.level - levels;
+	tree->first_level = least_size(tree->first_level, size_less(line.level, levels / 3));
+	if (line.level > tree->first_level + levels)
+		tree->first_level = line.level - levels;
 }
 
-static void draw(struct browser *browser, struct canvas *canvas)
+void tree_view_draw(struct browser *browser, struct canvas *canvas)
 {
-	char heading[48] = "call tree";
+	struct tree_state *tree = state_of(browser);
+	char heading[80];
 	size_t end, room, step;
 	uint32_t node;
 
-	if (!tree.scroller.count) {
+	if (!tree->scroller.count) {
 		display_explain_no_rows(browser, canvas);
 		return;
 	}
-	room = fields_fit(tree.fields, browser->profile, canvas->width);
+	room = fields_fit(tree->fields, browser->profile, canvas->width);
 	step = room < ROOMY_NAMES ? 1 : 2;
 	scroll_sideways(browser, room / 2 / step);
-	if (tree.first_level)
-		snprintf(heading, sizeof(heading), "call tree, from level %zu", tree.first_level);
-	fields_draw_headings(tree.fields, canvas, heading);
-	end = scroller_fit(&tree.scroller, canvas_lines(canvas));
-	node = outline_at(&tree.outline, tree.scroller.top);
-	for (size_t i = tree.scroller.top; i < end;
-	     i++, node = outline_after(&tree.outline, node)) {
-		struct line line = rowset_line(&tree.outline.rowset, node);
+	if (tree->first_level)
+		snprintf(heading, sizeof(heading), "%s, from level %zu", tree->heading,
+			 tree->first_level);
+	fields_draw_headings(tree->fields, canvas, tree->first_level ? heading : tree->heading);
+	end = scroller_fit(&tree->scroller, size_less(canvas_lines(canvas), tree->has_idle_line));
+	node = outline_at(&tree->outline, tree->scroller.top);
+	for (size_t i = tree->scroller.top; i < end;
+	     i++, node = outline_after(&tree->outline, node)) {
+		struct line line = rowset_line(&tree->outline.rowset, node);
 
-		canvas->is_selected = node == tree.cursor;
-		fields_draw(tree.fields, canvas, &line);
-		draw_branch(canvas, node, line.level, step);
-		row_label_draw(canvas, &line, tree.outline.rowset.pairs, false,
+		canvas->is_selected = node == tree->cursor;
+		fields_draw(tree->fields, canvas, &line);
+		draw_branch(tree, canvas, node, line.level, step);
+		row_label_draw(canvas, &line, tree->outline.rowset.pairs, false,
 			       match_line(browser->search, &line));
 	}
+	if (tree->has_idle_line)
+		idle_line_draw(canvas, &tree->idle.all);
 }
 
 /* Returns the node that the cursor goes to. */
 static uint32_t fold(struct browser *browser, enum action action, uint32_t node)
 {
-	struct outline *outline = &tree.outline;
+	struct tree_state *tree = state_of(browser);
+	struct outline *outline = &tree->outline;
 	bool is_open = !outline_is_leaf(outline, node) && outline_is_open(outline, node);
 
 	switch (action) {
@@ -178,43 +204,46 @@ static uint32_t fold(struct browser *browser, enum action action, uint32_t node)
 		outline_set_open(outline, node, !is_open);
 		return node;
 	default:
-		return outline_hot_path(outline, tree.scroller.cursor ? node : outline->root,
-					browser_weight(browser));
+		return outline_open_hot_path(outline, tree->scroller.cursor ? node : outline->root,
+					     browser_weight(browser));
 	}
 }
 
-static bool act(struct browser *browser, enum action action)
+bool tree_view_act(struct browser *browser, enum action action)
 {
-	if (!tree.scroller.count)
+	struct tree_state *tree = state_of(browser);
+
+	if (!tree->scroller.count)
 		return action == ACTION_HOT_PATH;
-	if (scroller_move(&tree.scroller, action)) {
-		select_node(browser, outline_at(&tree.outline, tree.scroller.cursor));
-	} else if (fields_act(tree.fields, action)) {
-		outline_resort(&tree.outline);
-		select_node(browser, tree.scroller.cursor ? tree.cursor : tree.outline.root);
+	if (scroller_move(&tree->scroller, action)) {
+		select_node(browser, outline_at(&tree->outline, tree->scroller.cursor));
+	} else if (fields_act(tree->fields, action)) {
+		outline_resort(&tree->outline);
+		select_node(browser, tree->scroller.cursor ? tree->cursor : tree->outline.root);
 	} else if ((action >= ACTION_OPEN && action <= ACTION_HOT_PATH) || action == ACTION_LEFT ||
 		   action == ACTION_RIGHT ||
-		   (action == ACTION_ENTER && !selected(browser).function)) {
-		select_node(browser, fold(browser, action, tree.cursor));
+		   (action == ACTION_ENTER && !tree_view_selected(browser).function)) {
+		select_node(browser, fold(browser, action, tree->cursor));
 	} else {
 		return false;
 	}
 	return true;
 }
 
-static bool find(struct browser *browser, int direction)
+bool tree_view_find(struct browser *browser, int direction)
 {
-	uint32_t node = outline_find(&tree.outline, browser->search, tree.cursor, direction);
+	struct tree_state *tree = state_of(browser);
+	uint32_t node = outline_find(&tree->outline, browser->search, tree->cursor, direction);
 
-	if (node != tree.outline.root)
+	if (node != tree->outline.root)
 		select_node(browser, node);
-	return node != tree.outline.root;
+	return node != tree->outline.root;
 }
 
 static void add_options(const struct browser *browser, struct words *words)
 {
 	(void)browser;
-	if (fields_add_options(tree.fields, words, "/tree", TABLE_CALL_TREE))
+	if (fields_add_options(top_down.fields, words, "/tree", TABLE_CALL_TREE))
 		words_add(words, "/threshold:0");
 }
 
@@ -222,10 +251,12 @@ static const struct hint hints[] = {
 	{ ACTION_MEASURE, "measure" },
 	{ ACTION_LOCKS, "locks" },
 	{ ACTION_HOT_PATH, "hot path" },
+	{ ACTION_BOTTOM_UP, "bottom-up" },
 	{ ACTION_OPEN, "fold" },
 	{ ACTION_ENTER, "callers" },
 	{ ACTION_SOURCE, "hot lines" },
 	{ ACTION_SEARCH, "search" },
+	{ ACTION_RECURSION, "recursion" },
 	{ ACTION_SORT, "sort" },
 	{ ACTION_FILTER, "filter" },
 	{ ACTION_OPEN_ALL, "fold all" },
@@ -245,13 +276,14 @@ const struct view tree_view = {
 	.filter = VIEW_FILTER_SHARED,
 	.hints = hints,
 	.is_weighed = true,
+	.state = &top_down,
 	.load = load,
 	.unload = unload,
 	.show = show,
-	.draw = draw,
-	.act = act,
-	.find = find,
-	.selected = selected,
+	.draw = tree_view_draw,
+	.act = tree_view_act,
+	.find = tree_view_find,
+	.selected = tree_view_selected,
 	.add_options = add_options,
 	.release = release,
 };

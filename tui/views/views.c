@@ -13,6 +13,7 @@ const struct view_table all_views = {
 	.all = tabs,
 	.count = VIEW_COUNT,
 	.tree = &tree_view,
+	.bottom_up = &bottom_up_view,
 	.callers = &callers_view,
 	.time = &time_view,
 	.source = &source_view,

@@ -15,6 +15,7 @@
 	VIEW(time_view)      \
 	VIEW(compare_view)   \
 	VIEW(code_view)      \
+	VIEW(bottom_up_view) \
 	VIEW(source_view)
 
 #define DECLARE_VIEW(name) extern const struct view name;

@@ -124,11 +124,17 @@ static void draw_calls(struct canvas *pane, const struct line *line)
 			       "No call was seen whole, from its entry to its return.");
 		return;
 	}
-	page_paragraph(&pane->page, STYLE_FAINT, " ", "Elapsed time of %s %s%s",
-		       figure_count(seen.calls).text, plural(seen.calls, "call", "calls"),
-		       !line->function		     ? " of its functions" :
-		       seen.calls < line->row->calls ? ", the outermost ones that were seen whole" :
-						       "");
+	if (line->function && line->row->outermost_calls < line->row->calls)
+		page_paragraph(&pane->page, STYLE_FAINT, " ",
+			       "Elapsed time of %s outermost %s, of %s in recursion",
+			       figure_count(seen.calls).text, plural(seen.calls, "call", "calls"),
+			       figure_count(line->row->calls).text);
+	else
+		page_paragraph(&pane->page, STYLE_FAINT, " ", "Elapsed time of %s %s%s",
+			       figure_count(seen.calls).text, plural(seen.calls, "call", "calls"),
+			       !line->function		     ? " of its functions" :
+			       seen.calls < line->row->calls ? ", those that were seen whole" :
+							       "");
 	canvas_init(&left, pane->top + pane->y, 0, canvas_lines(pane), FIGURES_WIDTH);
 	canvas_init(&right, left.top, FIGURES_WIDTH, left.height,
 		    size_less(pane->width, FIGURES_WIDTH + 1));

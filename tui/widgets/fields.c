@@ -85,7 +85,7 @@ static const struct field *sorting(const struct fields *fields)
 
 	if (applies(fields, field))
 		return field;
-	for (field = fields->all; field->measure != MEASURE_TOTAL;)
+	for (field = fields->all; field->measure != MEASURE_TOTAL && field->measure != MEASURE_OWN;)
 		field++;
 	return field;
 }

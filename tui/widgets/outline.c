@@ -16,6 +16,7 @@ enum flag {
 	SORTED = 8,
 	FOUND = 16,
 	HOLDS_FOUND = 32, /* some node below it is */
+	IDLE = 64,
 };
 
 enum { FOLD_CLOSED = 1, FOLD_OPEN, HOT_PATH_FRACTION = 20 };
@@ -122,9 +123,10 @@ void outline_init(struct outline *outline, struct rowset rowset, const struct fi
 					map_get(folds, outline->paths[node]) :
 					0;
 		/* At first, groups are open, and the functions that threads begin with. */
-		bool open =
-			fold ? fold == FOLD_OPEN :
-			       parent == outline->root || outline->functions[parent] == NO_INDEX;
+		bool open = fold ? fold == FOLD_OPEN :
+				   outline->functions[node] == NO_INDEX ||
+					    (outline->functions[parent] == NO_INDEX &&
+					     !rowset.is_bottom_up);
 
 		outline->flags[node] = KEPT | (open ? OPEN : 0);
 	}
@@ -201,7 +203,7 @@ void outline_filter(struct outline *outline, const char *pattern)
 	outline->filter = pattern;
 	outline->is_filtered = *pattern;
 	for (uint32_t node = 0; node < root; node++)
-		flags[node] = (flags[node] | KEPT) & ~OPEN_FILTERED;
+		flags[node] = (flags[node] | (flags[node] & IDLE ? 0 : KEPT)) & ~OPEN_FILTERED;
 	outline->search = NULL;
 	if (*pattern)
 		mark_matches(outline, pattern);
@@ -214,6 +216,44 @@ void outline_filter(struct outline *outline, const char *pattern)
 	}
 	outline->search = NULL;
 	count_lines(outline);
+}
+
+static bool is_idle(const struct outline *outline, uint32_t node)
+{
+	const struct row *row = rowset_pair(&outline->rowset, node).now;
+
+	return outline->flags[outline->parents[node]] & IDLE ||
+	       (row && idle_threads_has_row(outline->idle,
+					    (uint32_t)(row - outline->rowset.rows->all.items)));
+}
+
+void outline_fold_idle(struct outline *outline, const struct idle_threads *idle)
+{
+	if (idle == outline->idle)
+		return;
+	outline->idle = idle;
+	outline->filter = outline->search = NULL;
+	outline->is_filtered = false;
+	for (uint32_t node = 0; node < outline->root; node++)
+		outline->flags[node] = (outline->flags[node] & ~(KEPT | IDLE)) |
+				       (is_idle(outline, node) ? IDLE : KEPT);
+	count_lines(outline);
+}
+
+uint64_t outline_weight(const struct outline *outline, uint32_t node, unsigned weight)
+{
+	const struct row *rows = outline->rowset.rows->all.items;
+	const struct row *row = rowset_pair(&outline->rowset, node).now;
+	uint64_t value = rowset_weight(&outline->rowset, node, weight);
+
+	if (outline->flags[node] & IDLE)
+		return 0;
+	if (!outline->idle || !row || weight >= TIME_KINDS)
+		return value;
+	array_each(index, outline->idle->rows)
+		if (rows + *index > row && rows + *index <= row + row->descendants)
+			value -= rows[*index].time_ns[weight];
+	return value;
 }
 
 const uint32_t *outline_children(struct outline *outline, uint32_t node, size_t *count)
@@ -355,7 +395,7 @@ uint32_t outline_hottest_child(struct outline *outline, uint32_t node, unsigned 
 	uint64_t best_ns = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t ns = rowset_weight(&outline->rowset, children[i], weight);
+		uint64_t ns = outline_weight(outline, children[i], weight);
 
 		if (outline->flags[children[i]] & KEPT &&
 		    (ns > best_ns || (ns && ns == best_ns && children[i] < best))) {
@@ -366,21 +406,48 @@ uint32_t outline_hottest_child(struct outline *outline, uint32_t node, unsigned 
 	return best;
 }
 
+static uint32_t hot_path_start(struct outline *outline, uint32_t node, unsigned weight)
+{
+	if (node == outline->root || outline_hottest_child(outline, node, weight) == outline->root)
+		return outline_hottest_child(outline, outline->root, weight);
+	return node;
+}
+
 /* The path ends where a call is a small part of the node that it began with. */
 uint32_t outline_hot_path(struct outline *outline, uint32_t node, unsigned weight)
 {
 	uint64_t least_ns;
 
-	if (node == outline->root || outline_hottest_child(outline, node, weight) == outline->root)
-		node = outline_hottest_child(outline, outline->root, weight);
+	node = hot_path_start(outline, node, weight);
 	if (node == outline->root)
 		return node;
-	least_ns = rowset_weight(&outline->rowset, node, weight) / HOT_PATH_FRACTION;
+	least_ns = outline_weight(outline, node, weight) / HOT_PATH_FRACTION;
 	for (uint32_t child;
 	     (child = outline_hottest_child(outline, node, weight)) != outline->root &&
-	     rowset_weight(&outline->rowset, child, weight) >= least_ns;)
+	     outline_weight(outline, child, weight) >= least_ns;)
 		node = child;
 	return node;
+}
+
+uint32_t outline_open_hot_path(struct outline *outline, uint32_t node, unsigned weight)
+{
+	uint32_t start = hot_path_start(outline, node, weight), end;
+	uint64_t least_ns;
+
+	if (start == outline->root)
+		return start;
+	least_ns = outline_weight(outline, start, weight) / HOT_PATH_FRACTION;
+	end = start + 1 + rowset_pair(&outline->rowset, start).descendants;
+	for (uint32_t below = start + 1; below < end; below++) {
+		uint64_t ns = outline_weight(outline, below, weight);
+
+		if (ns && ns >= least_ns && outline->flags[below] & KEPT)
+			set_open(outline, outline->parents[below], true);
+		else
+			below += rowset_pair(&outline->rowset, below).descendants;
+	}
+	count_lines(outline);
+	return outline_hot_path(outline, start, weight);
 }
 
 /* On the same path if that is still there, and else where the function takes the most time. */
@@ -400,7 +467,9 @@ uint32_t outline_seek(const struct outline *outline, const struct focus *focus)
 		    !(outline->flags[node] & KEPT) ||
 		    !(row = rowset_pair(&outline->rowset, node).now))
 			continue;
-		fit = 4 * (outline->paths[node] == focus->path) +
+		fit = 8 * (outline->paths[node] == focus->path) +
+		      4 * (outline->rowset.is_bottom_up &&
+			   outline->functions[outline->parents[node]] == NO_INDEX) +
 		      focus_affinity(focus, outline->rowset.profile, row);
 		if (fit > best_fit ||
 		    (fit == best_fit && row->time_ns[ELAPSED_INCLUSIVE] > best_ns)) {
@@ -432,7 +501,7 @@ uint64_t outline_found_weight(struct outline *outline, const char *pattern, unsi
 	mark_matches(outline, pattern);
 	for (uint32_t node = 0; node < outline->root; node++) {
 		if (outline->flags[node] & FOUND && outline->functions[node] != NO_INDEX) {
-			ns += rowset_weight(&outline->rowset, node, weight);
+			ns += outline_weight(outline, node, weight);
 			node += rowset_pair(&outline->rowset, node).descendants;
 		}
 	}

@@ -6,6 +6,7 @@
 #define TUI_WIDGETS_OUTLINE_H
 
 #include "common/map.h"
+#include "report/profile/idle_threads.h"
 #include "tui/model/focus.h"
 #include "tui/widgets/fields.h"
 
@@ -21,7 +22,8 @@ struct outline {
 	uint64_t *paths;	     /* hashes, as in struct focus */
 	uint8_t *flags;
 	bool is_filtered;
-	const char *filter, *search; /* as last applied */
+	const char *filter, *search;	 /* as last applied */
+	const struct idle_threads *idle; /* whose rows are hidden, or NULL */
 };
 
 /* folds keeps, by path, which nodes were open. It may be NULL. */
@@ -34,6 +36,12 @@ void outline_resort(struct outline *outline);
 
 /* Keep what matches, with all above and below it. Patterns are told apart by address. */
 void outline_filter(struct outline *outline, const char *pattern);
+
+/* Hide the rows of idle threads, or for NULL show them. A filter must be applied again. */
+void outline_fold_idle(struct outline *outline, const struct idle_threads *idle);
+
+/* As rowset_weight, without what is hidden for being idle. */
+uint64_t outline_weight(const struct outline *outline, uint32_t node, unsigned weight);
 
 const uint32_t *outline_children(struct outline *outline, uint32_t node, size_t *count);
 bool outline_is_leaf(const struct outline *outline, uint32_t node);
@@ -52,6 +60,8 @@ size_t outline_line_of(struct outline *outline, uint32_t node);
 /* These return the root if there is none. */
 uint32_t outline_hottest_child(struct outline *outline, uint32_t node, unsigned weight);
 uint32_t outline_hot_path(struct outline *outline, uint32_t node, unsigned weight);
+/* The same, and it opens each branch on the way that is as hot. */
+uint32_t outline_open_hot_path(struct outline *outline, uint32_t node, unsigned weight);
 uint32_t outline_seek(const struct outline *outline, const struct focus *focus);
 /* In the order shown, folded or not, wrapping round. A direction of 0 begins at node. */
 uint32_t outline_find(struct outline *outline, const char *pattern, uint32_t node, int direction);

@@ -24,7 +24,7 @@ void row_label_draw(struct canvas *canvas, const struct line *line, bool is_comp
 						      line->name,
 				     TEXT_TERMINAL));
 	size_t room = size_less(canvas_room(canvas), strlen(status));
-	char *long_note = function_note(line->function, room);
+	char *long_note = row_note(line->function, line->row, room);
 	const char *note = long_note;
 
 	if (line->function && line->function->is_inlined &&
