@@ -100,12 +100,18 @@ libreport_la_SOURCES = \
 	report/gate/unknowable.h \
 	report/gate/verdict.c \
 	report/gate/verdict.h \
+	report/profile/bottom_up.c \
+	report/profile/bottom_up.h \
 	report/profile/flat_rows.c \
 	report/profile/function_index.c \
 	report/profile/function_index.h \
 	report/profile/function_sets.c \
 	report/profile/function_sets.h \
 	report/profile/group_rows.c \
+	report/profile/hot_path.c \
+	report/profile/hot_path.h \
+	report/profile/idle_threads.c \
+	report/profile/idle_threads.h \
 	report/profile/link_addresses.c \
 	report/profile/link_addresses.h \
 	report/profile/links.c \
@@ -121,6 +127,7 @@ libreport_la_SOURCES = \
 	report/profile/profile.h \
 	report/profile/pruned_rows.c \
 	report/profile/readings.c \
+	report/profile/recursion.c \
 	report/profile/rows.h \
 	report/profile/sites.c \
 	report/profile/steps.c \
@@ -129,6 +136,7 @@ libreport_la_SOURCES = \
 	report/profile/unknown.c \
 	report/profile/waits.c \
 	report/profile/waits.h \
+	report/profile/weights.h \
 	report/profile/whole_calls.c \
 	report/profile/whole_calls.h \
 	report/table/annotation.c \
@@ -168,13 +176,18 @@ libreport_la_SOURCES = \
 	report/text/print_removed.c \
 	report/text/print_rows.c \
 	report/text/print_source.c \
+	report/text/print_trees.c \
+	report/text/row_list.c \
+	report/text/row_list.h \
 	report/text/summary.c \
 	report/text/summary.h \
 	report/text/summary_groups.c \
 	report/text/summary_hints.c \
 	report/text/summary_hints.h \
+	report/text/summary_hot_path.c \
 	report/text/summary_layout.h \
 	report/text/summary_measures.c \
+	report/text/summary_rows.h \
 	report/text/summary_tables.c \
 	report/text/summary_tables.h \
 	report/trace/aliases.c \
@@ -197,6 +210,8 @@ libreport_la_SOURCES = \
 	report/trace/marks.h \
 	report/trace/meters.c \
 	report/trace/meters.h \
+	report/trace/namesakes.c \
+	report/trace/namesakes.h \
 	report/trace/query.h \
 	report/trace/records.c \
 	report/trace/records.h \

@@ -54,7 +54,7 @@ bool cache_key_of_file(struct cache_key *key, const struct trace_file *file)
 static void add_functions(struct cache_key *key, const struct trace *trace,
 			  const struct query *query, const struct trace_file *file)
 {
-	ADD(key, trace->functions.count, file->function_of_id.count);
+	ADD(key, trace->functions.count, trace->system_code, file->function_of_id.count);
 	array_each(index, file->function_of_id) {
 		const struct trace_function *function = &trace->functions.items[*index];
 

@@ -6,35 +6,42 @@
 /* The walker's tree shrinks in steps of so many nodes, as the other grows. */
 enum { DISCARDED_NODES = 1 << 14 };
 
+/* Where a walker's node has gone. */
+struct target {
+	uint32_t node;	/* below which its callees go: its caller's if it is hidden */
+	uint32_t timed; /* which has its time */
+};
+
 /*
- * Returns the node that it is added to, which is its caller's if it is hidden; 0 for lack of
- * memory.
+ * A hidden frame with no caller that is shown gives its time to the stand-in for system code. The
+ * timed node is 0 for lack of memory.
  */
-static uint32_t add_node(struct tree *into, uint32_t caller, const struct walker *walker,
-			 size_t index)
+static struct target add_node(struct tree *into, struct target caller, const struct walker *walker,
+			      const struct node *node)
 {
 	const struct trace_file *file = &walker->trace->files.items[walker->file];
-	const struct node *node = &walker->sums.forest.nodes.items[index];
 	uint32_t function = file_function(file, node->function);
 	const struct trace_function *known = &walker->trace->functions.items[function];
 	const struct probe_cost *cost = &file->costs[known->source];
 	bool hidden = (walker->query->just_my_code && known->is_foreign) ||
 		      (walker->query->folds_inlined && known->is_inlined &&
-		       into->nodes.items[caller].parent);
-	uint32_t target = hidden ? caller : tree_child(into, caller, function);
+		       into->nodes.items[caller.node].parent);
+	struct target target = { hidden ? caller.node : tree_child(into, caller.node, function) };
 	uint64_t probed = node->calls + node->resumptions;
+	struct node *timed;
 
-	if (!target)
-		return 0;
-	if (into->nodes.items[target].parent) {
-		into->nodes.items[target].calls += hidden ? 0 : node->calls;
-		into->nodes.items[target].elapsed_ns += node->elapsed_ns;
-		if (node->absence &&
-		    !tree_add_absence(into, target, node_absence(&walker->sums.forest, node)))
-			return 0;
-	}
-	node_add_probes(&into->nodes.items[target], probed, cost->inner_ps, cost->error_ps);
-	node_add_probes(&into->nodes.items[caller], probed, cost->outer_ps, cost->error_ps);
+	target.timed = !hidden || into->nodes.items[target.node].parent ?
+			       target.node :
+			       tree_child(into, target.node, walker->trace->system_code);
+	if (!target.timed ||
+	    (node->absence &&
+	     !tree_add_absence(into, target.timed, node_absence(&walker->sums.forest, node))))
+		return (struct target){ 0 };
+	timed = &into->nodes.items[target.timed];
+	timed->calls += hidden ? 0 : node->calls;
+	timed->elapsed_ns += node->elapsed_ns;
+	node_add_probes(timed, probed, cost->inner_ps, cost->error_ps);
+	node_add_probes(&into->nodes.items[caller.timed], probed, cost->outer_ps, cost->error_ps);
 	return target;
 }
 
@@ -45,13 +52,14 @@ static bool has_no_row(const struct walker *walker, uint32_t function)
 	return known->is_inlined || (walker->query->just_my_code && known->is_foreign);
 }
 
-/* targets has the node that each of the walker's was added to. */
-static bool add_tally(struct tree *into, const struct walker *walker, const uint32_t *targets,
+/* targets is by node of the walker's. */
+static bool add_tally(struct tree *into, const struct walker *walker, const struct target *targets,
 		      struct tally tally)
 {
 	const struct trace_file *file = &walker->trace->files.items[walker->file];
+	struct target target = targets[tally.node];
 
-	tally.node = targets[tally.node];
+	tally.node = target.node;
 	if (tally.kind == ESCAPE_MEASURES) {
 		tally.subject = map_get(&file->subject_of_id, tally.subject);
 		return !tally.node || tallies_add(&into->tallies, tally);
@@ -63,8 +71,9 @@ static bool add_tally(struct tree *into, const struct walker *walker, const uint
 		return !tally.node || has_no_row(walker, tally.function) ||
 		       tallies_add(&into->tallies, tally);
 	}
+	tally.node = target.timed;
 	if (tally.kind == ESCAPE_SAMPLE) {
-		const struct node *open = &into->nodes.items[targets[tally.other]];
+		const struct node *open = &into->nodes.items[targets[tally.other].timed];
 
 		tally.other =
 			open->parent && walker->trace->mode == RECORDED_TRACE ? open->function : 0;
@@ -75,21 +84,23 @@ static bool add_tally(struct tree *into, const struct walker *walker, const uint
 bool walker_move_sums(struct walker *walker, struct sums *sums)
 {
 	struct sums *from = &walker->sums;
-	uint32_t *targets =
-		calloc(from->forest.nodes.count + from->roots.all.count, sizeof(*targets));
-	uint32_t *keys = targets ? targets + from->forest.nodes.count : NULL;
-	bool ok = targets;
+	struct target *targets = calloc(from->forest.nodes.count, sizeof(*targets));
+	uint32_t *keys = calloc(from->roots.all.count + 1, sizeof(*keys));
+	bool ok = targets && keys;
 
 	for (size_t i = 1; ok && i < from->forest.nodes.count; i++) {
 		const struct node *node = &from->forest.nodes.items[i];
 
-		if (node->parent && targets[node->parent]) {
-			ok = (targets[i] =
-				      add_node(&sums->forest, targets[node->parent], walker, i));
+		if (node->parent && targets[node->parent].node) {
+			targets[i] = add_node(&sums->forest, targets[node->parent], walker, node);
+			ok = targets[i].timed;
 		} else if (!node->parent &&
 			   from->roots.all.items[node->function].piece != NO_INDEX) {
-			ok = (targets[i] = sums_root(sums, from->roots.all.items[node->function]));
-			keys[node->function] = sums->forest.nodes.items[targets[i]].function;
+			uint32_t root = sums_root(sums, from->roots.all.items[node->function]);
+
+			targets[i] = (struct target){ root, root };
+			keys[node->function] = sums->forest.nodes.items[root].function;
+			ok = root;
 		} else if (!node->parent) {
 			keys[node->function] = NO_INDEX;
 		}
@@ -97,16 +108,17 @@ bool walker_move_sums(struct walker *walker, struct sums *sums)
 			tree_discard_nodes(&from->forest, i + 1 - DISCARDED_NODES, i + 1);
 	}
 	array_each(record, walker->classes.records)
-		ok = ok &&
-		     tree_add_extremes(&sums->forest, targets[record->node], &record->extremes);
+		ok = ok && tree_add_extremes(&sums->forest, targets[record->node].timed,
+					     &record->extremes);
 	sums->shares_extremes |= from->shares_extremes;
 	array_each(tally, from->forest.tallies.all)
 		ok = ok && add_tally(&sums->forest, walker, targets, *tally);
+	free(targets);
 	tree_release(&from->forest);
 	ok = ok && classes_finish(walker) && bins_move(&sums->bins, &from->bins, keys);
 	ok = ok && slow_calls_move(&sums->slowest, &walker->sums.slowest) &&
 	     slow_calls_move(&sums->captured, &walker->sums.captured);
-	free(targets);
+	free(keys);
 	sums_release(from);
 	classes_release(walker);
 	return ok;

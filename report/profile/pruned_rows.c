@@ -1,8 +1,10 @@
 /*
  * Lays out only the part of the call tree that a report will look at. A row keeps all its children
  * or none. It keeps them if it is near the root, is large enough, leads to a tally, or is its
- * parent's function again, since a hot path follows recursion to its end.
+ * parent's function again, since a hot path follows recursion to its end. Idle threads are told by
+ * their waits, so where there may be any, every path to a wait is kept too.
  */
+#include "report/profile/idle_threads.h"
 #include "report/profile/rows.h"
 
 #include <stdlib.h>
@@ -10,7 +12,7 @@
 /* A row that is kept so far. They are in post-order, so each follows its descendants. */
 struct kept {
 	struct row row;
-	uint32_t node;
+	uint32_t node, omitted;
 };
 
 struct pruner {
@@ -20,23 +22,36 @@ struct pruner {
 	ARRAY(size_t) firsts;		/* for each node on the path, where its descendants begin */
 	ARRAY(const struct kept *) due; /* those yet to be laid out, the next one last */
 	struct map positions;		/* from a node that has tallies to its row plus 1 */
+	bool has_idle_threads;		/* it may have: some thread is seldom on the CPU */
 };
 
-static bool keeps_children(const struct pruner *pruner, const struct visit *visit,
+static bool is_large(uint64_t ns, uint64_t whole_ns, uint32_t threshold)
+{
+	return share_of(ns, whole_ns) >= threshold || (ns && !whole_ns);
+}
+
+static bool keeps_children(const struct pruner *pruner, const struct path_visit *visit,
 			   const struct totals *whole)
 {
 	const struct query *query = &pruner->profile->query;
 	const struct row *row = &visit->row;
+	const uint64_t *ns = row->time_ns;
+	uint64_t elapsed_ns = whole->elapsed_ns;
 
-	return row->level < 2U + query->by_thread || visit->has_tallies ||
-	       visit[-1].row.function == row->function ||
-	       share_of(row->time_ns[ELAPSED_INCLUSIVE], whole->elapsed_ns) >=
-		       query->tree_threshold ||
-	       share_of(row->time_ns[APPLICATION_INCLUSIVE], whole->application_ns) >=
-		       query->tree_threshold;
+	if (row->level < 2U + query->by_thread || visit->has_tallies ||
+	    visit[-1].row.function == row->function)
+		return true;
+	if (pruner->has_idle_threads) {
+		if (ns[ELAPSED_INCLUSIVE] - ns[APPLICATION_INCLUSIVE] > row_waiting_ns(row))
+			return true;
+		elapsed_ns = idle_threads_least_left_ns(whole);
+	}
+	return query->tree_threshold != NO_PATHS &&
+	       (is_large(ns[ELAPSED_INCLUSIVE], elapsed_ns, query->tree_threshold) ||
+		is_large(ns[APPLICATION_INCLUSIVE], whole->application_ns, query->tree_threshold));
 }
 
-static bool leave(struct pruner *pruner, const struct visit *visit, const struct totals *whole)
+static bool leave(struct pruner *pruner, const struct path_visit *visit, const struct totals *whole)
 {
 	size_t first = pruner->firsts.items[--pruner->firsts.count];
 	struct kept kept = { visit->row, visit->node };
@@ -46,8 +61,7 @@ static bool leave(struct pruner *pruner, const struct visit *visit, const struct
 	if (pruner->kept.count > first && !keeps_children(pruner, visit, whole))
 		pruner->kept.count = first;
 	kept.row.descendants = (uint32_t)(pruner->kept.count - first);
-	if (!visit->row.level)
-		pruner->profile->omitted_rows += visit->row.descendants - kept.row.descendants;
+	kept.omitted = visit->row.descendants - kept.row.descendants;
 	return array_append(pruner->kept, kept);
 }
 
@@ -59,7 +73,7 @@ static bool choose_rows(struct pruner *pruner, uint32_t section, const struct to
 
 	pruner->kept.count = 0;
 	path_walk_begin(walk, section);
-	for (const struct visit *visit; ok && (visit = path_walk_next(walk));)
+	for (const struct path_visit *visit; ok && (visit = path_walk_next(walk));)
 		ok = walk->is_leaving ? leave(pruner, visit, whole) :
 					array_append(pruner->firsts, pruner->kept.count);
 	return ok && !walk->failed;
@@ -86,6 +100,7 @@ static bool lay_out(struct pruner *pruner)
 		size_t first = pruner->due.count;
 
 		ok = array_append(tree->all, kept->row) &&
+		     array_append(tree->omitted, kept->omitted) &&
 		     (!rollup_has_tallies(pruner->walk->rollup, kept->node) ||
 		      map_put(&pruner->positions, kept->node, (uint32_t)tree->all.count));
 		for (size_t back = 1; ok && back <= kept->row.descendants;
@@ -152,7 +167,8 @@ static bool place_tallies(const struct pruner *pruner)
 bool rows_build_pruned_tree(struct profile *profile, struct path_walk *walk,
 			    uint32_t *section_of_part)
 {
-	struct pruner pruner = { profile, walk };
+	struct pruner pruner = { profile, walk,
+				 .has_idle_threads = idle_threads_are_possible(profile) };
 	size_t count = walk->rollup->parts.all.count;
 	uint32_t *order = calloc(count + 1, sizeof(*order));
 	bool ok = order && array_reserve(profile->tree.all, 1);

@@ -11,6 +11,9 @@ enum grouping {
 	GROUP_NONE,
 };
 
+/* As a tree_threshold: the caller shows no path. */
+#define NO_PATHS UINT32_MAX
+
 /* Whether the sums of large files are kept in the user's cache. Zeroes mean never. */
 struct caching {
 	uint64_t least_events; /* of one file that a query must read */
@@ -23,8 +26,10 @@ struct query {
 	enum grouping grouping;
 	bool owners_by_label; /* whatever the grouping, for the rows of functions and of the tree */
 	bool by_thread, just_my_code;
-	bool raw;	    /* leave the probes' overhead in */
-	bool folds_inlined; /* in the call tree too, as in every other table */
+	bool raw;	      /* leave the probes' overhead in */
+	bool folds_inlined;   /* in the call tree too, as in every other table */
+	bool folds_recursion; /* in the call tree alone, as profile/recursion.c says */
+	bool shows_idle;      /* idle threads are not folded into a line; no number depends on it */
 
 	/* What is to be worked out, beyond counts and sums. */
 	uint32_t phases;   /* without by_mark: how many of the longest get totals of their own */

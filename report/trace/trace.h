@@ -69,7 +69,12 @@ struct trace_function {
 	bool is_partial;     /* it lost its counter with its probes, so some calls are missing */
 	bool is_sampled;     /* it is seen only in samples */
 	bool is_inlined;     /* so is this, and its code is part of the frame before it */
+	/* What tells it from others of its name, such as its file; or NULL. */
+	const char *distinction;
 };
+
+/* Under /justmycode, it has the time of stacks on which no function is the program's own. */
+#define SYSTEM_CODE_NAME "[system code]"
 
 /* Where the code at an offset from a function's address comes from. */
 struct trace_line {
@@ -158,6 +163,7 @@ struct trace {
 	ARRAY(struct trace_module) modules;
 	/* One for each function, however many ids it has. Ordered by module and name. */
 	ARRAY(struct trace_function) functions;
+	uint32_t system_code;		   /* the last function, if any is foreign; else 0 */
 	ARRAY(struct trace_alias) aliases; /* by function and name */
 	ARRAY(struct trace_line) lines;	   /* by function and offset */
 	ARRAY(struct trace_mark) marks;	   /* by time */

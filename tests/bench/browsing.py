@@ -62,6 +62,10 @@ class Browser:
             sys.exit(f"the key {key!r} changed nothing on the screen")
         return (last - start) * 1000
 
+    def peak_mb(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1000
+
     def close(self) -> None:
         self.process.kill()
         self.process.wait()

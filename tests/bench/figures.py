@@ -14,6 +14,9 @@ from pathlib import Path
 
 Command = Sequence[object]
 
+# Before a report, so that it reads the events however large its trace is.
+UNCACHED: Command = ["env", "VSPERF_CACHE_CALLS=0"]
+
 
 @dataclass(frozen=True)
 class Usage:

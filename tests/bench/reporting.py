@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from figures import Figure, measure
+from figures import UNCACHED, Figure, measure
 
 FUNCTIONS = 1000
 FAN_OUT = 8
@@ -73,7 +73,7 @@ def scale_figures(build: Path, work: Path, count: int) -> list[Figure]:
 
 
 def slice_figure(build: Path, work: Path, trace: str, count: int) -> Figure:
-    command = [build / "vsperfreport", trace]
+    command = [*UNCACHED, build / "vsperfreport", trace]
     header = measure([*command, "/summary:header", "/output:-"], work).output
     found = re.search(r'"Duration","(\d+)"', header)
     assert found, header

@@ -6,6 +6,7 @@
 
 #include "report/table/tables.h"
 #include "report/table/warnings.h"
+#include "report/trace/snapshot.h"
 #include "tui/model/titles.h"
 #include "tui/widgets/progress_bar.h"
 
@@ -193,12 +194,15 @@ bool browser_show(struct browser *browser, struct place place)
 
 	if (!update_profile(browser, &place))
 		return false;
+	/* The first screen is of CPU time, but a slow call is as likely to have waited. */
+	if (!browser->profile)
+		browser->application = !cut_is_slow_call(&place.query.cut);
 	browser->place = place;
 	if (browser->profile != browser->profiles[view->profile_kind].profile) {
 		browser->profile = browser->profiles[view->profile_kind].profile;
 		update_header(browser);
 		say_if_calls_are_lost(browser, &earlier);
-		if (view->profile_kind == PROFILE_ROWS && view != browser->views->callers &&
+		if (profile_kind_has_rows(view->profile_kind) && view != browser->views->callers &&
 		    !view->needs_samples && !browser->profile->changes.before)
 			say_if_focus_is_missing(browser);
 	}

@@ -11,9 +11,15 @@
 enum profile_kind {
 	PROFILE_SUMMARY, /* sums alone, which are the quickest */
 	PROFILE_ROWS,	 /* with single calls and flat rows, and compared if there is a baseline */
+	PROFILE_FLAT,	 /* the same without the call tree, which may be far larger than the rest */
 	PROFILE_GROUPS,	 /* of all processes and threads, whatever the filter */
 	PROFILE_KINDS
 };
+
+static inline bool profile_kind_has_rows(enum profile_kind kind)
+{
+	return kind == PROFILE_ROWS || kind == PROFILE_FLAT;
+}
 
 /* What a profile is made from. Texts and lists are told apart by address. */
 struct profile_spec {

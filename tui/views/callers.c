@@ -251,7 +251,7 @@ static const struct hint hints[] = {
 
 const struct view callers_view = {
 	.name = "Callers",
-	.profile_kind = PROFILE_ROWS,
+	.profile_kind = PROFILE_FLAT,
 	.table = TABLE_CALLER_CALLEE,
 	.filter = VIEW_FILTER_OWN,
 	.hints = hints,

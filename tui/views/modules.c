@@ -65,7 +65,7 @@ static const struct hint hints[] = {
 
 const struct view modules_view = {
 	.name = "Modules",
-	.profile_kind = PROFILE_ROWS,
+	.profile_kind = PROFILE_FLAT,
 	.table = TABLE_MODULE,
 	.filter = VIEW_FILTER_OWN,
 	.hints = hints,

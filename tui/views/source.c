@@ -314,7 +314,7 @@ static const struct hint hints[] = {
 
 const struct view source_view = {
 	.name = "Source",
-	.profile_kind = PROFILE_ROWS,
+	.profile_kind = PROFILE_FLAT,
 	.table = TABLE_LINE,
 	.hints = hints,
 	.needs_samples = true,
