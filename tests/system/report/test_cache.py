@@ -1,6 +1,7 @@
 """The cache of sums: later questions are answered from it, and it never changes an answer."""
 
 import os
+import random
 import resource
 import shutil
 from pathlib import Path
@@ -77,7 +78,7 @@ def test_samples_and_counts_come_back(mode):
 
 
 def test_measures_and_captured_values_come_back():
-    path, entry = cached(MeasuredTrace(1).text)
+    path, entry = cached(MeasuredTrace(random.Random(1)).text)
     assert is_answered_by(entry, path, "/locks", "/allocs", "/counter", "/slowest:*")
     for _ in range(2):
         check_in_turn(0, [path], [["/capture"], ["/capture", "/top:2"], TABLES])

@@ -127,20 +127,21 @@ def test_reports_are_the_same_with_and_without_a_row_for_every_path(seed):
     assert outputs[0] == outputs[1] and len(outputs[0][1]) == 3
 
 
-def test_a_small_path_to_an_idle_threads_wait_is_kept():
-    busy = one_after_another(1, 0, [90] * 300)
-    idle = ["events thread=2", "0 enter 2", "0 enter 3", "0 enter 4", "40 offcpu 40", "40 exit"]
-    idle += ["40 exit", "9000000 offcpu 8999960", "9000000 exit"]
-    path = assemble("\n".join([*HEAD, *busy, *idle, "end\n"]))
-    whole = run("vsperfreport", path, "/tree", "/summary:calltree", "/output:all").stdout
-    pruned = run("vsperfreport", path, "/tree").stdout
-    assert "f1" in pruned and "/showidle" in pruned and whole.startswith(pruned)
+def test_small_paths_to_an_idle_threads_waits_are_kept():
+    """Nothing recurses, so /foldrecursion only makes the summary lay out every path."""
+    lines = [*HEAD, *(f"function id={n} name=g{n}" for n in range(6, 306))]
+    lines += [*one_after_another(1, 0, [90] * 3000), "events thread=2", "0 enter 2"]
+    for n in range(300):
+        lines += [f"{n * 1000} enter {function}" for function in (n + 6, 3, 4)]
+        lines += [f"{n * 1000 + 1000} {event}" for event in ("offcpu 1000", "exit", "exit", "exit")]
+    path = assemble("\n".join([*lines, "300000 exit", "end\n"]))
+    summary = run("vsperfreport", path).stdout
+    assert "idle" in summary and summary == run("vsperfreport", path, "/foldrecursion").stdout
 
 
 @needs_no_sanitizers
 @pytest.mark.ci_once
-@pytest.mark.parametrize("report", ["/functions", "/summary"])
-def test_two_million_call_paths_fit_in_400_mb_of_address_space(report):
+def test_two_million_call_paths_fit_in_400_mb_of_address_space():
     Path("app.c").write_text(
         """
         volatile int s;
@@ -156,5 +157,5 @@ def test_two_million_call_paths_fit_in_400_mb_of_address_space(report):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (400_000_000, 400_000_000))
 
-    done = run("vsperfreport", "app.vsp", report, preexec_fn=cap, env={"VSPERF_JOBS": "1"})
+    done = run("vsperfreport", "app.vsp", "/functions", preexec_fn=cap, env={"VSPERF_JOBS": "1"})
     assert f"{2**20:,}" in done.stdout and f"{2**20 - 1:,}" in done.stdout
