@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 KINDS = ("Elapsed Inclusive", "Elapsed Exclusive", "Application Inclusive", "Application Exclusive")
 MODULES = {**dict.fromkeys(("f0", "f1", "f2"), "/opt/app"), "f3": "/usr/lib/x.so", "f4": "/y.so"}
 FOREIGN = "f3"
+SYSTEM_CODE = "[system code]"
 END = 10000
 
 
@@ -272,6 +273,8 @@ class Reference:
         if shown:
             shown[-1].own += sums
             self.sums[piece, thread.tid, shown[-1].path] += sums
+        elif stack:
+            self.sums[piece, thread.tid, (SYSTEM_CODE,)] += sums
 
     def follow(self, thread, pieces):
         stack, before = [], 0
@@ -406,7 +409,7 @@ class Tables:
         return {key: self.row(*nodes) for key, nodes in self.by_function().items()}
 
     def module_rows(self):
-        modules = self.summed(lambda path: MODULES[path[-1]], MODULES.get)
+        modules = self.summed(lambda path: MODULES.get(path[-1], ""), MODULES.get)
         return {key: self.row(*nodes) for key, nodes in modules.items()}
 
     def link_rows(self):
