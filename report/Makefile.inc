@@ -6,6 +6,14 @@ libreport_la_SOURCES = \
 	report/aggregate/activity.h \
 	report/aggregate/aggregate.c \
 	report/aggregate/aggregate.h \
+	report/aggregate/cache.c \
+	report/aggregate/cache.h \
+	report/aggregate/cache_entry.c \
+	report/aggregate/cache_entry.h \
+	report/aggregate/cache_key.c \
+	report/aggregate/cache_key.h \
+	report/aggregate/call_classes.c \
+	report/aggregate/call_classes.h \
 	report/aggregate/capture.c \
 	report/aggregate/capture.h \
 	report/aggregate/histogram.c \
@@ -27,6 +35,7 @@ libreport_la_SOURCES = \
 	report/aggregate/vsps_write.c \
 	report/aggregate/vsps_write.h \
 	report/aggregate/walk_escapes.c \
+	report/aggregate/walk_results.c \
 	report/aggregate/walker.c \
 	report/aggregate/walker.h \
 	report/aggregate/workers.c \
@@ -105,14 +114,18 @@ libreport_la_SOURCES = \
 	report/profile/idle_threads.h \
 	report/profile/link_addresses.c \
 	report/profile/link_addresses.h \
+	report/profile/links.c \
 	report/profile/locks.c \
 	report/profile/locks.h \
 	report/profile/metered.c \
 	report/profile/metered.h \
+	report/profile/path_walk.c \
+	report/profile/path_walk.h \
 	report/profile/process_tree.c \
 	report/profile/process_tree.h \
 	report/profile/profile.c \
 	report/profile/profile.h \
+	report/profile/pruned_rows.c \
 	report/profile/readings.c \
 	report/profile/recursion.c \
 	report/profile/rows.h \
@@ -219,6 +232,15 @@ libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS) $(CODEC_CFLAGS)
 report_libraries = libreport.la libmarkup.la libsymbols.la libvsp-internal.la libcommon.la
 vsperfreport_SOURCES = report/cli/vsperfreport.c
 vsperfreport_LDADD = $(report_libraries)
+
+# Cached sums are good only for the code that made them.
+BUILT_SOURCES += summing_rules.h
+CLEANFILES += summing_rules.h
+summing_rules.h: FORCE
+	@cd $(srcdir) && find report/aggregate report/trace libvsp -name '*.[ch]' | LC_ALL=C sort | \
+		xargs cat | cksum | sed 's/ .*/U/; s/^/#define SUMMING_RULES_CHECKSUM /' \
+		>'$(abs_builddir)/$@.new'
+	@$(replace_if_changed)
 
 BUILT_SOURCES += flamegraph_script.h
 CLEANFILES += flamegraph_script.h

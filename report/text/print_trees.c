@@ -7,10 +7,7 @@
 #include <stdlib.h>
 
 enum {
-	/* In hundredths of a percent. */
-	TREE_THRESHOLD = 50,
-	BOTTOM_UP_THRESHOLD = 100,
-
+	BOTTOM_UP_THRESHOLD = 100, /* in hundredths of a percent */
 	BOTTOM_UP_DEPTH = 5,
 };
 
@@ -151,7 +148,11 @@ static void finish(struct printer *printer, struct page *page)
 void print_tree(struct page *page, const struct profile *profile,
 		const struct print_options *options)
 {
-	struct printer printer = { options, profile, "call tree", .has_idle_rows = true,
+	struct printer printer = { options,
+				   profile,
+				   "call tree",
+				   .has_idle_rows = true,
+				   .stack.left_out = profile->omitted_rows,
 				   .threshold = options->has_threshold ? options->threshold :
 									 TREE_THRESHOLD };
 

@@ -4,6 +4,8 @@
 #include "report/aggregate/activity.h"
 #include "report/aggregate/vsps_write.h"
 #include "report/compare/compare.h"
+#include "report/profile/bottom_up.h"
+#include "report/profile/hot_path.h"
 #include "report/profile/locks.h"
 #include "report/profile/metered.h"
 #include "report/profile/process_tree.h"
@@ -202,6 +204,7 @@ TEST(profiling)
 		  .workers = 1 },
 		{ .single_calls = true, .watched = watched, .slowest_calls = 3, .workers = 3 },
 		{ .single_calls = true, .captured_calls = 2, .workers = 1 },
+		{ .single_calls = true, .folds_recursion = true, .workers = 1 },
 		everything,
 	};
 
@@ -306,6 +309,41 @@ TEST(listing_locks_paths_and_processes)
 	input = &whole;
 	query = (struct query){ .workers = 1 };
 	assert_true(fail_each_call(lists_job, ALLOCATION, ONCE) > 0);
+}
+
+static enum vsp_status trees_job(struct vsp_error *error)
+{
+	struct trace *trace = trace_of(input);
+	struct profile *profile = profile_of(trace);
+	struct idle_threads idle;
+	struct bottom_up tree = { 0 };
+	struct hot_path path = { 0 };
+	uint64_t *blocked_ns = NULL;
+	bool ok = idle_threads_init(&idle, profile) &&
+		  (blocked_ns = idle_threads_blocked_ns(&idle, profile)) &&
+		  hot_path_init(&path, profile, APPLICATION_INCLUSIVE) &&
+		  bottom_up_init(&tree, profile,
+				 (struct bottom_up_plan){ .most_rows = 1, .idle = &idle });
+
+	for (uint32_t row = 0; ok && row < tree.view.tree.all.count; row++)
+		ok = !bottom_up_can_grow(&tree, row) || bottom_up_grow(&tree, row);
+	if (ok)
+		NOTE(idle.rows.count, path.all.count, tree.view.tree.all.count,
+		     tree.view.readings.count);
+	bottom_up_release(&tree);
+	free(path.all.items);
+	free(blocked_ns);
+	idle_threads_release(&idle);
+	profile_free(profile);
+	trace_close(trace);
+	return ok ? VSP_OK : no_memory(error);
+}
+
+TEST(finding_idle_threads_the_hot_path_and_the_bottom_up_tree)
+{
+	input = &whole;
+	query = (struct query){ .workers = 1 };
+	assert_true(fail_each_call(trees_job, ALLOCATION, ONCE) > 0);
 }
 
 static void note_pairs(const struct pairs *pairs)

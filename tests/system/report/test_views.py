@@ -19,6 +19,7 @@ def shown(options, trace="server", **variables):
 
 def names(options):
     heading, *rows = shown(options)
+    rows = [row for row in rows if not re.match(r"In recursion|\w+\.$|\d of \d for", row)]
     start = re.search("call tree|function", heading).start()
     return [row[start:].split(" in ")[0] for row in rows if "left out" not in row]
 

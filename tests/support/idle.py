@@ -1,0 +1,27 @@
+"""A server whose figures follow from its times, for the tests of idle threads."""
+
+from .traces import assemble
+
+NAMES = ["main", "serve", "poll", "start_thread", "flusher", "cond_wait", "reaper", "worker"]
+
+
+def idle_server(with_worker=False):
+    """Every thread lives for 10 us, and all have one kernel name.
+
+    main works for 2 us, and waits in poll for 8. Three threads work for 4 ns each, and wait for the
+    rest: two in flusher and one in reaper. The worker, if there is one, never waits.
+    """
+    lines = ["vsp", "module id=1 path=/opt/app", "module id=2 path=/usr/lib/libc.so"]
+    for number, name in enumerate(NAMES, 1):
+        module = 2 if name in ("poll", "start_thread", "cond_wait") else 1
+        lines.append(f"function id={number} module={module} address={number} name={name}")
+    stacks = [("start_thread", name, "cond_wait") for name in ("flusher", "flusher", "reaper")]
+    threads = [(("main", "serve", "poll"), 2000), *((stack, 4) for stack in stacks)]
+    threads += [(("start_thread", "worker", "serve"), 10000)] * with_worker
+    lines.append("process id=1 pid=10 path=/opt/app")
+    for tid, (stack, busy) in enumerate(threads, 1):
+        first, second, last = (NAMES.index(name) + 1 for name in stack)
+        lines += [f"thread id={tid} process=1 tid={tid} kernel-name=app", f"events thread={tid}"]
+        lines += [f"0 enter {first}", f"0 enter {second}", f"{busy} enter {last}"]
+        lines += [f"10000 offcpu {10000 - busy}", *["10000 exit"] * 3]
+    return assemble("\n".join([*lines, "end\n"]))
