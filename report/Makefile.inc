@@ -35,6 +35,8 @@ libreport_la_SOURCES = \
 	report/cli/command_line.h \
 	report/cli/destination.c \
 	report/cli/destination.h \
+	report/cli/function_option.c \
+	report/cli/function_option.h \
 	report/cli/job.c \
 	report/cli/job.h \
 	report/cli/job_diff.c \
@@ -91,6 +93,10 @@ libreport_la_SOURCES = \
 	report/gate/unknowable.h \
 	report/gate/verdict.c \
 	report/gate/verdict.h \
+	report/profile/chart.c \
+	report/profile/chart.h \
+	report/profile/chart_replay.c \
+	report/profile/chart_replay.h \
 	report/profile/flat_rows.c \
 	report/profile/function_index.c \
 	report/profile/function_index.h \
@@ -112,6 +118,8 @@ libreport_la_SOURCES = \
 	report/profile/sites.c \
 	report/profile/steps.c \
 	report/profile/steps.h \
+	report/profile/thread_chunks.c \
+	report/profile/thread_chunks.h \
 	report/profile/tree_rows.c \
 	report/profile/unknown.c \
 	report/profile/waits.c \

@@ -11,6 +11,8 @@ vsperftui_SOURCES = \
 	tui/actions/function.h \
 	tui/actions/measures.c \
 	tui/actions/measures.h \
+	tui/actions/opening.c \
+	tui/actions/opening.h \
 	tui/actions/report_command.c \
 	tui/actions/report_command.h \
 	tui/actions/search.c \
@@ -21,6 +23,8 @@ vsperftui_SOURCES = \
 	tui/actions/slowest.h \
 	tui/browser/browser.c \
 	tui/browser/browser.h \
+	tui/browser/call_list.c \
+	tui/browser/call_list.h \
 	tui/browser/dialog.c \
 	tui/browser/dialog.h \
 	tui/browser/display.c \
@@ -50,10 +54,15 @@ vsperftui_SOURCES = \
 	tui/screen/input.h \
 	tui/screen/keys.c \
 	tui/screen/keys.h \
+	tui/screen/mouse.c \
+	tui/screen/mouse.h \
 	tui/screen/sizes.h \
+	tui/screen/spots.c \
+	tui/screen/spots.h \
 	tui/screen/terminal.c \
 	tui/screen/terminal.h \
 	tui/views/callers.c \
+	tui/views/chart.c \
 	tui/views/code.c \
 	tui/views/compare.c \
 	tui/views/flame.c \
@@ -69,8 +78,15 @@ vsperftui_SOURCES = \
 	tui/views/views.c \
 	tui/views/views.h \
 	tui/vsperftui.c \
+	tui/widgets/call_facts.c \
+	tui/widgets/call_facts.h \
 	tui/widgets/call_times.c \
 	tui/widgets/call_times.h \
+	tui/widgets/chart_drawing.c \
+	tui/widgets/chart_lanes.c \
+	tui/widgets/chart_lanes.h \
+	tui/widgets/chart_moves.c \
+	tui/widgets/chart_moves.h \
 	tui/widgets/fields.c \
 	tui/widgets/fields.h \
 	tui/widgets/flat_table.c \
@@ -81,6 +97,8 @@ vsperftui_SOURCES = \
 	tui/widgets/hot_lines.h \
 	tui/widgets/lanes.c \
 	tui/widgets/lanes.h \
+	tui/widgets/long_work.c \
+	tui/widgets/long_work.h \
 	tui/widgets/outline.c \
 	tui/widgets/outline.h \
 	tui/widgets/page_buffer.c \

@@ -1,20 +1,26 @@
 /* vsperftui: opens the files that its command line names, and browses them until q. */
 #include "tui/actions/dispatch.h"
+#include "tui/actions/opening.h"
 #include "tui/browser/display.h"
 #include "tui/screen/input.h"
 #include "tui/screen/terminal.h"
 #include "tui/views/views.h"
-#include "tui/widgets/progress_bar.h"
+#include "tui/widgets/long_work.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { OPTION_BASELINE = OPTION_AFTER_REQUEST };
+enum { OPTION_BASELINE = OPTION_AFTER_REQUEST, OPTION_CHART, OPTION_SLOWEST, OPTION_NOMOUSE };
 
 static const struct option_spec options[] = {
 	{ "baseline", OPTION_BASELINE, ":file",
 	  "show the change from this .vsp or .vsps; can be repeated, for several files of one "
 	  "run" },
+	{ "chart", OPTION_CHART, "", "open on the flame chart of the slice" },
+	{ "slowest", OPTION_SLOWEST, ":FuncSpec",
+	  "open on the slowest call of these functions, in the flame chart" },
+	{ "nomouse", OPTION_NOMOUSE, "", "leave the mouse to the terminal, for selecting text" },
 	{ 0 },
 };
 
@@ -45,35 +51,14 @@ static bool reads_standard_input(void)
 	return found;
 }
 
-/* False if the user cancelled. */
-static bool open_files(struct browser *browser)
+static void browse(struct browser *browser, const struct arguments *arguments)
 {
-	struct request baseline;
+	const struct view *first = options_find(arguments, OPTION_CHART) ? &chart_view :
+				   browser->baseline			 ? &compare_view :
+									   browser->place.view;
 
-	tui.request.source.progress = progress_in_footer("Opening");
-	browser->trace = request_open(&tui.request);
-	if (!browser->trace || !tui.baselines.count)
-		return browser->trace;
-	baseline = (struct request){ tui.request.source };
-	baseline.source.paths = (struct filter){ tui.baselines.items, tui.baselines.count };
-	browser->baseline_source = baseline.source;
-	browser->baseline = request_open(&baseline);
-	return browser->baseline;
-}
-
-static void browse(struct browser *browser)
-{
-	struct place first = browser->place;
-
-	if (browser->baseline)
-		first.view = &compare_view;
-	else
-		first.query = request_opening_query(&tui.request, browser->trace);
-	if (!browser_show(browser, first)) {
-		if (browser->message_style == STYLE_WARNING)
-			die("%s", browser->message);
+	if (!opening_show(browser, first, options_find(arguments, OPTION_SLOWEST)))
 		return;
-	}
 	while (!browser->is_done) {
 		display_draw(browser);
 		dispatch_key(browser, input_key());
@@ -98,11 +83,16 @@ int main(int argc, char **argv)
 	terminal_check();
 	browser_init(browser, &all_views, &tui.request);
 	terminal_open();
-	if (open_files(browser))
-		browse(browser);
+	terminal_take_mouse(!options_find(&tui.arguments, OPTION_NOMOUSE));
+	if (opening_open_files(browser,
+			       (struct filter){ tui.baselines.items, tui.baselines.count }))
+		browse(browser, &tui.arguments);
 	terminal_close();
 
 	is_damaged = browser->is_damaged;
+	/* Work that was cancelled may still read all of this, and is not worth waiting for. */
+	if (long_work_lingers())
+		_exit(is_damaged ? EXIT_INCOMPLETE : EXIT_DONE);
 	browser_release(browser);
 	request_release(&tui.request);
 	arguments_release(&tui.arguments);

@@ -1,10 +1,10 @@
 /* The default job: the summary, the printed rows, the tables and the .vsps of one trace. */
 #include "common/outfile.h"
 #include "report/aggregate/vsps_write.h"
+#include "report/cli/function_option.h"
 #include "report/cli/report.h"
 #include "report/cli/table_options.h"
 #include "report/gate/budget.h"
-#include "report/table/lookup.h"
 #include "report/text/summary.h"
 
 #include <stdlib.h>
@@ -15,10 +15,7 @@
 static struct {
 	const struct report *report;
 	bool *callers, *slowest, *annotated, *captured; /* by function */
-	bool *matches;					/* those being found */
 	struct budget budget;
-	struct funcspecs specs;
-	struct lookup lookup;
 	ARRAY(struct cut) slices;
 	char *problem;
 } tabling;
@@ -30,44 +27,6 @@ static void warn_of_faults(struct report *report, const struct faults *faults)
 	warnings_add_faults(&warnings, report->trace, faults);
 	report_warn(report, report->trace, &warnings);
 	report->is_incomplete |= faults->count > 0;
-}
-
-/* For each function, whether one of the option's specs matches it. NULL without the option. */
-static bool *match_functions(const struct trace *trace, const struct given_option *option)
-{
-	bool *matches;
-
-	if (!option || !option->value)
-		return NULL;
-	for (const char *at = option->value; *(at += strspn(at, "; ")); at += strcspn(at, ";")) {
-		struct funcspec *spec = must(array_add(tabling.specs.all));
-		const char *fault = funcspec_init(spec, at, strcspn(at, ";"));
-
-		if (fault)
-			option_reject(option, fault);
-		lookup_add(&tabling.lookup, spec);
-	}
-	lookup_search(&tabling.lookup, trace);
-	matches = tabling.matches = must_calloc(trace->functions.count, sizeof(*matches));
-	array_each(spec, tabling.specs.all) {
-		const struct hits *hits = lookup_hits(&tabling.lookup, spec);
-		bool found = false;
-
-		array_each(hit, hits->all) {
-			const struct trace_function *function =
-				&trace->functions.items[hit->function];
-
-			if ((!function->skipped || trace->has_samples) && !function->is_inlined)
-				matches[hit->function] = found = true;
-		}
-		if (!found) {
-			tabling.problem = lookup_describe_miss(&tabling.lookup, spec);
-			die("/%s:%s", option->spec->name, tabling.problem);
-		}
-	}
-	funcspecs_release(&tabling.specs);
-	lookup_release(&tabling.lookup);
-	return matches;
 }
 
 static void write_summary(struct report *report)

@@ -156,16 +156,11 @@ static void warn_of_symbols(const struct request *request, const struct trace *t
 		    unnamed, plural(unnamed, "module", "modules"));
 }
 
-struct trace *request_open(const struct request *request)
+void request_check(const struct request *request, const struct trace *trace,
+		   const struct fault *failure)
 {
-	static struct trace *trace;
-	struct fault failure;
-	enum vsp_status status = trace_open(&trace, &request->source, &failure);
-
-	if (status == VSP_END)
-		return NULL;
-	if (status)
-		request_fail(request, &failure);
+	if (!trace)
+		request_fail(request, failure);
 	if (request->explains_symbols)
 		explain_symbols(request, trace);
 	else
@@ -174,6 +169,15 @@ struct trace *request_open(const struct request *request)
 		check(trace, must_strdup("there is no slow call; only a snapshot that /snapshoton "
 					 "has caused marks one"));
 	check(trace, describe_missing(trace, &request->query));
+}
+
+struct trace *request_open(const struct request *request)
+{
+	static struct trace *trace;
+	struct fault failure;
+
+	if (trace_open(&trace, &request->source, &failure) != VSP_END)
+		request_check(request, trace, &failure);
 	return trace;
 }
 

@@ -41,6 +41,9 @@ void request_release(struct request *request);
  * Open the files, and check that each mark and filter finds something in them. NULL if cancelled.
  */
 struct trace *request_open(const struct request *request);
+/* The same after trace_open, which has given either trace or failure. */
+void request_check(const struct request *request, const struct trace *trace,
+		   const struct fault *failure);
 
 /* What the summary and the browser show first: the query, or else a snapshot's slow call. */
 struct query request_opening_query(const struct request *request, const struct trace *trace);

@@ -30,6 +30,9 @@ void print_slowest(struct page *page, const struct profile *profile,
 		   const struct print_options *options);
 void print_captured(struct page *page, const struct profile *profile,
 		    const struct print_options *options);
+void print_call_headings(struct page *page);
+void print_call(struct page *page, const struct trace *trace, const struct slow_call *call,
+		const struct print_options *options);
 void print_groups(struct page *page, const struct profile *profile,
 		  const struct print_options *options);
 void print_marks(struct page *page, const struct trace *trace);

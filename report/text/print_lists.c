@@ -66,12 +66,27 @@ static void put_values(struct page *page, const char *lead, const char *values)
 }
 
 /* A window is half-open, so it ends just after the call does. A command is never cut. */
-static void put_slow_call(struct page *page, const struct trace *trace,
-			  const struct slow_call *call, const struct print_options *options)
+static void put_call_command(struct page *page, const char *program, const char *words,
+			     const char *option, const struct line *line,
+			     const struct slow_call *call)
+{
+	char *whole = must_format("%s%s %s /thread:%" PRIu64 ",%" PRIu64 " /starttime:%" PRIu64
+				  "ns /endtime:%" PRIu64 "ns",
+				  program, words, option, line->thread.id, line->process.id,
+				  call->start_ns, call->end_ns + 1);
+
+	page_skip(page, GAP + GAP);
+	page_left(page, STYLE_FAINT, 0, whole);
+	page_end_line(page);
+	free(whole);
+}
+
+void print_call(struct page *page, const struct trace *trace, const struct slow_call *call,
+		const struct print_options *options)
 {
 	struct line line = line_of_thread(trace, call->thread);
 	uint32_t file = trace->threads.items[call->thread].file;
-	char *command, *whole;
+	char *command;
 
 	page_right(page, STYLE_STRONG, TIME_WIDTH, figure_time(call->elapsed_ns).text);
 	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(call->application_ns).text);
@@ -87,18 +102,13 @@ static void put_slow_call(struct page *page, const struct trace *trace,
 	if (!options->command)
 		return;
 	command = options->command(trace->files.items[file].timeline);
-	whole = must_format("%s /tree /thread:%" PRIu64 ",%" PRIu64 " /starttime:%" PRIu64
-			    "ns /endtime:%" PRIu64 "ns",
-			    command, line.thread.id, line.process.id, call->start_ns,
-			    call->end_ns + 1);
-	page_skip(page, GAP + GAP);
-	page_left(page, STYLE_FAINT, 0, whole);
-	page_end_line(page);
-	free(whole);
+	put_call_command(page, "vsperftui", command + strlen("vsperfreport"), "/chart", &line,
+			 call);
+	put_call_command(page, "", command, "/tree", &line, call);
 	free(command);
 }
 
-static void put_call_headings(struct page *page)
+void print_call_headings(struct page *page)
 {
 	page_right(page, STYLE_FAINT, TIME_WIDTH, "took");
 	page_right(page, STYLE_FAINT, TIME_WIDTH, "on CPU");
@@ -116,9 +126,9 @@ void print_captured(struct page *page, const struct profile *profile,
 		if (options->matches && !options->matches[call->function])
 			continue;
 		if (!count)
-			put_call_headings(page);
+			print_call_headings(page);
 		if (count++ < top)
-			put_slow_call(page, profile->trace, call, options);
+			print_call(page, profile->trace, call, options);
 	}
 	if (!count)
 		page_paragraph(page, STYLE_PLAIN, "",
@@ -136,9 +146,9 @@ void print_slowest(struct page *page, const struct profile *profile,
 			       "No such call both began and ended in this part of the trace.");
 		return;
 	}
-	put_call_headings(page);
+	print_call_headings(page);
 	array_each(call, profile->slowest.all)
-		put_slow_call(page, profile->trace, call, options);
+		print_call(page, profile->trace, call, options);
 }
 
 static void put_totals(struct page *page, const struct profile *profile,

@@ -12,6 +12,7 @@ from pathlib import Path
 from .commands import needs, run, wait_until
 
 PATIENCE_S = 60
+RIGHT_BUTTON, WITH_CONTROL, WHEEL_UP, WHEEL_DOWN = 2, 16, 64, 65
 FIGURE = r"(?:[~+>-]?[\d,.]+(?: [num]?s|%)?|-)"
 
 
@@ -102,6 +103,25 @@ class Terminal:
         self.tmux("send-keys", "-l", "--", text)
         return self.press(then) if then else self.settle()
 
+    def find(self, pattern):
+        """The column and the line, from 0, at which a pattern first matches; or its group does."""
+        lines = self.see(pattern).splitlines()
+        found = ((re.search(pattern, text), line) for line, text in enumerate(lines))
+        return next((match.start(match.lastindex or 0), line) for match, line in found if match)
+
+    def mouse(self, button, column, line):
+        """A press and a release, as xterm reports them."""
+        report = f"\x1b[<{button};{column + 1};{line + 1}"
+        return self.type(f"{report}M" + f"{report}m" * (button < WHEEL_UP), then=None)
+
+    def click(self, pattern, button=0):
+        return self.mouse(button, *self.find(pattern))
+
+    def has_mouse(self, has=True):
+        flags = "mouse_any_flag}#{mouse_sgr_flag"
+        self.until(lambda: self.state(flags), ("11" if has else "00").__eq__)
+        return self
+
     def resize(self, columns, lines):
         self.tmux("resize-window", "-x", columns, "-y", lines)
         # tmux may put a resize off, or merge it with the next.
@@ -167,6 +187,7 @@ class Terminal:
     def is_restored(self):
         wait_until(lambda: self.state("alternate_on") == "0")
         assert (self.state("cursor_flag"), self.state("keypad_cursor_flag")) == ("1", "0")
+        assert (self.state("mouse_any_flag"), self.state("mouse_sgr_flag")) == ("0", "0")
 
 
 def rows(text, with_blanks=False):

@@ -4,10 +4,12 @@
 #include "report/aggregate/activity.h"
 #include "report/aggregate/vsps_write.h"
 #include "report/compare/compare.h"
+#include "report/profile/chart.h"
 #include "report/profile/locks.h"
 #include "report/profile/metered.h"
 #include "report/profile/process_tree.h"
 #include "report/profile/steps.h"
+#include "report/profile/thread_chunks.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/trials.h"
 #include "tests/unit/unit.h"
@@ -365,6 +367,38 @@ TEST(measuring_activity)
 	try_all(activity_job, &damaged);
 }
 
+static enum vsp_status chart_job(struct vsp_error *error)
+{
+	struct trace *trace = trace_of(input);
+	struct chart_frame frame = { 0, trace->end_ns, trace->end_ns / 2, .columns = 40,
+				     .levels = 6 };
+	struct entry_search search = { watched, .end_ns = END_OF_TIME, .backwards = true };
+	struct fault failure = { 0 };
+	enum vsp_status status = entry_search_run(&search, trace, (struct progress){ 0 }, &failure);
+
+	NOTE(search.function, search.time_ns);
+	for (int is_of_call = 0; !status && is_of_call < 2; is_of_call++) {
+		struct chart chart;
+
+		status = (is_of_call ? chart_read_call : chart_read)(
+			&chart, trace, frame, (struct progress){ 0 }, &failure);
+		array_each(call, chart.calls) {
+			NOTE(call->function, call->start_ns, call->elapsed_ns, call->lock_wait_ns);
+			note_text(call->capture.arguments ? call->capture.arguments : "");
+		}
+		chart_release(&chart);
+	}
+	trace_close(trace);
+	*error = failure.error;
+	return status;
+}
+
+TEST(charting)
+{
+	try_each_once(chart_job, &whole);
+	try_each_once(chart_job, &damaged);
+}
+
 TEST(validating_a_summary_file)
 {
 	try_each_once(validate_job, &summary);
@@ -393,6 +427,7 @@ int main(void)
 		cmocka_unit_test(stepping_through_events),
 		cmocka_unit_test(comparing),
 		cmocka_unit_test(measuring_activity),
+		cmocka_unit_test(charting),
 		cmocka_unit_test(validating_a_summary_file),
 	};
 

@@ -10,6 +10,8 @@
 #include "tui/actions/slowest.h"
 #include "tui/browser/dialog.h"
 #include "tui/screen/input.h"
+#include "tui/screen/spots.h"
+#include "tui/screen/terminal.h"
 
 #include <stdlib.h>
 
@@ -69,6 +71,16 @@ static void change_query(struct browser *browser, enum action action)
 			    place.query.by_thread ? "now" : "no longer");
 }
 
+static void switch_mouse(struct browser *browser)
+{
+	bool had_mouse = terminal_take_mouse(false);
+
+	terminal_take_mouse(!had_mouse);
+	browser_say(browser, STYLE_PLAIN, "%s",
+		    had_mouse ? "The mouse now selects text. X gives it back to the browser." :
+				"The mouse now works the browser, if this terminal reports one.");
+}
+
 static void write_help(const struct browser *browser, struct page *page)
 {
 	(void)browser;
@@ -78,11 +90,12 @@ static void write_help(const struct browser *browser, struct page *page)
 static void act(struct browser *browser, enum action action, int key)
 {
 	const struct view_table *views = browser->views;
+	size_t tab = key_is_mouse(key) ? spots_value() : keys_view_index(key);
 
 	switch (action) {
 	case ACTION_VIEW:
-		if (keys_view_index(key) < views->count)
-			switch_view(browser, views->all[keys_view_index(key)]);
+		if (tab < views->count)
+			switch_view(browser, views->all[tab]);
 		break;
 	case ACTION_NEXT_VIEW:
 	case ACTION_PREVIOUS_VIEW:
@@ -119,6 +132,22 @@ static void act(struct browser *browser, enum action action, int key)
 		break;
 	case ACTION_SLOWEST:
 		slowest_show(browser);
+		break;
+	case ACTION_LIST_SLOWEST:
+		slowest_list(browser);
+		break;
+	case ACTION_CHART:
+		switch_view(browser,
+			    browser_view(browser) == views->chart ? views->time : views->chart);
+		break;
+	case ACTION_FOLD_ROW:
+	case ACTION_UNFOLD_ROW:
+		browser_view(browser)->act(browser, ACTION_POINT);
+		browser_view(browser)->act(browser,
+					   action == ACTION_FOLD_ROW ? ACTION_CLOSE : ACTION_OPEN);
+		break;
+	case ACTION_MOUSE:
+		switch_mouse(browser);
 		break;
 	case ACTION_PIN:
 		pin(browser);
@@ -171,12 +200,25 @@ static void act(struct browser *browser, enum action action, int key)
 	}
 }
 
+/* A second click on what the first has selected is Enter, however late it comes. */
+static enum action action_of(int key)
+{
+	static int selecting_click;
+	enum action action = spots_action(key);
+	bool is_second = key == selecting_click;
+
+	selecting_click =
+		!is_second && (action == ACTION_POINT || action == ACTION_POINT_AT) ? key : NO_KEY;
+	return is_second ? ACTION_ENTER : action;
+}
+
 void dispatch_key(struct browser *browser, int key)
 {
-	enum action action = keys_action(key);
+	enum action action;
 
 	if (!key_was_typed(key))
 		return;
+	action = action_of(key);
 	free(browser->message);
 	browser->message = NULL;
 	if ((action == ACTION_EXPORT || action == ACTION_COMMAND) &&

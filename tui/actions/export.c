@@ -9,6 +9,7 @@
 #include "report/formats/formats.h"
 #include "tui/browser/dialog.h"
 #include "tui/screen/terminal.h"
+#include "tui/widgets/long_work.h"
 #include "tui/widgets/progress_bar.h"
 
 #include <fcntl.h>
@@ -93,7 +94,7 @@ static void write_in_child(struct browser *browser, const struct profile *profil
 	if (!status)
 		browser_say(browser, STYLE_PLAIN, "Wrote %s", path);
 	else if (!finished)
-		browser_say(browser, STYLE_PLAIN, "Cancelled.");
+		browser_say(browser, STYLE_PLAIN, CANCELLED_MESSAGE);
 	else if (strstr(message, ": "))
 		browser_say(browser, STYLE_WARNING, "%s", strstr(message, ": ") + 2);
 	else
@@ -112,10 +113,10 @@ static void export_to(struct browser *browser, const char *path)
 		return;
 	}
 	query.single_calls = query.modules_and_callers = true;
-	if (browser_finished(browser,
-			     profile_new(&profile, browser->trace, &query,
-					 progress_in_footer("Reading"), &failure),
-			     &failure))
+	if (browser_finished(
+		    browser,
+		    long_work_profile("Reading", &profile, browser->trace, query, &failure),
+		    &failure))
 		write_in_child(browser, profile, path);
 	profile_free(profile);
 }

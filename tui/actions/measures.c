@@ -3,13 +3,10 @@
 
 #include "report/table/warnings.h"
 #include "report/text/print.h"
+#include "tui/actions/slowest.h"
 #include "tui/browser/dialog.h"
-#include "tui/widgets/progress_bar.h"
 
 enum { LISTED_ROWS = 50, LISTED_PROCESSES = 1000 };
-
-/* While its dialog is open. */
-static struct profile *captured;
 
 /* The numbers of blocks and of holds say less than their bytes and their time. */
 static bool is_offered(const struct trace *trace, uint32_t meter)
@@ -62,28 +59,6 @@ static void write_processes(const struct browser *browser, struct page *page)
 	print_processes(page, browser->profile, &(struct print_options){ .top = LISTED_PROCESSES });
 }
 
-static void write_captured(const struct browser *browser, struct page *page)
-{
-	(void)browser;
-	print_captured(page, captured, &(struct print_options){ .top = LISTED_ROWS });
-}
-
-static void list_captured(struct browser *browser)
-{
-	struct query query = browser->place.query;
-	struct fault failure;
-
-	query.single_calls = true;
-	query.captured_calls = LISTED_ROWS + 1;
-	if (browser_finished(browser,
-			     profile_new(&captured, browser->trace, &query,
-					 progress_in_footer("Searching"), &failure),
-			     &failure))
-		dialog_read(browser, write_captured);
-	profile_free(captured);
-	captured = NULL;
-}
-
 static bool has(struct browser *browser, unsigned needs)
 {
 	if (!(browser->trace->recorded & needs))
@@ -101,5 +76,5 @@ void measures_list(struct browser *browser, enum action action)
 	else if (action == ACTION_ALLOCATIONS && has(browser, RECORDS_ALLOCS | RECORDS_COUNTERS))
 		dialog_read(browser, write_meters);
 	else if (action == ACTION_CAPTURES && has(browser, RECORDS_CAPTURES))
-		list_captured(browser);
+		slowest_list_captured(browser);
 }

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "report/table/tables.h"
 #include "tui/browser/dialog.h"
+#include "tui/screen/terminal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -90,7 +91,11 @@ static void write_commands(const struct browser *browser, struct page *page)
 	}
 }
 
+/* The command is there to be selected, so the mouse is the terminal's meanwhile. */
 void report_command_show(struct browser *browser)
 {
+	bool had_mouse = terminal_take_mouse(false);
+
 	dialog_read(browser, write_commands);
+	terminal_take_mouse(had_mouse);
 }

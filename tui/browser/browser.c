@@ -7,7 +7,7 @@
 #include "report/table/tables.h"
 #include "report/table/warnings.h"
 #include "tui/model/titles.h"
-#include "tui/widgets/progress_bar.h"
+#include "tui/widgets/long_work.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -21,7 +21,8 @@ void browser_init(struct browser *browser, const struct view_table *views,
 						.query = request->query,
 						.focus = NO_FOCUS,
 						.centre = NO_FOCUS,
-						.zoom = NO_FOCUS } };
+						.zoom = NO_FOCUS,
+						.chart = NO_CHART_PLACE } };
 	for (size_t i = 0; i < COUNT_OF(browser->place.filters); i++)
 		browser->place.filters[i] = "";
 }
@@ -99,7 +100,7 @@ void browser_release(struct browser *browser)
 bool browser_finished(struct browser *browser, enum vsp_status status, const struct fault *failure)
 {
 	if (status == VSP_END)
-		browser_say(browser, STYLE_PLAIN, "Cancelled.");
+		browser_say(browser, STYLE_PLAIN, CANCELLED_MESSAGE);
 	else if (status && failure->file != NO_INDEX)
 		browser_say(browser, STYLE_WARNING, "%s: %s",
 			    browser->trace->files.items[failure->file].path,
@@ -123,25 +124,51 @@ static struct profile_spec baseline_of(const struct browser *browser, const stru
 	return before;
 }
 
+/* old is a copy, since work that is cancelled must leave the browser's own as it was. */
+struct update {
+	struct cached_profile wanted, old;
+	const struct profile *lent; /* old's earlier profile */
+};
+
+static enum vsp_status run_update(void *context, struct progress progress, struct fault *failure)
+{
+	struct update *update = context;
+
+	return cached_profile_run(&update->wanted, &update->old, progress, failure);
+}
+
+/* An earlier profile that it has taken over is still the browser's. */
+static void discard_update(void *context)
+{
+	struct update *update = context;
+
+	if (update->wanted.earlier == update->lent)
+		update->wanted.earlier = NULL;
+	cached_profile_release(&update->wanted);
+}
+
 static bool update_profile(struct browser *browser, const struct place *place)
 {
+	static const struct work_kind updating = { sizeof(struct update), run_update,
+						   discard_update };
 	enum profile_kind kind = place->view->profile_kind;
 	struct cached_profile *cached = &browser->profiles[kind];
-	struct cached_profile wanted =
+	struct update update = {
 		cached_profile_wanted(kind, (struct profile_spec){ browser->trace, place->query },
-				      baseline_of(browser, place));
+				      baseline_of(browser, place)),
+		*cached, cached->earlier
+	};
 	struct fault failure;
 
-	if (cached_profile_is(cached, &wanted))
+	if (cached_profile_is(cached, &update.wanted))
 		return true;
-	if (!browser_finished(
-		    browser,
-		    cached_profile_run(&wanted, cached, progress_in_footer("Reading"), &failure),
-		    &failure))
+	if (!browser_finished(browser, long_work_run("Reading", &updating, &update, &failure),
+			      &failure))
 		return false;
+	*cached = update.old;
 	unload_views(browser, kind);
 	cached_profile_release(cached);
-	*cached = wanted;
+	*cached = update.wanted;
 	if (cached->problem)
 		browser_say(browser, STYLE_WARNING, "Not compared with %s: %s",
 			    cached->before.trace->files.items[0].path, cached->problem);
@@ -217,6 +244,15 @@ bool browser_go(struct browser *browser, struct place place)
 		return false;
 	array_push(browser->history, from);
 	return true;
+}
+
+bool browser_open_chart(struct browser *browser, struct chart_place chart)
+{
+	struct place place = browser->place;
+
+	place.view = browser->views->chart;
+	place.chart = chart;
+	return browser_go(browser, place);
 }
 
 bool browser_back(struct browser *browser)

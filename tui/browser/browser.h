@@ -4,6 +4,18 @@
 
 #include "tui/browser/view.h"
 #include "tui/model/focus.h"
+#include "tui/widgets/chart_lanes.h"
+
+/* Where the flame chart stands. With no range, it takes the slice's; with no thread, the busiest.
+ */
+struct chart_place {
+	struct chart_cursor cursor;
+	struct cut cut;	      /* the last that it has followed */
+	bool seeks_call;      /* the cursor is to go to a call that begins at its time */
+	uint64_t call_end_ns; /* and that ends before this */
+};
+
+#define NO_CHART_PLACE ((struct chart_place){ .cursor.thread = NO_INDEX })
 
 /* All that going back restores. What a place points to lasts as long as the browser. */
 struct place {
@@ -11,9 +23,10 @@ struct place {
 	struct query query;
 	const struct query *pin; /* what other slices are compared with, or NULL */
 	struct focus focus;
-	struct focus centre;		     /* of the callers and callees, and of the source */
-	uint64_t source_line;		     /* that the cursor is on, or 0 for the hottest */
-	struct focus zoom;		     /* what fills the flame graph */
+	struct focus centre;  /* of the callers and callees, and of the source */
+	uint64_t source_line; /* that the cursor is on, or 0 for the hottest */
+	struct focus zoom;    /* what fills the flame graph */
+	struct chart_place chart;
 	const char *filters[MOST_VIEWS + 1]; /* by view, and then the shared one */
 };
 
@@ -37,6 +50,7 @@ struct browser {
 	bool is_damaged;   /* any of the files is, as far as they have been read */
 	char *message;	   /* until the next key, or NULL */
 	enum style message_style;
+	bool is_asking; /* the user is typing an answer in the footer */
 	bool is_done;
 
 	struct pool texts;  /* of browser_text; equal texts have one address */
@@ -86,6 +100,9 @@ bool browser_show(struct browser *browser, struct place place);
 /* The same, remembering the present place for browser_back. */
 bool browser_go(struct browser *browser, struct place place);
 bool browser_back(struct browser *browser);
+bool browser_open_chart(struct browser *browser, struct chart_place chart);
+
+#define CANCELLED_MESSAGE "Cancelled."
 
 /* Say why a piece of analysis did not finish, unless status is VSP_OK. Returns whether it did. */
 bool browser_finished(struct browser *browser, enum vsp_status status, const struct fault *failure);

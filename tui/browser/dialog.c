@@ -3,6 +3,7 @@
 
 #include "tui/browser/display.h"
 #include "tui/screen/input.h"
+#include "tui/screen/spots.h"
 #include "tui/widgets/page_buffer.h"
 #include "tui/widgets/scroller.h"
 #include "tui/widgets/text_box.h"
@@ -18,6 +19,7 @@ const char *dialog_ask(struct browser *browser, const char *question, const char
 
 	text_box_init(&box, initial);
 	curs_set(1);
+	browser->is_asking = true;
 	do {
 		display_draw(browser);
 		text_box_draw(&box, question, is_good);
@@ -25,6 +27,7 @@ const char *dialog_ask(struct browser *browser, const char *question, const char
 		if (text_box_take_key(&box, key) && changed)
 			is_good = changed(browser, browser_text(browser, "%s", box.text));
 	} while (key != ESCAPE && keys_action(key) != ACTION_ENTER);
+	browser->is_asking = false;
 	curs_set(0);
 	return key == ESCAPE ? NULL : browser_text(browser, "%s", box.text);
 }
@@ -42,7 +45,7 @@ bool dialog_confirm(struct browser *browser, const char *question)
 		footer.page.owed_spaces = 0;
 		canvas_put(&footer, A_NORMAL, " y/n");
 		key = input_key();
-	} while (!key_was_typed(key));
+	} while (!key_was_typed(key) || key_is_mouse(key));
 	return key == 'y' || key == 'Y';
 }
 
@@ -74,5 +77,6 @@ void dialog_read(struct browser *browser,
 				     (const struct hint[]){ hints[0], { 0 } },
 			     0);
 		key = input_key();
-	} while (!key_was_typed(key) || scroller_move(&tops, keys_action(key)));
+	} while (!key_was_typed(key) || scroller_move(&tops, spots_action(key)) ||
+		 (key_is_mouse(key) && spots_action(key) != ACTION_BACK));
 }

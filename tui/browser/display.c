@@ -5,6 +5,7 @@
 #include "report/table/warnings.h"
 #include "tui/browser/header.h"
 #include "tui/model/titles.h"
+#include "tui/screen/spots.h"
 #include "tui/widgets/page_buffer.h"
 
 #include <stdlib.h>
@@ -17,6 +18,7 @@ void display_begin(const struct browser *browser, struct canvas *body)
 	struct canvas header;
 
 	erase();
+	spots_clear();
 	canvas_init(&header, 0, 0, (size_t)LINES, (size_t)COLS);
 	if (LINES < LEAST_LINES || COLS < LEAST_COLUMNS) {
 		canvas_put(&header, A_NORMAL, "Too small");

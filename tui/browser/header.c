@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "tui/model/titles.h"
+#include "tui/screen/spots.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -120,11 +121,13 @@ static void draw_tabs(const struct browser *browser, struct canvas *canvas)
 		bool is_shown = views->all[i] == browser_tab(browser);
 		attr_t attributes = is_shown ? A_REVERSE | A_BOLD : A_NORMAL;
 		char digit[] = { ' ', keys_view_key(i), ' ', 0 };
+		size_t left = canvas->x;
 
 		digit[2] = is_roomy ? ' ' : 0;
 		canvas_put(canvas, is_shown ? attributes : A_DIM, digit + !is_roomy);
 		canvas_put(canvas, attributes, has_names || is_shown ? views->all[i]->name : "");
 		canvas_put(canvas, is_roomy ? attributes : A_NORMAL, " ");
+		spots_add((struct spot){ canvas->y, left, 1, canvas->x - left, ACTION_VIEW, i });
 	}
 }
 

@@ -19,7 +19,7 @@ enum view_filter {
 	VIEW_FILTER_SHARED, /* one pattern for all the views that list every function */
 };
 
-enum { ALL_TABLES = -1, MOST_VIEWS = MOST_TABS + 1 };
+enum { ALL_TABLES = -1, MOST_VIEWS = MOST_TABS + 3 };
 
 /* unload, selected and release may be NULL. */
 struct view {
@@ -56,7 +56,7 @@ struct view_table {
 	size_t count;		       /* at most MOST_VIEWS */
 
 	/* Those that a key leads to from any view. */
-	const struct view *tree, *callers, *time, *source;
+	const struct view *tree, *callers, *time, *source, *chart;
 };
 
 #endif

@@ -5,6 +5,7 @@
 #include "tui/screen/canvas.h"
 
 #include "common/text.h"
+#include "tui/screen/spots.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,6 +76,8 @@ static void end_line(struct page *page)
 {
 	struct canvas *canvas = (struct canvas *)page;
 
+	if (canvas->is_selected)
+		spots_place_cursor(canvas->top + canvas->y);
 	page->owed_spaces = size_less(canvas->width, canvas->x);
 	settle_spaces(canvas);
 	canvas->y++;
@@ -96,7 +99,23 @@ void canvas_init_bottom(struct canvas *canvas, size_t lines)
 
 	move((int)top, 0);
 	clrtobot();
+	spots_add((struct spot){ top, 0, lines, (size_t)COLS, ACTION_NONE });
 	canvas_init(canvas, top, 0, least_size(lines, (size_t)LINES), (size_t)COLS);
+}
+
+void canvas_add_spot(const struct canvas *canvas, size_t width, enum action action, size_t value)
+{
+	if (canvas_lines(canvas))
+		spots_add((struct spot){ canvas->top + canvas->y,
+					 canvas->left + canvas->x + canvas->page.owed_spaces, 1,
+					 width, action, value });
+}
+
+void canvas_put_fold(struct canvas *canvas, attr_t attributes, bool is_open)
+{
+	canvas_add_spot(canvas, text_width(glyph_fold(is_open)),
+			is_open ? ACTION_FOLD_ROW : ACTION_UNFOLD_ROW, 0);
+	canvas_put(canvas, attributes, glyph_fold(is_open));
 }
 
 void canvas_begin_rule(struct canvas *canvas)

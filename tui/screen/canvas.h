@@ -4,6 +4,7 @@
 
 #include "tui/screen/colours.h"
 #include "tui/screen/glyphs.h"
+#include "tui/screen/keys.h"
 #include "tui/screen/sizes.h"
 
 struct canvas {
@@ -22,6 +23,11 @@ void canvas_init_bottom(struct canvas *canvas, size_t lines);
 /* For text that needs no cleaning: our own, or a result of text_clean. */
 void canvas_put(struct canvas *canvas, attr_t attributes, const char *clean);
 void canvas_repeat(struct canvas *canvas, attr_t attributes, const char *clean, size_t count);
+
+/* Say what a click on the next so many columns stands for. */
+void canvas_add_spot(const struct canvas *canvas, size_t width, enum action action, size_t value);
+/* The marker of a row that a click can fold or unfold. */
+void canvas_put_fold(struct canvas *canvas, attr_t attributes, bool is_open);
 
 /* A horizontal rule across the canvas, with its title drawn between these two calls. */
 void canvas_begin_rule(struct canvas *canvas);

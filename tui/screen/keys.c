@@ -57,7 +57,9 @@ static const struct binding bindings[ACTIONS] = {
 	[ACTION_LATER_ALIKE] = { { '}' }, "{ }", "{ }", "step to another span between marks of the same ids" },
 	[ACTION_EARLIER_ALIKE] = { { '{' } },
 	[ACTION_ALL_ALIKE] = { { 'o' }, "o", "o", "sum all the spans between marks of those ids" },
-	[ACTION_SLOWEST] = { { 'w' }, "w", "w", "show this function's slowest call; again, the next slowest" },
+	[ACTION_SLOWEST] = { { 'w' }, "w", "w W", "show this function's slowest call, and again, the next slowest; list them" },
+	[ACTION_LIST_SLOWEST] = { { 'W' }, "W" },
+	[ACTION_CHART] = { { 'F' }, "F", "F", "show the time line as a flame chart of single calls; again, as lanes" },
 	[ACTION_WHOLE_RUN] = { { 'a' }, "a", "a A", "show the whole run; show all processes and threads" },
 	[ACTION_ALL_THREADS] = { { 'A' }, "A" },
 	[ACTION_PIN] = { { 'p' }, "p", "p", "pin this slice and filter, to compare others with; again, unpin" },
@@ -80,6 +82,12 @@ static const struct binding bindings[ACTIONS] = {
 	[ACTION_REDRAW] = { { CONTROL('L') }, "^L", "Ctrl-L Ctrl-Z", "redraw; suspend" },
 	[ACTION_HELP] = { { '?', -KEY_F(1) }, "?", "? F1", "this help" },
 	[ACTION_QUIT] = { { 'q', -KEY_F(10) }, "q", "q F10", "quit" },
+
+	[ACTION_POINT] = { { 0 }, NULL, "click",
+		"select, fold, sort, or use a tab or a hint; a second click is Enter, and a right click Esc", "The mouse" },
+	[ACTION_WHEEL_UP] = { { 0 }, NULL, "wheel", "scroll; on the time line zoom, or with Ctrl or Alt, move along it" },
+	[ACTION_MOUSE] = { { -KEY_F(2), 'X' }, "X", "X F2",
+		"leave the mouse to the terminal, to select text; in most, holding Shift does that too" },
 };
 
 static const char *const terms[][2] = {

@@ -42,6 +42,8 @@ enum action {
 	ACTION_EARLIER_ALIKE,
 	ACTION_ALL_ALIKE,
 	ACTION_SLOWEST,
+	ACTION_LIST_SLOWEST,
+	ACTION_CHART,
 	ACTION_WHOLE_RUN,
 	ACTION_ALL_THREADS,
 	ACTION_PIN,
@@ -62,6 +64,18 @@ enum action {
 	ACTION_REDRAW,
 	ACTION_HELP,
 	ACTION_QUIT,
+
+	/* The mouse's. tui/screen/spots.h says what it was on. */
+	ACTION_POINT,	 /* at a row or a frame */
+	ACTION_POINT_AT, /* into a picture of time, whose view works out at what */
+	ACTION_FOLD_ROW,
+	ACTION_UNFOLD_ROW,
+	ACTION_SORT_BY,
+	ACTION_WHEEL_UP,
+	ACTION_WHEEL_DOWN,
+	ACTION_WHEEL_LEFT,
+	ACTION_WHEEL_RIGHT,
+	ACTION_MOUSE,
 	ACTIONS
 };
 

@@ -20,6 +20,10 @@
 
 enum { ESCAPE_DELAY_MS = 25, REST_OF_CHARACTER_MS = 500 };
 
+/* xterm's, which others share: report presses, in the form that has no limit on the column. */
+#define MOUSE_ON "\033[?1000h\033[?1006h"
+#define MOUSE_OFF "\033[?1006l\033[?1000l"
+
 static const int fatal_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGILL,	 SIGTRAP, SIGABRT,
 				     SIGBUS,  SIGFPE,  SIGUSR1, SIGSEGV, SIGUSR2, SIGPIPE,
 				     SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS };
@@ -33,7 +37,52 @@ static struct {
 	sigset_t mask;	  /* as the program was started */
 	sigset_t waiting; /* while it waits for a key */
 	volatile sig_atomic_t is_ours;
+	bool wants_mouse;
+	volatile sig_atomic_t has_mouse;
+	void (*suspend)(int number); /* curses' handler */
 } terminal;
+
+/* Also for signal handlers. */
+static void set_mouse(bool on)
+{
+	const char *text = on ? MOUSE_ON : MOUSE_OFF;
+
+	if (on == terminal.has_mouse)
+		return;
+	terminal.has_mouse = true;
+	while (write(STDOUT_FILENO, text, strlen(text)) < 0 && errno == EINTR)
+		;
+	terminal.has_mouse = on;
+}
+
+/* The next wait for a key takes the mouse again. */
+static void suspend(int number)
+{
+	set_mouse(false);
+	terminal.suspend(number);
+}
+
+/* curses would read only the form that TERM names, which may end at column 223. */
+static void prepare_mouse(void)
+{
+	struct sigaction action;
+
+	keyok(KEY_MOUSE, false);
+	if (sigaction(SIGTSTP, NULL, &action) || action.sa_handler == SIG_IGN ||
+	    action.sa_handler == SIG_DFL)
+		return;
+	terminal.suspend = action.sa_handler;
+	action.sa_handler = suspend;
+	sigaction(SIGTSTP, &action, NULL);
+}
+
+bool terminal_take_mouse(bool takes)
+{
+	bool had = terminal.wants_mouse;
+
+	terminal.wants_mouse = takes && tigetstr("kmous");
+	return had;
+}
 
 static void restore_handlers(void)
 {
@@ -43,9 +92,11 @@ static void restore_handlers(void)
 
 static void leave_and_end(int number)
 {
-	if (terminal.is_ours && tcgetpgrp(STDIN_FILENO) == getpgrp() &&
-	    write(STDOUT_FILENO, terminal.leaving, terminal.leaving_bytes) >= 0)
-		tcsetattr(STDIN_FILENO, TCSANOW, &terminal.modes);
+	if (terminal.is_ours && tcgetpgrp(STDIN_FILENO) == getpgrp()) {
+		set_mouse(false);
+		if (write(STDOUT_FILENO, terminal.leaving, terminal.leaving_bytes) >= 0)
+			tcsetattr(STDIN_FILENO, TCSANOW, &terminal.modes);
+	}
 	restore_handlers();
 	raise(number);
 }
@@ -108,8 +159,10 @@ void terminal_check(void)
 
 static void step_aside(void)
 {
-	if (terminal.is_ours)
+	if (terminal.is_ours) {
+		set_mouse(false);
 		endwin();
+	}
 	terminal.is_ours = false;
 }
 
@@ -144,6 +197,7 @@ void terminal_open(void)
 	nonl();
 	keypad(stdscr, true);
 	define_usual_keys();
+	prepare_mouse();
 	curs_set(0);
 	if (!getenv("ESCDELAY"))
 		set_escdelay(ESCAPE_DELAY_MS);
@@ -169,6 +223,7 @@ int terminal_read(bool waits, wint_t *key)
 
 	terminal.is_ours = true;
 	refresh();
+	set_mouse(terminal.wants_mouse);
 	nodelay(stdscr, true);
 	kind = get_wch(key);
 	if (kind == ERR) {

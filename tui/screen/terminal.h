@@ -12,6 +12,9 @@ void terminal_check(void);
 void terminal_open(void);
 void terminal_close(void);
 
+/* Whether the mouse is the browser's, or selects text. Returns which it was. */
+bool terminal_take_mouse(bool takes);
+
 /* Show what has been drawn, and then do as get_wch. If the terminal has gone, the program ends. */
 int terminal_read(bool waits, wint_t *key);
 

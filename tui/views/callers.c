@@ -132,6 +132,10 @@ static void draw_line(const struct browser *browser, struct canvas *canvas, size
 	size_t centre = line_of_item(walk.callers), item = at - 1 - (at >= centre) - (at > centre);
 	struct line line;
 
+	/* The headings between the rows are not items. */
+	canvas_add_spot(canvas, canvas->width,
+			!at || at == centre - 1 || at == centre + 1 ? ACTION_NONE : ACTION_POINT,
+			item);
 	if (!at) {
 		draw_heading(canvas, walk.callers ? "its time under each caller" : "no callers");
 	} else if (at == centre - 1) {

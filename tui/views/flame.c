@@ -10,6 +10,7 @@
 #include "tui/browser/browser.h"
 #include "tui/model/match.h"
 #include "tui/model/titles.h"
+#include "tui/screen/spots.h"
 #include "tui/views/views.h"
 #include "tui/widgets/outline.h"
 #include "tui/widgets/row_label.h"
@@ -226,6 +227,7 @@ static void draw_frame(const struct browser *browser, struct canvas *canvas,
 	else if (match_line(browser->search, &line))
 		tint = colours_found();
 	canvas_init(&box, canvas->top + frame->depth - flame.depths.top, frame->left, 1, width);
+	canvas_add_spot(&box, width, ACTION_POINT, (size_t)(frame - flame.frames.items));
 	box.forced = tint;
 	canvas_put(&box, tint, is_inlined ? glyph("┊", ":") : glyph("▏", "|"));
 	if (width > LEAST_LABEL)
@@ -391,6 +393,9 @@ static bool act(struct browser *browser, enum action action)
 					 flame.outline.root);
 	} else if (action == ACTION_HOT_PATH) {
 		bring_in(browser, outline_hot_path(&flame.outline, cursor_node(), flame.weight));
+		select_cursor(browser);
+	} else if (action == ACTION_POINT) {
+		flame.cursor = spots_value();
 		select_cursor(browser);
 	} else if (move_cursor(action)) {
 		select_cursor(browser);

@@ -257,7 +257,7 @@ static void draw_item(const struct browser *browser, struct canvas *canvas, cons
 	if (item->member || item->group->members == 1)
 		page_skip(page, item->member ? 4 : 2);
 	else
-		canvas_put(canvas, A_NORMAL, glyph_fold(is_open(item)));
+		canvas_put_fold(canvas, A_NORMAL, is_open(item));
 	canvas->forced = match_text(browser->search, title) ? colours_found() : 0;
 	page_left(page, STYLE_PLAIN, name_width - canvas->x - page->owed_spaces, title);
 	canvas->forced = 0;

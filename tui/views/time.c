@@ -9,6 +9,7 @@
 #include "tui/actions/slicing.h"
 #include "tui/model/mark_search.h"
 #include "tui/model/match.h"
+#include "tui/screen/spots.h"
 #include "tui/views/views.h"
 #include "tui/widgets/lanes.h"
 #include "tui/widgets/process_lanes.h"
@@ -26,7 +27,8 @@ enum {
 	GAP_WIDTH = 10,
 	MARKER_WIDTH = 7,
 	THREAD_WIDTH = 18,
-	LEAST_RANGE_NS = 1000
+	LEAST_RANGE_NS = 1000,
+	WHEEL_FRACTION = 8,
 };
 
 static struct {
@@ -38,6 +40,7 @@ static struct {
 	const char *filter;
 	struct scroller scroller;
 	struct query shown; /* the last query that the cursor has followed */
+	size_t picture_end; /* the screen's line below the lanes */
 } state;
 
 static uint64_t run_ns(void)
@@ -218,8 +221,10 @@ static void draw_list(const struct browser *browser, struct canvas *canvas)
 	page_right(page, STYLE_FAINT, MARKER_WIDTH, "mark");
 	page_end_line(page);
 	end = scroller_fit(&state.scroller, canvas_lines(canvas));
-	for (size_t row = state.scroller.top; row < end; row++)
+	for (size_t row = state.scroller.top; row < end; row++) {
+		canvas_add_spot(canvas, canvas->width, ACTION_POINT, row);
 		draw_mark(browser, canvas, row);
+	}
 }
 
 static void draw(struct browser *browser, struct canvas *canvas)
@@ -240,6 +245,9 @@ static void draw(struct browser *browser, struct canvas *canvas)
 	browser_finished(browser, status, &failure);
 	lanes_draw(&state.lanes, browser->profile, state.cursor_ns, canvas);
 	process_lanes_draw(&state.lanes, browser->profile, state.cursor_ns, process_lines, canvas);
+	state.picture_end = canvas->top + canvas->y;
+	spots_add((struct spot){ canvas->top, state.lanes.title_width, canvas->y,
+				 state.lanes.activity.columns, ACTION_POINT_AT });
 	draw_status(browser, canvas);
 	draw_list(browser, canvas);
 	if (canvas_lines(canvas) >= LEAST_LIST_LINES && browser->profile->tree.all.count)
@@ -309,9 +317,69 @@ static void choose_piece(struct browser *browser, struct boundary boundary)
 							      NULL);
 }
 
+/* The cursor goes to the mouse's column, and to its first mark if it has one. */
+static bool follow_mouse(void)
+{
+	const struct activity *activity = &state.lanes.activity;
+	size_t column = spots_mouse().x - state.lanes.title_width, first;
+
+	if (spots_mouse().y >= state.picture_end || column >= activity->columns)
+		return false;
+	first = mark_index_from(state.trace, activity_time_ns(activity, column));
+	go_to_time(first < mark_index_from(state.trace, activity_time_ns(activity, column + 1)) ?
+			   state.trace->marks.items[first].time_ns :
+			   activity_time_ns(activity, column));
+	return true;
+}
+
+/* What is under the mouse stays there. */
+static void zoom_at_cursor(bool inwards)
+{
+	uint64_t before_ns = state.cursor_ns - state.start_ns;
+	uint64_t length_ns = state.end_ns - state.start_ns;
+
+	if (!inwards || length_ns > LEAST_RANGE_NS)
+		set_range(size_less(state.cursor_ns, inwards ? before_ns / 2 : before_ns * 2),
+			  inwards ? length_ns / 2 : length_ns * 2);
+	put_cursor(state.cursor_ns);
+}
+
+static void pan(bool later)
+{
+	uint64_t length_ns = state.end_ns - state.start_ns, step_ns = length_ns / WHEEL_FRACTION;
+
+	set_range(later ? state.start_ns + step_ns : size_less(state.start_ns, step_ns), length_ns);
+	if (state.cursor_ns < state.start_ns || state.cursor_ns >= state.end_ns)
+		go_to_time(later ? state.start_ns : state.end_ns - 1);
+}
+
+static void open_chart(struct browser *browser)
+{
+	browser_open_chart(browser, (struct chart_place){ { state.start_ns, state.end_ns,
+							    state.cursor_ns, NO_INDEX },
+							  browser->place.query.cut,
+							  true,
+							  END_OF_TIME });
+}
+
 static bool act(struct browser *browser, enum action action)
 {
 	switch (action) {
+	case ACTION_CHART:
+		open_chart(browser);
+		return true;
+	case ACTION_POINT_AT:
+		return follow_mouse();
+	case ACTION_WHEEL_UP:
+	case ACTION_WHEEL_DOWN:
+		if (!follow_mouse())
+			break;
+		zoom_at_cursor(action == ACTION_WHEEL_UP);
+		return true;
+	case ACTION_WHEEL_LEFT:
+	case ACTION_WHEEL_RIGHT:
+		pan(action == ACTION_WHEEL_RIGHT);
+		return true;
 	case ACTION_LEFT:
 	case ACTION_RIGHT:
 		step_column(action == ACTION_RIGHT);
@@ -373,6 +441,7 @@ static void add_options(const struct browser *browser, struct words *words)
 
 static const struct hint hints[] = {
 	{ ACTION_PROCESSES, "processes" },
+	{ ACTION_CHART, "calls" },
 	{ ACTION_ENTER, "to next mark" },
 	{ ACTION_START, "start, end" },
 	{ ACTION_LATER, "step" },

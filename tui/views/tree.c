@@ -106,7 +106,7 @@ static void draw_branch(struct canvas *canvas, uint32_t node, size_t level, size
 	if (outline_is_leaf(&tree.outline, node))
 		page_skip(&canvas->page, 2);
 	else
-		canvas_put(canvas, is_open ? A_DIM : A_NORMAL, glyph_fold(is_open));
+		canvas_put_fold(canvas, is_open ? A_DIM : A_NORMAL, is_open);
 }
 
 static void scroll_sideways(const struct browser *browser, size_t levels)

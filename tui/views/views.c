@@ -16,4 +16,5 @@ const struct view_table all_views = {
 	.callers = &callers_view,
 	.time = &time_view,
 	.source = &source_view,
+	.chart = &chart_view,
 };

@@ -15,7 +15,8 @@
 	VIEW(time_view)      \
 	VIEW(compare_view)   \
 	VIEW(code_view)      \
-	VIEW(source_view)
+	VIEW(source_view)    \
+	VIEW(chart_view)
 
 #define DECLARE_VIEW(name) extern const struct view name;
 EACH_VIEW(DECLARE_VIEW)

@@ -6,6 +6,7 @@
 
 #include "common/text.h"
 #include "report/table/tables.h"
+#include "tui/screen/spots.h"
 #include "tui/widgets/row_label.h"
 
 #include <assert.h>
@@ -135,6 +136,11 @@ bool fields_act(struct fields *fields, enum action action)
 {
 	const struct field *field = sorting(fields);
 
+	if (action == ACTION_SORT_BY) {
+		fields->is_reversed = field == &fields->all[spots_value()] && !fields->is_reversed;
+		fields->sort = spots_value();
+		return true;
+	}
 	if (action == ACTION_REVERSE)
 		fields->is_reversed = !fields->is_reversed;
 	if (action != ACTION_SORT)
@@ -216,6 +222,9 @@ static void draw_heading(const struct fields *fields, struct canvas *canvas,
 
 	page_skip(&canvas->page,
 		  size_less(width, text_width(side) + strlen(heading) + text_width(arrow)));
+	if (!fields->is_unsorted && field->measure != MEASURE_SHARE)
+		canvas_add_spot(canvas, text_width(arrow) + text_width(side) + strlen(heading),
+				ACTION_SORT_BY, (size_t)(field - fields->all));
 	canvas_put(canvas, A_BOLD, arrow);
 	canvas_put(canvas, sorts ? A_BOLD : A_DIM, side);
 	canvas_put(canvas, sorts ? A_BOLD : A_DIM, heading);

@@ -15,6 +15,7 @@ void footer_hints(struct canvas *footer, const struct hint *hints, size_t reserv
 
 		if (strlen(label) + 1 + strlen(hints->text) + reserved > canvas_room(footer))
 			break;
+		canvas_add_spot(footer, strlen(label) + 1 + strlen(hints->text), hints->action, 0);
 		canvas_put(footer, A_BOLD, label);
 		page_skip(&footer->page, 1);
 		canvas_put(footer, A_NORMAL, hints->text);

@@ -104,12 +104,17 @@ void lanes_release(struct lanes *lanes)
 	lanes->activity = (struct activity){ 0 };
 }
 
+size_t lanes_title_width(size_t width)
+{
+	return least_size(LEAST_TITLE_WIDTH + size_less(width, PAGE_WIDTH - 4) / 6,
+			  least_size(MOST_TITLE_WIDTH, width / 3));
+}
+
 enum vsp_status lanes_update(struct lanes *lanes, const struct trace *trace, struct query query,
 			     uint64_t start_ns, uint64_t end_ns, size_t width, size_t most,
 			     struct fault *failure)
 {
-	size_t title_width = least_size(LEAST_TITLE_WIDTH + size_less(width, PAGE_WIDTH - 4) / 6,
-					least_size(MOST_TITLE_WIDTH, width / 3));
+	size_t title_width = lanes_title_width(width);
 	size_t columns = least_size(width - title_width, end_ns - start_ns);
 	struct activity *activity = &lanes->activity;
 	enum vsp_status status;
@@ -183,9 +188,8 @@ static void write_tick(char *text, size_t size, uint64_t ns, uint64_t step_ns, u
 	snprintf(text, size, "%.*f %s", decimals, (double)ns / (double)scale, units[unit]);
 }
 
-static void draw_axis(const struct lanes *lanes, struct canvas *canvas)
+void lanes_draw_axis(const struct activity *activity, size_t title_width, struct canvas *canvas)
 {
-	const struct activity *activity = &lanes->activity;
 	uint64_t least_ns =
 		(activity->end_ns - activity->start_ns) / (activity->columns / TICK_COLUMNS + 1);
 	uint64_t step_ns = 1;
@@ -195,7 +199,7 @@ static void draw_axis(const struct lanes *lanes, struct canvas *canvas)
 		step_ns = i % 3 == 1 ? step_ns / 2 * 5 : step_ns * 2;
 	for (uint64_t tick = activity->start_ns / step_ns + !!(activity->start_ns % step_ns);
 	     tick <= (activity->end_ns - 1) / step_ns; tick++) {
-		size_t column = lanes->title_width + activity_column(activity, tick * step_ns);
+		size_t column = title_width + activity_column(activity, tick * step_ns);
 		char text[48];
 
 		write_tick(text, sizeof(text), tick * step_ns, step_ns, activity->end_ns);
@@ -287,7 +291,7 @@ void lanes_draw(const struct lanes *lanes, const struct profile *profile, uint64
 
 	for (size_t i = 0; i < activity->columns; i++)
 		marked += moments[i].marks > 0;
-	draw_axis(lanes, canvas);
+	lanes_draw_axis(activity, lanes->title_width, canvas);
 	draw_marks(lanes, moments, profile->trace, canvas);
 	for (size_t lane = 0; lane < activity->lanes; lane++)
 		for (size_t y = height; y--;)

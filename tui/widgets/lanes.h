@@ -26,6 +26,10 @@ enum vsp_status lanes_update(struct lanes *lanes, const struct trace *trace, str
 			     struct fault *failure);
 void lanes_release(struct lanes *lanes);
 
+/* The columns on the left of a screen that wide, before time begins. */
+size_t lanes_title_width(size_t width);
+void lanes_draw_axis(const struct activity *activity, size_t title_width, struct canvas *canvas);
+
 /* cursor_ns lies within the range. */
 void lanes_draw(const struct lanes *lanes, const struct profile *profile, uint64_t cursor_ns,
 		struct canvas *canvas);

@@ -11,7 +11,10 @@ struct scroller {
 /* Whether the action is one of those that move a cursor up or down. */
 bool scroller_move(struct scroller *scroller, enum action action);
 
-/* Scroll as little as shows the cursor, or to the middle if it is far off. Returns the end row. */
+/*
+ * Scroll as little as shows the cursor, or to the middle if it is far off. Returns the end row.
+ * Once the cursor's row has been drawn as a selected line, a click can choose any of the rows.
+ */
 size_t scroller_fit(struct scroller *scroller, size_t height);
 
 /* Move to the next row that matches, wrapping round. A direction of 0 begins at the cursor. */

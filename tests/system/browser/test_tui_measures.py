@@ -26,7 +26,7 @@ def test_locks_allocations_and_captured_calls_are_listed(terminal):
     tui.see("Call paths, by bytes allocated")
     tui.press("Enter c")
     tui.see(r'with +sql="SELECT 1", limit=10', "returned -22")
-    tui.press("Enter 3")
+    tui.press("Escape 3")
     tui.press("/")
     tui.type("query")
     tui.press("w")

@@ -60,6 +60,9 @@ def test_without_a_terminal_it_points_to_vsperfreport():
         ("server.vsp /startmark:9", "", "there is no mark 9"),
         ("server.vsp /baseline:missing.vsp", "", "missing.vsp: .*No such file"),
         ("server.vsps /startmark:1", "", "does not hold that slice"),
+        ("server.vsp /slowest:nothing", "", "/slowest:nothing"),
+        ("server.vsp /slowest:main /starttime:1us", "", "both began and ended"),
+        ("server.vsps /slowest:main", "", "holds only sums"),
         ("server.vsp", "TERM=dumb", "cannot draw on a terminal"),
         ("server.vsp", "TERM=no-such-type", "cannot draw on a terminal"),
     ],
@@ -143,7 +146,7 @@ def test_the_terminal_is_restored_on_every_way_out(terminal, way):
     script += "echo $! >pid; wait $!; wait $!; stty -g >after; echo status=0"
     Path("outer.sh").write_text(f"exec 3<&0; {script}")
     tui.type("clear; sh outer.sh").see("q quit")
-    assert not modes(tui)[3] & termios.ICANON
+    assert not modes(tui.has_mouse())[3] & termios.ICANON
     if way.startswith("SIG"):
         os.kill(tui.pid(), getattr(signal, way))
     else:
@@ -158,6 +161,7 @@ def test_it_suspends_and_resumes(terminal):
     tui.press("C-z").see("Stopped")
     tui.is_restored()
     tui.type("fg").until(tui.screen, screen.__eq__)
+    tui.has_mouse()
     tui.press("Down").see("── serve")
 
 
@@ -192,7 +196,7 @@ def test_the_editor_gets_the_line_and_the_name_as_they_are(terminal):
     tui.press("3 e").see("no source line")
     tui.press("j e").see("editing")
     tui.is_restored()
-    tui.press("Enter").see("── even")
+    tui.press("Enter").has_mouse().see("── even")
     assert Path("arguments").read_text().splitlines() == ["-x", "+2", f"./{source}"]
     assert not Path("pwned").exists()
     tui.press("j e").see("Cannot open server.c: No such file")
@@ -277,11 +281,14 @@ class Pty:
         self.drain(0.03)
 
 
+PLACES = [(3, 6), (30, 2), (30, 3), (45, 5), (60, 7), (20, 12)]
 KEYS = [
-    *"1234567890" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJerivv?mmLMcP",
+    *"1234567890" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJerivv?mmLMcPFFFWX",
     *(f"\x1b{code}" for code in ("OA", "OB", "OC", "OD", "[5~", "[6~", "[Z", "[3~")),
     *(f"{key}{text}\r" for key in "/\\" for text in ("e", "f1", "*", "!", "日", "\x15", "x\x17")),
     *(f"T{text}\r" for text in ("1ns-2ns", "100ns-700ns", "3-", "-1us", "9s-1s")),
+    *(f"\x1b[<{button};{x};{y}M" for button in (0, 0, 64, 65, 80, 81) for x, y in PLACES),
+    "\x1b[<2;1;1M", "\x1b[M !!", "\x1b[<0;0;99999999999M",
     "x\ry", "/a", "\\i", "\x0c",
 ]  # fmt: skip
 

@@ -269,9 +269,10 @@ def test_like_spans_are_stepped_through_or_summed(terminal):
 
 def test_the_slowest_calls_are_shown_in_turn(server):
     server.press("3").selects("deflate").press("w").see("The slowest: 1.00 us, in io")
-    server.header("thread 31,30").selects(r"1 +1.00 us.*deflate")
+    server.header("thread 31,30").selects("deflate").see("^Took 1.00 us")
     assert "/starttime:2200ns /endtime:3201ns" in server.commands()[0]
-    server.press("w").header("thread 21,20").selects(r"1 +400 ns.*deflate")
+    server.press("w").header("thread 21,20").selects("deflate").see("^Took 400 ns")
+    server.press("2").selects(r"1 +400 ns.*deflate")
     server.press("Escape").header("whole run").lists(BY_OWN_TIME)
 
 
