@@ -2,7 +2,7 @@ EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py $(srcdir)/tests/suppo
 	tests/system tests/unit/test_units.py tests/unit/test_symbols.py \
 	tests/unit/test_signatures.py
 
-unit_tests = tests/unit/container tests/unit/damage tests/unit/failing_reports \
+unit_tests = tests/unit/chart tests/unit/container tests/unit/damage tests/unit/failing_reports \
 	tests/unit/failing_container tests/unit/funcspec tests/unit/text
 if COLLECTOR
 unit_tests += tests/unit/bound tests/unit/descriptor tests/unit/filter tests/unit/sampled tests/unit/stacks \
@@ -27,6 +27,7 @@ tests_unit_failing_container_LDFLAGS = $(fault_wraps)
 tests_unit_failing_reports_SOURCES = tests/unit/failing_reports.c $(fault_sources)
 tests_unit_failing_reports_LDFLAGS = $(fault_wraps)
 tests_unit_failing_reports_LDADD = libreport.la $(unit_libraries)
+tests_unit_chart_LDADD = libreport.la $(unit_libraries)
 tests_unit_bound_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
 tests_unit_descriptor_LDADD = $(CMOCKA_LIBS)
 tests_unit_filter_SOURCES = tests/unit/filter.c collector/machine/guard.c \

@@ -67,7 +67,7 @@ class Terminal:
         command = f"{env} vsperftui {shlex.join(map(str, words))} 2>stderr"
         Path("start.sh").write_text(f"echo $$ >pid; exec env {command}\n")
         self.type("clear; sh start.sh; echo status=$?")
-        self.see(r"q quit|^status=\d")
+        self.see(r"q quit|^The slowest|^status=\d")
         self.browser = self.pid()
         return self.settle()
 

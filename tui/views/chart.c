@@ -11,6 +11,7 @@
 #include "tui/views/views.h"
 #include "tui/widgets/call_facts.h"
 #include "tui/widgets/chart_moves.h"
+#include "tui/widgets/lanes.h"
 #include "tui/widgets/progress_bar.h"
 
 #include <stdlib.h>
@@ -64,11 +65,10 @@ static uint32_t busiest_thread(const struct browser *browser, const bool *shown)
 	return best;
 }
 
-/* Returns the end of its first span. */
+/* Returns the end of its first stretch. */
 static uint64_t zoom_to_slice(struct browser *browser)
 {
-	const struct slice *slice = &browser->profile->slice;
-	struct span span = slice->spans.count ? slice->spans.items[0] : (struct span){ 0 };
+	struct span span = lanes_first_stretch(&browser->profile->slice);
 	struct chart_place *place = &browser->place.chart;
 
 	if (!place->cursor.end_ns || place->cursor.time_ns < span.start_ns ||

@@ -278,9 +278,9 @@ static void zoom(bool inwards)
 
 static void zoom_to_slice(const struct slice *slice)
 {
-	uint64_t start_ns = slice->spans.count ? slice->spans.items[0].start_ns : 0;
-	uint64_t end_ns = slice->spans.count ? slice->spans.items[0].end_ns : 0;
-	uint64_t length_ns = size_less(least_size(end_ns, run_ns()), start_ns);
+	struct span stretch = lanes_first_stretch(slice);
+	uint64_t start_ns = stretch.start_ns;
+	uint64_t length_ns = size_less(least_size(stretch.end_ns, run_ns()), start_ns);
 
 	set_range(size_less(start_ns, length_ns / 8), length_ns + length_ns / 4);
 	go_to_time(start_ns);

@@ -25,9 +25,10 @@ void chart_zoom_to(struct chart_cursor *cursor, struct chart_bounds bounds, uint
 		   uint64_t end_ns)
 {
 	uint64_t length_ns = size_less(least_size(end_ns, bounds.run_ns), start_ns);
+	uint64_t margin_ns = length_ns / MARGIN_FRACTION;
 
-	chart_set_range(cursor, bounds, size_less(start_ns, length_ns / MARGIN_FRACTION),
-			length_ns + 2 * (length_ns / MARGIN_FRACTION));
+	margin_ns += size_less(bounds.columns, length_ns + 2 * margin_ns) / 2;
+	chart_set_range(cursor, bounds, size_less(start_ns, margin_ns), length_ns + 2 * margin_ns);
 }
 
 void chart_go_to(struct chart_cursor *cursor, struct chart_bounds bounds, uint64_t time_ns)

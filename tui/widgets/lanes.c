@@ -104,6 +104,16 @@ void lanes_release(struct lanes *lanes)
 	lanes->activity = (struct activity){ 0 };
 }
 
+struct span lanes_first_stretch(const struct slice *slice)
+{
+	struct span stretch = slice->spans.count ? slice->spans.items[0] : (struct span){ 0 };
+
+	for (size_t i = 1;
+	     i < slice->spans.count && slice->spans.items[i].start_ns == stretch.end_ns; i++)
+		stretch.end_ns = slice->spans.items[i].end_ns;
+	return stretch;
+}
+
 size_t lanes_title_width(size_t width)
 {
 	return least_size(LEAST_TITLE_WIDTH + size_less(width, PAGE_WIDTH - 4) / 6,

@@ -26,6 +26,10 @@ enum vsp_status lanes_update(struct lanes *lanes, const struct trace *trace, str
 			     struct fault *failure);
 void lanes_release(struct lanes *lanes);
 
+/* The first stretch of a slice, across any marks that cut it into phases. Empty if there is none.
+ */
+struct span lanes_first_stretch(const struct slice *slice);
+
 /* The columns on the left of a screen that wide, before time begins. */
 size_t lanes_title_width(size_t width);
 void lanes_draw_axis(const struct activity *activity, size_t title_width, struct canvas *canvas);

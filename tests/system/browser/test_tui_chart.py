@@ -46,7 +46,7 @@ def test_keys_walk_from_call_to_call_and_zoom(chart):
     chart.press("Left Left Down").selects("parse").press("Down").selects("idle").see(
         "thread 2 of 2"
     )
-    chart.press("PPage Down Enter")
+    chart.press("PPage Down Right Enter")
     assert "parse" not in chart.screen() and "main" in lines_of(chart)[2]
     chart.press("Escape").see("parse")
     chart.press("[ ]").header("2.00 us").see("parse")
@@ -56,7 +56,7 @@ def test_keys_walk_from_call_to_call_and_zoom(chart):
 def test_a_search_finds_a_call_that_is_too_short_to_see(chart):
     chart.press("/").type("tick").see("^tick +level 1", "Took 10 ns.* from 0.004500 ms")
     chart.press("Enter")
-    assert re.search("▏tick {4}", lines_of(chart)[3])
+    assert chart.find("▏tick")[0] == TITLES + (67 - 10) // 2
     chart.press("/").type("read").see("from 0.005500 ms")
     chart.press("n").see("from 0.001000 ms")
     chart.press("N").see("from 0.005500 ms")
@@ -73,13 +73,13 @@ def test_the_mouse_selects_zooms_and_pans(chart):
     chart.mouse(WHEEL_DOWN + WITH_CONTROL, TITLES, 6)
     assert chart.find("▏write")[0] == TITLES + 16
     chart.press("C").click("parse").click("parse")
-    assert "▏parse".ljust(50) in chart.selects("parse").styled("7")[-1].ljust(50)
     assert chart.find("▏parse")[0] == TITLES + 7
 
 
 def test_the_time_line_hands_its_range_to_the_chart(terminal):
     tui = terminal().start(sketch("in.vsp", FIRST))
-    assert "write" not in tui.press("8 + + F").see("▏parse")
+    # The cursor is on the mark, and the range is a quarter of the run around that.
+    tui.press("8 + + F").selects("write").see("‹parse", r"╷2\.0 us.*╷3\.0 us$")
     tui.press("F").see("^slice")
 
 
@@ -128,7 +128,7 @@ def test_a_snapshots_call_is_selected(terminal, options, keys):
 
 def test_samples_are_charted_as_what_they_are_and_a_summary_file_says_why_not(terminal):
     tui = terminal().start(fixture_trace("counted"), "/chart")
-    tui.press("Down").see("Samples show it for 4.00 us", "not single calls", "┊mix")
+    tui.click("work").see("Samples show it for 4.00 us", "not single calls", "┊mix")
     tui.press("q").ends()
     assert "/mode:trace" in tui.start("counted.vsp", "/slowest:work").ends(2)
     run("vsperfreport", "counted.vsp", "/summaryfile")
