@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Above this, reading them all would take longer than a key may. */
-enum { MOST_EVENTS_READ_WHOLE = 1 << 22 };
+enum { MOST_EVENTS_READ_WHOLE = 1 << 21, GLANCED_COLUMNS = 4 };
 
 uint64_t chart_instant_ns(const struct chart_frame *frame, size_t column)
 {
@@ -54,28 +54,75 @@ static bool goes_on(const struct replay *replay, const struct reach *reach)
 	       replay->moved_ns < replay->scale.end_ns;
 }
 
+/* Skip a key chunk and those that depend on it, if they hold no instant. Returns the next. */
+static const struct vsp_chunk *skip_unneeded(struct replay *replay, const struct vsp_chunk *first,
+					     const struct vsp_chunk *end)
+{
+	const struct vsp_chunk *last = first;
+
+	while (first->key && last + 1 < end && !last[1].key)
+		last++;
+	/* The chunk that ends at the pin may have the entry of the call that is pinned. */
+	if (!first->key || last->end_ns + replay->file->offset_ns >= replay->instant_ns)
+		return first;
+	for (; first <= last; first++)
+		replay_skip(replay, first);
+	return first;
+}
+
+/* It stands alone, is narrow on the screen, and does not hold the pin. */
+static bool needs_only_a_glance(const struct replay *replay, const struct vsp_chunk *chunk,
+				const struct vsp_chunk *end)
+{
+	const struct chart_frame *frame = &replay->chart->frame;
+	uint64_t length_ns = chunk->end_ns - chunk->start_ns;
+
+	return chunk->key && chunk + 1 < end && chunk[1].key &&
+	       length_ns / GLANCED_COLUMNS <= (frame->end_ns - frame->start_ns) / frame->columns &&
+	       frame->pin_ns - replay->file->offset_ns - chunk->start_ns > length_ns;
+}
+
 static enum vsp_status take_chunks(struct replay *replay, const struct reach *reach,
 				   struct progress progress, struct vsp_error *error)
 {
+	const struct vsp_chunk *chunk = reach->first;
 	enum vsp_status status = VSP_OK;
 
-	for (const struct vsp_chunk *chunk = reach->first;
-	     !status && chunk < reach->thread_end &&
-	     (chunk < reach->end || goes_on(replay, reach));) {
-		size_t skipped = reach->skims && chunk < reach->end ?
-					 replay_skim(replay, chunk, reach->end) :
-					 0;
+	while (!status && chunk < reach->thread_end &&
+	       (chunk < reach->end || goes_on(replay, reach))) {
+		bool skims = reach->skims && chunk < reach->end;
+		const struct vsp_chunk *needed =
+			skims ? skip_unneeded(replay, chunk, reach->end) : chunk;
 
-		if (!skipped)
-			status = replay_take(replay, chunk, error);
-		chunk += skipped ? skipped : 1;
-		if (!status && !skipped && progress.report &&
+		if (needed != chunk) {
+			chunk = needed;
+			continue;
+		}
+		status = (skims && needs_only_a_glance(replay, chunk, reach->end) ?
+				  replay_glance :
+				  replay_take)(replay, chunk, error);
+		chunk++;
+		if (!status && progress.report &&
 		    !progress.report(progress.context, (uint64_t)(chunk - reach->first),
 				     chunk > reach->end ? 0 :
 							  (uint64_t)(reach->end - reach->first)))
 			status = error->status = VSP_END;
 	}
 	return status;
+}
+
+/* Below each column's calls, one level of brief ones says enough. */
+static void trim_levels(struct chart *chart)
+{
+	for (size_t column = 0; column < chart->frame.columns; column++) {
+		uint32_t depth = chart->columns[column].depth;
+
+		for (size_t row = 0; row < chart->frame.levels; row++)
+			if (chart->frame.first_level + row > depth)
+				chart->cells[row * chart->frame.columns + column] = 0;
+		depth += chart_cell(chart, depth, column) == CHART_BRIEF;
+		chart->depth = depth > chart->depth ? depth : chart->depth;
+	}
 }
 
 static enum vsp_status draw_up(struct chart *chart, const struct trace *trace,
@@ -94,6 +141,8 @@ static enum vsp_status draw_up(struct chart *chart, const struct trace *trace,
 	if (!status)
 		status = take_chunks(&replay, reach, progress, &failure->error);
 	replay_finish(&replay);
+	if (!status)
+		trim_levels(chart);
 	return status;
 }
 

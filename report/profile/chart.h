@@ -47,7 +47,7 @@ struct chart {
 	ARRAY(struct chart_call) calls;
 	uint32_t *cells; /* by level and column: a call, from 1; CHART_BRIEF; or 0 */
 	struct chart_column *columns;
-	uint32_t depth;	    /* the greatest that was met */
+	uint32_t depth;	    /* how many levels have anything */
 	uint32_t pin_level; /* of the outermost call that begins at pin_ns, or NO_INDEX */
 };
 

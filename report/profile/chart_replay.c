@@ -53,7 +53,6 @@ static bool take_instant(struct replay *replay)
 		chart->cells[row * chart->frame.columns + replay->next] = open->number;
 	}
 	chart->columns[replay->next].depth = replay->depth;
-	chart->depth = replay->depth > chart->depth ? replay->depth : chart->depth;
 	aim_at(replay, replay->next + 1);
 	return true;
 }
@@ -83,9 +82,6 @@ static void note_entry(struct replay *replay)
 {
 	struct chart *chart = replay->chart;
 
-	if (!is_in_frame(replay))
-		return;
-	chart->depth = replay->depth > chart->depth ? replay->depth : chart->depth;
 	if (replay->time_ns == chart->frame.pin_ns && chart->pin_level == NO_INDEX)
 		chart->pin_level = replay->depth - 1;
 }
@@ -256,13 +252,15 @@ static bool take_event(struct replay *replay, const struct vsp_event *event)
 	return true;
 }
 
-/* Across chunks that were skipped, calls are taken to go on as far as the two stacks agree. */
-static bool begin_at(struct replay *replay, const struct vsp_chunk *chunk)
+/*
+ * Go to another time, with a file's ids for its stack. Across events that were skipped, calls are
+ * taken to go on as far as the two stacks agree.
+ */
+static bool jump(struct replay *replay, uint64_t time_ns, const uint32_t *ids, size_t depth)
 {
-	const uint32_t *ids = vsp_decoder_stack(replay->reader.decoder);
 	size_t same = 0;
 
-	while (replay->has_skipped && same < replay->stack.count && same < chunk->depth &&
+	while (replay->has_skipped && same < replay->stack.count && same < depth &&
 	       replay->stack.items[same] == file_function(replay->file, ids[same]))
 		same++;
 	while (replay->stack.count > same)
@@ -270,10 +268,10 @@ static bool begin_at(struct replay *replay, const struct vsp_chunk *chunk)
 	for (size_t row = 0; row < count_open(replay); row++)
 		replay->open[row].call.is_skimmed = true;
 	replay->has_skipped = false;
-	replay->time_ns = chunk->start_ns + replay->file->offset_ns;
-	while (replay->instant_ns < replay->time_ns)
+	replay->time_ns = time_ns;
+	while (replay->instant_ns < time_ns)
 		aim_at(replay, replay->next + 1);
-	for (; same < chunk->depth; same++)
+	for (; same < depth; same++)
 		if (!push(replay, file_function(replay->file, ids[same]), false, false))
 			return false;
 	return true;
@@ -293,7 +291,9 @@ enum vsp_status replay_take(struct replay *replay, const struct vsp_chunk *chunk
 	if (!follows && !chunk->key)
 		return VSP_OK;
 	status = vsp_decoder_load(replay->reader.decoder, chunk, error);
-	if (!status && !follows && !begin_at(replay, chunk))
+	if (!status && !follows &&
+	    !jump(replay, chunk->start_ns + replay->file->offset_ns,
+		  vsp_decoder_stack(replay->reader.decoder), chunk->depth))
 		return no_memory(error);
 	while (!status &&
 	       !(status = vsp_decoder_events(replay->reader.decoder, &events, &count, error)))
@@ -304,23 +304,59 @@ enum vsp_status replay_take(struct replay *replay, const struct vsp_chunk *chunk
 	return status == VSP_END || vsp_status_is_damage(status) ? VSP_OK : status;
 }
 
-size_t replay_skim(struct replay *replay, const struct vsp_chunk *first,
-		   const struct vsp_chunk *end)
+void replay_skip(struct replay *replay, const struct vsp_chunk *chunk)
 {
-	const struct vsp_chunk *last = first;
 	uint64_t offset_ns = replay->file->offset_ns;
 
-	while (first->key && last + 1 < end && !last[1].key)
-		last++;
-	/* The chunk that ends at the pin may have the entry of the call that is pinned. */
-	if (!first->key || last->end_ns + offset_ns >= replay->instant_ns)
-		return 0;
-	for (const struct vsp_chunk *chunk = first; chunk <= last; chunk++)
-		spread(replay, chunk->start_ns + offset_ns, chunk->end_ns + offset_ns,
-		       less(chunk->end_ns - chunk->start_ns, chunk->cpu_ns), false);
+	spread(replay, chunk->start_ns + offset_ns, chunk->end_ns + offset_ns,
+	       less(chunk->end_ns - chunk->start_ns, chunk->cpu_ns), false);
 	replay->is_in_step = false;
 	replay->has_skipped = true;
-	return (size_t)(last - first) + 1;
+}
+
+/* False for lack of memory. The stack must have room for as many more. */
+static bool glance_at(struct replay *replay, const struct vsp_event *event, size_t count)
+{
+	uint32_t *ids = replay->ids.items;
+	size_t depth = replay->ids.count;
+
+	for (; count--; event++) {
+		while (replay->instant_ns < event->time_ns + replay->file->offset_ns) {
+			replay->has_skipped = true;
+			if (!jump(replay, replay->instant_ns, ids, depth) || !take_instant(replay))
+				return false;
+		}
+		/* With no branch on the kind, which could not be predicted. */
+		ids[depth] = (uint32_t)event->as.value;
+		depth += (size_t)(event->kind == VSP_EVENT_ENTER) +
+			 (event->kind == VSP_EVENT_RESUME);
+		depth -= (size_t)(event->kind == VSP_EVENT_EXIT) + (event->kind == VSP_EVENT_LEAVE);
+	}
+	replay->ids.count = depth;
+	return true;
+}
+
+enum vsp_status replay_glance(struct replay *replay, const struct vsp_chunk *chunk,
+			      struct vsp_error *error)
+{
+	struct vsp_decoder *decoder = replay->reader.decoder;
+	enum vsp_status status = vsp_decoder_load(decoder, chunk, error);
+	const struct vsp_event *events;
+	size_t count;
+
+	while (replay->instant_ns < chunk->start_ns + replay->file->offset_ns)
+		aim_at(replay, replay->next + 1);
+	replay->ids.count = 0;
+	for (uint32_t i = 0; !status && i < chunk->depth; i++)
+		if (!array_append(replay->ids, vsp_decoder_stack(decoder)[i]))
+			return no_memory(error);
+	while (!status && replay->instant_ns < chunk->end_ns + replay->file->offset_ns &&
+	       !(status = vsp_decoder_events(decoder, &events, &count, error)))
+		if (!array_reserve(replay->ids, replay->ids.count + count) ||
+		    !glance_at(replay, events, count))
+			return no_memory(error);
+	replay_skip(replay, chunk);
+	return status == VSP_END || vsp_status_is_damage(status) ? VSP_OK : status;
 }
 
 enum vsp_status replay_init(struct replay *replay, struct chart *chart, const struct trace *trace,
@@ -344,5 +380,6 @@ void replay_finish(struct replay *replay)
 		pop(replay, false, false);
 	chunk_reader_close(&replay->reader);
 	free(replay->stack.items);
+	free(replay->ids.items);
 	free(replay->open);
 }

@@ -24,6 +24,7 @@ struct replay {
 	struct chunk_reader reader;
 	ARRAY(uint32_t) stack;	/* functions, hidden ones too */
 	uint32_t depth;		/* without those */
+	ARRAY(uint32_t) ids;	/* the stack during a glance, as the file has it */
 	struct open_call *open; /* by level, from the first */
 	struct clocks clocks;
 	uint64_t time_ns, moved_ns; /* of the last event, and of the last that changed the stack */
@@ -43,8 +44,10 @@ void replay_finish(struct replay *replay);
 enum vsp_status replay_take(struct replay *replay, const struct vsp_chunk *chunk,
 			    struct vsp_error *error);
 
-/* Skip a key chunk and those that depend on it, if they hold no instant. Returns how many. */
-size_t replay_skim(struct replay *replay, const struct vsp_chunk *first,
-		   const struct vsp_chunk *end);
+/* Take only what its header says of its waits. */
+void replay_skip(struct replay *replay, const struct vsp_chunk *chunk);
+/* The same for a key chunk, and its stack at each instant, which is quicker than taking it all. */
+enum vsp_status replay_glance(struct replay *replay, const struct vsp_chunk *chunk,
+			      struct vsp_error *error);
 
 #endif
