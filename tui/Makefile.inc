@@ -61,6 +61,7 @@ vsperftui_SOURCES = \
 	tui/screen/spots.h \
 	tui/screen/terminal.c \
 	tui/screen/terminal.h \
+	tui/views/bottom_up.c \
 	tui/views/callers.c \
 	tui/views/chart.c \
 	tui/views/code.c \
@@ -75,6 +76,7 @@ vsperftui_SOURCES = \
 	tui/views/threads.c \
 	tui/views/time.c \
 	tui/views/tree.c \
+	tui/views/tree.h \
 	tui/views/views.c \
 	tui/views/views.h \
 	tui/vsperftui.c \
@@ -95,6 +97,8 @@ vsperftui_SOURCES = \
 	tui/widgets/footer.h \
 	tui/widgets/hot_lines.c \
 	tui/widgets/hot_lines.h \
+	tui/widgets/idle_line.c \
+	tui/widgets/idle_line.h \
 	tui/widgets/lanes.c \
 	tui/widgets/lanes.h \
 	tui/widgets/long_work.c \
