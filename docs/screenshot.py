@@ -33,7 +33,7 @@ class Screen:
     awaited_text: str
 
 
-SCREENS = (Screen(12, 12, "t 2 H", "edit_distance"), Screen(24, 11, "8 Down Enter", '"index"'))
+SCREENS = (Screen(12, 12, "2 H", "edit_distance"), Screen(24, 11, "8 Down Enter", '"index"'))
 
 
 @dataclass(frozen=True)

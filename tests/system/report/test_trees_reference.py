@@ -1,4 +1,4 @@
-"""The folded and the bottom-up tree, against simple models of them on the plain call tree's paths."""
+"""The folded and the bottom-up tree, against simple models on the plain call tree's paths."""
 
 from collections import Counter, defaultdict
 
