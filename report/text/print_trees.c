@@ -7,9 +7,7 @@
 #include <stdlib.h>
 
 enum {
-	/* In hundredths of a percent. */
-	BOTTOM_UP_THRESHOLD = 100,
-
+	BOTTOM_UP_THRESHOLD = 100, /* in hundredths of a percent */
 	BOTTOM_UP_DEPTH = 5,
 };
 

@@ -4,10 +4,14 @@
 #include "report/aggregate/activity.h"
 #include "report/aggregate/vsps_write.h"
 #include "report/compare/compare.h"
+#include "report/profile/bottom_up.h"
+#include "report/profile/chart.h"
+#include "report/profile/hot_path.h"
 #include "report/profile/locks.h"
 #include "report/profile/metered.h"
 #include "report/profile/process_tree.h"
 #include "report/profile/steps.h"
+#include "report/profile/thread_chunks.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/trials.h"
 #include "tests/unit/unit.h"
@@ -207,6 +211,7 @@ TEST(profiling)
 		  .skips_path_extremes = true,
 		  .tree_threshold = 500,
 		  .workers = 1 },
+		{ .single_calls = true, .folds_recursion = true, .workers = 1 },
 		everything,
 	};
 
@@ -313,6 +318,41 @@ TEST(listing_locks_paths_and_processes)
 	assert_true(fail_each_call(lists_job, ALLOCATION, ONCE) > 0);
 }
 
+static enum vsp_status trees_job(struct vsp_error *error)
+{
+	struct trace *trace = trace_of(input);
+	struct profile *profile = profile_of(trace);
+	struct idle_threads idle;
+	struct bottom_up tree = { 0 };
+	struct hot_path path = { 0 };
+	uint64_t *blocked_ns = NULL;
+	bool ok = idle_threads_init(&idle, profile) &&
+		  (blocked_ns = idle_threads_blocked_ns(&idle, profile)) &&
+		  hot_path_init(&path, profile, APPLICATION_INCLUSIVE) &&
+		  bottom_up_init(&tree, profile,
+				 (struct bottom_up_plan){ .most_rows = 1, .idle = &idle });
+
+	for (uint32_t row = 0; ok && row < tree.view.tree.all.count; row++)
+		ok = !bottom_up_can_grow(&tree, row) || bottom_up_grow(&tree, row);
+	if (ok)
+		NOTE(idle.rows.count, path.all.count, tree.view.tree.all.count,
+		     tree.view.readings.count);
+	bottom_up_release(&tree);
+	free(path.all.items);
+	free(blocked_ns);
+	idle_threads_release(&idle);
+	profile_free(profile);
+	trace_close(trace);
+	return ok ? VSP_OK : no_memory(error);
+}
+
+TEST(finding_idle_threads_the_hot_path_and_the_bottom_up_tree)
+{
+	input = &whole;
+	query = (struct query){ .workers = 1 };
+	assert_true(fail_each_call(trees_job, ALLOCATION, ONCE) > 0);
+}
+
 static void note_pairs(const struct pairs *pairs)
 {
 	array_each(pair, pairs->all)
@@ -370,6 +410,38 @@ TEST(measuring_activity)
 	try_all(activity_job, &damaged);
 }
 
+static enum vsp_status chart_job(struct vsp_error *error)
+{
+	struct trace *trace = trace_of(input);
+	struct chart_frame frame = { 0, trace->end_ns, trace->end_ns / 2, .columns = 40,
+				     .levels = 6 };
+	struct entry_search search = { watched, .end_ns = END_OF_TIME, .backwards = true };
+	struct fault failure = { 0 };
+	enum vsp_status status = entry_search_run(&search, trace, (struct progress){ 0 }, &failure);
+
+	NOTE(search.function, search.time_ns);
+	for (int is_of_call = 0; !status && is_of_call < 2; is_of_call++) {
+		struct chart chart;
+
+		status = (is_of_call ? chart_read_call : chart_read)(
+			&chart, trace, frame, (struct progress){ 0 }, &failure);
+		array_each(call, chart.calls) {
+			NOTE(call->function, call->start_ns, call->elapsed_ns, call->lock_wait_ns);
+			note_text(call->capture.arguments ? call->capture.arguments : "");
+		}
+		chart_release(&chart);
+	}
+	trace_close(trace);
+	*error = failure.error;
+	return status;
+}
+
+TEST(charting)
+{
+	try_each_once(chart_job, &whole);
+	try_each_once(chart_job, &damaged);
+}
+
 TEST(validating_a_summary_file)
 {
 	try_each_once(validate_job, &summary);
@@ -398,6 +470,7 @@ int main(void)
 		cmocka_unit_test(stepping_through_events),
 		cmocka_unit_test(comparing),
 		cmocka_unit_test(measuring_activity),
+		cmocka_unit_test(charting),
 		cmocka_unit_test(validating_a_summary_file),
 	};
 

@@ -43,7 +43,7 @@ def agree_with_csv(shown, text, name, kind):
 
 @pytest.fixture
 def server(terminal):
-    return terminal().start(fixture_trace("server"))
+    return terminal().start(fixture_trace("server")).press("t")
 
 
 @pytest.mark.parametrize(
@@ -65,10 +65,10 @@ def test_every_view_of_a_real_run_has_the_numbers_of_its_command(terminal, optio
         if re.search(r"\d%", line):
             assert " ".join(line.split()) in " ".join(screen.split())
 
-    tui.press("2 E").see("call tree")
+    tui.press("t 2 E").see("call tree")
     command = tui.commands()[0]
     agree(rows(tui.screen()), rows(report(command)))
-    tui.press("t").header("application")
+    tui.press("t").header("CPU time")
     shown = [row for row in rows(tui.screen()) if row["own"] != "~0 ns"]
     text = report(tui.commands()[0])
     assert {(row["total"].lstrip("~"), row["own"].lstrip("~")) for row in shown} <= {
@@ -145,7 +145,7 @@ def test_functions_sort_and_have_percentiles_and_a_histogram(terminal):
         f"thread id=1 process=1\nevents thread=1\n{calls}20000 enter 2\n21000 exit\nend\n"
     )
     tui = terminal().start(path)
-    tui.press("3").lists("f|g")
+    tui.press("t 3").lists("f|g")
     screen = tui.see(
         "f.c:7", "100 calls", "min +10 ns", "median +10 ns", "p99 +30 ns", "max +60 ns"
     )
@@ -185,7 +185,7 @@ def frames(tui, depth):
 def test_flames_are_as_wide_as_their_time_and_zoom(terminal):
     # 3,400 ns over 170 columns.
     tui = terminal(170, 24).start(fixture_trace("server"))
-    tui.press("6").see("▏deflate")
+    tui.press("t 6").see("▏deflate")
     assert frames(tui, 1) == {"serve": 0, "main": 100}
     assert frames(tui, 2) == {"deflate": 0, "even": 100, "Odd": 145}
     tui.press("Right Down Down").selects("even").see(r"1 +900 ns +26.5%")
@@ -213,7 +213,7 @@ def test_a_group_or_a_member_filters_every_view(server):
 def test_a_group_whose_label_is_shared_is_chosen_by_its_ids(terminal):
     text = re.sub(r"name thread=. text=io\n", "", (TRACES / "server.txt").read_text())
     tui = terminal().start(assemble(text))
-    tui.press("7 End Enter").header("thread 21,20")
+    tui.press("t 7 End Enter").header("thread 21,20")
     tui.press("3").see(r"600 ns +200 ns.*serve")
 
 
@@ -269,9 +269,10 @@ def test_like_spans_are_stepped_through_or_summed(terminal):
 
 def test_the_slowest_calls_are_shown_in_turn(server):
     server.press("3").selects("deflate").press("w").see("The slowest: 1.00 us, in io")
-    server.header("thread 31,30").selects(r"1 +1.00 us.*deflate")
+    server.header("thread 31,30").selects("deflate").see("^Took 1.00 us")
     assert "/starttime:2200ns /endtime:3201ns" in server.commands()[0]
-    server.press("w").header("thread 21,20").selects(r"1 +400 ns.*deflate")
+    server.press("w").header("thread 21,20").selects("deflate").see("^Took 400 ns")
+    server.press("2").selects(r"1 +400 ns.*deflate")
     server.press("Escape").header("whole run").lists(BY_OWN_TIME)
 
 
@@ -290,7 +291,7 @@ def changes(tui):
 
 def test_a_pinned_slice_is_compared_with_the_next(terminal):
     tui = terminal(130, 30).start(fixture_trace("server"), "/startmark:1", "/endmark:2")
-    tui.press("9").see("Nothing is being compared")
+    tui.press("t 9").see("Nothing is being compared")
     tui.press("p >").header("2 → 3").header("vs pin").see(r"900 ns → 1.30 us \+44.4%")
     assert changes(tui) == [
         ("deflate", "-", "+800 ns"),
@@ -316,7 +317,7 @@ def test_a_baseline_matches_by_name_across_a_rebuild(terminal, stored):
         run("vsperfreport", baseline, "/summaryfile")
         baseline = "old.vsps"
     tui = terminal(130, 30).start(fixture_trace("server"), f"/baseline:{baseline}")
-    tui.header(f"vs {baseline}").see("In all")
+    tui.press("t").header(f"vs {baseline}").see("In all")
     assert changes(tui) == [
         ("serve", "-", "-500 ns"),
         ("deflate", "-", "+500 ns"),
@@ -337,7 +338,7 @@ def test_a_baseline_matches_by_name_across_a_rebuild(terminal, stored):
 def test_pieces_are_kept_apart_under_bymark(terminal):
     path = fixture_trace("server")
     tui = terminal(150, 40).start(path, "/bymark")
-    tui.press("2 E").see(r'worker x2, 2 → 3 "flush"')
+    tui.press("t 2 E").see(r'worker x2, 2 → 3 "flush"')
     totals = [readable(row["Elapsed Inclusive Time"]) for row in table(path, "calltree", "/bymark")]
     assert sorted(row["total"] for row in rows(tui.screen())) == sorted(totals)
     assert "/bymark" in tui.commands()[0]
