@@ -14,7 +14,7 @@ enum {
 	/* How many of each function's slowest calls are kept, and about how many in all. */
 	LEAST_SLOWEST = 10,
 	MOST_SLOWEST = 100,
-	ALL_SLOWEST = 200000,
+	ALL_SLOWEST = 500000,
 	/* In a larger tree, paths have extremes of their own only once a query has needed them. */
 	FEW_PATHS = 1 << 16,
 };

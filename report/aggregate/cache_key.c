@@ -6,6 +6,7 @@
 
 #include "libvsp/block.h"
 #include "libvsp/reader.h"
+#include "report/trace/marks.h"
 #include "summing_rules.h"
 
 #include <sys/stat.h>
@@ -86,18 +87,19 @@ static void add_definitions(struct cache_key *key, const struct trace *trace,
 static void add_slice(struct cache_key *key, const struct workload *workload,
 		      const struct trace_file *file)
 {
-	struct spans last = { 0 };
+	uint32_t last = NO_INDEX;
 
 	for (uint32_t i = file->first_thread; i < file->first_thread + file->threads; i++) {
-		struct spans spans = slice_spans_of_thread(workload->slice, workload->trace, i);
+		uint32_t scope = scope_of_thread(workload->trace, workload->slice->scope, i);
+		struct spans spans = slice_spans(workload->slice, scope);
 
 		/* Most threads have the spans of the one before. */
-		if (spans.first == last.first && spans.end == last.end)
+		if (scope == last)
 			continue;
 		ADD(key, i, (uint64_t)(spans.end - spans.first));
 		for (const struct span *span = spans.first; span < spans.end; span++)
 			ADD(key, span->start_ns, span->end_ns, span->piece);
-		last = spans;
+		last = scope;
 	}
 }
 

@@ -142,6 +142,7 @@ static void compare(struct report *report, const struct diff_table *table)
 	query.grouping = GROUP_BY_LABEL;
 	query.folds_inlined = true;
 	query.modules_and_callers = table->plain == TABLE_MODULE;
+	query.tree_threshold = table->plain == TABLE_CALL_TREE ? 0 : NO_PATHS;
 	report_analyse(report, &report->before, report->baseline, &query);
 	report_warn_of_profile(report, report->before);
 	report_analyse(report, &report->profile, report->trace, &query);

@@ -255,11 +255,10 @@ static bool sum_section(struct flattener *flattener, struct path_walk *walk, uin
 	for (const struct path_visit *visit; (visit = path_walk_next(walk));) {
 		if (visit->row.function == NO_INDEX)
 			continue;
-		if (walk->is_leaving)
-			leave(flattener, visit,
-			      node_extremes(forest, &forest->nodes.items[visit->node]));
-		else if (!enter(flattener, &visit->row))
+		if (!walk->is_leaving && !enter(flattener, &visit->row))
 			return false;
+		if (walk->is_leaving && flattener->path.items)
+			leave(flattener, visit, node_extremes(forest, &forest->nodes.items[visit->node]));
 	}
 	return !walk->failed && count_section(flattener, section);
 }

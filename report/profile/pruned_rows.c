@@ -69,7 +69,7 @@ static bool leave(struct pruner *pruner, const struct path_visit *visit, const s
 static bool choose_rows(struct pruner *pruner, uint32_t section, const struct totals *whole)
 {
 	struct path_walk *walk = pruner->walk;
-	bool ok = true;
+	bool ok = array_reserve(pruner->firsts, 1) && pruner->firsts.items;
 
 	pruner->kept.count = 0;
 	path_walk_begin(walk, section);

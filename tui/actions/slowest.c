@@ -25,7 +25,8 @@ static bool find_calls(struct browser *browser, bool *watched)
 	struct profile *profile;
 	struct fault failure;
 
-	query.single_calls = true;
+	query.single_calls = query.skips_path_extremes = true;
+	query.tree_threshold = NO_PATHS;
 	query.watched = watched ? browser_keep(browser, watched) : NULL;
 	*(watched ? &query.slowest_calls : &query.captured_calls) = KEPT_CALLS;
 	if (!browser_finished(
