@@ -16,7 +16,7 @@ struct fold {
 };
 
 /* What a row of the unfolded tree changed in the folded path, to be undone when it is left. */
-struct visit {
+struct change {
 	uint32_t fold;
 	uint32_t displaced_fold, displaced_level;
 };
@@ -27,9 +27,9 @@ struct folder {
 	ARRAY(struct extremes) extremes; /* by fold, if the tree has them */
 	struct map children;
 	uint32_t *fold_of_row;
-	ARRAY(struct visit) visits; /* by level of the unfolded tree */
-	uint32_t *path;		    /* folds, by level */
-	uint32_t *levels;	    /* by function: its level on the path, if it is there */
+	ARRAY(struct change) changes; /* by level of the unfolded tree */
+	uint32_t *path;		      /* folds, by level */
+	uint32_t *levels;	      /* by function: its level on the path, if it is there */
 };
 
 /* An inlined frame is a part of the function above it, so it never leads back to another. */
@@ -41,13 +41,13 @@ static bool can_recurse(const struct folder *folder, const struct row *row)
 
 static void leave_to(struct folder *folder, uint32_t level)
 {
-	while (folder->visits.count > level) {
-		const struct visit *visit = &folder->visits.items[--folder->visits.count];
-		const struct row *row = &folder->folds.items[visit->fold].row;
+	while (folder->changes.count > level) {
+		const struct change *change = &folder->changes.items[--folder->changes.count];
+		const struct row *row = &folder->folds.items[change->fold].row;
 
-		folder->path[row->level] = visit->displaced_fold;
+		folder->path[row->level] = change->displaced_fold;
 		if (row->function != NO_INDEX)
-			folder->levels[row->function] = visit->displaced_level;
+			folder->levels[row->function] = change->displaced_level;
 	}
 }
 
@@ -136,11 +136,11 @@ static bool take_row(struct folder *folder, uint32_t index)
 {
 	const struct row *row = &folder->profile->tree.all.items[index];
 	uint32_t caller, repeated, fold, level;
-	struct visit visit;
+	struct change change;
 
 	leave_to(folder, row->level);
-	caller = folder->visits.count ? folder->visits.items[folder->visits.count - 1].fold :
-					NO_INDEX;
+	caller = folder->changes.count ? folder->changes.items[folder->changes.count - 1].fold :
+					 NO_INDEX;
 	repeated = caller == NO_INDEX ? NO_INDEX : find_above(folder, caller, row);
 	fold = repeated == NO_INDEX ? fold_below(folder, caller, row) : repeated;
 	if (fold == NO_INDEX)
@@ -148,13 +148,13 @@ static bool take_row(struct folder *folder, uint32_t index)
 	add_row(folder, fold, row, repeated != NO_INDEX);
 	folder->fold_of_row[index] = fold;
 	level = folder->folds.items[fold].row.level;
-	visit = (struct visit){ fold, folder->path[level] };
+	change = (struct change){ fold, folder->path[level] };
 	folder->path[level] = fold;
 	if (row->function != NO_INDEX) {
-		visit.displaced_level = folder->levels[row->function];
+		change.displaced_level = folder->levels[row->function];
 		folder->levels[row->function] = level;
 	}
-	return array_append(folder->visits, visit);
+	return array_append(folder->changes, change);
 }
 
 /*
@@ -254,7 +254,7 @@ bool rows_fold_recursion(struct profile *profile)
 	free(folder.extremes.items);
 	map_release(&folder.children);
 	free(folder.fold_of_row);
-	free(folder.visits.items);
+	free(folder.changes.items);
 	free(folder.path);
 	free(folder.levels);
 	return ok;

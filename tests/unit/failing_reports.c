@@ -16,6 +16,8 @@
 #include "tests/support/trials.h"
 #include "tests/unit/unit.h"
 
+#include <stdlib.h>
+
 static struct file summary;
 
 static void note_totals(const struct totals *totals)
@@ -459,6 +461,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(opening_a_trace),
 		cmocka_unit_test(listing_locks_paths_and_processes),
+		cmocka_unit_test(finding_idle_threads_the_hot_path_and_the_bottom_up_tree),
 		cmocka_unit_test(profiling),
 		cmocka_unit_test(profiling_a_summary_file),
 		cmocka_unit_test(writing_a_summary_file),

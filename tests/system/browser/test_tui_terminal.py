@@ -283,7 +283,8 @@ class Pty:
 
 PLACES = [(3, 6), (30, 2), (30, 3), (45, 5), (60, 7), (20, 12)]
 KEYS = [
-    *"1234567890" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJerivv?mmLMcPFFFWXbbRI",
+    *"1234567890" * 3, *"jkhl" * 4, *"\t\r\r\r\x7f\x7fgG nNsS+-ECH[]<>{}owaAptBJerivv?mmLMcPFFFWX",
+    *"bbRI",
     *(f"\x1b{code}" for code in ("OA", "OB", "OC", "OD", "[5~", "[6~", "[Z", "[3~")),
     *(f"{key}{text}\r" for key in "/\\" for text in ("e", "f1", "*", "!", "日", "\x15", "x\x17")),
     *(f"T{text}\r" for text in ("1ns-2ns", "100ns-700ns", "3-", "-1us", "9s-1s")),

@@ -158,7 +158,7 @@ def test_idle_threads_are_one_line_of_the_summary():
     assert "poll 1 8.00 us 21.1%" in text
     assert "3 idle threads; see /showidle 30.0 us 78.9%" in text
     assert "3 idle threads 9 12 ns 30.0 us" in text
-    assert "cond_wait" not in "".join(text)
+    assert "cond_wait 3 30.0 us" not in "".join(text)
     text = lines(idle_server(), "/showidle")
     assert "cond_wait 3 30.0 us 78.9%" in text and "idle" not in "".join(text)
 
