@@ -258,7 +258,8 @@ static bool sum_section(struct flattener *flattener, struct path_walk *walk, uin
 		if (!walk->is_leaving && !enter(flattener, &visit->row))
 			return false;
 		if (walk->is_leaving && flattener->path.items)
-			leave(flattener, visit, node_extremes(forest, &forest->nodes.items[visit->node]));
+			leave(flattener, visit,
+			      node_extremes(forest, &forest->nodes.items[visit->node]));
 	}
 	return !walk->failed && count_section(flattener, section);
 }
