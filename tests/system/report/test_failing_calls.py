@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support.commands import run
+from support.commands import run, wait_until
 from support.markers import needs_no_sanitizers
 from support.places import TRACES
 from support.samples import build
@@ -139,3 +139,17 @@ def test_a_failed_call_gives_a_message_or_the_same_output(command, sabotage, inp
             assert (status, errors) == (statuses[0], right_errors), where
             assert output == right_output or output == output_without_locale(words), where
             assert files.keys() == right_files.keys(), where
+
+
+@needs_no_sanitizers
+@pytest.mark.parametrize("sabotage", ["memory", "transfers"])
+def test_a_failed_call_in_the_cache_gives_a_message_or_the_same_output(
+    sabotage, inputs, monkeypatch, tmp_path
+):
+    """An entry that could not be loaded is worked out and stored again."""
+    command = "vsperfreport ../server.vsp /functions /slowest:'s*'"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("VSPERF_CACHE_CALLS", "1")
+    words = shlex.split(command.replace("../", ""))
+    wait_until(lambda: run(*words) and list(tmp_path.glob("cache/vsperf/*.sums")))
+    test_a_failed_call_gives_a_message_or_the_same_output(command, sabotage, inputs)
