@@ -15,7 +15,7 @@ def test_one_key_weighs_the_tree_and_the_flame_graph_by_each_measure(terminal):
     tui.press("6 m m")
     assert "flusher" not in tui.header("bytes never freed").see("parse", "580 bytes")
     tui.press("t")
-    tui.header("elapsed").see("flusher")
+    tui.header("CPU time").see("flusher")
 
 
 def test_locks_allocations_and_captured_calls_are_listed(terminal):

@@ -49,14 +49,19 @@ def printed(tui):
 
 @pytest.fixture
 def counted(terminal):
-    return terminal(130, 30).start(fixture_trace("counted")).header("count (perf)")
+    return terminal(130, 30).start(fixture_trace("counted")).header("count (perf)").press("t")
 
 
 @pytest.fixture
 def sampled(terminal):
     Path("hot.c").write_text(HOT_C)
     Path("edit").write_text('echo "$@" >edited\n')
-    return terminal().start(fixture_trace("lines"), env="VISUAL='sh edit'").header("sample (timer)")
+    return (
+        terminal()
+        .start(fixture_trace("lines"), env="VISUAL='sh edit'")
+        .header("sample (timer)")
+        .press("t")
+    )
 
 
 def test_counted_calls_are_exact_and_unknown_ones_are_blank(counted):
@@ -140,7 +145,9 @@ def test_a_function_that_lost_its_probes_has_no_false_zero(terminal):
 
 def test_two_modes_are_compared_in_what_both_know(terminal):
     tui = terminal(130, 30).start(fixture_trace("counted"), f"/baseline:{fixture_trace('lines')}")
-    says(tui, "lines.vsp was recorded with /mode:sample, and counted.vsp with /mode:count")
+    says(
+        tui.press("t"), "lines.vsp was recorded with /mode:sample, and counted.vsp with /mode:count"
+    )
     screen = tui.see("In all  20.0 us → 11.0 us -45.0%$", "q quit")
     assert "old calls" not in screen and "Δcalls" not in screen
     assert figures(screen, "calls", "Δown")["work new"] == ("15", "+4.00 us")

@@ -77,7 +77,7 @@ def test_every_view_has_its_header_and_footer(terminal, columns, lines):
     tui = terminal(columns, lines).start(fixture_trace("server"), "/endmark:3", "/process:*")
     for screen in every_screen(tui):
         header, tabs, *_, footer = screen.splitlines()
-        assert header.removesuffix(" │ elapsed") == "server.vsp │ start → 3, 3.00 us │ process *"
+        assert header.removesuffix(" │ CPU time") == "server.vsp │ start → 3, 3.00 us │ process *"
         assert re.findall(r"\d ?(\w+)", tabs) == VIEWS and footer.endswith("? help  q quit")
     tui.press("Tab").see("Hot path")
     tui.press("BTab BTab").see("^slice")

@@ -14,7 +14,7 @@ IDLE = r"3 idle threads: 30\.0 us elapsed, 12 ns on the CPU\. I unfolds them"
 
 def test_it_opens_on_cpu_time_with_idle_threads_folded(terminal):
     tui = terminal(100, 30).start(idle_server(with_worker=True))
-    tui.press("2 E").header("CPU time").see(IDLE, r"2\.00 us +16\.7%.* main")
+    tui.press("2 E").header("CPU time").see(IDLE, r"2\.00 us +16\.6%.* main")
     tui.lists("app (10)|start_thread|worker|serve|main|serve|poll")
     tui.press("t").header("elapsed").see(IDLE, r"10\.0 us +20\.0%.* main")
     # Two busy threads of one length share the graph.
@@ -29,10 +29,11 @@ def test_it_opens_on_cpu_time_with_idle_threads_folded(terminal):
 def test_a_key_folds_recursion(terminal):
     tui = terminal(100, 30).start(sketch("a.vsp", "a(1 b(2 a(4 b(8 c(16)))))"))
     tui.press("2 E").lists("app (105)|a|b|a|b|c")
-    tui.press("R E").header("recursion folded").lists("app (105)|a (recursive)|b|c")
-    assert [(row["calls"], row["own"]) for row in rows(tui.screen())[1:3]] == [
-        ("2", "5 ns"),
-        ("2", "10 ns"),
+    tui.press("R E").header("recursion folded")
+    assert [(row["name"], row["calls"], row["own"]) for row in rows(tui.screen(), True)[1:]] == [
+        ("a (recursive)", "2", "5 ns"),
+        ("b", "2", "10 ns"),
+        ("c", "1", "16 ns"),
     ]
     assert "/foldrecursion" in tui.commands()[0]
     tui.press("3 /").type("b").see("1 outermost call, of 2 in recursion")
@@ -46,7 +47,7 @@ def test_the_bottom_up_tree_unfolds_to_the_callers(terminal):
     assert "3 62.5% 250 ns 250 ns copy" in " ".join(
         run("bash", "-c", *tui.commands()).stdout.split()
     )
-    tui.press("b").see("call tree").selects("emit")
+    tui.press("b").selects("emit").see("call tree")
     tui.press("b t Home Down").selects(r"1 +620 ns +62\.0%.* flush")
     tui.press("Enter").see("emit", "flush")
 

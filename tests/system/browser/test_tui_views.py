@@ -67,7 +67,11 @@ def test_every_view_of_a_real_run_has_the_numbers_of_its_command(terminal, optio
 
     tui.press("t 2 E").see("call tree")
     command = tui.commands()[0]
-    agree(rows(tui.screen()), rows(report(command)))
+    printed = rows(report(command))
+    if "idle thread" in printed[-1]["name"]:
+        idle = printed.pop()
+        tui.see(f"{idle['name'].split(';')[0]}: {idle['total']} elapsed")
+    agree(rows(tui.screen()), printed)
     tui.press("t").header("CPU time")
     shown = [row for row in rows(tui.screen()) if row["own"] != "~0 ns"]
     text = report(tui.commands()[0])
