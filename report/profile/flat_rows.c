@@ -122,7 +122,7 @@ static struct sum *sum_at(struct summer *summer, uint32_t index)
 	return index == NO_INDEX ? NULL : &summer->sums.items[index];
 }
 
-static void leave(struct flattener *flattener, const struct visit *visit,
+static void leave(struct flattener *flattener, const struct path_visit *visit,
 		  const struct extremes *extremes)
 {
 	const struct step *step = &flattener->path.items[--flattener->path.count];
@@ -252,14 +252,14 @@ static bool sum_section(struct flattener *flattener, struct path_walk *walk, uin
 	const struct tree *forest = walk->rollup->forest;
 
 	path_walk_begin(walk, section);
-	for (const struct visit *visit; (visit = path_walk_next(walk));) {
+	for (const struct path_visit *visit; (visit = path_walk_next(walk));) {
 		if (visit->row.function == NO_INDEX)
 			continue;
-		if (walk->is_leaving)
+		if (!walk->is_leaving && !enter(flattener, &visit->row))
+			return false;
+		if (walk->is_leaving && flattener->path.items)
 			leave(flattener, visit,
 			      node_extremes(forest, &forest->nodes.items[visit->node]));
-		else if (!enter(flattener, &visit->row))
-			return false;
 	}
 	return !walk->failed && count_section(flattener, section);
 }

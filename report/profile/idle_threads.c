@@ -209,6 +209,23 @@ bool idle_threads_init(struct idle_threads *idle, const struct profile *profile)
 	return ok;
 }
 
+bool idle_threads_are_possible(const struct profile *profile)
+{
+	array_each(member, profile->threads.members)
+		if (time_is_idle(member->totals.elapsed_ns, member->totals.application_ns))
+			return true;
+	return false;
+}
+
+uint64_t idle_threads_least_left_ns(const struct totals *totals)
+{
+	uint64_t most_idle_cpu_ns = totals->elapsed_ns / IDLE_PARTS;
+
+	return totals->application_ns > most_idle_cpu_ns ?
+		       totals->application_ns - most_idle_cpu_ns :
+		       0;
+}
+
 void idle_threads_release(struct idle_threads *idle)
 {
 	free(idle->members);

@@ -50,4 +50,9 @@ bool idle_threads_has_group(const struct idle_threads *idle, const struct group_
  */
 uint64_t *idle_threads_blocked_ns(const struct idle_threads *idle, const struct profile *profile);
 
+/* These two need no rows of the tree. */
+bool idle_threads_are_possible(const struct profile *profile);
+/* At least so much of the elapsed time lies outside the rows of idle threads. */
+uint64_t idle_threads_least_left_ns(const struct totals *totals);
+
 #endif

@@ -52,6 +52,7 @@ struct row {
 struct rows {
 	ARRAY(struct row) all;
 	struct extremes *extremes; /* for each row, or NULL */
+	ARRAY(uint32_t) omitted;   /* for each row, or none: the paths below it that have no rows */
 };
 
 /* The rows of one process group in one piece. */
@@ -138,7 +139,6 @@ struct profile {
 	struct totals totals, *pieces;	/* pieces: one for each of the slice's, if it has phases */
 	ARRAY(struct section) sections; /* by piece, then by falling elapsed time */
 	struct rows tree;		/* in pre-order; siblings by falling elapsed time */
-	size_t omitted_rows;		/* those that the tree lacks, by query.tree_threshold */
 	struct rows functions, modules; /* by section, then by falling elapsed inclusive time */
 	struct rows edges;
 	ARRAY(struct link) links; /* by section, then by name */
@@ -174,6 +174,13 @@ static inline const struct section *row_section(const struct profile *profile,
 static inline const struct group *row_owner(const struct profile *profile, const struct row *row)
 {
 	return &profile->owners.all.items[row_section(profile, row)->owner];
+}
+
+/* Its descendants, with those that query.tree_threshold has spared. */
+static inline uint32_t row_paths_below(const struct rows *rows, const struct row *row)
+{
+	return row->descendants +
+	       (rows->omitted.count ? rows->omitted.items[row - rows->all.items] : 0);
 }
 
 /* What a percentage in this piece is of. */

@@ -76,7 +76,7 @@ static void put_stack(struct printer *printer)
 		grid_line(&printer->grid, &line, row->level, title ? STYLE_STRONG : STYLE_PLAIN);
 		free(title);
 		if (depth && row->level >= depth + profile->query.by_thread)
-			stack->left_out += row->descendants;
+			stack->left_out += row_paths_below(&profile->tree, row);
 		else
 			push_siblings(printer, row + 1, row + 1 + row->descendants);
 	}
@@ -148,11 +148,7 @@ static void finish(struct printer *printer, struct page *page)
 void print_tree(struct page *page, const struct profile *profile,
 		const struct print_options *options)
 {
-	struct printer printer = { options,
-				   profile,
-				   "call tree",
-				   .has_idle_rows = true,
-				   .stack.left_out = profile->omitted_rows,
+	struct printer printer = { options, profile, "call tree", .has_idle_rows = true,
 				   .threshold = options->has_threshold ? options->threshold :
 									 TREE_THRESHOLD };
 

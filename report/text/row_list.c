@@ -6,7 +6,7 @@ void row_list_offer(struct row_list *list, struct line line, bool is_wanted)
 	if (is_wanted)
 		array_push(list->all, line);
 	else
-		list->left_out += 1 + line.row->descendants;
+		list->left_out += 1 + row_paths_below(line.rows, line.row);
 }
 
 void row_list_choose(struct row_list *list, size_t first, const struct measure *sort, uint64_t top)
@@ -14,7 +14,7 @@ void row_list_choose(struct row_list *list, size_t first, const struct measure *
 	if (list->all.count > first)
 		lines_sort(list->all.items + first, list->all.count - first, sort);
 	while (top && list->all.count - first > top)
-		list->left_out += 1 + list->all.items[--list->all.count].row->descendants;
+		row_list_offer(list, list->all.items[--list->all.count], false);
 }
 
 void row_list_put_left_out(const struct row_list *list, struct page *page, const char *remedy)

@@ -9,7 +9,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from figures import Command, Figure, Usage, measure
+from asking import later_figures
+from figures import UNCACHED, Command, Figure, Usage, measure
 from programs import (
     DUKTAPE_HOOKS,
     FIB,
@@ -161,8 +162,9 @@ def billion_figures(build: Path, work: Path, count: int) -> list[Figure]:
     short = [our_round(build, work, LUA) for _ in range(3)]
     floor, plain = floor_s(work), measure(workload.plain(), work)
     ours = record(build, work, workload.probed())
-    report = measure([build / "vsperfreport", "out.vsp", "/summary"], work)
+    report = measure([*UNCACHED, build / "vsperfreport", "out.vsp", "/summary"], work)
     calls, sliced = calls_in(ours), slice_figure(build, work, "out.vsp", min(count, 3))
+    later = later_figures(build, work, count, report.wall_s)
     short += [our_round(build, work, LUA) for _ in range(3)]
     wall, rate = (ours.wall_s - plain.wall_s) / calls / floor, calls / report.wall_s / 1e6
     return [
@@ -180,4 +182,5 @@ def billion_figures(build: Path, work: Path, count: int) -> list[Figure]:
         Figure("  monitor, peak MB", [ours.peak_mb], at_most=100),
         Figure("  /summary, peak MB", [report.peak_mb], at_most=100),
         sliced,
+        *later,
     ]

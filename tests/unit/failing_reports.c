@@ -208,6 +208,11 @@ TEST(profiling)
 		  .workers = 1 },
 		{ .single_calls = true, .watched = watched, .slowest_calls = 3, .workers = 3 },
 		{ .single_calls = true, .captured_calls = 2, .workers = 1 },
+		{ .single_calls = true,
+		  .modules_and_callers = true,
+		  .skips_path_extremes = true,
+		  .tree_threshold = 500,
+		  .workers = 1 },
 		{ .single_calls = true, .folds_recursion = true, .workers = 1 },
 		everything,
 	};

@@ -230,7 +230,7 @@ bool browser_show(struct browser *browser, struct place place)
 		browser->profile = browser->profiles[view->profile_kind].profile;
 		update_header(browser);
 		say_if_calls_are_lost(browser, &earlier);
-		if (view->profile_kind == PROFILE_ROWS && view != browser->views->callers &&
+		if (profile_kind_has_rows(view->profile_kind) && view != browser->views->callers &&
 		    !view->needs_samples && !browser->profile->changes.before)
 			say_if_focus_is_missing(browser);
 	}

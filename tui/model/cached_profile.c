@@ -40,6 +40,7 @@ struct cached_profile cached_profile_wanted(enum profile_kind kind, struct profi
 		now.query.processes = now.query.threads = (struct filter){ 0 };
 		now.query.cut.by_mark = now.query.by_thread = false;
 		now.query.folds_recursion = now.query.shows_idle = false;
+		now.query.tree_threshold = NO_PATHS;
 	} else {
 		now.query.single_calls = now.query.modules_and_callers =
 			before.query.modules_and_callers = true;
@@ -49,8 +50,14 @@ struct cached_profile cached_profile_wanted(enum profile_kind kind, struct profi
 		if (before.trace && before.trace != now.trace)
 			now.query.folds_inlined = before.query.folds_inlined = true;
 	}
-	return (struct cached_profile){ now, kind == PROFILE_ROWS ? before :
-								    (struct profile_spec){ 0 } };
+	if (kind == PROFILE_FLAT) {
+		now.query.folds_recursion = before.query.folds_recursion = false;
+		now.query.skips_path_extremes = before.query.skips_path_extremes = true;
+		now.query.tree_threshold = before.query.tree_threshold = NO_PATHS;
+	}
+	return (struct cached_profile){ now, profile_kind_has_rows(kind) ?
+						     before :
+						     (struct profile_spec){ 0 } };
 }
 
 bool cached_profile_is(const struct cached_profile *cached, const struct cached_profile *wanted)

@@ -256,7 +256,7 @@ static const struct hint hints[] = {
 
 const struct view code_view = {
 	.name = "Code",
-	.profile_kind = PROFILE_ROWS,
+	.profile_kind = PROFILE_FLAT,
 	.table = TABLE_LINE,
 	.filter = VIEW_FILTER_OWN,
 	.hints = hints,
