@@ -312,7 +312,8 @@ static enum vsp_status search_threads(const struct browser *browser, struct entr
 {
 	const struct chart_cursor *cursor = &browser->place.chart.cursor;
 	const struct chart_call *call = selected_call(browser);
-	uint64_t from_ns = call && call->has_start ? call->start_ns : cursor->time_ns;
+	bool is_on_match = call && call->has_start && search->wanted[call->function];
+	uint64_t from_ns = is_on_match && direction <= 0 ? call->start_ns : cursor->time_ns;
 	bool *shown = must(members_shown(browser->trace, MEMBER_THREAD, &browser->place.query));
 	struct progress progress = progress_in_footer("Searching");
 	size_t count = browser->trace->threads.count;

@@ -6,6 +6,7 @@
 #include "report/table/tables.h"
 #include "tui/browser/browser.h"
 #include "tui/model/match.h"
+#include "tui/screen/spots.h"
 #include "tui/views/views.h"
 #include "tui/widgets/row_facts.h"
 #include "tui/widgets/scroller.h"
@@ -219,9 +220,11 @@ static void draw_heading(struct canvas *canvas, const struct item *item, size_t 
 
 	snprintf(text, sizeof(text), "%s%s", groups.order == BY_NAME ? arrow : "",
 		 item->table->kind == MEMBER_THREAD ? "Threads" : "Processes");
+	canvas_add_spot(canvas, name_width, ACTION_SORT_BY, BY_NAME);
 	page_left(page, STYLE_STRONG, name_width, text);
 	for (size_t i = 0; i < COUNT_OF(all); i++) {
 		snprintf(text, sizeof(text), "%s%s", all[i].sorts ? arrow : "", all[i].text);
+		canvas_add_spot(canvas, all[i].width, ACTION_SORT_BY, i ? BY_TIME : BY_COUNT);
 		page_right(page, all[i].sorts ? STYLE_STRONG : STYLE_FAINT, all[i].width, text);
 	}
 	if (shows_waits(canvas)) {
@@ -398,6 +401,9 @@ static bool act(struct browser *browser, enum action action)
 	if (action == ACTION_SORT || action == ACTION_REVERSE) {
 		groups.order = (groups.order + (action == ACTION_SORT)) % ORDERS;
 		groups.is_reversed = action == ACTION_REVERSE && !groups.is_reversed;
+	} else if (action == ACTION_SORT_BY) {
+		groups.is_reversed = groups.order == spots_value() && !groups.is_reversed;
+		groups.order = (enum order)spots_value();
 	} else if (action == ACTION_OPEN_ALL || action == ACTION_CLOSE_ALL) {
 		array_each(each, groups.items)
 			set_open(each, action == ACTION_OPEN_ALL);

@@ -16,6 +16,7 @@ void idle_line_draw(struct canvas *canvas, const struct idle_line *idle)
 				 keys_label(ACTION_IDLE));
 
 	canvas->is_selected = false;
+	canvas_add_spot(canvas, canvas->width, ACTION_IDLE, 0);
 	canvas_put(canvas, A_DIM, glyph_fold(false));
 	page_left(&canvas->page, STYLE_FAINT, canvas_room(canvas), text);
 	page_end_line(&canvas->page);

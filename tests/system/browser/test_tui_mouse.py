@@ -25,8 +25,16 @@ def test_a_click_chooses_a_tab_a_row_a_fold_a_heading_or_a_hint(terminal):
     tui.click("Flame").click("deflate").selects("deflate").click("even").selects("even")
     tui.click("Threads").click("▸ worker").see(" 20 +2 +600 ns")
     tui.click(" 30 ").selects(" 30 ")
+    tui.click("Processes").see("▴Processes.*\n.*server")
     tui.click(r"\? help").see("search for part of a name")
     tui.mouse(WHEEL_DOWN, 5, 5).click("Esc close").click("q quit").ends()
+
+
+def test_a_click_unfolds_callers_and_idle_threads(terminal):
+    busy, idle = "main(a(leaf(900000)) b(leaf(100000)))", "sleeper(1000000~1000000)"
+    tui = terminal().start(sketch("in.vsp", busy, idle))
+    tui.press("2").click("I unfolds").see("sleeper")
+    tui.press("b C").click("▸ leaf").click("▸ b$").selects(" b").see(" b\n.* main$")
 
 
 def test_a_click_chooses_a_hot_line(terminal):
