@@ -104,6 +104,8 @@ libreport_la_SOURCES = \
 	report/gate/verdict.h \
 	report/profile/bottom_up.c \
 	report/profile/bottom_up.h \
+	report/profile/branches.c \
+	report/profile/branches.h \
 	report/profile/chart.c \
 	report/profile/chart.h \
 	report/profile/chart_replay.c \

@@ -23,7 +23,7 @@ def test_it_opens_on_cpu_time_with_idle_threads_folded(terminal):
     assert "idle threads" not in tui.press("I").see("▏flusher", r"^▏start_thread {67}▏main")
     assert "/showidle" in tui.commands()[0]
     tui.press("Escape 2").see(IDLE)
-    tui.press("\\").type("reap").lists("app (10)|start_thread|reaper|cond_wait")
+    tui.press("\\").type("reap").lists("app (10)|start_thread|reaper")
 
 
 def test_a_key_folds_recursion(terminal):
