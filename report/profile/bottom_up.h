@@ -27,6 +27,8 @@ struct bottom_up_plan {
 	size_t most_rows;   /* no more callers are looked for once there are so many */
 	const bool *tops;   /* by function: those that may top a branch; NULL for all */
 	const struct idle_threads *idle; /* whose rows are left out, or NULL */
+	/* Unless it is 0, callers have this threshold instead, of their top function's weight. */
+	uint64_t caller_threshold;
 };
 
 struct bottom_up {

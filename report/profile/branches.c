@@ -11,7 +11,7 @@ static bool add_readings(struct bottom_up *tree, struct row *sum, const struct r
 {
 	size_t size = 2 * (size_t)meter_count(tree->view.trace), count = tree->view.readings.count;
 
-	if (!row->reading)
+	if (!row->reading || !size)
 		return true;
 	if (!sum->reading) {
 		if (!array_reserve(tree->view.readings, count + size))
@@ -81,7 +81,7 @@ bool branches_plant(struct bottom_up *tree)
 		if (holder == NO_INDEX) {
 			ok = ok && add_group(tree, row, row->level ? root : NO_INDEX);
 			root = row->level ? root : (uint32_t)growth->branches.count - 1;
-		} else if (ok && growth->branches.items &&
+		} else if (ok && root != NO_INDEX &&
 			   (!growth->plan.tops ||
 			    growth->plan.tops[rows->all.items[holder].function])) {
 			ok = array_append(growth->climbers, (struct climber){ i, holder });
@@ -178,6 +178,19 @@ static void finish_row(const struct profile *profile, struct row *row)
 	row_make_inclusive_own(row);
 }
 
+static bool is_heavy(const struct bottom_up_growth *growth, const struct branch *branch,
+		     bool is_caller)
+{
+	const struct bottom_up_plan *plan = &growth->plan;
+	uint32_t piece = row_section(growth->profile, &branch->row)->piece;
+
+	if (is_caller && plan->caller_threshold)
+		return !branch->top_weight ||
+		       share_of(branch->weight, branch->top_weight) >= plan->caller_threshold;
+	return share_of(branch->weight, profile_weight(growth->profile, piece, plan->weight)) >=
+	       plan->threshold;
+}
+
 static void keep_heavy(struct bottom_up *tree, size_t base)
 {
 	struct bottom_up_growth *growth = tree->growth;
@@ -186,14 +199,15 @@ static void keep_heavy(struct bottom_up *tree, size_t base)
 
 	for (size_t i = base; i < growth->branches.count; i++) {
 		struct branch *branch = &growth->branches.items[i];
-		uint64_t whole = profile_weight(profile, row_section(profile, &branch->row)->piece,
-						growth->plan.weight);
+		const struct branch *parent = &growth->branches.items[branch->parent];
+		bool is_caller = parent->row.function != NO_INDEX;
 
+		branch->top_weight = is_caller ? parent->top_weight : branch->weight;
 		growth->numbers[branch->row.function] = 0;
 		finish_row(profile, &branch->row);
 		if (!branch->weight && growth->plan.weight >= WEIGHT_METERS)
 			continue;
-		if (share_of(branch->weight, whole) < growth->plan.threshold)
+		if (!is_heavy(growth, branch, is_caller))
 			tree->left_out++;
 		else
 			growth->branches.items[kept++] = *branch;

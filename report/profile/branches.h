@@ -17,6 +17,7 @@ struct climber {
 struct branch {
 	struct row row;
 	uint64_t weight;
+	uint64_t top_weight; /* of the function at the top; 0 for a group */
 	uint32_t parent;
 	uint32_t first, count;	/* its climbers; none once it has grown */
 	uint32_t next_position; /* of its next child, while rows are laid out */

@@ -8,6 +8,7 @@
 
 enum {
 	BOTTOM_UP_THRESHOLD = 100, /* in hundredths of a percent */
+	CALLER_THRESHOLD = 1000,   /* likewise */
 	BOTTOM_UP_DEPTH = 5,
 };
 
@@ -186,6 +187,7 @@ void print_bottom_up(struct page *page, const struct profile *profile,
 		BOTTOM_UP_ROWS,
 		options->matches,
 		&printer.idle,
+		options->has_threshold ? 0 : CALLER_THRESHOLD,
 	};
 	struct bottom_up tree;
 

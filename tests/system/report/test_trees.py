@@ -61,6 +61,12 @@ def test_a_weight_orders_and_limits_either_tree(options, expected):
     assert names(sketch("a.vsp", CALLERS), options) == expected
 
 
+def test_a_small_function_still_leads_to_its_main_callers():
+    path = sketch("a.vsp", "main(980 a(f(10)) b(f(9)) c(f(1)))")
+    assert names(path, "/bottomup /depth:2") == " main| f|  a|  b"
+    assert names(path, "/bottomup /depth:2 /threshold:1") == " main| f|  a"
+
+
 def test_total_cpu_time_is_shown_with_its_share():
     path = sketch("a.vsp", CALLERS)
     assert "1 670 ns 70 ns 17.5% - - emit" in lines(path, "/tree /sort:totalcpu")
