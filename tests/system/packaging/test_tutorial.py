@@ -55,8 +55,8 @@ def test_the_tutorials_commands_give_the_counts_that_it_shows(terminal):
     slow = {"post>add_up": PAYMENTS, "post>add_up>parse_cents": quadratic}
     assert Trace("before.vsp").paths() == calls(slow)
     assert Trace("after.vsp").paths() == calls({})
-    browser = terminal().start("before.vsp").press("2 t H")
-    browser.see("application$", "call tree$", r"^ +2,000 .* post$")
+    browser = terminal().start("before.vsp").press("2 H")
+    browser.see("CPU time$", "call tree$", r"^ +2,000 .* post$")
 
 
 @needs_hidden_probes
