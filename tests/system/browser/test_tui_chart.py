@@ -50,7 +50,8 @@ def test_keys_walk_from_call_to_call_and_zoom(chart):
     assert "parse" not in chart.screen() and "main" in lines_of(chart)[2]
     chart.press("Escape").see("parse")
     chart.press("[ ]").header("2.00 us").see("parse")
-    chart.press("3").lists("idle|write|main")
+    # A slice ends just after its call, and tick begins in that nanosecond.
+    chart.press("3").lists("idle|write|tick|main")
 
 
 def test_a_search_finds_a_call_that_is_too_short_to_see(chart):
