@@ -3,6 +3,8 @@ bin_PROGRAMS += vsperftui
 endif
 
 vsperftui_SOURCES = \
+	tui/actions/call_search.c \
+	tui/actions/call_search.h \
 	tui/actions/dispatch.c \
 	tui/actions/dispatch.h \
 	tui/actions/export.c \

@@ -54,6 +54,16 @@ def test_a_profile_is_given_up_while_its_work_is_stuck(terminal, hold, before, k
     tui.press("Escape q").ends()
 
 
+def test_progress_is_shown_and_an_esc_that_is_typed_ahead_keeps_the_slice(terminal):
+    tui = terminal().start(fixture_trace("measured"), env=preloaded() + " VSPERF_JOBS=1")
+    with holding("sort"):
+        tui.send("3").see(r"^Reading +100% .*Esc cancel")
+    tui.see("deflate", "q quit")
+    with holding("read"):
+        tui.press("T").type("1ns-", then="Enter Escape").see("^Cancelled")
+    tui.header("whole run").press("q").ends()
+
+
 def test_quitting_does_not_wait_for_work_that_is_stuck(terminal):
     tui = terminal().start(fixture_trace("measured"), env=preloaded())
     with holding("sort"):

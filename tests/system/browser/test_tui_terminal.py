@@ -19,7 +19,6 @@ from support.places import BUILD, STAGE, TRACES
 from support.recordings import record
 from support.reference import random_trace
 from support.reports import width
-from support.samples import build
 from support.terminals import status_of
 from support.traces import assemble, fixture_trace
 
@@ -168,19 +167,6 @@ def test_it_suspends_and_resumes(terminal):
 def test_an_unknown_escape_sequence_is_not_taken_for_letters(terminal):
     tui = terminal().start(fixture_trace("server"))
     tui.press("3").type("\x1b[9;2Bj", then=None).see("── even", "q quit")
-
-
-@pytest.mark.ci_skip_sanitizers
-def test_long_work_shows_progress_and_can_be_cancelled(terminal):
-    record(build("endings.c", "gcc -O2"), "runs_long", same_output=False)
-    tui = terminal().start("out.vsp", env="VSPERF_JOBS=1")
-    tui.see("Hot path")
-    # Esc is typed ahead, so that it cannot come after the work has ended.
-    tui.press("3 Escape").see("Hot path", "^Cancelled")
-    tui.send("3").see(r"Reading +\d+% .*Esc cancel")
-    tui.see("40,000,000 .* leaf")
-    tui.press("T").type("1ns-", then="Enter Escape").see("^Cancelled")
-    tui.header("whole run").press("q").ends()
 
 
 def test_the_editor_gets_the_line_and_the_name_as_they_are(terminal):
