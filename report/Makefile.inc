@@ -82,9 +82,15 @@ libreport_la_SOURCES = \
 	report/gate/gate.h \
 	report/gate/inspection.c \
 	report/gate/inspection.h \
+	report/gate/jury.c \
+	report/gate/jury.h \
 	report/gate/limits.c \
+	report/gate/ranks.c \
+	report/gate/ranks.h \
 	report/gate/runs.c \
 	report/gate/runs.h \
+	report/gate/sentences.c \
+	report/gate/sentences.h \
 	report/gate/soundness.c \
 	report/gate/soundness.h \
 	report/gate/unknowable.c \

@@ -55,6 +55,16 @@ static const struct option_spec options[] = {
 	  "the old .vsp or .vsps, for /budget or /diff; can be repeated" },
 	{ "median", OPTION_MEDIAN, "",
 	  "each file and each baseline is a run of its own; check their medians" },
+	{ "spread", OPTION_SPREAD, "",
+	  "each is a run of its own, and a limit is kept or broken only if more of them agree than "
+	  "chance would explain" },
+	{ "paired", OPTION_PAIRED, "",
+	  "like /spread, but hold the first file against the first baseline, and so on" },
+	{ "confidence", OPTION_CONFIDENCE, ":percent",
+	  "how sure those two must be; by default 95" },
+	{ "noisy", OPTION_NOISY, ":{undecided|pass|fail}",
+	  "if the runs are too noisy to tell, exit with 4, which is the default, with 0 or with "
+	  "1" },
 	{ "junit", OPTION_JUNIT, ":file", "write the checks as JUnit XML too" },
 	{ "markdown", OPTION_MARKDOWN, ":file", "write the checks as Markdown too" },
 	{ "export", OPTION_EXPORT, ":{folded|callgrind|pprof|chrome|flamegraph}",

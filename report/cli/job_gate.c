@@ -11,6 +11,28 @@ static struct {
 	struct gate gate;
 } gating;
 
+enum { DEFAULT_CONFIDENCE = 95 };
+
+static void read_method(const struct job *job, struct gate *gate)
+{
+	static const char *const policies[] = { "undecided", "pass", "fail", NULL };
+	const struct given_option *confidence = job_option(job, OPTION_CONFIDENCE);
+	const struct given_option *noisy = job_option(job, OPTION_NOISY);
+	struct jury *jury = &gate->jury;
+
+	jury->method = job_option(job, OPTION_PAIRED) ? BY_PAIRS :
+		       job_option(job, OPTION_SPREAD) ? BY_SPREAD :
+							BY_MEDIANS;
+	if (jury->method == BY_MEDIANS && (confidence || noisy))
+		die("/%s goes with /spread or /paired", (noisy ? noisy : confidence)->spec->name);
+	if (jury->method != BY_MEDIANS && job_option(job, OPTION_MEDIAN))
+		die("/median cannot be used with /spread or /paired");
+	jury->confidence = confidence ? option_percent(confidence, 100) : DEFAULT_CONFIDENCE;
+	if (jury->confidence < 51 || jury->confidence > 99.9999)
+		option_reject(confidence, "expected a number from 51 to 99.9999");
+	gate->noise = (enum noise_policy)option_choice(noisy, policies);
+}
+
 static void check_options(struct job *job)
 {
 	const char *junit = options_value(&job->arguments, OPTION_JUNIT);
@@ -21,12 +43,14 @@ static void check_options(struct job *job)
 	array_each(option, job->arguments.options)
 		if (option->spec->id == OPTION_BUDGET && option != job_option(job, OPTION_BUDGET))
 			die("only one /budget can be checked at a time");
+	read_method(job, &gating.gate);
 }
 
 /* A mark or a filter that finds nothing fails the rules that use it, so none is checked here. */
 static void open_runs(const struct job *job, int side, struct filter paths)
 {
-	size_t files = job_option(job, OPTION_MEDIAN) ? 1 : paths.count;
+	bool is_apart = job_option(job, OPTION_MEDIAN) || gating.gate.jury.method != BY_MEDIANS;
+	size_t files = is_apart ? 1 : paths.count;
 	struct request request = job->request;
 
 	request.query = (struct query){ 0 };
@@ -56,7 +80,8 @@ static bool check_budget(struct report *report)
 	struct page page;
 
 	budget_read(&gating.budget, options_value(&job->arguments, OPTION_BUDGET));
-	gating.gate = (struct gate){ &gating.budget, job->request.query };
+	gating.gate.budget = &gating.budget;
+	gating.gate.query = job->request.query;
 	open_runs(job, CHECKED, job->request.source.paths);
 	open_runs(job, BASELINE, (struct filter){ job->baselines.items, job->baselines.count });
 	gate_judge(&gating.gate);
@@ -64,7 +89,8 @@ static bool check_budget(struct report *report)
 	has_printed |= write_verdict(report, OPTION_MARKDOWN, verdict_markdown);
 	if (!has_printed)
 		verdict_text(report_next_page(report, &page), &gating.gate);
-	has_failed = gate_failures(&gating.gate);
+	has_failed = gate_outcome(&gating.gate) == OUTCOME_FAILED;
+	report->is_too_noisy = gate_outcome(&gating.gate) == OUTCOME_NOISY;
 	gate_release(&gating.gate);
 	budget_release(&gating.budget);
 	return has_failed;
@@ -73,7 +99,8 @@ static bool check_budget(struct report *report)
 const struct job_kind gate_job = {
 	.option = OPTION_BUDGET,
 	.name = "/budget",
-	.takes = (const int[]){ OPTION_BASELINE, OPTION_MEDIAN, OPTION_JUNIT, OPTION_MARKDOWN,
+	.takes = (const int[]){ OPTION_BASELINE, OPTION_MEDIAN, OPTION_SPREAD, OPTION_PAIRED,
+				OPTION_CONFIDENCE, OPTION_NOISY, OPTION_JUNIT, OPTION_MARKDOWN,
 				NO_OPTION },
 	.reads_files = true,
 	.refuses = (const int[]){ OPTION_GROUPBY, OPTION_BYMARK, OPTION_BYTHREAD, NO_OPTION },

@@ -12,6 +12,7 @@ struct report {
 	struct profile *profile, *before;
 	FILE *text;
 	bool has_text, has_warned, is_incomplete;
+	bool is_too_noisy; /* to tell whether a budget is met */
 };
 
 void report_release(struct report *report);

@@ -12,6 +12,7 @@ int main(int argc, char **argv)
 	has_failed = report.job.kind->perform(&report);
 	report_release(&report);
 	return program_finish(has_failed	   ? EXIT_CHECK_FAILED :
+			      report.is_too_noisy  ? EXIT_TOO_NOISY :
 			      report.is_incomplete ? EXIT_INCOMPLETE :
 						     EXIT_DONE);
 }

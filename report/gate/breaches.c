@@ -3,7 +3,7 @@
 #include "common/program.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "report/table/columns.h"
+#include "report/gate/sentences.h"
 #include "report/table/notes.h"
 
 #include <stdlib.h>
@@ -17,31 +17,8 @@ struct trial {
 	const struct subject *subject;
 	const struct limit *limit;
 	const struct subject_caller *callers, *callers_end;
-	uint64_t figures[GATE_SIDES];
+	uint64_t *figures[GATE_SIDES]; /* for each run */
 };
-
-static struct figure show(const struct gauge *gauge, uint64_t amount)
-{
-	struct figure figure;
-
-	if (gauge->type == GAUGE_METER)
-		return meter_figure((uint32_t)gauge->kind, amount);
-	if (gauge->type != GAUGE_SHARE)
-		return gauge->type == GAUGE_CALLS ? figure_count(amount) : figure_time(amount);
-	snprintf(figure.text, sizeof(figure.text), "%.3g%%", (double)amount * 100 / WHOLE_SHARE);
-	return figure;
-}
-
-/* " (12.5%)", or nothing where that says nothing. */
-static struct figure show_ratio(uint64_t part, uint64_t whole)
-{
-	double percent = whole ? 100.0 * (double)part / (double)whole : 0;
-	struct figure figure = { "" };
-
-	if (percent >= 0.05)
-		snprintf(figure.text, sizeof(figure.text), " (%.*f%%)", percent < 100, percent);
-	return figure;
-}
 
 static char *name_with_aliases(const struct trace_function *function)
 {
@@ -119,7 +96,8 @@ static void list_callers(const struct trial *trial, struct finding *finding)
 
 		array_push(
 			finding->callers,
-			must_format("%s%s%s %s%s", show(gauge, (uint64_t)blame(trial, caller)).text,
+			must_format("%s%s%s %s%s",
+				    gauge_figure(gauge, (uint64_t)blame(trial, caller)).text,
 				    trial->limit->bound == BOUND_GROWTH ? " more" : "",
 				    gauge_is_of_single_calls(trial->limit->gauge) ? " in all" : "",
 				    caller->name ? "from " : "with no recorded caller",
@@ -133,74 +111,61 @@ static void list_callers(const struct trial *trial, struct finding *finding)
 	free(callers.items);
 }
 
-/* The most that the figure may be. Growth is a breach only past both of its limits. */
-static uint64_t ceiling_of(const struct trial *trial)
-{
-	uint64_t before = trial->figures[BASELINE];
-	unsigned __int128 growth = (unsigned __int128)before * trial->limit->relative / WHOLE_SHARE;
-
-	if (trial->limit->bound != BOUND_GROWTH)
-		return trial->limit->amount;
-	growth = growth > trial->limit->amount ? growth : trial->limit->amount;
-	return before + growth < UINT64_MAX ? (uint64_t)(before + growth) : UINT64_MAX;
-}
-
-static char *describe(const struct trial *trial, const char *name, bool fails)
-{
-	const struct limit *limit = trial->limit;
-	const struct gauge *gauge = limit->gauge;
-	uint64_t now = trial->figures[CHECKED], before = trial->figures[BASELINE];
-	uint64_t apart = now > limit->amount ? now - limit->amount : limit->amount - now;
-
-	if (limit->bound == BOUND_GROWTH && now <= before)
-		return must_format("%s: %s %s, from %s", name, gauge->words, show(gauge, now).text,
-				   show(gauge, before).text);
-	if (limit->bound == BOUND_GROWTH)
-		return must_format("%s: %s %s, up %s%s from %s, %s %s=\"%s\"", name, gauge->words,
-				   show(gauge, now).text, show(gauge, now - before).text,
-				   show_ratio(now - before, before).text, show(gauge, before).text,
-				   fails ? "over" : "within", limit->attribute, limit->text);
-	if (!fails)
-		return must_format("%s: %s %s, within %s=\"%s\"", name, gauge->words,
-				   show(gauge, now).text, limit->attribute, limit->text);
-	return must_format(
-		"%s: %s %s, which is %s%s %s %s=\"%s\"", name, gauge->words, show(gauge, now).text,
-		show(gauge, apart).text,
-		gauge->type == GAUGE_SHARE ? " of all" : show_ratio(apart, limit->amount).text,
-		limit->bound == BOUND_LEAST ? "under" : "over", limit->attribute, limit->text);
-}
-
-static void hold(const struct trial *trial, const char *name)
+/* Takes over text. Of the figures that keep their limits, only the closest is shown. */
+static void note(const struct trial *trial, enum outcome outcome, double excess, char *text)
 {
 	struct check *check = trial->evidence->check;
-	uint64_t now = trial->figures[CHECKED], bound = ceiling_of(trial);
-	bool is_least = trial->limit->bound == BOUND_LEAST;
-	uint64_t over = is_least ? bound : now, under = is_least ? now : bound;
-	double ratio = ((double)over + 1) / ((double)under + 1);
 
-	if (over > under) {
-		struct finding *finding = check_fail(check, describe(trial, name, true));
+	if (outcome != OUTCOME_PASSED) {
+		struct finding *finding = check_fail(check, text);
 
-		finding->excess = ratio;
-		if (!is_least && trial->evidence->rule->function)
+		finding->excess = excess;
+		finding->is_doubt = outcome == OUTCOME_NOISY;
+		if (!finding->is_doubt && trial->limit->bound != BOUND_LEAST &&
+		    trial->evidence->rule->function)
 			list_callers(trial, finding);
-	} else if (!check->closest || ratio > check->closeness) {
+	} else if (!check->closest || excess > check->closeness) {
 		free(check->closest);
-		check->closest = describe(trial, name, false);
-		check->closeness = ratio;
+		check->closest = text;
+		check->closeness = excess;
+	} else {
+		free(text);
 	}
 }
 
+static void hold_medians(const struct trial *trial, const char *name)
+{
+	const struct limit *limit = trial->limit;
+	struct comparison medians = { 0 };
+
+	for (int side = 0; side <= (limit->bound == BOUND_GROWTH); side++)
+		medians.figures[side] =
+			median_of(trial->figures[side], trial->evidence->runs[side].all.count);
+	note(trial, comparison_breaks(&medians, limit) ? OUTCOME_FAILED : OUTCOME_PASSED,
+	     comparison_excess(&medians, limit), describe_comparison(name, limit, &medians));
+}
+
+static void hold_each_run(const struct trial *trial, const char *name)
+{
+	const struct evidence *evidence = trial->evidence;
+	struct poll poll = jury_poll(evidence->jury, trial->limit, evidence->runs, trial->figures);
+
+	note(trial, poll.outcome, comparison_excess(&poll.middle, trial->limit),
+	     describe_poll(name, trial->limit, &poll));
+}
+
 /* Returns 0, or if some run could not give the figure, UNMEASURED or UNKNOWABLE. */
-static uint64_t take_medians(struct trial *trial, size_t limit)
+static uint64_t take_figures(struct trial *trial, size_t limit)
 {
 	for (int side = 0; side <= (trial->limit->bound == BOUND_GROWTH); side++) {
 		size_t runs = trial->evidence->runs[side].all.count;
-		uint64_t *figures = trial->subject->figures[side] + limit * runs;
+		uint64_t most = 0;
 
-		trial->figures[side] = median_of(figures, runs);
-		if (figures[runs - 1] >= UNKNOWABLE)
-			return figures[runs - 1];
+		trial->figures[side] = trial->subject->figures[side] + limit * runs;
+		for (size_t i = 0; i < runs; i++)
+			most = trial->figures[side][i] > most ? trial->figures[side][i] : most;
+		if (most >= UNKNOWABLE)
+			return most;
 	}
 	return 0;
 }
@@ -216,10 +181,11 @@ static void try_subject(struct trial trial)
 		trial.limit = &rule->limits.items[i];
 		if (trial.limit->gauge->type == GAUGE_CALLS && !trial.subject->has_calls)
 			continue;
-		trial.figures[BASELINE] = 0;
-		lack = take_medians(&trial, i);
-		if (!lack)
-			hold(&trial, name);
+		lack = take_figures(&trial, i);
+		if (!lack && trial.evidence->jury->method == BY_MEDIANS)
+			hold_medians(&trial, name);
+		else if (!lack)
+			hold_each_run(&trial, name);
 		else if (lack == UNMEASURED)
 			check_fail(trial.evidence->check,
 				   must_format("%s: calls that were not seen whole may break %s",
@@ -258,6 +224,8 @@ static int compare_findings(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 
+	if (a->is_doubt != b->is_doubt)
+		return COMPARE(a->is_doubt, b->is_doubt);
 	return a->excess != b->excess ? COMPARE(b->excess, a->excess) : strcmp(a->text, b->text);
 }
 

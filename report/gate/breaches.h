@@ -4,7 +4,7 @@
 
 #include "report/gate/evidence.h"
 
-/* Once all runs are added: each figure is the median of its side's runs. */
+/* Once all runs are added. */
 void evidence_weigh(struct evidence *evidence);
 
 #endif

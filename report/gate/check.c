@@ -1,4 +1,4 @@
-/* Adds findings to a check, and frees them. */
+/* Adds findings to a check, sums them up, and frees them. */
 #include "report/gate/check.h"
 
 #include "common/program.h"
@@ -13,6 +13,14 @@ struct finding *check_fail(struct check *check, char *text)
 	*finding = (struct finding){ .excess = INFINITY };
 	finding->text = text;
 	return finding;
+}
+
+enum outcome check_outcome(const struct check *check)
+{
+	array_each(finding, check->findings)
+		if (!finding->is_doubt)
+			return OUTCOME_FAILED;
+	return check->findings.count ? OUTCOME_NOISY : OUTCOME_PASSED;
 }
 
 void check_release(struct check *check)

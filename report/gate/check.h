@@ -4,11 +4,14 @@
 
 #include "common/array.h"
 
+enum outcome { OUTCOME_PASSED, OUTCOME_NOISY, OUTCOME_FAILED };
+
 /* All texts here hold users' text, not yet cleaned. */
 struct finding {
 	char *text;
 	ARRAY(char *) callers;
 	double excess; /* over its limit, as a ratio; the worst come first */
+	bool is_doubt; /* the runs are too noisy to tell; such findings come last */
 };
 
 struct check {
@@ -21,6 +24,7 @@ struct check {
 
 /* Takes over text. */
 struct finding *check_fail(struct check *check, char *text);
+enum outcome check_outcome(const struct check *check);
 void check_release(struct check *check);
 
 #endif

@@ -8,6 +8,7 @@
 #include "report/gate/budget.h"
 #include "report/gate/check.h"
 #include "report/gate/inspection.h"
+#include "report/gate/jury.h"
 #include "report/gate/runs.h"
 #include "report/profile/function_sets.h"
 
@@ -38,11 +39,12 @@ struct choice {
 	struct map named; /* by a spec without a star */
 };
 
-/* Start from zeroes, but for the first three. */
+/* Start from zeroes, but for the first four. */
 struct evidence {
 	const struct gate_runs *runs; /* by side */
 	const struct rule *rule;
 	struct check *check;
+	const struct jury *jury;
 	ARRAY(struct subject) subjects;
 	ARRAY(struct subject_caller) callers;
 	struct map subject_of_key, caller_of_key;

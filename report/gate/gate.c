@@ -152,6 +152,7 @@ static void prepare(struct gate *gate)
 			die("%s:%ld: a limit on growth needs /baseline:old.vsps", budget->path,
 			    rule->line);
 	runs_check_alike(gate->runs);
+	jury_prepare(&gate->jury, budget, gate->runs);
 	runs_number_functions(gate->runs);
 	array_push(gate->checks, (struct check){ must_strdup("the run is whole, and ended well") });
 	array_each(rule, budget->rules)
@@ -166,7 +167,7 @@ static void prepare(struct gate *gate)
 	judging.is_done = must_calloc(budget->rules.count, sizeof(*judging.is_done));
 	for (size_t i = 0; i < budget->rules.count; i++)
 		judging.of_rule[i] = (struct evidence){ gate->runs, &budget->rules.items[i],
-							&gate->checks.items[i + 1] };
+							&gate->checks.items[i + 1], &gate->jury };
 }
 
 void gate_judge(struct gate *gate)
@@ -198,13 +199,27 @@ void gate_judge(struct gate *gate)
 	free(judging.is_done);
 }
 
-size_t gate_failures(const struct gate *gate)
+size_t gate_count(const struct gate *gate, enum outcome outcome)
 {
 	size_t count = 0;
 
 	array_each(check, gate->checks)
-		count += check->findings.count > 0;
+		count += check_outcome(check) == outcome;
 	return count;
+}
+
+size_t gate_failures(const struct gate *gate)
+{
+	return gate_count(gate, OUTCOME_FAILED);
+}
+
+enum outcome gate_outcome(const struct gate *gate)
+{
+	if (gate_failures(gate))
+		return OUTCOME_FAILED;
+	if (!gate_count(gate, OUTCOME_NOISY) || gate->noise == NOISE_PASSES)
+		return OUTCOME_PASSED;
+	return gate->noise == NOISE_FAILS ? OUTCOME_FAILED : OUTCOME_NOISY;
 }
 
 void gate_release(struct gate *gate)

@@ -13,7 +13,7 @@ struct gate_run {
 	uint32_t *keys;	      /* by function, from 1; the same in every run for the same function */
 };
 
-/* Of one side. There are several only under /median. */
+/* Of one side. There are several only under /median, /spread or /paired. */
 struct gate_runs {
 	ARRAY(struct gate_run) all;
 };

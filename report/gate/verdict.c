@@ -9,6 +9,19 @@
 
 enum { MAX_FINDINGS = 10 };
 
+static const char *const labels[] = {
+	[OUTCOME_PASSED] = "pass",
+	[OUTCOME_NOISY] = "NOISY",
+	[OUTCOME_FAILED] = "FAIL",
+};
+
+/* What a noisy check is in JUnit XML. */
+static const char *const noise_elements[] = {
+	[NOISE_IS_UNDECIDED] = "error",
+	[NOISE_PASSES] = "skipped",
+	[NOISE_FAILS] = "failure",
+};
+
 static char *describe_side(const struct gate *gate, int side)
 {
 	size_t runs = gate->runs[side].all.count;
@@ -16,7 +29,8 @@ static char *describe_side(const struct gate *gate, int side)
 	char *title = run_title(first), *text;
 
 	if (runs > 1)
-		text = must_format("the median of %zu runs", runs);
+		text = must_format("%s%zu runs",
+				   gate->jury.method == BY_MEDIANS ? "the median of " : "", runs);
 	else
 		text = must_format("%s%s", first->trace->files.count > 1 ? "the sum of " : "",
 				   title);
@@ -28,9 +42,13 @@ static char *describe_gate(const struct gate *gate)
 {
 	char *checked = describe_side(gate, CHECKED);
 	char *baseline = gate->runs[BASELINE].all.count ? describe_side(gate, BASELINE) : NULL;
-	char *text = must_format("%s, on %s%s%s", gate->budget->path, checked,
-				 baseline ? ", against " : "", baseline ? baseline : "");
+	char manner[64] = "", *text;
 
+	if (gate->jury.method != BY_MEDIANS)
+		snprintf(manner, sizeof(manner), "%s, with %g%% confidence",
+			 gate->jury.method == BY_PAIRS ? " in pairs" : "", gate->jury.confidence);
+	text = must_format("%s, on %s%s%s%s", gate->budget->path, checked,
+			   baseline ? ", against " : "", baseline ? baseline : "", manner);
 	free(checked);
 	free(baseline);
 	return text;
@@ -38,8 +56,14 @@ static char *describe_gate(const struct gate *gate)
 
 static char *describe_outcome(const struct gate *gate)
 {
-	size_t failures = gate_failures(gate);
+	size_t failures = gate_failures(gate), noisy = gate_count(gate, OUTCOME_NOISY);
 
+	if (noisy && failures)
+		return must_format("%zu of %zu checks failed, and %zu %s too noisy to tell",
+				   failures, gate->checks.count, noisy, plural(noisy, "is", "are"));
+	if (noisy)
+		return must_format("%zu of %zu checks %s too noisy to tell", noisy,
+				   gate->checks.count, plural(noisy, "is", "are"));
 	return failures ? must_format("%zu of %zu checks failed", failures, gate->checks.count) :
 			  must_format("All %zu checks passed", gate->checks.count);
 }
@@ -78,6 +102,7 @@ static void put_on_page(void *context, int indent, const char *text)
 void verdict_text(struct page *page, const struct gate *gate)
 {
 	char *heading = describe_gate(gate), *outcome = describe_outcome(gate);
+	bool has_passed = gate_count(gate, OUTCOME_PASSED) == gate->checks.count;
 
 	page->text_width = page->width;
 	page_paragraph(page, STYLE_STRONG, "", "%s", heading);
@@ -86,7 +111,7 @@ void verdict_text(struct page *page, const struct gate *gate)
 		char *title = describe_check(check);
 
 		page_left(page, check->findings.count ? STYLE_WARNING : STYLE_BUSY, 6,
-			  check->findings.count ? "FAIL" : "pass");
+			  labels[check_outcome(check)]);
 		page_hanging(page, STYLE_STRONG, 6, title);
 		each_line(check, put_on_page, page);
 		if (!check->findings.count && check->closest)
@@ -94,7 +119,7 @@ void verdict_text(struct page *page, const struct gate *gate)
 		free(title);
 	}
 	page_end_line(page);
-	page_paragraph(page, gate_failures(gate) ? STYLE_WARNING : STYLE_BUSY, "", "%s", outcome);
+	page_paragraph(page, has_passed ? STYLE_BUSY : STYLE_WARNING, "", "%s", outcome);
 	free(heading);
 	free(outcome);
 }
@@ -131,9 +156,12 @@ static void put_case(xmlTextWriter *writer, const struct gate *gate, const struc
 	if (check->line)
 		xml_number(writer, "line", (uint64_t)check->line);
 	if (check->findings.count) {
-		xml_begin(writer, "failure");
+		bool is_noisy = check_outcome(check) == OUTCOME_NOISY;
+
+		xml_begin(writer, is_noisy ? noise_elements[gate->noise] : "failure");
 		xml_text(writer, "message", check->findings.items[0].text);
-		xml_plain(writer, "type", "budget");
+		if (!is_noisy || gate->noise != NOISE_PASSES)
+			xml_plain(writer, "type", is_noisy ? "noise" : "budget");
 		xml_content(writer, details);
 		xml_end(writer);
 	} else if (check->closest) {
@@ -148,10 +176,15 @@ static void put_case(xmlTextWriter *writer, const struct gate *gate, const struc
 
 static void put_totals(xmlTextWriter *writer, const struct gate *gate, const char *name)
 {
+	size_t noisy = gate_count(gate, OUTCOME_NOISY);
+
 	xml_text(writer, "name", name);
 	xml_number(writer, "tests", gate->checks.count);
-	xml_number(writer, "failures", gate_failures(gate));
-	xml_number(writer, "errors", 0);
+	xml_number(writer, "failures",
+		   gate_failures(gate) + (gate->noise == NOISE_FAILS ? noisy : 0));
+	xml_number(writer, "errors", gate->noise == NOISE_IS_UNDECIDED ? noisy : 0);
+	if (gate->noise == NOISE_PASSES)
+		xml_number(writer, "skipped", noisy);
 }
 
 void verdict_junit(FILE *out, const struct gate *gate)
@@ -219,7 +252,8 @@ void verdict_markdown(FILE *out, const struct gate *gate)
 		const char *figure =
 			check->findings.count ? check->findings.items[0].text : check->closest;
 
-		fputs(check->findings.count ? "| **FAIL** | " : "| pass | ", out);
+		fprintf(out, check->findings.count ? "| **%s** | " : "| %s | ",
+			labels[check_outcome(check)]);
 		if (check->line)
 			put_code(out, check->title, true);
 		else

@@ -46,6 +46,8 @@ COMMANDS = [
     "vsperfreport ../server.vsp /summaryfile",
     "vsperfreport /diff ../server.vsps ../cut.vsp /difftable:calltree",
     "vsperfreport ../server.vsp /budget:../budget.xml /baseline:../server.vsps /markdown:-",
+    "vsperfreport ../server.vsps ../server.vsps /budget:../budget.xml /spread /confidence:70 "
+    "/baseline:../server.vsps /baseline:../server.vsps",
     "vsperfreport ../server.vsp /export:pprof /output:out.pprof",
     "vsperfreport ../server.vsps /tree /bymark",
     "vsperfreport ../everything.vsp /removed /excludefile",
