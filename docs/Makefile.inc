@@ -4,6 +4,7 @@ EXTRA_DIST += docs
 examplesdir = $(docdir)/examples
 dist_doc_DATA = LICENSE docs/browser.svg
 dist_examples_DATA = docs/examples/count_calls.c fixtures/demo/ledger.c
+dist_examples_SCRIPTS = docs/examples/perf-gate.sh
 dist_pkgdata_DATA = docs/vsperf-budget.xsd docs/vsperf-report.xsd docs/vsptool-validation.xsd
 
 # The schema of a counted or sampled run is a trace's, but requires none of the figures of a row.

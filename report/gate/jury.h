@@ -10,6 +10,7 @@
 #include "report/gate/check.h"
 #include "report/gate/runs.h"
 
+/* By medians, nothing is polled. A single run is its own median. */
 enum method { BY_MEDIANS, BY_SPREAD, BY_PAIRS };
 
 struct quorum {
@@ -18,11 +19,12 @@ struct quorum {
 	const char *noun; /* for the comparisons */
 };
 
-/* The caller fills in the first two. */
+/* How the runs are judged. The caller fills in the first two. */
 struct jury {
 	enum method method;
-	double confidence; /* in percent, above 50 and below 100 */
-	struct quorum of_level, of_growth;
+	double confidence;	/* in percent, above 50 and below 100 */
+	struct quorum of_level; /* for a limit on the figure itself */
+	struct quorum of_growth;
 };
 
 /* A run's figure, and for a limit on growth a baseline's. */

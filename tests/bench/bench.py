@@ -20,6 +20,7 @@ from browsing import browser_figures
 from figures import Figure
 from files import files_figures
 from flight import flight_figures
+from gating import gate_figures
 from instructions import check_valgrind, instruction_figures
 from loading import loading_figures
 from managed import managed_figures
@@ -62,6 +63,9 @@ SECTIONS = {
     "managed": fixed(managed_figures, "a traced call in Python, .NET and Mono"),
     "measures": fixed(measure_figures, "/allocs against heaptrack; /locks, /capture and /counter"),
     "browser": fixed(browser_figures, "vsperftui"),
+    "gate": Section(
+        gate_figures, "the verdicts of docs/gate.md's recipe, in 50 trials of each kind"
+    ),
     "attach": Section(attach_figures, "the pause at an attach, and speed during and after it"),
     "flight": Section(flight_figures, "the flight recorder's memory over ten minutes, on Redis"),
 }
