@@ -440,6 +440,10 @@ struct vsp_text script_play(const char *script, size_t size, bool at_length)
 	stage_is_coarse = strstr(text, "coarse\n");
 	if (strstr(text, "selective\n"))
 		exclude(&play->options.selection, "*7");
+	if (strstr(text, "measures\n"))
+		play->options.measures = (struct measure_options){ WANTS_ALLOCATIONS | WANTS_LOCKS,
+								   { counter_named("page-faults") },
+								   1 };
 	if (strstr(text, "mode count\n"))
 		play->options.mode = MODE_COUNT;
 	else if (strstr(text, "mode sample\n"))

@@ -44,7 +44,7 @@ static void put_late(struct recorder *recorder, const struct vsp_record *record)
 		writer_leave_frames(recorder->writer, (uint32_t)record->as.thread_end.thread,
 				    &recorder->failure);
 	if (type == VSP_RECORD_MARK || type == VSP_RECORD_CONTROL || type == VSP_RECORD_THREAD ||
-	    type == VSP_RECORD_PROCESS ||
+	    type == VSP_RECORD_PROCESS || type == VSP_RECORD_CHARGE ||
 	    !bound_admits_late(&recorder->bound, recorder->writer, writer_record_most_bytes(record),
 			       matters))
 		return;

@@ -81,6 +81,11 @@ void measures_warn(struct measures *measures)
 	else if (wants & WANTS_ALLOCATIONS && !catalog->watches_allocator)
 		recorder_notice(catalog->recorder, VSP_NOTICE_LOSS, 0, 0,
 				"no allocations were recorded: no allocator could be patched");
+	if (wants && catalog->recorder->bound.cause)
+		recorder_notice(
+			catalog->recorder, VSP_NOTICE_LOSS, 0, 0,
+			"the heap's peak, its leaks and the last holders of locks are written "
+			"last, and had no room");
 	for (size_t i = 0; i < measures->counter_count; i++) {
 		const struct session_counter *counter = &measures->counters[i];
 		uint64_t lost = counter->perf ? perf_lost(counter->perf) : 0;

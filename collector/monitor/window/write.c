@@ -99,9 +99,16 @@ static void put_members(struct copy *copy, const struct roster *roster)
 
 static void put_passing(struct copy *copy)
 {
-	for (struct item *item = copy->window->oldest; item; item = item->next)
-		if (item->kind == ITEM_RECORD && item->time_ns >= copy->start_ns)
-			put_kept(copy, item_record(item));
+	for (struct item *item = copy->window->oldest; item; item = item->next) {
+		struct vsp_record record;
+
+		if (item->kind != ITEM_RECORD || item->time_ns < copy->start_ns)
+			continue;
+		record = kept_record(item_record(item));
+		if (record.type != VSP_RECORD_CHARGE ||
+		    number_of(copy, SPACE_THREAD, record.as.charge.thread))
+			put(copy, record);
+	}
 }
 
 static void put_event(struct copy *copy, const struct member *thread, struct vsp_event event)

@@ -59,7 +59,7 @@ def test_the_output_name_expands():
         ("/output:%z true", 125, "only %p"),
         ("/include:app! true", 125, "the function is missing"),
         ("/automark:0 true", 125, "expected a whole number"),
-        ("/counter:x true", 125, "/counter is not supported here"),
+        ("/wincounter:x true", 125, "/wincounter is not supported here"),
         ("no-such-program", 127, "command not found"),
         ("/no/such/program", 127, "No such file"),
         ("/output:script ./script", 125, "script is the input"),

@@ -7,6 +7,7 @@ import pytest
 from support.commands import run
 from support.counted import losses, needs_samples, pairs
 from support.markers import needs_hidden_probes
+from support.measured import LEAKED, PEAK, all_blocks, events, lock_rows
 from support.places import BUILD, SOURCE
 from support.reports import Trace
 
@@ -23,6 +24,18 @@ def play(name):
 )
 def test_the_monitor_counts_every_call_of_a_ring_that_no_runtime_would_write(script, calls):
     assert play(script).functions() == {"unknown+0x1000": calls}
+
+
+def test_scripted_measures_add_up():
+    trace = play("measured")
+    assert all_blocks(trace) == all_blocks(trace, PEAK) == (2, 107)
+    assert all_blocks(trace, LEAKED) == (1, 7)
+    assert sorted((kind, n) for (_, kind, _), n in lock_rows(trace).items()) == [
+        ("Holder", 1),
+        ("Idle", 1),
+        ("Waiter", 2),
+    ]
+    assert sum(events(trace, "page-faults").values()) == 3
 
 
 @needs_samples

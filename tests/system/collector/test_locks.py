@@ -11,7 +11,9 @@ from support.markers import both_sources, needs_hidden_probes
 from support.measured import lock_rows
 from support.places import PROGRAMS
 from support.recordings import record
+from support.reports import Trace
 from support.samples import build
+from support.servers import redis
 
 pytestmark = needs_hidden_probes
 
@@ -119,6 +121,18 @@ def test_a_crowd_keeps_its_exclusion_and_its_waits_have_holders():
     assert {(lock, function) for lock, _, function in times} == {("table_lock", "add")}
     assert trace.functions()["add"] == 400000
     assert 0.5 < times["table_lock", "Holder", "add"] / times["table_lock", "Waiter", "add"] < 1.01
+
+
+def test_a_real_servers_lock_and_holder_are_named():
+    """Redis parks its I/O threads on a mutex, until enough clients wait for replies."""
+    with redis("vsperf", "/locks", "/output:out.vsp", options=("--io-threads", "2")) as server:
+        server.load(500)
+        assert server.stop() == 0
+    rows = [row for row in Trace().table("lock") if row["Lock Name"].startswith("io_threads_mutex")]
+    assert {(row["Type"], row["Call Path"].split(";")[0]) for row in rows} == {
+        ("Waiter", "IOThreadMain"),
+        ("Holder", "main"),
+    }
 
 
 def test_a_budget_limits_lock_waits():
