@@ -146,7 +146,7 @@ static const struct import *find_import(const char *name)
 		layout->wants & WANTS_LOCKS ? vsperf_lock_imports : NULL,
 	};
 
-	for (size_t i = 0; i < sizeof(tables) / sizeof(*tables); i++)
+	for (size_t i = 0; i < sizeof(tables) / sizeof(const void *); i++)
 		for (const struct import *import = tables[i]; import && import->name; import++)
 			if (string_equals(import->name, name))
 				return import;

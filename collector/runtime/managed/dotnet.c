@@ -83,7 +83,7 @@ struct adapter_news vsperf_dotnet_prepare(const struct dl_phdr_info *module, boo
 	/* Without the first, a call's parent would depend on how often its caller had run. */
 	static const char *const variables[] = { "DOTNET_TailCallOpt=0",
 						 "CORECLR_ENABLE_PROFILING=1",
-						 "CORECLR_PROFILER=" PROFILER_ID,
+						 ("CORECLR_PROFILER=" PROFILER_ID),
 						 "CORECLR_PROFILER_PATH_64=libc.so.6", NULL };
 	bool has_own_choice = vsperf_variable("DOTNET_TailCallOpt=");
 	static const struct import look_up = { "dlsym", (void (*)(void))on_dlsym, &real_dlsym };
