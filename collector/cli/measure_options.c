@@ -61,16 +61,17 @@ void measure_options_read(struct session_options *options, const struct argument
 	array_each(option, arguments->options) {
 		int id = option->spec->id;
 
-		if (id == OPTION_LOCKS || id == OPTION_ALLOCS || id == OPTION_CAPTURE)
+		if (id == OPTION_WITH_LOCKS || id == OPTION_WITH_ALLOCS ||
+		    id == OPTION_WITH_CAPTURE)
 			need_trace(options, option);
-		if (id == OPTION_ALLOCS || id == OPTION_CAPTURE)
+		if (id == OPTION_WITH_ALLOCS || id == OPTION_WITH_CAPTURE)
 			need_binary_probes(option);
-		if (id == OPTION_LOCKS || id == OPTION_ALLOCS)
+		if (id == OPTION_WITH_LOCKS || id == OPTION_WITH_ALLOCS)
 			options->measures.wants |=
-				id == OPTION_LOCKS ? WANTS_LOCKS : WANTS_ALLOCATIONS;
-		else if (id == OPTION_CAPTURE)
+				id == OPTION_WITH_LOCKS ? WANTS_LOCKS : WANTS_ALLOCATIONS;
+		else if (id == OPTION_WITH_CAPTURE)
 			capture_rules_add(&options->selection.captures, option);
-		else if (id == OPTION_COUNTER)
+		else if (id == OPTION_WITH_COUNTER)
 			add_counters(options, option);
 	}
 }

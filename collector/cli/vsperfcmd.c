@@ -168,7 +168,7 @@ static void make_agenda(struct agenda *agenda)
 	if (arguments->options.count == has(agenda, OPTION_SESSION))
 		die("nothing to do; vsperfcmd /? lists the options");
 	array_each(option, arguments->options) {
-		if (!start && option->spec->id <= OPTION_COUNTER)
+		if (!start && option->spec->id <= OPTION_WITH_COUNTER)
 			die("/%s goes with /start:trace, /start:count or /start:sample, in the "
 			    "same command",
 			    option->spec->name);
