@@ -22,7 +22,7 @@ static void add_counter(struct session_options *options, const struct given_opti
 			const char *name)
 {
 	struct measure_options *measures = &options->measures;
-	const struct counter *counter = counter_named(name);
+	const struct counter *counter = counter_by_name(name);
 	const char *refusal = counter ? counter_refusal(counter) : NULL;
 
 	if (!counter)

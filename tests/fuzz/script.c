@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_ARGUMENTS = 12, WAIT_BITS = 36 };
+enum { MAX_ARGUMENTS = 13, WAIT_BITS = 36 };
 
 struct play;
 
@@ -441,9 +441,9 @@ struct vsp_text script_play(const char *script, size_t size, bool at_length)
 	if (strstr(text, "selective\n"))
 		exclude(&play->options.selection, "*7");
 	if (strstr(text, "measures\n"))
-		play->options.measures = (struct measure_options){ WANTS_ALLOCATIONS | WANTS_LOCKS,
-								   { counter_named("page-faults") },
-								   1 };
+		play->options.measures = (struct measure_options){
+			WANTS_ALLOCATIONS | WANTS_LOCKS, { counter_by_name("page-faults") }, 1
+		};
 	if (strstr(text, "mode count\n"))
 		play->options.mode = MODE_COUNT;
 	else if (strstr(text, "mode sample\n"))

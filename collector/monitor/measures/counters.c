@@ -36,7 +36,7 @@ static const struct counter counters[] = {
 	{ "cache-misses", "those that it could not serve", OF_CPU(CACHE_MISSES, 10007) },
 };
 
-const struct counter *counter_named(const char *name)
+const struct counter *counter_by_name(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(counters); i++)
 		if (!strcasecmp(name, counters[i].name))

@@ -14,7 +14,7 @@ struct counter {
 };
 
 /* NULL if there is none. Letter case does not matter. */
-const struct counter *counter_named(const char *name);
+const struct counter *counter_by_name(const char *name);
 
 /* NULL, or why perf events cannot count it here. */
 const char *counter_refusal(const struct counter *counter);

@@ -18,7 +18,13 @@ def recorded(name, command, options):
     return Trace(name, run("vsperf", *words, input=b"1"))
 
 
-@pytest.mark.parametrize("scenario", scenarios(STEADY, HIDING, ONLY_ONCE))
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        pytest.param(name, marks=[pytest.mark.ci_once] * (name == "shapes.c registers"))
+        for name in scenarios(STEADY, HIDING, ONLY_ONCE)
+    ],
+)
 def test_output_and_calls_are_those_of_a_plain_trace(scenario):
     command = command_for(scenario, "gcc")
     plain = recorded("plain.vsp", command, [])
