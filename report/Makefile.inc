@@ -40,6 +40,7 @@ libreport_la_SOURCES = \
 	report/cli/job_diff.c \
 	report/cli/job_export.c \
 	report/cli/job_gate.c \
+	report/cli/job_html.c \
 	report/cli/job_tables.c \
 	report/cli/report.c \
 	report/cli/report.h \
@@ -91,6 +92,19 @@ libreport_la_SOURCES = \
 	report/gate/unknowable.h \
 	report/gate/verdict.c \
 	report/gate/verdict.h \
+	report/html/choices.c \
+	report/html/html.c \
+	report/html/html.h \
+	report/html/json.c \
+	report/html/json.h \
+	report/html/lists.c \
+	report/html/printed.c \
+	report/html/rows.c \
+	report/html/scopes.c \
+	report/html/sheet.c \
+	report/html/sheet.h \
+	report/html/sources.c \
+	report/html/timeline.c \
 	report/profile/bottom_up.c \
 	report/profile/bottom_up.h \
 	report/profile/flat_rows.c \
@@ -211,8 +225,45 @@ report_libraries = libreport.la libmarkup.la libsymbols.la libvsp-internal.la li
 vsperfreport_SOURCES = report/cli/vsperfreport.c
 vsperfreport_LDADD = $(report_libraries)
 
+# Makes each line of a text into a C string.
+as_c_strings = sed -e 's/[\\"?]/\\&/g; s/.*/"&\\n"/'
+
 BUILT_SOURCES += flamegraph_script.h
 CLEANFILES += flamegraph_script.h
 EXTRA_DIST += report/export/flamegraph.js
 flamegraph_script.h: report/export/flamegraph.js
-	$(AM_V_GEN)sed -e 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $(srcdir)/report/export/flamegraph.js >$@
+	$(AM_V_GEN)$(as_c_strings) $(srcdir)/report/export/flamegraph.js >$@
+
+# The page of /export:html. Its scripts share one scope, and are joined in this order.
+page_skeleton = report/html/page/page.html
+page_style = \
+	report/html/page/theme.css \
+	report/html/page/layout.css \
+	report/html/page/pictures.css
+page_script = \
+	report/html/page/data.js \
+	report/html/page/format.js \
+	report/html/page/state.js \
+	report/html/page/elements.js \
+	report/html/page/table.js \
+	report/html/page/flame.js \
+	report/html/page/tree.js \
+	report/html/page/functions.js \
+	report/html/page/lines.js \
+	report/html/page/timeline.js \
+	report/html/page/changes.js \
+	report/html/page/lists.js \
+	report/html/page/summary.js \
+	report/html/page/views.js \
+	report/html/page/keys.js \
+	report/html/page/main.js
+
+BUILT_SOURCES += html_page.h
+CLEANFILES += html_page.h
+EXTRA_DIST += $(page_skeleton) $(page_style) $(page_script) report/html/page/tsconfig.json
+html_page.h: $(page_skeleton) $(page_style) $(page_script)
+	$(AM_V_GEN)(cd $(srcdir) && \
+		echo 'static const char html_skeleton[] =' && $(as_c_strings) $(page_skeleton) && \
+		echo '; static const char html_style[] =' && $(as_c_strings) $(page_style) && \
+		echo '; static const char html_script[] =' && $(as_c_strings) $(page_script) && \
+		echo ';') >$@.new && mv $@.new $@

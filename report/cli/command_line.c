@@ -57,8 +57,10 @@ static const struct option_spec options[] = {
 	  "each file and each baseline is a run of its own; check their medians" },
 	{ "junit", OPTION_JUNIT, ":file", "write the checks as JUnit XML too" },
 	{ "markdown", OPTION_MARKDOWN, ":file", "write the checks as Markdown too" },
-	{ "export", OPTION_EXPORT, ":{folded|callgrind|pprof|chrome|flamegraph}",
-	  "write a file for another tool, or an SVG" },
+	{ "export", OPTION_EXPORT, ":{folded|callgrind|pprof|chrome|flamegraph|html}",
+	  "write a file for another tool, an SVG, or a page to share, which takes /diff and "
+	  "/budget" },
+	{ "nosource", OPTION_NOSOURCE, "", "leave the text of source lines out of that page" },
 	{ "weight", OPTION_WEIGHT, ":{elapsed|cpu|calls|measure}",
 	  "what the width of an exported stack stands for. The measures are " METER_WORDS
 	  ", or a counter's name" },
@@ -89,8 +91,8 @@ static const struct command command = {
 };
 
 /* The first that is asked for is done. The last is the default. */
-static const struct job_kind *const kinds[] = { &export_job, &gate_job,	  &diff_query_job,
-						&diff_job,   &tables_job, NULL };
+static const struct job_kind *const kinds[] = { &html_job, &export_job, &gate_job, &diff_query_job,
+						&diff_job, &tables_job, NULL };
 
 static bool is_listed(const int *ids, int id)
 {
@@ -104,14 +106,23 @@ static bool kind_takes(const struct job_kind *kind, int id)
 {
 	if (id < OPTION_AFTER_REQUEST)
 		return kind->reads_files && !is_listed(kind->refuses, id);
-	return id == kind->option || is_listed(kind->takes, id);
+	return id == kind->option || is_listed(kind->takes, id) ||
+	       (kind->includes &&
+		(id == kind->includes->option || is_listed(kind->includes->takes, id)));
+}
+
+static bool is_asked_for(const struct job *job, const struct job_kind *kind)
+{
+	const struct given_option *option = job_option(job, kind->option);
+
+	return option && (!kind->value || !strcasecmp(option->value, kind->value));
 }
 
 static const struct job_kind *choose_kind(const struct job *job)
 {
 	size_t i = 0;
 
-	while (kinds[i + 1] && !job_option(job, kinds[i]->option))
+	while (kinds[i + 1] && !is_asked_for(job, kinds[i]))
 		i++;
 	return kinds[i];
 }
@@ -123,12 +134,14 @@ static _Noreturn void refuse_option(const struct job_kind *kind, const struct op
 	if (is_listed(kind->replaced, spec->id))
 		die("/%s cannot be used with %s; use %s", spec->name, kind->name,
 		    kind->replacements);
+	if (spec->id == OPTION_NOSOURCE)
+		die("/%s goes with %s", spec->name, html_job.name);
 	if (kind != &tables_job)
 		die("/%s cannot be used with %s", spec->name, kind->name);
 	for (size_t i = 0; kinds[i]; i++) {
 		size_t used = strlen(takers);
 
-		if (kind_takes(kinds[i], spec->id))
+		if (!kinds[i]->value && kind_takes(kinds[i], spec->id))
 			snprintf(takers + used, sizeof(takers) - used, "%s%s", used ? " or " : "",
 				 kinds[i]->name);
 	}

@@ -47,6 +47,7 @@ enum {
 	OPTION_MARKDOWN,
 	OPTION_EXPORT,
 	OPTION_WEIGHT,
+	OPTION_NOSOURCE,
 };
 
 #define USE_A_BUDGET "put limits in a file, and check them with /budget"
@@ -88,20 +89,22 @@ struct report;
  * command_line.c.
  */
 struct job_kind {
-	int option;		  /* which asks for it */
-	const char *name;	  /* that option, for messages */
-	const int *takes;	  /* its other options */
-	bool reads_files;	  /* it needs some, and takes the options of a request too */
-	const int *refuses;	  /* those of a request that it does not take, or NULL */
-	const int *replaced;	  /* options for which it has its own, or NULL */
-	const char *replacements; /* its own, for the message */
+	int option;			 /* which asks for it */
+	const char *name;		 /* that option, for messages */
+	const int *takes;		 /* its other options */
+	bool reads_files;		 /* it needs some, and takes the options of a request too */
+	const int *refuses;		 /* those of a request that it does not take, or NULL */
+	const int *replaced;		 /* options for which it has its own, or NULL */
+	const char *replacements;	 /* its own, for the message */
+	const char *value;		 /* that its option must have, or NULL for any */
+	const struct job_kind *includes; /* another whose options it takes too, or NULL */
 	/* Fill in the job from its options, before any file is read. May be NULL. */
 	void (*read_options)(struct job *job);
 	/* Returns whether a check has failed. */
 	bool (*perform)(struct report *report);
 };
 
-extern const struct job_kind tables_job, diff_job, diff_query_job, gate_job, export_job;
+extern const struct job_kind tables_job, diff_job, diff_query_job, gate_job, export_job, html_job;
 
 void job_release(struct job *job);
 

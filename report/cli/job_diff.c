@@ -110,7 +110,7 @@ static void read_options(struct job *job)
 	};
 }
 
-static void open_sides(struct report *report)
+void diff_open_sides(struct report *report)
 {
 	const struct job *job = &report->job;
 	struct request old = job->request, new = job->request;
@@ -135,16 +135,17 @@ static void open_sides(struct report *report)
 	free(unlikeness);
 }
 
-static void compare(struct report *report, const struct diff_table *table)
+void diff_compare(struct report *report, const struct trace *baseline, const struct trace *trace,
+		  bool has_modules)
 {
 	struct query query = report->job.request.query;
 
 	query.grouping = GROUP_BY_LABEL;
 	query.folds_inlined = true;
-	query.modules_and_callers = table->plain == TABLE_MODULE;
-	report_analyse(report, &report->before, report->baseline, &query);
+	query.modules_and_callers = has_modules;
+	report_analyse(report, &report->before, baseline, &query);
 	report_warn_of_profile(report, report->before);
-	report_analyse(report, &report->profile, report->trace, &query);
+	report_analyse(report, &report->profile, trace, &query);
 	report_warn_of_profile(report, report->profile);
 	must_succeed(profile_compare(report->profile, report->before));
 }
@@ -186,9 +187,9 @@ static bool report_changes(struct report *report)
 		die(is_tree ? "/top does not go with /difftable:calltree; use /depth or "
 			      "/diffthreshold" :
 			      "/depth and /bythread go with /difftable:calltree");
-	open_sides(report);
+	diff_open_sides(report);
 	figure = column ? read_figure(report, column, table) : table->figure;
-	compare(report, table);
+	diff_compare(report, report->baseline, report->trace, of_modules);
 	need_figure(report->before, figure, is_tree);
 	need_figure(report->profile, figure, is_tree);
 	profile = report->profile;

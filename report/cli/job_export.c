@@ -29,7 +29,7 @@ static const struct exporter *choose_exporter(const struct job *job)
 	return exporter;
 }
 
-static unsigned choose_weight(const struct trace *trace, const struct given_option *option)
+unsigned export_weight(const struct trace *trace, const struct given_option *option)
 {
 	uint32_t meter;
 
@@ -57,7 +57,7 @@ static bool export_profile(struct report *report)
 		job_option_for(job, for_stacks[i], exporter->has_stacks,
 			       "/export:folded, flamegraph or pprof");
 	report->trace = request_open(&job->request);
-	weight = choose_weight(report->trace, job_option(job, OPTION_WEIGHT));
+	weight = export_weight(report->trace, job_option(job, OPTION_WEIGHT));
 	snprintf(option, sizeof(option), "/export:%s", exporter->word);
 	if (exporter->needs_events)
 		report_need_events(report, option);

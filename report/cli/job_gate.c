@@ -62,6 +62,7 @@ static bool check_budget(struct report *report)
 	gate_judge(&gating.gate);
 	has_printed = write_verdict(report, OPTION_JUNIT, verdict_junit);
 	has_printed |= write_verdict(report, OPTION_MARKDOWN, verdict_markdown);
+	has_printed |= report->take_verdict && report->take_verdict(report, &gating.gate);
 	if (!has_printed)
 		verdict_text(report_next_page(report, &page), &gating.gate);
 	has_failed = gate_failures(&gating.gate);

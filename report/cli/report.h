@@ -5,12 +5,16 @@
 #include "report/cli/job.h"
 #include "report/table/warnings.h"
 
+struct gate;
+
 /* Its members stay reachable, so that a failure leaks nothing. */
 struct report {
 	struct job job;
 	struct trace *trace, *baseline;
 	struct profile *profile, *before;
 	FILE *text;
+	/* Gets a budget's verdict too, if it is set. Returns whether it used standard output. */
+	bool (*take_verdict)(struct report *report, const struct gate *gate);
 	bool has_text, has_warned, is_incomplete;
 };
 
@@ -48,5 +52,14 @@ void report_need_path_calls(const struct trace *trace, const char *option);
 
 /* Refuse a .vsps, and allow as many open files as may be needed. */
 void report_need_events(const struct report *report, const char *option);
+
+/* job_diff.c. Open the old and the new files, as report->baseline and report->trace. */
+void diff_open_sides(struct report *report);
+/* Set report->before and report->profile, and compare them. */
+void diff_compare(struct report *report, const struct trace *baseline, const struct trace *trace,
+		  bool has_modules);
+
+/* job_export.c. The enum weight that /weight names. option may be NULL, for elapsed time. */
+unsigned export_weight(const struct trace *trace, const struct given_option *option);
 
 #endif
