@@ -7,7 +7,10 @@
 #include "common/text.h"
 #include "report/gate/verdict.h"
 #include "report/text/summary.h"
+#include "report/text/summary_hints.h"
+#include "report/trace/snapshot.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,12 +156,18 @@ static void write_verdict(struct sheet *sheet)
  */
 void printed_write(struct sheet *sheet)
 {
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before;
 	struct recorder recorder = { .sheet = sheet };
 
+	must_succeed(utf8 || errno != ENOMEM);
+	before = uselocale(utf8);
 	page_init_device(&recorder.page, &device, SUMMARY_COLUMNS);
 	json_open(&sheet->json, "summary", '[');
 	summary_write(&recorder.page, sheet->plan->overview);
+	json_close(&sheet->json, ']');
+	json_open(&sheet->json, "advice", '[');
+	if (!cut_is_slow_call(&sheet->plan->overview->query.cut))
+		summary_advice(&recorder.page, sheet->plan->overview);
 	json_close(&sheet->json, ']');
 	if (sheet->plan->gate)
 		write_verdict(sheet);

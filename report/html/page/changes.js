@@ -67,16 +67,17 @@ function changesFlame(changes, weight) {
 	/** @type {FlameStyle} */
 	const style = {
 		width: isByOld ? before : now,
-		describe: row => `${formatAmount(before(row), unit)} → ${formatAmount(now(row), unit)}, ${describeChange(now(row), before(row), unit)}`,
+		describe: row => `${formatAmount(before(row), unit)} → ${formatAmount(now(row), unit)}, ${describeChange(now(row), before(row), unit)}` +
+			(row && now(row) !== before(row) && !judgeChange(row, weight, TOTAL) ? ', which is within its uncertainty' : ''),
 		paint(row, element) {
-			const judgement = judgeChange(row, weight, TOTAL);
-			const size = judgement ? Math.abs(now(row) - before(row)) / Math.max(now(row), before(row)) : 0;
+			const size = Math.abs(now(row) - before(row)) / Math.max(now(row), before(row));
+			const strongest = judgeChange(row, weight, TOTAL) ? 75 : 35;
 
 			element.classList.add('changed');
-			element.style.setProperty('--tint', judgement === 'worse' ? '#e5484d' : 'var(--cooler)');
-			element.style.setProperty('--strength', `${Math.round(70 * Math.min(1, 1.5 * size))}%`);
+			element.style.setProperty('--tint', now(row) > before(row) ? '#e5484d' : 'var(--cooler)');
+			element.style.setProperty('--strength', `${Math.round(strongest * Math.min(1, 2 * size))}%`);
 		},
-		hint: `The stronger the colour, the more a frame's total has changed. ${isByOld ?
+		hint: `The stronger the colour, the more a frame's total has changed; an uncertain change stays pale. ${isByOld ?
 			'New frames show only in the new widths.' : 'Frames that are gone show only in the old widths.'}`,
 	};
 

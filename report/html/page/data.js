@@ -90,6 +90,7 @@
  * @property {string[]} warnings
  * @property {string[]} omissions
  * @property {PrintedLine[]} summary
+ * @property {PrintedLine[]} advice  the summary's first lines, if those say that its times mislead
  * @property {Verdict} [verdict]
  * @property {Changes} [changes]
  * @property {Timeline} [timeline]

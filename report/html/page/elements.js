@@ -132,6 +132,18 @@ function shareBar(part, whole) {
 }
 
 /**
+ * @param {string} text which may begin or end with the function's name
+ * @param {number} frame or -1
+ */
+function withNameMarked(text, frame) {
+	const name = report.frames[frame]?.name;
+
+	if (name && text.startsWith(name))
+		return [make('span', { class: 'name' }, name), text.slice(name.length)];
+	return name && text.endsWith(name) ? [text.slice(0, -name.length), make('span', { class: 'name' }, name)] : [text];
+}
+
+/**
  * Text as vsperfreport prints it, in which a line about a function leads to that.
  * @param {PrintedLine[]} lines
  * @param {boolean} wraps
@@ -143,7 +155,7 @@ function printed(lines, wraps) {
 	return make('div', { class: wraps ? 'printed wraps' : 'printed scroller' }, ...lines.map(({ runs, frame }) => {
 		const indent = runs[0]?.[1].match(/^ */)?.[0] ?? '';
 		const spans = runs.map(([style, text], i) =>
-			make('span', { class: styles[style] }, i ? text : text.slice(indent.length)));
+			make('span', { class: styles[style] }, ...withNameMarked(i ? text : text.slice(indent.length), frame)));
 
 		return make('div', {}, indent, ...(frame < 0 ? spans : [link({ fn: frame }, {}, ...spans)]));
 	}));

@@ -17,10 +17,10 @@ function functionsView(scope) {
 		CALLS_COLUMN, ...singles, PLACE_COLUMN, ...ownerColumns(all),
 	], all);
 
-	return [panel(`Functions: ${report.weights[weight].title}`, [], table(columns, all.filter(isSearchedFor), 'own'),
-		columns.some(column => singles.includes(column)) &&
-			remark('The figures from Mean on are the elapsed times of single calls. Of a recursive function, only the outermost calls count.'),
-		roughRemark(all), leftOut(scope.functions, 'functions', '/functions'))];
+	return [panel(`Functions: ${report.weights[weight].title}`, [columns.some(column => singles.includes(column)) &&
+		make('small', { class: 'faint' }, 'From Mean on: the elapsed times of single calls; in recursion, of the outermost')],
+	table(columns, all.filter(isSearchedFor), 'own'),
+	roughRemark(all), leftOut(scope.functions, 'functions', '/functions'))];
 }
 
 /**
@@ -55,7 +55,7 @@ function functionFigures(row, scope) {
 		cards([
 			[`Total ${title}`, formatValue(row, weight, TOTAL)], [`Own ${title}`, formatValue(row, weight, OWN)],
 			['Calls', formatCalls(row)],
-			...SINGLES.map((single, i) => /** @type {[string, string]} */ ([`${single} call`, formatTime(row.more[i])])),
+			...SINGLES.map((single, i) => /** @type {[string, string]} */ ([`${single}, elapsed`, formatTime(row.more[i])])),
 		]),
 		make('div', { class: 'pair' },
 			neighbours('Callers', edges.filter(edge => edge.frame === row.frame), 'caller', scope),

@@ -37,8 +37,8 @@ function processesView(processes) {
 		{ title: 'Peak memory', show: row => formatAmount(row.peak, 'bytes') },
 		{ title: 'On the chain', show: row => formatTime(row.chain) },
 		{ title: 'Process', style: 'wide', show: row =>
-			make('span', { style: `padding-left:${Math.min(row.level, MOST_INDENTS) * INDENT_PIXELS}px`, title: row.command },
-				make('b', {}, row.name), make('span', { class: 'faint' }, row.members > 1 ? ` ×${formatCount(row.members)}` : ` ${row.command}`)) },
+			indented(row.level, make('b', {}, row.name),
+				make('span', { class: 'faint', title: row.command }, row.members > 1 ? ` ×${formatCount(row.members)}` : ` ${row.command}`)) },
 	];
 
 	return [panel('Processes', [], table(columns, processes.rows),

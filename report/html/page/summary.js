@@ -28,6 +28,7 @@ function summaryView(scope) {
 
 	return [
 		...report.warnings.map(warning => note(make('b', {}, 'Warning: '), warning)),
+		report.advice.length > 0 && make('div', { class: 'note' }, printed(report.advice.filter(line => line.runs.length), false)),
 		cards([
 			['Wall time', formatTime(report.phases[chosenPhase()].wall)],
 			['On the CPU', formatTime(scope.totals[CPU])],
@@ -38,7 +39,7 @@ function summaryView(scope) {
 			[capitalised(title), weight > ELAPSED ? formatAmount(scope.totals[weight], unit) : ''],
 		]),
 		scope.functions.all > 0 && make('div', { class: 'pair' }, topFunctions('Own', OWN, scope), topFunctions('Total', TOTAL, scope)),
-		panel('The whole run, as vsperfreport prints it', [], printed(report.summary, false)),
+		panel('The whole run, as vsperfreport prints it', [], printed(report.summary.slice(report.advice.length), false)),
 		report.omissions.length > 0 && panel('Left out of this page', [], ...report.omissions.map(text => remark(text))),
 	];
 }

@@ -36,7 +36,7 @@ function chosenOrder(columns, usual) {
 		return sign * (typeof a === 'number' ? Number(b) - a : Number(a > b) - Number(a < b));
 	};
 
-	return { column, sign, compare };
+	return { column, sign, compare, isUsual: column === find(usual) && sign === 1 };
 }
 
 /**
@@ -64,20 +64,27 @@ function tableRow(columns, item) {
 	return make('tr', { tabindex: -1 }, ...columns.map(column => make('td', { class: column.style }, column.show(item))));
 }
 
+/**
+ * @param {Event} event within a table's body
+ */
+function lineOf(event) {
+	return /** @type {HTMLTableRowElement} */ (/** @type {Element} */ (event.target).closest('tr'));
+}
+
 /** A table's body, which is one stop for the Tab key. The arrows move within it. */
 function tableBody() {
 	const body = make('tbody');
 
 	body.addEventListener('focusin', event => {
 		body.querySelector('tr[tabindex="0"]')?.setAttribute('tabindex', '-1');
-		/** @type {Element} */ (event.target).closest('tr')?.setAttribute('tabindex', '0');
+		lineOf(event).tabIndex = 0;
 	});
 	body.addEventListener('keydown', event => {
-		const row = /** @type {Element} */ (event.target).closest('tr');
+		const row = lineOf(event);
 		/** @type {Record<string, number>} */
 		const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: 20, PageUp: -20, End: Infinity, Home: -Infinity };
 
-		if (!row || hasModifier(event))
+		if (hasModifier(event))
 			return;
 		if (event.key === 'Enter')
 			row.querySelector('a')?.click();

@@ -1,7 +1,8 @@
 // @ts-check
 // The top-down and bottom-up trees, as tables whose rows fold.
 
-const INDENT_PIXELS = 14, MOST_INDENTS = 36, OPEN_SHARE = 0.1, MOST_OPENED = 30, MOST_MATCHES = 30;
+const INDENT_PIXELS = 14, MOST_INDENTS = 36;
+const OPEN_SHARE = 0.1, SMALL_SHARE = 0.005, MOST_OPENED = 30, MOST_MATCHES = 30;
 
 /** @param {Scope} scope */
 function chosenTree(scope) {
@@ -39,13 +40,135 @@ function rowsToOpen(rows, selected, shareOf, openLevels) {
 	return opened;
 }
 
+/**
+ * @param {number} level
+ * @param {Content[]} contents
+ */
+function indented(level, ...contents) {
+	return make('span', { style: `padding-left:${Math.min(level, MOST_INDENTS) * INDENT_PIXELS}px` }, make('span', { class: 'twist' }),
+		level > MOST_INDENTS && make('span', { class: 'faint' }, `[${level}] `), ...contents);
+}
+
 /** @param {Row} row */
 function treeName(row) {
-	const indent = Math.min(row.level, MOST_INDENTS) * INDENT_PIXELS;
-
-	return make('span', { style: `padding-left:${indent}px` }, make('span', { class: 'twist' }),
-		row.level > MOST_INDENTS && make('span', { class: 'faint' }, `[${row.level}] `), nameOf(row.frame),
+	return indented(row.level, nameOf(row.frame),
 		!!(row.flags & FLAG.cut) && make('span', { class: 'faint', title: 'Some rows below this one are left out' }, ' …'));
+}
+
+/** The lines of a tree that are on the screen. Only those exist as elements. */
+class TreeBody {
+	/**
+	 * @param {Column<Row>[]} columns
+	 * @param {(a: Row, b: Row) => number} compare
+	 * @param {Set<Row>} opened
+	 * @param {(row: Row) => boolean} isSmall such rows share a line, unless the reader unfolds their parent
+	 */
+	constructor(columns, compare, opened, isSmall) {
+		this.columns = columns;
+		this.compare = compare;
+		this.opened = opened;
+		this.isSmall = isSmall;
+		this.matches = searchTest();
+		/** @type {Map<Element, Row | Row[]>} a row, or the small rows that a line stands for */
+		this.items = new Map();
+		/** @type {Map<Row | null, HTMLElement>} */
+		this.lines = new Map();
+		this.element = tableBody();
+		this.element.onclick = event => this.toggle(lineOf(event));
+		this.element.addEventListener('focusin', event => this.select(lineOf(event)));
+		this.element.addEventListener('keydown', event => this.takeKey(event));
+	}
+
+	/**
+	 * @param {Row} row
+	 * @returns {(Row | Row[])[]}
+	 */
+	itemsBelow(row) {
+		const children = [...row.children].sort(this.compare);
+		const small = row.isOpen ? [] : children.filter(this.isSmall);
+
+		return small.length > 1 ? [...children.filter(child => !this.isSmall(child)), small] : children;
+	}
+
+	/** @param {Row[]} rows */
+	lineOfSmallRows(rows) {
+		const line = tableRow(this.columns.map(column => ({ ...column, show: () => column.style === 'wide' &&
+			indented(rows[0].level, make('span', { class: 'faint' }, `${formatCount(rows.length)} smaller`)) })), rows[0]);
+
+		line.setAttribute('aria-expanded', 'false');
+		line.setAttribute('aria-level', `${rows[0].level + 1}`);
+		return line;
+	}
+
+	/** @param {Row} row */
+	lineOfRow(row) {
+		const line = tableRow(this.columns, row);
+
+		line.setAttribute('aria-level', `${row.level + 1}`);
+		line.classList.toggle('match', !!this.matches?.(row.frame));
+		if (row.children.length)
+			line.setAttribute('aria-expanded', `${this.opened.has(row)}`);
+		this.lines.set(row, line);
+		return line;
+	}
+
+	/** @param {(Row | Row[])[]} items */
+	linesFrom(items) {
+		const pending = [...items].reverse(), lines = document.createDocumentFragment();
+
+		for (let item; (item = pending.pop());) {
+			this.items.set(lines.appendChild(Array.isArray(item) ? this.lineOfSmallRows(item) : this.lineOfRow(item)), item);
+			if (!Array.isArray(item) && this.opened.has(item))
+				pending.push(...this.itemsBelow(item).reverse());
+		}
+		return lines;
+	}
+
+	/** @param {Element} line */
+	toggle(line) {
+		const item = this.items.get(line), levelOf = (/** @type {Element | null} */ other) => Number(other?.getAttribute('aria-level'));
+
+		if (Array.isArray(item)) {
+			line.after(this.linesFrom(item));
+			this.lines.get(item[0])?.focus();
+			line.remove();
+		} else if (item?.children.length) {
+			item.isOpen = !this.opened.delete(item);
+			line.setAttribute('aria-expanded', `${item.isOpen}`);
+			while (levelOf(line.nextElementSibling) > levelOf(line))
+				line.nextElementSibling?.remove();
+			if (item.isOpen) {
+				this.opened.add(item);
+				line.after(this.linesFrom(this.itemsBelow(item)));
+			}
+		}
+	}
+
+	/** @param {Element} line */
+	select(line) {
+		const item = this.items.get(line);
+
+		this.element.querySelector('[aria-selected]')?.removeAttribute('aria-selected');
+		line.setAttribute('aria-selected', 'true');
+		if (item && !Array.isArray(item))
+			remember({ at: pathOf(item) });
+	}
+
+	/** @param {KeyboardEvent} event */
+	takeKey(event) {
+		const line = lineOf(event), item = this.items.get(line) ?? [], isOpen = line.getAttribute('aria-expanded');
+		const opens = event.key === 'ArrowRight' || (event.key === 'Enter' && Array.isArray(item));
+
+		if (hasModifier(event) || !(opens || event.key === 'ArrowLeft'))
+			return;
+		event.preventDefault();
+		if (isOpen === `${!opens}`)
+			this.toggle(line);
+		else if (!opens)
+			this.lines.get((Array.isArray(item) ? item[0] : item).parent)?.focus();
+		else if (isOpen)
+			/** @type {HTMLElement} */ (line.nextElementSibling).focus();
+	}
 }
 
 /**
@@ -58,85 +181,18 @@ function treeName(row) {
 function treeTable(listing, figures, usualSort, scope, openLevels) {
 	const rows = rowsOf(listing), roots = rootsOf(listing), weight = chosenWeight(), matches = searchTest();
 	const columns = [...knownColumns(figures, rows), { ...NAME_COLUMN, show: treeName }, PLACE_COLUMN];
-	const order = chosenOrder(columns, usualSort), selected = rowAt(roots, stateOf('at')), body = tableBody();
-	const opened = rowsToOpen(rows, selected, row => (valueIn(row, weight, TOTAL) ?? 0) / (scope.totals[weight] || 1), openLevels);
-	/** @type {Map<Element | null, Row>} */
-	const rowOfLine = new Map();
-	/** @type {Map<Row | null, HTMLElement>} */
-	const lineOfRow = new Map();
-
-	/** @param {Row[]} tops */
-	function linesFrom(tops) {
-		const inReverse = (/** @type {Row[]} */ some) => [...some].sort(order.compare).reverse();
-		const pending = inReverse(tops), lines = [];
-
-		for (let row; (row = pending.pop());) {
-			const line = tableRow(columns, row);
-
-			line.setAttribute('aria-level', `${row.level + 1}`);
-			line.classList.toggle('match', !!matches?.(row.frame));
-			if (row.children.length)
-				line.setAttribute('aria-expanded', `${opened.has(row)}`);
-			if (opened.has(row))
-				pending.push(...inReverse(row.children));
-			rowOfLine.set(line, row);
-			lineOfRow.set(row, line);
-			lines.push(line);
-		}
-		return lines;
-	}
-
-	/**
-	 * @param {Element} line
-	 * @param {Row} row
-	 */
-	function toggle(line, row) {
-		if (!row.children.length)
-			return;
-		row.isOpen = !opened.delete(row);
-		line.setAttribute('aria-expanded', `${row.isOpen}`);
-		while ((rowOfLine.get(line.nextElementSibling)?.level ?? 0) > row.level)
-			line.nextElementSibling?.remove();
-		if (row.isOpen) {
-			opened.add(row);
-			line.after(...linesFrom(row.children));
-		}
-	}
-
-	/**
-	 * @template {Event} E
-	 * @param {(line: Element, row: Row, event: E) => void} action
-	 */
-	const onRow = action => (/** @type {E} */ event) => {
-		const line = /** @type {Element} */ (event.target).closest('tr'), row = rowOfLine.get(line);
-
-		if (line && row)
-			action(line, row, event);
-	};
+	const order = chosenOrder(columns, usualSort), selected = rowAt(roots, stateOf('at'));
+	const shareOf = (/** @type {Row} */ row) => (valueIn(row, weight, TOTAL) ?? 0) / (scope.totals[weight] || 1);
+	const opened = rowsToOpen(rows, selected, shareOf, openLevels);
+	const body = new TreeBody(columns, order.compare, opened, row =>
+		order.isUsual && shareOf(row) < SMALL_SHARE && row !== selected && !opened.has(row) && !matches?.(row.frame));
 
 	if (!rows.length)
 		return remark('There are none.');
-	body.onclick = onRow(toggle);
-	body.addEventListener('focusin', onRow((line, row) => {
-		body.querySelector('[aria-selected]')?.removeAttribute('aria-selected');
-		line.setAttribute('aria-selected', 'true');
-		remember({ at: pathOf(row) });
-	}));
-	body.addEventListener('keydown', onRow((line, row, /** @type {KeyboardEvent} */ event) => {
-		const opens = event.key === 'ArrowRight';
-
-		if (hasModifier(event) || !(opens || event.key === 'ArrowLeft'))
-			return;
-		event.preventDefault();
-		if (row.children.length && opened.has(row) !== opens)
-			toggle(line, row);
-		else
-			lineOfRow.get(opens ? [...row.children].sort(order.compare)[0] : row.parent)?.focus();
-	}));
-	fill(body, linesFrom(roots));
-	lineOfRow.get(selected)?.setAttribute('aria-selected', 'true');
-	(lineOfRow.get(selected) ?? body.rows[0]).tabIndex = 0;
-	return make('div', { class: 'scroller' }, make('table', { role: 'treegrid' }, tableHead(columns, order), body));
+	body.element.append(body.linesFrom(roots.sort(order.compare)));
+	body.lines.get(selected)?.setAttribute('aria-selected', 'true');
+	(body.lines.get(selected) ?? body.element.rows[0]).tabIndex = 0;
+	return make('div', { class: 'scroller' }, make('table', { role: 'treegrid' }, tableHead(columns, order), body.element));
 }
 
 /** @param {Scope} scope */
