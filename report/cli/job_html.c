@@ -40,7 +40,7 @@ static void write_page(struct report *report, const struct trace *trace,
 	const struct job *job = &report->job;
 	const struct given_option *weight = job_option(job, OPTION_WEIGHT);
 	struct html_plan plan = { .gate = gate,
-				  .weight = weight ? export_weight(trace, weight) : WEIGHT_CPU,
+				  .weight = weight ? report_need_weight(trace, weight) : WEIGHT_CPU,
 				  .has_source = !job_option(job, OPTION_NOSOURCE) };
 	struct query query = summary_query(job->request.query);
 	FILE *out;
