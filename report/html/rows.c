@@ -18,7 +18,8 @@ enum {
 	FLAG_CUT = 2,
 	FLAG_ADDED = 4,
 	FLAG_GONE = 8,
-	FLAG_ROUGH = 16, /* the first of four, for the row's first four values */
+	FLAG_RECURSIVE = 16,
+	FLAG_ROUGH = 32, /* the first of four, for the row's first four values */
 };
 
 struct lister {
@@ -153,6 +154,8 @@ static unsigned flags_of(const struct lister *lister, uint32_t index, const stru
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (row->time_ns[kinds[i]] < row->uncertainty_ns[i % 2])
 			flags |= FLAG_ROUGH << i;
+	if (row->outermost_calls < row->calls)
+		flags |= FLAG_RECURSIVE;
 	return flags | (lister->source.pairs && !line->before ? FLAG_ADDED : 0);
 }
 
@@ -180,7 +183,7 @@ static void write_before(const struct lister *lister, const struct line *line)
 	write_values(lister, line, SIDE_BEFORE);
 }
 
-/* Where no call was seen whole, these are not 0 but unknown. */
+/* Without a call, these are not 0 but unknown. */
 static void write_single_calls(struct json *json, const struct line *line)
 {
 	for (int i = MEASURE_AVERAGE; i <= MEASURE_MOST; i++) {

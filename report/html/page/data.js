@@ -98,7 +98,7 @@
  */
 
 /** The bits of a row's flags, as in report/html/rows.c. There is a bit from rough on for each time. */
-const FLAG = { partial: 1, cut: 2, added: 4, gone: 8, rough: 16 };
+const FLAG = { partial: 1, cut: 2, added: 4, gone: 8, recursive: 16, rough: 32 };
 const SINGLES = ['Mean', 'Median', 'p90', 'p99', 'Max'];
 const CPU = 0, ELAPSED = 1;
 const TOTAL = 0, OWN = 1;

@@ -138,9 +138,9 @@ function shareBar(part, whole) {
 function withNameMarked(text, frame) {
 	const name = report.frames[frame]?.name;
 
-	if (name && text.startsWith(name))
-		return [make('span', { class: 'name' }, name), text.slice(name.length)];
-	return name && text.endsWith(name) ? [text.slice(0, -name.length), make('span', { class: 'name' }, name)] : [text];
+	if (name && text.endsWith(` ${name}`))
+		return [text.slice(0, -name.length), make('span', { class: 'name' }, name)];
+	return name && text.startsWith(name) ? [make('span', { class: 'name' }, name), text.slice(name.length)] : [text];
 }
 
 /**

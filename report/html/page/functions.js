@@ -57,6 +57,8 @@ function functionFigures(row, scope) {
 			['Calls', formatCalls(row)],
 			...SINGLES.map((single, i) => /** @type {[string, string]} */ ([`${single}, elapsed`, formatTime(row.more[i])])),
 		]),
+		!!(row.flags & FLAG.recursive) && note('This function is recursive. Its total, and the times of its single calls, ',
+			'rest on its outermost calls alone, so a caller within the recursion has a total of 0.'),
 		make('div', { class: 'pair' },
 			neighbours('Callers', edges.filter(edge => edge.frame === row.frame), 'caller', scope),
 			neighbours('Callees', edges.filter(edge => edge.caller === row.frame), 'frame', scope)),

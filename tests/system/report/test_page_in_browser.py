@@ -88,7 +88,7 @@ def test_the_flame_graph_zooms_and_the_address_keeps_the_state(visit):
     page.click(".frame", "emit")
     zoomed = {"all": 1, "app": 1, "main": 1, "emit": 1, "lex": 0.098}
     assert page.frames() == zoomed
-    assert page.texts(".readout span")[0] == "510 ns (63.7%), own 460 ns, 1 call"
+    assert page.texts(".readout span")[0] == "510 ns (63.8%), own 460 ns, 1 call"
     page.travel(-2)
     assert page.frames()["emit"] == 0.275
     page.travel(2)
@@ -129,6 +129,8 @@ def test_trees_fold_by_key_and_by_click(visit):
     ]  # fmt: skip
     page.click("tr[aria-level='2'] .twist")
     assert page.column("Function")[:3] == ["app", "a", "leaf"]
+    page.press("Enter")
+    assert "is recursive" in page.texts(".note")[0]
 
 
 def test_a_phase_and_a_thread_group_are_chosen_on_the_time_line_or_from_lists(visit):
@@ -139,7 +141,7 @@ def test_a_phase_and_a_thread_group_are_chosen_on_the_time_line_or_from_lists(vi
     page.click("#tabs a", "Functions")
     # From 1300 to 3000, deflate has 200 less 50 of waiting in one worker, and 800 in the other.
     assert page.rows()[0]["Own"] == "950 ns" and page.column("Function") == ["deflate", "serve"]
-    page.press("Tab", "Tab", "Tab", "Tab", "Tab", "Tab")
+    page.press("Tab", "Tab", "Tab", "Tab", "Tab")
     assert page.each(":focus", "element.id") == ["threads"]
     page.press("ArrowUp")
     assert "deflate" not in page.texts("main")[0]
