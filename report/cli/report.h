@@ -16,6 +16,7 @@ struct report {
 	/* Gets a budget's verdict too, if it is set. Returns whether it used standard output. */
 	bool (*take_verdict)(struct report *report, const struct gate *gate);
 	bool has_text, has_warned, is_incomplete;
+	bool is_too_noisy; /* to tell whether a budget is met */
 };
 
 void report_release(struct report *report);
