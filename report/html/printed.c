@@ -138,12 +138,15 @@ static const struct page_device device = { put_run, end_line };
 
 static void write_verdict(struct sheet *sheet)
 {
+	static const char *const outcomes[] = {
+		[OUTCOME_PASSED] = "passed", [OUTCOME_NOISY] = "noisy", [OUTCOME_FAILED] = "failed"
+	};
 	struct recorder recorder = { .sheet = sheet };
 
 	learn_names(&recorder);
 	page_init_device(&recorder.page, &device, ANY_WIDTH);
 	json_open(&sheet->json, "verdict", '{');
-	json_text(&sheet->json, "outcome", gate_failures(sheet->plan->gate) ? "failed" : "passed");
+	json_text(&sheet->json, "outcome", outcomes[gate_outcome(sheet->plan->gate)]);
 	json_open(&sheet->json, "lines", '[');
 	verdict_text(&recorder.page, sheet->plan->gate);
 	json_close(&sheet->json, ']');

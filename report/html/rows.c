@@ -184,12 +184,12 @@ static void write_before(const struct lister *lister, const struct line *line)
 }
 
 /* Without a call, these are not 0 but unknown. */
-static void write_single_calls(struct json *json, const struct line *line)
+static void write_single_calls(struct json *json, const struct line *line, uint64_t calls)
 {
 	for (int i = MEASURE_AVERAGE; i <= MEASURE_MOST; i++) {
 		struct cell cell = line_cell(line, &measures[i].column);
 
-		json_figure(json, NULL, cell.value, cell.type != CELL_NONE && line->row->calls);
+		json_figure(json, NULL, cell.value, cell.type != CELL_NONE && calls);
 	}
 }
 
@@ -220,7 +220,7 @@ static void write_row(const struct lister *lister, uint32_t index)
 	if (source->pairs)
 		write_before(lister, &line);
 	else if (source->rows == &source->profile->functions)
-		write_single_calls(json, &line);
+		write_single_calls(json, &line, row->calls);
 	json_close(json, ']');
 	json_close(json, ']');
 }

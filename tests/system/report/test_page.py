@@ -237,6 +237,16 @@ def test_of_several_runs_the_first_is_shown():
     assert "The verdict is on 3 runs" in data.report["omissions"][0]
 
 
+def test_runs_that_are_too_noisy_have_that_verdict():
+    runs = [sketch(f"new{n}.vsp", f"main(f({n}))") for n in (80, 90, 100, 200, 300, 400)]
+    olds = [f"/baseline:{sketch(f'old{n}.vsp', f'main(f({n}))')}" for n in range(100, 106)]
+    rule = budget('Function="f" MaxCpuTimeGrowth="10% 1ns"')
+    data = page(*runs, *olds, "/spread", rule, status=4)
+    assert data.report["verdict"]["outcome"] == "noisy"
+    assert "f" in [data.name(line["frame"]) for line in data.report["verdict"]["lines"]
+                   if line["frame"] >= 0 and "too noisy" in printed([line])[0]]  # fmt: skip
+
+
 def test_an_unfinished_trace_gives_a_page_with_a_warning():
     data = fixture_trace("server").read_bytes()
     Path("cut.vsp").write_bytes(data[:-20])

@@ -96,7 +96,7 @@ def test_the_flame_graph_zooms_and_the_address_keeps_the_state(visit):
 
     page = visit(path, page.state())
     assert page.frames() == zoomed
-    page.press("Escape", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight")
+    page.press("Escape", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight")
     assert page.focused() == "parse"
     page.press("Enter")
     assert page.frames()["lex"] == 0.6
