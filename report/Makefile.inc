@@ -6,6 +6,14 @@ libreport_la_SOURCES = \
 	report/aggregate/activity.h \
 	report/aggregate/aggregate.c \
 	report/aggregate/aggregate.h \
+	report/aggregate/cache.c \
+	report/aggregate/cache.h \
+	report/aggregate/cache_entry.c \
+	report/aggregate/cache_entry.h \
+	report/aggregate/cache_key.c \
+	report/aggregate/cache_key.h \
+	report/aggregate/call_classes.c \
+	report/aggregate/call_classes.h \
 	report/aggregate/capture.c \
 	report/aggregate/capture.h \
 	report/aggregate/histogram.c \
@@ -27,6 +35,7 @@ libreport_la_SOURCES = \
 	report/aggregate/vsps_write.c \
 	report/aggregate/vsps_write.h \
 	report/aggregate/walk_escapes.c \
+	report/aggregate/walk_results.c \
 	report/aggregate/walker.c \
 	report/aggregate/walker.h \
 	report/aggregate/workers.c \
@@ -35,6 +44,8 @@ libreport_la_SOURCES = \
 	report/cli/command_line.h \
 	report/cli/destination.c \
 	report/cli/destination.h \
+	report/cli/function_option.c \
+	report/cli/function_option.h \
 	report/cli/job.c \
 	report/cli/job.h \
 	report/cli/job_diff.c \
@@ -113,6 +124,10 @@ libreport_la_SOURCES = \
 	report/html/timeline.c \
 	report/profile/bottom_up.c \
 	report/profile/bottom_up.h \
+	report/profile/chart.c \
+	report/profile/chart.h \
+	report/profile/chart_replay.c \
+	report/profile/chart_replay.h \
 	report/profile/flat_rows.c \
 	report/profile/function_index.c \
 	report/profile/function_index.h \
@@ -125,20 +140,26 @@ libreport_la_SOURCES = \
 	report/profile/idle_threads.h \
 	report/profile/link_addresses.c \
 	report/profile/link_addresses.h \
+	report/profile/links.c \
 	report/profile/locks.c \
 	report/profile/locks.h \
 	report/profile/metered.c \
 	report/profile/metered.h \
+	report/profile/path_walk.c \
+	report/profile/path_walk.h \
 	report/profile/process_tree.c \
 	report/profile/process_tree.h \
 	report/profile/profile.c \
 	report/profile/profile.h \
+	report/profile/pruned_rows.c \
 	report/profile/readings.c \
 	report/profile/recursion.c \
 	report/profile/rows.h \
 	report/profile/sites.c \
 	report/profile/steps.c \
 	report/profile/steps.h \
+	report/profile/thread_chunks.c \
+	report/profile/thread_chunks.h \
 	report/profile/tree_rows.c \
 	report/profile/unknown.c \
 	report/profile/waits.c \
@@ -239,6 +260,15 @@ libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS) $(CODEC_CFLAGS)
 report_libraries = libreport.la libmarkup.la libsymbols.la libvsp-internal.la libcommon.la
 vsperfreport_SOURCES = report/cli/vsperfreport.c
 vsperfreport_LDADD = $(report_libraries)
+
+# Cached sums are good only for the code that made them.
+BUILT_SOURCES += summing_rules.h
+CLEANFILES += summing_rules.h
+summing_rules.h: FORCE
+	@cd $(srcdir) && find report/aggregate report/trace libvsp -name '*.[ch]' | LC_ALL=C sort | \
+		xargs cat | cksum | sed 's/ .*/U/; s/^/#define SUMMING_RULES_CHECKSUM /' \
+		>'$(abs_builddir)/$@.new'
+	@$(replace_if_changed)
 
 # Makes each line of a text into a C string.
 as_c_strings = sed -e 's/[\\"?]/\\&/g; s/.*/"&\\n"/'

@@ -9,6 +9,7 @@
 #include "common/units.h"
 #include "report/table/columns.h"
 #include "report/table/warnings.h"
+#include "report/text/summary.h"
 #include "report/trace/marks.h"
 #include "report/trace/snapshot.h"
 
@@ -17,7 +18,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_JOBS = 256 };
+enum { LEAST_CACHED_CALLS = 30000000, MAX_JOBS = 256 };
 
 const struct option_spec request_options[] = {
 	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the pieces between like marks" },
@@ -47,6 +48,16 @@ static uint32_t workers_wanted(void)
 	unsigned long jobs = value ? strtoul(value, NULL, 10) : 0;
 
 	return jobs < MAX_JOBS ? (uint32_t)jobs : MAX_JOBS;
+}
+
+static struct caching caching_wanted(void)
+{
+	const char *value = getenv("VSPERF_CACHE_CALLS");
+	uint64_t calls = value && *value ? strtoull(value, NULL, 10) : LEAST_CACHED_CALLS;
+
+	/* A call is two events. */
+	return (struct caching){ calls < UINT64_MAX / 2 ? 2 * calls : 0,
+				 summary_query((struct query){ .phases = 0 }).phases };
 }
 
 /* Visual Studio can keep levels of system code above and below the program's own. */
@@ -97,6 +108,7 @@ void request_init(struct request *request, const struct arguments *arguments)
 		.raw = options_find(arguments, OPTION_RAW),
 		.folds_recursion = options_find(arguments, OPTION_FOLDRECURSION),
 		.shows_idle = options_find(arguments, OPTION_SHOWIDLE),
+		.caching = caching_wanted(),
 		.workers = workers_wanted(),
 	};
 	read_snapshot_choice(request, arguments);
@@ -163,16 +175,11 @@ static void warn_of_symbols(const struct request *request, const struct trace *t
 		    unnamed, plural(unnamed, "module", "modules"));
 }
 
-struct trace *request_open(const struct request *request)
+void request_check(const struct request *request, const struct trace *trace,
+		   const struct fault *failure)
 {
-	static struct trace *trace;
-	struct fault failure;
-	enum vsp_status status = trace_open(&trace, &request->source, &failure);
-
-	if (status == VSP_END)
-		return NULL;
-	if (status)
-		request_fail(request, &failure);
+	if (!trace)
+		request_fail(request, failure);
 	if (request->explains_symbols)
 		explain_symbols(request, trace);
 	else
@@ -181,6 +188,15 @@ struct trace *request_open(const struct request *request)
 		check(trace, must_strdup("there is no slow call; only a snapshot that /snapshoton "
 					 "has caused marks one"));
 	check(trace, describe_missing(trace, &request->query));
+}
+
+struct trace *request_open(const struct request *request)
+{
+	static struct trace *trace;
+	struct fault failure;
+
+	if (trace_open(&trace, &request->source, &failure) != VSP_END)
+		request_check(request, trace, &failure);
 	return trace;
 }
 

@@ -9,9 +9,6 @@
 
 #include <stdlib.h>
 
-/* An idle thread has at most this part of its time on the CPU, and all of them of all CPU time. */
-enum { IDLE_PARTS = 100 };
-
 /* The threads of one section. */
 struct account {
 	uint64_t idle_threads, idle_ns, shortest_idle_ns;
@@ -25,11 +22,6 @@ struct finder {
 	struct account *accounts; /* by section */
 	ARRAY(uint32_t) queue;
 };
-
-static bool only_waits(uint64_t elapsed_ns, uint64_t cpu_ns)
-{
-	return elapsed_ns && cpu_ns <= elapsed_ns / IDLE_PARTS;
-}
 
 /* Overhead is subtracted from threads and from rows apart, so their times differ a little. */
 static bool is_about_within(uint64_t ns, uint64_t most_ns)
@@ -58,7 +50,7 @@ static bool find_members(struct finder *finder)
 	uint64_t sum_ns = 0;
 
 	for (uint32_t i = 0; i < profile->threads.members.count; i++)
-		if (only_waits(members[i].totals.elapsed_ns, members[i].totals.application_ns) &&
+		if (time_is_idle(members[i].totals.elapsed_ns, members[i].totals.application_ns) &&
 		    !array_append(finder->queue, i))
 			return false;
 	if (finder->queue.count)
@@ -115,7 +107,7 @@ static bool is_idle_row(const struct account *account, const struct row *row)
 {
 	uint64_t elapsed_ns = row->time_ns[ELAPSED_INCLUSIVE];
 
-	return only_waits(elapsed_ns, row->time_ns[APPLICATION_INCLUSIVE]) &&
+	return time_is_idle(elapsed_ns, row->time_ns[APPLICATION_INCLUSIVE]) &&
 	       is_about_within(account->shortest_idle_ns, elapsed_ns) &&
 	       is_about_within(account->line.sum.time_ns[ELAPSED_INCLUSIVE] + elapsed_ns,
 			       account->idle_ns);

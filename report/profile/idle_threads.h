@@ -7,6 +7,14 @@
 
 #include "report/profile/profile.h"
 
+/* An idle thread has at most this part of its time on the CPU, and all of them of all CPU time. */
+enum { IDLE_PARTS = 100 };
+
+static inline bool time_is_idle(uint64_t elapsed_ns, uint64_t cpu_ns)
+{
+	return elapsed_ns && cpu_ns <= elapsed_ns / IDLE_PARTS;
+}
+
 /* What one line stands for. */
 struct idle_line {
 	struct row sum;	  /* of the rows' calls and total times; it has no function */

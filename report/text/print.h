@@ -16,7 +16,7 @@ struct print_options {
 	char *(*command)(uint32_t timeline);
 };
 
-enum { SLOWEST_CALLS = 10 };
+enum { SLOWEST_CALLS = 10, TREE_THRESHOLD = 50 };
 
 /* print_trees.c */
 void print_tree(struct page *page, const struct profile *profile,
@@ -35,6 +35,9 @@ void print_slowest(struct page *page, const struct profile *profile,
 		   const struct print_options *options);
 void print_captured(struct page *page, const struct profile *profile,
 		    const struct print_options *options);
+void print_call_headings(struct page *page);
+void print_call(struct page *page, const struct trace *trace, const struct slow_call *call,
+		const struct print_options *options);
 void print_groups(struct page *page, const struct profile *profile,
 		  const struct print_options *options);
 void print_marks(struct page *page, const struct trace *trace);

@@ -56,7 +56,7 @@ struct view_table {
 	size_t count;		       /* at most MOST_VIEWS */
 
 	/* Those that a key leads to from any view. */
-	const struct view *tree, *bottom_up, *callers, *time, *source;
+	const struct view *tree, *bottom_up, *callers, *time, *source, *chart;
 };
 
 #endif

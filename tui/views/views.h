@@ -16,7 +16,8 @@
 	VIEW(compare_view)   \
 	VIEW(code_view)      \
 	VIEW(bottom_up_view) \
-	VIEW(source_view)
+	VIEW(source_view)    \
+	VIEW(chart_view)
 
 #define DECLARE_VIEW(name) extern const struct view name;
 EACH_VIEW(DECLARE_VIEW)
