@@ -123,7 +123,8 @@ static bool analyse(const struct batch *batch)
 	enum vsp_status status;
 	struct fault failure;
 
-	query.phases = 0;
+	query.phases = query.tree_threshold = 0;
+	query.skips_path_extremes = true;
 	query.cut.by_mark = batch->first_phase;
 	query.owners_by_label = query.grouping == GROUP_BY_NAME;
 	query.single_calls = query.modules_and_callers = true;

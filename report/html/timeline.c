@@ -16,14 +16,14 @@ struct lane {
 	uint64_t cpu_ns;
 };
 
-struct chart {
+struct lane_chart {
 	struct sheet *sheet;
 	struct activity activity;
 	uint32_t *lane_of_thread;
 	ARRAY(struct lane) lanes;
 };
 
-static void join_last_lane(struct chart *chart, uint32_t thread, bool is_new)
+static void join_last_lane(struct lane_chart *chart, uint32_t thread, bool is_new)
 {
 	if (is_new)
 		array_push(chart->lanes, (struct lane){ thread });
@@ -32,7 +32,7 @@ static void join_last_lane(struct chart *chart, uint32_t thread, bool is_new)
 	chart->lanes.items[chart->lanes.count - 1].cpu_ns += chart->sheet->threads[thread].cpu_ns;
 }
 
-static void add_shared_lane(struct chart *chart, bool is_idle)
+static void add_shared_lane(struct lane_chart *chart, bool is_idle)
 {
 	const struct sheet_thread *threads = chart->sheet->threads;
 	size_t before = chart->lanes.count;
@@ -43,7 +43,7 @@ static void add_shared_lane(struct chart *chart, bool is_idle)
 			join_last_lane(chart, i, chart->lanes.count == before);
 }
 
-static void choose_lanes(struct chart *chart)
+static void choose_lanes(struct lane_chart *chart)
 {
 	const struct sheet_thread *threads = chart->sheet->threads;
 	size_t count = chart->sheet->trace->threads.count;
@@ -113,7 +113,7 @@ static char *name_lane(const struct sheet *sheet, const struct lane *lane)
 									"other threads");
 }
 
-static void write_lane(const struct chart *chart, size_t index)
+static void write_lane(const struct lane_chart *chart, size_t index)
 {
 	const struct activity *activity = &chart->activity;
 	const struct activity_cell *cells = activity->cells + index * activity->columns;
@@ -147,7 +147,7 @@ static bool is_within(const struct activity *activity, const struct trace_mark *
 }
 
 /* Of too many, every nth is kept, so that they still reach to the end. */
-static void write_marks(const struct chart *chart)
+static void write_marks(const struct lane_chart *chart)
 {
 	struct json *json = &chart->sheet->json;
 	size_t all = 0, seen = 0;
@@ -182,13 +182,13 @@ static size_t phase_of(const struct sheet *sheet, const struct span *span)
 	return 0;
 }
 
-static uint64_t end_of(const struct chart *chart, const struct span *span)
+static uint64_t end_of(const struct lane_chart *chart, const struct span *span)
 {
 	return span->end_ns < chart->activity.end_ns ? span->end_ns : chart->activity.end_ns;
 }
 
 /* Where threads or time lines have phases of their own, no one row can show them. */
-static void write_spans(const struct chart *chart)
+static void write_spans(const struct lane_chart *chart)
 {
 	const struct slice *slice = &chart->sheet->plan->overview->slice;
 	bool is_shared =
@@ -219,7 +219,7 @@ static void write_spans(const struct chart *chart)
 	free(longest.all.items);
 }
 
-static void measure(struct chart *chart)
+static void measure(struct lane_chart *chart)
 {
 	struct activity *activity = &chart->activity;
 	enum vsp_status status;
@@ -240,7 +240,7 @@ static void measure(struct chart *chart)
 void timeline_write(struct sheet *sheet)
 {
 	struct json *json = &sheet->json;
-	struct chart chart = { sheet };
+	struct lane_chart chart = { sheet };
 
 	if (sheet->trace->has_vsps) {
 		sheet_omit(sheet, "The time line needs the events, which a .vsps does not hold.");
