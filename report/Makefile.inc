@@ -124,6 +124,8 @@ libreport_la_SOURCES = \
 	report/html/timeline.c \
 	report/profile/bottom_up.c \
 	report/profile/bottom_up.h \
+	report/profile/branches.c \
+	report/profile/branches.h \
 	report/profile/chart.c \
 	report/profile/chart.h \
 	report/profile/chart_replay.c \

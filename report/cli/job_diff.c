@@ -136,13 +136,14 @@ void diff_open_sides(struct report *report)
 }
 
 void diff_compare(struct report *report, const struct trace *baseline, const struct trace *trace,
-		  bool has_modules)
+		  int table)
 {
 	struct query query = report->job.request.query;
 
 	query.grouping = GROUP_BY_LABEL;
 	query.folds_inlined = true;
-	query.modules_and_callers = has_modules;
+	query.modules_and_callers = table == TABLE_MODULE;
+	query.tree_threshold = table == TABLE_CALL_TREE ? 0 : NO_PATHS;
 	report_analyse(report, &report->before, baseline, &query);
 	report_warn_of_profile(report, report->before);
 	report_analyse(report, &report->profile, trace, &query);
@@ -189,7 +190,7 @@ static bool report_changes(struct report *report)
 			      "/depth and /bythread go with /difftable:calltree");
 	diff_open_sides(report);
 	figure = column ? read_figure(report, column, table) : table->figure;
-	diff_compare(report, report->baseline, report->trace, of_modules);
+	diff_compare(report, report->baseline, report->trace, table->plain);
 	need_figure(report->before, figure, is_tree);
 	need_figure(report->profile, figure, is_tree);
 	profile = report->profile;

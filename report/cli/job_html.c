@@ -49,7 +49,7 @@ static void write_page(struct report *report, const struct trace *trace,
 		option_reject(weight, "a page shows the calls beside a time or a measure");
 	out = report_open_file(report, NULL, "html");
 	if (baseline) {
-		diff_compare(report, baseline, trace, false);
+		diff_compare(report, baseline, trace, TABLE_CALL_TREE);
 		plan.compared = report->profile;
 	}
 	report_analyse(report, &overview, trace, &query);

@@ -124,20 +124,17 @@ static void write_tables(struct report *report)
 /* Leave out what the job's reports and tables will not look at of a large call tree. */
 static void spare_paths(const struct job *job, struct query *query)
 {
-	const unsigned of_paths = 1U << TABLE_CALL_TREE;
 	const struct print_options *print = &job->print;
 
-	if (job->tables & of_paths ||
-	    (job->tree && print->sort && measure_needs_single_calls(print->sort)))
+	if (job->tables >> TABLE_CALL_TREE & 1 || ((job->tree || job->bottom_up) && print->sort &&
+						   measure_needs_single_calls(print->sort)))
 		return;
 	query->skips_path_extremes = true;
 	if (job->bottom_up || job->tables >> TABLE_BOTTOM_UP & 1)
 		return;
-	if (!job->tree)
-		query->tree_threshold = UINT32_MAX;
-	else
-		query->tree_threshold =
-			print->has_threshold ? (uint32_t)print->threshold : TREE_THRESHOLD;
+	query->tree_threshold = !job->tree	     ? NO_PATHS :
+				print->has_threshold ? (uint32_t)print->threshold :
+						       TREE_THRESHOLD;
 }
 
 static void print_rows_and_write_tables(struct report *report)

@@ -59,8 +59,9 @@ void report_need_events(const struct report *report, const char *option);
 
 /* job_diff.c. Open the old and the new files, as report->baseline and report->trace. */
 void diff_open_sides(struct report *report);
-/* Set report->before and report->profile, and compare them. */
+/* Set report->before and report->profile, and compare them. The rows of modules are there only
+ * for TABLE_MODULE, and the whole tree only for TABLE_CALL_TREE. */
 void diff_compare(struct report *report, const struct trace *baseline, const struct trace *trace,
-		  bool has_modules);
+		  int table);
 
 #endif

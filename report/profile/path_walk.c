@@ -40,10 +40,10 @@ void path_walk_begin(struct path_walk *walk, uint32_t section)
 	walk->is_leaving = false;
 }
 
-static const struct visit *enter(struct path_walk *walk)
+static const struct path_visit *enter(struct path_walk *walk)
 {
 	const struct node *node = &walk->rollup->forest->nodes.items[walk->next];
-	struct visit *visit = array_add(walk->path);
+	struct path_visit *visit = array_add(walk->path);
 
 	if (!visit) {
 		walk->failed = true;
@@ -59,10 +59,10 @@ static const struct visit *enter(struct path_walk *walk)
 	return visit;
 }
 
-const struct visit *path_walk_next(struct path_walk *walk)
+const struct path_visit *path_walk_next(struct path_walk *walk)
 {
 	if (walk->is_leaving) {
-		struct visit *left = &walk->path.items[--walk->path.count];
+		struct path_visit *left = &walk->path.items[--walk->path.count];
 
 		if (!walk->path.count)
 			return NULL;

@@ -9,7 +9,7 @@
 #include "report/profile/profile.h"
 
 /* Until it is left, its row lacks what lies below it. */
-struct visit {
+struct path_visit {
 	struct row row;
 	uint32_t node;
 	bool is_shown;	  /* it or a path below it is worth a row */
@@ -21,7 +21,7 @@ struct path_walk {
 	const struct rollup *rollup;
 	struct kin *kin;
 	uint32_t *roots; /* by part: its node, or 0 */
-	ARRAY(struct visit) path;
+	ARRAY(struct path_visit) path;
 	uint32_t next; /* the node to enter, or 0 to leave one */
 	uint32_t section;
 	bool is_leaving;
@@ -37,6 +37,6 @@ void path_walk_release(struct path_walk *walk);
 void path_walk_begin(struct path_walk *walk, uint32_t section);
 
 /* Each node comes once as it is entered, and once with is_leaving. NULL at the end. */
-const struct visit *path_walk_next(struct path_walk *walk);
+const struct path_visit *path_walk_next(struct path_walk *walk);
 
 #endif

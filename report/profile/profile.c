@@ -171,6 +171,13 @@ static bool group_owners(struct profile *profile)
 	return ok;
 }
 
+/* Where times come from samples, waits are told by their whole paths, however small. */
+static bool needs_every_path(const struct trace *trace, const struct query *query)
+{
+	return trace->mode != RECORDED_TRACE || query->folds_recursion ||
+	       (query->single_calls && !query->skips_path_extremes);
+}
+
 enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 			    const struct query *query, struct progress progress,
 			    struct fault *failure)
@@ -185,9 +192,7 @@ enum vsp_status profile_new(struct profile **out, const struct trace *trace,
 	if (!profile)
 		return no_memory(&failure->error);
 	*profile = (struct profile){ .trace = trace, .query = *query };
-	/* Where times come from samples, waits are told by their whole paths, however small. */
-	if (trace->mode != RECORDED_TRACE || query->folds_recursion ||
-	    (query->single_calls && !query->skips_path_extremes))
+	if (needs_every_path(trace, query))
 		profile->query.tree_threshold = 0;
 	status = sum_trace(profile, &sums, progress, failure);
 	built = !status && group_owners(profile) && build_tables(profile, &sums);
@@ -217,6 +222,7 @@ static void release_rows(struct rows *rows)
 {
 	free(rows->all.items);
 	free(rows->extremes);
+	free(rows->omitted.items);
 }
 
 void profile_free(struct profile *profile)

@@ -16,7 +16,8 @@ struct print_options {
 	char *(*command)(uint32_t timeline);
 };
 
-enum { SLOWEST_CALLS = 10, TREE_THRESHOLD = 50 };
+enum { SLOWEST_CALLS = 10 };
+enum { TREE_THRESHOLD = 50 }; /* in hundredths of a percent */
 
 /* print_trees.c */
 void print_tree(struct page *page, const struct profile *profile,

@@ -11,6 +11,9 @@ enum grouping {
 	GROUP_NONE,
 };
 
+/* As a tree_threshold: the caller shows no path. */
+#define NO_PATHS UINT32_MAX
+
 /* Whether the sums of large files are kept in the user's cache. Zeroes mean never. */
 struct caching {
 	uint64_t least_events; /* of one file that a query must read */

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from asking import question_figures
 from attaching import attach_figures
 from browsing import browser_figures
 from figures import Figure
@@ -56,6 +57,7 @@ SECTIONS = {
     "cost": fixed(cost_figures, "a traced call, with binary probes and with hooks"),
     "edges": fixed(edge_figures, "tracing threads, collection off, starting, short functions"),
     "billion": fixed(billion_figures, "recording and reporting a billion calls"),
+    "questions": fixed(question_figures, "each report against the summary, and those of cc1plus"),
     "scale": fixed(scale_figures, "reports of large trees and of many marks"),
     "files": fixed(files_figures, "reports of many files"),
     "specs": fixed(spec_figures, "thousands of FuncSpecs and budget rules, on cc1plus"),

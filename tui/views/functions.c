@@ -33,7 +33,7 @@ static const struct hint hints[] = {
 
 const struct view functions_view = {
 	.name = "Functions",
-	.profile_kind = PROFILE_ROWS,
+	.profile_kind = PROFILE_FLAT,
 	.table = TABLE_FUNCTION,
 	.filter = VIEW_FILTER_SHARED,
 	.hints = hints,
