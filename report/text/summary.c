@@ -234,6 +234,24 @@ static bool shows_process_tree(const struct profile *profile)
 	       !profile->query.threads.count;
 }
 
+static bool lies_outside(const struct profile *profile, const struct process_tree *tree)
+{
+	return tree->cpu_ns / 2 > profile->totals.application_ns + profile->totals.overhead_ns;
+}
+
+static bool is_mostly_outside(const struct profile *profile)
+{
+	struct process_tree tree;
+	bool is_outside;
+
+	if (!shows_process_tree(profile))
+		return false;
+	must_succeed(process_tree_init(&tree, profile, false));
+	is_outside = lies_outside(profile, &tree);
+	process_tree_release(&tree);
+	return is_outside;
+}
+
 /* Returns whether most of the CPU time lies outside of the recorded calls. */
 static bool put_usage(struct page *page, const struct profile *profile)
 {
@@ -243,7 +261,7 @@ static bool put_usage(struct page *page, const struct profile *profile)
 	if (!shows_process_tree(profile))
 		return false;
 	must_succeed(process_tree_init(&tree, profile, false));
-	is_outside = tree.cpu_ns / 2 > profile->totals.application_ns + profile->totals.overhead_ns;
+	is_outside = lies_outside(profile, &tree);
 	if (tree.cpu_ns)
 		page_paragraph(page, STYLE_PLAIN, "  CPU      ", "%s in %s %s%s",
 			       figure_time(tree.cpu_ns).text, figure_count(tree.processes).text,
@@ -430,8 +448,8 @@ void summary_write(struct page *page, const struct profile *profile)
 	struct summary summary = { page, profile };
 	bool leads_with_processes;
 
-	/* Counting would not show one call. */
-	if (!cut_is_slow_call(&profile->query.cut))
+	/* Counting would not show one call, or the work of children that have no probes. */
+	if (!cut_is_slow_call(&profile->query.cut) && !is_mostly_outside(profile))
 		summary_advice(page, profile);
 	leads_with_processes = put_heading(page, profile) || !profile->tree.all.count;
 	put_warnings(page, profile);
