@@ -14,11 +14,12 @@
 #include "report/trace/snapshot.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LEAST_CACHED_CALLS = 30000000, MAX_JOBS = 256 };
+enum { LEAST_MAPPED_BYTES = 256 << 10, LEAST_CACHED_CALLS = 30000000, MAX_JOBS = 256 };
 
 const struct option_spec request_options[] = {
 	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the pieces between like marks" },
@@ -93,6 +94,8 @@ void request_init(struct request *request, const struct arguments *arguments)
 
 	*request = (struct request){ .explains_symbols =
 					     options_find(arguments, OPTION_DEBUGSYMPATH) };
+	/* By itself glibc raises this, and then keeps the old copies of large arrays that grow. */
+	mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
 	choices_init(&request->choices, arguments);
 	request->source = (struct trace_source){
 		{ (const char *const *)arguments->words.items, arguments->words.count },
