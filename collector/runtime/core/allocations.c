@@ -7,8 +7,6 @@
 
 #include "collector/runtime/core/notes.h"
 
-static __thread uintptr_t newest_block __attribute__((tls_model("initial-exec")));
-
 static void note_freed(uintptr_t block, uint64_t ticks)
 {
 	if (block)
@@ -17,9 +15,9 @@ static void note_freed(uintptr_t block, uint64_t ticks)
 
 static void note_allocated(uintptr_t block, uint64_t bytes)
 {
-	if (block && block != newest_block)
+	if (block && block != vsperf_thread.newest_block)
 		vsperf_note(MESSAGE_ALLOCATED, block, (uint64_t[]){ bytes, vsperf_ticks() }, 2);
-	newest_block = block;
+	vsperf_thread.newest_block = block;
 }
 
 uintptr_t vsperf_allocator_call(const uintptr_t *arguments, enum allocator_role role,
@@ -34,7 +32,7 @@ uintptr_t vsperf_allocator_call(const uintptr_t *arguments, enum allocator_role 
 		vsperf_runtime.vet_stub((uintptr_t)function);
 	if (is_wanted && role == ROLE_FREES)
 		note_freed(first, before_ticks);
-	newest_block = 0;
+	vsperf_thread.newest_block = 0;
 	result = function(first, second, third, arguments[3]);
 	if (!is_wanted || role == ROLE_FREES)
 		return result;

@@ -119,8 +119,9 @@ struct thread {
 	uintptr_t vfork_stack;
 	bool may_be_child; /* one that shares this memory, as posix_spawn's does */
 	struct message_range stack, signal_stack;
-	bool switched;	      /* to another context, since the first active trigger began */
-	bool changed_control; /* in this pause, for another thread */
+	bool switched;		/* to another context, since the first active trigger began */
+	bool changed_control;	/* in this pause, for another thread */
+	uintptr_t newest_block; /* that an allocator has handed it, since its last call of one */
 	bool knows_usage;
 	uint32_t usage[USAGE_COUNTERS]; /* as they were last reported */
 };

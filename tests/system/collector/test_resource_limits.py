@@ -129,6 +129,9 @@ def test_whole_vector_registers_survive_the_slow_path(mode):
 
 
 @needs_hidden_probes
-def test_the_runtime_uses_no_vector_register():
+def test_the_runtime_changes_no_vector_register():
     code = run("objdump", "--disassemble", LIBDIR / "libvsperf.so").stdout
+    # A captured call's floating-point values are copied to the stack, at its entry and two exits.
+    code, copies = re.subn(r"movq +%xmm[0-7],(0x\w+)?\(%rsp\)", "", code)
+    assert copies == 3 * 8
     assert "xsave" in code and not re.findall(r".*%(?:[xyz]?mm\d|st\b|k[0-7]).*", code)

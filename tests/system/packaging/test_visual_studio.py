@@ -9,16 +9,16 @@ from support.traces import fixture_trace
 
 pytestmark = pytest.mark.ci_once
 
-MONITOR = """/U /Trace /Sample /Coverage /Concurrency /User:me /Counter:cycles /WinCounter:path"""
+MONITOR = """/U /Trace /Sample /Coverage /Concurrency /User:me /WinCounter:path"""
 REFUSED = {
     "vsperfcmd": f"""{MONITOR} /Start:Coverage /Start:Concurrency /Start:Concurrency,ThreadOnly
-        /QueryCounters /Events:On /Detach:12 /Detach:12,app /GC /GC:Lifetime /PF /PF:9
+        /Events:On /Detach:12 /Detach:12,app /GC /GC:Lifetime /PF /PF:9
         /Sys:9 /TargetCLR:v4 /Admin:Security /Driver /Driver:start app.psess @app.psess""",
     "vsperf": f"""{MONITOR} /app:name /package:name /js /listapps /launch:app /args:x
         /pause /resume /stop /detach /status App.PSESS""",
     "vsinstr": "/U /Coverage /Logfile:log app.psess",
     "vsperfreport": """/UserRulesDirectory /UserRulesDirectory:rules /ClearPackedSymbols
-        /FilterFile:a.vspf /JustMyCode:1,1 /JustMyCode:caller /JustMyCode:,callee /Summary:Counter
+        /FilterFile:a.vspf /JustMyCode:1,1 /JustMyCode:caller /JustMyCode:,callee
         /Summary:Function,Life /Summary:Type /Summary:Contention /Summary:RuleWarnings /Summary:ETW
         app.psess""",
 }
@@ -26,12 +26,12 @@ TAKEN = {
     "vsperfcmd": """/Start:Trace /Start:Sample /Output:a.vsp /CrossSession /CS /WaitStart
         /WaitStart:5 /AutoMark:500 /Status /Shutdown /Shutdown:5 /GlobalOn /GlobalOff /ProcessOn:1
         /ProcessOff:1 /ThreadOn:1 /ThreadOff:1 /Mark:1,text /Launch:app /Args:x /Console /Detach
-        /Timer /Timer:100 /LineOff /Attach:12 /Attach:12,app""",
+        /Timer /Timer:100 /Counter:cycles /QueryCounters /LineOff /Attach:12 /Attach:12,app""",
     "vsperf": "/attach:12 /noclr /console /file:a.vsp",
     "vsinstr": """/OutputPath:out /Exclude:f /Include:f /DumpFuncs /ExcludeSmallFuncs /Mark:Top,f,1
         /Verbose /NoWarn /NoWarn:2001;2002 /Control:Thread /Start:Inside,f /Suspend:Outside,f
         /StartOnly:Top,f /StopOnly:After,f /SuspendOnly:Before,f /ResumeOnly:Bottom,f""",
-    "vsperfreport": """/U /Summary:All /Xml /CallTrace /SymbolPath:p /DebugSymPath /PackSymbols
+    "vsperfreport": """/U /Summary:All /Summary:Counter /Xml /CallTrace /SymbolPath:p /DebugSymPath /PackSymbols
         /Output:p /SummaryFile /PrintMarks /NoLogo /JustMyCode /StartTime:1 /EndTime:2 /MsFilter:1,2
         /Process:1 /Thread:1,2 /Diff /Diff:5 /DiffTable:t /DiffColumn:c /QueryDiffTables""",
 }
