@@ -31,9 +31,10 @@ TAKEN = {
     "vsinstr": """/OutputPath:out /Exclude:f /Include:f /DumpFuncs /ExcludeSmallFuncs /Mark:Top,f,1
         /Verbose /NoWarn /NoWarn:2001;2002 /Control:Thread /Start:Inside,f /Suspend:Outside,f
         /StartOnly:Top,f /StopOnly:After,f /SuspendOnly:Before,f /ResumeOnly:Bottom,f""",
-    "vsperfreport": """/U /Summary:All /Summary:Counter /Xml /CallTrace /SymbolPath:p /DebugSymPath /PackSymbols
+    "vsperfreport": """/U /Summary:All /Xml /CallTrace /SymbolPath:p /DebugSymPath /PackSymbols
         /Output:p /SummaryFile /PrintMarks /NoLogo /JustMyCode /StartTime:1 /EndTime:2 /MsFilter:1,2
-        /Process:1 /Thread:1,2 /Diff /Diff:5 /DiffTable:t /DiffColumn:c /QueryDiffTables""",
+        /Process:1 /Thread:1,2 /Diff /Diff:5 /DiffTable:t /DiffColumn:c /QueryDiffTables
+        /Summary:Counter""",
 }
 
 
