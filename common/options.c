@@ -246,6 +246,8 @@ const char *options_value(const struct arguments *arguments, int id)
 
 void option_reject(const struct given_option *option, const char *why)
 {
+	if (!option->value)
+		die("/%s: %s", option->spec->name, why);
 	die("/%s:%s: %s; write /%s%s", option->spec->name, option->value, why, option->spec->name,
 	    option->spec->form);
 }

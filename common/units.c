@@ -27,7 +27,8 @@ struct figure figure_time(uint64_t ns)
 
 struct figure figure_bytes(uint64_t bytes)
 {
-	return scaled(bytes, (const char *const[]){ "bytes", "kB", "MB", "GB" });
+	return scaled(bytes,
+		      (const char *const[]){ bytes == 1 ? "byte" : "bytes", "kB", "MB", "GB" });
 }
 
 struct figure figure_share(uint64_t share)

@@ -92,7 +92,9 @@ void print_locks(struct page *page, const struct profile *profile,
 	all = locks.all.items;
 	if (!locks.all.count || (all->is_idle && !profile->query.cut.by_mark))
 		page_paragraph(page, STYLE_PLAIN, "",
-			       "No thread waited for a lock in this part of the trace.");
+			       "No thread waited for a lock in this part of the trace. Spin locks "
+			       "and those that are made from futexes, as OpenMP's, Rust's and Go's "
+			       "are, are not seen.");
 	for (size_t first = 0, end = 0; first < locks.all.count; first = end) {
 		if (!first || all[first].piece != all[first - 1].piece)
 			print_piece(page, profile, all[first].piece);

@@ -136,7 +136,7 @@ static void put_total(struct page *page, const struct profile *profile, uint32_t
 
 static const struct meter_table allocation_tables[] = {
 	{ "Call paths, by bytes allocated", BY("", METER_BYTES, EXCLUSIVE), ALLOCATION_COLUMNS(EXCLUSIVE), true },
-	{ "Functions, by their own allocations", BY("", METER_ALLOCATIONS, EXCLUSIVE), ALLOCATION_COLUMNS(EXCLUSIVE) },
+	{ "Functions, by the blocks that they allocated themselves", BY("", METER_ALLOCATIONS, EXCLUSIVE), ALLOCATION_COLUMNS(EXCLUSIVE) },
 	{ "Functions with their callees, by bytes allocated", BY("", METER_BYTES, INCLUSIVE), ALLOCATION_COLUMNS(INCLUSIVE) },
 	{ "Live at the peak", BY("", METER_PEAK_BYTES, EXCLUSIVE),
 	  { BY("blocks", METER_PEAK_BLOCKS, EXCLUSIVE), BY("bytes", METER_PEAK_BYTES, EXCLUSIVE) }, true },

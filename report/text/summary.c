@@ -234,41 +234,38 @@ static bool shows_process_tree(const struct profile *profile)
 	       !profile->query.threads.count;
 }
 
-static bool lies_outside(const struct profile *profile, const struct process_tree *tree)
-{
-	return tree->cpu_ns / 2 > profile->totals.application_ns + profile->totals.overhead_ns;
-}
+/* Of all processes. It is empty unless their tree is shown. */
+struct usage {
+	uint64_t cpu_ns, processes;
+	bool is_outside; /* most of that time lies outside of the recorded calls */
+};
 
-static bool is_mostly_outside(const struct profile *profile)
+static struct usage usage_of(const struct profile *profile)
 {
 	struct process_tree tree;
-	bool is_outside;
+	struct usage usage = { 0 };
 
 	if (!shows_process_tree(profile))
-		return false;
+		return usage;
 	must_succeed(process_tree_init(&tree, profile, false));
-	is_outside = lies_outside(profile, &tree);
+	usage = (struct usage){ tree.cpu_ns, tree.processes,
+				tree.cpu_ns / 2 > profile->totals.application_ns +
+							  profile->totals.overhead_ns };
 	process_tree_release(&tree);
-	return is_outside;
+	return usage;
 }
 
-/* Returns whether most of the CPU time lies outside of the recorded calls. */
+/* Returns whether most of it lies outside. */
 static bool put_usage(struct page *page, const struct profile *profile)
 {
-	struct process_tree tree;
-	bool is_outside;
+	struct usage usage = usage_of(profile);
 
-	if (!shows_process_tree(profile))
-		return false;
-	must_succeed(process_tree_init(&tree, profile, false));
-	is_outside = lies_outside(profile, &tree);
-	if (tree.cpu_ns)
+	if (usage.cpu_ns)
 		page_paragraph(page, STYLE_PLAIN, "  CPU      ", "%s in %s %s%s",
-			       figure_time(tree.cpu_ns).text, figure_count(tree.processes).text,
-			       plural(tree.processes, "process", "processes"),
-			       is_outside ? ", most of it outside of any recorded call" : "");
-	process_tree_release(&tree);
-	return is_outside;
+			       figure_time(usage.cpu_ns).text, figure_count(usage.processes).text,
+			       plural(usage.processes, "process", "processes"),
+			       usage.is_outside ? ", most of it outside of any recorded call" : "");
+	return usage.is_outside;
 }
 
 static void put_overhead(struct page *page, const struct profile *profile)
@@ -449,7 +446,7 @@ void summary_write(struct page *page, const struct profile *profile)
 	bool leads_with_processes;
 
 	/* Counting would not show one call, or the work of children that have no probes. */
-	if (!cut_is_slow_call(&profile->query.cut) && !is_mostly_outside(profile))
+	if (!cut_is_slow_call(&profile->query.cut) && !usage_of(profile).is_outside)
 		summary_advice(page, profile);
 	leads_with_processes = put_heading(page, profile) || !profile->tree.all.count;
 	put_warnings(page, profile);

@@ -33,8 +33,9 @@ struct module {
 	bool is_wanted;		 /* a process that has left was to have probes in it */
 	bool went_unannounced;	 /* in some process */
 	bool is_program, is_instrumented, planned, warned;
-	bool has_leaps_planned;	    /* and no other probes */
-	bool has_allocator_planned; /* likewise */
+	bool has_leaps_planned;	      /* and no other probes */
+	bool has_allocator_planned;   /* likewise */
+	bool has_unwatched_allocator; /* and that has been said */
 };
 
 /* A function with machine code, as opposed to a token. */

@@ -3,9 +3,10 @@
 
 #include "common/text.h"
 
+/* Only jemalloc's. A program may well have a tc_malloc or an mi_free that takes other arguments. */
 static const char *without_prefix(const char *name)
 {
-	static const char *const prefixes[] = { "je_", "_rjem_", "mi_", "tc_" };
+	static const char *const prefixes[] = { "je_", "_rjem_" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (text_begins(name, prefixes[i]))

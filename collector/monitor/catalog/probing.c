@@ -89,10 +89,13 @@ static void note_unwatched(const struct planning *planning, const struct routine
 {
 	struct names names;
 
+	if (planning->module->has_unwatched_allocator)
+		return;
+	planning->module->has_unwatched_allocator = true;
 	module_names(planning->module, routine->address, &names);
 	recorder_notice(planning->catalog->recorder, VSP_NOTICE_LOSS, 0, 0,
-			"/allocs misses the calls of %s in %s: %s", names.shown.items[0],
-			planning->module->path, why);
+			"/allocs misses the calls of %s in %s, and perhaps of its kin: %s",
+			names.shown.items[0], planning->module->path, why);
 	names_release(&names);
 }
 

@@ -6,6 +6,8 @@
 /* A file's text is limited, so a charge keeps only so many of its outermost frames. */
 enum { MOST_CHARGED_FRAMES = 1 << 17 };
 
+#define MOMENT_NS (10 * NS_PER_MS)
+
 void charges_release(struct charges *charges)
 {
 	free(charges->paths.items);
@@ -84,13 +86,13 @@ struct origin charges_origin(struct charges *charges, struct thread_stacks *stac
 	return (struct origin){ stacks->context.timeline->thread, path, time_ns };
 }
 
-/* A snapshot holds only what lies in its window, so there a charge stands for at most a second. */
+/* A snapshot holds only what lies in its window, so there a charge stands for only a moment. */
 uint64_t charges_key(struct charges *charges, struct origin origin)
 {
 	uint64_t key = recent_marks_before(&charges->recorder->recent_marks, origin.time_ns);
 
-	if (charges->recorder->window && origin.time_ns - origin.time_ns % NS_PER_S > key)
-		key = origin.time_ns - origin.time_ns % NS_PER_S;
+	if (charges->recorder->window && origin.time_ns - origin.time_ns % MOMENT_NS > key)
+		key = origin.time_ns - origin.time_ns % MOMENT_NS;
 	key *= UINT64_C(0x9e3779b97f4a7c15);
 	return (key ^ key >> 29) * UINT64_C(0xbf58476d1ce4e5b9) +
 	       map_pair(origin.thread, origin.path);

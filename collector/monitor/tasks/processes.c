@@ -61,6 +61,7 @@ struct process *process_join(struct tasks *tasks, uint32_t pid)
 	tasks->recording->arena->processes[process->slot].own_code_bytes = 0;
 	process->is_starting = process->modules.are_all = true;
 	process->in_exec = process->stepped_aside = process->is_outsider = false;
+	process->has_new_program = true;
 	process->end.peak_bytes = 0;
 	process->leaving_ns = 0;
 	process_read_program(process, pid);
@@ -273,6 +274,16 @@ static void report_if_missed(struct process *process, uint64_t now_ns)
 		process_report_lost_exec(process->tasks, process);
 }
 
+/* The monitor hears of an end late, when a parent may have started its next child already. */
+static uint64_t end_ns_of(const struct process *process, uint64_t now_ns)
+{
+	uint64_t end_ns = process->leaving_ns;
+
+	if (!process->gone || process->in_exec || end_ns < process->record.time_ns || !end_ns)
+		return now_ns;
+	return end_ns > process->threads_end_ns ? end_ns : process->threads_end_ns;
+}
+
 static void put_end(struct tasks *tasks, struct process *process, uint64_t now_ns)
 {
 	control_note_name(&tasks->recording->recorder,
@@ -285,7 +296,7 @@ static void put_end(struct tasks *tasks, struct process *process, uint64_t now_n
 	if (!process->gone && !process->end.ending)
 		process->end.ending = VSP_ENDING_RUNNING;
 	process->end.process = process->record.id;
-	process->end.time_ns = now_ns;
+	process->end.time_ns = end_ns_of(process, now_ns);
 	recorder_record(&tasks->recording->recorder,
 			&(struct vsp_record){ .type = VSP_RECORD_PROCESS_END,
 					      .as.process_end = process->end });

@@ -58,10 +58,13 @@ struct process {
 	struct map lock_subjects; /* from a lock's address and identity to the file's id */
 	uint64_t runtime_start, runtime_end; /* where libvsperf lies */
 	uint64_t usage_due_ns;
-	bool is_counted;	 /* perf events for /counter follow it */
+	uint64_t earlier_peak_bytes; /* of the programs that it ran before its last exec */
+	uint64_t threads_end_ns;     /* when the last of them so far has ended */
+	bool is_counted;	     /* perf events for /counter follow it */
 	bool is_outsider;	 /* its program never joined, so it is only watched from outside */
 	uint64_t leaving_ns;	 /* when it called exit or exec, or 0 */
 	uint32_t leaving_thread; /* the id of the thread that did */
+	bool has_new_program; /* it has joined again, after an exec */
 	bool has_inherited;	 /* it was forked, and has its parent's stacks */
 	bool launched;		 /* by vsperf or /launch */
 	bool in_exec;		 /* its next program has not joined yet */

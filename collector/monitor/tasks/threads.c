@@ -296,8 +296,11 @@ void thread_end(struct thread *thread, uint64_t time_ns)
 	thread_note_name(thread);
 	if (thread->ending)
 		thread_rename(thread, slot->kernel_name);
-	recorder_put(&tasks->recording->recorder, THREAD_END, thread_end, id,
-		     time_ns > thread_last_ns(thread) ? time_ns : thread_last_ns(thread),
+	if (time_ns < thread_last_ns(thread))
+		time_ns = thread_last_ns(thread);
+	if (time_ns > thread->process->threads_end_ns)
+		thread->process->threads_end_ns = time_ns;
+	recorder_put(&tasks->recording->recorder, THREAD_END, thread_end, id, time_ns,
 		     thread->stacks.unwound);
 	tasks->unmatched_exits += thread->stacks.unmatched;
 

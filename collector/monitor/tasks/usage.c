@@ -19,7 +19,15 @@ void usage_read(struct process *process)
 	if (usage.cpu_ns > process->end.cpu_ns)
 		process->end.cpu_ns = usage.cpu_ns;
 	if (usage.peak_bytes)
-		process->end.peak_bytes = usage.peak_bytes;
+		process->end.peak_bytes = usage.peak_bytes > process->earlier_peak_bytes ?
+						  usage.peak_bytes :
+						  process->earlier_peak_bytes;
+}
+
+void usage_keep_peak(struct process *process)
+{
+	usage_read(process);
+	process->earlier_peak_bytes = process->end.peak_bytes;
 }
 
 /* Until its exec, it has its parent's. */

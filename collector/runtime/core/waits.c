@@ -1,6 +1,7 @@
 /*
  * Tells contention from waiting for work. A wait for a semaphore is contention if a thread that had
- * taken it ends the wait. One for a condition is, from the signal to the last release of its mutex.
+ * taken it ends the wait. One for a condition is, from the signal or the time-out to the last
+ * release of its mutex.
  */
 #include "collector/runtime/core/waits.h"
 
@@ -59,13 +60,25 @@ struct wait vsperf_wait_begin(const void *lock, enum lock_kind kind, uint32_t ow
 	return wait;
 }
 
+/* At least 1. */
+static uint64_t ticks_to_deadline(struct wait wait, uint64_t now)
+{
+	uint64_t window_ticks = vsperf_runtime.arena.layout.window_ticks;
+	uint64_t ticks = wait.overdue_ns / CPU_WINDOW_NS * window_ticks +
+			 wait.overdue_ns % CPU_WINDOW_NS * window_ticks / CPU_WINDOW_NS;
+
+	return ticks < now - wait.begin_ticks ? now - wait.begin_ticks - ticks : 1;
+}
+
 static uint64_t ticks_after_signal(struct wait wait, const void *mutex, uint64_t now)
 {
 	uint64_t signal = *waking_of(wait.lock);
 	uint64_t signalled = waking_ticks(signal, wait.lock, wait, now);
 	uint64_t released = waking_ticks(*waking_of(mutex), mutex, wait, now);
 
-	if (is_of(signal, wait.lock) && !(signal & WAKING_MARK))
+	if (wait.overdue_ns)
+		signalled = ticks_to_deadline(wait, now);
+	else if (is_of(signal, wait.lock) && !(signal & WAKING_MARK))
 		atomic_compare_exchange_strong(waking_of(wait.lock), &signal, 0);
 	return signalled && released > signalled ? released - signalled : 0;
 }

@@ -13,6 +13,7 @@ struct wait {
 	const void *lock;
 	enum lock_kind kind;
 	uint64_t begin_ticks;
+	uint64_t overdue_ns; /* since a wait for a condition has timed out, or 0 */
 };
 
 #pragma GCC visibility push(hidden)

@@ -40,6 +40,10 @@ static void read_entry(struct dynamic *dynamic, const ElfW(Dyn) *entry)
 	case DT_VERSYM:
 		dynamic->versions = address;
 		break;
+	case DT_VERNEED:
+		/* The loader leaves this one as it is. */
+		dynamic->needs = (const void *)(value + dynamic->bias);
+		break;
 	case DT_RELA:
 	case DT_JMPREL:
 		dynamic->relocations[entry->d_tag == DT_JMPREL] = address;
@@ -180,7 +184,7 @@ bool vsperf_each_import(const struct dl_phdr_info *module,
 			const struct import_slot slot = {
 				dynamic.strings + symbol->st_name, symbol,
 				(_Atomic uintptr_t *)(dynamic.bias + entry->r_offset),
-				vsperf_arch_import_kind(ELF64_R_TYPE(entry->r_info))
+				vsperf_arch_import_kind(ELF64_R_TYPE(entry->r_info)), &dynamic
 			};
 
 			if (slot.kind && symbol->st_shndx == SHN_UNDEF &&
@@ -189,4 +193,23 @@ bool vsperf_each_import(const struct dl_phdr_info *module,
 		}
 	}
 	return false;
+}
+
+const char *vsperf_import_version(const struct import_slot *slot)
+{
+	const struct dynamic *dynamic = slot->dynamic;
+	const ElfW(Verneed) *need = dynamic->versions ? dynamic->needs : NULL;
+
+	for (; need;
+	     need = need->vn_next ? (const void *)((uintptr_t)need + need->vn_next) : NULL) {
+		const ElfW(Vernaux) *version = (const void *)((uintptr_t)need + need->vn_aux);
+
+		for (int i = 0; i < need->vn_cnt; i++) {
+			if (version->vna_other ==
+			    dynamic->versions[slot->symbol - dynamic->symbols])
+				return dynamic->strings + version->vna_name;
+			version = (const void *)((uintptr_t)version + version->vna_next);
+		}
+	}
+	return NULL;
 }

@@ -12,6 +12,7 @@ struct dynamic {
 	const char *strings;
 	const uint32_t *hash, *gnu_hash;
 	const uint16_t *versions;
+	const ElfW(Verneed) *needs;
 	const ElfW(Rela) *relocations[2]; /* those of data, and those of the linker's stubs */
 	size_t relocation_bytes[2];
 	const void *debug; /* the program's has the loader's struct r_debug */
@@ -22,6 +23,7 @@ struct import_slot {
 	const ElfW(Sym) *symbol;
 	_Atomic uintptr_t *address;
 	enum import_kind kind;
+	const struct dynamic *dynamic;
 };
 
 #pragma GCC visibility push(hidden)
@@ -42,6 +44,8 @@ const uint8_t *vsperf_find_note(const struct dl_phdr_info *info, const char *nam
 bool vsperf_each_import(const struct dl_phdr_info *module,
 			bool (*visit)(void *context, const struct import_slot *slot),
 			void *context);
+/* The version that a slot asks for, or NULL. */
+const char *vsperf_import_version(const struct import_slot *slot);
 
 #pragma GCC visibility pop
 

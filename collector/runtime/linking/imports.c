@@ -218,6 +218,8 @@ static bool redirect_slot(void *module, const struct import_slot *slot)
 {
 	const struct import *import = find_import(slot->name);
 
+	if (import && vsperf_lock_must_stay(import, slot))
+		return false;
 	if (import)
 		redirect(module, import, slot->address, slot->kind == IMPORT_LAZY);
 	else if (string_equals(slot->name, "dlmopen"))

@@ -4,50 +4,58 @@
  */
 #include "collector/runtime/linking/locks.h"
 
+#include "collector/runtime/core/strings.h"
 #include "collector/runtime/core/waits.h"
 
 #include <errno.h>
 #include <semaphore.h>
+#include <threads.h>
 
 /* glibc's kinds of mutex that are robust or have priorities, for which a try is not harmless. */
 enum { SPECIAL_MUTEX = 16 | 32 | 64, SEMAPHORES_KEPT = 4 };
+/* A bit in one of glibc's conditions. */
+enum { MONOTONIC_CONDITION = 2 };
 
 /* clang-format off */
 #define EACH_FUNCTION(X) \
-	X(pthread_mutex_lock, lock_mutex) \
-	X(pthread_mutex_timedlock, lock_mutex) \
-	X(pthread_mutex_clocklock, lock_mutex) \
-	X(pthread_mutex_unlock, unlock_mutex) \
-	X(mtx_lock, lock_mutex) \
-	X(mtx_timedlock, lock_mutex) \
-	X(mtx_unlock, unlock_mutex) \
-	X(pthread_rwlock_rdlock, lock_to_read) \
-	X(pthread_rwlock_timedrdlock, lock_to_read) \
-	X(pthread_rwlock_clockrdlock, lock_to_read) \
-	X(pthread_rwlock_wrlock, lock_to_write) \
-	X(pthread_rwlock_timedwrlock, lock_to_write) \
-	X(pthread_rwlock_clockwrlock, lock_to_write) \
-	X(pthread_rwlock_unlock, unlock_rwlock) \
-	X(sem_wait, take_semaphore) \
-	X(sem_timedwait, take_semaphore) \
-	X(sem_clockwait, take_semaphore) \
-	X(sem_trywait, try_semaphore) \
-	X(sem_post, post_semaphore) \
-	X(pthread_cond_wait, await) \
-	X(pthread_cond_timedwait, await) \
-	X(pthread_cond_clockwait, await) \
-	X(cnd_wait, await) \
-	X(cnd_timedwait, await) \
-	X(pthread_cond_signal, signal_one) \
-	X(cnd_signal, signal_one) \
-	X(pthread_cond_broadcast, signal_all) \
-	X(cnd_broadcast, signal_all)
+	X(pthread_mutex_lock, lock_mutex, UNTIMED) \
+	X(pthread_mutex_timedlock, lock_mutex, TIMED) \
+	X(pthread_mutex_clocklock, lock_mutex, BY_CLOCK) \
+	X(pthread_mutex_unlock, unlock_mutex, UNTIMED) \
+	X(mtx_lock, lock_mutex, UNTIMED) \
+	X(mtx_timedlock, lock_mutex, TIMED) \
+	X(mtx_unlock, unlock_mutex, UNTIMED) \
+	X(pthread_rwlock_rdlock, lock_to_read, UNTIMED) \
+	X(pthread_rwlock_timedrdlock, lock_to_read, TIMED) \
+	X(pthread_rwlock_clockrdlock, lock_to_read, BY_CLOCK) \
+	X(pthread_rwlock_wrlock, lock_to_write, UNTIMED) \
+	X(pthread_rwlock_timedwrlock, lock_to_write, TIMED) \
+	X(pthread_rwlock_clockwrlock, lock_to_write, BY_CLOCK) \
+	X(pthread_rwlock_unlock, unlock_rwlock, UNTIMED) \
+	X(sem_wait, take_semaphore, UNTIMED) \
+	X(sem_timedwait, take_semaphore, TIMED) \
+	X(sem_clockwait, take_semaphore, BY_CLOCK) \
+	X(sem_trywait, try_semaphore, UNTIMED) \
+	X(sem_post, post_semaphore, UNTIMED) \
+	X(pthread_cond_wait, await, UNTIMED) \
+	X(pthread_cond_timedwait, await, TIMED) \
+	X(pthread_cond_clockwait, await, BY_CLOCK) \
+	X(cnd_wait, await, UNTIMED) \
+	X(cnd_timedwait, await, TIMED) \
+	X(pthread_cond_signal, signal_one, UNTIMED) \
+	X(cnd_signal, signal_one, UNTIMED) \
+	X(pthread_cond_broadcast, signal_all, UNTIMED) \
+	X(cnd_broadcast, signal_all, UNTIMED)
 /* clang-format on */
+
+/* Its last arguments are neither, a deadline, or a clock and a deadline. */
+enum timing { UNTIMED, TIMED, BY_CLOCK };
 
 /* None of those functions has more arguments than this. 0 is success for them all. */
 struct call {
 	int (*real)(void *, void *, void *, void *);
 	void *lock, *more[3];
+	enum timing timing;
 };
 
 /* The semaphores that the thread has taken and not posted since. */
@@ -58,12 +66,46 @@ ALWAYS_INLINE int go_on(struct call call)
 	return call.real(call.lock, call.more[0], call.more[1], call.more[2]);
 }
 
+/* The C library refuses these even if the lock is free. A mutex's deadline is not looked at. */
+ALWAYS_INLINE bool has_bad_time(struct call call, bool reads_deadline)
+{
+	const struct timespec *deadline = call.more[call.timing == BY_CLOCK];
+	clockid_t clock = (clockid_t)(intptr_t)call.more[0];
+
+	return (call.timing == BY_CLOCK && clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC) ||
+	       (call.timing && reads_deadline && deadline &&
+		(uint64_t)deadline->tv_nsec >= 1000000000);
+}
+
+/* How long ago a wait for a condition has timed out, or 0. */
+static uint64_t overdue_ns(struct call call, int result)
+{
+	const struct timespec *deadline = call.more[1 + (call.timing == BY_CLOCK)];
+	const pthread_cond_t *condition = call.lock;
+	struct timespec now = { 0 };
+	int64_t ns;
+
+	if (!call.timing || (result != ETIMEDOUT && result != thrd_timedout))
+		return 0;
+	system_call(SYS_clock_gettime,
+		    call.timing == BY_CLOCK ? (clockid_t)(intptr_t)call.more[1] :
+		    condition->__data.__wrefs & MONOTONIC_CONDITION ? CLOCK_MONOTONIC :
+								      CLOCK_REALTIME,
+		    &now);
+	if (deadline->tv_sec < 0 || deadline->tv_sec > now.tv_sec)
+		return 0;
+	ns = (now.tv_sec - deadline->tv_sec) * 1000000000 + now.tv_nsec - deadline->tv_nsec;
+	return ns > 0 ? (uint64_t)ns : 0;
+}
+
 static __attribute__((noinline)) int wait_in(struct call call, enum lock_kind kind, int owner)
 {
 	struct wait wait =
 		vsperf_wait_begin(call.lock, kind, vsperf_runtime.is_nested ? 0 : (uint32_t)owner);
 	int result = go_on(call), error = errno;
 
+	if (kind == LOCK_CONDITION)
+		wait.overdue_ns = overdue_ns(call, result);
 	vsperf_wait_end(wait, kind == LOCK_CONDITION ? call.more[0] : NULL);
 	errno = error;
 	return result;
@@ -73,7 +115,8 @@ ALWAYS_INLINE int lock_mutex(struct call call)
 {
 	pthread_mutex_t *mutex = call.lock;
 
-	if (unlikely(mutex->__data.__kind & SPECIAL_MUTEX) && !FRESH(mutex->__data.__lock))
+	if (has_bad_time(call, false) ||
+	    (unlikely(mutex->__data.__kind & SPECIAL_MUTEX) && !FRESH(mutex->__data.__lock)))
 		return go_on(call);
 	if (likely(!(mutex->__data.__kind & SPECIAL_MUTEX) && !pthread_mutex_trylock(mutex)))
 		return 0;
@@ -102,6 +145,8 @@ ALWAYS_INLINE int writer_of(const pthread_rwlock_t *lock)
 
 ALWAYS_INLINE int lock_to_read(struct call call)
 {
+	if (has_bad_time(call, true))
+		return go_on(call);
 	return pthread_rwlock_tryrdlock(call.lock) ?
 		       wait_in(call, LOCK_RWLOCK, writer_of(call.lock)) :
 		       0;
@@ -109,6 +154,8 @@ ALWAYS_INLINE int lock_to_read(struct call call)
 
 ALWAYS_INLINE int lock_to_write(struct call call)
 {
+	if (has_bad_time(call, true))
+		return go_on(call);
 	return pthread_rwlock_trywrlock(call.lock) ?
 		       wait_in(call, LOCK_RWLOCK, writer_of(call.lock)) :
 		       0;
@@ -137,6 +184,8 @@ ALWAYS_INLINE int take_semaphore(struct call call)
 {
 	int error = errno;
 
+	if (has_bad_time(call, true))
+		return go_on(call);
 	pthread_testcancel();
 	/* This may be the stand-in below, if the runtime's own import has been redirected. */
 	if (!sem_trywait(call.lock))
@@ -183,21 +232,38 @@ ALWAYS_INLINE int signal_all(struct call call)
 	return go_on(call);
 }
 
-#define DEFINE(name, how)                                                         \
+#define DEFINE(name, how, timing)                                                 \
 	static uintptr_t real_##name;                                             \
 	static int on_##name(void *lock, void *second, void *third, void *fourth) \
 	{                                                                         \
 		const struct call call = { (__typeof__(call.real))real_##name,    \
 					   lock,                                  \
-					   { second, third, fourth } };           \
+					   { second, third, fourth },             \
+					   timing };                              \
                                                                                   \
 		if (!notes_are_wanted(WANTS_LOCKS))                               \
 			return go_on(call);                                       \
 		lock_note_use(lock, __builtin_return_address(0));                 \
 		return how(call);                                                 \
 	}
-#define AS_IMPORT(name, how) { #name, (void (*)(void))on_##name, &real_##name },
+#define AS_IMPORT(name, how, timing) { #name, (void (*)(void))on_##name, &real_##name },
 
 EACH_FUNCTION(DEFINE)
 
 const struct import vsperf_lock_imports[] = { EACH_FUNCTION(AS_IMPORT){ 0 } };
+
+/*
+ * glibc's first conditions, which an import with no version also gets, have another layout. And
+ * ThreadSanitizer learns the order of locks only from calls that are no tries.
+ */
+bool vsperf_lock_must_stay(const struct import *import, const struct import_slot *slot)
+{
+	const char *version;
+
+	if ((uintptr_t)import - (uintptr_t)vsperf_lock_imports >= sizeof(vsperf_lock_imports))
+		return false;
+	version = vsperf_import_version(slot);
+	return (string_after(slot->name, "pthread_cond_") &&
+		(!version || string_equals(version, "GLIBC_2.2.5"))) ||
+	       vsperf_dynamic_search("__tsan_init", NULL);
+}

@@ -169,7 +169,7 @@ def test_a_real_servers_large_value_is_found_by_its_path():
 
 def test_a_mode_with_no_stacks_refuses_it():
     said = run("vsperf", "/mode:count", "/allocs", program(), "peak", status=125).stderr
-    assert "it needs a trace" in said
+    assert "/allocs: it needs a trace" in said
 
 
 def test_a_static_programs_allocations_are_said_to_be_missing():

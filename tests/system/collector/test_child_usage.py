@@ -1,5 +1,6 @@
 """Every process has its command, its parent, its CPU time and its peak, with probes or without."""
 
+import itertools
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,19 @@ def test_a_childs_cpu_time_and_peak_are_its_own(flags):
     assert least_ns <= int(child["cpu"]) <= int(child["end"]) - int(child["time"]) + 1e7
     assert 64 * MIB <= int(child["peak"]) <= 80 * MIB
     assert int(shell["cpu"]) < 0.1e9 and 0 < int(shell["peak"]) < 16 * MIB
+
+
+def test_the_peak_outlasts_an_exec():
+    heavy = build("faulting.c", link=None, hooks=False)
+    run("vsperf", "/output:out.vsp", "sh", "-c", f"{heavy} replaced; exit 0")
+    assert 64 * MIB <= int(processes(Trace())[-1]["peak"]) <= 80 * MIB
+
+
+def test_children_that_run_in_turn_never_overlap():
+    run("vsperf", "/output:out.vsp", "sh", "-c", "for i in $(seq 30); do /bin/true; done")
+    children = processes(Trace())[1:]
+    assert len(children) == 31
+    assert all(int(a["end"]) <= int(b["time"]) for a, b in itertools.pairwise(children))
 
 
 def test_a_build_shows_its_tree_and_its_longest_chain():

@@ -80,6 +80,18 @@ def test_a_woken_thread_that_waits_for_the_mutex_is_held_up():
     assert lock_rows(trace, "Wait Time")["queues[1].has_work", "Idle", "next_job"] >= HOLD_NS
 
 
+def test_a_thread_that_times_out_and_waits_for_the_mutex_is_held_up():
+    times = lock_rows(locks("timed_out"), "Wait Time")
+    assert times["queues[1].lock", "Waiter", "ticks"] >= HOLD_NS
+    assert times["queues[1].lock", "Holder", "timed_out"] >= HOLD_NS
+    assert times["queues[1].has_work", "Idle", "ticks"] >= HOLD_NS / 2
+
+
+def test_the_first_layout_of_conditions_is_left_alone():
+    trace = record(build("old_condition.c", "gcc -O2 binary"), options=["/locks"])
+    assert trace.run.stdout == "done\n" and lock_rows(trace) == {}
+
+
 def test_a_cancelled_wait_ends_with_its_thread():
     assert [(lock, kind) for lock, kind, _ in lock_rows(locks("cancelled"))] == [
         ("queues[1].has_work", "Idle")
