@@ -40,7 +40,9 @@ static bool export_profile(struct report *report)
 
 	for (size_t i = 0; i < COUNT_OF(for_stacks); i++)
 		job_option_for(job, for_stacks[i], exporter->has_stacks,
-			       "/export:folded, flamegraph or pprof");
+			       for_stacks[i] == OPTION_FOLDRECURSION ?
+				       "/export:folded, flamegraph, pprof or html" :
+				       "/export:folded, flamegraph or pprof");
 	report->trace = request_open(&job->request);
 	weight = report_need_weight(report->trace, job_option(job, OPTION_WEIGHT));
 	snprintf(option, sizeof(option), "/export:%s", exporter->word);

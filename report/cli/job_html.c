@@ -46,7 +46,8 @@ static void write_page(struct report *report, const struct trace *trace,
 	FILE *out;
 
 	if (plan.weight == WEIGHT_CALLS)
-		option_reject(weight, "a page shows the calls beside a time or a measure");
+		die("/weight:calls: a page shows the calls beside a time or a measure; write "
+		    "/weight:cpu, /weight:elapsed or a measure's name");
 	out = report_open_file(report, NULL, "html");
 	if (baseline) {
 		diff_compare(report, baseline, trace, TABLE_CALL_TREE);

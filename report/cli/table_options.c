@@ -143,8 +143,7 @@ void table_options_read(struct job *job)
 	read_files(job);
 	job_option_for(job, OPTION_SLICES, job->summary_file, "/summaryfile");
 	for (size_t i = 0; i < COUNT_OF(narrowing); i++)
-		job_option_for(
-			job, narrowing[i], !job->summary_file,
-			"reading a .vsps, not with /summaryfile, which keeps every process and "
-			"thread");
+		job_option_for(job, narrowing[i], !job->summary_file,
+			       "reading a .vsps, not with /summaryfile, which keeps every process, "
+			       "thread and path");
 }

@@ -11,7 +11,8 @@
 
 /* The threads of one section. */
 struct account {
-	uint64_t idle_threads, idle_ns, shortest_idle_ns;
+	uint64_t threads, cpu_ns;
+	uint64_t idle_threads, idle_ns, idle_cpu_ns, shortest_idle_ns;
 	uint64_t longest_ns; /* of any thread */
 	struct idle_line line;
 };
@@ -21,6 +22,7 @@ struct finder {
 	const struct profile *profile;
 	struct account *accounts; /* by section */
 	ARRAY(uint32_t) queue;
+	struct map groups; /* under /bythread, from a group and a piece to its row plus 1 */
 };
 
 /* Overhead is subtracted from threads and from rows apart, so their times differ a little. */
@@ -41,13 +43,35 @@ static int least_busy_first(const void *left, const void *right, void *members)
 		       COMPARE(a, b);
 }
 
+/*
+ * The queue has the threads that mostly wait, least busy first. Returns how many of those from
+ * first are idle. A pool is not cut in two if each of its threads, and all together, do little.
+ */
+static size_t count_idle(const struct finder *finder, size_t first)
+{
+	const struct member_row *members = finder->profile->threads.members.items;
+	uint32_t piece = members[finder->queue.items[first]].piece;
+	uint64_t whole_ns = profile_whole(finder->profile, piece)->application_ns, sum_ns = 0;
+	size_t count = 0, fewer = 0;
+
+	for (; whole_ns && first + count < finder->queue.count; count++) {
+		const struct member_row *member = &members[finder->queue.items[first + count]];
+
+		if (member->piece != piece || member->totals.application_ns > whole_ns / IDLE_PARTS)
+			break;
+		sum_ns += member->totals.application_ns;
+		fewer += sum_ns <= whole_ns / IDLE_PARTS;
+	}
+	return sum_ns <= whole_ns / IDLE_POOL_PARTS ? count : fewer;
+}
+
 /* Threads that do the work are never idle, however little work there is. */
 static bool find_members(struct finder *finder)
 {
 	const struct profile *profile = finder->profile;
 	const struct member_row *members = profile->threads.members.items;
 	uint32_t piece = NO_INDEX;
-	uint64_t sum_ns = 0;
+	size_t end = 0;
 
 	for (uint32_t i = 0; i < profile->threads.members.count; i++)
 		if (time_is_idle(members[i].totals.elapsed_ns, members[i].totals.application_ns) &&
@@ -56,26 +80,27 @@ static bool find_members(struct finder *finder)
 	if (finder->queue.count)
 		qsort_r(finder->queue.items, finder->queue.count, sizeof(uint32_t),
 			least_busy_first, (void *)members);
-	array_each(index, finder->queue) {
-		const struct member_row *member = &members[*index];
-		uint64_t whole_ns = profile_whole(profile, member->piece)->application_ns;
-
-		sum_ns = (member->piece == piece ? sum_ns : 0) + member->totals.application_ns;
-		piece = member->piece;
-		finder->idle->members[*index] = whole_ns && sum_ns <= whole_ns / IDLE_PARTS;
+	for (size_t i = 0; i < finder->queue.count; i++) {
+		if (members[finder->queue.items[i]].piece != piece)
+			end = i + count_idle(finder, i);
+		piece = members[finder->queue.items[i]].piece;
+		finder->idle->members[finder->queue.items[i]] = i < end;
 	}
 	return true;
 }
 
-static void add_thread(struct account *account, uint64_t elapsed_ns, bool is_idle)
+static void add_thread(struct account *account, const struct totals *totals, bool is_idle)
 {
-	if (elapsed_ns > account->longest_ns)
-		account->longest_ns = elapsed_ns;
+	account->threads++;
+	account->cpu_ns += totals->application_ns;
+	if (totals->elapsed_ns > account->longest_ns)
+		account->longest_ns = totals->elapsed_ns;
 	if (!is_idle)
 		return;
-	if (!account->idle_threads++ || elapsed_ns < account->shortest_idle_ns)
-		account->shortest_idle_ns = elapsed_ns;
-	account->idle_ns += elapsed_ns;
+	if (!account->idle_threads++ || totals->elapsed_ns < account->shortest_idle_ns)
+		account->shortest_idle_ns = totals->elapsed_ns;
+	account->idle_ns += totals->elapsed_ns;
+	account->idle_cpu_ns += totals->application_ns;
 }
 
 static bool open_accounts(struct finder *finder)
@@ -96,21 +121,46 @@ static bool open_accounts(struct finder *finder)
 			&sections, map_pair(profile->owners.of_member[process], member->piece));
 
 		if (number)
-			add_thread(&finder->accounts[number - 1], member->totals.elapsed_ns,
+			add_thread(&finder->accounts[number - 1], &member->totals,
 				   finder->idle->members[i]);
 	}
+	for (uint32_t i = 0; ok && profile->query.by_thread && i < profile->threads.rows.count; i++)
+		ok = map_put(&finder->groups,
+			     map_pair(profile->threads.rows.items[i].group,
+				      profile->threads.rows.items[i].piece),
+			     i + 1);
 	map_release(&sections);
 	return ok;
 }
 
-static bool is_idle_row(const struct account *account, const struct row *row)
+static bool is_idle_group(const struct finder *finder, const struct row *row)
 {
-	uint64_t elapsed_ns = row->time_ns[ELAPSED_INCLUSIVE];
+	const struct profile *profile = finder->profile;
+	uint32_t number =
+		map_get(&finder->groups, map_pair(row->other, row_section(profile, row)->piece));
 
-	return time_is_idle(elapsed_ns, row->time_ns[APPLICATION_INCLUSIVE]) &&
-	       is_about_within(account->shortest_idle_ns, elapsed_ns) &&
-	       is_about_within(account->line.sum.time_ns[ELAPSED_INCLUSIVE] + elapsed_ns,
-			       account->idle_ns);
+	return number &&
+	       idle_threads_has_group(finder->idle, &profile->threads.rows.items[number - 1]);
+}
+
+/* However many threads are idle, the slack is less than one more, or than much of the work. */
+static bool is_idle_row(const struct finder *finder, const struct account *account,
+			const struct row *row)
+{
+	const uint64_t *ns = row->time_ns, *sum_ns = account->line.sum.time_ns;
+	uint64_t slack_ns = account->idle_ns / IDLE_PARTS;
+
+	if (!row->level)
+		return account->idle_threads == account->threads;
+	if (finder->profile->query.by_thread)
+		return is_idle_group(finder, row);
+	if (slack_ns > account->shortest_idle_ns / 2)
+		slack_ns = account->shortest_idle_ns / 2;
+	return time_is_idle(ns[ELAPSED_INCLUSIVE], ns[APPLICATION_INCLUSIVE]) &&
+	       is_about_within(account->shortest_idle_ns, ns[ELAPSED_INCLUSIVE]) &&
+	       sum_ns[ELAPSED_INCLUSIVE] + ns[ELAPSED_INCLUSIVE] <= account->idle_ns + slack_ns &&
+	       sum_ns[APPLICATION_INCLUSIVE] + ns[APPLICATION_INCLUSIVE] <=
+		       account->idle_cpu_ns + account->cpu_ns / IDLE_PARTS;
 }
 
 /* Threads begin below their process, below the system's frames, and below any that they share. */
@@ -155,7 +205,7 @@ static bool find_rows(struct finder *finder, uint32_t section)
 		uint32_t index = finder->queue.items[i];
 		const struct row *row = &rows[index];
 
-		if (is_idle_row(account, row)) {
+		if (is_idle_row(finder, account, row)) {
 			add_to_line(&account->line, row);
 			for (uint32_t below = 0; below <= row->descendants; below++)
 				account->line.blocked_ns += row_blocked_ns(row + below);
@@ -206,6 +256,7 @@ bool idle_threads_init(struct idle_threads *idle, const struct profile *profile)
 	array_sort(idle->rows, compare_indexes);
 	free(finder.accounts);
 	free(finder.queue.items);
+	map_release(&finder.groups);
 	return ok;
 }
 

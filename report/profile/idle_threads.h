@@ -7,8 +7,11 @@
 
 #include "report/profile/profile.h"
 
-/* An idle thread has at most this part of its time on the CPU, and all of them of all CPU time. */
-enum { IDLE_PARTS = 100 };
+enum {
+	/* An idle thread has at most this part of its time on the CPU, and of all CPU time. */
+	IDLE_PARTS = 100,
+	IDLE_POOL_PARTS = 10, /* all of them together have at most this part of that */
+};
 
 static inline bool time_is_idle(uint64_t elapsed_ns, uint64_t cpu_ns)
 {

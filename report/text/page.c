@@ -238,3 +238,13 @@ void page_paragraph(struct page *page, enum style style, const char *lead, const
 	page_hanging(page, style == STYLE_WARNING ? STYLE_PLAIN : style, indent, text);
 	free(text);
 }
+
+void page_noted_function(struct page *page, size_t width, const char *name, const char *note)
+{
+	size_t room = width - text_width(note);
+	size_t used = text_is_plain(name) && strlen(name) < room ? strlen(name) : room;
+
+	page_function(page, STYLE_PLAIN, used, name);
+	if (used < width)
+		page_left(page, STYLE_FAINT, width - used, note);
+}

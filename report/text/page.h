@@ -48,6 +48,8 @@ void page_left(struct page *page, enum style style, size_t width, const char *te
 void page_right(struct page *page, enum style style, size_t width, const char *text);
 /* The same for a function's name, which loses template arguments, parameters, then scopes. */
 void page_function(struct page *page, enum style style, size_t width, const char *name);
+/* The note follows the name closely, and the two fill the width. */
+void page_noted_function(struct page *page, size_t width, const char *name, const char *note);
 
 const char *page_arrow(const struct page *page);
 

@@ -1,5 +1,6 @@
 /* Prints the slowest calls, the groups with their members, and the marks. */
 #include "common/units.h"
+#include "report/table/notes.h"
 #include "report/table/tables.h"
 #include "report/text/print.h"
 
@@ -86,7 +87,7 @@ void print_call(struct page *page, const struct trace *trace, const struct slow_
 {
 	struct line line = line_of_thread(trace, call->thread);
 	uint32_t file = trace->threads.items[call->thread].file;
-	char *command;
+	char *command, *note;
 
 	page_right(page, STYLE_STRONG, TIME_WIDTH, figure_time(call->elapsed_ns).text);
 	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_time(call->application_ns).text);
@@ -94,8 +95,10 @@ void print_call(struct page *page, const struct trace *trace, const struct slow_
 	put_who(page, &line);
 	page_end_line(page);
 	page_skip(page, GAP + GAP);
-	page_function(page, STYLE_PLAIN, page->width - GAP - GAP,
-		      trace->functions.items[call->function].name);
+	note = function_note(&trace->functions.items[call->function], page->width - GAP - GAP);
+	page_noted_function(page, page->width - GAP - GAP,
+			    trace->functions.items[call->function].name, note);
+	free(note);
 	page_end_line(page);
 	put_values(page, "with     ", call->capture.arguments);
 	put_values(page, "returned ", call->capture.result);

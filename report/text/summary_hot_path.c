@@ -38,7 +38,7 @@ static void put_step(struct summary *summary, const struct stride *step, size_t 
 	page->subject = row;
 	page_skip(page, INDENT + depth);
 	if (is_noted) {
-		put_noted_name(page, width, row_name(summary->profile, row), note);
+		page_noted_function(page, width, row_name(summary->profile, row), note);
 	} else {
 		page_function(page, STYLE_PLAIN, width - text_width(note),
 			      row_name(summary->profile, row));

@@ -47,16 +47,4 @@ static inline char *note_of(const struct profile *profile, const struct row *row
 			row, width);
 }
 
-/* The note follows the name closely, and the two fill the width. */
-static inline void put_noted_name(struct page *page, size_t width, const char *name,
-				  const char *note)
-{
-	size_t room = width - text_width(note);
-	size_t used = text_is_plain(name) && strlen(name) < room ? strlen(name) : room;
-
-	page_function(page, STYLE_PLAIN, used, name);
-	if (used < width)
-		page_left(page, STYLE_FAINT, width - used, note);
-}
-
 #endif

@@ -123,7 +123,7 @@ void summary_functions(struct summary *summary, bool by_waiting)
 
 		page->subject = row;
 		page_skip(page, INDENT);
-		put_noted_name(page, width - !!owner_width, row_name(profile, row), note);
+		page_noted_function(page, width - !!owner_width, row_name(profile, row), note);
 		free(note);
 		if (owner_width) {
 			page_skip(page, 1);

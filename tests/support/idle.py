@@ -5,6 +5,18 @@ from .traces import assemble
 NAMES = ["main", "serve", "poll", "start_thread", "flusher", "cond_wait", "reaper", "worker"]
 
 
+def pool(sleepers, sleeper_ns, mains_ns):
+    """One thread works for 1 ms. main and the sleepers live for 1 s, and work for so long."""
+    lines = ["vsp", "module id=1 path=/opt/app", "process id=1 pid=10 path=/opt/app"]
+    for number, name in enumerate(["main", "busy", "sleeper"], 1):
+        lines.append(f"function id={number} module=1 address={number} name={name}")
+    threads = [(1, 10**9 + 5, mains_ns), (2, 10**6, 10**6), *[(3, 10**9, sleeper_ns)] * sleepers]
+    for tid, (function, life, work) in enumerate(threads, 1):
+        lines += [f"thread id={tid} process=1 tid={tid} kernel-name=t{tid}", f"events thread={tid}"]
+        lines += [f"0 enter {function}", f"{life} offcpu {life - work}", f"{life} exit"]
+    return assemble("\n".join([*lines, "end\n"]))
+
+
 def idle_server(with_worker=False):
     """Every thread lives for 10 us, and all have one kernel name.
 

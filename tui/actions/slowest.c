@@ -50,7 +50,7 @@ static bool find_calls(struct browser *browser, bool *watched)
 	if (!slowest.count)
 		browser_say(browser, STYLE_PLAIN,
 			    "No %s both began and ended in this part of the trace.",
-			    watched ? "call of it" : "captured call");
+			    watched ? "call of that function" : "captured call");
 	return slowest.count;
 }
 

@@ -145,7 +145,7 @@ static void bring_in(struct browser *browser, uint32_t node)
 	const struct outline *outline = &flame.outline;
 	unsigned __int128 most;
 
-	if (node == outline->root || put_cursor(node))
+	if (node == outline->root || put_cursor(node) || !weight_of(node))
 		return;
 	most = (unsigned __int128)weight_of(node) * (flame.width / LEAST_LABEL);
 	for (flame.zoom = node; most && flame.zoom != outline->root &&
@@ -163,7 +163,7 @@ static void show(struct browser *browser)
 	flame.weight = browser_weight(browser);
 	flame.width = (size_t)COLS;
 	flame.zoom = outline_seek(&flame.outline, &browser->place.zoom);
-	if (flame.outline.paths[flame.zoom] != browser->place.zoom.path)
+	if (flame.outline.paths[flame.zoom] != browser->place.zoom.path || !weight_of(flame.zoom))
 		flame.zoom = flame.outline.root;
 	lay_out();
 	bring_in(browser, outline_seek(&flame.outline, &browser->place.focus));

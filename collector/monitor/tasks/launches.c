@@ -93,7 +93,8 @@ void process_leaving(struct thread *thread, const struct message_process *leavin
 	process->in_exec = leaving->exit_code < 0;
 	if (process->in_exec) {
 		take_next_program(process, thread);
-		if (process == thread->process && (process->has_new_program || !process->has_inherited))
+		if (process == thread->process &&
+		    (process->has_new_program || !process->has_inherited))
 			usage_keep_peak(process);
 	} else {
 		process_set_ending(process, W_EXITCODE(leaving->exit_code & 0xff, 0));

@@ -64,7 +64,7 @@ struct process {
 	bool is_outsider;	 /* its program never joined, so it is only watched from outside */
 	uint64_t leaving_ns;	 /* when it called exit or exec, or 0 */
 	uint32_t leaving_thread; /* the id of the thread that did */
-	bool has_new_program; /* it has joined again, after an exec */
+	bool has_new_program;	 /* it has joined again, after an exec */
 	bool has_inherited;	 /* it was forked, and has its parent's stacks */
 	bool launched;		 /* by vsperf or /launch */
 	bool in_exec;		 /* its next program has not joined yet */

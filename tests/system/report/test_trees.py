@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support.commands import run
-from support.idle import idle_server
+from support.idle import idle_server, pool
 from support.reports import table
 from support.sketches import sketch
 from support.traces import assemble, fixture_trace
@@ -185,6 +185,14 @@ def test_idle_threads_are_one_line_of_a_tree(with_worker, options, expected):
     assert "cond_wait" in names(path, f"{options} /showidle")
 
 
+@pytest.mark.parametrize("sleepers, sleeper_ns", [(200, 10), (32, 10), (16, 3000)])
+@pytest.mark.parametrize("option", ["/tree", "/bottomup", "/tree /bythread"])
+def test_a_large_pool_folds_and_the_threads_that_work_do_not(sleepers, sleeper_ns, option):
+    shown = names(pool(sleepers, sleeper_ns, mains_ns=30000), f"{option} /threshold:0")
+    assert "busy" in shown and "main" in shown and "sleeper" not in shown
+    assert shown.endswith(f"|{sleepers} idle threads; see /showidle")
+
+
 def test_threads_that_wait_are_shown_to_whoever_asks_for_them():
     assert "cond_wait" in names(idle_server(), "/tree /sort:waiting")
     assert "cond_wait" in names(idle_server(), "/tree /thread:2")
@@ -228,7 +236,7 @@ def test_functions_of_one_name_are_told_apart_in_text_alone(places, notes):
         text += f"function id={n} name=init address={n} {place}\n"
         events += f"{100 * n} enter {n}\n{100 * n + 50 - n} exit\n"
     path = assemble(f"{text}{events}end\n")
-    for options in "/tree", "/functions", "/bottomup":
+    for options in "/tree", "/functions", "/bottomup", "/slowest:init":
         assert re.findall(r"init \((.*)\)", "\n".join(lines(path, options))) == notes
     assert f"init ({notes[0]})" in "".join(lines(path))
     assert f"init ({notes[0]})" in "".join(lines(path, "/export:flamegraph /output:-"))
