@@ -32,8 +32,6 @@ static void add_counter(struct session_options *options, const struct given_opti
 		    counter->name, refusal);
 	if (counter->usage)
 		need_trace(options, option);
-	else if (!MACHINE_HAS_SAMPLES)
-		option_reject(option, "this build cannot take samples on this CPU");
 	for (size_t i = 0; i < measures->counter_count; i++)
 		if (measures->counters[i] == counter)
 			return;

@@ -48,6 +48,8 @@ const char *counter_refusal(const struct counter *counter)
 {
 	int error = counter->usage ? 0 : perf_try(counter->event);
 
+	if (!counter->usage && !MACHINE_HAS_SAMPLES)
+		return "this build cannot take samples on this CPU";
 	if (error == EACCES || error == EPERM || error == ENOSYS)
 		return "perf events are not allowed here; see sysctl kernel.perf_event_paranoid";
 	return error ? "this CPU or virtual machine has no such counter" : NULL;

@@ -21,6 +21,7 @@ static void add_counter(struct measures *measures, struct arena_layout *layout,
 		return;
 	}
 	layout->usage_counters |= counter->usage;
+	measures->samples_counters |= perf != NULL;
 	recorder_property(recorder, PROPERTY_COUNTER, counter->name);
 	measures->counters[measures->counter_count++] = (struct session_counter){
 		counter, subjects_counter(&measures->subjects, counter->name), perf

@@ -21,6 +21,7 @@ struct measures {
 		struct perf *perf; /* NULL if threads read it themselves */
 	} counters[MOST_COUNTERS];
 	size_t counter_count;
+	bool samples_counters; /* one of them has perf events */
 };
 
 /* Before any process joins. */

@@ -185,7 +185,7 @@ uint64_t sampler_begin_pass(struct sampler_state *sampler, struct tasks *tasks)
 	const struct recording *recording = tasks->recording;
 
 	sampler->pending.all.count = sampler->applied = 0;
-	return recording->os->perf || recording->measures.counter_count ?
+	return recording->os->perf || recording->measures.samples_counters ?
 		       collect_perf(sampler, recording) :
 		       recording->clock->ticks();
 }

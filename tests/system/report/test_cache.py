@@ -154,6 +154,7 @@ def test_a_damaged_entry_is_replaced():
     assert is_answered_by(entry, path)
 
 
+@pytest.mark.ci_skip_coverage  # Its limit on files would kill gcov's own writing.
 def test_a_cache_that_cannot_be_used_is_no_error():
     path, entry = cached()
     expected = full_read(path)
