@@ -34,7 +34,7 @@ AC_ARG_ENABLE([browser],
 	[], [enable_browser=yes])
 AM_CONDITIONAL([BROWSER], [test "$enable_browser" != no])
 AC_ARG_ENABLE([portable],
-	[AS_HELP_STRING([--enable-portable], [use no machine-specific code, as on a CPU other than x86-64])])
+	[AS_HELP_STRING([--enable-portable], [use no machine-specific code, as on a CPU other than x86-64 and aarch64])])
 AC_ARG_ENABLE([coverage], [AS_HELP_STRING([--enable-coverage], [build for make coverage])])
 AS_IF([test "$enable_coverage" = yes], [COVERAGE_CFLAGS="--coverage -fprofile-abs-path"])
 AC_SUBST([COVERAGE_CFLAGS])
@@ -55,7 +55,7 @@ PKG_CHECK_MODULES([ZSTD], [libzstd], [], [VSPERF_LACKS([zstd (libzstd-dev)])])
 AC_CHECK_HEADER([libiberty/demangle.h], [], [VSPERF_LACKS([libiberty (libiberty-dev)])])
 LEFT_OUT=
 AS_IF([test "$enable_collector" = no], [LEFT_OUT="vsperf vsperfcmd vsinstr" MCS=no],
-	[AC_CHECK_HEADER([Zydis/Zydis.h], [],
+	[test "$host_cpu" != aarch64], [AC_CHECK_HEADER([Zydis/Zydis.h], [],
 		[VSPERF_LACKS([Zydis (libzydis-dev); --disable-collector does without it])])])
 AS_IF([test "$enable_browser" = no], [LEFT_OUT="$LEFT_OUT vsperftui"],
 	[PKG_CHECK_MODULES([NCURSES], [ncursesw], [],
@@ -81,9 +81,13 @@ AC_ARG_VAR([MCS], [the C sharp compiler of Mono, for the .NET assembly; "no" lea
 AC_CHECK_PROGS([MCS], [mcs], [no])
 AM_CONDITIONAL([HAVE_MCS], [test "$MCS" != no])
 
-AS_IF([test "$host_cpu" = x86_64 && test "$enable_portable" != yes],
-	[machine=x86_64], [machine=portable MACHINE_CPPFLAGS=-DVSPERF_PORTABLE])
+machine=portable
+test "$enable_portable" = yes || AS_CASE([$host_cpu], [x86_64 | aarch64], [machine=$host_cpu])
+AS_IF([test "$machine" = portable], [MACHINE_CPPFLAGS=-DVSPERF_PORTABLE])
 AM_CONDITIONAL([X86_64], [test "$machine" = x86_64])
+AM_CONDITIONAL([AARCH64], [test "$machine" = aarch64])
+AM_CONDITIONAL([BINARY_PROBES], [test "$machine" != portable])
+AM_CONDITIONAL([READS_AARCH64], [test "$host_cpu" = aarch64])
 AC_SUBST([MACHINE_CPPFLAGS])
 AC_SUBST([MACHINE], [$machine])
 
@@ -119,7 +123,7 @@ AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
 AS_IF([test "$enable_collector" = no], [collector="no (--disable-collector)"],
-	[test "$machine" = x86_64], [collector="yes, with binary probes and compiler hooks"],
+	[test "$machine" != portable], [collector="yes, with binary probes and compiler hooks"],
 	[collector="yes, with compiler hooks only"])
 AS_IF([test "$enable_browser" = no], [browser="no (--disable-browser)"], [browser=yes])
 AS_IF([test "$enable_collector" = no], [assembly=$collector],

@@ -16,7 +16,7 @@ Layers = dict[str, set[str]]
 Use = tuple[Path, str, set[str]]
 
 NOT_THE_PRODUCT = ("tests", "fixtures", "docs")
-CPUS = {"x86_64", "portable"}
+CPUS = {"x86_64", "aarch64", "portable"}
 
 
 def read_layers(page: str) -> Layers:
@@ -96,7 +96,9 @@ def faults(top: Path, builds: list[Path], layers: Layers) -> Iterator[str]:
     yield from (f"{name}/ has no code" for name in sorted(set(layers) - folders))
     yield from (f"{source} is in none of the builds" for source in objects if not objects[source])
     for source, what, owners in [*includes(top, sources), *symbols(objects)]:
-        if not owners & layers.get(str(source.parent), folders):
+        # The code that all CPUs share calls what each CPU's folder, within its own, defines.
+        cpus = {str(source.parent / cpu) for cpu in CPUS}
+        if not owners & (layers.get(str(source.parent), folders) | cpus):
             yield f"{source} uses {what}, of {min(owners)}/, which is not below it"
     for source, name, owners in includes(top, sources):
         if bypasses_interface(source, Path(min(owners))):

@@ -1,6 +1,6 @@
 if COLLECTOR
 lib_LTLIBRARIES += libvsperf.la
-if X86_64
+if BINARY_PROBES
 smalldir = $(libdir)/vsperf/small
 small_LTLIBRARIES = small/libvsperf.la
 endif
@@ -11,6 +11,9 @@ bin_PROGRAMS += vsperf vsperfcmd vsinstr
 endif
 
 protocol_sources = \
+	collector/machine/aarch64/cpu.h \
+	collector/machine/aarch64/registers.h \
+	collector/machine/aarch64/stubs.h \
 	collector/machine/guard.c \
 	collector/machine/machine.h \
 	collector/machine/portable/cpu.h \
@@ -152,36 +155,66 @@ libvsperf_la_SOURCES = \
 	collector/runtime/managed/variables.h
 if X86_64
 libvsperf_la_SOURCES += \
-	collector/runtime/arch/x86_64/binary.h \
 	collector/runtime/arch/x86_64/binary_probe.S \
-	collector/runtime/arch/x86_64/captures.c \
 	collector/runtime/arch/x86_64/clr_hooks.S \
 	collector/runtime/arch/x86_64/counter.inc \
 	collector/runtime/arch/x86_64/finisher.c \
 	collector/runtime/arch/x86_64/finisher.h \
-	collector/runtime/arch/x86_64/imports.c \
-	collector/runtime/arch/x86_64/jump_buffer.c \
-	collector/runtime/arch/x86_64/jump_buffer.h \
 	collector/runtime/arch/x86_64/jumps.c \
 	collector/runtime/arch/x86_64/landings.S \
 	collector/runtime/arch/x86_64/leap.inc \
-	collector/runtime/arch/x86_64/lookup.c \
-	collector/runtime/arch/x86_64/lookup.h \
-	collector/runtime/arch/x86_64/lookups.c \
+	collector/runtime/arch/x86_64/modules.c \
 	collector/runtime/arch/x86_64/observers.inc \
-	collector/runtime/arch/x86_64/pairs.c \
 	collector/runtime/arch/x86_64/patch.c \
 	collector/runtime/arch/x86_64/patcher.c \
-	collector/runtime/arch/x86_64/site_area.c \
-	collector/runtime/arch/x86_64/sites.c \
-	collector/runtime/arch/x86_64/slow_paths.c \
-	collector/runtime/arch/x86_64/stub_frames.c \
+	collector/runtime/arch/x86_64/thunk.inc \
 	collector/runtime/arch/x86_64/thunks.S \
-	collector/runtime/arch/x86_64/thunks.h \
 	collector/runtime/arch/x86_64/unpatcher.c \
 	collector/runtime/arch/x86_64/wrap_jumps.S
+endif
+if AARCH64
+libvsperf_la_SOURCES += \
+	collector/machine/aarch64/assembly.inc \
+	collector/machine/aarch64/vectors.S \
+	collector/runtime/arch/aarch64/binary_probe.S \
+	collector/runtime/arch/aarch64/clr_hooks.S \
+	collector/runtime/arch/aarch64/counter.S \
+	collector/runtime/arch/aarch64/frame.inc \
+	collector/runtime/arch/aarch64/jumps.c \
+	collector/runtime/arch/aarch64/landings.S \
+	collector/runtime/arch/aarch64/modules.c \
+	collector/runtime/arch/aarch64/observers.S \
+	collector/runtime/arch/aarch64/patch.c \
+	collector/runtime/arch/aarch64/patcher.c \
+	collector/runtime/arch/aarch64/site_area.S \
+	collector/runtime/arch/aarch64/thunk.inc \
+	collector/runtime/arch/aarch64/thunks.S \
+	collector/runtime/arch/aarch64/unpatcher.c \
+	collector/runtime/arch/aarch64/wrap_jumps.S
+# x18 may hold a shadow stack. Outlined atomics would need a constructor to have run.
+cpu_cflags = -ffixed-x18 -mno-outline-atomics
+endif
+if BINARY_PROBES
+libvsperf_la_SOURCES += \
+	collector/runtime/arch/binary.h \
+	collector/runtime/arch/captures.c \
+	collector/runtime/arch/cpu.h \
+	collector/runtime/arch/images.c \
+	collector/runtime/arch/imports.c \
+	collector/runtime/arch/jump_buffer.c \
+	collector/runtime/arch/jump_buffer.h \
+	collector/runtime/arch/jumps.c \
+	collector/runtime/arch/lookup.c \
+	collector/runtime/arch/lookup.h \
+	collector/runtime/arch/pairs.c \
+	collector/runtime/arch/site_area.c \
+	collector/runtime/arch/sites.c \
+	collector/runtime/arch/slow_paths.c \
+	collector/runtime/arch/stub_frames.c \
+	collector/runtime/arch/stub_lookups.c \
+	collector/runtime/arch/thunks.h
 # A binary probe must leave the vector registers as they are.
-machine_cflags = -mgeneral-regs-only
+machine_cflags = -mgeneral-regs-only $(cpu_cflags)
 wrapped = setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk \
 	getcontext setcontext swapcontext vfork sigaltstack prctl syscall _Unwind_SetIP
 wrap_archive = -Wl,-u,__wrap_setjmp,-u,__wrap_sigaltstack -l:libvsperf.a
@@ -250,11 +283,6 @@ libmonitor_la_SOURCES = \
 	collector/instrument/arch/image.c \
 	collector/instrument/arch/image.h \
 	collector/instrument/arch/leap.h \
-	collector/instrument/arch/x86_64/decode.c \
-	collector/instrument/arch/x86_64/leap.c \
-	collector/instrument/arch/x86_64/operands.c \
-	collector/instrument/arch/x86_64/stubs.c \
-	collector/instrument/arch/x86_64/zydis.h \
 	collector/monitor/arch/cpu.h \
 	collector/monitor/attach/allocators.c \
 	collector/monitor/attach/allocators.h \
@@ -488,17 +516,43 @@ libmonitor_la_SOURCES = \
 	collector/selection/selection.h \
 	collector/selection/trigger_options.c \
 	collector/selection/trigger_options.h
+# A portable build still reads binaries, for vsinstr.
+if READS_AARCH64
+libmonitor_la_SOURCES += \
+	collector/instrument/arch/aarch64/decode.c \
+	collector/instrument/arch/aarch64/emit.h \
+	collector/instrument/arch/aarch64/forms.h \
+	collector/instrument/arch/aarch64/leap.c \
+	collector/instrument/arch/aarch64/moving.c \
+	collector/instrument/arch/aarch64/operands.c \
+	collector/instrument/arch/aarch64/stubs.c \
+	collector/instrument/arch/aarch64/trail.c
+else
+libmonitor_la_SOURCES += \
+	collector/instrument/arch/x86_64/decode.c \
+	collector/instrument/arch/x86_64/leap.c \
+	collector/instrument/arch/x86_64/operands.c \
+	collector/instrument/arch/x86_64/relay.h \
+	collector/instrument/arch/x86_64/stubs.c \
+	collector/instrument/arch/x86_64/zydis.h
+libmonitor_la_LIBADD = -lZydis
+endif
 if X86_64
 libmonitor_la_SOURCES += \
 	collector/monitor/arch/x86_64/cpu.c \
 	collector/monitor/arch/x86_64/state.h \
 	collector/monitor/arch/x86_64/system_calls.c \
 	collector/runtime/arch/x86_64/patch.c
-else
+endif
+if AARCH64
+libmonitor_la_SOURCES += \
+	collector/monitor/arch/portable/cpu.c \
+	collector/runtime/arch/aarch64/patch.c
+endif
+if !BINARY_PROBES
 libmonitor_la_SOURCES += collector/monitor/arch/portable/cpu.c collector/runtime/arch/portable/patch.c
 endif
 libmonitor_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
-libmonitor_la_LIBADD = -lZydis
 
 monitor_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la
 vsperf_SOURCES = collector/cli/vsperf.c

@@ -45,7 +45,7 @@ static bool may_leave(const struct search *search, const struct cfa_row *row,
 	if (jump->reference == REFERENCE_SLOT)
 		return import_may_be_counted(search,
 					     binary_import(search->survey->binary, jump->target));
-	return cfa_is_at_call(row) &&
+	return (cfa_is_at_call(row) || arch.hides_epilogues) &&
 	       (!jump->jump_register || jump->jump_register != before->sum_register);
 }
 
@@ -54,9 +54,10 @@ static void search_routine(struct search *search, const struct routine *routine)
 	const struct cfa_row *row = &search->survey->binary->rows.items[routine->unwind->first_row];
 	const struct cfa_row *last_row = row + routine->unwind->rows - 1;
 	struct instruction instruction, before = { 0 };
+	struct trail trail = { 0 };
 
 	for (uint64_t at = 0;
-	     at < routine->size && arch_decode(routine->code + at, routine->size - at,
+	     at < routine->size && arch_decode_next(&trail, routine->code + at, routine->size - at,
 					       routine->address + at, &instruction);
 	     at += instruction.size, before = instruction) {
 		while (row < last_row && row[1].address <= routine->address + at)

@@ -1,7 +1,7 @@
 /*
  * Finds the linker's stubs that /libcalls probes. A stub jumps through its import's slot, after a
- * landing pad or, as mold's does, after loading the import's number. That jump can be moved like
- * any other instruction.
+ * landing pad or, as mold's does, after loading the import's number. The first instruction that
+ * refers to the slot is moved like any other.
  */
 #include "collector/instrument/libcalls.h"
 
@@ -9,7 +9,7 @@
 
 #include <fnmatch.h>
 
-enum { MAX_LEAD_IN_BYTES = 10 };
+enum { MAX_LEAD_IN_BYTES = 20 };
 
 bool libcall_is_left_alone(const char *name)
 {
@@ -45,21 +45,23 @@ const char *linker_stub_read(const struct binary *binary, uint64_t address, stru
 {
 	const struct section *section = binary_section(binary, address);
 	struct instruction instruction;
+	struct trail trail = { 0 };
 	uint64_t at;
 
 	if (!section || !section->is_stubs)
 		return NULL;
 	at = address - section->address;
 	*stub = (struct routine){ .address = address, .code = section->bytes + at };
-	while (arch_decode(stub->code + stub->size, section->size - at - stub->size,
-			   address + stub->size, &instruction)) {
-		stub->patch_offset = (uint8_t)stub->size;
-		stub->patch_size = instruction.size;
+	while (arch_decode_next(&trail, stub->code + stub->size, section->size - at - stub->size,
+				address + stub->size, &instruction)) {
+		if (instruction.reference && !stub->patch_size) {
+			stub->patch_offset = (uint8_t)stub->size;
+			stub->patch_size = instruction.size;
+		}
 		stub->size += instruction.size;
 		if (instruction.flow == FLOW_JUMP && instruction.reference == REFERENCE_SLOT)
 			return binary_import(binary, instruction.target);
-		if (instruction.flow != FLOW_NEXT || instruction.reference ||
-		    stub->size > MAX_LEAD_IN_BYTES)
+		if (instruction.flow != FLOW_NEXT || stub->size > MAX_LEAD_IN_BYTES)
 			break;
 	}
 	return NULL;

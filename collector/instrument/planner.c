@@ -37,20 +37,26 @@ static void write_leap_probe(struct planner *planner, const struct routine *rout
 	must_succeed(map_put(&planner->moved_leaps, leap->address, 1));
 }
 
+/* The offset of the first instruction that a stub's body stands in for. It signs afresh. */
+static size_t body_offset(const struct routine *routine)
+{
+	return routine->is_signed ? 0 : routine->patch_offset;
+}
+
 static void write_moved(struct planner *planner, const struct routine *routine)
 {
 	struct image *image = &planner->image;
-	size_t at = routine->patch_offset, end = at + routine->patch_size;
+	size_t at = body_offset(routine), end = routine->patch_offset + routine->patch_size;
 	size_t relayed = relayed_call(planner, routine);
 
 	for (size_t size = 1; size && at < end && at < routine->size; at += size) {
 		struct planner_link link = { .address = routine->address + at };
 		bool uses_slot = map_get(&planner->slot_uses, link.address);
 
-		image->origin = at - routine->patch_offset;
+		image->origin = at - body_offset(routine);
 		write_leap_probe(planner, routine, at, end);
 		if (relayed && at == relayed)
-			arch_write_relayed(image, routine->address + routine->patch_offset,
+			arch.write_relayed(image, routine->address + routine->patch_offset,
 					   routine->address + end - arch.relay_bytes);
 		size = arch_write_moved(
 			image, routine->code + at, end - at, link.address,
@@ -60,7 +66,7 @@ static void write_moved(struct planner *planner, const struct routine *routine)
 		else if (link.link)
 			array_push(planner->links, link);
 	}
-	image->origin = at - routine->patch_offset;
+	image->origin = at - body_offset(routine);
 	write_leap_probe(planner, routine, at, at);
 	arch_write_jump(image, routine->address + at);
 }
@@ -72,7 +78,7 @@ static void write_body(struct planner *planner, const struct routine *routine,
 
 	stub->body = (uint32_t)image->code.count;
 	array_push(planner->stubs,
-		   (struct stub){ routine->address + routine->patch_offset, stub->start });
+		   (struct stub){ routine->address + body_offset(routine), stub->start });
 	if (routine->slot) {
 		image->origin = ORIGIN_OURS;
 		arch_write_slot_jump(image, routine->slot);
@@ -82,6 +88,19 @@ static void write_body(struct planner *planner, const struct routine *routine,
 	arch_end_stub(image, stub);
 	if ((stub->to_renew || stub->cache) && stub->id >= planner->counters)
 		planner->counters = stub->id + 1;
+}
+
+/* A probe needs the return address as the caller gave it. */
+static struct stub_places begin_entry(struct planner *planner, const struct routine *routine,
+				      uint32_t id)
+{
+	struct stub_places stub = arch_begin_stub(&planner->image, id);
+
+	if (routine->is_signed) {
+		planner->image.origin = ORIGIN_OURS + routine->patch_offset;
+		arch.write_unsigning(&planner->image, routine->code);
+	}
+	return stub;
 }
 
 static void add_entry(struct planner *planner, const struct routine *routine,
@@ -105,7 +124,7 @@ static void add_entry(struct planner *planner, const struct routine *routine,
 void planner_add(struct planner *planner, const struct routine *routine, uint32_t id,
 		 enum stub_head head, bool has_spare_counter)
 {
-	struct stub_places stub = arch_begin_stub(&planner->image, id);
+	struct stub_places stub = begin_entry(planner, routine, id);
 
 	arch_write_head(&planner->image, &stub, head);
 	if (has_spare_counter)
@@ -116,7 +135,7 @@ void planner_add(struct planner *planner, const struct routine *routine, uint32_
 void planner_add_observed(struct planner *planner, const struct routine *routine, uint32_t id,
 			  enum stub_head head, struct observers observers)
 {
-	struct stub_places stub = arch_begin_stub(&planner->image, id);
+	struct stub_places stub = begin_entry(planner, routine, id);
 
 	if (observers.allocator)
 		arch_write_allocator(&planner->image, &stub, observers.allocator);
@@ -129,7 +148,7 @@ void planner_add_observed(struct planner *planner, const struct routine *routine
 
 void planner_add_cached(struct planner *planner, const struct routine *routine, uint32_t id)
 {
-	struct stub_places stub = arch_begin_stub(&planner->image, id);
+	struct stub_places stub = begin_entry(planner, routine, id);
 
 	arch_write_cached_counter(&planner->image, &stub, (uint32_t)++planner->caches,
 				  planner->checks_counters);

@@ -17,6 +17,7 @@ struct holder {
 
 struct walk {
 	const struct survey *survey;
+	const struct pointer_watcher *watcher;
 	struct pointer_fate fate;
 	ARRAY(struct holder) pending;
 	struct map seen;
@@ -97,6 +98,8 @@ static void step(struct walk *walk, struct holder at)
 	use = arch_register_use(code, instruction.size, at.number, &copy);
 	walk->fate.is_called |= use == USE_GOES_THERE;
 	walk->fate.escapes |= use == USE_OTHER;
+	if (use == USE_GOES_THERE && walk->watcher)
+		walk->watcher->visit(walk->watcher->context, at.address);
 	next = at.address + instruction.size;
 	/* A routine ends in a call only if that never returns. */
 	if (use == USE_OVERWRITES ||
@@ -108,9 +111,10 @@ static void step(struct walk *walk, struct holder at)
 		go_to(walk, next, copy);
 }
 
-struct pointer_fate pointer_follow(const struct survey *survey, uint64_t address, int number)
+struct pointer_fate pointer_follow(const struct survey *survey, uint64_t address, int number,
+ const struct pointer_watcher *watcher)
 {
-	struct walk walk = { survey };
+	struct walk walk = { survey, watcher };
 
 	go_to(&walk, address, number);
 	for (size_t steps = 0; walk.pending.count && steps < MAX_STEPS; steps++)

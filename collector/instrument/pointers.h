@@ -12,7 +12,14 @@ struct pointer_fate {
 	bool escapes; /* it may be stored, compared, passed on or returned */
 };
 
-/* The pointer is in this register just before the instruction at address. */
-struct pointer_fate pointer_follow(const struct survey *survey, uint64_t address, int number);
+/* Is told of each instruction that goes where the pointer leads. */
+struct pointer_watcher {
+	void (*visit)(void *context, uint64_t address);
+	void *context;
+};
+
+/* The pointer is in this register just before the instruction at address. watcher may be NULL. */
+struct pointer_fate pointer_follow(const struct survey *survey, uint64_t address, int number,
+				   const struct pointer_watcher *watcher);
 
 #endif

@@ -83,10 +83,11 @@ static bool find_reads(struct reader *reader)
 	const struct unwind_range *range = reader->range;
 	const struct cfa_row *row = &reader->binary->rows.items[range->first_row];
 	const struct cfa_row *last_row = row + range->rows - 1;
+	struct trail trail = { 0 };
 
 	for (struct step step = { range->address }; step.address - range->address < range->size;
 	     step.address += step.instruction.size) {
-		step.code = binary_decode(reader->binary, step.address, &step.instruction);
+		step.code = binary_decode_next(reader->binary, &trail, step.address, &step.instruction);
 		if (!step.code)
 			return false;
 		while (row < last_row && row[1].address <= step.address)

@@ -14,6 +14,7 @@ struct scan {
 	struct survey *survey;
 	struct routine *routine;
 	const struct cfa_row *row, *last_row;
+	struct trail trail;
 	uint64_t tables[MAX_TABLES]; /* data that it takes the address of */
 	size_t table_count;
 	bool jumps_indirectly, takes_own_label;
@@ -89,6 +90,33 @@ static void take_reference(struct scan *scan, const struct instruction *instruct
 		survey_mark(survey, instruction->target, MARK_LOOPED_TO);
 }
 
+static uint64_t table_target(struct jump_table table, const uint8_t *entry)
+{
+	const uint64_t sign = (uint64_t)table.is_signed << (8 * table.entry_bytes - 1);
+	uint64_t distance = 0;
+
+	memcpy(&distance, entry, table.entry_bytes);
+	return table.base + (((distance ^ sign) - sign) << table.shift);
+}
+
+/* It ends at the first entry that leads out of these bounds. */
+static void follow_table(struct scan *scan, struct jump_table table, uint64_t low, uint64_t high)
+{
+	const struct section *section = binary_section(scan->survey->binary, table.address);
+
+	for (uint64_t at = section ? table.address - section->address : 0;
+	     section && at + table.entry_bytes <= section->size; at += table.entry_bytes) {
+		uint64_t target = table_target(table, section->bytes + at);
+
+		if (target < low || target >= high)
+			return;
+		if (target - scan->routine->address <
+		    (uint64_t)arch.landing_pad_bytes + PATCH_MAX_BYTES)
+			survey_mark(scan->survey, target, MARK_LOOPED_TO);
+		survey_mark(scan->survey, target, MARK_IN_TABLE);
+	}
+}
+
 static void take_instruction(struct scan *scan, const struct instruction *instruction,
 			     uint64_t address)
 {
@@ -105,7 +133,9 @@ static void take_instruction(struct scan *scan, const struct instruction *instru
 		take_branch(scan, instruction->target, instruction->flow == FLOW_CALL);
 		return;
 	}
-	if (instruction->reference)
+	if (instruction->reads_scratch)
+		routine->skipped = SKIP_ODD_ENTRY;
+	if (instruction->reference && instruction->reference != REFERENCE_PART)
 		take_reference(scan, instruction);
 	if (scan->survey->binary->is_fixed && instruction->constant)
 		take_address(scan, instruction->constant);
@@ -120,28 +150,10 @@ static void take_instruction(struct scan *scan, const struct instruction *instru
 	routine->sees_caller |=
 		arch_touches_return_address(instruction, scan->row->reg, scan->row->offset);
 	routine->may_tail_call_pointer |= is_jump && cfa_is_at_call(scan->row);
-}
-
-/* Any data may be a table of offsets from its own start. */
-static void follow_table(struct scan *scan, uint64_t table)
-{
-	const struct binary *binary = scan->survey->binary;
-	const struct section *section = binary_section(binary, table);
-
-	for (uint64_t at = section ? table - section->address : 0;
-	     section && at + sizeof(int32_t) <= section->size; at += sizeof(int32_t)) {
-		int32_t offset;
-		uint64_t target;
-
-		memcpy(&offset, section->bytes + at, sizeof(offset));
-		target = table + (uint64_t)offset;
-		if (target < binary->code_start || target >= binary->code_end)
-			return;
-		if (target - scan->routine->address <
-		    (uint64_t)arch.landing_pad_bytes + PATCH_MAX_BYTES)
-			survey_mark(scan->survey, target, MARK_LOOPED_TO);
-		survey_mark(scan->survey, target, MARK_IN_TABLE);
-	}
+	/* With a frame up, no case can lead back to the function's start. */
+	if (is_jump && scan->trail.table.entry_bytes && cfa_is_at_call(scan->row))
+		follow_table(scan, scan->trail.table, routine->address,
+			     routine->address + routine->size);
 }
 
 void scan_routine(struct survey *survey, struct routine *routine)
@@ -151,12 +163,13 @@ void scan_routine(struct survey *survey, struct routine *routine)
 
 	scan.survey = survey;
 	scan.routine = routine;
+	scan.trail = (struct trail){ 0 };
 	scan.table_count = 0;
 	scan.jumps_indirectly = scan.takes_own_label = false;
 	scan.row = routine->unwind ? &survey->binary->rows.items[routine->unwind->first_row] : NULL;
 	scan.last_row = scan.row ? scan.row + routine->unwind->rows - 1 : NULL;
 	for (uint64_t at = 0; at < routine->size;) {
-		if (arch_decode(routine->code + at, routine->size - at, routine->address + at,
+		if (arch_decode_next(&scan.trail, routine->code + at, routine->size - at, routine->address + at,
 				&instruction)) {
 			take_instruction(&scan, &instruction, routine->address + at);
 			at += instruction.size;
@@ -165,7 +178,11 @@ void scan_routine(struct survey *survey, struct routine *routine)
 			at++;
 		}
 	}
+	/* Any data may be a table of distances from its own start. */
 	for (size_t i = 0; scan.jumps_indirectly && i < scan.table_count; i++)
-		follow_table(&scan, scan.tables[i]);
+		follow_table(&scan,
+			     (struct jump_table){ scan.tables[i], scan.tables[i], sizeof(int32_t),
+						  .is_signed = true },
+			     survey->binary->code_start, survey->binary->code_end);
 	routine->has_computed_labels = scan.jumps_indirectly && scan.takes_own_label;
 }

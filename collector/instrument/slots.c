@@ -10,9 +10,42 @@ struct search {
 	struct slot_calls *calls;
 	bool (*is_wanted)(void *context, const char *name);
 	void *context;
+	struct map checked; /* from a call's address to its use's index plus 1 */
+	uint64_t slot;	    /* whose load is being followed */
 };
 
-static void take_use(const struct search *search, const struct routine *routine, uint64_t at,
+/* A call that two imports reach is given to the first. */
+static void take_checked_call(void *context, uint64_t address)
+{
+	struct search *search = context;
+	struct slot_calls *calls = search->calls;
+	uint32_t number = map_get(&search->checked, address);
+	struct instruction call;
+	const uint8_t *code = binary_decode(calls->survey->binary, address, &call);
+	int unused;
+
+	if (number) {
+		calls->missed += calls->uses.items[number - 1].slot != search->slot;
+	} else if (survey_find(calls->survey, address)->skipped == SKIP_DATA ||
+		   !arch_can_bypass_slot(code, call.size, &unused)) {
+		calls->missed++;
+	} else {
+		array_push(calls->uses, (struct slot_use){ search->slot, address, code, call.size });
+		must_succeed(map_put(&search->checked, address, (uint32_t)calls->uses.count));
+	}
+}
+
+static void take_checked_use(struct search *search, const struct slot_use *use)
+{
+	const struct pointer_watcher watcher = { take_checked_call, search };
+	int loaded = 0;
+
+	search->slot = use->slot;
+	if (use->is_load && arch_can_bypass_slot(use->code, use->size, &loaded))
+		pointer_follow(search->calls->survey, use->address + use->size, loaded, &watcher);
+}
+
+static void take_use(struct search *search, const struct routine *routine, uint64_t at,
 		     const struct instruction *instruction)
 {
 	struct slot_calls *calls = search->calls;
@@ -24,8 +57,12 @@ static void take_use(const struct search *search, const struct routine *routine,
 
 	if (!name || libcall_is_left_alone(name) || !search->is_wanted(search->context, name))
 		return;
+	if (arch.write_checked_jump) {
+		take_checked_use(search, &use);
+		return;
+	}
 	if (arch_can_bypass_slot(use.code, use.size, &loaded))
-		fate = use.is_load ? pointer_follow(calls->survey, use.address + use.size, loaded) :
+		fate = use.is_load ? pointer_follow(calls->survey, use.address + use.size, loaded, NULL) :
 				     (struct pointer_fate){ .is_called = true };
 	/* Data among the instructions could look like a call. */
 	if (fate.is_called && (fate.escapes || routine->skipped == SKIP_DATA))
@@ -34,12 +71,13 @@ static void take_use(const struct search *search, const struct routine *routine,
 		array_push(calls->uses, use);
 }
 
-static void search_routine(const struct search *search, const struct routine *routine)
+static void search_routine(struct search *search, const struct routine *routine)
 {
 	struct instruction instruction;
+	struct trail trail = { 0 };
 
 	for (uint64_t at = 0;
-	     at < routine->size && arch_decode(routine->code + at, routine->size - at,
+	     at < routine->size && arch_decode_next(&trail, routine->code + at, routine->size - at,
 					       routine->address + at, &instruction);
 	     at += instruction.size)
 		if (instruction.reference == REFERENCE_SLOT ||
@@ -69,13 +107,14 @@ static const struct routine *any_function(const struct survey *survey)
 void slot_calls_init(struct slot_calls *calls, struct planner *planner, const struct survey *survey,
 		     bool (*is_wanted)(void *context, const char *name), void *context)
 {
-	const struct search search = { calls, is_wanted, context };
+	struct search search = { calls, is_wanted, context };
 
 	*calls = (struct slot_calls){ survey };
 	if (!survey->direct_imports || !any_function(survey))
 		return;
 	array_each(routine, survey->routines)
 		search_routine(&search, routine);
+	map_release(&search.checked);
 	array_sort(calls->uses, compare_uses);
 	array_each(use, calls->uses)
 		must_succeed(map_put(&planner->slot_uses, use->address, 1));
@@ -112,6 +151,20 @@ static struct import_stubs write_stubs(const struct slot_calls *calls, struct pl
 	return stubs;
 }
 
+static uint32_t stub_for(const struct slot_calls *calls, struct planner *planner,
+			 const struct slot_use *use, const struct import_stubs *stubs)
+{
+	uint32_t start;
+
+	if (use->is_load || !stubs->probe.stub)
+		return stubs->landing;
+	if (!arch.write_checked_jump)
+		return stubs->probe.stub;
+	start = planner_begin_stub(planner, any_function(calls->survey)->address);
+	arch.write_checked_jump(&planner->image, use->code, use->slot, stubs->probe.stub);
+	return start;
+}
+
 /* A plan's first patch tells the runtime whether a module is patched, so an empty one is not first.
  */
 void slot_calls_plan(const struct slot_calls *calls, struct planner *planner,
@@ -129,7 +182,7 @@ void slot_calls_plan(const struct slot_calls *calls, struct planner *planner,
 
 		if (use == first || use[-1].slot != use->slot)
 			stubs = write_stubs(calls, planner, use->slot, visit, context);
-		stub = use->is_load || !stubs.probe.stub ? stubs.landing : stubs.probe.stub;
+		stub = stub_for(calls, planner, use, &stubs);
 		if (map_get(&moved, use->address))
 			must_succeed(map_put(&leads_to, use->address, stub));
 		else if (stubs.probe.stub)

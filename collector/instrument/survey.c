@@ -4,6 +4,7 @@
 #include "collector/instrument/cache.h"
 #include "collector/instrument/leaps.h"
 #include "common/program.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -130,7 +131,10 @@ static void spread_sees_caller(struct survey *survey)
 	}
 }
 
-/* The cold part of a frameless function looks like a function, but for how it is reached. */
+/*
+ * The cold part of a frameless function looks like a function, but for how it is reached. So do the
+ * few instructions that clang has drawn out of several functions, to save room.
+ */
 static bool is_function(const struct survey *survey, const struct routine *routine)
 {
 	int marks = marks_at(survey, routine->address);
@@ -140,7 +144,8 @@ static bool is_function(const struct survey *survey, const struct routine *routi
 	    !routine->unwind->begins_as_call)
 		return false;
 	if (routine->symbol)
-		return !symbol_is_cold(routine->symbol->name);
+		return !symbol_is_cold(routine->symbol->name) &&
+		       !text_begins(routine->symbol->name, "OUTLINED_FUNCTION_");
 	return routine->unwind && routine->unwind->begins_as_call &&
 	       (marks & MARK_CALLED || (marks & MARK_POINTED_AT && !routine->joins_another &&
 					routine->address % arch.function_alignment == 0));
@@ -170,6 +175,7 @@ static enum skip measure_patch(const struct survey *survey, struct routine *rout
 			return SKIP_SHORT;
 		if (!at && instruction.is_landing_pad) {
 			routine->patch_offset = instruction.size;
+			routine->is_signed = instruction.signs;
 		} else if (at >= routine->size) {
 			if (flows_on || !instruction.is_padding)
 				return SKIP_SHORT;

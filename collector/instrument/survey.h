@@ -41,6 +41,7 @@ struct routine {
 	enum skip skipped;
 	uint32_t frame_bytes;
 	uint8_t patch_offset, patch_size; /* the whole instructions that the jump displaces */
+	bool is_signed; /* the instruction before those signs the return address */
 	bool is_function;
 	bool may_tail_call_pointer;
 	bool calls_out, sees_caller, joins_another, has_computed_labels;

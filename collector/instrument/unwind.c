@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_REMEMBERED = 16 };
+enum { MAX_REMEMBERED = 16, NEGATE_SIGNING_WITH_PC = 0x2c, NEGATE_SIGNING };
 
 /* Reading past the end gives zeroes, and sets failed. */
 struct reader {
@@ -123,6 +123,8 @@ static void run_extended(struct interpreter *interpreter, struct reader *reader,
 {
 	switch (code) {
 	case DW_CFA_nop:
+	case NEGATE_SIGNING:
+	case NEGATE_SIGNING_WITH_PC:
 		break;
 	case DW_CFA_advance_loc1:
 	case DW_CFA_advance_loc2:

@@ -14,6 +14,9 @@
 #if defined(__x86_64__) && !defined(VSPERF_PORTABLE)
 #include "collector/machine/x86_64/cpu.h"
 #include "collector/machine/x86_64/registers.h"
+#elif defined(__aarch64__) && !defined(VSPERF_PORTABLE)
+#include "collector/machine/aarch64/cpu.h"
+#include "collector/machine/aarch64/registers.h"
 #else
 #include "collector/machine/portable/cpu.h"
 #include "collector/machine/portable/registers.h"

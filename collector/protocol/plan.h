@@ -3,16 +3,19 @@
  * plan, then its patches, its stubs, its fix-ups, its image and its origins, and holds link-time
  * addresses only, so that it serves wherever the module is loaded.
  *
- * The image is the code of all stubs, to be placed near the module. A fix-up is an offset in it at
- * which something depends on where things lie. Each CPU's stubs.h says how.
+ * The image is the code of all stubs, to be placed near the module. It begins with the words of enum
+ * image_word, and the word before it is the counters' key (counters.h in the runtime). A fix-up is an
+ * offset in it at which something depends on where things lie. Each CPU's stubs.h says how.
  *
  * Each byte of the image has an origin: the offset, from its stub's address, of the instruction
- * that it stands in for; plus ORIGIN_PUSH for each word that the stub has on the stack there; plus
+ * that it stands in for; plus ORIGIN_PUSH for each push that the stub has not undone there; plus
  * ORIGIN_OURS if it is part of the probe or the counter. ORIGIN_BELOW_RED_ZONE takes the place of
- * the words where a stub has moved the stack pointer by BELOW_RED_ZONE_WORDS.
+ * the pushes where a stub has moved the stack pointer by BELOW_RED_ZONE_WORDS.
  */
 #ifndef COLLECTOR_PROTOCOL_PLAN_H
 #define COLLECTOR_PROTOCOL_PLAN_H
+
+#include "collector/machine/machine.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,10 +23,25 @@
 enum { PATCH_MAX_BYTES = 19, ORIGIN_OURS = 32, ORIGIN_PUSH = 64 };
 enum { ORIGIN_BELOW_RED_ZONE = 3 * ORIGIN_PUSH, BELOW_RED_ZONE_WORDS = 17 };
 
-static inline uint32_t origin_stack_words(uint8_t origin)
+static inline uint32_t origin_stack_bytes(uint8_t origin)
 {
-	return origin >= ORIGIN_BELOW_RED_ZONE ? BELOW_RED_ZONE_WORDS : origin / ORIGIN_PUSH;
+	return origin >= ORIGIN_BELOW_RED_ZONE ? BELOW_RED_ZONE_WORDS * sizeof(uint64_t) :
+						 origin / ORIGIN_PUSH * (size_t)MACHINE_PUSH_BYTES;
 }
+
+/* All but the last are the addresses of the runtime's routines. */
+enum image_word {
+	IMAGE_PROBE,
+	IMAGE_TRIGGER_PROBE,
+	IMAGE_RENEW_COUNTERS,	   /* clears the zero flag if the counter is to be tried again */
+	IMAGE_CHECK_COUNTER,	   /* sees whether the counter that called it is still wanted */
+	IMAGE_TRUE_RETURN_ADDRESS, /* replaces a return site by the address that it leads to */
+	IMAGE_LEAP,
+	IMAGE_ALLOCATOR, /* calls the rest of the stub as a function */
+	IMAGE_CAPTURE,
+	IMAGE_CPUS_OWN, /* as the CPU's stubs.h says */
+	IMAGE_WORDS,
+};
 
 struct plan {
 	uint64_t patches, stubs, fixups, image_bytes;
@@ -35,7 +53,7 @@ struct plan {
 
 enum patch_kind {
 	PATCH_ENTRY,	       /* a function's first bytes become a jump to the stub */
-	PATCH_ENTRY_AND_RELAY, /* and its last become a call back to it; see arch_write_relayed */
+	PATCH_ENTRY_AND_RELAY, /* and its last become a call back to it; see struct arch */
 	PATCH_BRANCH,	       /* a call or a jump is pointed at the stub */
 	PATCH_ENTRY_KEPT, /* an entry whose jump must stay, since its stub makes a library call or a
 			     leap */

@@ -22,6 +22,25 @@ struct arch {
 	uint8_t call_bytes;
 	/* Masks, by the numbers of arch_register_use. */
 	uint32_t argument_registers, result_registers, kept_registers;
+	bool hides_epilogues; /* unwind tables may leave a frame up after its function has freed it */
+
+	/* A CPU that has no need of one of these leaves it NULL. */
+
+	/*
+	 * A moved call returns to where the CPU does not expect it to, which costs as much as many
+	 * counters. A relay is a short call that takes the moved one's last bytes in the function, and
+	 * leads back to the stub. Written just before the moved call, this goes by the relay if the
+	 * entry is patched.
+	 */
+	void (*write_relayed)(struct image *image, uint64_t entry, uint64_t relay);
+	/* Undo this instruction, which has signed the return address. */
+	void (*write_unsigning)(struct image *image, const uint8_t *code);
+	/*
+	 * Stand in for this call or jump by a register: go to the stub if the register holds what the
+	 * slot does, and else where it leads. With this, a slot's loads are left as they are.
+	 */
+	void (*write_checked_jump)(struct image *image, const uint8_t *code, uint64_t slot,
+				   uint32_t stub);
 };
 
 extern const struct arch arch;
@@ -42,6 +61,7 @@ enum reference {
 	REFERENCE_ADDRESS, /* takes the address itself */
 	REFERENCE_MOVE,	   /* loads or stores it */
 	REFERENCE_DATA,	   /* uses it in any other way */
+	REFERENCE_PART,	   /* takes a part of an address, which later instructions complete */
 };
 
 enum mobility { MOVES_NEVER, MOVES_IF_LAST, MOVES_ALWAYS };
@@ -59,6 +79,9 @@ struct instruction {
 	int64_t offset;
 	uint32_t frame_bytes; /* by which it moves the stack pointer down */
 	bool pops, pushes, is_landing_pad, is_padding;
+	bool signs;	    /* the return address */
+	bool reads_link;    /* the return address, from a register or a frame record, for its own use */
+	bool reads_scratch; /* a register that a probe overwrites, as its function got it */
 	bool shifts_stack; /* by an amount that is known only as it runs, as for alloca or alignment
 			    */
 	bool reaches_far;  /* a REFERENCE_CODE that could be pointed at a stub instead */
@@ -73,6 +96,28 @@ uint64_t arch_decoder_version(void);
 /* code has size bytes, and is at address. False if it does not begin with an instruction. */
 bool arch_decode(const uint8_t *code, size_t size, uint64_t address,
 		 struct instruction *instruction);
+
+/* A switch's table. Each entry is a distance from the base, shifted down. */
+struct jump_table {
+	uint64_t address, base;
+	uint8_t entry_bytes, shift;
+	bool is_signed;
+};
+
+/* What a routine's earlier instructions have done. Start from zeroes, at its first. */
+struct trail {
+	struct jump_table table; /* that the last one jumps by; entry_bytes is 0 if none is known */
+	uint64_t values[32];	 /* the rest is the CPU's own */
+	uint8_t forms[32];
+	uint32_t flags;
+};
+
+/*
+ * arch_decode, for a routine's instructions in order. It also tells of a reference that several of
+ * them build. That is a guess, since control may come from elsewhere.
+ */
+bool arch_decode_next(struct trail *trail, const uint8_t *code, size_t size, uint64_t address,
+		      struct instruction *instruction);
 
 /* The CFA is cfa_register plus cfa_offset there. */
 bool arch_touches_return_address(const struct instruction *instruction, int cfa_register,
@@ -113,6 +158,7 @@ enum stub_head {
 struct stub_places {
 	uint32_t start, counter, body;
 	uint32_t id, cache;
+	bool has_head;
 	uint32_t to_body, to_renew, to_check,
 		to_head[4]; /* each the end of a distance to there, or 0 */
 };
@@ -142,13 +188,6 @@ void arch_end_stub(struct image *image, const struct stub_places *stub);
  */
 size_t arch_write_moved(struct image *image, const uint8_t *code, size_t size, uint64_t address,
 			uint32_t *link);
-/*
- * A moved call returns to where the CPU does not expect it to, which costs as much as many
- * counters. A relay is a short call that takes the moved one's last bytes in the function, and
- * leads back to the stub. Written just before the moved call, this goes by the relay if the entry
- * is patched.
- */
-void arch_write_relayed(struct image *image, uint64_t entry, uint64_t relay);
 /* Write an instruction that reads the return address, so that it sees through a return site. */
 void arch_write_true_read(struct image *image, const uint8_t *code, size_t size);
 /* A stub's start that may be called through a pointer. */

@@ -10,7 +10,10 @@
 #include "collector/instrument/arch/image.h"
 #include "collector/protocol/plan.h"
 
-/* The probe comes before the instruction at address, and works out what that is about to load. */
+/*
+ * The probe comes before the instruction at address. That is the load, whose operand the probe works
+ * out, or on a CPU whose every instruction can be patched, the jump that follows.
+ */
 struct leap {
 	uint64_t address;
 	int32_t offset; /* from that to the stack pointer with which control lands */

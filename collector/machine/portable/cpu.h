@@ -12,6 +12,9 @@
 #define MACHINE_HAS_BINARY_PROBES 0
 #define MACHINE_CLOCK_NAME "none"
 #define MACHINE_AUDIT_ARCH 0
+#define MACHINE_PUSH_BYTES 8
+#define MACHINE_JUMP_REACH_BYTES INT32_MAX
+#define MACHINE_DATA_REACH_BYTES INT32_MAX
 
 static inline bool machine_has_cycle_clock(void)
 {
@@ -39,6 +42,12 @@ static inline void machine_prefetch_for_write(const void *address)
 static inline void machine_keep_vectors(void (*function)(void))
 {
 	function();
+}
+
+/* Have instructions that were just written take effect. */
+static inline void machine_sync_code(void *code, size_t bytes)
+{
+	__builtin___clear_cache(code, (char *)code + bytes);
 }
 
 static inline long machine_call(long number, long a, long b, long c, long d, long e, long f)

@@ -11,6 +11,7 @@
 
 #include <cpuid.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Whether a function's return address is on the stack, just above its frame. */
@@ -21,6 +22,18 @@
 #define MACHINE_CLOCK_NAME "tsc"
 /* What a seccomp filter is told that the CPU is. */
 #define MACHINE_AUDIT_ARCH 0xc000003e
+/* By how much one push of a stub's moves the stack pointer. */
+#define MACHINE_PUSH_BYTES 8
+/* How far a stub may lie from the code that it serves, and from that code's data. */
+#define MACHINE_JUMP_REACH_BYTES INT32_MAX
+#define MACHINE_DATA_REACH_BYTES INT32_MAX
+/* The call with which a return site begins. */
+#define MACHINE_SITE_CALL_BYTES 5
+/* The words of the C library's jmp_buf that say where it leads. */
+#define MACHINE_JUMP_STACK_WORD 6
+#define MACHINE_JUMP_ADDRESS_WORD 7
+/* A column of an unwind table that can hold a return address without displacing anything. */
+#define MACHINE_SPARE_COLUMN 16
 
 static inline bool machine_has_cycle_clock(void)
 {
@@ -100,6 +113,13 @@ static inline void machine_keep_vectors(void (*function)(void))
 			 :
 			 : "r"(area), "a"(MACHINE_SAVED_STATE), "d"(0)
 			 : "memory");
+}
+
+/* Have instructions that were just written take effect. This CPU sees to that by itself. */
+static inline void machine_sync_code(void *code, size_t bytes)
+{
+	(void)code;
+	(void)bytes;
 }
 
 static inline long machine_call(long number, long a, long b, long c, long d, long e, long f)

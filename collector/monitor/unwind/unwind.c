@@ -21,7 +21,7 @@ static bool leave_stub(struct frame_state *state, const struct message_mapping *
 	uint8_t origin = plan_origins(plan)[offset];
 
 	*pc_of(state) = stubs->bias + plan_origin_address(plan, offset);
-	state->registers[MACHINE_STACK_REGISTER] += origin_stack_words(origin) * sizeof(uint64_t);
+	state->registers[MACHINE_STACK_REGISTER] += origin_stack_bytes(origin);
 	state->was_interrupted = true;
 	return origin & ORIGIN_OURS;
 }

@@ -1,12 +1,14 @@
 /*
- * All that the runtime needs of one kind of CPU. Each CPU has a folder here that defines these
- * functions. portable/ defines them for any CPU, with neither binary nor hidden probes.
+ * All that the runtime needs of one kind of CPU. The files in this folder define these functions
+ * together with those in a CPU's. portable/ defines them alone, with neither binary nor hidden probes.
  */
 #ifndef COLLECTOR_RUNTIME_ARCH_ARCH_H
 #define COLLECTOR_RUNTIME_ARCH_ARCH_H
 
 #include "collector/protocol/plan.h"
 #include "collector/runtime/core/runtime.h"
+
+#include <elf.h>
 
 /* A library function whose imports are pointed at the runtime. */
 struct import {
@@ -41,11 +43,10 @@ void vsperf_arch_finisher(void);
 extern const struct import vsperf_arch_thunks[];
 enum import_kind vsperf_arch_import_kind(uint32_t relocation_type);
 
-/*
- * Paused. Make the binary probe ready. Returns how far a stub may lie from the code that it serves,
- * or 0 if this process cannot have binary probes.
- */
-uintptr_t vsperf_arch_prepare(void);
+/* Paused. Make the binary probe ready. False if this process cannot have binary probes. */
+bool vsperf_arch_prepare(void);
+/* What the loader has added to the usual protection of a module's code. */
+int vsperf_arch_code_flags(const Elf64_Phdr *segments, size_t count, uintptr_t bias);
 /* Make a copy of a plan's image fit the place that it is in, and the module's bias. */
 void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias);
 /* While threads run, leave an entry only its spare counter, or nothing. False if it cannot be. */
@@ -68,10 +69,10 @@ void vsperf_arch_divert_empty(uintptr_t function, void (*other)(void));
 void vsperf_arch_forget_callers(uintptr_t start, uintptr_t end);
 
 /*
- * An .eh_frame_hdr for one address in a stub, where so many words have been pushed and the original
+ * An .eh_frame_hdr for one address in a stub, where so many bytes have been pushed and the original
  * instruction is at origin. It is valid until the thread's next call.
  */
-void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_words, uintptr_t origin);
+void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_bytes, uintptr_t origin);
 
 /* An empty function with a binary probe, for the calibration. */
 void vsperf_arch_pretend(void *first, void *second);

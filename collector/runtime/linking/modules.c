@@ -36,7 +36,7 @@ void *vsperf_stub_frames(uintptr_t address)
 	uintptr_t offset = module ? address - module->stubs.start : 0;
 
 	return module ? vsperf_arch_stub_frames(
-				address, origin_stack_words(plan_origins(module->plan)[offset]),
+				address, origin_stack_bytes(plan_origins(module->plan)[offset]),
 				module->bias + plan_origin_address(module->plan, offset)) :
 			NULL;
 }

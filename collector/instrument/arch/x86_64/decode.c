@@ -1,5 +1,6 @@
 /* Says what an x86-64 instruction does, in the instrumenter's terms. */
 #include "collector/instrument/arch/arch.h"
+#include "collector/instrument/arch/x86_64/relay.h"
 #include "collector/instrument/arch/x86_64/zydis.h"
 #include "collector/machine/x86_64/stubs.h"
 
@@ -23,6 +24,7 @@ const struct arch arch = {
 	.argument_registers = 0x07c6, /* rcx, rdx, rsi, rdi, r8, r9 and the static chain in r10 */
 	.result_registers = 0x0005,   /* rax and rdx */
 	.kept_registers = 0xf028,     /* rbx, rbp and r12 to r15 */
+	.write_relayed = stubs_write_relayed,
 };
 
 uint64_t arch_decoder_version(void)
@@ -207,6 +209,14 @@ bool arch_decode(const uint8_t *code, size_t size, uint64_t address,
 			      decoded.mnemonic == ZYDIS_MNEMONIC_INT3,
 	};
 	return true;
+}
+
+/* Each instruction holds its whole reference. */
+bool arch_decode_next(struct trail *trail, const uint8_t *code, size_t size, uint64_t address,
+		      struct instruction *instruction)
+{
+	(void)trail;
+	return arch_decode(code, size, address, instruction);
 }
 
 bool arch_touches_return_address(const struct instruction *instruction, int cfa_register,

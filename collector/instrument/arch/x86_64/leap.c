@@ -23,7 +23,7 @@ enum origin {
 	FROM_NEW_STACK,
 };
 
-struct trail {
+struct course {
 	enum origin origins[REGISTERS + 1];
 	int64_t offsets[REGISTERS + 1]; /* on the new stack */
 	bool has_saved;			/* the old stack pointer */
@@ -74,15 +74,15 @@ static int base_in(const ZydisDecodedOperand *operand)
 							    OTHER;
 }
 
-static enum origin origin_of(const struct trail *trail, const ZydisDecodedOperand *operand)
+static enum origin origin_of(const struct course *course, const ZydisDecodedOperand *operand)
 {
 	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
-		return trail->origins[register_in(operand)];
+		return course->origins[register_in(operand)];
 	if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
-		return trail->origins[base_in(operand)];
+		return course->origins[base_in(operand)];
 	if (operand->mem.index && operand->mem.scale > 1)
 		return FROM_TABLE;
-	return trail->origins[base_in(operand)] == FROM_FRAME ? FROM_SPILL : FROM_BUFFER;
+	return course->origins[base_in(operand)] == FROM_FRAME ? FROM_SPILL : FROM_BUFFER;
 }
 
 static bool is_move(const struct full_instruction *full)
@@ -93,19 +93,19 @@ static bool is_move(const struct full_instruction *full)
 }
 
 /* Arithmetic leaves an origin as it is, since a saved pointer is often mixed with a secret. */
-static void follow_value(struct trail *trail, const struct full_instruction *full)
+static void follow_value(struct course *course, const struct full_instruction *full)
 {
 	int to = register_in(&full->operands[0]);
 
 	if (to == OTHER || to == RSP)
 		return;
 	if (is_move(full))
-		trail->origins[to] = origin_of(trail, &full->operands[1]);
+		course->origins[to] = origin_of(course, &full->operands[1]);
 	else if (full->decoded.mnemonic == ZYDIS_MNEMONIC_POP)
-		trail->origins[to] = FROM_SPILL;
+		course->origins[to] = FROM_SPILL;
 	else if (full->decoded.mnemonic == ZYDIS_MNEMONIC_ADD &&
-		 origin_of(trail, &full->operands[1]) == FROM_TABLE)
-		trail->origins[to] = FROM_TABLE;
+		 origin_of(course, &full->operands[1]) == FROM_TABLE)
+		course->origins[to] = FROM_TABLE;
 }
 
 static bool decode_at(struct stretch stretch, uint64_t at, struct full_instruction *full)
@@ -116,24 +116,24 @@ static bool decode_at(struct stretch stretch, uint64_t at, struct full_instructi
 }
 
 /* clang reaches a frame that it has both aligned and grown through rbx. */
-static void follow_run(struct trail *trail, struct stretch stretch, uint64_t run, uint64_t at)
+static void follow_run(struct course *course, struct stretch stretch, uint64_t run, uint64_t at)
 {
 	static const uint8_t rsp_to_rbx[] = { 0x48, 0x89, 0xe3 };
 	struct full_instruction full;
 
-	trail->origins[RSP] = trail->origins[RBP] = FROM_FRAME;
+	course->origins[RSP] = course->origins[RBP] = FROM_FRAME;
 	if (memmem(stretch.code, at < PROLOGUE_BYTES ? at : PROLOGUE_BYTES, rsp_to_rbx,
 		   sizeof(rsp_to_rbx)))
-		trail->origins[RBX] = FROM_FRAME;
+		course->origins[RBX] = FROM_FRAME;
 	for (; run < at && decode_at(stretch, run, &full); run += full.decoded.length) {
 		int to = register_in(&full.operands[0]);
 		int from = full.decoded.mnemonic == ZYDIS_MNEMONIC_LEA ?
 				   base_in(&full.operands[1]) :
 				   register_in(&full.operands[1]);
 
-		trail->has_saved |= is_move(&full) && from == RSP && to != RSP && to != RBP &&
+		course->has_saved |= is_move(&full) && from == RSP && to != RSP && to != RBP &&
 				    at - run < MOST_BEFORE_BYTES;
-		follow_value(trail, &full);
+		follow_value(course, &full);
 	}
 }
 
@@ -146,87 +146,87 @@ static bool writes(const struct full_instruction *full, int number)
 	return false;
 }
 
-static void take_from_new_stack(struct trail *trail, int to, int64_t offset)
+static void take_from_new_stack(struct course *course, int to, int64_t offset)
 {
 	if (to == OTHER)
 		return;
-	trail->origins[to] = FROM_NEW_STACK;
-	trail->offsets[to] = offset;
+	course->origins[to] = FROM_NEW_STACK;
+	course->offsets[to] = offset;
 }
 
-static void write_to_new_stack(struct trail *trail, int64_t offset)
+static void write_to_new_stack(struct course *course, int64_t offset)
 {
-	trail->has_written = true;
-	trail->written = offset;
+	course->has_written = true;
+	course->written = offset;
 }
 
 /* An instruction after the load. False if the stack pointer can no longer be told. */
-static bool follow_new_stack(struct trail *trail, const struct full_instruction *full)
+static bool follow_new_stack(struct course *course, const struct full_instruction *full)
 {
 	const ZydisDecodedOperand *first = &full->operands[0], *second = &full->operands[1];
 	ZydisMnemonic mnemonic = full->decoded.mnemonic;
 	int to = register_in(first);
 
-	follow_value(trail, full);
+	follow_value(course, full);
 	if (mnemonic == ZYDIS_MNEMONIC_POP && to != RSP) {
-		take_from_new_stack(trail, to, trail->stack);
-		trail->stack += WORD;
+		take_from_new_stack(course, to, course->stack);
+		course->stack += WORD;
 	} else if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
-		write_to_new_stack(trail, trail->stack -= WORD);
+		write_to_new_stack(course, course->stack -= WORD);
 	} else if (to == RSP && second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
 		   (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB)) {
-		trail->stack +=
+		course->stack +=
 			mnemonic == ZYDIS_MNEMONIC_ADD ? second->imm.value.s : -second->imm.value.s;
 	} else if (to == RSP && mnemonic == ZYDIS_MNEMONIC_LEA && base_in(second) == RSP &&
 		   !second->mem.index) {
-		trail->stack += second->mem.disp.value;
+		course->stack += second->mem.disp.value;
 	} else if (writes(full, RSP)) {
 		return false;
 	} else if (mnemonic == ZYDIS_MNEMONIC_MOV && base_in(second) == RSP) {
-		take_from_new_stack(trail, to, trail->stack + second->mem.disp.value);
+		take_from_new_stack(course, to, course->stack + second->mem.disp.value);
 	} else if (mnemonic == ZYDIS_MNEMONIC_MOV && base_in(first) == RSP) {
-		write_to_new_stack(trail, trail->stack + first->mem.disp.value);
+		write_to_new_stack(course, course->stack + first->mem.disp.value);
 	}
-	return trail->stack > INT16_MIN && trail->stack < INT16_MAX;
+	return course->stack > INT16_MIN && course->stack < INT16_MAX;
 }
 
 /* Without CET, gcc's unwinder ends in mov %rcx, %rsp and ret. */
-static bool judge_return(const struct trail *trail, struct leap *leap)
+static bool judge_return(const struct course *course, struct leap *leap)
 {
-	leap->offset = (int32_t)trail->stack + WORD;
-	leap->kind = trail->has_written && trail->written == trail->stack ? LEAP_BACK : LEAP_RETURN;
-	return leap->kind == LEAP_BACK || trail->stack_origin == FROM_BUFFER ||
-	       (trail->is_from_rcx && !trail->stack);
+	leap->offset = (int32_t)course->stack + WORD;
+	leap->kind = course->has_written && course->written == course->stack ? LEAP_BACK : LEAP_RETURN;
+	return leap->kind == LEAP_BACK || course->stack_origin == FROM_BUFFER ||
+	       (course->is_from_rcx && !course->stack);
 }
 
-static bool judge_jump(const struct trail *trail, const ZydisDecodedOperand *target,
+static bool judge_jump(const struct course *course, const ZydisDecodedOperand *target,
 		       struct leap *leap)
 {
-	enum origin origin = origin_of(trail, target);
+	enum origin origin = origin_of(course, target);
 
-	leap->offset = (int32_t)trail->stack;
+	leap->offset = (int32_t)course->stack;
 	leap->kind = origin == FROM_NEW_STACK &&
-				     trail->offsets[register_in(target)] == trail->stack - WORD ?
+				     course->offsets[register_in(target)] == course->stack - WORD ?
 			     LEAP_RETURN :
 			     LEAP_BACK;
-	return trail->stack_origin == FROM_BUFFER || leap->kind == LEAP_RETURN ||
+	return course->stack_origin == FROM_BUFFER || leap->kind == LEAP_RETURN ||
 	       (target->type != ZYDIS_OPERAND_TYPE_IMMEDIATE && origin != FROM_TABLE &&
-		!trail->stack && !trail->is_by_lea && trail->stack_origin != FROM_FRAME);
+		!course->stack && !course->is_by_lea && course->stack_origin != FROM_FRAME);
 }
 
-static bool judge_ending(struct trail *trail, struct stretch stretch, uint64_t at,
+static bool judge_ending(struct course *course, struct stretch stretch, uint64_t at,
 			 struct leap *leap)
 {
 	struct full_instruction full;
 
 	for (int i = 0; i < MOST_AFTER && decode_at(stretch, at, &full); i++) {
 		if (full.decoded.mnemonic == ZYDIS_MNEMONIC_RET)
-			return judge_return(trail, leap);
+			return judge_return(course, leap);
 		if (full.decoded.mnemonic == ZYDIS_MNEMONIC_JMP)
-			return judge_jump(trail, &full.operands[0], leap);
-		if ((is_relative_branch(&full.decoded) && trail->stack_origin != FROM_BUFFER) ||
+			return judge_jump(course, &full.operands[0], leap);
+		if ((is_relative_branch(&full.decoded) && course->stack_origin != FROM_BUFFER) ||
 		    full.decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL ||
-		    !follow_new_stack(trail, &full))
+		    !follow_new_stack(course, &full))
 			return false;
 		at += full.decoded.length;
 	}
@@ -254,7 +254,7 @@ bool arch_find_leap(struct stretch stretch, uint64_t run, uint64_t at, struct le
 {
 	struct full_instruction load;
 	const ZydisDecodedOperand *to = &load.operands[0], *from = &load.operands[1];
-	struct trail trail = { 0 };
+	struct course course = { 0 };
 
 	*leap = (struct leap){ .address = stretch.address + at, .kind = LEAP_ANCHOR };
 	if (!decode_at(stretch, at, &load))
@@ -268,11 +268,11 @@ bool arch_find_leap(struct stretch stretch, uint64_t run, uint64_t at, struct le
 	if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE || register_in(from) == RSP ||
 	    (base_in(from) == RSP && from->mem.index))
 		return false;
-	follow_run(&trail, stretch, run, at);
-	trail.stack_origin = origin_of(&trail, from);
-	if (trail.stack_origin == FROM_TABLE)
-		trail.stack_origin = FROM_BUFFER;
-	trail.is_from_rcx = register_in(from) == RCX;
-	trail.is_by_lea = load.decoded.mnemonic == ZYDIS_MNEMONIC_LEA;
-	return !trail.has_saved && judge_ending(&trail, stretch, at + load.decoded.length, leap);
+	follow_run(&course, stretch, run, at);
+	course.stack_origin = origin_of(&course, from);
+	if (course.stack_origin == FROM_TABLE)
+		course.stack_origin = FROM_BUFFER;
+	course.is_from_rcx = register_in(from) == RCX;
+	course.is_by_lea = load.decoded.mnemonic == ZYDIS_MNEMONIC_LEA;
+	return !course.has_saved && judge_ending(&course, stretch, at + load.decoded.length, leap);
 }

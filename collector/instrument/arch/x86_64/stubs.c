@@ -10,6 +10,7 @@
 #include "collector/machine/x86_64/stubs.h"
 #include "collector/instrument/arch/arch.h"
 #include "collector/instrument/arch/leap.h"
+#include "collector/instrument/arch/x86_64/relay.h"
 #include "collector/instrument/arch/x86_64/zydis.h"
 #include "collector/protocol/cells.h"
 #include "collector/protocol/plan.h"
@@ -107,7 +108,7 @@ static void emit_return_address(struct image *image, uint64_t address)
 	arch_write_landing_pad(image); /* for a relay, after RETURN_ADDRESS_BYTES */
 }
 
-void arch_write_relayed(struct image *image, uint64_t entry, uint64_t relay)
+void stubs_write_relayed(struct image *image, uint64_t entry, uint64_t relay)
 {
 	uint32_t to_unrelayed, to_call;
 

@@ -1,6 +1,7 @@
 /* Reads and sets an x86-64 thread's registers, and lays out a signal frame as the kernel does. */
+#include "collector/machine/x86_64/stubs.h"
 #include "collector/monitor/arch/x86_64/state.h"
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 #include "collector/runtime/arch/x86_64/finisher.h"
 
 #include <elf.h>
@@ -38,7 +39,7 @@ struct cpu_facts cpu_facts(void)
 		.vector_set = NT_X86_XSTATE,
 		.red_zone_bytes = 128,
 		.site_bytes = SITE_BYTES,
-		.site_return_offset = SITE_CALL_BYTES,
+		.site_return_offset = MACHINE_SITE_CALL_BYTES,
 	};
 }
 

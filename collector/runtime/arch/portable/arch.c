@@ -15,9 +15,9 @@ enum import_kind vsperf_arch_import_kind(uint32_t relocation_type)
 	return IMPORT_NONE;
 }
 
-uintptr_t vsperf_arch_prepare(void)
+bool vsperf_arch_prepare(void)
 {
-	return 0;
+	return false;
 }
 
 void vsperf_arch_divert_empty(uintptr_t function, void (*other)(void))
@@ -25,6 +25,11 @@ void vsperf_arch_divert_empty(uintptr_t function, void (*other)(void))
 }
 
 /* With no binary probes, nothing calls the rest. */
+
+int vsperf_arch_code_flags(const Elf64_Phdr *segments, size_t count, uintptr_t bias)
+{
+	return 0;
+}
 
 void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
 {
@@ -58,7 +63,7 @@ bool vsperf_arch_unpatch(const struct patch *patch, uintptr_t bias, uintptr_t st
 	return false;
 }
 
-void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_words, uintptr_t origin)
+void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_bytes, uintptr_t origin)
 {
 	return NULL;
 }

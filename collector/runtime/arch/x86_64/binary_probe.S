@@ -6,7 +6,7 @@
  * reached through a pointer begins with endbr64. A site or a body does not, so a branch to one is
  * notrack. Return sites would break a shadow stack, so a process that has one is never patched.
  */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 
 #include <cet.h>
 

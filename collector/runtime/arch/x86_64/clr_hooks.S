@@ -3,7 +3,7 @@
  * does with the vector registers. The entry hook gets the method's id in r14 and its caller's stack
  * pointer in r15; the hook for a return or a tail call gets them in rdi and rsi.
  */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 
 #include <cet.h>
 

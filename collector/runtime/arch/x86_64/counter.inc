@@ -83,7 +83,7 @@
 	cmpb $0, PAIR_IS_TAIL_CALL(%rax)
 	jne .Lcount_done
 .Lcount_from_site:
-	subq $SITE_CALL_BYTES, RETURN_WORD
+	subq $5, RETURN_WORD /* back over the site's call */
 	GO_ON CALL_FROM_SITE
 .Lcount_look_out:
 	LOOK_OUT

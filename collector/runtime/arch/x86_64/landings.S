@@ -1,5 +1,5 @@
 /* The machine code that jump_buffer.h declares. */
-#include "collector/runtime/arch/x86_64/jump_buffer.h"
+#include "collector/runtime/arch/jump_buffer.h"
 
 #include <cet.h>
 

@@ -12,7 +12,7 @@
 	.cfi_adjust_cfa_offset 8
 	SAVE rax, rdx, rsi, r10, r8
 	mov %rsp, %rdx
-	lea vsperf_on_leap(%rip), %rax
+	lea vsperf_take_leap(%rip), %rax
 	call call_keeping_all
 	RESTORE r8, r10, rsi, rdx, rax
 	popf

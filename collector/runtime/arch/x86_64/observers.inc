@@ -4,7 +4,7 @@
  * stub goes on.
  */
 
-/* Leaves a struct observed_frame on the stack, with rbp at its end. */
+/* Leaves rdi at the six registers of arguments, and the caller's rax at 8(%rbp). */
 .macro OBSERVE
 	SAVE rbp
 	.cfi_rel_offset %rbp, 0
@@ -60,6 +60,8 @@
 	_CET_ENDBR
 	OBSERVE
 	SAVE_FLOATS
+	mov 16(%rbp), %edx
+	lea 24(%rbp), %rcx
 	call vsperf_capture_arguments
 	COME_BACK 24
 	mov %rax, 8(%rsp)
@@ -82,7 +84,9 @@
 	.cfi_def_cfa_offset 16
 	OBSERVE
 	SAVE_FLOATS
+	lea 8(%rbp), %rdi
 	mov $\what, %edx
+	lea 16(%rbp), %rcx
 	call vsperf_capture_result
 	COME_BACK 16
 	lea 16(%rsp), %rsp

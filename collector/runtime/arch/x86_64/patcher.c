@@ -1,11 +1,24 @@
-/* Readies the binary probe and a plan's stubs for this process. */
-#include "collector/runtime/arch/x86_64/binary.h"
+/* Completes the code of x86-64's probe, stubs and return sites, for where they lie. */
+#include "collector/machine/x86_64/stubs.h"
+#include "collector/runtime/arch/binary.h"
 #include "collector/runtime/core/code.h"
-#include "collector/runtime/core/ring.h"
 
 #include <sys/mman.h>
 
 enum { SHADOW_STACK_STATUS = 0x5005 };
+
+_Static_assert(PAIR_CACHE_SHIFT == CACHE_ID_BITS && PAIR_CACHE_SHIFT == CELL_FUNCTION_BITS,
+	       "caches");
+
+#pragma GCC visibility push(hidden)
+
+/* Where in the code the place of vsperf_thread must be added, up to a 0. */
+extern uint8_t vsperf_binary_code[];
+extern const uint32_t vsperf_thread_uses[];
+
+void vsperf_count_caching_entry(void);
+
+#pragma GCC visibility pop
 
 /* A hardware shadow stack would take a return site for an attack. */
 static bool has_shadow_stack(void)
@@ -42,31 +55,14 @@ static bool complete_probe(void)
 	return complete = vsperf_code_close(code, opened, PROT_READ | PROT_EXEC);
 }
 
-uintptr_t vsperf_arch_prepare(void)
+bool vsperf_cpu_prepare(void)
 {
-	const struct message_mapping sites = { (uintptr_t)vsperf_sites, SITE_AREA_BYTES,
-					       .kind = MAPPING_SITES };
-
-	if (vsperf_runtime.arena.layout.has_samples && !vsperf_runtime.has_binary_probes)
-		vsperf_ring_send(MESSAGE_MAPPING, &sites, sizeof(sites));
-	return !has_shadow_stack() && complete_probe() ? INT32_MAX : 0;
+	return !has_shadow_stack() && complete_probe();
 }
 
-void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
+void vsperf_cpu_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
 {
-	bool counts = vsperf_runtime.arena.layout.mode == MODE_COUNT;
-	void (**routines)(void) = (void (**)(void))image;
-
-	routines[IMAGE_PROBE] = counts ? vsperf_count_entry : vsperf_binary_entry;
-	routines[IMAGE_TRIGGER_PROBE] =
-		counts ? vsperf_count_trigger_entry : vsperf_binary_trigger_entry;
-	routines[IMAGE_CACHING_PROBE] = vsperf_count_caching_entry;
-	routines[IMAGE_RENEW_COUNTERS] = vsperf_count_renew;
-	routines[IMAGE_CHECK_COUNTER] = vsperf_count_check;
-	routines[IMAGE_TRUE_RETURN_ADDRESS] = vsperf_true_return_address;
-	routines[IMAGE_LEAP] = vsperf_leap_entry;
-	routines[IMAGE_ALLOCATOR] = vsperf_allocator_entry;
-	routines[IMAGE_CAPTURE] = vsperf_capture_entry;
+	((void (**)(void))image)[IMAGE_CACHING_PROBE] = vsperf_count_caching_entry;
 	for (size_t i = 0; i < plan->fixups; i++) {
 		uint32_t fixup = plan_fixups(plan)[i];
 		uint8_t *at = image + fixup % FIXUP_COUNTERS;
@@ -75,4 +71,14 @@ void vsperf_arch_fix_image(uint8_t *image, const struct plan *plan, uintptr_t bi
 							thread_offset() + THREAD_COUNTERS :
 							(uint32_t)(bias - (uintptr_t)image)));
 	}
+}
+
+void vsperf_cpu_write_site(uint8_t *site, void (*routine)(void))
+{
+	static const uint8_t start[] = SITE_START;
+	const size_t jump = sizeof(start) + sizeof(uint32_t);
+
+	__builtin_memcpy(site, start, sizeof(start));
+	store_word(site + sizeof(start), (uint32_t)(SITE_AREA_BYTES - jump));
+	store_jump(site + jump, (uintptr_t)routine);
 }

@@ -1,5 +1,5 @@
 /* The thunks that modules' imports are pointed at. */
-#include "collector/runtime/arch/x86_64/thunks.h"
+#include "collector/runtime/arch/x86_64/thunk.inc"
 
 #define DEFINE(name, handler) THUNK vsperf_thunk_##name, handler, *vsperf_real_##name(%rip);
 

@@ -3,7 +3,8 @@
  * can be inside a patch's five bytes, which are one jump, and a stub is never freed or shortened,
  * so a thread that has already taken the jump goes on as before.
  */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/machine/x86_64/stubs.h"
+#include "collector/runtime/arch/binary.h"
 
 #include <sys/mman.h>
 

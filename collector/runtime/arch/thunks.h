@@ -1,12 +1,12 @@
 /*
- * The library functions that get a hidden probe, and the thunk that runs one.
+ * The library functions that get a hidden probe, each by a thunk in the CPU's thunks.S.
  *
  * A thunk calls handler(first argument, second argument, the caller's stack pointer), and then
  * jumps to the real function with every argument and the return address as they were. It adds no
  * frame, which functions that return twice could not survive.
  */
-#ifndef COLLECTOR_RUNTIME_ARCH_X86_64_THUNKS_H
-#define COLLECTOR_RUNTIME_ARCH_X86_64_THUNKS_H
+#ifndef COLLECTOR_RUNTIME_ARCH_THUNKS_H
+#define COLLECTOR_RUNTIME_ARCH_THUNKS_H
 
 /* clang-format off */
 #define JUMP_THUNKS(X) \
@@ -42,41 +42,9 @@
 	X(_Exit, vsperf_before_exit) \
 	X(quick_exit, vsperf_before_exit)
 
-#ifdef __ASSEMBLER__
-
-#include <cet.h>
-
-.macro THUNK name, handler, target:vararg
-	.globl \name
-	.hidden \name
-	.type \name, @function
-\name:
-	.cfi_startproc
-	_CET_ENDBR
-	.irp register, rdi, rsi, rdx, rcx, r8, r9, rax
-	push %\register
-	.cfi_adjust_cfa_offset 8
-	.endr
-	lea 64(%rsp), %rdx
-	mov \handler@GOTPCREL(%rip), %rax
-	test %rax, %rax
-	jz 1f
-	call *%rax
-1:
-	.irp register, rax, r9, r8, rcx, rdx, rsi, rdi
-	pop %\register
-	.cfi_adjust_cfa_offset -8
-	.endr
-	jmp \target
-	.cfi_endproc
-	.size \name, . - \name
-.endm
-
-	.section .note.GNU-stack, "", @progbits
-	.text
 /* clang-format on */
 
-#else
+#ifndef __ASSEMBLER__
 
 #include "collector/runtime/core/jumps.h"
 

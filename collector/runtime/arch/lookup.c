@@ -1,5 +1,5 @@
 /* Adds to a probe's hash table, and keeps it sparse, since each collision costs the probe time. */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 #include "collector/runtime/core/memory.h"
 
 #include <sys/mman.h>

@@ -5,7 +5,7 @@
  * no other module may be loaded there. They are therefore unmapped but for a page in each megabyte,
  * a post. Posts are mapped as stacks, since the kernel puts nothing in the megabyte below a stack.
  */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 #include "collector/runtime/core/code.h"
 #include "collector/runtime/core/memory.h"
 

@@ -3,8 +3,8 @@
  * its hash, or in the next that is free. A reader checks what it finds, and may miss an item while
  * the table grows; it then looks again under the sites' lock.
  */
-#ifndef COLLECTOR_RUNTIME_ARCH_X86_64_LOOKUP_H
-#define COLLECTOR_RUNTIME_ARCH_X86_64_LOOKUP_H
+#ifndef COLLECTOR_RUNTIME_ARCH_LOOKUP_H
+#define COLLECTOR_RUNTIME_ARCH_LOOKUP_H
 
 #include "collector/runtime/core/runtime.h"
 

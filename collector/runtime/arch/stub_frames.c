@@ -3,11 +3,9 @@
  * faults. Stubs belong to no module, so its look-up is answered with a table made for that one
  * address. The table "returns" to the original instruction, whose own unwind rules then apply.
  */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 
 enum {
-	RSP = 7,
-	RIP = 16,
 	DEFINE_CFA = 0x0c,
 	VALUE_EXPRESSION = 0x16,
 	CONSTANT = 0x0e,
@@ -32,23 +30,21 @@ static __thread struct table table __attribute__((tls_model("initial-exec")));
 
 #define AT(member) offsetof(struct table, member)
 
-void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_words, uintptr_t origin)
+void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_bytes, uintptr_t origin)
 {
-	size_t pushed_bytes = pushed_words * sizeof(uintptr_t);
-
 	table = (struct table){
 		.head = { 1, 0, OMIT, OMIT },
 		.frames = (uintptr_t)&table + AT(common_bytes),
 		.common_bytes = AT(entry_bytes) - AT(common_id),
 		/* Version 1, no augmentation, factors 1 and -8. */
-		.common = { 1, 0, 1, 0x78, RIP },
+		.common = { 1, 0, 1, 0x78, MACHINE_SPARE_COLUMN },
 		.entry_bytes = AT(terminator) - AT(entry_common),
 		.entry_common = AT(entry_common) - AT(common_bytes),
 		.start = address,
 		.size = 1,
 		/* The offset is in two bytes of LEB128. */
-		.rules = { DEFINE_CFA, RSP, (uint8_t)(pushed_bytes | 0x80),
-			   (uint8_t)(pushed_bytes >> 7), VALUE_EXPRESSION, RIP,
+		.rules = { DEFINE_CFA, MACHINE_STACK_REGISTER, (uint8_t)(pushed_bytes | 0x80),
+			   (uint8_t)(pushed_bytes >> 7), VALUE_EXPRESSION, MACHINE_SPARE_COLUMN,
 			   1 + sizeof(uintptr_t), CONSTANT },
 		/* An unwinder looks one byte before a return address. */
 		.return_address = origin + 1,

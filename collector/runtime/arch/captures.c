@@ -1,5 +1,5 @@
 /* Takes a captured call's values from the registers. Its probe has run, and has given it a site. */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/values.h"
 
@@ -19,10 +19,9 @@ static void fill_in(struct message_values *values, const uint64_t *integers, int
 }
 
 /* After a tail call, the site may be one that captures for the caller. */
-void vsperf_capture_arguments(struct observed_frame *frame, const uint64_t *floats)
+void vsperf_capture_arguments(const uint64_t *integers, const uint64_t *floats, uint32_t what,
+			      uintptr_t *return_word)
 {
-	uint32_t what = (uint32_t)frame->words[0];
-	uint64_t *return_word = &frame->words[1];
 	const struct site *site = site_at(*return_word);
 	struct message_values values;
 	uintptr_t capturing;
@@ -30,7 +29,7 @@ void vsperf_capture_arguments(struct observed_frame *frame, const uint64_t *floa
 	if (!site || !is_wanted())
 		return;
 	values.frame = (uintptr_t)return_word;
-	fill_in(&values, frame->integers, INTEGER_ARGUMENTS, floats);
+	fill_in(&values, integers, INTEGER_ARGUMENTS, floats);
 	vsperf_values_send(MESSAGE_ARGUMENTS, &values, what, return_word + 1);
 	capturing = what & CAPTURE_RESULT ?
 			    vsperf_capturing_site(site->return_address,
@@ -38,17 +37,17 @@ void vsperf_capture_arguments(struct observed_frame *frame, const uint64_t *floa
 							  what & CAPTURE_STRING_RESULT) :
 			    0;
 	if (capturing)
-		*return_word = capturing + SITE_CALL_BYTES;
+		*return_word = capturing + MACHINE_SITE_CALL_BYTES;
 }
 
-void vsperf_capture_result(const struct observed_frame *frame, const uint64_t *floats,
-			   uint32_t what)
+void vsperf_capture_result(const uint64_t *integers, const uint64_t *floats, uint32_t what,
+			   const uintptr_t *return_word)
 {
 	struct message_values values;
 
 	if (!is_wanted())
 		return;
-	values.frame = (uintptr_t)&frame->words[0];
-	fill_in(&values, &frame->rax, 1, floats);
+	values.frame = (uintptr_t)return_word;
+	fill_in(&values, integers, 1, floats);
 	vsperf_values_send(MESSAGE_RESULT, &values, what, NULL);
 }

@@ -2,10 +2,13 @@
  * Makes return sites. Their code is written a block at a time, before any of the block is in use.
  * Stacks may hold them for ever, so they outlast their session, and later ones use them again.
  */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 #include "collector/runtime/core/probe.h"
 
-enum { BLOCK_BYTES = 1 << 14, CALIBRATION_SITES = 8 };
+enum {
+	BLOCK_BYTES = MACHINE_PAGE_BYTES > 1 << 14 ? MACHINE_PAGE_BYTES : 1 << 14,
+	CALIBRATION_SITES = 8
+};
 
 /* The part of a block that is still free, as offsets. */
 struct free_sites {
@@ -36,25 +39,13 @@ static _Atomic uintptr_t first_capturing[2][LOOKUP_FIRST_ENTRIES];
 static struct lookup capturing[2] = { LOOKUP(first_capturing[0], vsperf_sites, hash_of),
 				      LOOKUP(first_capturing[1], vsperf_sites, hash_of) };
 
-/* A site names itself, since longjmp may reach it without a return. It never moves rsp. */
-static void write_site(uint32_t offset, void (*routine)(void))
-{
-	static const uint8_t start[] = SITE_START;
-	const size_t jump = sizeof(start) + sizeof(uint32_t);
-	uint8_t *site = vsperf_sites + offset;
-
-	__builtin_memcpy(site, start, sizeof(start));
-	store_word(site + sizeof(start), (uint32_t)(SITE_AREA_BYTES - jump));
-	store_jump(site + jump, (uintptr_t)routine);
-}
-
 /* Offset 0 means none, so the first site is not used. */
 static bool write_block(struct free_sites *sites)
 {
 	if (written_bytes == SITE_AREA_BYTES || !vsperf_site_area_open(written_bytes, BLOCK_BYTES))
 		return false;
 	for (uint32_t at = 0; at < BLOCK_BYTES; at += SITE_BYTES)
-		write_site(written_bytes + at, sites->routine);
+		vsperf_cpu_write_site(vsperf_sites + written_bytes + at, sites->routine);
 	vsperf_note_own_code(BLOCK_BYTES);
 	if (!vsperf_site_area_seal(written_bytes, BLOCK_BYTES))
 		return false;
@@ -97,7 +88,7 @@ uintptr_t vsperf_site_add(uintptr_t return_address, uint32_t id)
 	site_at(site)->id = id;
 	if (vsperf_runtime.arena.layout.mode != MODE_TRACE)
 		vsperf_ring_send(MESSAGE_SITE,
-				 &(struct message_range){ site + SITE_CALL_BYTES, return_address },
+				 &(struct message_range){ site + MACHINE_SITE_CALL_BYTES, return_address },
 				 sizeof(struct message_range));
 	return site;
 }

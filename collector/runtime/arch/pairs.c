@@ -7,7 +7,7 @@
  * address was tail-called by that function. A direct call needs no site, since the monitor knows
  * where it leads.
  */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 #include "collector/runtime/core/counters.h"
 #include "collector/runtime/core/memory.h"
 #include "collector/runtime/core/probe.h"
@@ -32,8 +32,6 @@ AT(what, PAIR_WHAT);
 AT(id, PAIR_ID);
 AT(site, PAIR_SITE);
 AT(is_tail_call, PAIR_IS_TAIL_CALL);
-_Static_assert(PAIR_CACHE_SHIFT == CACHE_ID_BITS && PAIR_CACHE_SHIFT == CELL_FUNCTION_BITS,
-	       "caches");
 
 enum { BATCH_PAIRS = 1024 };
 
@@ -156,7 +154,7 @@ static const struct pair *add(uintptr_t return_address, uint32_t what, uintptr_t
 		return NULL;
 	if ((what & PROBE_TAIL) == PROBE_TAIL && !site) {
 		site = vsperf_site_add(return_address, function_of(what));
-		pair->site = site ? site + SITE_CALL_BYTES : 0;
+		pair->site = site ? site + MACHINE_SITE_CALL_BYTES : 0;
 	}
 	vsperf_lookup_add(&vsperf_pair_table, pair);
 	return pair;

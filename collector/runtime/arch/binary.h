@@ -7,10 +7,12 @@
  * fibers, copied stacks and longjmp need nothing. A return address that is a site already means a
  * tail call.
  *
- * The layouts below are what binary_probe.S knows of the C structures; slow_paths.c checks them.
+ * The *return word* is where the probe has the return address: the word below the caller's stack
+ * pointer. Its address names the frame. The files in this folder serve every CPU that has binary
+ * probes. The layouts below are what each one's binary_probe.S knows of the C structures; slow_paths.c checks them.
  */
-#ifndef COLLECTOR_RUNTIME_ARCH_X86_64_BINARY_H
-#define COLLECTOR_RUNTIME_ARCH_X86_64_BINARY_H
+#ifndef COLLECTOR_RUNTIME_ARCH_BINARY_H
+#define COLLECTOR_RUNTIME_ARCH_BINARY_H
 
 /* The archive and the small runtime have room for an eighth as many, and so need no holes. */
 #if defined(PIC) && !defined(VSPERF_SMALL)
@@ -21,13 +23,6 @@
 #define SITE_AREA_HAS_HOLES 0
 #endif
 #define SITE_BYTES 32
-#define SITE_CALL_BYTES 5
-/* notrack call *-32(%rsp); mov %rax, -16(%rsp); and up to its distance, mov the return address,
- * %rax */
-#define SITE_START                                                                           \
-	{                                                                                    \
-		0x3e, 0xff, 0x54, 0x24, 0xe0, 0x48, 0x89, 0x44, 0x24, 0xf0, 0x48, 0x8b, 0x05 \
-	}
 
 #define LOOKUP_MASK 0
 #define LOOKUP_ENTRIES 8
@@ -66,72 +61,17 @@
 
 #ifndef __ASSEMBLER__
 
-#include "collector/machine/x86_64/stubs.h"
 #include "collector/runtime/arch/arch.h"
-#include "collector/runtime/arch/x86_64/lookup.h"
-
-static inline uint32_t load_word(const uint8_t *at)
-{
-	uint32_t word;
-
-	__builtin_memcpy(&word, at, sizeof(word));
-	return word;
-}
-
-static inline void store_word(uint8_t *at, uint32_t word)
-{
-	__builtin_memcpy(at, &word, sizeof(word));
-}
-
-static inline void store_jump(uint8_t *at, uintptr_t target)
-{
-	at[0] = 0xe9;
-	store_word(at + 1, (uint32_t)(target - (uintptr_t)at - JUMP_BYTES));
-}
-
-/* What vsperf_leap_entry has on the stack. */
-struct leap_frame {
-	long r8, r10, rsi, rdx, rax, flags;
-	const uint8_t *nop;
-};
-
-/* What observers.inc has on the stack. */
-struct observed_frame {
-	uint64_t integers[INTEGER_ARGUMENTS], r10, r11, next, rbp;
-	uint64_t rax;
-	uint64_t words[]; /* at an entry, the stub's word; then the return address, and the
-			     arguments */
-};
+#include "collector/runtime/arch/cpu.h"
+#include "collector/runtime/arch/lookup.h"
 
 #pragma GCC visibility push(hidden)
 
-/* The sites' code, and SITE_AREA_BYTES after each, its return address. */
-extern uint8_t vsperf_sites[];
 /* Sites, by their return address. */
 extern struct lookup vsperf_site_table;
 
-/* Where in the code the place of vsperf_thread must be added, up to a 0. */
-extern uint8_t vsperf_binary_code[];
-extern const uint32_t vsperf_thread_uses[];
-
 /* A pair of a return address and a function, as the count of an entry looks it up (pairs.c). */
 extern struct lookup vsperf_pair_table;
-
-void vsperf_count_entry(void);
-void vsperf_count_caching_entry(void);
-void vsperf_count_trigger_entry(void);
-void vsperf_count_return(void);
-void vsperf_count_renew(void);
-void vsperf_count_check(void);
-void vsperf_binary_entry(void);
-void vsperf_binary_trigger_entry(void);
-void vsperf_binary_return(void);
-void vsperf_leap_entry(void);
-void vsperf_true_return_address(void);
-void vsperf_allocator_entry(void);
-void vsperf_capture_entry(void);
-void vsperf_capture_return(void);
-void vsperf_capture_string_return(void);
 
 /* These are called with every register saved. A site of 0 leaves the call unrecorded. */
 uintptr_t vsperf_site_make(uintptr_t return_address, uintptr_t stub);
@@ -145,10 +85,14 @@ void vsperf_count_busy(uint32_t id, uintptr_t stub);
 bool vsperf_count_renew_for(uintptr_t stub);
 /* Has the probes of the stub's module taken out if the session is over, and says whether it is. */
 bool vsperf_notice_end(uintptr_t stub);
-void vsperf_on_leap(uintptr_t loaded, const struct leap_frame *frame);
-void vsperf_capture_arguments(struct observed_frame *frame, const uint64_t *floats);
-void vsperf_capture_result(const struct observed_frame *frame, const uint64_t *floats,
-			   uint32_t what);
+/* landing is the new stack pointer, or a jmp_buf. target is where control goes on, if that is known. */
+void vsperf_on_leap(enum leap_kind kind, uintptr_t landing, uintptr_t target);
+void vsperf_on_system_call(long number, const long arguments[5]);
+/* integers and floats are the registers that may hold the values, and what has CAPTURE_ bits. */
+void vsperf_capture_arguments(const uint64_t *integers, const uint64_t *floats, uint32_t what,
+			      uintptr_t *return_word);
+void vsperf_capture_result(const uint64_t *integers, const uint64_t *floats, uint32_t what,
+			   const uintptr_t *return_word);
 /* A site that captures the result on its way to this address, or 0. */
 uintptr_t vsperf_capturing_site(uintptr_t return_address, bool is_string);
 

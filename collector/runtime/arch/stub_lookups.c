@@ -7,23 +7,19 @@
  * may begin with a stale address of a stub by chance, so a signal must have interrupted the thread
  * there.
  */
-#include "collector/runtime/arch/x86_64/binary.h"
-#include "collector/runtime/arch/x86_64/thunks.h"
+#include "collector/runtime/arch/binary.h"
+#include "collector/runtime/arch/thunks.h"
 
-#include <signal.h>
-
-enum { QUESTION_REACH_BYTES = 1024, HANDLER_REACH_BYTES = 1 << 18, USER_CODE_SEGMENT = 0x33 };
+enum { QUESTION_REACH_BYTES = 1024, HANDLER_REACH_BYTES = 1 << 18 };
 
 /* Looks up the stack for the registers that the kernel saved. */
 static bool was_interrupted_at(uintptr_t address, const uintptr_t *stack)
 {
-	enum { DISTANCE = REG_CSGSFS - REG_RIP };
-
 	for (const uintptr_t *word = stack + 1; word < stack + HANDLER_REACH_BYTES / sizeof(*word);
 	     word++) {
-		if ((uintptr_t)word % MACHINE_PAGE_BYTES == 0 && !vsperf_is_readable(word))
+		if ((uintptr_t)word % MACHINE_LEAST_PAGE_BYTES == 0 && !vsperf_is_readable(word))
 			return false;
-		if (word[-DISTANCE] == address && (uint16_t)*word == USER_CODE_SEGMENT)
+		if (vsperf_cpu_is_saved_place(word, address))
 			return true;
 	}
 	return false;

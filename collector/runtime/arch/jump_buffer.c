@@ -1,11 +1,15 @@
 /* Learns how the C library hides a jmp_buf's pointers, and gives out the landings. */
-#include "collector/runtime/arch/x86_64/jump_buffer.h"
+#include "collector/runtime/arch/jump_buffer.h"
 
 #include "collector/runtime/core/probe.h"
 
 #include <setjmp.h>
 
-enum { WORD_STACK = 6, WORD_ADDRESS = 7, WORD_BITS = 64 };
+enum {
+	WORD_STACK = MACHINE_JUMP_STACK_WORD,
+	WORD_ADDRESS = MACHINE_JUMP_ADDRESS_WORD,
+	WORD_BITS = 64
+};
 
 /* Threads that learn it at once all store the same. */
 static struct {

@@ -1,10 +1,10 @@
 /*
  * Reads and changes where a jmp_buf leads. glibc stores the stack pointer and the address mixed
- * with a secret, and then rotated. Where it keeps that secret is its own affair, so both are worked
+ * with a secret, and on some CPUs rotated. Where it keeps that secret is its own affair, so both are worked
  * out from a setjmp whose stack pointer and address are known.
  */
-#ifndef COLLECTOR_RUNTIME_ARCH_X86_64_JUMP_BUFFER_H
-#define COLLECTOR_RUNTIME_ARCH_X86_64_JUMP_BUFFER_H
+#ifndef COLLECTOR_RUNTIME_ARCH_JUMP_BUFFER_H
+#define COLLECTOR_RUNTIME_ARCH_JUMP_BUFFER_H
 
 /* How many different places a buffer can be diverted from. */
 #define LANDINGS 256
@@ -26,7 +26,7 @@ bool vsperf_jump_buffer_read(const uintptr_t *buffer, struct destination *destin
 /* Have a jump to this buffer tell the monitor when it has landed. False if that cannot be. */
 bool vsperf_jump_buffer_divert(uintptr_t *buffer);
 
-/* landings.S. Calls _setjmp, and returns where the buffer then leads. */
+/* The CPU's landings.S. Calls _setjmp, and returns where the buffer then leads. */
 struct destination vsperf_known_setjmp(uintptr_t *buffer);
 /* The code of each landing calls vsperf_on_landing, and goes on at its entry of the addresses. */
 extern const uint8_t vsperf_landings[];

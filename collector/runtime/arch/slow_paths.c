@@ -1,5 +1,5 @@
 /* Where the binary probe and the counters come when their own few instructions will not do. */
-#include "collector/runtime/arch/x86_64/binary.h"
+#include "collector/runtime/arch/binary.h"
 #include "collector/runtime/core/counters.h"
 #include "collector/runtime/core/probe.h"
 #include "collector/runtime/core/triggers.h"

@@ -1,0 +1,162 @@
+/*
+ * Follows what a routine's instructions leave in the registers, in the order of their addresses. An
+ * address takes two instructions, and a jump through a slot or a table takes several.
+ */
+#include "collector/instrument/arch/aarch64/forms.h"
+#include "collector/instrument/arch/arch.h"
+
+/* What a register is taken to hold, beside its value. */
+enum form {
+	FORM_UNKNOWN,
+	FORM_PAGE,
+	FORM_ADDRESS,
+	FORM_LOADED, /* what is in the slot at that address */
+	FORM_CASE,   /* where an entry of the trail's table leads */
+	/* An entry of the table at that address. These are added. */
+	FORM_ENTRY = 8,
+	ENTRY_IS_SIGNED = 4,
+	ENTRY_SIZE_SHIFT = 3,
+};
+
+enum {
+	LINK_IS_REUSED = 1,  /* compilers take x30 for anything once they have saved it */
+	SCRATCH_IS_SET = 2,  /* x16 no longer holds what the routine was entered with */
+	HAS_FRAME_RECORD = 4 /* x29 points at the saved x29 and x30 */
+};
+
+static void hold(struct trail *trail, int number, int form, uint64_t value)
+{
+	trail->forms[number] = number == SP ? FORM_UNKNOWN : (uint8_t)form;
+	trail->values[number] = value;
+}
+
+static void complete_reference(const struct trail *trail, uint32_t word,
+			       struct instruction *instruction)
+{
+	const int form = trail->forms[base_of(word)];
+	const uint64_t value = trail->values[base_of(word)];
+
+	if (form == FORM_PAGE && is_add_immediate(word)) {
+		instruction->reference = REFERENCE_ADDRESS;
+		instruction->target = value + immediate_of(word);
+	} else if (form == FORM_PAGE && is_word_load(word)) {
+		instruction->reference = REFERENCE_MOVE;
+		instruction->target = value + sizeof(uint64_t) * immediate_of(word);
+	} else if (form == FORM_LOADED && is_plain(word, A64_BR) && base_of(word) >= X16 &&
+		   base_of(word) <= X17) {
+		instruction->reference = REFERENCE_SLOT;
+		instruction->target = value;
+	}
+}
+
+/* The form of what a load by two registers gives, if the first points at a table. */
+static int entry_form(const struct trail *trail, uint32_t word)
+{
+	const bool is_load = (word & 0x3f200c00) == 0x38200800 && a64_field(word, 22, 2);
+
+	if (!is_load || word >> 30 == 3 || trail->forms[base_of(word)] != FORM_ADDRESS)
+		return FORM_UNKNOWN;
+	return FORM_ENTRY | (a64_field(word, 23, 1) ? ENTRY_IS_SIGNED : 0) | (int)(word >> 30);
+}
+
+/* gcc extends an entry's sign as it adds it to a label, and clang counts up from the lowest. */
+static bool takes_case(struct trail *trail, uint32_t word)
+{
+	const int entry = trail->forms[second_of(word)];
+	const bool extends = a64_field(word, 21, 1);
+
+	if (!is_add_register(word) || trail->forms[base_of(word)] != FORM_ADDRESS ||
+	    !(entry & FORM_ENTRY))
+		return false;
+	trail->table = (struct jump_table){
+		.address = trail->values[second_of(word)],
+		.base = trail->values[base_of(word)],
+		.entry_bytes = (uint8_t)(1 << (entry & ENTRY_SIZE_SHIFT)),
+		.shift = (uint8_t)a64_field(word, 10, 3),
+		.is_signed = entry & ENTRY_IS_SIGNED || (extends && a64_field(word, 15, 1)),
+	};
+	return true;
+}
+
+static void follow_values(struct trail *trail, uint32_t word, uint32_t written,
+			  const struct instruction *instruction)
+{
+	static const uint8_t forms[] = { [REFERENCE_ADDRESS] = FORM_ADDRESS,
+					 [REFERENCE_MOVE] = FORM_LOADED,
+					 [REFERENCE_PART] = FORM_PAGE };
+	int form = forms[instruction->reference];
+	uint64_t value = instruction->target;
+
+	if (is_move(word)) {
+		form = trail->forms[second_of(word)];
+		value = trail->values[second_of(word)];
+	} else if (entry_form(trail, word)) {
+		form = entry_form(trail, word);
+		value = trail->values[base_of(word)];
+	} else if (takes_case(trail, word)) {
+		form = FORM_CASE;
+	} else if (instruction->flow == FLOW_JUMP && trail->forms[base_of(word)] != FORM_CASE) {
+		trail->table.entry_bytes = 0;
+	}
+	for (; written; written &= written - 1)
+		trail->forms[__builtin_ctz(written)] = FORM_UNKNOWN;
+	if (form)
+		hold(trail, target_of(word), form, value);
+}
+
+/* On the stack, on a shadow stack in x18, or in a register around one call of outlined code. */
+static bool saves_link(const uint8_t *code, size_t size)
+{
+	const uint32_t word = a64_load(code);
+	const size_t call = WORD_BYTES_A64, restore = 2 * call;
+
+	if (is_memory_access(word))
+		return base_of(word) == FRAME_POINTER || base_of(word) == X18;
+	return is_move(word) && size > restore + call - 1 && is_long_branch(a64_load(code + call)) &&
+	       a64_load(code + restore) == (A64_MOV | (uint32_t)target_of(word) << 16 | LINK);
+}
+
+/* Compilers strip the signature for __builtin_return_address, whether or not there is one. */
+static bool reads_link(const struct trail *trail, const uint8_t *code, size_t size,
+		       struct register_uses uses)
+{
+	const uint32_t word = a64_load(code), saved_link = A64_LDR | 1 << 10 | FRAME_POINTER << 5;
+
+	if (word == A64_XPACLRI)
+		return true;
+	if (trail->flags & HAS_FRAME_RECORD && word - saved_link < LINK)
+		return true;
+	return has_register(uses.read, LINK) && !(trail->flags & LINK_IS_REUSED) &&
+	       !has_register(uses.read | uses.written, SP) && !saves_link(code, size);
+}
+
+static void follow_flags(struct trail *trail, uint32_t word, struct register_uses uses, enum flow flow)
+{
+	const bool restores_record = has_register(uses.written, FRAME_POINTER);
+
+	if (has_register(uses.written, LINK) && !restores_record)
+		trail->flags |= LINK_IS_REUSED;
+	if (has_register(uses.written, X16) || (flow != FLOW_NEXT && flow != FLOW_BRANCH))
+		trail->flags |= SCRATCH_IS_SET;
+	if (is_add_immediate(word) && target_of(word) == FRAME_POINTER && base_of(word) == SP)
+		trail->flags |= HAS_FRAME_RECORD;
+}
+
+bool arch_decode_next(struct trail *trail, const uint8_t *code, size_t size, uint64_t address,
+		      struct instruction *instruction)
+{
+	struct register_uses uses;
+	uint32_t word;
+
+	if (!arch_decode(code, size, address, instruction))
+		return false;
+	word = a64_load(code);
+	uses = register_uses(word);
+	complete_reference(trail, word, instruction);
+	instruction->reads_link =
+		instruction->flow == FLOW_NEXT && reads_link(trail, code, size, uses);
+	instruction->reads_scratch = has_register(uses.read, X16) && !(trail->flags & SCRATCH_IS_SET);
+	follow_values(trail, word, uses.written, instruction);
+	follow_flags(trail, word, uses, instruction->flow);
+	return true;
+}
