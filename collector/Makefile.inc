@@ -13,6 +13,7 @@ endif
 protocol_sources = \
 	collector/machine/guard.c \
 	collector/machine/machine.h \
+	collector/machine/page.c \
 	collector/machine/portable/cpu.h \
 	collector/machine/portable/registers.h \
 	collector/machine/x86_64/cpu.h \

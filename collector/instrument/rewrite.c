@@ -6,13 +6,14 @@
  */
 #include "collector/instrument/rewrite.h"
 
+#include "collector/machine/machine.h"
 #include "collector/selection/note.h"
 #include "common/program.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_BYTES = 4096, MAX_HOLE_BYTES = 64 << 20 };
+enum { MAX_HOLE_BYTES = 64 << 20 };
 
 struct rewriting {
 	uint8_t *file; /* a copy */
@@ -24,7 +25,7 @@ struct rewriting {
 	size_t vacant;	/* the entry that makes way for ours */
 	const char *strings;
 	uint64_t string_bytes, strings_address;
-	uint64_t offset, address; /* of the new segment */
+	uint64_t offset, address, alignment; /* of the new segment */
 };
 
 /* Offsets within the new segment. */
@@ -103,6 +104,16 @@ static bool find_vacant_entry(struct rewriting *rewriting, size_t most)
 	return false;
 }
 
+/* That the file can be loaded under. It may be run by another kernel than this one. */
+static uint64_t largest_page(const Elf64_Phdr *load)
+{
+	uint64_t bytes = MACHINE_LEAST_PAGE_BYTES;
+
+	while (bytes < MACHINE_PAGE_BYTES && bytes < load->p_align)
+		bytes *= 2;
+	return bytes;
+}
+
 /*
  * Kernels before 5.18 find a program's headers by their offset, as if it were their address. So
  * does code that starts from __ehdr_start, or from the base that dladdr gives.
@@ -114,8 +125,9 @@ static void place_segment(struct rewriting *rewriting, const Elf64_Phdr *first)
 	for (int i = 0; i < rewriting->header->e_phnum; i++)
 		if (rewriting->segments[i].p_type == PT_LOAD)
 			end = rewriting->segments[i].p_vaddr + rewriting->segments[i].p_memsz;
-	rewriting->offset = round_up(rewriting->size, PAGE_BYTES);
-	rewriting->address = round_up(end, PAGE_BYTES);
+	rewriting->alignment = largest_page(first);
+	rewriting->offset = round_up(rewriting->size, rewriting->alignment);
+	rewriting->address = round_up(end, rewriting->alignment);
 	if (rewriting->address - base < rewriting->offset)
 		rewriting->address = base + rewriting->offset;
 	else if (rewriting->address - base - rewriting->offset < MAX_HOLE_BYTES)
@@ -173,7 +185,7 @@ static void fill_segments(const struct rewriting *rewriting, Elf64_Phdr *out, st
 		if (out->p_type == PT_PHDR)
 			*out = new_segment(rewriting, PT_PHDR, 0, parts.strings, 8);
 	}
-	out[0] = new_segment(rewriting, PT_LOAD, 0, parts.end, PAGE_BYTES);
+	out[0] = new_segment(rewriting, PT_LOAD, 0, parts.end, rewriting->alignment);
 	out[1] = new_segment(rewriting, PT_NOTE, parts.note, parts.end - parts.note, 4);
 }
 

@@ -1,8 +1,12 @@
 /*
  * What a CPU provides to the whole collector. Each CPU's cpu.h defines the same names: its page
- * size, its cycle clock, a swap that is atomic against signals, a prefetch, a call that
+ * sizes, its cycle clock, a swap that is atomic against signals, a prefetch, a call that
  * keeps the vector registers, and a system call. Its registers.h says what a sample of a stack
  * needs.
+ *
+ * One binary runs under every page size from MACHINE_LEAST_PAGE_BYTES to MACHINE_PAGE_BYTES. The
+ * largest is for static sizes and alignment; what is mapped or protected goes by
+ * machine_page_bytes.
  *
  * System calls bypass libc where the CPU allows, since the profiled program may have replaced any
  * libc function with a probed one of its own. A failure returns -errno. They all pass a guard,
@@ -20,6 +24,7 @@
 #endif
 
 #include <stdatomic.h>
+#include <stddef.h>
 #include <sys/syscall.h>
 
 enum { GUARDED_CALLS = 512 };
@@ -35,8 +40,28 @@ struct guard {
 
 extern struct guard vsperf_guard;
 long vsperf_guarded_call(long number, long a, long b, long c, long d, long e, long f);
+size_t vsperf_kernel_page_bytes(void);
 
 #pragma GCC visibility pop
+
+static inline size_t machine_page_bytes(void)
+{
+#if MACHINE_LEAST_PAGE_BYTES == MACHINE_PAGE_BYTES
+	return MACHINE_PAGE_BYTES;
+#else
+	return vsperf_kernel_page_bytes();
+#endif
+}
+
+static inline uintptr_t page_start(uintptr_t address)
+{
+	return address & -(uintptr_t)machine_page_bytes();
+}
+
+static inline uintptr_t page_end(uintptr_t address)
+{
+	return page_start(address + machine_page_bytes() - 1);
+}
 
 static inline bool call_is_forbidden(long number)
 {

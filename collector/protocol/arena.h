@@ -34,6 +34,7 @@ enum {
 	CACHE_LINE_BYTES = 64,
 	/* Only a full queue delays a connection, and until then it is not known whose that is. */
 	CONNECT_TIMEOUT_S = 1,
+	/* The unit of blocks. Under a kernel with larger pages, several share one. */
 	BLOCK_PAGE_BYTES = 4096,
 	/* A thread's first block of counters is a page, and each further one twice the last. */
 	COUNTER_BLOCKS = CELL_FUNCTION_BITS - 8,

@@ -13,7 +13,7 @@ static uint32_t measure_frame(const uintptr_t *frame, uintptr_t return_address)
 	if (!MACHINE_STACKS_RETURN_ADDRESS || !frame || !return_address)
 		return 0;
 	for (uint32_t bytes = 0; bytes < FRAME_MAX_BYTES; bytes += sizeof(*frame), frame++) {
-		if ((uintptr_t)frame % MACHINE_PAGE_BYTES == 0 && !vsperf_is_readable(frame))
+		if ((uintptr_t)frame % MACHINE_LEAST_PAGE_BYTES == 0 && !vsperf_is_readable(frame))
 			break;
 		if (*frame == return_address)
 			return bytes;

@@ -16,6 +16,7 @@
 /* Whether a function's return address is on the stack, just above its frame. */
 #define MACHINE_STACKS_RETURN_ADDRESS 1
 #define MACHINE_PAGE_BYTES 4096
+#define MACHINE_LEAST_PAGE_BYTES 4096
 #define MACHINE_HAS_BINARY_PROBES 1
 /* The kernel's name for the cycle clock. */
 #define MACHINE_CLOCK_NAME "tsc"

@@ -36,7 +36,8 @@ static bool is_exception(const struct subject *subject, uint64_t address)
 	struct exception_head head;
 	int letters = 0;
 
-	if (address % EXCEPTION_ALIGNMENT || address < MACHINE_PAGE_BYTES || (int64_t)address < 0 ||
+	if (address % EXCEPTION_ALIGNMENT || address < MACHINE_LEAST_PAGE_BYTES ||
+	    (int64_t)address < 0 ||
 	    remote_read(subject->tid, address, &head, sizeof(head)) != sizeof(head))
 		return false;
 	for (size_t i = 0; i < sizeof(head.class); i++)

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-enum { PAGE_BYTES = MACHINE_PAGE_BYTES };
-
 static const struct catalog *catalog_of(const struct patches *patches)
 {
 	return patches->subject->attacher->places.catalog;
@@ -34,11 +32,11 @@ static void copy_pages(const struct subject *subject, const struct live_module *
 		uint64_t address = address_of(module, live);
 		uint8_t byte;
 
-		if (address / PAGE_BYTES != last_page &&
+		if (page_start(address) != last_page &&
 		    remote_read(subject->tid, address, &byte, 1) &&
 		    byte == live->patch->original[0])
 			remote_write(subject->memory, address, &byte, 1);
-		last_page = address / PAGE_BYTES;
+		last_page = page_start(address);
 	}
 }
 
@@ -285,7 +283,7 @@ static bool edit(struct patches *patches, const struct live_module *module,
 	    (is_in && patches->goal == PATCHES_IN))
 		return false;
 	can_change = (is_in || !patch_change(patch, bytes).size) &&
-		     !change_straddles(patch_change(patch, patched), address, PAGE_BYTES);
+		     !change_straddles(patch_change(patch, patched), address, machine_page_bytes());
 	if (can_change && !live->is_pinned) {
 		memcpy(bytes, is_in ? patch->original : patched, patch->size);
 		return true;
@@ -304,8 +302,7 @@ static const struct live_patch *write_run(struct patches *patches, const struct 
 	bool has_changed = false, is_there;
 	uint8_t *bytes;
 
-	for (; end < last &&
-	       address_of(module, end) / PAGE_BYTES <= (high - (end > first)) / PAGE_BYTES + 1;
+	for (; end < last && page_start(address_of(module, end)) <= page_end(high + (end == first));
 	     end++)
 		if (address_of(module, end) + end->patch->size > high)
 			high = address_of(module, end) + end->patch->size;

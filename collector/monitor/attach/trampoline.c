@@ -12,7 +12,7 @@ static uint64_t find_room(const struct module *module, const struct message_mapp
 
 		if (segment.p_type == PT_LOAD && segment.p_flags == (PF_R | PF_X) &&
 		    end - mapping->start < mapping->size &&
-		    -end % MACHINE_PAGE_BYTES >= cpu_facts().trampoline_bytes)
+		    -end % machine_page_bytes() >= cpu_facts().trampoline_bytes)
 			return end;
 	}
 	return 0;

@@ -72,7 +72,7 @@ static const char *why_skipped(const struct catalog *catalog, const struct routi
 {
 	if (!routine->skipped && !routine->slot && catalog->attaches &&
 	    change_straddles((struct change){ routine->patch_offset, arch.patch_bytes },
-			     routine->address, MACHINE_PAGE_BYTES))
+			     routine->address, machine_page_bytes()))
 		return "its first bytes lie in two pages, and cannot be patched while it runs";
 	return skip_reason(routine->skipped);
 }

@@ -3,6 +3,8 @@
  */
 #include "collector/monitor/tasks/slots.h"
 
+#include "collector/machine/machine.h"
+
 #include <sys/mman.h>
 
 static void renew_control(struct control *control)
@@ -24,11 +26,16 @@ void arena_free_process(struct arena *arena, uint32_t index)
 	slot->state = SLOT_FREE;
 }
 
-/* Give the memory back too, if that can be done. */
+/* Gives whole pages back too, if that can be done. The page at either end may hold another's. */
 static void clear(void *start, size_t bytes)
 {
-	if (madvise(start, bytes, MADV_REMOVE))
-		memset(start, 0, bytes);
+	uintptr_t low = (uintptr_t)start, high = low + bytes;
+	uintptr_t first = page_end(low), end = page_start(high);
+
+	if (first >= end || madvise((void *)first, end - first, MADV_REMOVE))
+		first = end = high;
+	memset(start, 0, first - low);
+	memset((void *)end, 0, high - end);
 }
 
 static void free_large_ring(struct arena *arena, uint32_t slot)

@@ -46,7 +46,8 @@ bool vsperf_counters_add_key(_Atomic uint64_t *copy)
 {
 	bool fits;
 
-	system_call(SYS_madvise, page_start((uintptr_t)copy), MACHINE_PAGE_BYTES, MADV_WIPEONFORK);
+	system_call(SYS_madvise, page_start((uintptr_t)copy), machine_page_bytes(),
+		    MADV_WIPEONFORK);
 	vsperf_lock(&vsperf_unforked.counters_lock);
 	fits = growing_reserve(counters.copies);
 	if (fits) {

@@ -21,16 +21,6 @@
 	 vsperf_memory_double((void *_Atomic *)&(array).items, &(array).capacity, \
 			      sizeof(*(array).items)))
 
-static inline uintptr_t page_start(uintptr_t address)
-{
-	return address & -(uintptr_t)MACHINE_PAGE_BYTES;
-}
-
-static inline uintptr_t page_end(uintptr_t address)
-{
-	return page_start(address + MACHINE_PAGE_BYTES - 1);
-}
-
 #pragma GCC visibility push(hidden)
 
 /* Zeroed and page-aligned, or NULL. */

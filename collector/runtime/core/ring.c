@@ -21,9 +21,11 @@ enum {
 static void use_cells(uint64_t *cells, uint32_t shift, uint64_t start)
 {
 	struct ring *ring = &vsperf_thread.ring;
+	uintptr_t page = page_start((uintptr_t)cells);
 
 	/* Take the page faults now, where they count as overhead. Older kernels refuse. */
-	system_call(SYS_madvise, cells, sizeof(*cells) << shift, MADV_POPULATE_WRITE);
+	system_call(SYS_madvise, page, (uintptr_t)cells - page + (sizeof(*cells) << shift),
+		    MADV_POPULATE_WRITE);
 	cells_vacate(cells, start, UINT64_C(1) << shift);
 	ring->cells = cells;
 	ring->first_cell_word = (uintptr_t)cells / sizeof(*cells);

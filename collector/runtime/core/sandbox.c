@@ -134,7 +134,7 @@ static void forbid_all(enum obstacle obstacle)
 static bool can_read(const void *start, size_t bytes)
 {
 	for (uintptr_t at = page_start((uintptr_t)start); at < (uintptr_t)start + bytes;
-	     at += MACHINE_PAGE_BYTES)
+	     at += machine_page_bytes())
 		if (!at || !vsperf_is_readable((const void *)at))
 			return false;
 	return true;

@@ -14,8 +14,9 @@ enum {
 	MINSIGSTKSZ_KEY = 51,
 	/* The program's own handlers may ask for a signal stack, and so get this one. */
 	STACK_BYTES = 1 << 20,
+	GUARD_BYTES = MACHINE_PAGE_BYTES,
 	/* No program's stack has this size, which tells ours even in a forked child. */
-	ANNOUNCED_BYTES = STACK_BYTES - MACHINE_PAGE_BYTES - 24,
+	ANNOUNCED_BYTES = STACK_BYTES - GUARD_BYTES - 24,
 	HANDLER_BYTES = 1024,
 	LEAST_FRAME_BYTES = 3584,
 };
@@ -95,7 +96,7 @@ static uint64_t copy_stack(struct sample_buffer *buffer, uint64_t at, uintptr_t 
 
 		if (bytes > 0)
 			return (uint64_t)bytes / sizeof(uint64_t);
-		end = (from + MACHINE_PAGE_BYTES - 1) & -(uintptr_t)MACHINE_PAGE_BYTES;
+		end = page_end(from);
 	}
 	if (!vsperf_is_readable((void *)from))
 		return 0;
@@ -177,18 +178,17 @@ static bool give_stack(void)
 {
 	long block = system_call(SYS_mmap, NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
 				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1);
-	const stack_t stack = { .ss_sp = (char *)block + MACHINE_PAGE_BYTES,
-				.ss_size = ANNOUNCED_BYTES };
+	const stack_t stack = { .ss_sp = (char *)block + GUARD_BYTES, .ss_size = ANNOUNCED_BYTES };
 
 	if (block > 0)
 		system_call(SYS_munlock, block, STACK_BYTES);
-	return block > 0 && !system_call(SYS_mprotect, block, MACHINE_PAGE_BYTES, PROT_NONE) &&
+	return block > 0 && !system_call(SYS_mprotect, block, GUARD_BYTES, PROT_NONE) &&
 	       !system_call(SYS_sigaltstack, &stack, NULL);
 }
 
 static void unmap_stack(uintptr_t start)
 {
-	system_call(SYS_munmap, start - MACHINE_PAGE_BYTES, STACK_BYTES);
+	system_call(SYS_munmap, start - GUARD_BYTES, STACK_BYTES);
 }
 
 /* A sample may come while one of the program's handlers has a frame on that stack already. */
@@ -290,8 +290,7 @@ static bool was_our_stack(void)
 void vsperf_timer_unlock(void)
 {
 	if (was_our_stack())
-		system_call(SYS_munlock, vsperf_thread.signal_stack.low - MACHINE_PAGE_BYTES,
-			    STACK_BYTES);
+		system_call(SYS_munlock, vsperf_thread.signal_stack.low - GUARD_BYTES, STACK_BYTES);
 }
 
 void vsperf_timer_check_stack(void)

@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -35,22 +34,11 @@ struct table_view {
 };
 
 static struct {
-	uint64_t page_bytes; /* the kernel's, which may be less than MACHINE_PAGE_BYTES */
-	uint8_t *whole;	     /* the arena, where views cannot be made */
+	uint8_t *whole; /* the arena, where views cannot be made */
 	long seeds[ARENA_PARTS];
 	GROWING(struct thread_view) of_threads; /* under the lock */
 	GROWING(struct table_view) of_tables;	/* likewise */
 } views;
-
-static uint64_t floor_to_page(uint64_t place)
-{
-	return place & -views.page_bytes;
-}
-
-static uint64_t ceil_to_page(uint64_t place)
-{
-	return floor_to_page(place + views.page_bytes - 1);
-}
 
 static uint64_t start_of(enum arena_part part)
 {
@@ -60,16 +48,16 @@ static uint64_t start_of(enum arena_part part)
 /* A copy of a locked mapping would be locked too, and would be filled in all the way. */
 static long copy_seed(long seed)
 {
-	system_call(SYS_munlock, seed, views.page_bytes);
-	return system_call(SYS_mremap, seed, 0, views.page_bytes, MREMAP_MAYMOVE);
+	system_call(SYS_munlock, seed, machine_page_bytes());
+	return system_call(SYS_mremap, seed, 0, machine_page_bytes(), MREMAP_MAYMOVE);
 }
 
 static long lengthen(long page, uint64_t bytes)
 {
-	long longer = system_call(SYS_mremap, page, views.page_bytes, bytes, MREMAP_MAYMOVE);
+	long longer = system_call(SYS_mremap, page, machine_page_bytes(), bytes, MREMAP_MAYMOVE);
 
 	if (longer < 0)
-		system_call(SYS_munmap, page, views.page_bytes);
+		system_call(SYS_munmap, page, machine_page_bytes());
 	return longer;
 }
 
@@ -84,8 +72,8 @@ static uint64_t stride_for(uint64_t distance)
 
 void *vsperf_view_open(enum arena_part part, uint64_t offset, size_t bytes)
 {
-	uint64_t place = start_of(part) + offset, within = place - floor_to_page(place);
-	uint64_t distance = floor_to_page(place) - floor_to_page(start_of(part)), stride;
+	uint64_t place = start_of(part) + offset, within = place - page_start(place);
+	uint64_t distance = page_start(place) - page_start(start_of(part)), stride;
 	long page;
 
 	if (views.whole)
@@ -93,23 +81,23 @@ void *vsperf_view_open(enum arena_part part, uint64_t offset, size_t bytes)
 	page = copy_seed(views.seeds[part]);
 	for (stride = stride_for(distance); page > 0 && distance; distance -= stride) {
 		stride = distance < stride ? distance : stride;
-		page = lengthen(page, stride + views.page_bytes);
+		page = lengthen(page, stride + machine_page_bytes());
 		if (page > 0) {
 			system_call(SYS_munmap, page, stride);
 			page += (long)stride;
 		}
 	}
 	if (page > 0)
-		page = lengthen(page, ceil_to_page(within + bytes));
+		page = lengthen(page, page_end(within + bytes));
 	return page > 0 ? (uint8_t *)page + within : NULL;
 }
 
 void vsperf_view_close(const void *view, size_t bytes)
 {
-	uintptr_t start = floor_to_page((uintptr_t)view);
+	uintptr_t start = page_start((uintptr_t)view);
 
 	if (view && !views.whole)
-		system_call(SYS_munmap, start, ceil_to_page((uintptr_t)view + bytes) - start);
+		system_call(SYS_munmap, start, page_end((uintptr_t)view + bytes) - start);
 }
 
 /* The kernel has the last word, since the program may have written over the slot. */
@@ -251,11 +239,11 @@ static bool sow(int fd)
 	long copy;
 
 	for (enum arena_part part = TABLE_PROCESSES; part < ARENA_PARTS; part++)
-		if ((views.seeds[part] = map(fd, floor_to_page(start_of(part)), views.page_bytes)) <
-		    0)
+		if ((views.seeds[part] =
+			     map(fd, page_start(start_of(part)), machine_page_bytes())) < 0)
 			return false;
 	copy = copy_seed(views.seeds[TABLE_PROCESSES]);
-	return copy > 0 && !system_call(SYS_munmap, copy, views.page_bytes);
+	return copy > 0 && !system_call(SYS_munmap, copy, machine_page_bytes());
 }
 
 bool vsperf_views_init(int fd)
@@ -263,7 +251,6 @@ bool vsperf_views_init(int fd)
 	struct arena *arena = &vsperf_runtime.arena;
 	long base;
 
-	views.page_bytes = getauxval(AT_PAGESZ);
 	arena->grow = sow(fd) ? grow : NULL;
 	base = map(fd, 0, start_of(arena->grow ? TABLE_PROCESSES : ARENA_PARTS));
 	if (base < 0)
@@ -306,7 +293,7 @@ void vsperf_views_release(void)
 	views.of_threads.count = 0;
 	for (enum arena_part part = TABLE_PROCESSES; part < ARENA_PARTS; part++) {
 		if (views.seeds[part] > 0)
-			vsperf_view_close((void *)views.seeds[part], views.page_bytes);
+			vsperf_view_close((void *)views.seeds[part], machine_page_bytes());
 		views.seeds[part] = 0;
 		if (part < PART_PLANS)
 			vsperf_runtime.arena.reached[part] = 0;

@@ -22,8 +22,6 @@
 #include <spawn.h>
 #include <sys/mman.h>
 
-enum { PAGE_BYTES = MACHINE_PAGE_BYTES };
-
 static uintptr_t real_sigaltstack, real_dlclose, real_spawn, real_spawnp, real_set_ip, real_get_cfa;
 static uintptr_t empty_hook;
 
@@ -157,17 +155,16 @@ static void store(const struct dl_phdr_info *module, _Atomic uintptr_t *slot, ui
 {
 	const Elf64_Phdr *segment = vsperf_segment_at(module, PT_LOAD, (uintptr_t)slot);
 	const Elf64_Phdr *relro = vsperf_segment_at(module, PT_GNU_RELRO, (uintptr_t)slot);
-	uintptr_t page = (uintptr_t)slot & -(uintptr_t)PAGE_BYTES;
+	uintptr_t page = page_start((uintptr_t)slot), bytes = machine_page_bytes();
 	/* The loader leaves the last, partial page of that segment writable. */
-	bool sealed =
-		relro && page + PAGE_BYTES <= module->dlpi_addr + relro->p_vaddr + relro->p_memsz;
+	bool sealed = relro && page + bytes <= module->dlpi_addr + relro->p_vaddr + relro->p_memsz;
 
 	if (!segment || !(segment->p_flags & PF_W) ||
-	    (sealed && system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE)))
+	    (sealed && system_call(SYS_mprotect, page, bytes, PROT_READ | PROT_WRITE)))
 		return;
 	*slot = value;
 	if (sealed)
-		system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ);
+		system_call(SYS_mprotect, page, bytes, PROT_READ);
 }
 
 static int find_get_cfa(struct dl_phdr_info *module, size_t size, void *set_ip)

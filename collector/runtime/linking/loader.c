@@ -135,11 +135,11 @@ static void fill(_Atomic uintptr_t *slot)
 	bool is_sealed = system_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, slot, sizeof(*slot));
 
 	if (is_sealed &&
-	    system_call(SYS_mprotect, page, MACHINE_PAGE_BYTES, PROT_READ | PROT_WRITE))
+	    system_call(SYS_mprotect, page, machine_page_bytes(), PROT_READ | PROT_WRITE))
 		return;
 	*slot = (uintptr_t)start_hook;
 	if (is_sealed)
-		system_call(SYS_mprotect, page, MACHINE_PAGE_BYTES, PROT_READ);
+		system_call(SYS_mprotect, page, machine_page_bytes(), PROT_READ);
 }
 
 static bool is_bound(void *unused, const struct import_slot *slot)

@@ -44,7 +44,7 @@ static uint8_t *map_near(uintptr_t start, uintptr_t end, size_t size, uintptr_t 
 /* What lies before the image, and stays writable: the stubs' caches, and the counters' key. */
 static size_t data_bytes(const struct plan *plan)
 {
-	return (plan->caches * sizeof(uint64_t) | (MACHINE_PAGE_BYTES - 1)) + 1;
+	return page_end((plan->caches + 1) * sizeof(uint64_t));
 }
 
 static bool fill_image(uint8_t *image, const struct plan *plan, uintptr_t bias)

@@ -18,12 +18,8 @@
 #define MADV_DONTNEED_LOCKED 24
 #endif
 
-enum {
-	PAGE_BYTES = MACHINE_PAGE_BYTES,
-	/* Less than a huge page, so that code which a program has moved to those is never dropped.
-	 */
-	MOST_DROPPED_PAGES = (1 << 20) / PAGE_BYTES,
-};
+/* Less than a huge page, so that code which a program has moved to those is never dropped. */
+enum { MOST_DROPPED_BYTES = 1 << 20 };
 
 enum page_state { PAGE_PLAIN, PAGE_PATCHED, PAGE_KEPT };
 
@@ -56,7 +52,7 @@ static bool is_applied(const struct module *module, const struct patch *patch)
 
 static void mark(const struct pages *pages, uintptr_t address, enum page_state state)
 {
-	uint8_t *marked = &pages->states[(address - pages->start) / PAGE_BYTES];
+	uint8_t *marked = &pages->states[(address - pages->start) / machine_page_bytes()];
 
 	*marked = *marked > state ? *marked : state;
 }
@@ -67,8 +63,9 @@ static uint64_t mark_patch(const struct module *module, const struct pages *page
 {
 	const uint8_t *code = patch_place(module, patch);
 	const struct change change = patch_change(patch, code);
-	bool stays = change.size && (patch->kind == PATCH_ENTRY_AND_RELAY ||
-				     change_straddles(change, (uintptr_t)code, PAGE_BYTES));
+	bool stays =
+		change.size && (patch->kind == PATCH_ENTRY_AND_RELAY ||
+				change_straddles(change, (uintptr_t)code, machine_page_bytes()));
 	uint64_t sum = 0;
 
 	mark(pages, (uintptr_t)code, stays ? PAGE_KEPT : PAGE_PATCHED);
@@ -84,10 +81,10 @@ static uint64_t mark_patch(const struct module *module, const struct pages *page
 /* The kernel takes this advice only for anonymous memory. */
 static bool is_of_a_file(uintptr_t page)
 {
-	long result = system_call(SYS_madvise, page, PAGE_BYTES, MADV_WIPEONFORK);
+	long result = system_call(SYS_madvise, page, machine_page_bytes(), MADV_WIPEONFORK);
 
 	if (!result)
-		system_call(SYS_madvise, page, PAGE_BYTES, MADV_KEEPONFORK);
+		system_call(SYS_madvise, page, machine_page_bytes(), MADV_KEEPONFORK);
 	return result == -EINVAL;
 }
 
@@ -100,34 +97,37 @@ static bool can_drop(const struct module *module, const struct pages *pages)
 		if (patches[i].kind != PATCH_STUB_ONLY)
 			sum += mark_patch(module, pages, &patches[i]);
 	for (size_t i = 0; i < pages->count; i++) {
-		uintptr_t page = pages->start + i * PAGE_BYTES;
+		uintptr_t page = pages->start + i * machine_page_bytes();
 
 		if (!pages->states[i])
 			continue;
 		if (!is_of_a_file(page))
 			return false;
-		sum += code_sum((const uint64_t *)page, page - module->bias, PAGE_BYTES);
+		sum += code_sum((const uint64_t *)page, page - module->bias, machine_page_bytes());
 	}
 	return sum == module->plan->code_sum;
 }
 
 static void drop(const struct pages *pages)
 {
-	for (size_t first = 0, count; first < pages->count; first += count + !count) {
-		uintptr_t start = pages->start + first * PAGE_BYTES;
+	const size_t page_bytes = machine_page_bytes(), most = MOST_DROPPED_BYTES / page_bytes;
 
-		for (count = 0; first + count < pages->count && count < MOST_DROPPED_PAGES &&
+	for (size_t first = 0, count; first < pages->count; first += count + !count) {
+		uintptr_t start = pages->start + first * page_bytes;
+
+		for (count = 0; first + count < pages->count && count < most &&
 				pages->states[first + count] == PAGE_PATCHED;)
 			count++;
-		if (count && system_call(SYS_madvise, start, count * PAGE_BYTES, MADV_DONTNEED))
-			system_call(SYS_madvise, start, count * PAGE_BYTES, MADV_DONTNEED_LOCKED);
+		if (count && system_call(SYS_madvise, start, count * page_bytes, MADV_DONTNEED))
+			system_call(SYS_madvise, start, count * page_bytes, MADV_DONTNEED_LOCKED);
 	}
 }
 
 static void drop_patched_pages(const struct module *module)
 {
 	struct pages pages = { page_start(module->start),
-			       (page_end(module->end) - page_start(module->start)) / PAGE_BYTES };
+			       (page_end(module->end) - page_start(module->start)) /
+				       machine_page_bytes() };
 
 	pages.states = module->has_writable_code ? NULL : vsperf_memory_new(pages.count);
 	if (pages.states && can_drop(module, &pages))
