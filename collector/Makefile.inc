@@ -16,6 +16,7 @@ protocol_sources = \
 	collector/machine/aarch64/stubs.h \
 	collector/machine/guard.c \
 	collector/machine/machine.h \
+	collector/machine/page.c \
 	collector/machine/portable/cpu.h \
 	collector/machine/portable/registers.h \
 	collector/machine/x86_64/cpu.h \
