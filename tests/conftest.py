@@ -8,14 +8,17 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 from support.commands import needs  # noqa: E402
-from support.places import BINDIR  # noqa: E402
+from support.cpus import MACHINE  # noqa: E402
+from support.places import BINDIR, NATIVE_READERS  # noqa: E402
 from support.terminals import Terminal  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, tmp_path_factory, monkeypatch):
+def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", f"{BINDIR}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", str(BINDIR), prepend=os.pathsep)
+    if NATIVE_READERS and request.path.parent.name == "collector":
+        monkeypatch.setenv("PATH", NATIVE_READERS, prepend=os.pathsep)
     monkeypatch.setenv("VSPERF_SESSION", f"test-{uuid.uuid4().hex}")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
@@ -50,8 +53,8 @@ def pytest_runtest_setup(item):
         needs("vsperftui")
     if item.path.name in ("test_collector_faults.py", "test_fuzz_findings.py"):
         needs("vsperf")
-    if item.get_closest_marker("hidden_probes") and os.environ["VSPERF_TEST_MACHINE"] != "x86_64":
-        pytest.skip("hidden probes exist on x86-64 only")
+    if item.get_closest_marker("hidden_probes") and MACHINE == "portable":
+        pytest.skip("the portable build has no hidden probes")
 
 
 def pytest_unconfigure(config):

@@ -10,12 +10,14 @@ from pathlib import Path
 import pytest
 
 from .commands import run
+from .cpus import MACHINE
 from .recordings import record
 
 needs_samples = pytest.mark.skipif(
-    os.environ["VSPERF_TEST_MACHINE"] != "x86_64", reason="the portable build takes no samples"
+    MACHINE == "portable", reason="the portable build takes no samples"
 )
 both_samplers = pytest.mark.parametrize("sampler", ["perf", "timer"])
+both_probes = pytest.mark.parametrize("mode", ["trace", "count"])
 both_modes = pytest.mark.parametrize("mode", ["count", "sample"])
 # As options. The last has the runtime take signals too.
 every_mode = pytest.mark.parametrize(
@@ -68,6 +70,24 @@ def pairs(trace):
         for caller, function, number in re.findall(r"(\d+)>(\d+):(\d+)", line):
             calls[f"{names[caller]}>{names[function]}"] += int(number)
     return dict(calls)
+
+
+def pairs_of_paths(paths):
+    totals = Counter()
+    for path, number in paths.items():
+        totals[">".join(f">{path}".split(">")[-2:])] += number
+    return dict(+totals)
+
+
+def check_paths(mode, paths, program, *arguments, options=()):
+    """Record a program that makes the calls of these paths, and no others."""
+    trace = record(program, *arguments, options=[f"/mode:{mode}", *options])
+    if mode == "trace":
+        assert trace.paths() == paths
+    else:
+        assert pairs(trace) == pairs_of_paths(paths)
+    assert not losses(trace)
+    return trace
 
 
 def calls(trace, *options):

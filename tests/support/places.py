@@ -12,6 +12,9 @@ BUILD = Path(os.environ["VSPERF_TEST_BUILD"])
 STAGE = BUILD / "stage"
 BINDIR = STAGE / os.environ["VSPERF_TEST_BINDIR"].lstrip("/")
 LIBDIR = STAGE / os.environ["VSPERF_TEST_LIBDIR"].lstrip("/")
+# Under emulation: the programs of a build for the real CPU, and a folder with only its readers.
+NATIVE_BINDIR = os.environ.get("VSPERF_TEST_NATIVE")
+NATIVE_READERS = os.environ.get("VSPERF_TEST_READERS")
 ASSEMBLY = LIBDIR / "vsperf" / "Microsoft.VisualStudio.Profiler.dll"
 
 

@@ -22,6 +22,12 @@ def verdict(trace, allowances=""):
     return run("vsperfreport", trace.path, "/budget:whole.xml", status=None).returncode
 
 
+def skipped(trace):
+    """The reason for each function that could not be given a probe."""
+    functions = trace.records("function")
+    return {f["name"]: f["reason"] for f in functions if f.get("state") == "skipped"}
+
+
 def under(prefix, paths):
     """paths, below a chain of functions that are each called once."""
     names = prefix.split(">")

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from .commands import needs, run
+from .cpus import CPU
 from .objects import compiled
 from .places import LIBDIR, PROGRAMS, STAGE
 
@@ -59,7 +60,8 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
     linker = [word for word in command if not word.startswith("-x")]
     run(*linker, *objects, *options, "-o", product)
     if compiler.endswith(" binary"):
-        text = "".join(path.read_text() for path in [*paths, PROGRAMS / "scenario.h"])
+        headers = [PROGRAMS / "scenario.h", *(PROGRAMS / CPU).glob(f"{paths[0].stem}.h")]
+        text = "".join(path.read_text() for path in [*paths, *headers])
         _unprobed[product.name] = re.findall(r"^UNPROBED [^(]*?(\w+)\(", text, re.MULTILINE)
     return product
 

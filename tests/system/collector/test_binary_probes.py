@@ -8,18 +8,14 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
+from support.cpus import BRANCH_PROTECTION, CPU, needs_native, needs_real, only_on
 from support.markers import every_compiler_without_hooks, needs_hidden_probes
 from support.places import BUILD, PROGRAMS
-from support.recordings import record, under, unwinding_paths
+from support.recordings import record, skipped, under, unwinding_paths
 from support.reports import Trace, table
 from support.samples import build
 
 pytestmark = needs_hidden_probes
-
-
-def skipped(trace):
-    functions = trace.records("function")
-    return {f["name"]: f["reason"] for f in functions if f.get("state") == "skipped"}
 
 
 @every_compiler_without_hooks
@@ -28,11 +24,11 @@ def test_odd_first_bytes_are_moved_rightly_or_skipped_with_the_reason(compiler):
     assert trace.paths() == under(
         "main>first_bytes",
         {
-            **dict.fromkeys(("one_instruction", "after_endbr", "stores_first"), 1),
+            **dict.fromkeys(("one_instruction", "after_landing", "stores_first"), 1),
             "branches_first": 2,
             "frames_by_lea": 1,
-            **under("calls_first>after_endbr", {}),
-            **under("only_jumps>after_endbr", {}),
+            **under("calls_first>after_landing", {}),
+            **under("only_jumps>after_landing", {}),
             **under("calls_pointer>leaf", {}),
         },
     )
@@ -50,7 +46,9 @@ def test_odd_first_bytes_are_moved_rightly_or_skipped_with_the_reason(compiler):
 def test_every_register_and_stack_slot_is_untouched(compiler, clock):
     trace = record(build("shapes.c", compiler), "registers", env={"VSPERF_CLOCK": clock})
     calls = trace.functions()
-    assert [calls[f] for f in ("keeps_registers", "on_x87", "on_stack", "variadic")] == [200000] * 4
+    assert [calls[f] for f in ("keeps_registers", "in_long_double", "on_stack", "variadic")] == [
+        200000
+    ] * 4
 
 
 @every_compiler_without_hooks
@@ -97,7 +95,7 @@ def test_a_conservative_collector_frees_nothing_that_is_live(compiler):
         "-fuse-ld=gold",
         "-fuse-ld=lld",
         "-fuse-ld=mold",
-        "-fcf-protection",
+        BRANCH_PROTECTION,
         "-fsanitize=address",
         "-static-libstdc++ -static-libgcc",
         "-Wl,--no-as-needed -lunwind",
@@ -140,6 +138,7 @@ def test_a_runtime_that_walks_return_addresses_is_left_alone():
 @pytest.mark.parametrize(
     "mode, message", [("internal", "Go or 32-bit"), ("external", "written in Go")]
 )
+@needs_native("go")
 def test_a_go_program_runs_unchanged_and_the_report_says_why_it_is_empty(mode, message):
     # One cache for all runs, since it holds the compiled runtime.
     env = {"GOCACHE": str(BUILD / "go-cache"), "GOFLAGS": "-mod=mod"}
@@ -149,6 +148,7 @@ def test_a_go_program_runs_unchanged_and_the_report_says_why_it_is_empty(mode, m
     assert "written in Go" in run("vsinstr", "app", status=2).stderr
 
 
+@only_on("x86_64", "this 32-bit sample")
 def test_a_32_bit_program_gets_a_message():
     run("gcc", "-m32", "-nostdlib", "-static", PROGRAMS / "thirty_two.s", "-o", "app")
     assert "x86-64 only" in run("vsinstr", "app", status=2).stderr
@@ -157,6 +157,7 @@ def test_a_32_bit_program_gets_a_message():
     assert "32-bit one cannot be recorded" in record("./app", status=3).summary()
 
 
+@needs_real("ptrace")
 def test_gdb_can_unwind_through_probes():
     program = build("endings.c", "gcc -O0 binary", link=None)
     commands = ["-ex", "set startup-with-shell off", "-ex", "run", "-ex", "backtrace"]
@@ -291,6 +292,7 @@ def test_real_programs_are_unchanged_and_nearly_all_probed(name):
 
 @pytest.mark.parametrize("name", REAL_PROGRAMS)
 @pytest.mark.ci_once
+@needs_native("valgrind")
 def test_counts_equal_callgrinds(name):
     source, flags, arguments = REAL_PROGRAMS[name]
     if name.startswith("lua"):
@@ -312,6 +314,7 @@ def test_counts_equal_callgrinds(name):
 
 
 @pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not installed")
+@needs_native("rustc")
 def test_rust_panics_are_caught_and_destructors_run():
     run("rustc", "-O", PROGRAMS / "panics.rs", "-o", "panics")
     trace = record("./panics")
@@ -324,18 +327,24 @@ def test_rust_panics_are_caught_and_destructors_run():
 @pytest.mark.parametrize(
     "command",
     [
-        [sys.executable, "-m", "ast", PROGRAMS.parents[1] / "tests/support/reference.py"],
+        pytest.param(
+            [sys.executable, "-m", "ast", PROGRAMS.parents[1] / "tests/support/reference.py"],
+            marks=needs_native("python3"),
+        ),
         ["git", "grep", "--no-index", "-c", "CALLED", "--", "programs"],
-        [
-            "cc1",
-            "-quiet",
-            "-O2",
-            "-imultiarch",
-            "x86_64-linux-gnu",
-            PROGRAMS / "zstd_main.c",
-            "-o",
-            "-",
-        ],
+        pytest.param(
+            [
+                "cc1",
+                "-quiet",
+                "-O2",
+                "-imultiarch",
+                f"{CPU}-linux-gnu",
+                PROGRAMS / "zstd_main.c",
+                "-o",
+                "-",
+            ],
+            marks=needs_native("cc1"),
+        ),
     ],
     ids=["python3", "git", "cc1"],
 )

@@ -7,7 +7,17 @@ from pathlib import Path
 
 import pytest
 from support.commands import run, spawn, wait_until
-from support.counted import both_samplers, calls, choose, count, losses, needs_samples, pairs
+from support.counted import (
+    both_samplers,
+    calls,
+    choose,
+    count,
+    losses,
+    needs_samples,
+    pairs,
+    pairs_of_paths,
+)
+from support.cpus import BRANCH_PROTECTION, for_cpu, needs_native
 from support.markers import both_sources, needs_root
 from support.places import PROGRAMS
 from support.recordings import record
@@ -24,13 +34,6 @@ BUILDS = [
     pytest.param("clang -O0", "perf", marks=pytest.mark.ci_once),
 ]
 every_build = pytest.mark.parametrize("compiler, sampler", BUILDS)
-
-
-def pairs_of_paths(paths):
-    totals = Counter()
-    for path, number in paths.items():
-        totals[">".join(f">{path}".split(">")[-2:])] += number
-    return dict(+totals)
 
 
 def check_against_a_trace(program, *arguments, sampler=None, **more):
@@ -79,7 +82,7 @@ def test_odd_code_is_counted_as_it_is_traced(compiler, scenario):
     "flags",
     [
         "-no-pie -fno-pie",
-        "-fcf-protection",
+        BRANCH_PROTECTION,
         "-fsanitize=address",
         "-static-libstdc++ -static-libgcc",
     ],
@@ -125,6 +128,7 @@ def test_counters_fit_on_small_stacks(compiler, sampler):
 
 @pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not installed")
 @pytest.mark.ci_once
+@needs_native("rustc")
 def test_rust_panics_are_caught_and_counted():
     run("rustc", "-O", PROGRAMS / "panics.rs", "-o", "panics")
     trace = count("./panics", sampler="timer")
@@ -137,7 +141,15 @@ def tails(flags=""):
     return build("tails.c", "gcc -O2 binary", f"{library} {flags}", link=None)
 
 
-@pytest.mark.parametrize("flags", ["", "-Wl,-z,now", "-fno-pie -no-pie", "-Wl,-z,ibtplt"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "",
+        "-Wl,-z,now",
+        "-fno-pie -no-pie",
+        for_cpu(x86_64="-Wl,-z,ibtplt", aarch64="-Wl,-z,pac-plt"),
+    ],
+)
 def test_a_tail_call_of_any_shape_is_a_call_from_the_function_that_jumps(flags):
     conditional = ["short_if", "first_if", "near_if"]
     direct = ["first_short", "short_jump", "first_near", "near_jump", "chilly", *conditional]
@@ -168,7 +180,12 @@ def test_endless_chains_of_tail_calls_are_counted_to_their_end():
 @both_samplers
 def test_busy_threads_lose_nothing_while_a_large_library_is_loaded(sampler):
     names = [f"f{i}" for i in range(3000)]
-    bodies = {**dict.fromkeys(names, "nop;" * 5), "run": "".join(f"call {n};" for n in names)}
+    call = for_cpu(
+        x86_64="call {};",
+        aarch64="str x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -16; bl {};"
+        "ldr x30, [sp], 16; .cfi_restore x30; .cfi_def_cfa_offset 0;",
+    )
+    bodies = {**dict.fromkeys(names, "nop;" * 5), "run": "".join(map(call.format, names))}
     Path("large.s").write_text(
         '.section .note.GNU-stack, ""; .text; .globl run\n'
         + "".join(

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.commands import run
 from support.counted import losses, needs_samples, pairs
+from support.cpus import only_on
 from support.markers import needs_hidden_probes
 from support.measured import LEAKED, PEAK, all_blocks, events, lock_rows
 from support.places import BUILD, SOURCE
@@ -73,6 +74,7 @@ def listed(program):
 
 
 @needs_hidden_probes
+@only_on("x86_64", "this instruction")
 def test_a_move_of_a_control_register_is_not_taken_for_an_access_to_memory():
     # mov %cr0, %rbp, with the ModRM byte that otherwise means an address relative to %rip.
     program = compile_program(r"""

@@ -3,6 +3,7 @@
 import pytest
 from support.commands import run
 from support.counted import calls, count, needs_samples, pairs
+from support.cpus import BRANCH_PROTECTION, only_on
 from support.markers import COMPILERS, both_sources, every_compiler, needs_hidden_probes
 from support.recordings import record, under
 from support.samples import build
@@ -93,13 +94,14 @@ def test_calls_after_the_compilers_longjmp_get_the_right_parent(compiler):
     [
         ("gcc -O2", "-static", "static"),
         ("clang -O2", "-static-pie", "static"),
-        ("gcc -O2 binary", "-fcf-protection -fno-pie -no-pie", None),
+        ("gcc -O2 binary", f"{BRANCH_PROTECTION} -fno-pie -no-pie", None),
     ],
 )
 def test_the_compilers_longjmp_is_followed_however_the_program_is_linked(compiler, flags, link):
     assert record(build("leaps.c", compiler, flags, link=link), "builtin").paths() == BUILTIN
 
 
+@only_on("x86_64", "retpolines")
 def test_a_retpoline_is_not_taken_for_a_function():
     program = build("leaps.c", "gcc -O2 binary", "-fcf-protection=none -mindirect-branch=thunk")
     assert record(program, "builtin").paths() == BUILTIN
@@ -158,6 +160,7 @@ def test_a_jump_ends_a_trigger(compiler, mode):
 
 
 @both_sources
+@only_on("x86_64", "instructions that are shorter than a patch")
 def test_a_jump_with_no_room_for_a_probe_is_reported(compiler):
     summary = words(record(build("leaps.c", compiler, "-DCRAMPED"), "no_room"))
     assert "1 jump out of functions in" in summary and "the first in cramped" in summary

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support.counted import count, pairs
+from support.cpus import BRANCH_PROTECTION, for_cpu, only_on
 from support.markers import needs_hidden_probes
 from support.recordings import record
 from support.samples import build
@@ -13,6 +14,8 @@ pytestmark = needs_hidden_probes
 LIBCALLS = ["/libcalls"]
 IN_A_LOOP = ["memset", "memcpy", "strlen", "strcmp", "only_jumps", "calls_first"]
 PAIRS = [*(f"in_a_loop>{name}" for name in IN_A_LOOP), "only_jumps>getppid", "calls_first>getuid"]
+MARKED_STUBS = for_cpu(x86_64="-Wl,-z,ibtplt", aarch64="-Wl,-z,pac-plt")
+MARKED_BY_LLD = for_cpu(x86_64="-Wl,-z,force-ibt", aarch64="-Wl,-z,pac-plt")
 
 
 def sample(compiler="gcc", flags=""):
@@ -25,13 +28,13 @@ def sample(compiler="gcc", flags=""):
     [
         ("gcc", ""),
         ("gcc", "-fno-plt"),
-        ("gcc", "-fno-plt -fno-pie -no-pie -fcf-protection"),
-        ("gcc", "-fcf-protection -fuse-ld=bfd -Wl,-z,ibtplt"),
+        ("gcc", f"-fno-plt -fno-pie -no-pie {BRANCH_PROTECTION}"),
+        ("gcc", f"{BRANCH_PROTECTION} -fuse-ld=bfd {MARKED_STUBS}"),
         ("gcc", "-fuse-ld=gold"),
         ("gcc", "-fuse-ld=mold"),
         ("gcc", "-fuse-ld=mold -Wl,-z,now"),
         ("clang", "-fno-plt"),
-        ("clang", "-fuse-ld=lld -fcf-protection -Wl,-z,force-ibt"),
+        ("clang", f"{BRANCH_PROTECTION} -fuse-ld=lld {MARKED_BY_LLD}"),
     ],
 )
 def test_each_call_is_recorded_by_the_name_that_the_program_uses(compiler, flags):
@@ -58,6 +61,7 @@ def test_a_pointer_leads_to_a_probe_only_if_the_program_cannot_tell():
     assert "/libcalls misses the calls from 1 place" in trace.summary()
 
 
+@only_on("x86_64", "retpolines")
 def test_stubs_with_retpolines_get_a_warning():
     program = sample("clang", "-fuse-ld=lld -Wl,-z,retpolineplt")
     assert "or a retpoline" in record(program, "every_way", options=LIBCALLS).summary()

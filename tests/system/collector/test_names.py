@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
+from support.cpus import only_on
 from support.markers import needs_hidden_probes
 from support.places import PROGRAMS
 from support.recordings import record
@@ -51,6 +52,7 @@ def test_a_stripped_program_gets_its_aliases_with_its_names():
 
 @pytest.mark.parametrize("mode", ["trace", "count"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@only_on("x86_64", "target_clones in these compilers")
 def test_a_name_takes_in_the_versions_of_its_function(compiler, mode):
     program = build("versions.c", f"{compiler} -O1 binary", link=None)
     trace = record(program, options=[f"/mode:{mode}", "/include:add;nested"])
@@ -60,6 +62,7 @@ def test_a_name_takes_in_the_versions_of_its_function(compiler, mode):
 
 
 @pytest.mark.parametrize("flags", ["", "-fno-pie -no-pie", "-fcf-protection -Wl,-z,ibtplt"])
+@only_on("x86_64", "target_clones in these compilers")
 def test_hooks_name_a_function_that_has_versions(flags):
     trace = record(build("versions.c", "gcc -O1", flags), options=["/include:add"])
     assert list(trace.functions().values()) == [7] == [calls_of(trace, r"add(\..*)?")]

@@ -8,11 +8,13 @@ from pathlib import Path
 import pytest
 from support.commands import run, spawn, wait_until
 from support.counted import calls, every_mode, losses
+from support.cpus import CPU, only_on
 from support.markers import both_sources, needs_hidden_probes
 from support.places import LIBDIR
 from support.recordings import record, verdict
 from support.reports import Trace
 from support.samples import build
+from support.spoiler import record_spoiled
 
 CALLS = 300000
 
@@ -99,36 +101,26 @@ def test_every_pipe_closes_when_the_program_closes_it():
     assert b"recorded 2 calls" in os.read(monitor.stderr.fileno(), 1000)
 
 
-def spoiler():
-    """A library that clears the vector registers in each function that the runtime imports."""
-    imports = run("nm", "--dynamic", "--undefined-only", LIBDIR / "libvsperf.so").stdout
-    names = re.findall(r" U (pthread_\w+|getauxval|dl_\w+|__errno_location)", imports)
-    assert "pthread_mutex_lock" in names
-    text = "#include <dlfcn.h>\n" + "".join(
-        f"long {name}(long a, long b) {{ static long (*real)(long, long);"
-        f' if (!real) real = dlsym(RTLD_NEXT, "{name}");'
-        ' a = real(a, b); __asm__ volatile("vzeroall"); return a; }\n'
-        for name in names
-    )
-    words = ["-D_GNU_SOURCE", "-w", "-shared", "-fPIC", "-o", "libspoiler.so"]
-    run("gcc", *words, "-xc", "-", input=text.encode())
-    return Path("libspoiler.so").resolve()
+def widest_vectors():
+    """The option for those of a fixed length."""
+    if CPU == "aarch64":
+        return ""
+    flags = Path("/proc/cpuinfo").read_text().split()
+    if "avx" not in flags:
+        pytest.skip("this CPU has no AVX")
+    return "-mavx512f" if "avx512f" in flags else "-mavx"
 
 
 @needs_hidden_probes
 @every_mode
 def test_whole_vector_registers_survive_the_slow_path(mode):
-    flags = Path("/proc/cpuinfo").read_text().split()
-    if "avx" not in flags:
-        pytest.skip("this CPU has no AVX")
-    widest = "-mavx512f" if "avx512f" in flags else "-mavx"
-    program = build("vectors.c", "gcc -O2 binary", widest, link=None)
-    script = f'LD_PRELOAD="$LD_PRELOAD:{spoiler()}" exec "$0"'
-    trace = record("sh", "-c", script, program, options=[*mode, "/exclude:libspoiler!*;compute"])
+    program = build("vectors.c", "gcc -O2 binary", widest_vectors(), link=None)
+    trace = record_spoiled(program, options=[*mode, "/exclude:compute"])
     assert calls(trace)["add"] == 49999
 
 
 @needs_hidden_probes
+@only_on("x86_64", "these instructions")
 def test_the_runtime_changes_no_vector_register():
     code = run("objdump", "--disassemble", LIBDIR / "libvsperf.so").stdout
     # A captured call's floating-point values are copied to the stack, at its entry and two exits.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
+from support.cpus import only_on
 from support.markers import needs_hidden_probes
 from support.places import LIBDIR, PROGRAMS
 from support.recordings import record, under, unwinding_paths
@@ -66,8 +67,11 @@ def test_a_runtime_that_mold_has_linked_in_is_found():
     assert trace.paths() == under("main>again>leaf", {})
 
 
-@pytest.mark.parametrize("source", sorted(TOP.glob("collector/**/*.S")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "source", sorted(TOP.glob("collector/**/x86_64/*.S")), ids=lambda path: path.name
+)
 @pytest.mark.ci_once
+@only_on("x86_64", "CET")
 def test_assembly_files_claim_cet_only_when_they_are_built_for_it(source):
     for protection, claim in ("none", []), ("full", ["IBT, SHSTK"]):
         run("gcc", f"-fcf-protection={protection}", f"-I{TOP}", "-c", source, "-o", "code.o")
@@ -75,6 +79,7 @@ def test_assembly_files_claim_cet_only_when_they_are_built_for_it(source):
 
 
 @pytest.mark.ci_once
+@only_on("x86_64", "CET")
 def test_the_probes_keep_the_rules_of_indirect_branch_tracking():
     source = TOP / "collector/runtime/arch/x86_64/binary_probe.S"
     run("gcc", "-fcf-protection", f"-I{TOP}", "-c", source, "-o", "code.o")
