@@ -117,7 +117,8 @@ const char *binary_read(struct binary *binary, Elf *elf)
 	if (!gelf_getehdr(elf, &file) || elf_getshdrstrndx(elf, &names))
 		return "it is not a usable ELF file";
 	if (file.e_machine != arch.elf_machine || file.e_ident[EI_CLASS] != ELFCLASS64)
-		return "this build has no binary probes for its CPU; compile it with -finstrument-functions";
+		return "this build has no binary probes for its CPU; compile it with "
+		       "-finstrument-functions";
 	binary->is_fixed = file.e_type == ET_EXEC;
 	binary->entry = file.e_entry;
 	for (Elf_Scn *section = NULL; !refusal && (section = elf_nextscn(elf, section));) {
@@ -197,15 +198,15 @@ const struct section *binary_section(const struct binary *binary, uint64_t addre
 	return NULL;
 }
 
-const uint8_t *binary_decode_next(const struct binary *binary, struct trail *trail, uint64_t address,
-			     struct instruction *instruction)
+const uint8_t *binary_decode_next(const struct binary *binary, struct trail *trail,
+				  uint64_t address, struct instruction *instruction)
 {
 	const struct section *section = binary_section(binary, address);
 	uint64_t at = section ? address - section->address : 0;
 
 	return section && section->is_code &&
-			       arch_decode_next(trail, section->bytes + at, section->size - at, address,
-					   instruction) ?
+			       arch_decode_next(trail, section->bytes + at, section->size - at,
+						address, instruction) ?
 		       section->bytes + at :
 		       NULL;
 }
