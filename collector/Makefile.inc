@@ -128,6 +128,8 @@ libvsperf_la_SOURCES = \
 	collector/runtime/linking/patcher.h \
 	collector/runtime/linking/scan.c \
 	collector/runtime/linking/scan.h \
+	collector/runtime/linking/stub_areas.c \
+	collector/runtime/linking/stub_areas.h \
 	collector/runtime/linking/threads.c \
 	collector/runtime/linking/threads.h \
 	collector/runtime/linking/withdrawal.c \

@@ -117,7 +117,7 @@ const char *binary_read(struct binary *binary, Elf *elf)
 	if (!gelf_getehdr(elf, &file) || elf_getshdrstrndx(elf, &names))
 		return "it is not a usable ELF file";
 	if (file.e_machine != arch.elf_machine || file.e_ident[EI_CLASS] != ELFCLASS64)
-		return "this build has no binary probes for its CPU; compile it with -finstrument-functions";
+		return arch.refusal;
 	binary->is_fixed = file.e_type == ET_EXEC;
 	binary->entry = file.e_entry;
 	for (Elf_Scn *section = NULL; !refusal && (section = elf_nextscn(elf, section));) {

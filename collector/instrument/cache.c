@@ -38,7 +38,7 @@ struct verdict {
 	uint8_t flags;
 };
 
-enum { IS_FUNCTION = 1, CALLS_OUT = 2 };
+enum { IS_FUNCTION = 1, CALLS_OUT = 2, IS_SIGNED = 4 };
 
 struct surveyed {
 	const struct survey *survey;
@@ -106,6 +106,7 @@ static void apply(struct survey *survey, const struct head *head, const struct v
 		routine->skipped = verdict->skipped;
 		routine->patch_offset = verdict->patch_offset;
 		routine->patch_size = verdict->patch_size;
+		routine->is_signed = verdict->flags & IS_SIGNED && arch.write_unsigning;
 		routine->is_function = verdict->flags & IS_FUNCTION;
 		routine->calls_out = verdict++->flags & CALLS_OUT;
 	}
@@ -175,7 +176,7 @@ static bool write_entry(int fd, const void *context)
 		*verdict++ = (struct verdict){ routine->frame_bytes, routine->skipped,
 					       routine->patch_offset, routine->patch_size,
 					       routine->is_function * IS_FUNCTION |
-						       routine->calls_out * CALLS_OUT };
+						       routine->calls_out * CALLS_OUT | routine->is_signed * IS_SIGNED };
 	stub = (uint64_t *)verdict;
 	array_each(address, survey->used_stubs)
 		*stub++ = *address;

@@ -90,6 +90,14 @@ static inline bool patch_has_head(const struct patch *patch)
 	       patch->kind == PATCH_ENTRY_KEPT || patch->kind == PATCH_STUB_ONLY;
 }
 
+/* Whether a stub can lie so far from its patch. Its way back starts a little further on. */
+static inline bool patch_reaches(int64_t distance)
+{
+	const int64_t most = MACHINE_JUMP_REACH_BYTES - 1024;
+
+	return distance >= -most && distance <= most;
+}
+
 /* The bytes that two versions of a patch's code differ in. size is 0 if they are the same. */
 struct change {
 	uint8_t offset, size;

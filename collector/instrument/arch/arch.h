@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 struct arch {
-	const char *name;
+	const char *refusal; /* of a binary for another CPU */
 	uint16_t elf_machine;
 	uint8_t patch_bytes;	   /* of the jump to a stub */
 	uint8_t relay_bytes;	   /* of a relay, or 0 if the CPU needs none */

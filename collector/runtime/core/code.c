@@ -50,6 +50,7 @@ bool vsperf_code_seal(struct mapping code, int flags)
 {
 	uint8_t *copy;
 
+	machine_sync_code((void *)code.start, code.size);
 	if (protect(code, PROT_READ | PROT_EXEC))
 		return true;
 	copy = copy_of(code);

@@ -6,8 +6,8 @@
 #ifndef COLLECTOR_RUNTIME_LINKING_MODULE_LIST_H
 #define COLLECTOR_RUNTIME_LINKING_MODULE_LIST_H
 
-#include "collector/protocol/plan.h"
 #include "collector/runtime/core/memory.h"
+#include "collector/runtime/linking/stub_areas.h"
 
 #include <link.h>
 
@@ -17,7 +17,7 @@ struct module {
 	const ElfW(Phdr) *segments;
 	uint16_t segment_count;
 	uint64_t fingerprint;
-	struct mapping stubs;
+	struct stub_areas stubs;
 	const struct plan *plan;
 	uint32_t id;
 	bool seen, redirected;
@@ -45,6 +45,11 @@ void vsperf_module_put_probes(const struct dl_phdr_info *info, struct module *mo
 void vsperf_module_drop(struct module *module);
 
 #pragma GCC visibility pop
+
+static inline bool module_has_stubs(const struct module *module)
+{
+	return module->stubs.all[0].size;
+}
 
 static inline uint8_t *patch_place(const struct module *module, const struct patch *patch)
 {

@@ -22,18 +22,25 @@ bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias)
 	return false;
 }
 
-struct module *vsperf_module_of_stub(uintptr_t address)
+/* *offset is set to where in the image the address is. */
+static struct module *find_stub(uintptr_t address, uintptr_t *offset)
 {
 	each_module(module)
-		if (address - module->stubs.start < module->stubs.size)
-			return module;
+		each_area(area, &module->stubs)
+			if ((*offset = address - area->start) < area->size)
+				return module;
 	return NULL;
+}
+
+struct module *vsperf_module_of_stub(uintptr_t address)
+{
+	return find_stub(address, &(uintptr_t){ 0 });
 }
 
 void *vsperf_stub_frames(uintptr_t address)
 {
-	const struct module *module = vsperf_module_of_stub(address);
-	uintptr_t offset = module ? address - module->stubs.start : 0;
+	uintptr_t offset = 0;
+	const struct module *module = find_stub(address, &offset);
 
 	return module ? vsperf_arch_stub_frames(
 				address, origin_stack_bytes(plan_origins(module->plan)[offset]),
@@ -47,7 +54,7 @@ static struct module *module_with_probe(uint32_t id)
 	struct module *found = NULL;
 
 	each_module(module) {
-		const struct plan *plan = module->end && module->stubs.size ? module->plan : NULL;
+		const struct plan *plan = module->end && module_has_stubs(module) ? module->plan : NULL;
 
 		if (!plan || id < plan_patches(plan)->id ||
 		    id > plan_patches(plan)[plan->patches - 1].id)
@@ -77,10 +84,10 @@ void vsperf_modules_thin(uint32_t id)
 
 		if (other < arena_functions_used(&vsperf_runtime.arena) &&
 		    vsperf_runtime.arena.functions[other].wish)
-			module->cannot_be_thinned =
-				!vsperf_arch_unpatch(&patches[i], module->bias, module->stubs.start,
-						     module->has_writable_code,
-						     vsperf_runtime.arena.functions[other].wish);
+			each_area(area, &module->stubs)
+				module->cannot_be_thinned |= !vsperf_arch_unpatch(
+					&patches[i], module->bias, area->start, module->has_writable_code,
+					vsperf_runtime.arena.functions[other].wish);
 	}
 	vsperf_code_end_changes();
 	vsperf_unlock(&vsperf_unforked.thinning_lock);
@@ -90,15 +97,13 @@ void vsperf_module_drop(struct module *module)
 {
 	vsperf_arch_forget_callers(module->start, module->end);
 	module->end = 0;
-	if (module->stubs.size)
-		vsperf_unmap_stubs(module->stubs, module->plan);
-	module->stubs.size = 0;
+	vsperf_unmap_stubs(&module->stubs, module->plan);
+	module->stubs.all[0].size = 0;
 	if (module->plan)
 		vsperf_view_close(module->plan, plan_bytes(module->plan));
 	module->plan = NULL;
 	each_module(other)
-		if (other->stubs.size)
-			vsperf_clear_caches(other->stubs, other->plan);
+		vsperf_clear_caches(&other->stubs, other->plan);
 }
 
 /* NULL if the module is to have no probes, or they cannot be mapped. */
@@ -139,7 +144,7 @@ void vsperf_module_put_probes(const struct dl_phdr_info *info, struct module *mo
 	if (!module->plan)
 		return;
 	vsperf_code_begin_changes();
-	if (!module->stubs.size || has_come_back(module))
+	if (!module_has_stubs(module) || has_come_back(module))
 		module->stubs = vsperf_apply_plan(
 			info, (struct mapping){ module->start, module->end - module->start },
 			module->plan, module->id);

@@ -1,4 +1,4 @@
-/* Maps a plan's stubs near their module, and patches the module's code. */
+/* Fills in a plan's stubs near their module, and patches the module's code. */
 #include "collector/runtime/linking/patcher.h"
 
 #include "collector/runtime/arch/arch.h"
@@ -11,41 +11,6 @@
 
 #include <elf.h>
 #include <sys/mman.h>
-
-enum { STEP_BYTES = 1 << 20 };
-
-/* The kernel takes address as a hint, and so keeps clear of stacks and of the room for sites. */
-static uint8_t *map_within(uintptr_t address, size_t size, uintptr_t lowest, uintptr_t highest)
-{
-	long result = system_call(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS, -1);
-
-	if (result > 0 && (uintptr_t)result >= lowest && (uintptr_t)result + size <= highest)
-		return (uint8_t *)result;
-	if (result > 0)
-		system_call(SYS_munmap, result, size);
-	return NULL;
-}
-
-/* Below the module, or else as far above it as can be, which leaves room for the heap to grow. */
-static uint8_t *map_near(uintptr_t start, uintptr_t end, size_t size, uintptr_t reach)
-{
-	uintptr_t lowest = end > reach ? end - reach : 0, highest = start + reach;
-	uint8_t *image = NULL;
-
-	for (uintptr_t gap = size; !image && gap + STEP_BYTES < start && start - gap > lowest;
-	     gap += STEP_BYTES)
-		image = map_within(page_start(start - gap), size, lowest, highest);
-	for (uintptr_t at = highest - size; !image && at > end && size < reach; at -= STEP_BYTES)
-		image = map_within(page_start(at), size, lowest, highest);
-	return image;
-}
-
-/* What lies before the image, and stays writable: the stubs' caches, and the counters' key. */
-static size_t data_bytes(const struct plan *plan)
-{
-	return page_end((plan->caches + 1) * sizeof(uint64_t));
-}
 
 static bool fill_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
 {
@@ -64,11 +29,15 @@ static bool fill_image(uint8_t *image, const struct plan *plan, uintptr_t bias)
 }
 
 /* A debugger's breakpoint or a text relocation makes the bytes differ from the file's. */
-static bool apply_patch(const struct patch *patch, uint8_t *bytes, int64_t image_distance)
+static bool apply_patch(const struct patch *patch, uint8_t *bytes, uintptr_t place,
+			const struct stub_areas *areas)
 {
-	if (patch_change(patch, bytes).size)
+	uintptr_t stub = stub_for_patch(areas, patch, place);
+
+	if (!stub || patch_change(patch, bytes).size)
 		return false;
-	vsperf_arch_patch(patch, bytes, image_distance + patch->stub);
+	vsperf_arch_patch(patch, bytes, (int64_t)(stub - place));
+	machine_sync_code(bytes, patch->size);
 	return true;
 }
 
@@ -80,9 +49,11 @@ struct mapping vsperf_segment_pages(const ElfW(Phdr) *segment, uintptr_t bias)
 }
 
 /* Returns the number of patches applied. */
-static uint64_t patch_segment(const ElfW(Phdr) *segment, uintptr_t bias, const struct plan *plan,
-			      const uint8_t *image)
+static uint64_t patch_segment(const struct dl_phdr_info *module, const ElfW(Phdr) *segment,
+ const struct plan *plan, const struct stub_areas *areas)
 {
+	const uintptr_t bias = module->dlpi_addr;
+	const int flags = vsperf_arch_code_flags(module->dlpi_phdr, module->dlpi_phnum, bias);
 	const struct mapping code = vsperf_segment_pages(segment, bias);
 	const struct patch *patches = plan_patches(plan);
 	uint8_t *opened = vsperf_code_open(code);
@@ -94,13 +65,13 @@ static uint64_t patch_segment(const ElfW(Phdr) *segment, uintptr_t bias, const s
 		if (patch->address >= segment->p_vaddr &&
 		    patch->address + patch->size <= segment->p_vaddr + segment->p_filesz)
 			applied += apply_patch(patch, opened + (bias + patch->address - code.start),
-					       (int64_t)((uintptr_t)image - bias - patch->address));
-	return vsperf_code_close(code, opened, segment_protection(segment)) ? applied : 0;
+					       bias + patch->address, areas);
+	return vsperf_code_close(code, opened, segment_protection(segment) | flags) ? applied : 0;
 }
 
 /* Code that runs already is the monitor's to patch, once it has stopped every thread. */
 static uint64_t patch_module(const struct dl_phdr_info *module, const struct plan *plan,
-			     const uint8_t *image)
+const struct stub_areas *areas)
 {
 	uint64_t applied = 0;
 
@@ -108,32 +79,38 @@ static uint64_t patch_module(const struct dl_phdr_info *module, const struct pla
 		return plan->patches;
 	for (int i = 0; i < module->dlpi_phnum; i++)
 		if (segment_is_code(&module->dlpi_phdr[i]))
-			applied += patch_segment(&module->dlpi_phdr[i], module->dlpi_addr, plan,
-						 image);
+			applied += patch_segment(module, &module->dlpi_phdr[i], plan, areas);
 	return applied;
 }
 
-struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
-				 const struct plan *plan, uint32_t id)
+static bool fill_areas(const struct stub_areas *areas, const struct plan *plan, uintptr_t bias,
+		       uint32_t id)
 {
-	uintptr_t reach = vsperf_arch_prepare();
-	uint8_t *block =
-		reach ? map_near(extent.start, extent.start + extent.size,
-				 data_bytes(plan) + plan->image_bytes, reach - STEP_BYTES) :
-			NULL;
-	uint8_t *image = block ? block + data_bytes(plan) : NULL;
-	const struct message_mapping stubs = { (uintptr_t)image, plan->image_bytes,
-					       module->dlpi_addr, id, MAPPING_STUBS };
+	each_area(area, areas)
+		if (!fill_image((uint8_t *)area->start, plan, bias))
+			return false;
+	each_area(area, areas) {
+		const struct message_mapping stubs = { area->start, area->size, bias, id,
+						       MAPPING_STUBS };
+
+		vsperf_ring_send(MESSAGE_MAPPING, &stubs, sizeof(stubs));
+	}
+	return areas->all[0].size;
+}
+
+struct stub_areas vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
+				    const struct plan *plan, uint32_t id)
+{
+	struct stub_areas areas = { 0 };
 	uint64_t applied = 0;
 
-	if (image)
-		vsperf_note_own_code((int64_t)page_end(plan->image_bytes));
-	if (image && fill_image(image, plan, module->dlpi_addr)) {
-		vsperf_ring_send(MESSAGE_MAPPING, &stubs, sizeof(stubs));
+	if (vsperf_arch_prepare())
+		areas = vsperf_stub_areas_map(extent, module->dlpi_addr, plan);
+	if (fill_areas(&areas, plan, module->dlpi_addr, id)) {
 		/* No sample may come from the stubs before the monitor knows them. */
 		if (vsperf_runtime.arena.layout.has_samples)
 			vsperf_ring_wait();
-		applied = patch_module(module, plan, image);
+		applied = patch_module(module, plan, &areas);
 	}
 	if (plan_has_probes(plan)) {
 		vsperf_runtime.arena.header->omissions[OMITTED_LOST_PROBES] +=
@@ -144,20 +121,21 @@ struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mappi
 		/* Imports tell of most of a shared unwinder's jumps anyway. */
 		vsperf_runtime.arena.header->omissions[OMITTED_JUMPS] += plan->patches - applied;
 	}
-	return (struct mapping){ (uintptr_t)image, image ? plan->image_bytes : 0 };
+	return areas;
 }
 
-void vsperf_unmap_stubs(struct mapping stubs, const struct plan *plan)
+void vsperf_unmap_stubs(const struct stub_areas *areas, const struct plan *plan)
 {
-	vsperf_counters_drop_key(stubs_key(stubs.start));
-	system_call(SYS_munmap, stubs.start - data_bytes(plan), data_bytes(plan) + stubs.size);
-	vsperf_note_own_code(-(int64_t)page_end(stubs.size));
+	each_area(area, areas)
+		vsperf_counters_drop_key(stubs_key(area->start));
+	vsperf_stub_areas_unmap(areas, plan);
 }
 
-void vsperf_clear_caches(struct mapping stubs, const struct plan *plan)
+void vsperf_clear_caches(const struct stub_areas *areas, const struct plan *plan)
 {
-	for (_Atomic uint64_t *cache = stubs_key(stubs.start) - plan->caches;
-	     cache < stubs_key(stubs.start); cache++)
-		if (*cache)
-			*cache = 0;
+	each_area(area, areas)
+		for (_Atomic uint64_t *cache = stubs_key(area->start) - plan->caches;
+		     cache < stubs_key(area->start); cache++)
+			if (*cache)
+				*cache = 0;
 }

@@ -2,8 +2,7 @@
 #ifndef COLLECTOR_RUNTIME_LINKING_PATCHER_H
 #define COLLECTOR_RUNTIME_LINKING_PATCHER_H
 
-#include "collector/protocol/plan.h"
-#include "collector/runtime/core/runtime.h"
+#include "collector/runtime/linking/stub_areas.h"
 
 #include <link.h>
 #include <sys/mman.h>
@@ -28,12 +27,12 @@ static inline int segment_protection(const ElfW(Phdr) *code)
 struct mapping vsperf_segment_pages(const ElfW(Phdr) *segment, uintptr_t bias);
 
 /* Paused. extent is the module's. Returns where the stubs are. */
-struct mapping vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
+struct stub_areas vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
 				 const struct plan *plan, uint32_t id);
 /* Paused. Their module has gone. */
-void vsperf_unmap_stubs(struct mapping stubs, const struct plan *plan);
+void vsperf_unmap_stubs(const struct stub_areas *areas, const struct plan *plan);
 /* Paused. Another module has gone, whose return addresses the stubs may have cached. */
-void vsperf_clear_caches(struct mapping stubs, const struct plan *plan);
+void vsperf_clear_caches(const struct stub_areas *areas, const struct plan *plan);
 
 #pragma GCC visibility pop
 

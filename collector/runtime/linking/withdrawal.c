@@ -36,14 +36,15 @@ static _Atomic bool are_retired;
 static bool is_applied(const struct module *module, const struct patch *patch)
 {
 	const uint8_t *code = patch_place(module, patch);
+	const uintptr_t stub = stub_for_patch(&module->stubs, patch, (uintptr_t)code);
 	uint8_t bytes[PATCH_MAX_BYTES];
 
-	if (!patch_change(patch, code).size)
+	if (!stub || !patch_change(patch, code).size)
 		return false;
 	for (int i = 0; i < patch->size; i++)
 		bytes[i] = patch->original[i];
 	vsperf_arch_patch(patch, bytes,
-			  (int64_t)(module->stubs.start + patch->stub - (uintptr_t)code));
+			  (int64_t)(stub - (uintptr_t)code));
 	for (int i = 0; i < patch->size; i++)
 		if (bytes[i] != code[i])
 			return false;
@@ -153,16 +154,20 @@ static bool has_any_left(const struct module *module, bool only_probes)
 
 static bool protect(const struct module *module, int more)
 {
-	bool worked = !system_call(SYS_mprotect, module->stubs.start, module->stubs.size,
-				   PROT_READ | PROT_EXEC | more);
+	const int flags =
+		vsperf_arch_code_flags(module->segments, module->segment_count, module->bias);
+	bool worked = true;
 
+	each_area(area, &module->stubs)
+		worked &= !system_call(SYS_mprotect, area->start, area->size,
+				       PROT_READ | PROT_EXEC | more);
 	for (const ElfW(Phdr) *segment = module->segments;
 	     segment < module->segments + module->segment_count; segment++) {
 		const struct mapping code = vsperf_segment_pages(segment, module->bias);
 
 		if (segment_is_code(segment))
 			worked &= !system_call(SYS_mprotect, code.start, code.size,
-					       segment_protection(segment) | more);
+					       segment_protection(segment) | flags | more);
 	}
 	return worked;
 }
@@ -174,8 +179,9 @@ static void undo_the_rest(struct module *module)
 
 	for (uint64_t i = 0; is_writable && i < module->plan->patches; i++)
 		if (is_left(module, &patches[i]))
+			each_area(area, &module->stubs)
 			vsperf_arch_withdraw(&patches[i], patch_place(module, &patches[i]),
-					     (uint8_t *)module->stubs.start + patches[i].stub);
+					     (uint8_t *)area->start + patches[i].stub);
 	protect(module, 0);
 	module->needs_stubs = has_any_left(module, false);
 	module->has_live_probes = !is_writable && has_any_left(module, true);
@@ -184,7 +190,7 @@ static void undo_the_rest(struct module *module)
 /* Under the lock. */
 static void withdraw(struct module *module)
 {
-	if (module->is_withdrawn || !module->stubs.size)
+	if (module->is_withdrawn || !module_has_stubs(module))
 		return;
 	if (!keys_are_spoilt)
 		vsperf_counters_spoil_keys();
@@ -193,7 +199,8 @@ static void withdraw(struct module *module)
 	if (has_any_left(module, false))
 		undo_the_rest(module);
 	if (module->plan->counters)
-		vsperf_counters_restore_key(stubs_key(module->stubs.start));
+		each_area(area, &module->stubs)
+			vsperf_counters_restore_key(stubs_key(area->start));
 	module->is_withdrawn = true;
 }
 
@@ -236,11 +243,11 @@ bool vsperf_modules_retire(void)
 void vsperf_modules_release(bool keeps_stubs)
 {
 	each_module(module) {
-		const struct mapping stubs = module->stubs;
+		const struct stub_areas stubs = module->stubs;
 
-		module->end = module->stubs.size = 0;
-		if (stubs.size && !keeps_stubs && !module->needs_stubs)
-			vsperf_unmap_stubs(stubs, module->plan);
+		module->end = module->stubs.all[0].size = 0;
+		if (!keeps_stubs && !module->needs_stubs)
+			vsperf_unmap_stubs(&stubs, module->plan);
 		if (module->plan)
 			vsperf_view_close(module->plan, plan_bytes(module->plan));
 	}

@@ -4,7 +4,8 @@
 #include <elf.h>
 
 const struct arch arch = {
-	.name = "aarch64",
+	.refusal = "this build's binary probes are for aarch64 only; compile it with "
+"-finstrument-functions",
 	.elf_machine = EM_AARCH64,
 	.patch_bytes = WORD_BYTES_A64,
 	.landing_pad_bytes = WORD_BYTES_A64,
