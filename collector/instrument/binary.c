@@ -197,15 +197,15 @@ const struct section *binary_section(const struct binary *binary, uint64_t addre
 	return NULL;
 }
 
-const uint8_t *binary_decode_next(const struct binary *binary, struct trail *trail, uint64_t address,
-			     struct instruction *instruction)
+const uint8_t *binary_decode_next(const struct binary *binary, struct trail *trail,
+				  uint64_t address, struct instruction *instruction)
 {
 	const struct section *section = binary_section(binary, address);
 	uint64_t at = section ? address - section->address : 0;
 
 	return section && section->is_code &&
-			       arch_decode_next(trail, section->bytes + at, section->size - at, address,
-					   instruction) ?
+			       arch_decode_next(trail, section->bytes + at, section->size - at,
+						address, instruction) ?
 		       section->bytes + at :
 		       NULL;
 }

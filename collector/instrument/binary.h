@@ -70,8 +70,8 @@ const uint8_t *binary_decode(const struct binary *binary, uint64_t address,
 			     struct instruction *instruction);
 
 /* The same for a routine's instructions in order, as arch_decode_next has them. */
-const uint8_t *binary_decode_next(const struct binary *binary, struct trail *trail, uint64_t address,
-				  struct instruction *instruction);
+const uint8_t *binary_decode_next(const struct binary *binary, struct trail *trail,
+				  uint64_t address, struct instruction *instruction);
 
 /* The name of the function whose address the loader puts in a slot, or NULL. */
 const char *binary_import(const struct binary *binary, uint64_t slot);

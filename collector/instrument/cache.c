@@ -176,7 +176,8 @@ static bool write_entry(int fd, const void *context)
 		*verdict++ = (struct verdict){ routine->frame_bytes, routine->skipped,
 					       routine->patch_offset, routine->patch_size,
 					       routine->is_function * IS_FUNCTION |
-						       routine->calls_out * CALLS_OUT | routine->is_signed * IS_SIGNED };
+						       routine->calls_out * CALLS_OUT |
+						       routine->is_signed * IS_SIGNED };
 	stub = (uint64_t *)verdict;
 	array_each(address, survey->used_stubs)
 		*stub++ = *address;

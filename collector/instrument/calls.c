@@ -58,7 +58,7 @@ static void search_routine(struct search *search, const struct routine *routine)
 
 	for (uint64_t at = 0;
 	     at < routine->size && arch_decode_next(&trail, routine->code + at, routine->size - at,
-					       routine->address + at, &instruction);
+						    routine->address + at, &instruction);
 	     at += instruction.size, before = instruction) {
 		while (row < last_row && row[1].address <= routine->address + at)
 			row++;

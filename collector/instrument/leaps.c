@@ -73,7 +73,8 @@ static void read_steps(struct search *search)
 	for (uint64_t at = 0; at < stretch.size;) {
 		struct step step = { stretch.address + at, 1 };
 		struct instruction it;
-		bool decodes = arch_decode_next(&trail, stretch.code + at, stretch.size - at, step.address, &it);
+		bool decodes = arch_decode_next(&trail, stretch.code + at, stretch.size - at,
+						step.address, &it);
 		size_t count;
 
 		for (int i = 1; decodes && is_gap && i < it.size; i++)

@@ -112,7 +112,7 @@ static void step(struct walk *walk, struct holder at)
 }
 
 struct pointer_fate pointer_follow(const struct survey *survey, uint64_t address, int number,
- const struct pointer_watcher *watcher)
+				   const struct pointer_watcher *watcher)
 {
 	struct walk walk = { survey, watcher };
 

@@ -87,7 +87,8 @@ static bool find_reads(struct reader *reader)
 
 	for (struct step step = { range->address }; step.address - range->address < range->size;
 	     step.address += step.instruction.size) {
-		step.code = binary_decode_next(reader->binary, &trail, step.address, &step.instruction);
+		step.code =
+			binary_decode_next(reader->binary, &trail, step.address, &step.instruction);
 		if (!step.code)
 			return false;
 		while (row < last_row && row[1].address <= step.address)

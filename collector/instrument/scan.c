@@ -169,8 +169,8 @@ void scan_routine(struct survey *survey, struct routine *routine)
 	scan.row = routine->unwind ? &survey->binary->rows.items[routine->unwind->first_row] : NULL;
 	scan.last_row = scan.row ? scan.row + routine->unwind->rows - 1 : NULL;
 	for (uint64_t at = 0; at < routine->size;) {
-		if (arch_decode_next(&scan.trail, routine->code + at, routine->size - at, routine->address + at,
-				&instruction)) {
+		if (arch_decode_next(&scan.trail, routine->code + at, routine->size - at,
+				     routine->address + at, &instruction)) {
 			take_instruction(&scan, &instruction, routine->address + at);
 			at += instruction.size;
 		} else {

@@ -30,7 +30,8 @@ static void take_checked_call(void *context, uint64_t address)
 		   !arch_can_bypass_slot(code, call.size, &unused)) {
 		calls->missed++;
 	} else {
-		array_push(calls->uses, (struct slot_use){ search->slot, address, code, call.size });
+		array_push(calls->uses,
+			   (struct slot_use){ search->slot, address, code, call.size });
 		must_succeed(map_put(&search->checked, address, (uint32_t)calls->uses.count));
 	}
 }
@@ -62,8 +63,9 @@ static void take_use(struct search *search, const struct routine *routine, uint6
 		return;
 	}
 	if (arch_can_bypass_slot(use.code, use.size, &loaded))
-		fate = use.is_load ? pointer_follow(calls->survey, use.address + use.size, loaded, NULL) :
-				     (struct pointer_fate){ .is_called = true };
+		fate = use.is_load ?
+			       pointer_follow(calls->survey, use.address + use.size, loaded, NULL) :
+			       (struct pointer_fate){ .is_called = true };
 	/* Data among the instructions could look like a call. */
 	if (fate.is_called && (fate.escapes || routine->skipped == SKIP_DATA))
 		calls->missed++;
@@ -78,7 +80,7 @@ static void search_routine(struct search *search, const struct routine *routine)
 
 	for (uint64_t at = 0;
 	     at < routine->size && arch_decode_next(&trail, routine->code + at, routine->size - at,
-					       routine->address + at, &instruction);
+						    routine->address + at, &instruction);
 	     at += instruction.size)
 		if (instruction.reference == REFERENCE_SLOT ||
 		    instruction.reference == REFERENCE_MOVE)

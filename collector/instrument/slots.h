@@ -2,7 +2,8 @@
  * Calls into other modules that bypass the linker's stubs, as with -fno-plt and in Rust. Each
  * instruction that calls through an import's slot, or loads the slot only to call what it holds, is
  * pointed at a stub for that import. The slot stays as it is, so pointers still compare equal.
- * Where a load takes two instructions, the calls of what it has loaded are pointed at stubs instead.
+ * Where a load takes two instructions, the calls of what it has loaded are pointed at stubs
+ * instead.
  */
 #ifndef COLLECTOR_INSTRUMENT_SLOTS_H
 #define COLLECTOR_INSTRUMENT_SLOTS_H

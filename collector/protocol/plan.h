@@ -3,9 +3,10 @@
  * plan, then its patches, its stubs, its fix-ups, its image and its origins, and holds link-time
  * addresses only, so that it serves wherever the module is loaded.
  *
- * The image is the code of all stubs, to be placed near the module. It begins with the words of enum
- * image_word, and the word before it is the counters' key (counters.h in the runtime). A fix-up is an
- * offset in it at which something depends on where things lie. Each CPU's stubs.h says how.
+ * The image is the code of all stubs, to be placed near the module. It begins with the words of
+ * enum image_word, and the word before it is the counters' key (counters.h in the runtime). A
+ * fix-up is an offset in it at which something depends on where things lie. Each CPU's stubs.h says
+ * how.
  *
  * Each byte of the image has an origin: the offset, from its stub's address, of the instruction
  * that it stands in for; plus ORIGIN_PUSH for each push that the stub has not undone there; plus

@@ -22,22 +22,23 @@ struct arch {
 	uint8_t call_bytes;
 	/* Masks, by the numbers of arch_register_use. */
 	uint32_t argument_registers, result_registers, kept_registers;
-	bool hides_epilogues; /* unwind tables may leave a frame up after its function has freed it */
+	bool hides_epilogues; /* unwind tables may leave a frame up after its function has freed it
+			       */
 
 	/* A CPU that has no need of one of these leaves it NULL. */
 
 	/*
 	 * A moved call returns to where the CPU does not expect it to, which costs as much as many
-	 * counters. A relay is a short call that takes the moved one's last bytes in the function, and
-	 * leads back to the stub. Written just before the moved call, this goes by the relay if the
-	 * entry is patched.
+	 * counters. A relay is a short call that takes the moved one's last bytes in the function,
+	 * and leads back to the stub. Written just before the moved call, this goes by the relay if
+	 * the entry is patched.
 	 */
 	void (*write_relayed)(struct image *image, uint64_t entry, uint64_t relay);
 	/* Undo this instruction, which has signed the return address. */
 	void (*write_unsigning)(struct image *image, const uint8_t *code);
 	/*
-	 * Stand in for this call or jump by a register: go to the stub if the register holds what the
-	 * slot does, and else where it leads. With this, a slot's loads are left as they are.
+	 * Stand in for this call or jump by a register: go to the stub if the register holds what
+	 * the slot does, and else where it leads. With this, a slot's loads are left as they are.
 	 */
 	void (*write_checked_jump)(struct image *image, const uint8_t *code, uint64_t slot,
 				   uint32_t stub);
@@ -79,8 +80,9 @@ struct instruction {
 	int64_t offset;
 	uint32_t frame_bytes; /* by which it moves the stack pointer down */
 	bool pops, pushes, is_landing_pad, is_padding;
-	bool signs;	    /* the return address */
-	bool reads_link;    /* the return address, from a register or a frame record, for its own use */
+	bool signs;	 /* the return address */
+	bool reads_link; /* the return address, from a register or a frame record, for its own use
+			  */
 	bool reads_scratch; /* a register that a probe overwrites, as its function got it */
 	bool shifts_stack; /* by an amount that is known only as it runs, as for alloca or alignment
 			    */

@@ -11,8 +11,8 @@
 #include "collector/protocol/plan.h"
 
 /*
- * The probe comes before the instruction at address. That is the load, whose operand the probe works
- * out, or on a CPU whose every instruction can be patched, the jump that follows.
+ * The probe comes before the instruction at address. That is the load, whose operand the probe
+ * works out, or on a CPU whose every instruction can be patched, the jump that follows.
  */
 struct leap {
 	uint64_t address;

@@ -5,14 +5,16 @@
  *
  *	stp x17, x30, [sp, #-16]!; adr x17, next; (x16 = the routine); br x16; .word what; next:
  *
- * The routine undoes the push, and goes on at next. Only x16 and the flags are lost, which a linker's
- * veneer may take from any call.
+ * The routine undoes the push, and goes on at next. Only x16 and the flags are lost, which a
+ *linker's veneer may take from any call.
  *
  * Arm lets an instruction be replaced under a running thread only if the old and the new are both
- * among a few, such as b, bl and nop. So a head begins with a nop, its switch, which can become a b.
+ * among a few, such as b, bl and nop. So a head begins with a nop, its switch, which can become a
+ *b.
  *
- * A fix-up names an adrp whose page must move by the distance from the image to the module's bias. With
- * FIXUP_JUMP, an add and a ret follow, and a b takes its place if that can reach. A ret needs no landing pad.
+ * A fix-up names an adrp whose page must move by the distance from the image to the module's bias.
+ *With FIXUP_JUMP, an add and a ret follow, and a b takes its place if that can reach. A ret needs
+ *no landing pad.
  */
 #ifndef COLLECTOR_MACHINE_AARCH64_STUBS_H
 #define COLLECTOR_MACHINE_AARCH64_STUBS_H

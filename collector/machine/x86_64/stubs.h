@@ -1,8 +1,8 @@
 /*
  * The shape of x86-64 stubs, on which the instrumenter, which writes them, and the runtime agree.
  *
- * A fix-up names 32 bits to which the distance from the image to the module's bias must be added, or
- * with FIXUP_COUNTERS, the place of the thread's counters in its thread-local storage.
+ * A fix-up names 32 bits to which the distance from the image to the module's bias must be added,
+ * or with FIXUP_COUNTERS, the place of the thread's counters in its thread-local storage.
  */
 #ifndef COLLECTOR_MACHINE_X86_64_STUBS_H
 #define COLLECTOR_MACHINE_X86_64_STUBS_H

@@ -55,11 +55,11 @@ static bool reaches(const struct message_mapping *stubs, const struct patch *pat
 }
 
 /*
- * A large module may have its stubs twice. A patch is the lower copy's, unless only the other is within
- * its reach.
+ * A large module may have its stubs twice. A patch is the lower copy's, unless only the other is
+ * within its reach.
  */
-static bool is_served_by(const struct message_mapping *stubs,
- const struct message_mapping *twin, const struct patch *patch)
+static bool is_served_by(const struct message_mapping *stubs, const struct message_mapping *twin,
+			 const struct patch *patch)
 {
 	const struct message_mapping *lower = twin->start < stubs->start ? twin : stubs;
 	const struct message_mapping *upper = lower == twin ? stubs : twin;
@@ -72,9 +72,10 @@ static const struct message_mapping *twin_of(const struct subject *subject,
 					     const struct message_mapping *stubs)
 {
 	array_each(other, subject->process->space.mappings)
-		if (other != stubs && other->kind == MAPPING_STUBS && other->module == stubs->module &&
-		    other->bias == stubs->bias && is_loaded(subject, other) &&
- MACHINE_JUMP_REACH_BYTES < MACHINE_DATA_REACH_BYTES)
+		if (other != stubs && other->kind == MAPPING_STUBS &&
+		    other->module == stubs->module && other->bias == stubs->bias &&
+		    is_loaded(subject, other) &&
+		    MACHINE_JUMP_REACH_BYTES < MACHINE_DATA_REACH_BYTES)
 			return other;
 	return stubs;
 }
@@ -93,7 +94,7 @@ void patches_init(struct patches *patches, struct subject *subject, enum patch_g
 			catalog_module_numbered(catalog_of(patches), mapping->module)->plan_copy;
 		for (uint64_t i = 0; i < module.plan->patches; i++)
 			if (plan_patches(module.plan)[i].kind != PATCH_STUB_ONLY &&
- is_served_by(mapping, twin, &plan_patches(module.plan)[i]))
+			    is_served_by(mapping, twin, &plan_patches(module.plan)[i]))
 				array_push(module.patches,
 					   (struct live_patch){ &plan_patches(module.plan)[i] });
 		array_sort(module.patches, lowest_first);
@@ -315,7 +316,8 @@ static bool edit(struct patches *patches, const struct live_module *module,
 	if (is_in == is_wanted(patches, patch) || (!is_in && patches->goal != PATCHES_IN) ||
 	    (is_in && patches->goal == PATCHES_IN))
 		return false;
-	can_change = (is_in || !patch_change(patch, bytes).size) && reaches(&module->stubs, patch) &&
+	can_change = (is_in || !patch_change(patch, bytes).size) &&
+		     reaches(&module->stubs, patch) &&
 		     !change_straddles(patch_change(patch, patched), address, machine_page_bytes());
 	if (can_change && !live->is_pinned) {
 		memcpy(bytes, is_in ? patch->original : patched, patch->size);

@@ -30,7 +30,8 @@ static void note_omissions(struct tasks *tasks)
 		[OMITTED_LOST_PROBES] = { VSP_NOTICE_LOSS, "function was", "functions were",
 					  "the loaded code differs from the file, as under a "
 					  "debugger, or may not be changed, as with "
-					  "MemoryDenyWriteExecute or a shadow stack, or there was no room for stubs near it" },
+					  "MemoryDenyWriteExecute or a shadow stack, or there was "
+					  "no room for stubs near it" },
 		[OMITTED_SAMPLES] = { VSP_NOTICE_WARNING, "sample was", "samples were",
 				      "the monitor fell behind, so others stand for their time" },
 		[OMITTED_TIMERS] = { VSP_NOTICE_LOSS, "thread's samples were",

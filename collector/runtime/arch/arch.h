@@ -1,6 +1,7 @@
 /*
  * All that the runtime needs of one kind of CPU. The files in this folder define these functions
- * together with those in a CPU's. portable/ defines them alone, with neither binary nor hidden probes.
+ * together with those in a CPU's. portable/ defines them alone, with neither binary nor hidden
+ * probes.
  */
 #ifndef COLLECTOR_RUNTIME_ARCH_ARCH_H
 #define COLLECTOR_RUNTIME_ARCH_ARCH_H

@@ -9,7 +9,8 @@
  *
  * The *return word* is where the probe has the return address: the word below the caller's stack
  * pointer. Its address names the frame. The files in this folder serve every CPU that has binary
- * probes. The layouts below are what each one's binary_probe.S knows of the C structures; slow_paths.c checks them.
+ * probes. The layouts below are what each one's binary_probe.S knows of the C structures;
+ * slow_paths.c checks them.
  */
 #ifndef COLLECTOR_RUNTIME_ARCH_BINARY_H
 #define COLLECTOR_RUNTIME_ARCH_BINARY_H
@@ -85,7 +86,8 @@ void vsperf_count_busy(uint32_t id, uintptr_t stub);
 bool vsperf_count_renew_for(uintptr_t stub);
 /* Has the probes of the stub's module taken out if the session is over, and says whether it is. */
 bool vsperf_notice_end(uintptr_t stub);
-/* landing is the new stack pointer, or a jmp_buf. target is where control goes on, if that is known. */
+/* landing is the new stack pointer, or a jmp_buf. target is where control goes on, if that is
+ * known. */
 void vsperf_on_leap(enum leap_kind kind, uintptr_t landing, uintptr_t target);
 void vsperf_on_system_call(long number, const long arguments[5]);
 /* integers and floats are the registers that may hold the values, and what has CAPTURE_ bits. */

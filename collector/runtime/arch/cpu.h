@@ -1,6 +1,6 @@
 /*
- * What the binary probes' shared code, in this folder, needs of a CPU that has them. binary.h says how
- * they work.
+ * What the binary probes' shared code, in this folder, needs of a CPU that has them. binary.h says
+ * how they work.
  */
 #ifndef COLLECTOR_RUNTIME_ARCH_CPU_H
 #define COLLECTOR_RUNTIME_ARCH_CPU_H

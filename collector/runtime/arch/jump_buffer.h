@@ -1,7 +1,7 @@
 /*
  * Reads and changes where a jmp_buf leads. glibc stores the stack pointer and the address mixed
- * with a secret, and on some CPUs rotated. Where it keeps that secret is its own affair, so both are worked
- * out from a setjmp whose stack pointer and address are known.
+ * with a secret, and on some CPUs rotated. Where it keeps that secret is its own affair, so both
+ * are worked out from a setjmp whose stack pointer and address are known.
  */
 #ifndef COLLECTOR_RUNTIME_ARCH_JUMP_BUFFER_H
 #define COLLECTOR_RUNTIME_ARCH_JUMP_BUFFER_H

@@ -87,9 +87,10 @@ uintptr_t vsperf_site_add(uintptr_t return_address, uint32_t id)
 	site_at(site)->return_address = return_address;
 	site_at(site)->id = id;
 	if (vsperf_runtime.arena.layout.mode != MODE_TRACE)
-		vsperf_ring_send(MESSAGE_SITE,
-				 &(struct message_range){ site + MACHINE_SITE_CALL_BYTES, return_address },
-				 sizeof(struct message_range));
+		vsperf_ring_send(
+			MESSAGE_SITE,
+			&(struct message_range){ site + MACHINE_SITE_CALL_BYTES, return_address },
+			sizeof(struct message_range));
 	return site;
 }
 

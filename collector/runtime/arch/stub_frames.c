@@ -5,12 +5,7 @@
  */
 #include "collector/runtime/arch/binary.h"
 
-enum {
-	DEFINE_CFA = 0x0c,
-	VALUE_EXPRESSION = 0x16,
-	CONSTANT = 0x0e,
-	OMIT = 0xff
-};
+enum { DEFINE_CFA = 0x0c, VALUE_EXPRESSION = 0x16, CONSTANT = 0x0e, OMIT = 0xff };
 
 /* An .eh_frame_hdr without a search table, then a CIE, an FDE and the terminator. */
 struct __attribute__((packed, aligned(8))) table {

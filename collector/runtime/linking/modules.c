@@ -54,7 +54,8 @@ static struct module *module_with_probe(uint32_t id)
 	struct module *found = NULL;
 
 	each_module(module) {
-		const struct plan *plan = module->end && module_has_stubs(module) ? module->plan : NULL;
+		const struct plan *plan =
+			module->end && module_has_stubs(module) ? module->plan : NULL;
 
 		if (!plan || id < plan_patches(plan)->id ||
 		    id > plan_patches(plan)[plan->patches - 1].id)
@@ -86,7 +87,8 @@ void vsperf_modules_thin(uint32_t id)
 		    vsperf_runtime.arena.functions[other].wish)
 			each_area(area, &module->stubs)
 				module->cannot_be_thinned |= !vsperf_arch_unpatch(
-					&patches[i], module->bias, area->start, module->has_writable_code,
+					&patches[i], module->bias, area->start,
+					module->has_writable_code,
 					vsperf_runtime.arena.functions[other].wish);
 	}
 	vsperf_code_end_changes();

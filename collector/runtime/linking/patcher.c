@@ -50,7 +50,7 @@ struct mapping vsperf_segment_pages(const ElfW(Phdr) *segment, uintptr_t bias)
 
 /* Returns the number of patches applied. */
 static uint64_t patch_segment(const struct dl_phdr_info *module, const ElfW(Phdr) *segment,
- const struct plan *plan, const struct stub_areas *areas)
+			      const struct plan *plan, const struct stub_areas *areas)
 {
 	const uintptr_t bias = module->dlpi_addr;
 	const int flags = vsperf_arch_code_flags(module->dlpi_phdr, module->dlpi_phnum, bias);
@@ -71,7 +71,7 @@ static uint64_t patch_segment(const struct dl_phdr_info *module, const ElfW(Phdr
 
 /* Code that runs already is the monitor's to patch, once it has stopped every thread. */
 static uint64_t patch_module(const struct dl_phdr_info *module, const struct plan *plan,
-const struct stub_areas *areas)
+			     const struct stub_areas *areas)
 {
 	uint64_t applied = 0;
 

@@ -28,7 +28,7 @@ struct mapping vsperf_segment_pages(const ElfW(Phdr) *segment, uintptr_t bias);
 
 /* Paused. extent is the module's. Returns where the stubs are. */
 struct stub_areas vsperf_apply_plan(const struct dl_phdr_info *module, struct mapping extent,
-				 const struct plan *plan, uint32_t id);
+				    const struct plan *plan, uint32_t id);
 /* Paused. Their module has gone. */
 void vsperf_unmap_stubs(const struct stub_areas *areas, const struct plan *plan);
 /* Paused. Another module has gone, whose return addresses the stubs may have cached. */

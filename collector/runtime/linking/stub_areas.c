@@ -1,4 +1,5 @@
-/* Asks the kernel for one address after another, a step apart, until it gives one that is near enough. */
+/* Asks the kernel for one address after another, a step apart, until it gives one that is near
+ * enough. */
 #include "collector/runtime/linking/stub_areas.h"
 
 #include <sys/mman.h>
@@ -46,8 +47,8 @@ static uintptr_t map_lowest(struct room room)
 {
 	uintptr_t block = 0;
 
-	for (uintptr_t start = page_end(room.lowest);
-	     !block && start + room.size <= room.highest; start += STEP_BYTES)
+	for (uintptr_t start = page_end(room.lowest); !block && start + room.size <= room.highest;
+	     start += STEP_BYTES)
 		block = map_at(start, room);
 	return block;
 }
@@ -85,10 +86,12 @@ struct stub_areas vsperf_stub_areas_map(struct mapping extent, uintptr_t bias,
 					const struct plan *plan)
 {
 	const uintptr_t end = extent.start + extent.size, reach = MACHINE_JUMP_REACH_BYTES;
-	const struct room anywhere = { STEP_BYTES, UINTPTR_MAX, data_bytes(plan) + plan->image_bytes };
+	const struct room anywhere = { STEP_BYTES, UINTPTR_MAX,
+				       data_bytes(plan) + plan->image_bytes };
 	const struct room room = within(anywhere, extent.start, end, MACHINE_DATA_REACH_BYTES);
-	const struct message_range code = STUB_AREAS > 1 ? patched_range(plan, bias) :
-							   (struct message_range){ extent.start, end };
+	const struct message_range code = STUB_AREAS > 1 ?
+						  patched_range(plan, bias) :
+						  (struct message_range){ extent.start, end };
 	const struct room near = within(room, code.low, code.high, reach);
 	const struct room below = { room.lowest, extent.start, room.size };
 	const struct room above = { end, room.highest, room.size };
@@ -98,7 +101,8 @@ struct stub_areas vsperf_stub_areas_map(struct mapping extent, uintptr_t bias,
 	add_area(&areas, block ? block : map_highest(near, end, UINTPTR_MAX), plan);
 	if (STUB_AREAS == 1 || areas.all[0].size)
 		return areas;
-	add_area(&areas, map_highest(within(below, code.low, code.low, reach), 0, UINTPTR_MAX), plan);
+	add_area(&areas, map_highest(within(below, code.low, code.low, reach), 0, UINTPTR_MAX),
+		 plan);
 	add_area(&areas, map_lowest(within(above, code.high, code.high, reach)), plan);
 	return areas;
 }
@@ -106,7 +110,8 @@ struct stub_areas vsperf_stub_areas_map(struct mapping extent, uintptr_t bias,
 void vsperf_stub_areas_unmap(const struct stub_areas *areas, const struct plan *plan)
 {
 	each_area(area, areas) {
-		system_call(SYS_munmap, area->start - data_bytes(plan), data_bytes(plan) + area->size);
+		system_call(SYS_munmap, area->start - data_bytes(plan),
+			    data_bytes(plan) + area->size);
 		vsperf_note_own_code(-(int64_t)page_end(area->size));
 	}
 }

@@ -1,7 +1,7 @@
 /*
- * Finds room for a module's stubs. One copy of the image serves, unless a jump could then not reach it
- * from all of the code. There may then be a copy on each side of the module, and a patch goes to the
- * lower one if it can.
+ * Finds room for a module's stubs. One copy of the image serves, unless a jump could then not reach
+ * it from all of the code. There may then be a copy on each side of the module, and a patch goes to
+ * the lower one if it can.
  */
 #ifndef COLLECTOR_RUNTIME_LINKING_STUB_AREAS_H
 #define COLLECTOR_RUNTIME_LINKING_STUB_AREAS_H
@@ -17,7 +17,7 @@ struct stub_areas {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): each is declared. */
-#define each_area(each, areas)                           \
+#define each_area(each, areas)                          \
 	for (const struct mapping *each = (areas)->all; \
 	     each < (areas)->all + STUB_AREAS && each->size; each++)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -43,8 +43,7 @@ static bool is_applied(const struct module *module, const struct patch *patch)
 		return false;
 	for (int i = 0; i < patch->size; i++)
 		bytes[i] = patch->original[i];
-	vsperf_arch_patch(patch, bytes,
-			  (int64_t)(stub - (uintptr_t)code));
+	vsperf_arch_patch(patch, bytes, (int64_t)(stub - (uintptr_t)code));
 	for (int i = 0; i < patch->size; i++)
 		if (bytes[i] != code[i])
 			return false;
@@ -180,8 +179,8 @@ static void undo_the_rest(struct module *module)
 	for (uint64_t i = 0; is_writable && i < module->plan->patches; i++)
 		if (is_left(module, &patches[i]))
 			each_area(area, &module->stubs)
-			vsperf_arch_withdraw(&patches[i], patch_place(module, &patches[i]),
-					     (uint8_t *)area->start + patches[i].stub);
+				vsperf_arch_withdraw(&patches[i], patch_place(module, &patches[i]),
+						     (uint8_t *)area->start + patches[i].stub);
 	protect(module, 0);
 	module->needs_stubs = has_any_left(module, false);
 	module->has_live_probes = !is_writable && has_any_left(module, true);

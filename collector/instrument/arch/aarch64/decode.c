@@ -5,7 +5,7 @@
 
 const struct arch arch = {
 	.refusal = "this build's binary probes are for aarch64 only; compile it with "
-"-finstrument-functions",
+		   "-finstrument-functions",
 	.elf_machine = EM_AARCH64,
 	.patch_bytes = WORD_BYTES_A64,
 	.landing_pad_bytes = WORD_BYTES_A64,
@@ -81,8 +81,8 @@ static bool is_bti(uint32_t word)
 /* These belong to the instruction after them, or sign or authenticate with their own address. */
 static bool is_bound_to_place(uint32_t word)
 {
-	const bool is_movprfx = (word & 0xfffffc00) == 0x0420bc00 ||
-				(word & 0xff3ee000) == 0x04102000;
+	const bool is_movprfx =
+		(word & 0xfffffc00) == 0x0420bc00 || (word & 0xff3ee000) == 0x04102000;
 	const bool copies_or_sets = (word & 0x3b200c00) == 0x19000400;
 	const bool uses_pc = word == 0xd50324ff || (word & 0xfffff9ff) == 0xdac1a1fe ||
 			     (word & 0xffc0001f) == 0xf380001f || word >> 24 == 0x55;

@@ -1,6 +1,6 @@
 /*
- * Tells aarch64 instructions apart. They have one size and fixed fields, and only the few kinds that
- * branch or name an address need more than their registers, so no disassembler is used.
+ * Tells aarch64 instructions apart. They have one size and fixed fields, and only the few kinds
+ * that branch or name an address need more than their registers, so no disassembler is used.
  */
 #ifndef COLLECTOR_INSTRUMENT_ARCH_AARCH64_FORMS_H
 #define COLLECTOR_INSTRUMENT_ARCH_AARCH64_FORMS_H

@@ -1,7 +1,7 @@
 /*
  * Tells a leap from the ordinary code that also sets the stack pointer: an epilogue, the end of a
- * variable-length array, or a switch between fibers, which saves the old pointer first. The probe goes at
- * the jump that ends a leap, where the stack pointer and the target are both at hand.
+ * variable-length array, or a switch between fibers, which saves the old pointer first. The probe
+ * goes at the jump that ends a leap, where the stack pointer and the target are both at hand.
  */
 #include "collector/instrument/arch/leap.h"
 
@@ -75,7 +75,8 @@ static bool stores_stack_pointer(struct stretch stretch, uint64_t at)
 		uint32_t word = word_at(stretch, at);
 		struct register_uses uses = register_uses(word);
 
-		if (is_memory_access(word) && base_of(word) != copy && has_register(uses.read, copy))
+		if (is_memory_access(word) && base_of(word) != copy &&
+		    has_register(uses.read, copy))
 			return true;
 		if (has_register(uses.written, copy) && !has_register(uses.read, copy))
 			break;
@@ -112,7 +113,8 @@ enum origin {
 	FROM_BUFFER, /* it was stored anywhere else */
 };
 
-/* Other arithmetic leaves an origin as it is, since a saved pointer is often mixed with a secret. */
+/* Other arithmetic leaves an origin as it is, since a saved pointer is often mixed with a secret.
+ */
 static enum origin origin_of(struct stretch stretch, uint64_t at, int number)
 {
 	for (int i = 0; i < MOST_BEFORE && (at = find_write(stretch, at, number)) != NOWHERE; i++) {

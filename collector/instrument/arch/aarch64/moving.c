@@ -1,6 +1,6 @@
 /*
- * Writes the instructions that an aarch64 stub stands in for. The image may lie beyond a branch's reach
- * of some of its module, so every address is made with an adrp.
+ * Writes the instructions that an aarch64 stub stands in for. The image may lie beyond a branch's
+ * reach of some of its module, so every address is made with an adrp.
  */
 #include "collector/instrument/arch/aarch64/emit.h"
 #include "collector/instrument/arch/leap.h"
@@ -8,8 +8,9 @@
 static void emit_page(struct image *image, int to, uint64_t address, uint32_t fixup)
 {
 	image_add_fixup(image, fixup);
-	emit(image, a64_with_adr_distance(A64_ADRP | (uint32_t)to, address / ADRP_PAGE_BYTES -
-									   here(image) / ADRP_PAGE_BYTES));
+	emit(image,
+	     a64_with_adr_distance(A64_ADRP | (uint32_t)to,
+				   address / ADRP_PAGE_BYTES - here(image) / ADRP_PAGE_BYTES));
 }
 
 static void emit_address(struct image *image, int to, uint64_t address, uint32_t fixup)
@@ -31,8 +32,9 @@ static void emit_jump(struct image *image, uint64_t target, int scratch)
 }
 
 /*
- * A way back to the patch is always near, and needs no register. Only a pair's stub may be far from its
- * function, whose first instruction may have set x16. Nothing is passed in x17 to a direct call.
+ * A way back to the patch is always near, and needs no register. Only a pair's stub may be far from
+ * its function, whose first instruction may have set x16. Nothing is passed in x17 to a direct
+ * call.
  */
 void arch_write_jump(struct image *image, uint64_t target)
 {

@@ -34,7 +34,8 @@ static struct register_uses of_immediate(uint32_t word)
 	case MOVE_WIDE:
 		return (struct register_uses){ operation == 3 ? target : 0, target };
 	case BITFIELD:
-		return (struct register_uses){ at(word, 5) | (operation == 1 ? target : 0), target };
+		return (struct register_uses){ at(word, 5) | (operation == 1 ? target : 0),
+					       target };
 	case EXTRACT:
 		return (struct register_uses){ operation == 3 ? 0 : at(word, 5) | at(word, 16),
 					       target };
@@ -118,7 +119,8 @@ static struct register_uses of_memory(uint32_t word)
 	struct register_uses uses;
 
 	if (is_literal_load(word))
-		return (struct register_uses){ 0, bit(word, 26) || word >> 30 == 3 ? 0 : at(word, 0) };
+		return (struct register_uses){ 0,
+					       bit(word, 26) || word >> 30 == 3 ? 0 : at(word, 0) };
 	switch (a64_field(word, 28, 2)) {
 	case 0:
 		if (!bit(word, 26))

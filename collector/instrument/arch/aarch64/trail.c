@@ -112,7 +112,8 @@ static bool saves_link(const uint8_t *code, size_t size)
 
 	if (is_memory_access(word))
 		return base_of(word) == FRAME_POINTER || base_of(word) == X18;
-	return is_move(word) && size > restore + call - 1 && is_long_branch(a64_load(code + call)) &&
+	return is_move(word) && size > restore + call - 1 &&
+	       is_long_branch(a64_load(code + call)) &&
 	       a64_load(code + restore) == (A64_MOV | (uint32_t)target_of(word) << 16 | LINK);
 }
 
@@ -130,7 +131,8 @@ static bool reads_link(const struct trail *trail, const uint8_t *code, size_t si
 	       !has_register(uses.read | uses.written, SP) && !saves_link(code, size);
 }
 
-static void follow_flags(struct trail *trail, uint32_t word, struct register_uses uses, enum flow flow)
+static void follow_flags(struct trail *trail, uint32_t word, struct register_uses uses,
+			 enum flow flow)
 {
 	const bool restores_record = has_register(uses.written, FRAME_POINTER);
 
@@ -155,7 +157,8 @@ bool arch_decode_next(struct trail *trail, const uint8_t *code, size_t size, uin
 	complete_reference(trail, word, instruction);
 	instruction->reads_link =
 		instruction->flow == FLOW_NEXT && reads_link(trail, code, size, uses);
-	instruction->reads_scratch = has_register(uses.read, X16) && !(trail->flags & SCRATCH_IS_SET);
+	instruction->reads_scratch =
+		has_register(uses.read, X16) && !(trail->flags & SCRATCH_IS_SET);
 	follow_values(trail, word, uses.written, instruction);
 	follow_flags(trail, word, uses, instruction->flow);
 	return true;

@@ -11,7 +11,7 @@ enum { REGISTER_RSP = 4, REGISTER_RBP = 5, DWARF_RBP = 6, DWARF_RSP = 7, DWARF_R
 
 const struct arch arch = {
 	.refusal = "this build's binary probes are for x86-64 only; compile it with "
-"-finstrument-functions",
+		   "-finstrument-functions",
 	.elf_machine = EM_X86_64,
 	.patch_bytes = JUMP_BYTES,
 	.relay_bytes = RELAY_BYTES,

@@ -132,7 +132,7 @@ static void follow_run(struct course *course, struct stretch stretch, uint64_t r
 				   register_in(&full.operands[1]);
 
 		course->has_saved |= is_move(&full) && from == RSP && to != RSP && to != RBP &&
-				    at - run < MOST_BEFORE_BYTES;
+				     at - run < MOST_BEFORE_BYTES;
 		follow_value(course, &full);
 	}
 }
@@ -194,7 +194,8 @@ static bool follow_new_stack(struct course *course, const struct full_instructio
 static bool judge_return(const struct course *course, struct leap *leap)
 {
 	leap->offset = (int32_t)course->stack + WORD;
-	leap->kind = course->has_written && course->written == course->stack ? LEAP_BACK : LEAP_RETURN;
+	leap->kind =
+		course->has_written && course->written == course->stack ? LEAP_BACK : LEAP_RETURN;
 	return leap->kind == LEAP_BACK || course->stack_origin == FROM_BUFFER ||
 	       (course->is_from_rcx && !course->stack);
 }

@@ -19,7 +19,8 @@ void vsperf_take_leap(const struct leap_frame *frame)
 		vsperf_on_system_call(frame->x8, (long[]){ frame->x0, frame->x1, frame->x2,
 							   frame->x3, frame->x4 });
 	else
-		vsperf_on_leap(kind, kind == LEAP_TO_BUFFER ? frame->operand : (uintptr_t)(frame + 1),
+		vsperf_on_leap(kind,
+			       kind == LEAP_TO_BUFFER ? frame->operand : (uintptr_t)(frame + 1),
 			       machine_plain_address(frame->operand));
 }
 

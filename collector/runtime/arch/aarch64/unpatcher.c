@@ -1,7 +1,7 @@
 /*
- * Changes code that other threads may be running, which is safe only from one b, bl or nop to another.
- * So an entry keeps its branch, and its stub's switch is thrown. A thread may run either instruction for
- * a while afterwards, and both are right.
+ * Changes code that other threads may be running, which is safe only from one b, bl or nop to
+ * another. So an entry keeps its branch, and its stub's switch is thrown. A thread may run either
+ * instruction for a while afterwards, and both are right.
  */
 #include "collector/machine/aarch64/stubs.h"
 #include "collector/runtime/arch/binary.h"
@@ -78,7 +78,8 @@ static int divert_in(struct dl_phdr_info *module, size_t size, void *context)
 	for (const Elf64_Phdr *segment = module->dlpi_phdr;
 	     segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
 		if (segment->p_type == PT_LOAD &&
-		    (uintptr_t)diversion->code - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+		    (uintptr_t)diversion->code - module->dlpi_addr - segment->p_vaddr <
+			    segment->p_memsz)
 			return replace_protected(diversion->code, diversion->word,
 						 vsperf_arch_code_flags(module->dlpi_phdr,
 									module->dlpi_phnum,
@@ -96,5 +97,6 @@ void vsperf_arch_divert_empty(uintptr_t function, void (*other)(void))
 	distance = (int64_t)((uintptr_t)other - (uintptr_t)code);
 	if (a64_load(code) == (A64_RET | LINK << 5) && distance >= -MACHINE_JUMP_REACH_BYTES &&
 	    distance <= MACHINE_JUMP_REACH_BYTES)
-		dl_iterate_phdr(divert_in, &(struct diversion){ code, a64_branch(A64_B, distance) });
+		dl_iterate_phdr(divert_in,
+				&(struct diversion){ code, a64_branch(A64_B, distance) });
 }
