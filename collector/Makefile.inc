@@ -257,6 +257,8 @@ libmonitor_la_SOURCES = \
 	collector/instrument/arch/x86_64/stubs.c \
 	collector/instrument/arch/x86_64/zydis.h \
 	collector/monitor/arch/cpu.h \
+	collector/monitor/arch/traits.c \
+	collector/monitor/arch/traits.h \
 	collector/monitor/attach/allocators.c \
 	collector/monitor/attach/allocators.h \
 	collector/monitor/attach/attach.c \
@@ -287,6 +289,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/attach/patches.h \
 	collector/monitor/attach/permission.c \
 	collector/monitor/attach/permission.h \
+	collector/monitor/attach/restarts.c \
+	collector/monitor/attach/restarts.h \
 	collector/monitor/attach/subject.c \
 	collector/monitor/attach/subject.h \
 	collector/monitor/attach/surgery.c \
@@ -471,6 +475,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tasks/threads.h \
 	collector/monitor/tasks/usage.c \
 	collector/monitor/tasks/usage.h \
+	collector/monitor/unwind/expression.c \
+	collector/monitor/unwind/expression.h \
 	collector/monitor/unwind/space.c \
 	collector/monitor/unwind/space.h \
 	collector/monitor/unwind/step.c \

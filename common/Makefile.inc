@@ -52,6 +52,7 @@ libsymbols_la_SOURCES = \
 	common/symbols/callee.c \
 	common/symbols/callee.h \
 	common/symbols/convention.h \
+	common/symbols/convention_aarch64.c \
 	common/symbols/convention_x86_64.c \
 	common/symbols/copying.c \
 	common/symbols/copying.h \

@@ -5,10 +5,10 @@
 #ifndef COLLECTOR_PROTOCOL_DESCRIPTOR_H
 #define COLLECTOR_PROTOCOL_DESCRIPTOR_H
 
-#include <stdint.h>
+#include "collector/machine/machine.h"
 
 /* No glibc's thread descriptor is smaller, and none keeps its stack's bounds further in. */
-enum { DESCRIPTOR_WORDS = 256, DESCRIPTOR_MAX_OFFSET = 1 << 16, STACK_MIN_BYTES = 1 << 14 };
+enum { DESCRIPTOR_WORDS = 256, STACK_MIN_BYTES = 1 << 14 };
 
 /* In these, a link to another thread and then the thread's id could pass for a block. */
 enum { DESCRIPTOR_LINK_WORDS = 96 };
@@ -20,7 +20,7 @@ static inline uintptr_t descriptor_stack_low(const uintptr_t words[DESCRIPTOR_WO
 	for (int i = DESCRIPTOR_LINK_WORDS; i + 1 < DESCRIPTOR_WORDS; i++)
 		if (words[i] < address && words[i + 1] < words[i] &&
 		    words[i + 1] >= STACK_MIN_BYTES &&
-		    words[i] + words[i + 1] - address < DESCRIPTOR_MAX_OFFSET)
+		    words[i] + words[i + 1] - address < MACHINE_DESCRIPTOR_DEPTH)
 			return words[i];
 	return 0;
 }

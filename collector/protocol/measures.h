@@ -16,6 +16,8 @@
 #ifndef COLLECTOR_PROTOCOL_MEASURES_H
 #define COLLECTOR_PROTOCOL_MEASURES_H
 
+#include "collector/machine/machine.h"
+
 #include <stdint.h>
 
 enum { OPERAND_BITS = 54, NOTE_OPERANDS = 4 };
@@ -69,7 +71,7 @@ enum usage_counter {
 enum { SHORT_WINDOW_NS = 400, USAGE_RISE_BITS = 48 };
 
 enum {
-	INTEGER_ARGUMENTS = 6,
+	INTEGER_ARGUMENTS = MACHINE_INTEGER_ARGUMENTS,
 	FLOAT_ARGUMENTS = 8,
 	STACK_ARGUMENTS = 15,
 	MOST_STRINGS = 7,

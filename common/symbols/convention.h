@@ -25,13 +25,21 @@ struct convention {
 	struct slot (*place_argument)(struct passing *passing, const struct layout *layout);
 	/* By DWARF's number. IN_NOWHERE unless arguments are passed in it. */
 	struct slot (*register_slot)(uint64_t number);
-	/* By its offset from the canonical frame address. */
-	struct slot (*stack_slot)(int64_t offset);
 	bool (*is_frame_register)(uint64_t number);
 	/* The length of the marks and hooks that begin a function, which change no argument. */
 	size_t (*preamble_bytes)(const uint8_t *code, size_t size);
 };
 
-extern const struct convention convention_x86_64;
+extern const struct convention convention_aarch64, convention_x86_64;
+
+enum { MAX_STACK_BYTES = 1 << 30 };
+
+/* By its offset from the canonical frame address, where the arguments on the stack begin. */
+static inline struct slot convention_stack_slot(int64_t offset)
+{
+	if (offset < 0 || offset > MAX_STACK_BYTES || offset % (int)sizeof(uint64_t))
+		return (struct slot){ IN_NOWHERE };
+	return (struct slot){ IN_STACK, (uint32_t)((uint64_t)offset / sizeof(uint64_t)) };
+}
 
 #endif

@@ -8,7 +8,6 @@ enum {
 	PAIR_BYTES = 16,
 	INTEGER_REGISTERS = 6,
 	FLOAT_REGISTERS = 8,
-	MAX_STACK_BYTES = 1 << 30,
 };
 
 enum {
@@ -136,13 +135,6 @@ static struct slot place_result(struct passing *passing, const struct layout *la
 	return (struct slot){ need.integers ? IN_INTEGER_REGISTER : IN_FLOAT_REGISTER };
 }
 
-static struct slot stack_slot(int64_t offset)
-{
-	if (offset < 0 || offset > MAX_STACK_BYTES || offset % WORD_BYTES)
-		return (struct slot){ IN_NOWHERE };
-	return (struct slot){ IN_STACK, (uint32_t)(offset / WORD_BYTES) };
-}
-
 static uint64_t round_up(uint64_t number, uint64_t unit)
 {
 	return (number + unit - 1) / unit * unit;
@@ -163,7 +155,7 @@ static struct slot place_on_stack(struct passing *passing, const struct layout *
 	passing->is_lost |=
 		(is_packed && offset != passing->stack_bytes) || offset > MAX_STACK_BYTES;
 	passing->stack_bytes = offset + round_up(layout->bytes, WORD_BYTES);
-	return passing->is_lost ? (struct slot){ IN_NOWHERE } : stack_slot((int64_t)offset);
+	return passing->is_lost ? (struct slot){ IN_NOWHERE } : convention_stack_slot((int64_t)offset);
 }
 
 static struct slot place_argument(struct passing *passing, const struct layout *layout)
@@ -224,4 +216,4 @@ static size_t preamble_bytes(const uint8_t *code, size_t size)
 }
 
 const struct convention convention_x86_64 = { place_result, place_argument,    register_slot,
-					      stack_slot,   is_frame_register, preamble_bytes };
+					      is_frame_register, preamble_bytes };

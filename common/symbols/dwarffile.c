@@ -131,3 +131,21 @@ void dwarffile_release(struct dwarffile *file)
 		free(*bytes);
 	free(file->inflated.items);
 }
+
+const uint8_t *elf_code(Elf *elf, uint64_t address, size_t *size)
+{
+	size_t file_bytes;
+	const uint8_t *file = (const uint8_t *)elf_rawfile(elf, &file_bytes);
+	GElf_Phdr segment;
+
+	for (int i = 0; file && gelf_getphdr(elf, i, &segment); i++) {
+		uint64_t offset = address - segment.p_vaddr + segment.p_offset;
+
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz &&
+		    offset < file_bytes) {
+			*size = file_bytes - offset;
+			return file + offset;
+		}
+	}
+	return NULL;
+}

@@ -17,6 +17,8 @@ struct dwarffile {
 bool elf_has_units(Elf *elf);
 
 bool elf_has_section(Elf *elf, const char *name);
+/* What is loaded at a link-time address, or NULL. *size is set to how much of the file follows. */
+const uint8_t *elf_code(Elf *elf, uint64_t address, size_t *size);
 
 /* elf is borrowed. Its compressed sections are replaced, and are gone once file is released. */
 void dwarffile_init(struct dwarffile *file, Elf *elf);

@@ -18,7 +18,7 @@ struct indirect_stubs {
 	ARRAY(struct indirect_stub) all;
 };
 
-/* Those of an x86-64 file. The caller frees all.items. */
+/* Those of an x86-64 or aarch64 file. The caller frees all.items. */
 struct indirect_stubs indirect_stubs_find(Elf *elf);
 
 #endif

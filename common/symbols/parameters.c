@@ -111,7 +111,7 @@ static void locate(struct parameter *parameter, Dwarf_Die *function, struct entr
 		parameter->sighting = SEEN_IN_FRAME;
 		if (is_plain && atom == DW_OP_fbreg && frame_base_is_canonical(function))
 			parameter->seen =
-				convention->stack_slot((int64_t)location.operations->number);
+				convention_stack_slot((int64_t)location.operations->number);
 	} else if (is_plain && atom >= DW_OP_reg0 && atom <= DW_OP_reg31) {
 		parameter->seen = convention->register_slot(atom - DW_OP_reg0);
 	} else if (is_plain && atom == DW_OP_regx) {

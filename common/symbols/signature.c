@@ -15,10 +15,12 @@ static const struct convention *convention_of(struct symbols *symbols)
 {
 	GElf_Ehdr header;
 
-	if (gelf_getehdr(symbols_elf(symbols), &header) && header.e_machine == EM_X86_64 &&
-	    header.e_ident[EI_CLASS] == ELFCLASS64)
-		return &convention_x86_64;
-	return NULL;
+	if (!gelf_getehdr(symbols_elf(symbols), &header) ||
+	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return NULL;
+	if (header.e_machine == EM_AARCH64)
+		return &convention_aarch64;
+	return header.e_machine == EM_X86_64 ? &convention_x86_64 : NULL;
 }
 
 static struct slot place_by_type(struct passing *passing, Dwarf_Die *die,

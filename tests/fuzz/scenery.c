@@ -184,8 +184,8 @@ static bool thread_status(uint32_t pid, uint32_t tid, struct thread_status *stat
 static bool blocked_stack(uint32_t pid, uint32_t tid, struct stack_copy *stack, uint8_t *bytes,
 			  size_t capacity)
 {
-	*stack = (struct stack_copy){ .known = 1 << MACHINE_PC_REGISTER |
-					       1 << MACHINE_STACK_REGISTER,
+	*stack = (struct stack_copy){ .known = UINT64_C(1) << MACHINE_PC_REGISTER |
+					       UINT64_C(1) << MACHINE_STACK_REGISTER,
 				      .bytes = memset(bytes, 0, WAITING_STACK_BYTES),
 				      .size = WAITING_STACK_BYTES };
 	stack->registers[MACHINE_PC_REGISTER] = stage_ticks % WAITING_CODE_BYTES;

@@ -2,8 +2,8 @@
  * signatures FILE: answers each line of standard input with a line. Numbers are hexadecimal.
  *
  *   call ADDRESS WORD...  the call of that function, as in "(a=1) = 2", or "none". The words are
- *                         rax and xmm0 at its return, and then at its entry the 6 integer
- *                         registers, the 8 float registers and the stack.
+ *                         its integer and its float result, and then at its entry 8 integer
+ *                         registers, 8 float registers and the stack.
  *   variable ADDRESS      its name, or "none"
  */
 #include "common/program.h"
@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RESULT_WORDS = 2, INTEGER_WORDS = 6, FLOAT_WORDS = 8, MOST_WORDS = 256 };
+enum { RESULT_WORDS = 2, INTEGER_WORDS = 8, FLOAT_WORDS = 8, MOST_WORDS = 256 };
 
 static void print_value(const struct value *value, uint64_t word)
 {

@@ -18,6 +18,9 @@ enum {
 	MACHINE_REGISTERS,
 	/* A function leaves these as it found them: x19 to x29. */
 	MACHINE_KEPT_REGISTERS = 0x3ff80000,
+	MACHINE_INTEGER_ARGUMENTS = 8,
+	/* How far below its stack's top a thread's descriptor may lie: all its TLS is above it. */
+	MACHINE_DESCRIPTOR_DEPTH = 1 << 28,
 	/* No signal's frame is larger, but for the matrix, or with vectors of over 512 bits. */
 	MACHINE_SIGNAL_FRAME_BYTES = 4720,
 };

@@ -2,6 +2,7 @@
 #ifndef COLLECTOR_MACHINE_PORTABLE_REGISTERS_H
 #define COLLECTOR_MACHINE_PORTABLE_REGISTERS_H
 
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/ucontext.h>
 
@@ -12,7 +13,11 @@ enum {
 	MACHINE_STACK_REGISTER,
 	MACHINE_PC_REGISTER,
 	MACHINE_REGISTERS,
+	MACHINE_RETURN_REGISTER = MACHINE_PC_REGISTER,
 	MACHINE_KEPT_REGISTERS = 0,
+	MACHINE_INTEGER_ARGUMENTS = 6,
+	MACHINE_DESCRIPTOR_DEPTH = 1 << 16,
+	MACHINE_SIGNAL_FRAME_BYTES = 0,
 };
 
 static inline int machine_perf_register(int number)
@@ -24,6 +29,18 @@ static inline uint64_t machine_context_register(const ucontext_t *context, int n
 {
 	(void)context;
 	(void)number;
+	return 0;
+}
+
+static inline uint64_t machine_plain_address(uint64_t address)
+{
+	return address;
+}
+
+static inline size_t machine_signal_registers(const uint8_t *stack, size_t size)
+{
+	(void)stack;
+	(void)size;
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include <asm/perf_regs.h>
 #include <errno.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/ucontext.h>
 
@@ -14,8 +15,14 @@ enum {
 	MACHINE_STACK_REGISTER = 7,
 	MACHINE_PC_REGISTER = 16,
 	MACHINE_REGISTERS,
+	MACHINE_RETURN_REGISTER = MACHINE_PC_REGISTER, /* there is no link register */
 	/* A function leaves these as it found them: rbx, rbp and r12 to r15. */
 	MACHINE_KEPT_REGISTERS = 0xf048,
+	MACHINE_INTEGER_ARGUMENTS = 6,
+	/* How far below its stack's top a thread's descriptor may lie. */
+	MACHINE_DESCRIPTOR_DEPTH = 1 << 16,
+	/* No signal's frame is larger, but for the matrix registers. */
+	MACHINE_SIGNAL_FRAME_BYTES = 3584,
 };
 
 static inline int machine_perf_register(int number)
@@ -37,6 +44,20 @@ static inline uint64_t machine_context_register(const ucontext_t *context, int n
 	};
 
 	return (uint64_t)context->uc_mcontext.gregs[places[number]];
+}
+
+/* No return address is signed. */
+static inline uint64_t machine_plain_address(uint64_t address)
+{
+	return address;
+}
+
+/* Unwind rules describe a signal's frame. */
+static inline size_t machine_signal_registers(const uint8_t *stack, size_t size)
+{
+	(void)stack;
+	(void)size;
+	return 0;
 }
 
 /*

@@ -23,7 +23,7 @@ struct search {
 static bool has_room(const struct subject *subject, const struct tracee *tracee,
 		     struct thread_view *view, uint64_t bytes)
 {
-	if (tracee->signal || tracee->is_stopped_anyway)
+	if (tracee->signal || tracee->is_stopped_anyway || !cpu_can_call(tracee->tid))
 		return false;
 	thread_view_copy(view, subject, tracee);
 	if (!thread_view_is_on_own_stack(view) ||
@@ -141,8 +141,7 @@ static bool is_in_old_stub(const struct subject *subject, uint64_t address)
 static bool is_quiet(const struct subject *subject, const struct tracee *tracee,
 		     struct thread_view *view, struct attach_request *request)
 {
-	bool is_blocked = cpu_next_address(&tracee->registers) !=
-			  cpu_register(&tracee->registers, MACHINE_PC_REGISTER);
+	bool is_blocked = cpu_is_blocked(&tracee->registers);
 
 	thread_view_copy(view, subject, tracee);
 	thread_view_unwind(view, subject);

@@ -1,6 +1,7 @@
 /* Stops threads until no new one appears, and keeps the time for which they wait short. */
 #include "collector/monitor/attach/halt.h"
 
+#include "collector/monitor/attach/restarts.h"
 #include "collector/monitor/attach/transfers.h"
 
 #include <errno.h>
@@ -91,11 +92,15 @@ int halt_thread(struct halt *halt, struct subject *subject, uint32_t tid)
 
 void halt_end(struct halt *halt, struct subject *subject)
 {
+	uint64_t taken_signals = 0;
+
 	array_each(tracee, halt->threads) {
 		if (tracee->state == TRACEE_RUNS)
 			tracee_look(tracee);
-		if (tracee->state == TRACEE_STOPPED)
+		if (tracee->state == TRACEE_STOPPED) {
 			transfer_go_on(subject, tracee);
+			restart_before_signals(tracee, &taken_signals);
+		}
 		tracee_release(tracee, &subject->attacher->stragglers);
 	}
 	if (halt->has_priority)

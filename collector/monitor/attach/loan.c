@@ -26,7 +26,7 @@ static struct tracee *thread_of(const struct loan *loan)
 
 static bool save_state(struct loan *loan)
 {
-	struct iovec room = { loan->vectors = must(malloc(VECTOR_BYTES)), VECTOR_BYTES };
+	struct iovec room = { loan->vectors = must_calloc(1, VECTOR_BYTES), VECTOR_BYTES };
 	uint32_t tid = thread_of(loan)->tid;
 	uint8_t frame[FRAME_BYTES];
 	size_t size;
@@ -200,6 +200,7 @@ void loan_end(struct loan *loan)
 		ptrace(PTRACE_SETREGSET, tid, cpu_facts().vector_set,
 		       &(struct iovec){ loan->vectors, loan->vector_bytes });
 		ptrace(PTRACE_SETSIGMASK, tid, sizeof(loan->signal_mask), &loan->signal_mask);
+		cpu_come_back(&loan->registers);
 		tracee_set_registers(thread_of(loan), &loan->registers);
 		thread_of(loan)->registers = loan->registers;
 	}

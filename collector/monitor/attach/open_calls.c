@@ -6,6 +6,7 @@
 #include "collector/monitor/attach/exceptions.h"
 #include "collector/monitor/catalog/functions.h"
 #include "collector/monitor/tasks/threads.h"
+#include "common/symbols/dwarffile.h"
 
 #include <stdlib.h>
 
@@ -70,7 +71,7 @@ static uint64_t site_for(struct open_calls *calls, uint64_t return_address)
 }
 
 /* A site that is there already may be one for counting, which would not tell of the return. */
-static void watch_return(struct open_calls *calls, const struct found_frame *frame,
+static void watch_return(struct open_calls *calls, struct tracee *tracee, const struct frame_extent *extent,
 			 uint64_t return_address)
 {
 	const struct subject *subject = subject_of(calls);
@@ -82,8 +83,12 @@ static void watch_return(struct open_calls *calls, const struct found_frame *fra
 	    !cpu_follows_call(before))
 		return;
 	site = site_for(calls, return_address);
-	if (site)
-		remote_write(subject->memory, frame->high - sizeof(site), &site, sizeof(site));
+	if (site && extent->return_slot) {
+		remote_write(subject->memory, extent->return_slot, &site, sizeof(site));
+	} else if (site && extent->returns_by_link) {
+		cpu_set_link(&tracee->registers, site);
+		tracee_set_registers(tracee, &tracee->registers);
+	}
 }
 
 /* A cold part has no probe of its own. */
@@ -176,26 +181,28 @@ static struct found_frame describe(const struct open_calls *calls, const struct 
 	return frame;
 }
 
-static uint64_t return_word_of(const struct thread_view *view, const struct found_frame *frame)
+/* Only the process can sign an address. One signature in 128 is zero, so the code must tell. */
+static bool signs_return_address(const struct open_calls *calls, uint32_t id)
 {
-	uint64_t offset = frame->high - sizeof(uint64_t) -
-			  view->stack.registers[MACHINE_STACK_REGISTER],
-		 word = 0;
+	const struct function_entry *entry = &catalog_of(calls)->arena->functions[id];
+	const struct module *module = catalog_module_numbered(catalog_of(calls), entry->module);
+	const struct symbol *symbol =
+		module && module->symbols ? symbols_holding(module->symbols, entry->address) : NULL;
+	size_t size = 0;
+	const uint8_t *code = symbol ? elf_code(symbols_elf(module->symbols), symbol->address, &size) : NULL;
 
-	if (offset < view->stack.size && offset + sizeof(word) <= view->stack.size)
-		memcpy(&word, view->stack.bytes + offset, sizeof(word));
-	return word;
+	return code && cpu_signs_return_address(code, size < symbol->size ? size : symbol->size);
 }
 
 /* A return address is replaced only where unwind tables have led to it, and on from it. */
-static void find_frames(struct open_calls *calls, const struct thread_view *view)
+static void find_frames(struct open_calls *calls, struct tracee *tracee, const struct thread_view *view)
 {
 	const struct unwound *unwound = &view->unwound;
 	const struct address_space *space = &subject_of(calls)->process->space;
 	size_t count = unwound->frames.count, sure = 0, ours = 0;
 	bool takes_new_sites = !exception_may_be_under_way(subject_of(calls), view);
 
-	while (sure < count && unwound->frames.items[sure] && unwound->frames.items[sure]->rule)
+	while (sure < count && unwound->frames.items[sure] && unwound->extents.items[sure].is_sure)
 		sure++;
 	while (ours < sure && unwound->frames.items[ours]->is_runtime)
 		ours++;
@@ -209,13 +216,13 @@ static void find_frames(struct open_calls *calls, const struct thread_view *view
 		if (extent->high <= extent->low)
 			continue;
 		frame = describe(calls, unwound->frames.items[i], extent, i <= ours);
-		word = return_word_of(view, &frame);
+		word = machine_plain_address(extent->return_word);
 		return_address = space_site_return(space, word);
 		frame.had_site = return_address;
 		if (frame.id && catalog_of(calls)->ids.sources[frame.id] == SOURCE_BINARY &&
 		    i + 1 < sure &&
-		    (frame.had_site ? subject_of(calls)->process->is_held_off : takes_new_sites))
-			watch_return(calls, &frame, frame.had_site ? return_address : word);
+		    (frame.had_site ? subject_of(calls)->process->is_held_off : takes_new_sites) && word == extent->return_word && !signs_return_address(calls, frame.id))
+			watch_return(calls, tracee, extent, frame.had_site ? return_address : word);
 		array_push(calls->found.all, frame);
 	}
 }
@@ -229,7 +236,7 @@ static bool has_calls(const struct found_frames *found)
 }
 
 /* A trace has only the threads that have a call open, or have run a probe. */
-void open_calls_adopt(struct open_calls *calls, const struct tracee *tracee,
+void open_calls_adopt(struct open_calls *calls, struct tracee *tracee,
 		      const struct thread_view *view)
 {
 	struct process *process = subject_of(calls)->process;
@@ -237,7 +244,7 @@ void open_calls_adopt(struct open_calls *calls, const struct tracee *tracee,
 	uint64_t ticks = clock->ticks();
 	struct thread *thread;
 
-	find_frames(calls, view);
+	find_frames(calls, tracee, view);
 	calls->partial_stacks += !thread_view_is_whole(view);
 	thread = has_calls(&calls->found) ? thread_obtain(process, tracee->tid, ticks) :
 					    thread_by_tid(process, tracee->tid);

@@ -1,6 +1,7 @@
 /*
  * Finds the calls that stopped threads have open, which no probe has seen begin, so that they are
- * the parents of what follows. Each is given a return site, so that its end is seen exactly.
+ * the parents of what follows. Each is given a return site, so that its end is seen exactly,
+ * unless it has signed its return address.
  */
 #ifndef COLLECTOR_MONITOR_ATTACH_OPEN_CALLS_H
 #define COLLECTOR_MONITOR_ATTACH_OPEN_CALLS_H
@@ -20,7 +21,7 @@ struct open_calls {
 };
 
 /* The view has been unwound. */
-void open_calls_adopt(struct open_calls *calls, const struct tracee *tracee,
+void open_calls_adopt(struct open_calls *calls, struct tracee *tracee,
 		      const struct thread_view *view);
 void open_calls_release(struct open_calls *calls);
 

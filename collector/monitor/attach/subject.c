@@ -199,7 +199,7 @@ bool subject_wait(struct subject *subject, uint32_t us)
 static struct message_range find_own_stack(const struct subject *subject,
 					   const struct tracee *tracee)
 {
-	uint64_t descriptor = cpu_thread_pointer(&tracee->registers), low;
+	uint64_t descriptor = cpu_thread_descriptor(&tracee->registers), low;
 	const struct region *region = subject_region(subject, descriptor);
 	uintptr_t words[DESCRIPTOR_WORDS] = { 0 };
 

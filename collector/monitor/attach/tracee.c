@@ -16,7 +16,7 @@
 /* A process's first thread can end without a word, and SIGCHLD may be ignored. */
 #define LOOK_NS NS_PER_MS
 
-enum { SEIZE_TRIES = 5 };
+enum { SEIZE_TRIES = 5, CALL_STOP = SIGTRAP | 0x80 };
 
 int tracee_seize(struct tracee *tracee, struct stragglers *stragglers)
 {
@@ -38,6 +38,7 @@ int tracee_seize(struct tracee *tracee, struct stragglers *stragglers)
 		usleep(LOOK_NS / 1000);
 	}
 	tracee->state = TRACEE_RUNS;
+	cpu_look_ahead(&tracee->registers, tracee->tid);
 	tracee_interrupt(tracee);
 	return 0;
 }
@@ -62,10 +63,13 @@ static void take_stop(struct tracee *tracee, int status)
 	if (ptrace(PTRACE_GETREGSET, tracee->tid, NT_PRSTATUS, &room))
 		return;
 	tracee->state = TRACEE_STOPPED;
-	tracee->signal = is_event ? 0 : status;
+	tracee->signal = is_event || status == CALL_STOP ? 0 : status;
 	tracee->is_stopped_anyway = is_event && (status & 0xff) != SIGTRAP;
+	if (status == CALL_STOP)
+		return;
+	cpu_complete(&tracee->registers, tracee->tid);
 	if (!tracee->is_stopped_anyway &&
-	    cpu_resume_system_call(&tracee->registers, tracee->avoids_restart))
+	    cpu_resume_system_call(&tracee->registers, tracee->tid, tracee->avoids_restart))
 		tracee_set_registers(tracee, &tracee->registers);
 }
 
@@ -108,6 +112,16 @@ bool tracee_run(struct tracee *tracee)
 {
 	tracee->state = TRACEE_RUNS;
 	return !ptrace(PTRACE_CONT, tracee->tid, NULL, (long)tracee->signal);
+}
+
+/* Without the option, a monitor that is killed at that stop would leave the thread a SIGTRAP. */
+void tracee_enter_call(struct tracee *tracee)
+{
+	if (ptrace(PTRACE_SETOPTIONS, tracee->tid, NULL, PTRACE_O_TRACESYSGOOD) ||
+	    ptrace(PTRACE_SYSCALL, tracee->tid, NULL, (long)tracee->signal))
+		return;
+	tracee->state = TRACEE_RUNS;
+	tracee_await(tracee, UINT64_MAX);
 }
 
 void tracee_release(struct tracee *tracee, struct stragglers *stragglers)

@@ -38,6 +38,8 @@ bool tracee_await(struct tracee *tracee, uint64_t deadline_ns);
 bool tracee_set_registers(const struct tracee *tracee, const struct cpu_state *registers);
 /* With its signal, and even if its process is stopped. It stops with that once it is let go. */
 bool tracee_run(struct tracee *tracee);
+/* Have one that stands at a system call stop again as it enters the kernel. */
+void tracee_enter_call(struct tracee *tracee);
 void tracee_release(struct tracee *tracee, struct stragglers *stragglers);
 
 void stragglers_tend(struct stragglers *stragglers);

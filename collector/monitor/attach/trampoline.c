@@ -10,6 +10,7 @@ static uint64_t find_room(const struct module *module, const struct message_mapp
 	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
 		uint64_t end = mapping->bias + segment.p_vaddr + segment.p_memsz;
 
+		end += -end % cpu_facts().instruction_alignment;
 		if (segment.p_type == PT_LOAD && segment.p_flags == (PF_R | PF_X) &&
 		    end - mapping->start < mapping->size &&
 		    -end % machine_page_bytes() >= cpu_facts().trampoline_bytes)

@@ -96,11 +96,23 @@ static size_t describe_rest(uint32_t tid, struct cpu_system_call *call, struct r
 	return rest->message.msg_iovlen ? sizeof(*rest) : 0;
 }
 
-/* Only the runtime's has unwind tables. */
-static uint64_t find_finisher(const struct subject *subject)
+/* Its wrappers are too small to keep a value in a register that the finisher spoils. */
+static bool is_in_libc(const struct subject *subject, uint64_t address)
 {
-	uint64_t trampoline = subject->finisher ? 0 : trampoline_place(subject);
+	const struct module *module =
+		subject_readable_module(subject, space_find(&subject->process->space, address));
 
+	return module && module_is_foundation(module);
+}
+
+/* Only the runtime's has unwind tables. */
+static uint64_t find_finisher(const struct subject *subject, uint64_t back)
+{
+	uint64_t trampoline;
+
+	if (cpu_facts().finisher_spoils_registers && !is_in_libc(subject, back))
+		return 0;
+	trampoline = subject->finisher ? 0 : trampoline_place(subject);
 	return trampoline ? trampoline + cpu_facts().finisher_offset : subject->finisher;
 }
 
@@ -113,7 +125,7 @@ void transfer_go_on(const struct subject *subject, struct tracee *tracee)
 			    (has_parts ? sizeof(rest) : sizeof(rest.finish))) &
 			   -UINT64_C(16);
 	size_t bytes = call.result > 0 ? describe_rest(tracee->tid, &call, &rest, address) : 0;
-	uint64_t finisher = bytes && would_block(tracee->tid, &call) ? find_finisher(subject) : 0;
+	uint64_t finisher = bytes && would_block(tracee->tid, &call) ? find_finisher(subject, rest.finish.address) : 0;
 
 	if (!finisher || !remote_write(subject->memory, address, &rest, bytes))
 		return;

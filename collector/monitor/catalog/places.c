@@ -194,6 +194,7 @@ static void describe(struct places *places, struct place *place, const struct mo
 	place->rule = elf ? find_rule(places, place, module->symbols) : NULL;
 	if (symbol || place->rule)
 		place->start = symbol ? symbol->address : find_unwind_start(elf, place->address);
+	place->is_frameless = elf && !place->start && is_linker_stub(elf, place->address);
 	place->is_outermost = !place->rule && text_begins(file, "ld-linux") &&
 			      place->address - entry < LOADER_ENTRY_BYTES;
 	if (place->is_outermost)

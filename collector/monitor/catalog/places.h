@@ -20,6 +20,7 @@ struct place {
 	bool is_runtime;
 	bool is_start_up;  /* where a program begins, or in the C library */
 	bool is_outermost; /* no frame lies beyond it, though no unwind table says so */
+	bool is_frameless; /* in a linker's stub that no unwind table covers */
 	bool was_sampled;
 };
 

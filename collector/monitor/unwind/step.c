@@ -1,125 +1,17 @@
-/* Applies the unwind rules that libdw has found for an address. They are DWARF expressions. */
+/* Applies the unwind rules that libdw has found for an address, or makes do without any. */
 #include "collector/monitor/unwind/step.h"
 
 #include "collector/instrument/arch/arch.h"
+#include "collector/monitor/unwind/expression.h"
+#include "common/symbols/dwarffile.h"
 
 #include <dwarf.h>
-#include <gelf.h>
 
-enum {
-	MOST_OPERANDS = 8,
-	WORD_BYTES = sizeof(uint64_t),
-	PROLOGUE_BYTES = 256,
-	SEARCHED_BYTES = 4096
-};
+enum { WORD_BYTES = sizeof(uint64_t), PROLOGUE_BYTES = 256, SEARCHED_BYTES = 4096 };
 
-struct evaluation {
-	const struct frame_state *state;
-	uint64_t cfa, operands[MOST_OPERANDS];
-	size_t count;
-	bool failed;
-};
-
-static bool read_word(const struct frame_state *state, uint64_t address, uint64_t *word)
+static uint64_t bit(int number)
 {
-	const struct stack_copy *copy = state->copy;
-	uint64_t offset = address - copy->registers[MACHINE_STACK_REGISTER];
-
-	if (copy->size < WORD_BYTES || offset > copy->size - WORD_BYTES)
-		return false;
-	memcpy(word, copy->bytes + offset, WORD_BYTES);
-	return true;
-}
-
-static void push(struct evaluation *evaluation, uint64_t value)
-{
-	evaluation->failed |= evaluation->count == MOST_OPERANDS;
-	if (!evaluation->failed)
-		evaluation->operands[evaluation->count++] = value;
-}
-
-static uint64_t pop(struct evaluation *evaluation)
-{
-	evaluation->failed |= !evaluation->count;
-	return evaluation->failed ? 0 : evaluation->operands[--evaluation->count];
-}
-
-static void push_register(struct evaluation *evaluation, uint64_t number, uint64_t offset)
-{
-	evaluation->failed |=
-		number >= MACHINE_REGISTERS || !(evaluation->state->known >> number & 1);
-	push(evaluation, evaluation->failed ? 0 : evaluation->state->registers[number] + offset);
-}
-
-static void apply_binary(struct evaluation *evaluation, uint8_t atom)
-{
-	uint64_t right = pop(evaluation), left = pop(evaluation);
-
-	if (atom == DW_OP_plus || atom == DW_OP_minus)
-		push(evaluation, atom == DW_OP_plus ? left + right : left - right);
-	else if (atom == DW_OP_and || atom == DW_OP_mul)
-		push(evaluation, atom == DW_OP_and ? left & right : left * right);
-	else if (atom == DW_OP_ge || atom == DW_OP_shl)
-		push(evaluation,
-		     atom == DW_OP_ge ? (int64_t)left >= (int64_t)right : left << right % 64);
-	else
-		evaluation->failed = true;
-}
-
-/* Only what compilers, linkers and the C library use in unwind tables. */
-static void apply(struct evaluation *evaluation, const Dwarf_Op *op)
-{
-	uint64_t word = 0;
-
-	if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
-		push(evaluation, op->atom - DW_OP_lit0);
-	} else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) {
-		push(evaluation, op->number);
-	} else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
-		push_register(evaluation, op->atom - DW_OP_breg0, op->number);
-	} else if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx) {
-		push_register(evaluation, op->number, op->atom == DW_OP_bregx ? op->number2 : 0);
-	} else if (op->atom == DW_OP_call_frame_cfa) {
-		push(evaluation, evaluation->cfa);
-	} else if (op->atom == DW_OP_plus_uconst) {
-		push(evaluation, pop(evaluation) + op->number);
-	} else if (op->atom == DW_OP_deref) {
-		evaluation->failed |= !read_word(evaluation->state, pop(evaluation), &word);
-		push(evaluation, word);
-	} else if (op->atom != DW_OP_stack_value) {
-		apply_binary(evaluation, op->atom);
-	}
-}
-
-static bool evaluate(const struct frame_state *state, uint64_t cfa, const Dwarf_Op *ops,
-		     size_t count, uint64_t *result)
-{
-	struct evaluation evaluation = { .state = state, .cfa = cfa };
-
-	for (size_t i = 0; i < count; i++)
-		apply(&evaluation, &ops[i]);
-	*result = pop(&evaluation);
-	return !evaluation.failed;
-}
-
-static const uint8_t *find_code(const struct module *module, uint64_t address, size_t *size)
-{
-	Elf *elf = symbols_elf(module->symbols);
-	size_t file_bytes;
-	const uint8_t *file = (const uint8_t *)elf_rawfile(elf, &file_bytes);
-	GElf_Phdr segment;
-
-	for (int i = 0; file && gelf_getphdr(elf, i, &segment); i++) {
-		uint64_t offset = address - segment.p_vaddr + segment.p_offset;
-
-		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz &&
-		    offset < file_bytes) {
-			*size = file_bytes - offset < SEARCHED_BYTES ? file_bytes - offset :
-								       SEARCHED_BYTES;
-			return file + offset;
-		}
-	}
-	return NULL;
+	return UINT64_C(1) << number;
 }
 
 /*
@@ -134,8 +26,9 @@ static bool guess_cfa(const struct frame_state *state, const struct catalog *cat
 	size_t size = 0;
 	bool in_prologue = true;
 	const uint8_t *code =
-		find_code(catalog_module_numbered(catalog, place->module), place->start, &size);
+		elf_code(symbols_elf(catalog_module_numbered(catalog, place->module)->symbols), place->start, &size);
 
+	size = size < SEARCHED_BYTES ? size : SEARCHED_BYTES;
 	*cfa = state->registers[MACHINE_STACK_REGISTER] + arch.call_bytes;
 	for (size_t at = 0; code && place->start + at < place->address &&
 			    arch_decode(code + at, size - at, 0, &instruction);
@@ -146,84 +39,128 @@ static bool guess_cfa(const struct frame_state *state, const struct catalog *cat
 		if (in_prologue)
 			*cfa += instruction.frame_bytes + (instruction.pushes ? WORD_BYTES : 0);
 	}
-	return read_word(state, *cfa - WORD_BYTES, &return_address) && return_address;
+	return HAS_LINK_REGISTER || (frame_read(state, *cfa - WORD_BYTES, &return_address) && return_address);
 }
 
 static void set_register(struct frame_state *state, int number, bool is_known, uint64_t value)
 {
 	state->registers[number] = value;
-	state->known = (state->known & ~(UINT64_C(1) << number)) | (uint64_t)is_known << number;
+	state->known = (state->known & ~bit(number)) | (is_known ? bit(number) : 0);
 }
 
+enum restored { UNDEFINED, UNCHANGED, COMPUTED, LOADED };
+
 /*
- * Returns whether the rule says anything of the register. In an epilogue it may name a place below
- * the stack pointer, from which the register has been restored already.
+ * In an epilogue the rule may name a place below the stack pointer, from which the register has
+ * been restored already. *slot is set to where it was loaded from.
  */
-static bool restore(const struct frame_state *state, struct frame_state *caller, Dwarf_Frame *rule,
-		    int number, uint64_t cfa)
+static enum restored restore(const struct frame_state *state, struct frame_state *caller,
+			     Dwarf_Frame *rule, int number, uint64_t cfa, uint64_t *slot)
 {
 	Dwarf_Op room[3], *ops;
 	uint64_t value;
 	size_t count;
 	bool is_known;
 
-	if (dwarf_frame_register(rule, number, room, &ops, &count) || !count)
-		return false;
-	is_known = evaluate(state, cfa, ops, count, &value);
-	if (ops[count - 1].atom == DW_OP_stack_value || ops[count - 1].atom == DW_OP_regx)
+	if (dwarf_frame_register(rule, number, room, &ops, &count))
+		return UNDEFINED;
+	if (!count)
+		return ops || number == MACHINE_PC_REGISTER ? UNDEFINED : UNCHANGED;
+	is_known = frame_evaluate(state, cfa, ops, count, &value);
+	if (ops[count - 1].atom == DW_OP_stack_value || ops[count - 1].atom == DW_OP_regx) {
 		set_register(caller, number, is_known, value);
-	else if (number == MACHINE_PC_REGISTER ||
-		 value >= state->registers[MACHINE_STACK_REGISTER]) {
-		is_known = is_known && read_word(state, value, &value);
-		set_register(caller, number, is_known, value);
+		return COMPUTED;
 	}
+	if (number != MACHINE_PC_REGISTER && value < state->registers[MACHINE_STACK_REGISTER])
+		return UNCHANGED;
+	*slot = value;
+	is_known = is_known && frame_read(state, value, &value);
+	set_register(caller, number, is_known, value);
+	return LOADED;
+}
+
+/* The frame pointer points at where the caller's is kept, which the rule gives from the CFA. */
+static bool cfa_by_frame_record(const struct frame_state *state, Dwarf_Frame *rule, uint64_t *cfa)
+{
+	Dwarf_Op room[3], *ops;
+	uint64_t offset;
+	size_t count;
+
+	if (!(state->known & bit(MACHINE_FRAME_REGISTER)) ||
+	    dwarf_frame_register(rule, MACHINE_FRAME_REGISTER, room, &ops, &count) || count != 2 ||
+	    ops->atom != DW_OP_call_frame_cfa || !frame_evaluate(state, 0, ops, count, &offset))
+		return false;
+	*cfa = state->registers[MACHINE_FRAME_REGISTER] - offset;
 	return true;
+}
+
+static bool find_cfa(const struct frame_state *state, const struct catalog *catalog,
+		     const struct place *place, uint64_t *cfa)
+{
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_frame_cfa(place->rule, &ops, &count))
+		return false;
+	if (frame_evaluate(state, 0, ops, count, cfa))
+		return true;
+	if (!(state->known & bit(MACHINE_STACK_REGISTER)))
+		return cfa_by_frame_record(state, place->rule, cfa);
+	return count == 1 && ops->number == MACHINE_FRAME_REGISTER &&
+	       guess_cfa(state, catalog, place, cfa);
+}
+
+static void set_return(struct frame_state *caller, bool is_known, uint64_t word, uint64_t slot)
+{
+	caller->return_word = is_known ? word : 0;
+	caller->return_slot = slot;
+	caller->came_by_link = false;
+	set_register(caller, MACHINE_PC_REGISTER, is_known, machine_plain_address(word));
 }
 
 static enum step step_by_rule(const struct frame_state *state, struct frame_state *caller,
 			      const struct catalog *catalog, const struct place *place)
 {
-	Dwarf_Op *ops;
-	size_t count;
-	uint64_t cfa;
+	int column = dwarf_frame_info(place->rule, NULL, NULL, &caller->was_interrupted);
+	enum restored how;
+	uint64_t cfa, slot;
+	bool is_known;
 
-	if (dwarf_frame_info(place->rule, NULL, NULL, &caller->was_interrupted) < 0 ||
-	    dwarf_frame_cfa(place->rule, &ops, &count))
+	if (column < 0 || column >= MACHINE_REGISTERS || !find_cfa(state, catalog, place, &cfa))
 		return STEP_FAILED;
-	if (!evaluate(state, 0, ops, count, &cfa) &&
-	    !(count == 1 && ops->number == MACHINE_FRAME_REGISTER &&
-	      guess_cfa(state, catalog, place, &cfa)))
-		return STEP_FAILED;
-	caller->known &= MACHINE_KEPT_REGISTERS;
+	caller->known &= MACHINE_KEPT_REGISTERS | bit(column) | bit(MACHINE_RETURN_REGISTER);
 	set_register(caller, MACHINE_STACK_REGISTER, true, cfa);
 	for (int i = 0; i < MACHINE_REGISTERS; i++)
-		if (i != MACHINE_PC_REGISTER &&
-		    (caller->was_interrupted || MACHINE_KEPT_REGISTERS >> i & 1))
-			restore(state, caller, place->rule, i, cfa);
-	return restore(state, caller, place->rule, MACHINE_PC_REGISTER, cfa) ? STEP_TAKEN :
-									       STEP_OUTERMOST;
+		if (i != column && (caller->was_interrupted || MACHINE_KEPT_REGISTERS & bit(i)))
+			restore(state, caller, place->rule, i, cfa, &slot);
+	how = restore(state, caller, place->rule, column, cfa, &slot);
+	if (how == UNDEFINED)
+		return STEP_OUTERMOST;
+	is_known = caller->known & bit(column);
+	caller->known &= ~bit(column);
+	set_return(caller, is_known, caller->registers[column], how == LOADED ? slot : 0);
+	if (how != UNCHANGED || column != MACHINE_RETURN_REGISTER)
+		return STEP_TAKEN;
+	caller->return_slot = state->link_slot;
+	caller->came_by_link = !state->link_slot;
+	return is_known || !state->was_interrupted ? STEP_TAKEN : STEP_LOST_LINK;
 }
 
+/* With a link register, a function may keep its frame record anywhere in its frame. */
 static enum step step_by_frame_pointer(const struct frame_state *state, struct frame_state *caller)
 {
-	uint64_t frame = state->registers[MACHINE_FRAME_REGISTER];
+	uint64_t record = state->registers[MACHINE_FRAME_REGISTER], word;
 
-	caller->known = 1 << MACHINE_FRAME_REGISTER | 1 << MACHINE_STACK_REGISTER |
-			1 << MACHINE_PC_REGISTER;
-	caller->registers[MACHINE_STACK_REGISTER] = frame + UINT64_C(2) * WORD_BYTES;
+	caller->known = bit(MACHINE_FRAME_REGISTER);
+	set_register(caller, MACHINE_STACK_REGISTER, !HAS_LINK_REGISTER,
+		     record + UINT64_C(2) * WORD_BYTES);
 	caller->was_interrupted = false;
-	return state->known >> MACHINE_FRAME_REGISTER & 1 &&
-			       read_word(state, frame,
-					 &caller->registers[MACHINE_FRAME_REGISTER]) &&
-			       read_word(state, frame + WORD_BYTES,
-					 &caller->registers[MACHINE_PC_REGISTER]) ?
-		       STEP_TAKEN :
-		       STEP_FAILED;
-}
-
-bool frame_top_word(const struct frame_state *state, uint64_t *word)
-{
-	return read_word(state, state->registers[MACHINE_STACK_REGISTER], word);
+	if (!(state->known & bit(MACHINE_FRAME_REGISTER)) ||
+	    !frame_read(state, record, &caller->registers[MACHINE_FRAME_REGISTER]) ||
+	    !frame_read(state, record + WORD_BYTES, &word))
+		return STEP_FAILED;
+	set_return(caller, true, word, record + WORD_BYTES);
+	return STEP_TAKEN;
 }
 
 enum step frame_step(struct frame_state *state, const struct catalog *catalog,
@@ -233,14 +170,83 @@ enum step frame_step(struct frame_state *state, const struct catalog *catalog,
 	enum step step = place && place->rule ? step_by_rule(state, &caller, catalog, place) :
 						step_by_frame_pointer(state, &caller);
 
+	if (step == STEP_LOST_LINK)
+		*state = caller;
 	if (step != STEP_TAKEN)
 		return step;
 	/* Only a signal's frame may lead to another stack, or stay where it is. */
-	if (!(caller.known >> MACHINE_PC_REGISTER & 1) ||
+	if (!(caller.known & bit(MACHINE_PC_REGISTER)) ||
 	    (!caller.was_interrupted &&
 	     caller.registers[MACHINE_STACK_REGISTER] <
 		     state->registers[MACHINE_STACK_REGISTER] + !state->was_interrupted))
 		return STEP_FAILED;
 	*state = caller;
 	return caller.registers[MACHINE_PC_REGISTER] ? STEP_TAKEN : STEP_OUTERMOST;
+}
+
+bool frame_bare_return(const struct frame_state *state, uint64_t *address)
+{
+	if (!HAS_LINK_REGISTER)
+		return frame_read(state, state->registers[MACHINE_STACK_REGISTER], address);
+	*address = machine_plain_address(state->registers[MACHINE_RETURN_REGISTER]);
+	return state->known & bit(MACHINE_RETURN_REGISTER);
+}
+
+/* The frame record has the same address only if it is the function's own. */
+void frame_step_bare(struct frame_state *state, bool is_frameless)
+{
+	uint64_t stack = state->registers[MACHINE_STACK_REGISTER], address = 0;
+	struct frame_state caller = *state;
+
+	frame_bare_return(state, &address);
+	if (HAS_LINK_REGISTER && !is_frameless &&
+	    step_by_frame_pointer(state, &caller) == STEP_TAKEN &&
+	    caller.registers[MACHINE_PC_REGISTER] == address) {
+		*state = caller;
+		return;
+	}
+	state->known &= ~bit(MACHINE_RETURN_REGISTER);
+	set_return(state, true, address, HAS_LINK_REGISTER ? 0 : stack);
+	set_register(state, MACHINE_STACK_REGISTER, !HAS_LINK_REGISTER || is_frameless,
+		     stack + arch.call_bytes);
+	state->was_interrupted = false;
+}
+
+enum step frame_step_by_bottom(struct frame_state *state)
+{
+	uint64_t record = state->registers[MACHINE_STACK_REGISTER], next;
+	enum step step;
+
+	set_register(state, MACHINE_FRAME_REGISTER, true, record);
+	step = frame_step(state, NULL, NULL);
+	next = state->registers[MACHINE_FRAME_REGISTER];
+	return step == STEP_TAKEN && (!next || (next > record && next % WORD_BYTES == 0)) ?
+		       STEP_TAKEN :
+		       STEP_FAILED;
+}
+
+/* Old frames lie about in unused room, but the frame pointer leads to a live one's own record. */
+bool frame_step_signal(struct frame_state *state)
+{
+	const struct stack_copy *copy = state->copy;
+	const uint64_t stack = state->registers[MACHINE_STACK_REGISTER];
+	uint64_t offset = stack - copy->registers[MACHINE_STACK_REGISTER], saved[MACHINE_REGISTERS];
+	size_t at = offset < copy->size ?
+			    machine_signal_registers(copy->bytes + offset, copy->size - offset) :
+			    0;
+	uint64_t link;
+
+	if (!at)
+		return false;
+	memcpy(saved, copy->bytes + offset + at, sizeof(saved));
+	if (state->known & bit(MACHINE_FRAME_REGISTER) &&
+	    frame_read(state, state->registers[MACHINE_FRAME_REGISTER] + WORD_BYTES, &link) && link != saved[MACHINE_RETURN_REGISTER])
+		return false;
+	*state = (struct frame_state){ .copy = copy,
+				       .known = bit(MACHINE_REGISTERS) - 1,
+				       .link_slot = stack + at +
+						    (uint64_t)MACHINE_RETURN_REGISTER * WORD_BYTES,
+				       .was_interrupted = true };
+	memcpy(state->registers, saved, sizeof(saved));
+	return true;
 }

@@ -1,7 +1,9 @@
 /* Steps through a copied stack until it ends, or nothing more can be told. */
 #include "collector/monitor/unwind/unwind.h"
 
+#include "collector/instrument/arch/arch.h"
 #include "collector/monitor/unwind/step.h"
+#include "common/symbols/dwarffile.h"
 
 #include <stdlib.h>
 
@@ -80,23 +82,80 @@ static bool is_bottom(struct frame_state *state, const struct address_space *spa
 }
 
 /*
- * Interrupted code without a rule, such as the C library's clone, is taken to have no frame if the
- * top of the stack leads into code.
+ * Interrupted code without a rule, such as the C library's clone, is taken to return as it was
+ * called if that leads into code. After a call of its own, a link register leads back into itself.
  */
-static enum step step_from(struct frame_state *state, const struct place *place,
-			   const struct address_space *space, const struct catalog *catalog)
+static bool returns_bare(const struct frame_state *state, const struct place *place,
+			 const struct address_space *space, struct places *places)
 {
-	uint64_t top;
+	const struct place *target;
+	uint64_t address;
 
+	if ((place && place->rule) || !state->was_interrupted ||
+	    !frame_bare_return(state, &address) || !space_find(space, address))
+		return false;
+	target = HAS_LINK_REGISTER && place ? place_at(address - 1, space, places) : NULL;
+	return !target || target->rule || target->module != place->module ||
+	       target->start != place->start;
+}
+
+/*
+ * A thread that is seen from outside, blocked in a function with no frame, does not show where that
+ * was called from. But the caller's frame record leads on, to the call that names the caller.
+ */
+static enum step step_over_caller(struct unwound *unwound, struct frame_state *state,
+				  const struct address_space *space, struct places *places)
+{
+	const struct message_mapping *mapping;
+	const struct module *module;
+	struct instruction call;
+	const uint8_t *code;
+	uint64_t address;
+	size_t size = 0;
+
+	if (frame_step_by_bottom(state) != STEP_TAKEN)
+		return STEP_FAILED;
+	address = space_site_return(space, *pc_of(state));
+	address = (address ? address : *pc_of(state)) - arch.patch_bytes;
+	mapping = space_find(space, address);
+	if (mapping && mapping->kind != MAPPING_MODULE) {
+		array_push(unwound->frames, NULL);
+		return STEP_TAKEN;
+	}
+	module = mapping ? catalog_module_numbered(places->catalog, mapping->module) : NULL;
+	code = module && module->symbols ?
+		       elf_code(symbols_elf(module->symbols), address - mapping->bias, &size) :
+		       NULL;
+	if (!code || !arch_decode(code, size, address, &call) || call.flow != FLOW_CALL)
+		return STEP_FAILED;
+	array_push(unwound->frames,
+		   call.reference == REFERENCE_CODE ? place_at(call.target, space, places) : NULL);
+	return STEP_TAKEN;
+}
+
+/* Fills in the rest of the extent. */
+static enum step step_from(struct frame_state *state, const struct place *place,
+			   const struct address_space *space, struct places *places,
+			   struct frame_extent *extent)
+{
+	enum step step = STEP_TAKEN;
+
+	extent->is_sure = place && place->rule;
 	if (place && place->is_outermost)
 		return STEP_OUTERMOST;
-	if ((place && place->rule) || !state->was_interrupted || !frame_top_word(state, &top) ||
-	    !space_find(space, top))
-		return frame_step(state, catalog, place);
-	*pc_of(state) = top;
-	state->registers[MACHINE_STACK_REGISTER] += sizeof(top);
-	state->was_interrupted = false;
-	return STEP_TAKEN;
+	if (!extent->is_sure && frame_step_signal(state))
+		extent->is_sure = true;
+	else if (returns_bare(state, place, space, places))
+		frame_step_bare(state, place && place->is_frameless);
+	else
+		step = frame_step(state, places->catalog, place);
+	if (step != STEP_TAKEN)
+		return step;
+	extent->high = state->registers[MACHINE_STACK_REGISTER];
+	extent->return_word = state->was_interrupted ? 0 : state->return_word;
+	extent->return_slot = state->return_slot;
+	extent->returns_by_link = state->came_by_link;
+	return step;
 }
 
 void unwind_stack(struct unwound *unwound, const struct stack_copy *copy,
@@ -123,10 +182,11 @@ void unwind_stack(struct unwound *unwound, const struct stack_copy *copy,
 		extent.address = *pc_of(&state);
 		extent.low = state.registers[MACHINE_STACK_REGISTER];
 		extent.was_interrupted = state.was_interrupted;
-		step = step_from(&state, place, space, places->catalog);
-		extent.high = step == STEP_TAKEN ? state.registers[MACHINE_STACK_REGISTER] : 0;
+		step = step_from(&state, place, space, places, &extent);
 		if (unwound->is_thorough)
 			array_push(unwound->extents, extent);
+		else if (step == STEP_LOST_LINK)
+			step = step_over_caller(unwound, &state, space, places);
 	}
 	unwound->end = step == STEP_OUTERMOST ? UNWIND_WHOLE : UNWIND_TRUNCATED;
 }

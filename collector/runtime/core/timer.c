@@ -18,7 +18,6 @@ enum {
 	/* No program's stack has this size, which tells ours even in a forked child. */
 	ANNOUNCED_BYTES = STACK_BYTES - GUARD_BYTES - 24,
 	HANDLER_BYTES = 1024,
-	LEAST_FRAME_BYTES = 3584,
 };
 
 #define TIMER_SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
@@ -201,8 +200,8 @@ static bool has_room(void)
 	if (stack.ss_flags & SS_DISABLE)
 		return give_stack();
 	/* The kernel's figure allows for matrix registers, which only few programs ask for. */
-	if (!frame_bytes || frame_bytes > LEAST_FRAME_BYTES)
-		frame_bytes = LEAST_FRAME_BYTES;
+	if (!frame_bytes || frame_bytes > MACHINE_SIGNAL_FRAME_BYTES)
+		frame_bytes = MACHINE_SIGNAL_FRAME_BYTES;
 	return stack.ss_size >= 2 * frame_bytes + HANDLER_BYTES;
 }
 

@@ -14,7 +14,7 @@ uint64_t cpu_register(const struct cpu_state *state, int number)
 	return 0;
 }
 
-uint64_t cpu_thread_pointer(const struct cpu_state *state)
+uint64_t cpu_thread_descriptor(const struct cpu_state *state)
 {
 	return 0;
 }
@@ -28,7 +28,43 @@ void cpu_move(struct cpu_state *state, uint64_t address)
 {
 }
 
-bool cpu_resume_system_call(struct cpu_state *state, bool from_start)
+bool cpu_resume_system_call(struct cpu_state *state, uint32_t tid, bool from_start)
+{
+	return false;
+}
+
+void cpu_look_ahead(struct cpu_state *state, uint32_t tid)
+{
+}
+
+void cpu_complete(struct cpu_state *state, uint32_t tid)
+{
+}
+
+void cpu_set_link(struct cpu_state *state, uint64_t address)
+{
+}
+
+void cpu_come_back(struct cpu_state *state)
+{
+}
+
+bool cpu_restarts_by_hand(const struct cpu_state *state)
+{
+	return false;
+}
+
+bool cpu_is_blocked(const struct cpu_state *state)
+{
+	return false;
+}
+
+bool cpu_can_call(uint32_t tid)
+{
+	return false;
+}
+
+bool cpu_signs_return_address(const uint8_t *code, size_t size)
 {
 	return false;
 }

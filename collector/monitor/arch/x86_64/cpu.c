@@ -34,12 +34,26 @@ struct cpu_facts cpu_facts(void)
 		.trampoline = trampoline_start,
 		.trampoline_bytes = (uintptr_t)trampoline_end - (uintptr_t)trampoline_start,
 		.finisher_offset = (uintptr_t)trampoline_finish - (uintptr_t)trampoline_start,
+		.instruction_alignment = 1,
 		.state_bytes = sizeof(struct user_regs_struct),
 		.vector_set = NT_X86_XSTATE,
 		.red_zone_bytes = 128,
 		.site_bytes = SITE_BYTES,
 		.site_return_offset = SITE_CALL_BYTES,
 	};
+}
+
+/* The general registers leave nothing out. */
+void cpu_look_ahead(struct cpu_state *state, uint32_t tid)
+{
+	(void)state;
+	(void)tid;
+}
+
+void cpu_complete(struct cpu_state *state, uint32_t tid)
+{
+	(void)state;
+	(void)tid;
 }
 
 uint64_t cpu_register(const struct cpu_state *state, int number)
@@ -51,7 +65,7 @@ uint64_t cpu_register(const struct cpu_state *state, int number)
 	return state->words[places[number]];
 }
 
-uint64_t cpu_thread_pointer(const struct cpu_state *state)
+uint64_t cpu_thread_descriptor(const struct cpu_state *state)
 {
 	return state->words[FS_BASE];
 }
@@ -64,6 +78,18 @@ uint64_t cpu_next_address(const struct cpu_state *state)
 void cpu_move(struct cpu_state *state, uint64_t address)
 {
 	state->words[RIP] += address - cpu_next_address(state);
+}
+
+void cpu_set_link(struct cpu_state *state, uint64_t address)
+{
+	(void)state;
+	(void)address;
+}
+
+bool cpu_can_call(uint32_t tid)
+{
+	(void)tid;
+	return true;
 }
 
 /* ptrace gives room for every register that the CPU has; a signal frame may hold only fewer. */
@@ -151,6 +177,13 @@ bool cpu_follows_call(const uint8_t bytes[CPU_CALL_BYTES])
 		if (bytes[at] == 0xff && (bytes[at + 1] & 0x38) == 0x10)
 			return true;
 	return bytes[CPU_CALL_BYTES - JUMP_BYTES] == 0xe8;
+}
+
+bool cpu_signs_return_address(const uint8_t *code, size_t size)
+{
+	(void)code;
+	(void)size;
+	return false;
 }
 
 uint64_t cpu_site_word(const uint8_t code[CPU_SITE_CODE_BYTES], uint64_t site)

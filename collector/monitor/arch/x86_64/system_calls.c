@@ -1,67 +1,9 @@
-/* What a stop does to each of x86-64's system calls. signal(7) has the list of those that fail. */
+/* Has an x86-64 thread go on with a system call that a stop has interrupted. */
+#include "collector/monitor/arch/traits.h"
 #include "collector/monitor/arch/x86_64/state.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <string.h>
-
-#ifndef SYS_epoll_pwait2
-#define SYS_epoll_pwait2 441
-#endif
-
-enum {
-	REPEATS = 1, /* a stop can fail it with EINTR, and it may then be made again */
-	WAITS = 2,   /* for work, if it blocks */
-	POLLS = 4,   /* the same, even if it has just returned */
-};
-
-static int traits_of(long number)
-{
-	static const uint8_t traits[GUARDED_CALLS] = {
-		[SYS_epoll_wait] = REPEATS | POLLS,
-		[SYS_epoll_pwait] = REPEATS | POLLS,
-		[SYS_epoll_pwait2] = REPEATS | POLLS,
-		[SYS_poll] = POLLS,
-		[SYS_ppoll] = POLLS,
-		[SYS_select] = POLLS,
-		[SYS_pselect6] = POLLS,
-		[SYS_io_uring_enter] = REPEATS | POLLS,
-		[SYS_io_getevents] = REPEATS | WAITS,
-		[SYS_io_pgetevents] = WAITS,
-		[SYS_rt_sigtimedwait] = REPEATS | WAITS,
-		[SYS_rt_sigsuspend] = WAITS,
-		[SYS_pause] = WAITS,
-		[SYS_nanosleep] = WAITS,
-		[SYS_clock_nanosleep] = WAITS,
-		[SYS_restart_syscall] = WAITS,
-		[SYS_wait4] = WAITS,
-		[SYS_waitid] = WAITS,
-		[SYS_msgrcv] = WAITS,
-		[SYS_mq_timedreceive] = WAITS,
-		[SYS_flock] = WAITS,
-		[SYS_semop] = REPEATS | WAITS,
-		[SYS_semtimedop] = REPEATS | WAITS,
-		[SYS_accept] = REPEATS | WAITS,
-		[SYS_accept4] = REPEATS | WAITS,
-		[SYS_read] = REPEATS | WAITS,
-		[SYS_readv] = REPEATS | WAITS,
-		[SYS_preadv2] = REPEATS | WAITS,
-		[SYS_recvfrom] = REPEATS | WAITS,
-		[SYS_recvmsg] = REPEATS | WAITS,
-		[SYS_recvmmsg] = REPEATS | WAITS,
-		[SYS_connect] = REPEATS,
-		[SYS_write] = REPEATS,
-		[SYS_writev] = REPEATS,
-		[SYS_pwritev2] = REPEATS,
-		[SYS_sendto] = REPEATS,
-		[SYS_sendmsg] = REPEATS,
-		[SYS_sendmmsg] = REPEATS,
-		[SYS_sendfile] = REPEATS,
-		[SYS_splice] = REPEATS,
-	};
-
-	return number >= 0 && number < GUARDED_CALLS ? traits[number] : 0;
-}
 
 /* The instruction leaves its end in rcx. A call that is about to be restarted has stepped back. */
 static bool has_made_call(const struct cpu_state *state)
@@ -70,11 +12,12 @@ static bool has_made_call(const struct cpu_state *state)
 }
 
 /* If a signal of the program's has come too, its handler still fails the call, as it would have. */
-bool cpu_resume_system_call(struct cpu_state *state, bool from_start)
+bool cpu_resume_system_call(struct cpu_state *state, uint32_t tid, bool from_start)
 {
 	uint64_t error = -state->words[RAX], number = state->words[ORIG_RAX];
 
-	if ((error == EINTR && traits_of((long)number) & REPEATS) ||
+	(void)tid;
+	if ((error == EINTR && call_can_repeat((long)number)) ||
 	    (error == RESTART_BY_BLOCK && from_start && will_restart(state)))
 		state->words[RAX] = -RESTART_UNLESS_HANDLED;
 	if (will_restart(state) && has_made_call(state) && number != SYS_restart_syscall)
@@ -82,15 +25,26 @@ bool cpu_resume_system_call(struct cpu_state *state, bool from_start)
 	return will_restart(state);
 }
 
-/* glibc's locks wait with FUTEX_WAIT; its conditions, semaphores and joins do not. */
+/* The registers hold all that the kernel goes by, so it restarts every call itself. */
+void cpu_come_back(struct cpu_state *state)
+{
+	(void)state;
+}
+
+bool cpu_restarts_by_hand(const struct cpu_state *state)
+{
+	(void)state;
+	return false;
+}
+
+bool cpu_is_blocked(const struct cpu_state *state)
+{
+	return will_restart(state);
+}
+
 bool cpu_is_idle(const struct cpu_state *state)
 {
-	long number = (long)state->words[ORIG_RAX];
-
-	if (number == SYS_futex)
-		return will_restart(state) &&
-		       (state->words[RSI] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
-	return traits_of(number) & (will_restart(state) ? WAITS | POLLS : POLLS);
+	return call_is_idle((long)state->words[ORIG_RAX], state->words[RSI], will_restart(state));
 }
 
 struct cpu_system_call cpu_last_call(const struct cpu_state *state)
