@@ -180,6 +180,8 @@ libvsperf_la_SOURCES += \
 	collector/runtime/arch/aarch64/binary_probe.S \
 	collector/runtime/arch/aarch64/clr_hooks.S \
 	collector/runtime/arch/aarch64/counter.S \
+	collector/runtime/arch/aarch64/finisher.c \
+	collector/runtime/arch/aarch64/finisher.h \
 	collector/runtime/arch/aarch64/frame.inc \
 	collector/runtime/arch/aarch64/jumps.c \
 	collector/runtime/arch/aarch64/landings.S \
@@ -553,7 +555,10 @@ libmonitor_la_SOURCES += \
 endif
 if AARCH64
 libmonitor_la_SOURCES += \
-	collector/monitor/arch/portable/cpu.c \
+	collector/monitor/arch/aarch64/cpu.c \
+	collector/monitor/arch/aarch64/history.c \
+	collector/monitor/arch/aarch64/state.h \
+	collector/monitor/arch/aarch64/system_calls.c \
 	collector/runtime/arch/aarch64/patch.c
 endif
 if !BINARY_PROBES

@@ -15,7 +15,8 @@ struct need {
 
 static const struct need for_address = { NEED_INTEGERS, 1, WORD_BYTES };
 
-/* How many floats or short vectors of one size fill it, with no gap. 0 if it holds anything else. */
+/* How many floats or short vectors of one size fill it, with no gap. 0 if it holds anything else.
+ */
 static uint32_t count_members(const struct layout *layout)
 {
 	const struct scalar *first = layout->scalars.items;

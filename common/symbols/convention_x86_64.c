@@ -155,7 +155,8 @@ static struct slot place_on_stack(struct passing *passing, const struct layout *
 	passing->is_lost |=
 		(is_packed && offset != passing->stack_bytes) || offset > MAX_STACK_BYTES;
 	passing->stack_bytes = offset + round_up(layout->bytes, WORD_BYTES);
-	return passing->is_lost ? (struct slot){ IN_NOWHERE } : convention_stack_slot((int64_t)offset);
+	return passing->is_lost ? (struct slot){ IN_NOWHERE } :
+				  convention_stack_slot((int64_t)offset);
 }
 
 static struct slot place_argument(struct passing *passing, const struct layout *layout)
@@ -215,5 +216,5 @@ static size_t preamble_bytes(const uint8_t *code, size_t size)
 	return at;
 }
 
-const struct convention convention_x86_64 = { place_result, place_argument,    register_slot,
+const struct convention convention_x86_64 = { place_result, place_argument, register_slot,
 					      is_frame_register, preamble_bytes };

@@ -11,7 +11,7 @@
 
 struct slots {
 	uint32_t relocation; /* the type of those that fill them */
-	struct map numbers; /* by address */
+	struct map numbers;  /* by address */
 	ARRAY(uint64_t) resolvers;
 };
 
@@ -72,7 +72,8 @@ static void add_aarch64_stubs(struct indirect_stubs *stubs, const struct slots *
 		pages = (code[0] >> 3 & 0x1ffffc) | (code[0] >> 29 & 3);
 		pages -= (pages & 0x100000) * 2;
 		if ((code[0] & 0x9f00001f) == 0x90000010 && (code[1] & 0xffc003ff) == 0xf9400211)
-			add_stub(stubs, slots, address - (before == landing_pad ? sizeof(before) : 0),
+			add_stub(stubs, slots,
+				 address - (before == landing_pad ? sizeof(before) : 0),
 				 ((address / 4096 + pages) << 12) + (code[1] >> 7 & 0x7ff8));
 		before = code[0];
 	}
@@ -86,7 +87,8 @@ struct indirect_stubs indirect_stubs_find(Elf *elf)
 	size_t names = 0;
 	GElf_Ehdr file;
 
-	if (!gelf_getehdr(elf, &file) || (file.e_machine != EM_X86_64 && file.e_machine != EM_AARCH64))
+	if (!gelf_getehdr(elf, &file) ||
+	    (file.e_machine != EM_X86_64 && file.e_machine != EM_AARCH64))
 		return stubs;
 	slots.relocation = file.e_machine == EM_X86_64 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE;
 	elf_getshdrstrndx(elf, &names);
@@ -98,10 +100,14 @@ struct indirect_stubs indirect_stubs_find(Elf *elf)
 		const char *name = gelf_getshdr(section, &header) ?
 					   elf_strptr(elf, names, header.sh_name) :
 					   NULL;
-		const Elf_Data *data = name && (text_begins(name, ".plt") || !strcmp(name, ".iplt")) ? elf_getdata(section, NULL) : NULL;
+		const Elf_Data *data =
+			name && (text_begins(name, ".plt") || !strcmp(name, ".iplt")) ?
+				elf_getdata(section, NULL) :
+				NULL;
 
 		if (data && data->d_buf)
-			(file.e_machine == EM_X86_64 ? add_x86_64_stubs : add_aarch64_stubs)(&stubs, &slots, &header, data);
+			(file.e_machine == EM_X86_64 ? add_x86_64_stubs : add_aarch64_stubs)(
+				&stubs, &slots, &header, data);
 	}
 	map_release(&slots.numbers);
 	free(slots.resolvers.items);

@@ -1,22 +1,26 @@
 """Signatures, against the registers and stacks of real calls; variables, against addresses."""
 
 import itertools
-import platform
 import re
 import shutil
 
 import pytest
 from support.commands import run
+from support.cpus import CPU, for_cpu
 from support.places import BUILD, PROGRAMS
 
 pytestmark = [
-    pytest.mark.skipif(platform.machine() != "x86_64", reason="the only convention known"),
+    pytest.mark.skipif(CPU not in ("x86_64", "aarch64"), reason="the only conventions known"),
     pytest.mark.ci_once,
 ]
 
 SIGNATURES = BUILD / "tests/support/signatures"
+INTEGER_REGISTERS = for_cpu(x86_64=6, aarch64=8)
 PRELUDE = """
 #include <stdbool.h>
+#ifdef __aarch64__
+#define __float128 long double
+#endif
 #define KEPT __attribute__((noinline))
 #define USE(x) __asm__ volatile("" : : "g"(x))
 volatile int one = 1;
@@ -33,6 +37,11 @@ C_TYPES = [
     "typedef struct { float f; unsigned a : 3, b : 20; double d; } T",
     "typedef struct __attribute__((packed)) { char c; long a; } T",
     "typedef struct __attribute__((aligned(32))) { int a; } T",
+    "typedef struct { double a[2], b; struct { double c; } d; } T",
+    "typedef struct { float a[5]; } T",
+    "typedef struct { float a; double b; } T",
+    "typedef struct { float __attribute__((vector_size(16))) a, b; } T",
+    "typedef struct { __int128 a; } T",
     "typedef struct { long double a; } T",
     "typedef struct { char c; long double a; } T",
     "typedef struct { } T",
@@ -63,6 +72,8 @@ CXX_TYPES = [
 # The places of what follows one of these may be unknown.
 DISPUTED_TYPES = [
     "typedef __int128 T",
+    "typedef struct __attribute__((aligned(16))) { long a; } T",
+    "typedef struct { long a __attribute__((aligned(16))); } T",
     "typedef struct { __float128 q; } T",
     "typedef union { long double a; long b; } T",
     "typedef struct { float f; int : 32; } T",
@@ -179,7 +190,10 @@ def around(number, declaration, before):
 
 def calls_around(declarations, first=0):
     """With all registers free, with one of each kind left, and with an odd word on the stack."""
-    starts = [[], ["long"] * 5 + ["double"] * 7, ["long"] * 7]
+    one_left = ["long"] * (INTEGER_REGISTERS - 1) + ["double"] * 7
+    starts = [[], one_left, ["long"] * (INTEGER_REGISTERS + 1)]
+    # There, a pair of registers may have to begin with an even one.
+    starts += for_cpu(x86_64=[], aarch64=[["long"] + ["double"] * 5])
     cases = itertools.product(declarations, starts)
     return [around(number, *case) for number, case in enumerate(cases, first)]
 
@@ -209,8 +223,11 @@ def shown_calls(command, calls, spy, directory):
     )
     compiler, *options = command.split()
     program, code = directory / "calls", directory / "calls.o"
-    spied = ["-pg", "-mfentry", "-fno-pie", "-fcf-protection=none"]
-    run(compiler, "-g", "-w", *options, *spied, "-c", source, "-o", code)
+    spied = for_cpu(
+        x86_64=["-pg", "-mfentry", "-fcf-protection=none"],
+        aarch64=["-fpatchable-function-entry=1,1", "-mbranch-protection=none"],
+    )
+    run(compiler, "-g", "-w", *options, *spied, "-fno-pie", "-c", source, "-o", code)
     run(compiler, "-no-pie", code, spy, "-o", program)
     symbols = [line.split() for line in run("nm", "--defined-only", program).stdout.splitlines()]
     special = {

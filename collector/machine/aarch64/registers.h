@@ -114,7 +114,8 @@ static inline uintptr_t machine_signal_return(void)
 {
 	uintptr_t address;
 
-	__asm__(".pushsection .text.signal_return, \"ax\"; .p2align 2; nop; 1: mov x8, #139; svc #0;"
+	__asm__(".pushsection .text.signal_return, \"ax\"; .p2align 2; nop; 1: mov x8, #139; svc "
+		"#0;"
 		".popsection; adrp %0, 1b; add %0, %0, :lo12:1b"
 		: "=r"(address));
 	return address;

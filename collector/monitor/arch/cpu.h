@@ -21,8 +21,9 @@ enum {
 struct cpu_facts {
 	const uint8_t *trampoline; /* see struct cpu_call; NULL if no process can be attached to */
 	size_t trampoline_bytes;
-	size_t finisher_offset;	 /* in it; see struct cpu_finish */
-	bool finisher_spoils_registers; /* that a system call keeps, but a call of a function need not */
+	size_t finisher_offset;		/* in it; see struct cpu_finish */
+	bool finisher_spoils_registers; /* that a system call keeps, but a call of a function need
+					   not */
 	uint32_t instruction_alignment;
 	size_t state_bytes;	 /* of struct cpu_state, as ptrace fills it in */
 	int vector_set;		 /* ptrace's name for the other registers */

@@ -71,8 +71,8 @@ static uint64_t site_for(struct open_calls *calls, uint64_t return_address)
 }
 
 /* A site that is there already may be one for counting, which would not tell of the return. */
-static void watch_return(struct open_calls *calls, struct tracee *tracee, const struct frame_extent *extent,
-			 uint64_t return_address)
+static void watch_return(struct open_calls *calls, struct tracee *tracee,
+			 const struct frame_extent *extent, uint64_t return_address)
 {
 	const struct subject *subject = subject_of(calls);
 	uint8_t before[CPU_CALL_BYTES];
@@ -189,13 +189,15 @@ static bool signs_return_address(const struct open_calls *calls, uint32_t id)
 	const struct symbol *symbol =
 		module && module->symbols ? symbols_holding(module->symbols, entry->address) : NULL;
 	size_t size = 0;
-	const uint8_t *code = symbol ? elf_code(symbols_elf(module->symbols), symbol->address, &size) : NULL;
+	const uint8_t *code =
+		symbol ? elf_code(symbols_elf(module->symbols), symbol->address, &size) : NULL;
 
 	return code && cpu_signs_return_address(code, size < symbol->size ? size : symbol->size);
 }
 
 /* A return address is replaced only where unwind tables have led to it, and on from it. */
-static void find_frames(struct open_calls *calls, struct tracee *tracee, const struct thread_view *view)
+static void find_frames(struct open_calls *calls, struct tracee *tracee,
+			const struct thread_view *view)
 {
 	const struct unwound *unwound = &view->unwound;
 	const struct address_space *space = &subject_of(calls)->process->space;
@@ -221,7 +223,8 @@ static void find_frames(struct open_calls *calls, struct tracee *tracee, const s
 		frame.had_site = return_address;
 		if (frame.id && catalog_of(calls)->ids.sources[frame.id] == SOURCE_BINARY &&
 		    i + 1 < sure &&
-		    (frame.had_site ? subject_of(calls)->process->is_held_off : takes_new_sites) && word == extent->return_word && !signs_return_address(calls, frame.id))
+		    (frame.had_site ? subject_of(calls)->process->is_held_off : takes_new_sites) &&
+		    word == extent->return_word && !signs_return_address(calls, frame.id))
 			watch_return(calls, tracee, extent, frame.had_site ? return_address : word);
 		array_push(calls->found.all, frame);
 	}

@@ -125,7 +125,9 @@ void transfer_go_on(const struct subject *subject, struct tracee *tracee)
 			    (has_parts ? sizeof(rest) : sizeof(rest.finish))) &
 			   -UINT64_C(16);
 	size_t bytes = call.result > 0 ? describe_rest(tracee->tid, &call, &rest, address) : 0;
-	uint64_t finisher = bytes && would_block(tracee->tid, &call) ? find_finisher(subject, rest.finish.address) : 0;
+	uint64_t finisher = bytes && would_block(tracee->tid, &call) ?
+				    find_finisher(subject, rest.finish.address) :
+				    0;
 
 	if (!finisher || !remote_write(subject->memory, address, &rest, bytes))
 		return;

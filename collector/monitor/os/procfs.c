@@ -340,9 +340,9 @@ bool procfs_blocked_stack(uint32_t pid, uint32_t tid, struct stack_copy *stack, 
 	last = strrchr(before, ' ');
 	if (!last || !memrchr(before, ' ', (size_t)(last - before)))
 		return false;
-	*stack = (struct stack_copy){
-		.known = UINT64_C(1) << MACHINE_PC_REGISTER | UINT64_C(1) << MACHINE_STACK_REGISTER, .bytes = bytes
-	};
+	*stack = (struct stack_copy){ .known = UINT64_C(1) << MACHINE_PC_REGISTER |
+					       UINT64_C(1) << MACHINE_STACK_REGISTER,
+				      .bytes = bytes };
 	stack->registers[MACHINE_PC_REGISTER] = strtoull(last, NULL, 16);
 	stack->registers[MACHINE_STACK_REGISTER] =
 		strtoull(memrchr(before, ' ', (size_t)(last - before)), NULL, 16);

@@ -84,7 +84,7 @@ static void apply(struct evaluation *evaluation, const Dwarf_Op *op)
 }
 
 bool frame_evaluate(const struct frame_state *state, uint64_t cfa, const Dwarf_Op *ops,
-		     size_t count, uint64_t *result)
+		    size_t count, uint64_t *result)
 {
 	struct evaluation evaluation = { .state = state, .cfa = cfa };
 

@@ -26,7 +26,8 @@ static bool guess_cfa(const struct frame_state *state, const struct catalog *cat
 	size_t size = 0;
 	bool in_prologue = true;
 	const uint8_t *code =
-		elf_code(symbols_elf(catalog_module_numbered(catalog, place->module)->symbols), place->start, &size);
+		elf_code(symbols_elf(catalog_module_numbered(catalog, place->module)->symbols),
+			 place->start, &size);
 
 	size = size < SEARCHED_BYTES ? size : SEARCHED_BYTES;
 	*cfa = state->registers[MACHINE_STACK_REGISTER] + arch.call_bytes;
@@ -39,7 +40,8 @@ static bool guess_cfa(const struct frame_state *state, const struct catalog *cat
 		if (in_prologue)
 			*cfa += instruction.frame_bytes + (instruction.pushes ? WORD_BYTES : 0);
 	}
-	return HAS_LINK_REGISTER || (frame_read(state, *cfa - WORD_BYTES, &return_address) && return_address);
+	return HAS_LINK_REGISTER ||
+	       (frame_read(state, *cfa - WORD_BYTES, &return_address) && return_address);
 }
 
 static void set_register(struct frame_state *state, int number, bool is_known, uint64_t value)
@@ -240,7 +242,8 @@ bool frame_step_signal(struct frame_state *state)
 		return false;
 	memcpy(saved, copy->bytes + offset + at, sizeof(saved));
 	if (state->known & bit(MACHINE_FRAME_REGISTER) &&
-	    frame_read(state, state->registers[MACHINE_FRAME_REGISTER] + WORD_BYTES, &link) && link != saved[MACHINE_RETURN_REGISTER])
+	    frame_read(state, state->registers[MACHINE_FRAME_REGISTER] + WORD_BYTES, &link) &&
+	    link != saved[MACHINE_RETURN_REGISTER])
 		return false;
 	*state = (struct frame_state){ .copy = copy,
 				       .known = bit(MACHINE_REGISTERS) - 1,

@@ -9,7 +9,7 @@ enum { HAS_LINK_REGISTER = MACHINE_RETURN_REGISTER != MACHINE_PC_REGISTER };
 struct frame_state {
 	const struct stack_copy *copy;
 	uint64_t registers[MACHINE_REGISTERS];
-	uint64_t known; /* a stack pointer that is not known is the lowest that it may be */
+	uint64_t known;	    /* a stack pointer that is not known is the lowest that it may be */
 	uint64_t link_slot; /* where a signal has put the link register, or 0 */
 	/* How the last step has come here: as in struct frame_extent. */
 	uint64_t return_word, return_slot;
@@ -22,7 +22,7 @@ enum step {
 	STEP_TAKEN,
 	STEP_OUTERMOST,
 	STEP_LOST_LINK, /* the caller's stack pointer is known, but not the link register */
-	STEP_FAILED, /* the copy ends here, or a register or a rule is missing */
+	STEP_FAILED,	/* the copy ends here, or a register or a rule is missing */
 };
 
 /* Where it would return to if it had no frame. False if that is not known. */

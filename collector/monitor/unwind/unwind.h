@@ -22,7 +22,7 @@ struct frame_extent {
 	uint64_t return_slot; /* where that is kept, or 0 */
 	bool returns_by_link; /* it is still in the thread's link register */
 	bool is_sure;	      /* a rule or a signal's frame has led on from it, and no guess */
-	bool was_interrupted;	      /* by the stop or by a signal, and not in a call */
+	bool was_interrupted; /* by the stop or by a signal, and not in a call */
 	bool is_in_stub, is_in_probe; /* of a stub, the part that is not the function's own */
 };
 

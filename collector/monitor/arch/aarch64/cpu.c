@@ -1,6 +1,7 @@
 /* Reads and sets an aarch64 thread's registers, and lays out a signal frame as the kernel does. */
 #include "collector/monitor/arch/aarch64/state.h"
 #include "collector/runtime/arch/aarch64/finisher.h"
+#include "collector/runtime/arch/binary.h"
 
 #include <elf.h>
 #include <signal.h>
@@ -26,7 +27,6 @@ enum {
 	PREDICATE_REGISTERS = 17, /* with the first-fault register */
 	NO_SUCH_STACK_FLAGS = 0xff,
 	BRANCH_TYPE = 3 << 10, /* in PSTATE: the next instruction must be a landing pad */
-	SITE_BYTES = 32,
 	/* glibc's descriptor ends at the thread pointer. None is smaller than this. */
 	DESCRIPTOR_BYTES = 0x700,
 };
@@ -57,12 +57,12 @@ struct cpu_facts cpu_facts(void)
 		.trampoline_bytes = (uintptr_t)trampoline_end - (uintptr_t)trampoline_start,
 		.finisher_offset = (uintptr_t)trampoline_finish - (uintptr_t)trampoline_start,
 		.finisher_spoils_registers = true,
-		.instruction_alignment = INSTRUCTION_BYTES,
+		.instruction_alignment = WORD_BYTES_A64,
 		.state_bytes = sizeof(struct user_regs_struct),
 		.vector_set = has_scalable_vectors() ? NT_ARM_SVE : NT_FPREGSET,
 		.red_zone_bytes = MACHINE_STOPPED_CALL_DEPTH,
 		.site_bytes = SITE_BYTES,
-		.site_return_offset = INSTRUCTION_BYTES,
+		.site_return_offset = MACHINE_SITE_CALL_BYTES,
 	};
 }
 
@@ -102,7 +102,7 @@ void cpu_move(struct cpu_state *state, uint64_t address)
 
 void cpu_set_link(struct cpu_state *state, uint64_t address)
 {
-	state->words[X30] = address;
+	state->words[LINK] = address;
 }
 
 /* Ordinary code may not run in streaming mode, and a forged frame fails with a shadow stack. */
@@ -207,36 +207,29 @@ uint64_t cpu_call_result(const struct cpu_state *state)
 	return state->words[X19];
 }
 
-static uint32_t instruction_in(const uint8_t *code, size_t index)
-{
-	uint32_t instruction;
-
-	memcpy(&instruction, code + index * INSTRUCTION_BYTES, sizeof(instruction));
-	return instruction;
-}
-
 /* bl, or blr with or without authentication. */
 bool cpu_follows_call(const uint8_t bytes[CPU_CALL_BYTES])
 {
-	uint32_t last = instruction_in(bytes, CPU_CALL_BYTES / INSTRUCTION_BYTES - 1);
+	uint32_t last = a64_load(bytes + CPU_CALL_BYTES - WORD_BYTES_A64);
 
-	return last >> 26 == 0x25 || (last & 0xfefff000) == 0xd63f0000;
+	return (last & 0xfc000000) == A64_BL || (last & 0xfefff000) == A64_BLR;
 }
 
 /* paciaz, paciasp, pacibz or pacibsp; or any other way of signing x30. */
 bool cpu_signs_return_address(const uint8_t *code, size_t size)
 {
-	for (size_t i = 0; getauxval(AT_HWCAP) & HWCAP_PACA && i < size / INSTRUCTION_BYTES; i++)
-		if ((instruction_in(code, i) & 0xffffff9f) == 0xd503231f ||
-		    (instruction_in(code, i) & 0xffff001f) == 0xdac1001e)
+	if (!(getauxval(AT_HWCAP) & HWCAP_PACA))
+		return false;
+	for (size_t at = 0; at + WORD_BYTES_A64 <= size; at += WORD_BYTES_A64)
+		if ((a64_load(code + at) & 0xffffff9f) == 0xd503231f ||
+		    (a64_load(code + at) & 0xffff001f) == 0xdac1001e)
 			return true;
 	return false;
 }
 
-/* A site is blr x16; adr x30, .; a branch; and the distance to its word. */
 uint64_t cpu_site_word(const uint8_t code[CPU_SITE_CODE_BYTES], uint64_t site)
 {
-	return instruction_in(code, 0) == 0xd63f0200 && instruction_in(code, 1) == 0x1000001e ?
-		       site + instruction_in(code, 3) :
-		       0;
+	return memcmp(code, &(uint64_t){ SITE_FIRST_WORDS }, sizeof(uint64_t)) ?
+		       0 :
+		       site + a64_load(code + SITE_DISTANCE_OFFSET);
 }

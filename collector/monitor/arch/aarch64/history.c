@@ -143,8 +143,8 @@ void history_recover(struct cpu_state *state, uint32_t tid)
 	words[WAS_SEEN] = false;
 	if (instruction_at(tid, words[PC]) == SVC) {
 		words[PHASE] = PHASE_BEFORE;
-		words[WAS_SEEN] = was_seen(state, words[X0], words[PC] + INSTRUCTION_BYTES);
-	} else if (instruction_at(tid, words[PC] - INSTRUCTION_BYTES) == SVC) {
+		words[WAS_SEEN] = was_seen(state, words[X0], words[PC] + WORD_BYTES_A64);
+	} else if (instruction_at(tid, words[PC] - WORD_BYTES_A64) == SVC) {
 		words[PHASE] = look_back(state, tid);
 	}
 }

@@ -8,24 +8,23 @@
 #ifndef COLLECTOR_MONITOR_ARCH_AARCH64_STATE_H
 #define COLLECTOR_MONITOR_ARCH_AARCH64_STATE_H
 
+#include "collector/machine/aarch64/stubs.h"
 #include "collector/monitor/arch/cpu.h"
 
-/* A state's words. ptrace's end with PSTATE, and up to PC they have DWARF's numbers. */
+/* A state's words. ptrace's end with PSTATE, and up to PC they have DWARF's numbers, as in stubs.h.
+ */
 enum {
 	X0,
 	X1,
 	X2,
 	X3,
 	X8 = 8,
-	X16 = 16,
 	X19 = 19,
 	X20,
 	X21,
 	X22,
 	X23,
-	X30 = 30,
-	SP,
-	PC,
+	PC = SP + 1,
 	PSTATE,
 	THREAD_POINTER,
 	PHASE,
@@ -48,8 +47,6 @@ enum phase {
 	PHASE_PAST,	      /* just past an svc, whose first argument is not known */
 	PHASE_RETURNED,	      /* just back from one */
 };
-
-enum { INSTRUCTION_BYTES = 4 };
 
 extern const uint8_t trampoline_start[], trampoline_finish[], trampoline_end[];
 

@@ -41,12 +41,12 @@ static void avoid_restart_call(struct cpu_state *state, uint32_t tid)
 {
 	uint64_t *words = state->words;
 
-	if (changes_nothing(instruction_at(tid, words[PC] - INSTRUCTION_BYTES), state)) {
-		words[PC] -= INSTRUCTION_BYTES;
+	if (changes_nothing(instruction_at(tid, words[PC] - WORD_BYTES_A64), state)) {
+		words[PC] -= WORD_BYTES_A64;
 		words[PHASE] = PHASE_BACKED_UP;
 	} else {
 		/* Better than that a filter kills the process. */
-		words[PC] += INSTRUCTION_BYTES;
+		words[PC] += WORD_BYTES_A64;
 		words[X0] = -EINTR;
 		words[PHASE] = PHASE_PAST;
 	}
@@ -67,7 +67,7 @@ bool cpu_resume_system_call(struct cpu_state *state, uint32_t tid, bool from_sta
 	uint64_t *words = state->words;
 
 	if (words[PHASE] == PHASE_RETURNED && words[X0] == (uint64_t)-EINTR) {
-		words[PC] -= INSTRUCTION_BYTES;
+		words[PC] -= WORD_BYTES_A64;
 		words[X0] = words[FIRST_ARGUMENT];
 		words[PHASE] = PHASE_BEFORE_BY_HAND;
 	}
@@ -139,7 +139,7 @@ uint64_t cpu_finish_start(const struct cpu_state *state)
 {
 	bool is_past = state->words[PHASE] == PHASE_PAST || state->words[PHASE] == PHASE_RETURNED;
 
-	return state->words[PC] - (is_past ? INSTRUCTION_BYTES : 0);
+	return state->words[PC] - (is_past ? WORD_BYTES_A64 : 0);
 }
 
 bool cpu_end_finish(struct cpu_state *state, const uint8_t code[CPU_FINISH_CODE_BYTES],

@@ -8,5 +8,5 @@
 __asm__(".text; .p2align 2; .cfi_startproc; .cfi_signal_frame; .cfi_return_column x17;"
 	".cfi_escape 0x0f, 3, 0x8f, 32, 0x06; .cfi_escape 0x10, 17, 2, 0x8f, 24; nop;"
 	".globl vsperf_arch_finisher; .hidden vsperf_arch_finisher;"
-	"vsperf_arch_finisher:" FINISHER_BODY ".cfi_def_cfa sp, 0; .cfi_same_value x17;" FINISHER_END
-	".cfi_endproc");
+	"vsperf_arch_finisher:" FINISHER_BODY
+	".cfi_def_cfa sp, 0; .cfi_same_value x17;" FINISHER_END ".cfi_endproc");
