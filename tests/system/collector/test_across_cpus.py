@@ -61,7 +61,6 @@ JOBS = [
     "/summary:all",
     "/summary:all /csv:ide /u",
     "/summary /xml",
-    "/summaryfile",
     "/export:folded",
     "/export:flamegraph",
     "/export:html",
@@ -87,6 +86,14 @@ def check_reports_are_the_same(*words):
 def test_a_file_from_either_cpu_gives_the_same_reports_on_both(cpu, mode):
     for job in JOBS:
         check_reports_are_the_same(lua_trace(cpu, mode).path, *job.split())
+
+
+@pytest.mark.parametrize("cpu", BINDIRS)
+def test_a_summary_file_from_either_cpu_gives_the_same_tables_on_both(cpu):
+    """Its own bytes may differ, since each CPU has a compressor of its own."""
+    path, summary = lua_trace(cpu, "trace").path, Path("lua.vsps").resolve()
+    run(BINDIRS[cpu] / "vsperfreport", path, "/summaryfile", f"/output:{summary}")
+    check_reports_are_the_same(summary, "/summary:function,calltree")
 
 
 def test_files_from_the_two_cpus_compare_the_same_on_both():

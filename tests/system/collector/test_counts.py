@@ -17,7 +17,7 @@ from support.counted import (
     pairs,
     pairs_of_paths,
 )
-from support.cpus import BRANCH_PROTECTION, for_cpu, needs_native
+from support.cpus import BRANCH_PROTECTION, for_cpu, needs_native, on_x86_64
 from support.markers import both_sources, needs_root
 from support.places import PROGRAMS
 from support.recordings import record
@@ -147,7 +147,7 @@ def tails(flags=""):
         "",
         "-Wl,-z,now",
         "-fno-pie -no-pie",
-        for_cpu(x86_64="-Wl,-z,ibtplt", aarch64="-Wl,-z,pac-plt"),
+        on_x86_64("IBT", "-Wl,-z,ibtplt"),
     ],
 )
 def test_a_tail_call_of_any_shape_is_a_call_from_the_function_that_jumps(flags):

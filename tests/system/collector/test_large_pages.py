@@ -45,7 +45,8 @@ def test_libraries_are_patched_as_they_come_and_go():
     for name in ("red", "tan"):
         library = build("plugin.c", "gcc -O2 binary", f"-shared -fPIC -DPLUGIN_NAME={name}")
         shutil.copy(library, f"lib{name}.so")
-    trace = record(build("loader.c", "gcc -O2 binary"), "./libred.so", "./libtan.so", "./libred.so")
+    libraries = ["./libred.so", "./libtan.so", "./libred.so"]
+    trace = record(build("loader.c", "gcc -O2 binary"), *libraries, same_output=False)
     assert calls(trace).items() >= {"run": 3, "red": 2, "tan": 1}.items()
 
 

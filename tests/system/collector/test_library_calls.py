@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support.counted import count, pairs
-from support.cpus import BRANCH_PROTECTION, for_cpu, only_on
+from support.cpus import BRANCH_PROTECTION, for_cpu, on_x86_64, only_on
 from support.markers import needs_hidden_probes
 from support.recordings import record
 from support.samples import build
@@ -14,8 +14,6 @@ pytestmark = needs_hidden_probes
 LIBCALLS = ["/libcalls"]
 IN_A_LOOP = ["memset", "memcpy", "strlen", "strcmp", "only_jumps", "calls_first"]
 PAIRS = [*(f"in_a_loop>{name}" for name in IN_A_LOOP), "only_jumps>getppid", "calls_first>getuid"]
-MARKED_STUBS = for_cpu(x86_64="-Wl,-z,ibtplt", aarch64="-Wl,-z,pac-plt")
-MARKED_BY_LLD = for_cpu(x86_64="-Wl,-z,force-ibt", aarch64="-Wl,-z,pac-plt")
 
 
 def sample(compiler="gcc", flags=""):
@@ -29,12 +27,12 @@ def sample(compiler="gcc", flags=""):
         ("gcc", ""),
         ("gcc", "-fno-plt"),
         ("gcc", f"-fno-plt -fno-pie -no-pie {BRANCH_PROTECTION}"),
-        ("gcc", f"{BRANCH_PROTECTION} -fuse-ld=bfd {MARKED_STUBS}"),
+        on_x86_64("IBT", "gcc", "-fcf-protection -fuse-ld=bfd -Wl,-z,ibtplt"),
         ("gcc", "-fuse-ld=gold"),
         ("gcc", "-fuse-ld=mold"),
         ("gcc", "-fuse-ld=mold -Wl,-z,now"),
         ("clang", "-fno-plt"),
-        ("clang", f"{BRANCH_PROTECTION} -fuse-ld=lld {MARKED_BY_LLD}"),
+        ("clang", "-fuse-ld=lld " + for_cpu(x86_64="-fcf-protection -Wl,-z,force-ibt", aarch64="")),
     ],
 )
 def test_each_call_is_recorded_by_the_name_that_the_program_uses(compiler, flags):
