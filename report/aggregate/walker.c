@@ -297,6 +297,14 @@ static bool take_events(struct walker *walker, const struct vsp_event *event, si
 	return true;
 }
 
+/* Each frame takes a node, so a stack that cannot fit is refused before any of it is built. */
+static bool may_hold(struct walker *walker, uint32_t depth)
+{
+	int64_t lacking = (int64_t)depth - (int64_t)walker->sums.forest.nodes.count - NODES_PER_CHARGE;
+
+	return lacking <= walker->allowance->nodes || charge(&walker->allowance->nodes, depth);
+}
+
 static bool begin_at(struct walker *walker, const struct vsp_chunk *chunk)
 {
 	const uint32_t *stack = vsp_decoder_stack(walker->reader.decoder);
@@ -306,7 +314,7 @@ static bool begin_at(struct walker *walker, const struct vsp_chunk *chunk)
 	walker->time_ns = chunk->start_ns;
 	walker->wait.count = 0;
 	walker->inherited = first ? chunk->depth : 0;
-	ok = choose_root(walker);
+	ok = may_hold(walker, chunk->depth) && choose_root(walker);
 	for (uint32_t i = 0; ok && i < chunk->depth; i++) {
 		ok = walker_descend(walker, stack[i]) &&
 		     (!walker->query->single_calls || calls_open(walker, false, false));
