@@ -1,5 +1,5 @@
 EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py $(srcdir)/tests/support/*.py \
-	tests/system tests/unit/test_units.py tests/unit/test_symbols.py \
+	tests/ordering tests/system tests/unit/test_units.py tests/unit/test_symbols.py \
 	tests/unit/test_signatures.py
 
 unit_tests = tests/unit/chart tests/unit/container tests/unit/damage tests/unit/failing_reports \

@@ -1,8 +1,8 @@
 /*
  * What a CPU provides to the whole collector. Each CPU's cpu.h defines the same names: its page
- * sizes, its cycle clock, a swap that is atomic against signals, a prefetch, a call that
- * keeps the vector registers, and a system call. Its registers.h says what a sample of a stack
- * needs.
+ * sizes, its cycle clock, a swap that is atomic against signals and is a release, a prefetch, a
+ * call that keeps the vector registers, and a system call. Its registers.h says what a sample of a
+ * stack needs.
  *
  * One binary runs under every page size from MACHINE_LEAST_PAGE_BYTES to MACHINE_PAGE_BYTES. The
  * largest is for static sizes and alignment; what is mapped or protected goes by

@@ -334,6 +334,9 @@ enum control_result vsperf_control_change(const struct arena *arena, struct cont
 		if (handle.number && before >> CONTROL_GENERATION_SHIFT != handle.generation)
 			return CONTROL_GONE;
 		after = control_word_after(before, action);
+		/* A branch on the word also keeps a CPU from reading its clock before the word. */
+		if (after == before)
+			return CONTROL_UNCHANGED;
 		*ticks = now();
 	} while (!atomic_compare_exchange_weak(&control->word, &before, after));
 	if (control_word_is_off(before) == control_word_is_off(after))

@@ -5,6 +5,9 @@
  * locked for good, and each side keeps its own copy of the layout and checks the indexes it reads.
  * Slots are claimed by whoever needs one and freed only by the monitor.
  *
+ * An access to an _Atomic member is sequentially consistent unless it says otherwise, and a plain
+ * member is published by one. docs/ordering.md says by which.
+ *
  * The monitor maps all of it. A program maps only what it uses, so a table's entry must be reached
  * before it is read.
  */
@@ -119,8 +122,8 @@ struct function_entry {
 	uint32_t next;
 	uint32_t frame_bytes; /* an estimate */
 	uint16_t source;
-	uint8_t wish;	  /* an enum probe_wish */
-	bool is_observed; /* its stub also takes values or allocations, and so must stay */
+	_Atomic uint8_t wish; /* an enum probe_wish */
+	bool is_observed;     /* its stub also takes values or allocations, and so must stay */
 	uint32_t triggers;
 };
 
@@ -207,9 +210,10 @@ struct arena {
 	_Atomic uint64_t *log;
 	_Atomic uint32_t *large_owners; /* a thread slot's index plus 1 */
 	_Atomic uint32_t *buckets;
-	struct process_slot *processes;
-	struct thread_slot *threads;
-	struct function_entry *functions;
+	/* Another thread may move these to a longer view, before it raises reached. */
+	struct process_slot *_Atomic processes;
+	struct thread_slot *_Atomic threads;
+	struct function_entry *_Atomic functions;
 	/* The rest is for the monitor. */
 	uint8_t *plans;
 	uint64_t *small_rings, *large_rings;
@@ -279,7 +283,7 @@ bool vsperf_control_of_process(const struct arena *arena, uint32_t pid,
 bool vsperf_control_of_thread(const struct arena *arena, uint32_t likely_process, uint32_t tid,
 			      struct control_handle *handle);
 
-/* *ticks is set to the time of the change, which is later than that of the change before it. */
+/* *ticks is set to the time of any change, which is not before that of the change before it. */
 enum control_result vsperf_control_change(const struct arena *arena, struct control_handle handle,
 					  enum control_action action, uint64_t (*now)(void),
 					  uint64_t *ticks);

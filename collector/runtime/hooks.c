@@ -7,7 +7,7 @@
 
 ALWAYS_INLINE bool is_excluded(uint64_t id)
 {
-	return FRESH(vsperf_runtime.arena.functions[id].wish);
+	return atomic_load_explicit(&vsperf_runtime.arena.functions[id].wish, memory_order_relaxed);
 }
 
 static __attribute__((noinline)) void hook_general(uintptr_t address, uintptr_t return_address,

@@ -27,7 +27,7 @@ static inline uint64_t machine_ticks(void)
 /* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
 static inline bool machine_swap(uint64_t *word, uint64_t expected, uint64_t value)
 {
-	return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_ACQ_REL,
+	return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELEASE,
 					   __ATOMIC_RELAXED);
 }
 

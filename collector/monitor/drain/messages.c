@@ -59,6 +59,7 @@ static const size_t body_bytes[MESSAGE_TYPES] = {
 	[MESSAGE_RESULT] = sizeof(struct message_values),
 };
 
+/* The message's first cell, which has been acquired, was stored after these. */
 static bool read_body(const struct ring_reader *ring, union body *body, uint64_t size)
 {
 	const uint64_t mask = (UINT64_C(1) << ring->shift) - 1;

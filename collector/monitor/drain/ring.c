@@ -36,6 +36,7 @@ static void vacate(struct ring_reader *ring)
 	}
 }
 
+/* The tail releases the vacant cells, and any answer. */
 static void publish(struct thread *thread, struct thread_slot *slot)
 {
 	vacate(&thread->ring);

@@ -143,8 +143,9 @@ void loop_wait(struct loop *loop, uint32_t timeout_us)
 	struct epoll_event event;
 
 	vsperf_futex_wait(doorbell, 1, timeout_us);
-	/* Set before the work, so that a ring during it is not missed. */
-	*doorbell = 1;
+	/* Set before the work, so that a ring during it is not missed. It acquires earlier rings.
+	 */
+	atomic_exchange(doorbell, 1);
 	namespaces_answer(&loop->arena->header->questions);
 	poll_processes(loop);
 	if (!atomic_exchange(&loop->has_work, false))

@@ -1,6 +1,9 @@
 /*
  * The monitor's inner loop, which turns cells into encoded events. It is compiled for each source
  * of calls, and once more for while collection is off.
+ *
+ * It loads cells with no order, so it must read nothing else that a program writes. It takes only
+ * ids that are in the monitor's own tables, and leaves any other cell to be acquired by drain/.
  */
 #include "collector/monitor/stacks/nesting.h"
 

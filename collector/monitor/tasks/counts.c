@@ -93,8 +93,9 @@ static void read_counters(struct thread *thread, const _Atomic uint64_t *counter
 			  size_t first, size_t end)
 {
 	for (size_t id = first; id < end; id++) {
+		/* A first call is all that tells the monitor that the id's entry is complete. */
 		uint64_t calls =
-			atomic_load_explicit(&counters[id], memory_order_relaxed) - seen[id];
+			atomic_load_explicit(&counters[id], memory_order_acquire) - seen[id];
 
 		if (!calls)
 			continue;

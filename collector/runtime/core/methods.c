@@ -10,6 +10,8 @@ void vsperf_method_probe_slow(enum cell_kind kind, uint32_t id, uintptr_t stack)
 
 	if (path == PATH_NONE || !methods_are_recorded())
 		return;
+	/* The id was read from the managed runtime's memory, with no order. */
+	atomic_thread_fence(memory_order_acquire);
 	entry = &vsperf_runtime.arena.functions[id];
 	if (id >= FIRST_FUNCTION && entry->triggers)
 		vsperf_triggers_call(

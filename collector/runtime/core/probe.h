@@ -30,6 +30,13 @@ bool vsperf_shorten_window(uint64_t since_ticks);
 
 #pragma GCC visibility pop
 
+/* It needs no order: a probe that sees a change pauses, and reads the epoch again there. */
+ALWAYS_INLINE bool epoch_has_changed(const struct runtime *runtime, const struct ring *ring)
+{
+	return atomic_load_explicit(&runtime->arena.header->epoch, memory_order_relaxed) !=
+	       ring->epoch;
+}
+
 /* Write at head, which the caller has read before all else. A probe gets its address and time. */
 ALWAYS_INLINE bool ring_try_at(uint64_t head, uint64_t value, enum cell_form form, uintptr_t stack,
 			       enum probe_path path)
@@ -41,7 +48,7 @@ ALWAYS_INLINE bool ring_try_at(uint64_t head, uint64_t value, enum cell_form for
 	IN_ORDER();
 	/* A timed probe may overlook a change until its window ends: the monitor clips it. */
 	if (unlikely(head >= ring->limits[form] ||
-		     (form != FORM_TIMED && runtime->arena.header->epoch != ring->epoch)))
+		     (form != FORM_TIMED && epoch_has_changed(runtime, ring))))
 		return false;
 	/* A ring only grows, so in this order the cell is the thread's own. */
 	index = head & ring->mask;

@@ -101,10 +101,12 @@ void vsperf_set_probe_path(enum probe_path path)
 
 bool vsperf_in_session(void)
 {
-	const struct arena_header *header = vsperf_runtime.arena.header;
+	const struct arena_header *header;
 
+	/* The path first: it publishes the header. */
 	if (vsperf_runtime.path == PATH_NONE)
 		return false;
+	header = vsperf_runtime.arena.header;
 	if (!header->closed && !vsperf_lifeline_broken(&header->monitor_alive))
 		return true;
 	vsperf_runtime.path = PATH_NONE;

@@ -200,11 +200,11 @@ static void grow_locked(enum arena_part table, uint32_t count)
 		return;
 	note_table(table, view, bytes);
 	if (table == TABLE_PROCESSES)
-		__atomic_store_n(&arena->processes, view, __ATOMIC_RELEASE);
+		arena->processes = view;
 	else if (table == TABLE_THREADS)
-		__atomic_store_n(&arena->threads, view, __ATOMIC_RELEASE);
+		arena->threads = view;
 	else
-		__atomic_store_n(&arena->functions, view, __ATOMIC_RELEASE);
+		arena->functions = view;
 	arena->reached[table] = (uint32_t)(bytes / entry_bytes);
 }
 

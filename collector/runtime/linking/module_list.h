@@ -17,7 +17,7 @@ struct module {
 	const ElfW(Phdr) *segments;
 	uint16_t segment_count;
 	uint64_t fingerprint;
-	struct mapping stubs;
+	struct mapping stubs; /* its size publishes its start and the plan */
 	const struct plan *plan;
 	uint32_t id;
 	bool seen, redirected;
@@ -45,6 +45,11 @@ void vsperf_module_put_probes(const struct dl_phdr_info *info, struct module *mo
 void vsperf_module_drop(struct module *module);
 
 #pragma GCC visibility pop
+
+static inline size_t module_stub_bytes(const struct module *module)
+{
+	return __atomic_load_n(&module->stubs.size, __ATOMIC_ACQUIRE);
+}
 
 static inline uint8_t *patch_place(const struct module *module, const struct patch *patch)
 {

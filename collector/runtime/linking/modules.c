@@ -24,9 +24,12 @@ bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias)
 
 struct module *vsperf_module_of_stub(uintptr_t address)
 {
-	each_module(module)
-		if (address - module->stubs.start < module->stubs.size)
+	each_module(module) {
+		size_t bytes = module_stub_bytes(module);
+
+		if (address - module->stubs.start < bytes)
 			return module;
+	}
 	return NULL;
 }
 
@@ -47,7 +50,8 @@ static struct module *module_with_probe(uint32_t id)
 	struct module *found = NULL;
 
 	each_module(module) {
-		const struct plan *plan = module->end && module->stubs.size ? module->plan : NULL;
+		const struct plan *plan =
+			module->end && module_stub_bytes(module) ? module->plan : NULL;
 
 		if (!plan || id < plan_patches(plan)->id ||
 		    id > plan_patches(plan)[plan->patches - 1].id)
@@ -139,9 +143,13 @@ void vsperf_module_put_probes(const struct dl_phdr_info *info, struct module *mo
 	if (!module->plan)
 		return;
 	vsperf_code_begin_changes();
-	if (!module->stubs.size || has_come_back(module))
-		module->stubs = vsperf_apply_plan(
+	if (!module->stubs.size || has_come_back(module)) {
+		const struct mapping stubs = vsperf_apply_plan(
 			info, (struct mapping){ module->start, module->end - module->start },
 			module->plan, module->id);
+
+		module->stubs.start = stubs.start;
+		__atomic_store_n(&module->stubs.size, stubs.size, __ATOMIC_RELEASE);
+	}
 	vsperf_code_end_changes();
 }
