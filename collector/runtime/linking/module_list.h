@@ -6,8 +6,8 @@
 #ifndef COLLECTOR_RUNTIME_LINKING_MODULE_LIST_H
 #define COLLECTOR_RUNTIME_LINKING_MODULE_LIST_H
 
-#include "collector/protocol/plan.h"
 #include "collector/runtime/core/memory.h"
+#include "collector/runtime/linking/stub_areas.h"
 
 #include <link.h>
 
@@ -17,7 +17,7 @@ struct module {
 	const ElfW(Phdr) *segments;
 	uint16_t segment_count;
 	uint64_t fingerprint;
-	struct mapping stubs; /* its size publishes its start and the plan */
+	struct stub_areas stubs;
 	const struct plan *plan;
 	uint32_t id;
 	bool seen, redirected;
@@ -46,9 +46,10 @@ void vsperf_module_drop(struct module *module);
 
 #pragma GCC visibility pop
 
-static inline size_t module_stub_bytes(const struct module *module)
+/* The first size publishes the areas and the plan, to threads that hold no lock. */
+static inline bool module_has_stubs(const struct module *module)
 {
-	return __atomic_load_n(&module->stubs.size, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&module->stubs.all[0].size, __ATOMIC_ACQUIRE);
 }
 
 static inline uint8_t *patch_place(const struct module *module, const struct patch *patch)

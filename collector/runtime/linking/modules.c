@@ -22,24 +22,31 @@ bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias)
 	return false;
 }
 
-struct module *vsperf_module_of_stub(uintptr_t address)
+/* *offset is set to where in the image the address is. */
+static struct module *find_stub(uintptr_t address, uintptr_t *offset)
 {
 	each_module(module) {
-		size_t bytes = module_stub_bytes(module);
-
-		if (address - module->stubs.start < bytes)
-			return module;
+		if (!module_has_stubs(module))
+			continue;
+		each_area(area, &module->stubs)
+			if ((*offset = address - area->start) < area->size)
+				return module;
 	}
 	return NULL;
 }
 
+struct module *vsperf_module_of_stub(uintptr_t address)
+{
+	return find_stub(address, &(uintptr_t){ 0 });
+}
+
 void *vsperf_stub_frames(uintptr_t address)
 {
-	const struct module *module = vsperf_module_of_stub(address);
-	uintptr_t offset = module ? address - module->stubs.start : 0;
+	uintptr_t offset = 0;
+	const struct module *module = find_stub(address, &offset);
 
 	return module ? vsperf_arch_stub_frames(
-				address, origin_stack_words(plan_origins(module->plan)[offset]),
+				address, origin_stack_bytes(plan_origins(module->plan)[offset]),
 				module->bias + plan_origin_address(module->plan, offset)) :
 			NULL;
 }
@@ -51,7 +58,7 @@ static struct module *module_with_probe(uint32_t id)
 
 	each_module(module) {
 		const struct plan *plan =
-			module->end && module_stub_bytes(module) ? module->plan : NULL;
+			module->end && module_has_stubs(module) ? module->plan : NULL;
 
 		if (!plan || id < plan_patches(plan)->id ||
 		    id > plan_patches(plan)[plan->patches - 1].id)
@@ -81,10 +88,11 @@ void vsperf_modules_thin(uint32_t id)
 
 		if (other < arena_functions_used(&vsperf_runtime.arena) &&
 		    vsperf_runtime.arena.functions[other].wish)
-			module->cannot_be_thinned =
-				!vsperf_arch_unpatch(&patches[i], module->bias, module->stubs.start,
-						     module->has_writable_code,
-						     vsperf_runtime.arena.functions[other].wish);
+			each_area(area, &module->stubs)
+				module->cannot_be_thinned |= !vsperf_arch_unpatch(
+					&patches[i], module->bias, area->start,
+					module->has_writable_code,
+					vsperf_runtime.arena.functions[other].wish);
 	}
 	vsperf_code_end_changes();
 	vsperf_unlock(&vsperf_unforked.thinning_lock);
@@ -94,15 +102,13 @@ void vsperf_module_drop(struct module *module)
 {
 	vsperf_arch_forget_callers(module->start, module->end);
 	module->end = 0;
-	if (module->stubs.size)
-		vsperf_unmap_stubs(module->stubs, module->plan);
-	module->stubs.size = 0;
+	vsperf_unmap_stubs(&module->stubs, module->plan);
+	module->stubs.all[0].size = 0;
 	if (module->plan)
 		vsperf_view_close(module->plan, plan_bytes(module->plan));
 	module->plan = NULL;
 	each_module(other)
-		if (other->stubs.size)
-			vsperf_clear_caches(other->stubs, other->plan);
+		vsperf_clear_caches(&other->stubs, other->plan);
 }
 
 /* NULL if the module is to have no probes, or they cannot be mapped. */
@@ -136,20 +142,25 @@ static bool has_come_back(const struct module *module)
 	return !vsperf_runtime.arena.processes[vsperf_runtime.process].awaits_patches;
 }
 
+static void publish_stubs(struct module *module, struct stub_areas stubs)
+{
+	size_t first_size = stubs.all[0].size;
+
+	stubs.all[0].size = 0;
+	module->stubs = stubs;
+	__atomic_store_n(&module->stubs.all[0].size, first_size, __ATOMIC_RELEASE);
+}
+
 void vsperf_module_put_probes(const struct dl_phdr_info *info, struct module *module)
 {
+	const struct mapping extent = { module->start, module->end - module->start };
+
 	if (!module->plan)
 		module->plan = fetch_plan(module->id);
 	if (!module->plan)
 		return;
 	vsperf_code_begin_changes();
-	if (!module->stubs.size || has_come_back(module)) {
-		const struct mapping stubs = vsperf_apply_plan(
-			info, (struct mapping){ module->start, module->end - module->start },
-			module->plan, module->id);
-
-		module->stubs.start = stubs.start;
-		__atomic_store_n(&module->stubs.size, stubs.size, __ATOMIC_RELEASE);
-	}
+	if (!module_has_stubs(module) || has_come_back(module))
+		publish_stubs(module, vsperf_apply_plan(info, extent, module->plan, module->id));
 	vsperf_code_end_changes();
 }
