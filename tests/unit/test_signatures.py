@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from support.commands import run
-from support.cpus import for_cpu
+from support.cpus import CPU, for_cpu
 from support.places import BUILD, PROGRAMS
 
 pytestmark = [

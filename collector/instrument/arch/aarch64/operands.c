@@ -59,6 +59,8 @@ static struct register_uses of_register(uint32_t word)
 	if (a64_field(word, 21, 3) == COMPARES)
 		return (struct register_uses){ bit(word, 11) ? at(word, 5) : both };
 	/* One source. Those that sign or authenticate, with bit 16, change their target. */
+	if ((word & 0xffffe000) == 0xdac10000) /* with a modifier, which may be the stack pointer */
+		return (struct register_uses){ at_or_stack(word, 5) | target, target };
 	if (a64_field(word, 21, 3) == OTHERS && bit(word, 30))
 		return (struct register_uses){ at(word, 5) | (bit(word, 16) ? target : 0), target };
 	return (struct register_uses){ both, target };

@@ -19,9 +19,10 @@ enum form {
 };
 
 enum {
-	LINK_IS_REUSED = 1,  /* compilers take x30 for anything once they have saved it */
-	SCRATCH_IS_SET = 2,  /* x16 no longer holds what the routine was entered with */
-	HAS_FRAME_RECORD = 4 /* x29 points at the saved x29 and x30 */
+	LINK_IS_REUSED = 1,   /* compilers take x30 for anything once they have saved it */
+	SCRATCH_IS_SET = 2,   /* x16 no longer holds what the routine was entered with */
+	HAS_FRAME_RECORD = 4, /* x29 points at the saved x29 and x30 */
+	HAS_BEGUN = 8,	      /* some instruction other than a landing pad has been seen */
 };
 
 static void hold(struct trail *trail, int number, int form, uint64_t value)
@@ -131,12 +132,23 @@ static bool reads_link(const struct trail *trail, const uint8_t *code, size_t si
 	       !has_register(uses.read | uses.written, SP) && !saves_link(code, size);
 }
 
+/* A conditional branch, selection or comparison, or a sum with carry. */
+static bool tests_condition(uint32_t word)
+{
+	enum { ALWAYS = 14 };
+
+	return word >> 24 == 0x54 ?
+		       a64_field(word, 0, 4) < ALWAYS :
+		       (word & 0x1f200000) == 0x1a000000 && a64_field(word, 22, 2) != 3;
+}
+
 static void follow_flags(struct trail *trail, uint32_t word, struct register_uses uses,
 			 enum flow flow)
 {
 	const bool restores_record = has_register(uses.written, FRAME_POINTER);
+	const bool signs = has_register(uses.read, LINK) && has_register(uses.read, SP);
 
-	if (has_register(uses.written, LINK) && !restores_record)
+	if (has_register(uses.written, LINK) && !restores_record && !signs)
 		trail->flags |= LINK_IS_REUSED;
 	if (has_register(uses.written, X16) || (flow != FLOW_NEXT && flow != FLOW_BRANCH))
 		trail->flags |= SCRATCH_IS_SET;
@@ -158,7 +170,9 @@ bool arch_decode_next(struct trail *trail, const uint8_t *code, size_t size, uin
 	instruction->reads_link =
 		instruction->flow == FLOW_NEXT && reads_link(trail, code, size, uses);
 	instruction->reads_scratch =
-		has_register(uses.read, X16) && !(trail->flags & SCRATCH_IS_SET);
+		(has_register(uses.read, X16) && !(trail->flags & SCRATCH_IS_SET)) ||
+		(tests_condition(word) && !(trail->flags & HAS_BEGUN));
+	trail->flags |= instruction->is_landing_pad ? 0 : HAS_BEGUN;
 	follow_values(trail, word, uses.written, instruction);
 	follow_flags(trail, word, uses, instruction->flow);
 	return true;
