@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I build-aux/m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(MACHINE_CPPFLAGS)
-BASE_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
+# A fused multiply-add rounds differently, and a file must give the same report on every CPU.
+BASE_CFLAGS = -std=gnu11 -ffp-contract=off -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS) $(COVERAGE_CFLAGS)
 # Only the runtime is installed as an archive too. This spares the rest a second compilation.
 AM_LIBTOOLFLAGS = --tag=disable-static
