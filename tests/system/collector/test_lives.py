@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
+from support.cpus import needs_real
 from support.markers import both_sources, every_compiler, needs_hidden_probes, needs_root
 from support.places import LIBDIR
 from support.recordings import record, under
@@ -89,6 +90,7 @@ def test_a_script_passes_the_session_on():
 
 @both_sources
 @pytest.mark.ci_once
+@needs_real("robust lists")
 def test_a_hundred_thousand_short_threads_stay_apart(compiler):
     trace = record(build("threads.c", compiler), "churn", same_output=False)
     assert trace.paths() == {**under("main>churn", {}), "brief": 100000, "brief>leaf": 100000}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run, spawn, wait_until
+from support.cpus import needs_real
 from support.markers import both_sources, every_compiler, needs_no_sanitizers, needs_root
 from support.recordings import record, under
 from support.reports import Trace
@@ -65,6 +66,7 @@ def test_time_blocked_before_a_kill_is_not_application_time(compiler):
 
 
 @both_sources
+@needs_real("robust lists")
 def test_the_program_runs_to_its_end_when_the_monitor_is_killed(compiler):
     monitor, _ = interactive(compiler)
     wait_until(lambda: "100,003" in run("vsperfreport", "out.vsp", status=None).stdout)
@@ -122,6 +124,7 @@ def test_on_a_full_disk_the_file_ends_in_a_whole_chunk():
 
 @needs_no_sanitizers
 @both_sources
+@needs_real("memory limits")
 def test_the_shared_memory_shrinks_to_fit_a_limit_on_address_space(compiler):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
