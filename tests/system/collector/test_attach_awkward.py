@@ -14,8 +14,9 @@ from support.attached import (
     running,
     serving,
     status_of,
+    tracer_faults,
 )
-from support.commands import spawn
+from support.commands import run, spawn
 from support.markers import needs_hidden_probes
 from support.samples import build
 
@@ -67,6 +68,13 @@ def test_a_filter_that_forbids_going_on_with_a_sleep(mode):
         server.ask("join", "forbid socket", "block")
         assert "SystemCallFilter=socket" in refusal(server.pid)
         server.ask("join")
+
+
+def test_a_signal_that_comes_during_a_stop_ends_the_wait_as_it_would_have():
+    with running(build("interrupted.c", "gcc -O2 binary", link=None)) as program:
+        words = [f"/attach:{program.pid}", "/duration:1ms", "/output:out.vsp"]
+        run("vsperf", *words, env=tracer_faults(SIGNAL_STOPPED="1"))
+        program.ask("")
 
 
 def test_a_process_that_is_stopped_and_continued_all_the_time():
