@@ -6,10 +6,12 @@ docs/ordering.md has the reasons. tests/ordering/ordering.h says how the check w
 import os
 
 import pytest
+from support.cpus import needs_native
 from support.weak_memory import accesses, record
 
 pytestmark = [
     pytest.mark.ci_once,
+    needs_native("ThreadSanitizer"),
     pytest.mark.skipif(
         bool(os.environ["VSPERF_TEST_SANITIZERS"]),
         reason="ThreadSanitizer cannot be linked with AddressSanitizer",
