@@ -3,6 +3,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(MACHINE_CPPFLAGS)
 BASE_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS) $(COVERAGE_CFLAGS)
+AM_LDFLAGS = $(STACK_LDFLAGS)
 # Only the runtime is installed as an archive too. This spares the rest a second compilation.
 AM_LIBTOOLFLAGS = --tag=disable-static
 
@@ -39,8 +40,11 @@ include tests/Makefile.inc
 include tests/fuzz/Makefile.inc
 include docs/Makefile.inc
 include completion/Makefile.inc
+include debian/Makefile.inc
 
 install-data-local: install-docs install-completion
+
+clean-local: clean-deb clean-tests
 
 uninstall-local: uninstall-docs uninstall-completion
 
@@ -53,6 +57,8 @@ uninstall-hook:
 		test ! -d '$(DESTDIR)'"$$directory" || \
 			rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$directory" || exit; \
 	done
+
+distuninstallcheck_listfiles = find . ! -type d -o -path '*vsperf*'
 
 # EXTRA_DIST names whole directories, in which tools and in-tree builds leave files.
 dist-hook:

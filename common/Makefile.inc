@@ -37,6 +37,8 @@ libcommon_la_SOURCES = \
 	common/query/patterns.h \
 	common/query/spans.c \
 	common/query/spans.h \
+	common/signals.c \
+	common/signals.h \
 	common/text.c \
 	common/text.h \
 	common/textfile.c \
@@ -47,6 +49,7 @@ libcommon_la_SOURCES = \
 	common/utf16.h \
 	common/words.c \
 	common/words.h
+libcommon_la_LIBADD = $(ICONV_LIBS)
 
 libsymbols_la_SOURCES = \
 	common/symbols/callee.c \
@@ -93,7 +96,7 @@ libsymbols_la_SOURCES = \
 	common/symbols/value.h \
 	common/symbols/variable.c
 libsymbols_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS) $(ZSTD_CFLAGS)
-libsymbols_la_LIBADD = $(LIBDW_LIBS) $(ZSTD_LIBS) -liberty -ldl -lpthread
+libsymbols_la_LIBADD = $(LIBDW_LIBS) $(ZSTD_LIBS) $(FTS_LIBS) -liberty -ldl -lpthread
 
 libmarkup_la_SOURCES = common/xml.c common/xml.h
 libmarkup_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBXML_CFLAGS)

@@ -44,7 +44,14 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 bool array_grow(void *items_pointer, size_t *capacity, size_t total, size_t item_bytes);
+
+/*
+ * Use these for qsort and qsort_r. Equal items keep their order, unless memory runs out, so a
+ * report is the same with any C library.
+ */
 void array_sort_items(void *items, size_t count, size_t item_bytes,
 		      int (*compare)(const void *, const void *));
+void array_sort_with(void *items, size_t count, size_t item_bytes,
+		     int (*compare)(const void *, const void *, void *), void *context);
 
 #endif

@@ -3,7 +3,7 @@ EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py $(srcdir)/tests/suppo
 	tests/unit/test_signatures.py
 
 unit_tests = tests/unit/chart tests/unit/container tests/unit/damage tests/unit/failing_reports \
-	tests/unit/failing_container tests/unit/funcspec tests/unit/text
+	tests/unit/failing_container tests/unit/funcspec tests/unit/sorting tests/unit/text
 if COLLECTOR
 unit_tests += tests/unit/bound tests/unit/descriptor tests/unit/filter tests/unit/sampled tests/unit/stacks \
 	tests/unit/stacks_methods tests/unit/stacks_model
@@ -43,6 +43,7 @@ tests_unit_stacks_methods_SOURCES = tests/unit/stacks_methods.c $(rig_sources)
 tests_unit_stacks_methods_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
 tests_unit_stacks_model_SOURCES = tests/unit/stacks_model.c $(rig_sources)
 tests_unit_stacks_model_LDADD = $(monitor_libraries) $(CMOCKA_LIBS)
+tests_unit_sorting_LDADD = $(unit_libraries)
 tests_unit_text_LDADD = $(unit_libraries)
 
 check_PROGRAMS += tests/support/signatures tests/support/symbolize
@@ -84,7 +85,10 @@ installcheck-local:
 if COLLECTOR
 	env -i '$(bindir)/vsperf' /output:installcheck.vsp ./wordindex
 	env -i '$(bindir)/vsperfreport' installcheck.vsp /functions | grep '36,000 .* write_line'
-	rm installcheck.vsp
+	$(CC) $(srcdir)/fixtures/demo/wordindex.c -o installcheck-app \
+		$$(PKG_CONFIG_PATH='$(pkgconfigdir)' $(PKG_CONFIG) --cflags --libs vsperf)
+	env -i ./installcheck-app
+	rm installcheck.vsp installcheck-app
 endif
 
 # The tests that read files, in a build with --enable-coverage. Each directory must have 95% of its lines run.
@@ -111,7 +115,7 @@ promises:
 bench: all
 	$(PYTHON) -B '$(srcdir)/tests/bench/bench.py' '$(abs_builddir)' $(BENCH_FLAGS)
 
-clean-local:
+clean-tests:
 	rm -rf stage stage.log bench-work fuzz-work go-cache test-cache
 
-.PHONY: bench check-long check-programs coverage promises
+.PHONY: bench check-long check-programs clean-tests coverage promises

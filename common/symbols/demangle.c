@@ -7,11 +7,16 @@
 #include "common/text.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
+
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 enum {
 	/* libiberty refuses longer names unless it is told that the stack is large enough. */

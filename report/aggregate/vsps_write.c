@@ -223,7 +223,7 @@ static struct kin *link_nodes(struct sums *sums)
 		return NULL;
 	for (uint32_t i = 0; i < count; i++)
 		order[i] = i;
-	qsort_r(order + 1, count - 1, sizeof(*order), compare_nodes, sums);
+	array_sort_with(order + 1, count - 1, sizeof(*order), compare_nodes, sums);
 	kin = tree_link(&sums->forest, order);
 	free(order);
 	return kin;

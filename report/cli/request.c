@@ -94,8 +94,10 @@ void request_init(struct request *request, const struct arguments *arguments)
 
 	*request = (struct request){ .explains_symbols =
 					     options_find(arguments, OPTION_DEBUGSYMPATH) };
+#ifdef M_MMAP_THRESHOLD
 	/* By itself glibc raises this, and then keeps the old copies of large arrays that grow. */
 	mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
+#endif
 	choices_init(&request->choices, arguments);
 	request->source = (struct trace_source){
 		{ (const char *const *)arguments->words.items, arguments->words.count },

@@ -97,7 +97,6 @@ static int compare_pairs(const void *left, const void *right, void *context)
 
 void changes_sort(const struct profile *profile, struct pairs *pairs, int figure)
 {
-	if (pairs->all.count > 1)
-		qsort_r(pairs->all.items, pairs->all.count, sizeof(struct pair), compare_pairs,
+	array_sort_with(pairs->all.items, pairs->all.count, sizeof(struct pair), compare_pairs,
 			&(struct ordering){ profile, figure });
 }

@@ -88,8 +88,7 @@ static void list_callers(const struct trial *trial, struct finding *finding)
 	     caller++)
 		if (blame(trial, caller) > 0)
 			array_push(callers, *caller);
-	if (callers.count)
-		qsort_r(callers.items, callers.count, sizeof(*callers.items), compare_blame,
+	array_sort_with(callers.items, callers.count, sizeof(*callers.items), compare_blame,
 			(void *)trial);
 	for (size_t i = 0; i < callers.count && i < MAX_CALLERS; i++) {
 		const struct subject_caller *caller = &callers.items[i];

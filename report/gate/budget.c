@@ -6,6 +6,7 @@
 
 #include "common/program.h"
 #include "common/query/cut.h"
+#include "common/signals.h"
 #include "common/text.h"
 #include "common/textfile.h"
 #include "common/units.h"
@@ -251,8 +252,7 @@ static bool allow(struct allowed_endings *endings, const char *word)
 		if (is_any || (!*end && status == i))
 			known = endings->statuses[i] = true;
 	for (int i = 0; i < NSIG; i++)
-		if (is_any || (sigabbrev_np(i) && !strncasecmp(word, "SIG", 3) &&
-			       !strcasecmp(word + 3, sigabbrev_np(i))))
+		if (is_any || (signal_name(i) && !strcasecmp(word, signal_name(i))))
 			known = endings->signals[i] = true;
 	if (is_any || !strcasecmp(word, "running"))
 		known = endings->running = true;

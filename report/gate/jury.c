@@ -178,10 +178,10 @@ struct poll jury_poll(const struct jury *jury, const struct limit *limit,
 	poll.outcome = poll.breaches >= needed	       ? OUTCOME_FAILED :
 		       count - poll.breaches >= needed ? OUTCOME_PASSED :
 							 OUTCOME_NOISY;
-	qsort_r(all, count, sizeof(*all), compare_excess, (void *)limit);
+	array_sort_with(all, count, sizeof(*all), compare_excess, (void *)limit);
 	poll.middle = all[count / 2];
 	poll.is_relative &= relative_growth(limit, poll.middle.figures[BASELINE]) >= limit->amount;
-	qsort_r(all, count, sizeof(*all), compare_growth, &poll.is_relative);
+	array_sort_with(all, count, sizeof(*all), compare_growth, &poll.is_relative);
 	poll.low = all[count - needed];
 	poll.high = all[needed - 1];
 	free(all);

@@ -60,8 +60,8 @@ static int hottest_last(const void *left, const void *right, void *context)
 static void order_from(struct walk *walk, size_t base)
 {
 	if (walk->stack.count > base)
-		qsort_r(walk->stack.items + base, walk->stack.count - base, sizeof(struct branch),
-			hottest_last, walk);
+		array_sort_with(walk->stack.items + base, walk->stack.count - base,
+				sizeof(struct branch), hottest_last, walk);
 }
 
 static bool take_branch(struct walk *walk, struct hot_path *path, struct branch branch)

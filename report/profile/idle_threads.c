@@ -77,8 +77,7 @@ static bool find_members(struct finder *finder)
 		if (time_is_idle(members[i].totals.elapsed_ns, members[i].totals.application_ns) &&
 		    !array_append(finder->queue, i))
 			return false;
-	if (finder->queue.count)
-		qsort_r(finder->queue.items, finder->queue.count, sizeof(uint32_t),
+	array_sort_with(finder->queue.items, finder->queue.count, sizeof(uint32_t),
 			least_busy_first, (void *)members);
 	for (size_t i = 0; i < finder->queue.count; i++) {
 		if (members[finder->queue.items[i]].piece != piece)

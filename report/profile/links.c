@@ -47,7 +47,8 @@ bool rows_build_links(struct profile *profile)
 	ordering.ranks = by_name + functions;
 	for (uint32_t i = 0; i < functions; i++)
 		by_name[i] = i;
-	qsort_r(by_name, functions, sizeof(*by_name), compare_names, (void *)profile->trace);
+	array_sort_with(by_name, functions, sizeof(*by_name), compare_names,
+			(void *)profile->trace);
 	for (uint32_t i = 0; i < functions; i++)
 		ordering.ranks[by_name[i]] = i;
 
@@ -64,8 +65,8 @@ bool rows_build_links(struct profile *profile)
 		*link++ = (struct link){ LINK_CALLEE, edge->other, edge->function, i };
 	}
 	profile->links.count = (size_t)(link - profile->links.items);
-	qsort_r(profile->links.items, profile->links.count, sizeof(*link), compare_links,
-		&ordering);
+	array_sort_with(profile->links.items, profile->links.count, sizeof(*link), compare_links,
+			&ordering);
 	free(by_name);
 	return links_give_addresses(profile);
 }

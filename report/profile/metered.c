@@ -117,6 +117,6 @@ static int largest_first(const void *left, const void *right, void *context)
 void metered_list_sort(struct metered_list *list, uint32_t meter, int side)
 {
 	if (list->all.count)
-		qsort_r(list->all.items, list->all.count, sizeof(struct metered), largest_first,
-			list->values.items + 2 * (size_t)meter + side);
+		array_sort_with(list->all.items, list->all.count, sizeof(struct metered),
+				largest_first, list->values.items + 2 * (size_t)meter + side);
 }

@@ -90,7 +90,7 @@ static void sort_nodes(struct family *family, int (*compare)(const void *, const
 {
 	for (uint32_t i = 1; i < family->count; i++)
 		family->order[i - 1] = i;
-	qsort_r(family->order, family->count - 1, sizeof(*family->order), compare, family);
+	array_sort_with(family->order, family->count - 1, sizeof(*family->order), compare, family);
 }
 
 /* How many of the siblings before the one at index had ended when it began. */

@@ -176,7 +176,7 @@ bool rows_build_pruned_tree(struct profile *profile, struct path_walk *walk,
 	for (uint32_t i = 0; ok && i < count; i++)
 		order[i] = i;
 	if (ok)
-		qsort_r(order, count, sizeof(*order), compare_parts, (void *)walk->rollup);
+		array_sort_with(order, count, sizeof(*order), compare_parts, (void *)walk->rollup);
 	for (size_t i = 0; ok && i < count; i++)
 		ok = add_section(&pruner, order[i], &section_of_part[order[i]]);
 	ok = ok && place_tallies(&pruner);

@@ -205,7 +205,7 @@ static void lay_out(struct folder *folder, uint32_t *order)
 
 	for (uint32_t i = 0; i < folder->folds.count; i++)
 		order[i] = i;
-	qsort_r(order, folder->folds.count, sizeof(*order), compare_folds, folds);
+	array_sort_with(order, folder->folds.count, sizeof(*order), compare_folds, folds);
 	for (size_t i = 0; i < folder->folds.count; i++) {
 		struct fold *fold = &folds[order[i]];
 

@@ -64,6 +64,6 @@ static int compare_lines(const void *left, const void *right, void *measure)
 void lines_sort(struct line *lines, size_t count, const struct measure *measure)
 {
 	if (count > 1)
-		qsort_r(lines, count, sizeof(*lines), compare_lines,
-			(void *)(measure ? measure : &measures[MEASURE_TOTAL]));
+		array_sort_with(lines, count, sizeof(*lines), compare_lines,
+				(void *)(measure ? measure : &measures[MEASURE_TOTAL]));
 }

@@ -65,7 +65,7 @@ void print_removed(struct page *page, const struct profile *profile)
 		all[i].function = &trace->functions.items[i];
 	array_each(row, profile->functions.all)
 		all[row->function].calls += row->calls;
-	qsort(all, trace->functions.count, sizeof(*all), earliest_first);
+	array_sort_items(all, trace->functions.count, sizeof(*all), earliest_first);
 	page_right(page, STYLE_FAINT, TIME_WIDTH, "removed at");
 	page_right(page, STYLE_FAINT, CALLS_WIDTH, "calls seen");
 	page_skip(page, GAP);

@@ -110,8 +110,7 @@ void namesakes_distinguish(struct loader *loader)
 	for (uint32_t i = 1; i < trace->functions.count; i++)
 		if (!functions[i].is_inlined && (!functions[i].skipped || trace->has_samples))
 			loader->failed |= !array_append(named, i);
-	if (named.count)
-		qsort_r(named.items, named.count, sizeof(uint32_t), compare_names, functions);
+	array_sort_with(named.items, named.count, sizeof(uint32_t), compare_names, functions);
 	for (size_t first = 0, end = 0; first < named.count && !loader->failed; first = end) {
 		while (end < named.count &&
 		       functions[named.items[end]].name == functions[named.items[first]].name)

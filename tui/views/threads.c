@@ -109,7 +109,8 @@ static void add_members(struct item item)
 		item.member = &item.table->members.items[item.group->first_member + i];
 		array_push(groups.items, item);
 	}
-	qsort(groups.items.items + first, item.group->members, sizeof(item), compare_items);
+	array_sort_items(groups.items.items + first, item.group->members, sizeof(item),
+			 compare_items);
 }
 
 static void add_table(const struct group_table *table, const char *filter)

@@ -187,7 +187,7 @@ void fields_sort(const struct fields *fields, const struct rowset *rowset, uint3
 						  cell.value,
 					  cell.text, indexes[i] };
 	}
-	qsort_r(all, count, sizeof(*all), compare_ranked, &is_reversed);
+	array_sort_with(all, count, sizeof(*all), compare_ranked, &is_reversed);
 	for (size_t i = 0; i < count; i++)
 		indexes[i] = all[i].index;
 	free(all);

@@ -74,7 +74,7 @@ static void choose_lanes(struct lanes *lanes, const struct trace *trace)
 	array_each(chunk, trace->chunks)
 		if (count > lanes->most && groups.of_member[chunk->thread] != NO_INDEX)
 			ranked[groups.of_member[chunk->thread]].cpu_ns += chunk->cpu_ns;
-	qsort(ranked, count, sizeof(*ranked), busiest_first);
+	array_sort_items(ranked, count, sizeof(*ranked), busiest_first);
 	for (size_t i = 0; i < count; i++) {
 		lane_of_group[ranked[i].group] = (uint32_t)least_size(i, lanes->most - 1);
 		if (i + 1 == lanes->most && count > lanes->most)

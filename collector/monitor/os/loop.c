@@ -15,6 +15,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 enum {
 	EVENTS_PER_SERVING = 64,
 	/* Kept for connections and files, however many processes there are. */

@@ -203,7 +203,8 @@ static bool choose_event(struct perf *perf, struct perf_event event, enum perf_d
 			    detail == DETAIL_ALL);
 	for (int choice = 0; choice < 4; choice++) {
 		perf->attributes.exclude_kernel = choice & 1;
-		perf->attributes.build_id = choice < 2 && detail == DETAIL_ALL;
+		perf_records_choose_build_ids(&perf->attributes,
+					      choice < 2 && detail == DETAIL_ALL);
 		if (is_allowed(perf))
 			return true;
 	}

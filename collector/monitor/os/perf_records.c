@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef PERF_RECORD_MISC_MMAP_BUILD_ID
+#define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
+#endif
+
 /* A sample begins with this, and every other record ends with it. */
 struct record_id {
 	uint32_t pid, tid;
@@ -44,6 +48,20 @@ void perf_records_choose(struct perf_event_attr *attributes, uint32_t stack_byte
 	attributes->context_switch = attributes->task = follows_tasks;
 	attributes->comm = attributes->comm_exec = follows_tasks;
 	attributes->mmap = attributes->mmap2 = follows_tasks;
+}
+
+/* Older headers have no name for this flag. */
+void perf_records_choose_build_ids(struct perf_event_attr *attributes, bool are_wanted)
+{
+	char *place = (char *)attributes + offsetof(struct perf_event_attr, read_format) +
+		      sizeof(attributes->read_format);
+	struct {
+		uint64_t earlier : 34, build_id : 1, later : 29;
+	} flags;
+
+	memcpy(&flags, place, sizeof(flags));
+	flags.build_id = are_wanted;
+	memcpy(place, &flags, sizeof(flags));
 }
 
 static struct observation *observe(enum observation_kind kind, const struct record_id *id,
