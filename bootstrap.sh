@@ -9,7 +9,7 @@ BUILD_PACKAGES="autoconf automake libtool make gcc libc6-dev:glibc-devel :diffut
 	pkg-config:pkgconf-pkg-config zlib1g-dev:zlib-devel libisal-dev:isa-l-devel
 	libxml2-dev:libxml2-devel libdw-dev:elfutils-devel libelf-dev:elfutils-libelf-devel
 	libiberty-dev:binutils-devel libzstd-dev:libzstd-devel libncurses-dev:ncurses-devel"
-[ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES="$BUILD_PACKAGES libzydis-dev:zydis-devel"
+[ "$(uname -m)" = aarch64 ] || BUILD_PACKAGES="$BUILD_PACKAGES libzydis-dev:zydis-devel"
 TEST_PACKAGES="g++:gcc-c++ clang llvm binutils lld mold golang-go:golang mono-mcs:mono-core
 	:glibc-static :libstdc++-static :libasan libc6-dbg: libdebuginfod1:elfutils-debuginfod-client
 	python3 python3-dev:python3-devel python3-pytest python3-pytest-xdist python3-junitparser
