@@ -58,8 +58,6 @@ uninstall-hook:
 			rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$directory" || exit; \
 	done
 
-distuninstallcheck_listfiles = find . ! -type d -o -path '*vsperf*'
-
 # EXTRA_DIST names whole directories, in which tools and in-tree builds leave files.
 dist-hook:
 	chmod -R u+w '$(distdir)'
