@@ -538,7 +538,7 @@ libmonitor_la_SOURCES += \
 	collector/instrument/arch/x86_64/relay.h \
 	collector/instrument/arch/x86_64/stubs.c \
 	collector/instrument/arch/x86_64/zydis.h
-libmonitor_la_LIBADD = -lZydis
+decoder_libraries = -lZydis
 endif
 if X86_64
 libmonitor_la_SOURCES += \
@@ -556,6 +556,7 @@ if !BINARY_PROBES
 libmonitor_la_SOURCES += collector/monitor/arch/portable/cpu.c collector/runtime/arch/portable/patch.c
 endif
 libmonitor_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
+libmonitor_la_LIBADD = $(decoder_libraries)
 
 monitor_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la
 vsperf_SOURCES = collector/cli/vsperf.c
