@@ -182,6 +182,8 @@ libvsperf_la_SOURCES += \
 	collector/runtime/arch/aarch64/binary_probe.S \
 	collector/runtime/arch/aarch64/clr_hooks.S \
 	collector/runtime/arch/aarch64/counter.S \
+	collector/runtime/arch/aarch64/finisher.c \
+	collector/runtime/arch/aarch64/finisher.h \
 	collector/runtime/arch/aarch64/frame.inc \
 	collector/runtime/arch/aarch64/jumps.c \
 	collector/runtime/arch/aarch64/landings.S \
@@ -287,6 +289,8 @@ libmonitor_la_SOURCES = \
 	collector/instrument/arch/image.h \
 	collector/instrument/arch/leap.h \
 	collector/monitor/arch/cpu.h \
+	collector/monitor/arch/traits.c \
+	collector/monitor/arch/traits.h \
 	collector/monitor/attach/allocators.c \
 	collector/monitor/attach/allocators.h \
 	collector/monitor/attach/attach.c \
@@ -317,6 +321,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/attach/patches.h \
 	collector/monitor/attach/permission.c \
 	collector/monitor/attach/permission.h \
+	collector/monitor/attach/restarts.c \
+	collector/monitor/attach/restarts.h \
 	collector/monitor/attach/subject.c \
 	collector/monitor/attach/subject.h \
 	collector/monitor/attach/surgery.c \
@@ -501,6 +507,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tasks/threads.h \
 	collector/monitor/tasks/usage.c \
 	collector/monitor/tasks/usage.h \
+	collector/monitor/unwind/expression.c \
+	collector/monitor/unwind/expression.h \
 	collector/monitor/unwind/space.c \
 	collector/monitor/unwind/space.h \
 	collector/monitor/unwind/step.c \
@@ -538,7 +546,7 @@ libmonitor_la_SOURCES += \
 	collector/instrument/arch/x86_64/relay.h \
 	collector/instrument/arch/x86_64/stubs.c \
 	collector/instrument/arch/x86_64/zydis.h
-decoder_libraries = -lZydis
+decoder_library = -lZydis
 endif
 if X86_64
 libmonitor_la_SOURCES += \
@@ -549,14 +557,17 @@ libmonitor_la_SOURCES += \
 endif
 if AARCH64
 libmonitor_la_SOURCES += \
-	collector/monitor/arch/portable/cpu.c \
+	collector/monitor/arch/aarch64/cpu.c \
+	collector/monitor/arch/aarch64/history.c \
+	collector/monitor/arch/aarch64/state.h \
+	collector/monitor/arch/aarch64/system_calls.c \
 	collector/runtime/arch/aarch64/patch.c
 endif
 if !BINARY_PROBES
 libmonitor_la_SOURCES += collector/monitor/arch/portable/cpu.c collector/runtime/arch/portable/patch.c
 endif
 libmonitor_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS)
-libmonitor_la_LIBADD = $(decoder_libraries)
+libmonitor_la_LIBADD = $(decoder_library)
 
 monitor_libraries = libmonitor.la libsymbols.la libvsp-internal.la libcommon.la
 vsperf_SOURCES = collector/cli/vsperf.c

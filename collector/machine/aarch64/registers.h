@@ -18,6 +18,9 @@ enum {
 	MACHINE_REGISTERS,
 	/* A function leaves these as it found them: x19 to x29. */
 	MACHINE_KEPT_REGISTERS = 0x3ff80000,
+	MACHINE_INTEGER_ARGUMENTS = 8,
+	/* How far below its stack's top a thread's descriptor may lie: all its TLS is above it. */
+	MACHINE_DESCRIPTOR_DEPTH = 1 << 28,
 	/* No signal's frame is larger, but for the matrix, or with vectors of over 512 bits. */
 	MACHINE_SIGNAL_FRAME_BYTES = 4720,
 };
@@ -111,7 +114,8 @@ static inline uintptr_t machine_signal_return(void)
 {
 	uintptr_t address;
 
-	__asm__(".pushsection .text.signal_return, \"ax\"; .p2align 2; nop; 1: mov x8, #139; svc #0;"
+	__asm__(".pushsection .text.signal_return, \"ax\"; .p2align 2; nop; 1: mov x8, #139; svc "
+		"#0;"
 		".popsection; adrp %0, 1b; add %0, %0, :lo12:1b"
 		: "=r"(address));
 	return address;
