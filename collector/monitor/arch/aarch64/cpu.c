@@ -11,6 +11,10 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 
+#ifndef HWCAP_PACA
+#define HWCAP_PACA (1 << 30)
+#endif
+
 /* The kernel's headers have these, but clash with the C library's, or are too old. */
 enum { SET_OF_STREAMING = 0x40b, SET_OF_MATRIX = 0x40c, SET_OF_SHADOW_STACK = 0x410 };
 
