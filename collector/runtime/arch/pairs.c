@@ -18,7 +18,7 @@
 
 /* In the table, only a stale one changes. */
 struct pair {
-	uintptr_t return_address;
+	_Atomic uintptr_t return_address; /* publishes the id that a stale one is given */
 	uint32_t what; /* as the stub pushes it: the function's id, and PROBE_TAIL if it needs a
 			  site */
 	uint32_t id;
@@ -122,7 +122,7 @@ static const struct pair *revive(struct pair *pair, uintptr_t return_address)
 	if (!id)
 		return NULL;
 	pair->id = id;
-	__atomic_store_n(&pair->return_address, return_address, __ATOMIC_RELEASE);
+	pair->return_address = return_address;
 	return pair;
 }
 

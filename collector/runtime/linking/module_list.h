@@ -46,9 +46,10 @@ void vsperf_module_drop(struct module *module);
 
 #pragma GCC visibility pop
 
+/* The first size publishes the areas and the plan, to threads that hold no lock. */
 static inline bool module_has_stubs(const struct module *module)
 {
-	return module->stubs.all[0].size;
+	return __atomic_load_n(&module->stubs.all[0].size, __ATOMIC_ACQUIRE);
 }
 
 static inline uint8_t *patch_place(const struct module *module, const struct patch *patch)

@@ -25,10 +25,13 @@ bool vsperf_module_find(uintptr_t address, uint32_t *id, uintptr_t *bias)
 /* *offset is set to where in the image the address is. */
 static struct module *find_stub(uintptr_t address, uintptr_t *offset)
 {
-	each_module(module)
+	each_module(module) {
+		if (!module_has_stubs(module))
+			continue;
 		each_area(area, &module->stubs)
 			if ((*offset = address - area->start) < area->size)
 				return module;
+	}
 	return NULL;
 }
 
@@ -139,16 +142,25 @@ static bool has_come_back(const struct module *module)
 	return !vsperf_runtime.arena.processes[vsperf_runtime.process].awaits_patches;
 }
 
+static void publish_stubs(struct module *module, struct stub_areas stubs)
+{
+	size_t first_size = stubs.all[0].size;
+
+	stubs.all[0].size = 0;
+	module->stubs = stubs;
+	__atomic_store_n(&module->stubs.all[0].size, first_size, __ATOMIC_RELEASE);
+}
+
 void vsperf_module_put_probes(const struct dl_phdr_info *info, struct module *module)
 {
+	const struct mapping extent = { module->start, module->end - module->start };
+
 	if (!module->plan)
 		module->plan = fetch_plan(module->id);
 	if (!module->plan)
 		return;
 	vsperf_code_begin_changes();
 	if (!module_has_stubs(module) || has_come_back(module))
-		module->stubs = vsperf_apply_plan(
-			info, (struct mapping){ module->start, module->end - module->start },
-			module->plan, module->id);
+		publish_stubs(module, vsperf_apply_plan(info, extent, module->plan, module->id));
 	vsperf_code_end_changes();
 }
