@@ -16,16 +16,16 @@
 		return name(__VA_ARGS__);    \
 	}
 
-#define CHECKED_PRINT(name, parameters, ...)                    \
-	int __##name##_chk parameters                           \
-	{                                                       \
-		va_list values;                                 \
-		int length;                                     \
-                                                                \
-		va_start(values, format);                       \
-		length = v##name(__VA_ARGS__, format, values);  \
-		va_end(values);                                 \
-		return length;                                  \
+#define CHECKED_PRINT(name, parameters, ...)                   \
+	int __##name##_chk parameters                          \
+	{                                                      \
+		va_list values;                                \
+		int length;                                    \
+                                                               \
+		va_start(values, format);                      \
+		length = v##name(__VA_ARGS__, format, values); \
+		va_end(values);                                \
+		return length;                                 \
 	}
 
 /* clang-format off */

@@ -229,7 +229,7 @@ endif
 # -ffreestanding keeps the compiler from calling memcpy, which the program may have replaced.
 libvsperf_la_CFLAGS = $(BASE_CFLAGS) -ffreestanding $(machine_cflags)
 # These must not reach the link, where they would add a sanitizer library.
-libvsperf_la_CPPFLAGS = $(AM_CPPFLAGS) $(RUNTIME_SANITIZER_CFLAGS)
+libvsperf_la_CPPFLAGS = $(AM_CPPFLAGS) $(RUNTIME_SANITIZER_CFLAGS) $(RUNTIME_CFLAGS)
 libvsperf_la_LIBTOOLFLAGS =
 libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete
 

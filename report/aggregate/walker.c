@@ -300,7 +300,8 @@ static bool take_events(struct walker *walker, const struct vsp_event *event, si
 /* Each frame takes a node, so a stack that cannot fit is refused before any of it is built. */
 static bool may_hold(struct walker *walker, uint32_t depth)
 {
-	int64_t lacking = (int64_t)depth - (int64_t)walker->sums.forest.nodes.count - NODES_PER_CHARGE;
+	int64_t lacking =
+		(int64_t)depth - (int64_t)walker->sums.forest.nodes.count - NODES_PER_CHARGE;
 
 	return lacking <= walker->allowance->nodes || charge(&walker->allowance->nodes, depth);
 }
