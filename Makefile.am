@@ -4,6 +4,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(MACHINE_CPPFLAGS)
 # A fused multiply-add rounds differently, and a file must give the same report on every CPU.
 BASE_CFLAGS = -std=gnu11 -ffp-contract=off -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS) $(COVERAGE_CFLAGS)
+AM_LDFLAGS = $(STACK_LDFLAGS)
 # Only the runtime is installed as an archive too. This spares the rest a second compilation.
 AM_LIBTOOLFLAGS = --tag=disable-static
 
@@ -40,8 +41,11 @@ include tests/Makefile.inc
 include tests/fuzz/Makefile.inc
 include docs/Makefile.inc
 include completion/Makefile.inc
+include debian/Makefile.inc
 
 install-data-local: install-docs install-completion
+
+clean-local: clean-deb clean-tests
 
 uninstall-local: uninstall-docs uninstall-completion
 
