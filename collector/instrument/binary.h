@@ -33,6 +33,7 @@ struct unwind_range {
 	uint64_t address, size;
 	size_t first_row, rows;
 	bool begins_as_call; /* only a return address is on the stack at its start */
+	bool is_outermost;   /* somewhere it says that it has no caller */
 };
 
 struct binary {

@@ -132,20 +132,37 @@ static void spread_sees_caller(struct survey *survey)
 }
 
 /*
- * The cold part of a frameless function looks like a function, but for how it is reached. So do the
- * few instructions that clang has drawn out of several functions, to save room.
+ * Code that no author would call a function: a few instructions that clang has drawn out of several
+ * functions, a stand-in for one atomic instruction, or what every program gets from the start
+ * files.
  */
+static bool is_compilers_own(const struct symbol *symbol)
+{
+	static const char *const starts[] = { "OUTLINED_FUNCTION_", "__aarch64_",
+					      "init_have_lse_atomics", "call_weak_fn" };
+	static const char *const sizeless[] = { "frame_dummy", "register_tm_clones",
+						"deregister_tm_clones", "__do_global_dtors_aux" };
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (text_begins(symbol->name, starts[i]))
+			return true;
+	for (size_t i = 0; !symbol->size && i < COUNT_OF(sizeless); i++)
+		if (!strcmp(symbol->name, sizeless[i]))
+			return true;
+	return false;
+}
+
+/* The cold part of a frameless function looks like a function, but for how it is reached. */
 static bool is_function(const struct survey *survey, const struct routine *routine)
 {
 	int marks = marks_at(survey, routine->address);
 
 	/* Nothing calls the place where a program begins. */
 	if (routine->address == survey->binary->entry && routine->unwind &&
-	    !routine->unwind->begins_as_call)
+	    (!routine->unwind->begins_as_call || routine->unwind->is_outermost))
 		return false;
 	if (routine->symbol)
-		return !symbol_is_cold(routine->symbol->name) &&
-		       !text_begins(routine->symbol->name, "OUTLINED_FUNCTION_");
+		return !symbol_is_cold(routine->symbol->name) && !is_compilers_own(routine->symbol);
 	return routine->unwind && routine->unwind->begins_as_call &&
 	       (marks & MARK_CALLED || (marks & MARK_POINTED_AT && !routine->joins_another &&
 					routine->address % arch.function_alignment == 0));
@@ -155,7 +172,8 @@ static bool is_function(const struct survey *survey, const struct routine *routi
 static bool is_doubtful(const struct survey *survey, const struct routine *routine)
 {
 	return !routine->is_function && !routine->symbol && routine->unwind &&
-	       routine->unwind->begins_as_call && !routine->joins_another &&
+	       !routine->unwind->is_outermost && routine->unwind->begins_as_call &&
+	       !routine->joins_another &&
 	       marks_at(survey, routine->address) & (MARK_POINTED_AT | MARK_JUMPED_TO);
 }
 

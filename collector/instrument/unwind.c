@@ -78,6 +78,7 @@ struct interpreter {
 	size_t depth;
 	uint64_t start;
 	bool unusual; /* at the start, the saved words are not just the return address */
+	bool is_outermost;
 };
 
 static void advance(struct interpreter *interpreter, uint64_t delta)
@@ -121,6 +122,8 @@ static void define_cfa(struct interpreter *interpreter, struct reader *reader, u
 
 static void run_extended(struct interpreter *interpreter, struct reader *reader, uint64_t code)
 {
+	uint64_t column;
+
 	switch (code) {
 	case DW_CFA_nop:
 	case NEGATE_SIGNING:
@@ -152,7 +155,10 @@ static void run_extended(struct interpreter *interpreter, struct reader *reader,
 		break;
 	case DW_CFA_undefined:
 	case DW_CFA_same_value:
-		note_rule(interpreter, read_leb(reader, false), false);
+		column = read_leb(reader, false);
+		interpreter->is_outermost |=
+			code == DW_CFA_undefined && column == arch.return_column;
+		note_rule(interpreter, column, false);
 		break;
 	case DW_CFA_offset_extended:
 	case DW_CFA_offset_extended_sf:
@@ -235,6 +241,7 @@ static void read_entry(struct binary *binary, const Dwarf_CIE *common, const Dwa
 	first = &binary->rows.items[range.first_row];
 	range.begins_as_call = understood && !interpreter.unusual && cfa_is_at_call(first) &&
 			       !strchr(common->augmentation, 'S');
+	range.is_outermost = interpreter.is_outermost;
 	array_push(binary->ranges, range);
 }
 

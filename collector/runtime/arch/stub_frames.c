@@ -5,7 +5,21 @@
  */
 #include "collector/runtime/arch/binary.h"
 
-enum { DEFINE_CFA = 0x0c, VALUE_EXPRESSION = 0x16, CONSTANT = 0x0e, OMIT = 0xff };
+enum {
+	DEFINE_CFA = 0x0c,
+	VALUE_EXPRESSION = 0x16,
+	CONSTANT = 0x0e,
+	REGISTER_PLUS = 0x70,
+	OMIT = 0xff
+};
+
+/*
+ * libgcc knows a frame by its callee's CFA. Where a call pushes nothing, a function without a frame
+ * would have its caller's, so the table gives one that no other can have.
+ */
+enum { SKEW_BYTES = MACHINE_STACKS_RETURN_ADDRESS ? 0 : 2 };
+
+#define IN_TWO_BYTES(number) (uint8_t)((number) | 0x80), (uint8_t)((number) >> 7)
 
 /* An .eh_frame_hdr without a search table, then a CIE, an FDE and the terminator. */
 struct __attribute__((packed, aligned(8))) table {
@@ -16,7 +30,7 @@ struct __attribute__((packed, aligned(8))) table {
 	uint8_t common[8];
 	uint32_t entry_bytes, entry_common;
 	uintptr_t start, size;
-	uint8_t rules[8];
+	uint8_t rules[16];
 	uintptr_t return_address;
 	uint32_t terminator;
 };
@@ -37,9 +51,12 @@ void *vsperf_arch_stub_frames(uintptr_t address, uint32_t pushed_bytes, uintptr_
 		.entry_common = AT(entry_common) - AT(common_bytes),
 		.start = address,
 		.size = 1,
-		/* The offset is in two bytes of LEB128. */
-		.rules = { DEFINE_CFA, MACHINE_STACK_REGISTER, (uint8_t)(pushed_bytes | 0x80),
-			   (uint8_t)(pushed_bytes >> 7), VALUE_EXPRESSION, MACHINE_SPARE_COLUMN,
+		/* Two no-ops, the CFA, the stack pointer, and the start of the return address's
+		   rule. */
+		.rules = { 0, 0, DEFINE_CFA, MACHINE_STACK_REGISTER,
+			   IN_TWO_BYTES(pushed_bytes + SKEW_BYTES), VALUE_EXPRESSION,
+			   MACHINE_STACK_REGISTER, 3, REGISTER_PLUS + MACHINE_STACK_REGISTER,
+			   IN_TWO_BYTES(pushed_bytes), VALUE_EXPRESSION, MACHINE_SPARE_COLUMN,
 			   1 + sizeof(uintptr_t), CONSTANT },
 		/* An unwinder looks one byte before a return address. */
 		.return_address = origin + 1,
