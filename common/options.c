@@ -12,9 +12,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_HELP = -3, OPTION_VERSION = -4, HELP_INDENT = 26, HELP_WIDTH = 80 };
+enum { OPTION_HELP = -4, OPTION_VERSION = -5, HELP_INDENT = 26, HELP_WIDTH = 80 };
 
 static const struct option_spec everywhere[] = {
+	OTHER_OPTIONS,
 	{ "?", OPTION_HELP, "", "print this help; so does --help" },
 	{ "help", OPTION_HELP, "", NULL },
 	{ "h", OPTION_HELP, "", NULL },
@@ -49,13 +50,40 @@ static void print_option(const struct option_spec *spec)
 	putchar('\n');
 }
 
+static bool is_heading(const struct option_spec *spec, const char *text)
+{
+	return spec->id == OPTION_IS_HEADING && !strcmp(spec->help, text);
+}
+
+/* At a heading's first place, print all that is under it anywhere. */
+static void print_section(const struct parser *parser, const struct option_spec *heading)
+{
+	bool is_first = false, is_within = false;
+
+	array_each(spec, parser->specs) {
+		if ((*spec)->id == OPTION_IS_HEADING)
+			is_within = is_heading(*spec, heading->help);
+		if (*spec == heading) {
+			is_first = true;
+			printf("\n%s:\n", heading->help);
+		} else if (is_within && !is_first) {
+			return;
+		} else if (is_within && (*spec)->name[0] && (*spec)->help &&
+			   (*spec)->id != OPTION_REFUSED) {
+			print_option(*spec);
+		}
+	}
+}
+
 static _Noreturn void print_help(const struct parser *parser)
 {
-	printf("Usage: %s\n\n%s\n\nOptions:\n", parser->command->usage,
-	       parser->command->description);
-	array_each(spec, parser->specs)
-		if ((*spec)->help && (*spec)->id != OPTION_REFUSED)
-			print_option(*spec);
+	const char *last = everywhere[0].help;
+
+	printf("Usage: %s\n\n%s\n", parser->command->usage, parser->command->description);
+	for (int pass = 0; pass < 2; pass++)
+		array_each(spec, parser->specs)
+			if ((*spec)->id == OPTION_IS_HEADING && is_heading(*spec, last) == pass)
+				print_section(parser, *spec);
 	puts("\n/name:value, -name:value and --name=value are the same, in any letter case.\n"
 	     "@file reads options from a file, one on each line.");
 	exit(program_finish(EXIT_DONE));

@@ -9,7 +9,15 @@
 enum {
 	OPTION_IGNORED = -1, /* a Visual Studio option with nothing to do here */
 	OPTION_REFUSED = -2, /* one that we lack; help says what to use instead */
+	OPTION_IS_HEADING = -3,
 };
+
+/* The help lists the entries after this under that heading. Tables may share one. */
+#define OPTION_HEADING(text)                    \
+	{                                       \
+		"", OPTION_IS_HEADING, "", text \
+	}
+#define OTHER_OPTIONS OPTION_HEADING("Other")
 
 /* The help of Visual Studio's /u, where it is refused. */
 #define OPTION_USE_ICONV "the output is UTF-8; for UTF-16, pipe it through iconv -t UTF-16"
@@ -26,8 +34,9 @@ struct option_spec {
 
 struct command {
 	const char *usage, *description;
-	const struct option_spec *tables[OPTION_TABLES]; /* each ends in an entry with no name */
-	bool stops_at_first_word;			 /* the rest belongs to another program */
+	const struct option_spec
+		*tables[OPTION_TABLES]; /* each begins with a heading, and ends in zeroes */
+	bool stops_at_first_word;	/* the rest belongs to another program */
 };
 
 struct given_option {

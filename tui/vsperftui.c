@@ -14,12 +14,14 @@
 enum { OPTION_BASELINE = OPTION_AFTER_REQUEST, OPTION_CHART, OPTION_SLOWEST, OPTION_NOMOUSE };
 
 static const struct option_spec options[] = {
-	{ "baseline", OPTION_BASELINE, ":file",
-	  "show the change from this .vsp or .vsps; can be repeated, for several files of one "
-	  "run" },
+	OPTION_HEADING("What opens first"),
 	{ "chart", OPTION_CHART, "", "open on the flame chart of the slice" },
 	{ "slowest", OPTION_SLOWEST, ":FuncSpec",
 	  "open on the slowest call of these functions, in the flame chart" },
+	{ "baseline", OPTION_BASELINE, ":file",
+	  "show the change from this .vsp or .vsps; can be repeated, for several files of one "
+	  "run" },
+	OTHER_OPTIONS,
 	{ "nomouse", OPTION_NOMOUSE, "", "leave the mouse to the terminal, for selecting text" },
 	{ 0 },
 };

@@ -20,6 +20,7 @@
 enum { OPTION_OUTPUTPATH = OPTION_AFTER_SELECTION, OPTION_DUMPFUNCS, OPTION_VERBOSE };
 
 static const struct option_spec options[] = {
+	OPTION_HEADING("What to do"),
 	{ "outputpath", OPTION_OUTPUTPATH, ":directory",
 	  "write there, and leave the file as it is" },
 	{ "dumpfuncs", OPTION_DUMPFUNCS, "", "list the functions, and change nothing" },

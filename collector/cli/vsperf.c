@@ -30,9 +30,11 @@ enum { OPTION_NOWAIT = OPTION_FIRST_OWN, OPTION_SESSION, OPTION_MODE };
 #define STEER "with the pid of the running vsperf, write vsperfcmd /session:pid "
 
 static const struct option_spec options[] = {
+	OPTION_HEADING("The recording"),
 	{ "mode", OPTION_MODE, ":{trace|count|sample}",
 	  "trace times every call; count counts them, with times from samples; sample only "
 	  "samples" },
+	OTHER_OPTIONS,
 	{ "nowait", OPTION_NOWAIT, "",
 	  "close the file when the program ends, though others run on" },
 	{ "session", OPTION_SESSION, ":name",
@@ -61,7 +63,7 @@ static const struct command command = {
 		"the program's, or 125 if recording failed.\n\n"
 		"With /attach in place of a program, it records running processes until Ctrl-C,\n"
 		"/duration or their end, and then lets go of them.",
-	.tables = { recording_options, selection_options, trigger_options, options },
+	.tables = { options, recording_options, selection_options, trigger_options },
 	.stops_at_first_word = true,
 };
 

@@ -36,6 +36,7 @@ enum {
 enum { POLL_MS = 10, QUIET_WAIT_MS = 200, MAX_SECONDS = 2000000 };
 
 static const struct option_spec options[] = {
+	OPTION_HEADING("The session"),
 	{ "start", OPTION_START, ":{trace|count|sample}",
 	  "start a session in that mode, and return once it is ready" },
 	{ "launch", OPTION_LAUNCH, ":program", "start a program in the session" },
@@ -51,6 +52,7 @@ static const struct option_spec options[] = {
 	{ "status", OPTION_STATUS, "", "list the processes and threads, and what is on" },
 	{ "session", OPTION_SESSION, ":name|pid",
 	  "which session; by default $VSPERF_SESSION, or else the one named default" },
+	OPTION_HEADING("Turning collection on and off"),
 	{ "globalon", OPTION_GLOBALON, "", "turn collection on" },
 	{ "processon", OPTION_PROCESSON, ":pid", "turn it on for one process" },
 	{ "processoff", OPTION_PROCESSOFF, ":pid", "turn it off for one process" },

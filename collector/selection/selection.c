@@ -13,6 +13,7 @@
 #include <string.h>
 
 const struct option_spec selection_options[] = {
+	OPTION_HEADING("Which functions"),
 	{ "include", OPTION_INCLUDE, ":'FuncSpec[;FuncSpec]...'",
 	  "record only these functions, as in 'MyNS::*;parse_*'" },
 	{ "exclude", OPTION_EXCLUDE, ":'FuncSpec[;FuncSpec]...'",

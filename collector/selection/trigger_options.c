@@ -16,6 +16,7 @@
 #define AROUND ":{inside|outside},FuncSpec"
 
 const struct option_spec trigger_options[] = {
+	OPTION_HEADING("Turning collection on and off"),
 	{ "start", OPTION_TRIGGER, AROUND, "collect only while this function runs" },
 	{ "suspend", OPTION_TRIGGER, AROUND, "do not collect while it runs" },
 	{ "startonly", OPTION_TRIGGER, AT_ONE_PLACE,
@@ -29,7 +30,7 @@ const struct option_spec trigger_options[] = {
 	{ 0 },
 };
 
-/* In the order of that table. */
+/* In the order of that table, after its heading. */
 static const struct {
 	uint8_t first, second;
 } actions[] = {
@@ -108,7 +109,7 @@ const char *trigger_parse(struct selection_rule *rule, const char *text)
 	*rule = (struct selection_rule){ .role = RULE_TRIGGER, .text = must_strdup(text) };
 	rule->trigger.level = (uint8_t)(1 + level);
 	for (size_t i = 0; level >= 0 && name[name_bytes] && i < COUNT_OF(actions); i++)
-		if (!find_word((const char *[]){ trigger_options[i].name, NULL }, name, name_bytes))
+		if (!find_word((const char *[]){ trigger_options[1 + i].name, NULL }, name, name_bytes))
 			return parse_value(rule, i, name + name_bytes + 1);
 	return "it is not known";
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 const struct option_spec cut_options[] = {
+	OPTION_HEADING("A part of the run"),
 	{ "startmark", OPTION_STARTMARK, ":mark",
 	  "begin at each such mark: an id, or a text in which * is any text; #n after it picks the "
 	  "nth" },
@@ -20,6 +21,7 @@ const struct option_spec cut_options[] = {
 	{ "msfilter", OPTION_MSFILTER, ":start,length", "begin then, and go on for so long" },
 	{ "process", OPTION_PROCESS, ":{name|pid}", "only these processes; can be repeated" },
 	{ "thread", OPTION_THREAD, ":{name|tid}[,pid]", "only these threads; can be repeated" },
+	OPTION_HEADING("Names for stripped programs"),
 	{ "symbolpath", OPTION_SYMBOLPATH, ":'path[;path]...'",
 	  "find names for stripped modules in these files and directories" },
 	{ 0 },

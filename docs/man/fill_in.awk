@@ -14,13 +14,15 @@ function escape(text) {
 	return replace(replace(replace(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq")
 }
 
-# In the help an entry is indented by two, and the rest of its text by more.
+# In the help an entry is indented by two, and the rest of its text by more. A heading is not.
 function print_entries(pattern,    lines, count, i, line, within) {
 	count = split(ENVIRON["help"], lines, "\n")
 	if (!count)
 		print ".PP\n.B \\-\\-help\nlists them."
 	for (i = 1; i <= count; i++) {
 		line = lines[i]
+		if (line ~ /^[A-Z][^.]*:$/ && match(lines[i + 1], pattern))
+			print ".SS \"" substr(line, 1, length(line) - 1) "\""
 		if (line !~ /^   /)
 			within = match(line, pattern)
 		if (!within)

@@ -25,6 +25,7 @@ enum { REWRITING_BYTES = 100 };
 #define COMMANDS "info, validate, recover, cut, pack, dump or assemble"
 
 static const struct option_spec options[] = {
+	OPTION_HEADING("Output"),
 	{ "output", OPTION_OUTPUT, ":file", "where to write; - is standard output" },
 	{ "xml", OPTION_XML, "", "validate writes XML" },
 	{ 0 },

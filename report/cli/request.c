@@ -22,7 +22,12 @@
 enum { LEAST_MAPPED_BYTES = 256 << 10, LEAST_CACHED_CALLS = 30000000, MAX_JOBS = 256 };
 
 const struct option_spec request_options[] = {
+	OPTION_HEADING("A part of the run"),
 	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the pieces between like marks" },
+	{ "slowcall", OPTION_SLOWCALL, "",
+	  "only the call that /snapshoton caught, on which a snapshot's summary opens" },
+	{ "wholewindow", OPTION_WHOLEWINDOW, "", "open on all of such a snapshot instead" },
+	OPTION_HEADING("How calls are shown"),
 	{ "justmycode", OPTION_JUSTMYCODE, "",
 	  "count system modules and the standard library as their callers" },
 	{ "justmycode", OPTION_JUSTMYCODE, ":0,0", NULL },
@@ -36,9 +41,7 @@ const struct option_spec request_options[] = {
 	{ "showidle", OPTION_SHOWIDLE, "",
 	  "in the summary and the trees, do not fold the threads that only wait into one line" },
 	{ "raw", OPTION_RAW, "", "leave the probes' overhead in the times" },
-	{ "slowcall", OPTION_SLOWCALL, "",
-	  "only the call that /snapshoton caught, on which a snapshot's summary opens" },
-	{ "wholewindow", OPTION_WHOLEWINDOW, "", "open on all of such a snapshot instead" },
+	OPTION_HEADING("Names for stripped programs"),
 	{ "debugsympath", OPTION_DEBUGSYMPATH, "", "say what /symbolpath has found" },
 	{ 0 },
 };

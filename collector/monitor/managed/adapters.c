@@ -17,7 +17,7 @@ static char *explain(enum adapter_state state, const char *details)
 	static const char *const reasons[ADAPTER_STATES] = {
 		[ADAPTER_TOO_LATE] = "its runtime was running before the session came; start the "
 				     "program with vsperf /managed, or vsperfcmd /launch",
-		[ADAPTER_OTHER_CPU] = "that needs x86-64",
+		[ADAPTER_OTHER_CPU] = "that needs x86-64 or aarch64",
 		[ADAPTER_OTHER_PROFILER] =
 			"its CORECLR_ENABLE_PROFILING names another profiler, and "
 			".NET takes only one",

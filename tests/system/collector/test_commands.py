@@ -28,6 +28,18 @@ def test_help_and_version_always_work(program):
     assert re.fullmatch(rf"{program} \d+\.\d+\.\d+\n", run(program, "--version").stdout)
 
 
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_the_help_has_each_option_once_under_a_heading(program):
+    sections = re.findall(r"^(\w.*):\n((?:  .*\n)+)", run(program, "/?").stdout, re.MULTILINE)
+    headings = [heading for heading, _ in sections]
+    listed = [
+        name for _, body in sections for name in re.findall(r"^  /[\w?]+", body, re.MULTILINE)
+    ]
+    assert len(set(headings)) == len(headings) and headings[-1] == "Other"
+    assert listed == re.findall(r"^  /[\w?]+", run(program, "/?").stdout, re.MULTILINE)
+    assert len(set(listed)) == len(listed)
+
+
 def test_the_default_file_is_named_for_the_program_and_an_earlier_one_is_kept():
     Path("processes.vsp").write_text("earlier")
     done = run("vsperf", build("processes.c"), "again")
