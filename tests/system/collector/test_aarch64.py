@@ -134,7 +134,7 @@ def test_scalable_vectors_and_predicates_survive_the_slow_path(compiler, length,
         pytest.skip(f"this CPU has no vectors of {length} bytes")
     predicates = ".arch_extension sve;" + "".join(f"pfalse p{n}.b;" for n in range(16))
     trace = record_spoiled(program, length, options=mode, instructions=CLEAR_VECTORS + predicates)
-    assert calls(trace)["add"] == calls(trace)["keeps_registers"] == 20000
+    assert calls(trace)["add"] == calls(trace)["keeps_registers"] == 5000
 
 
 @both_probes

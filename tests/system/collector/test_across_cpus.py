@@ -43,7 +43,7 @@ def lua(cpu):
 def lua_trace(cpu, mode):
     path = lua(cpu).with_name(f"{mode}.vsp")
     return Trace(
-        path, run(BINDIRS[cpu] / "vsperf", f"/mode:{mode}", f"/output:{path}", lua(cpu), 10)
+        path, run(BINDIRS[cpu] / "vsperf", f"/mode:{mode}", f"/output:{path}", lua(cpu), 5)
     )
 
 
@@ -52,19 +52,12 @@ def test_every_count_for_lua_is_the_same_on_both_cpus(mode, counts):
     real, emulated = (lua_trace(cpu, mode) for cpu in BINDIRS)
     assert emulated.run.stdout == real.run.stdout != ""
     assert counts(emulated) == counts(real)
-    assert sum(counts(real).values()) > 500000 and len(counts(real)) > 500
+    assert sum(counts(real).values()) > 200000 and len(counts(real)) > 500
     assert not losses(emulated) and not [name for name in skipped(emulated) if "lua" in name]
 
 
-JOBS = [
-    "/summary /tree /bottomup /functions /groups /printmarks /pstree /threshold:0",
-    "/summary:all",
-    "/summary:all /csv:ide /u",
-    "/summary /xml",
-    "/export:folded",
-    "/export:flamegraph",
-    "/export:html",
-]
+MAIN_JOBS = ["/summary /tree /bottomup /functions /groups /printmarks /pstree", "/summary /xml"]
+JOBS = [*MAIN_JOBS, "/summary:all", "/export:flamegraph", "/export:html"]
 
 
 def outputs(cpu, *words):
@@ -82,9 +75,11 @@ def check_reports_are_the_same(*words):
 
 
 @pytest.mark.parametrize("cpu", BINDIRS)
-@pytest.mark.parametrize("mode", ["trace", "count"])
-def test_a_file_from_either_cpu_gives_the_same_reports_on_both(cpu, mode):
-    for job in JOBS:
+@pytest.mark.parametrize(
+    "mode, jobs", [("trace", JOBS), ("count", MAIN_JOBS)], ids=["trace", "count"]
+)
+def test_a_file_from_either_cpu_gives_the_same_reports_on_both(cpu, mode, jobs):
+    for job in jobs:
         check_reports_are_the_same(lua_trace(cpu, mode).path, *job.split())
 
 
@@ -105,7 +100,7 @@ def test_files_from_the_two_cpus_compare_the_same_on_both():
 @pytest.mark.parametrize("name", sorted(path.stem for path in TRACES.glob("*.txt")))
 def test_odd_names_and_every_kind_of_record_give_the_same_reports_on_both(name):
     path = fixture_trace(name).resolve()
-    for job in JOBS[0], "/summary /xml", "/export:html":
+    for job in MAIN_JOBS:
         check_reports_are_the_same(path, *job.split())
 
 

@@ -17,7 +17,14 @@ from support.counted import (
     pairs,
     pairs_of_paths,
 )
-from support.cpus import BRANCH_PROTECTION, for_cpu, needs_native, on_x86_64
+from support.cpus import (
+    BRANCH_PROTECTION,
+    IS_EMULATED,
+    for_cpu,
+    needs_native,
+    needs_real,
+    on_x86_64,
+)
 from support.markers import both_sources, needs_root
 from support.places import PROGRAMS
 from support.recordings import record
@@ -28,7 +35,7 @@ pytestmark = needs_samples
 
 # Each compiler, each source of calls and each sampler is in two of these.
 BUILDS = [
-    ("gcc -O2 binary", "perf"),
+    ("gcc -O2 binary", "timer" if IS_EMULATED else "perf"),
     ("clang -O2 binary", "timer"),
     ("gcc -O2", "timer"),
     pytest.param("clang -O0", "perf", marks=pytest.mark.ci_once),
@@ -277,7 +284,9 @@ def test_every_call_up_to_a_sudden_end_is_counted(compiler, sampler, scenario, s
 
 
 @both_samplers
-@pytest.mark.parametrize("ending", ["killed", "detached"])
+@pytest.mark.parametrize(
+    "ending", [pytest.param("killed", marks=needs_real("robust lists")), "detached"]
+)
 def test_the_program_runs_to_its_end_without_the_monitor(sampler, ending):
     words = [*choose(sampler), build("endings.c", "gcc -O2 binary"), "interactive"]
     monitor = spawn("vsperf", "/mode:count", "/output:out.vsp", *words)
