@@ -14,11 +14,10 @@ CPU = platform.machine() if MACHINE == "portable" and not IS_EMULATED else MACHI
 # What qemu-user lacks, and what needs it.
 LACKING = {
     "ptrace": "by which debuggers and attaching work",
-    "seccomp": "since a filter would judge the emulator's own system calls",
     "robust lists": "by which the kernel tells of a thread's or the monitor's end",
+    "vfork": "but forks, with no shared memory and no wait",
     "memory limits": "since they would bind the emulator itself",
-    "view of its own in /proc": "so other processes see the emulator's file and mappings",
-    "real speed": "and the test compares times",
+    "speed": "and this test holds a time against a limit",
 }
 
 
@@ -36,7 +35,14 @@ def on_x86_64(what, *values):
 
 
 def needs_real(feature):
-    return pytest.mark.skipif(IS_EMULATED, reason=f"qemu-user has no {feature}, {LACKING[feature]}")
+    return pytest.mark.skipif(
+        IS_EMULATED, reason=f"qemu-user has no real {feature}, {LACKING[feature]}"
+    )
+
+
+def process_name(program):
+    """As /proc gives it."""
+    return f"qemu-{CPU}" if IS_EMULATED else program
 
 
 def needs_native(tool):

@@ -7,6 +7,7 @@ from collections import defaultdict
 
 import pytest
 from support.commands import needs, run
+from support.cpus import needs_real
 from support.places import LIBDIR
 from support.puppets import CURRENT, GLOBAL, PROCESS, RESERVED, THREAD, Stage
 from support.recordings import record, under
@@ -65,6 +66,7 @@ def test_levels_and_ids_that_do_not_exist():
     stage.end()
 
 
+@needs_real("robust lists")
 def test_an_id_is_good_from_birth_to_death():
     trace = record(build("controls.c"), "edges_of_life", same_output=False)
     assert trace.paths() == under("main>edges_of_life", {})

@@ -225,7 +225,7 @@ def test_library_calls_get_rows_of_their_own(flags):
         ("jumps.c", "every_kind"),
         ("exceptions.cc", "unwinding"),
         ("fibers.c", "on_heap"),
-        ("processes.c", "every_way"),
+        pytest.param("processes.c", "every_way", marks=needs_real("vfork")),
     ],
 )
 @pytest.mark.parametrize("flags", ["", "-fno-plt"])

@@ -72,7 +72,7 @@ def check_against_a_trace(program, *arguments, sampler=None, **more):
         ("signals.c", "traces_back"),
         ("threads.c", "last_words"),
         ("processes.c", "threaded_fork"),
-        ("processes.c", "every_way"),
+        pytest.param("processes.c", "every_way", marks=needs_real("vfork")),
     ],
 )
 def test_counts_equal_a_traces(compiler, sampler, source, arguments):
@@ -317,7 +317,11 @@ def test_library_calls_are_counted_on_request(flags):
 
 
 @pytest.mark.parametrize(
-    "source, scenario", [("jumps.c", "every_kind"), ("processes.c", "every_way")]
+    "source, scenario",
+    [
+        ("jumps.c", "every_kind"),
+        pytest.param("processes.c", "every_way", marks=needs_real("vfork")),
+    ],
 )
 def test_library_calls_are_counted_as_they_are_traced(source, scenario):
     check_against_a_trace(build(source, "gcc -O2 binary"), scenario, options=["/libcalls"])

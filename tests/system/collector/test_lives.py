@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
-from support.cpus import needs_real
+from support.cpus import needs_real, process_name
 from support.markers import both_sources, every_compiler, needs_hidden_probes, needs_root
 from support.places import LIBDIR
 from support.recordings import record, under
@@ -36,6 +36,7 @@ def test_a_fork_that_runs_no_handlers_does_not_share_the_ring(compiler):
 
 @needs_hidden_probes
 @every_compiler
+@needs_real("vfork")
 def test_vfork_spawn_system_and_exec_are_followed(compiler):
     trace = record(build("processes.c", compiler), "every_way")
     assert trace.paths() == {
@@ -56,7 +57,7 @@ def test_a_daemon_stays_recorded_and_keeps_its_descriptors(compiler):
     trace = record(build("processes.c", compiler), "as_daemon", same_output=False)
     assert trace.paths() == {**under("main>as_daemon", {"split": 2, "serve": 1}), **BUSY}
     assert [Path(f"f{fd}").read_text() for fd in range(8)] == [str(fd) for fd in range(8)]
-    assert re.search(r"waiting for processes \(pid \d+\)", trace.run.stderr)
+    assert re.search(rf"waiting for {process_name('processes')} \(pid \d+\)", trace.run.stderr)
 
 
 @needs_root
@@ -203,7 +204,7 @@ def test_names_and_lines_are_in_the_file(compiler):
     (row,) = [row for row in table(trace.path, "function") if row["Function Name"] == "again"]
     line = Path(row["Source File"]).read_text().splitlines().index("CALLED void again(void)") + 1
     assert int(row["Function Line Number"]) in (line, line + 1)
-    assert (row["Module Name"], row["Process Name"]) == ("gone", "gone")
+    assert (row["Module Name"], row["Process Name"]) == ("gone", process_name("gone"))
 
 
 @both_sources

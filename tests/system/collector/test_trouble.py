@@ -80,6 +80,7 @@ def test_the_program_runs_to_its_end_when_the_monitor_is_killed(compiler):
 
 
 @both_sources
+@needs_real("speed")
 def test_a_stopped_monitor_holds_the_program_up_and_nothing_is_dropped(compiler):
     monitor, _ = interactive(compiler)
     monitor.send_signal(signal.SIGSTOP)
