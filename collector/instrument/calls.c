@@ -74,6 +74,21 @@ static void search_routine(struct search *search, const struct routine *routine)
 	}
 }
 
+/* A linker's way to a function that is out of reach: it makes an address, and jumps there. */
+static bool is_veneer(const struct routine *routine)
+{
+	enum { MOST_BYTES = 24 };
+	struct instruction step = { .flow = FLOW_NEXT };
+
+	if (routine->unwind || routine->size > MOST_BYTES)
+		return false;
+	for (uint64_t at = 0; step.flow == FLOW_NEXT; at += step.size)
+		if (at >= routine->size || !arch_decode(routine->code + at, routine->size - at,
+							routine->address + at, &step))
+			return false;
+	return step.flow == FLOW_JUMP && step.jump_register;
+}
+
 void calls_init(struct calls *calls, const struct survey *survey,
 		bool (*may_be_counted)(void *context, const char *name), void *context)
 {
@@ -85,6 +100,8 @@ void calls_init(struct calls *calls, const struct survey *survey,
 	array_each(routine, survey->routines)
 		if (routine->unwind && routine->skipped != SKIP_DATA)
 			search_routine(&search, routine);
+		else
+			calls->is_loose[routine - survey->routines.items] = is_veneer(routine);
 }
 
 void calls_release(struct calls *calls)

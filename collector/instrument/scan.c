@@ -125,6 +125,8 @@ static void take_instruction(struct scan *scan, const struct instruction *instru
 
 	routine->calls_out |= instruction->flow == FLOW_CALL ||
 			      (is_jump && instruction->reference != REFERENCE_CODE);
+	if (instruction->reads_scratch)
+		routine->skipped = SKIP_ODD_ENTRY;
 	if (instruction->reference == REFERENCE_CODE) {
 		/* A retpoline stands in for any jump by a register, so a frame may be on top. */
 		if (instruction->flow == FLOW_CALL && address == routine->address &&
@@ -133,8 +135,6 @@ static void take_instruction(struct scan *scan, const struct instruction *instru
 		take_branch(scan, instruction->target, instruction->flow == FLOW_CALL);
 		return;
 	}
-	if (instruction->reads_scratch)
-		routine->skipped = SKIP_ODD_ENTRY;
 	if (instruction->reference && instruction->reference != REFERENCE_PART)
 		take_reference(scan, instruction);
 	if (scan->survey->binary->is_fixed && instruction->constant)

@@ -218,7 +218,7 @@ static enum skip check_entries(const struct survey *survey, const struct routine
 
 	if ((marks_at(survey, routine->address) | marks_at(survey, patch)) & MARK_LOOPED_TO)
 		return SKIP_LOOPS;
-	for (uint64_t at = patch + 1; at < patch + arch.patch_bytes; at++)
+	for (uint64_t at = patch + arch.instruction_alignment; at < patch + arch.patch_bytes; at++)
 		if (marks_at(survey, at))
 			return at < routine->address + routine->size ? SKIP_BRANCHED_INTO :
 								       SKIP_SHORT;

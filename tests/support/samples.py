@@ -8,8 +8,10 @@ import shlex
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from .commands import needs, run
-from .cpus import CPU
+from .cpus import CPU, IS_EMULATED
 from .objects import compiled
 from .places import LIBDIR, PROGRAMS, STAGE
 
@@ -38,6 +40,8 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
     paths = [PROGRAMS / source for source in sources.split()]
     command = compiler.removesuffix(" binary").split()
     hooks = hooks and not compiler.endswith(" binary")
+    if IS_EMULATED and not hooks and "=mold" in flags and "-shared" not in flags:
+        pytest.skip("only /proc/PID/exe tells mold's program from a library, and it names qemu")
     is_cxx = paths[0].suffix == ".cc"
     if is_cxx:
         command[0] = {"gcc": "g++", "clang": "clang++"}[command[0]]

@@ -16,7 +16,7 @@ struct arch {
 	uint8_t relay_bytes;	   /* of a relay, or 0 if the CPU needs none */
 	uint8_t landing_pad_bytes; /* of the instruction that may have to stay first in a function
 				    */
-	uint8_t function_alignment, linker_stub_alignment;
+	uint8_t instruction_alignment, function_alignment, linker_stub_alignment;
 	/* By DWARF's numbers. At a call, the CFA is the stack pointer plus call_bytes. */
 	uint8_t stack_register, frame_register, return_column;
 	uint8_t call_bytes;

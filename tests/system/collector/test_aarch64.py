@@ -26,7 +26,7 @@ def test_each_kind_of_first_instruction_does_the_same_in_a_stub(compiler, flags,
     addresses = """by_adrp by_adrp_x16 by_adr by_adr_x17 loads_x loads_x16 loads_w loads_signed
         loads_s loads_d loads_q loads_nothing prefetches"""
     branches = "by_b by_b_always by_cbz by_cbnz by_tbz by_tbnz"
-    leaving = ["by_br", "by_br>leaf", "by_bl", "by_bl>escapes", "by_blr", "by_blr>escapes"]
+    leaving = ["by_br", "by_br>leaf", "by_bl", "by_blr"]
     expected = {
         **under("exclusive", {"adds_exclusively": 100}),
         **under("addresses", dict.fromkeys(addresses.split(), 2)),

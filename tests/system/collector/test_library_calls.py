@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support.counted import count, pairs
-from support.cpus import BRANCH_PROTECTION, for_cpu, on_x86_64, only_on
+from support.cpus import BRANCH_PROTECTION, CPU, for_cpu, on_x86_64, only_on
 from support.markers import needs_hidden_probes
 from support.recordings import record
 from support.samples import build
@@ -55,8 +55,9 @@ def test_an_import_whose_address_is_taken_too_is_recorded(linker):
 def test_a_pointer_leads_to_a_probe_only_if_the_program_cannot_tell():
     trace = record(sample(flags="-DBY_HAND"), "pointers", options=LIBCALLS)
     assert trace.paths()["main>pointers>copies_pointer>getuid"] == 2
-    assert "geteuid" not in trace.functions()
-    assert "/libcalls misses the calls from 1 place" in trace.summary()
+    # On aarch64 it is the call that is patched, so the pointer stays as it is.
+    assert trace.functions().get("geteuid") == for_cpu(x86_64=None, aarch64=1)
+    assert ("/libcalls misses the calls from 1 place" in trace.summary()) == (CPU == "x86_64")
 
 
 @only_on("x86_64", "retpolines")

@@ -9,6 +9,7 @@ const struct arch arch = {
 	.elf_machine = EM_AARCH64,
 	.patch_bytes = WORD_BYTES_A64,
 	.landing_pad_bytes = WORD_BYTES_A64,
+	.instruction_alignment = WORD_BYTES_A64,
 	.function_alignment = WORD_BYTES_A64,
 	.linker_stub_alignment = WORD_BYTES_A64,
 	.stack_register = SP,

@@ -16,6 +16,7 @@ const struct arch arch = {
 	.patch_bytes = JUMP_BYTES,
 	.relay_bytes = RELAY_BYTES,
 	.landing_pad_bytes = 4,
+	.instruction_alignment = 1,
 	.function_alignment = 16,
 	.linker_stub_alignment = 8,
 	.stack_register = DWARF_RSP,
