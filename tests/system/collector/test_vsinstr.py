@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
+from support.cpus import for_cpu
 from support.markers import needs_hidden_probes, needs_root
 from support.recordings import record, under
 from support.reports import Trace
@@ -180,7 +181,7 @@ def test_a_file_with_capabilities_is_refused_but_can_be_copied():
 
 def other_cpu(path):
     data = bytearray(Path(path).read_bytes())
-    data[18] = 183
+    data[18] = for_cpu(x86_64=183, aarch64=62)
     Path(path).write_bytes(data)
 
 
@@ -189,7 +190,7 @@ def other_cpu(path):
     [
         ("", lambda path: Path(path).write_text("#!/bin/sh\n"), "not an ELF program"),
         ("", lambda path: os.truncate(path, 3000), "app"),
-        ("", other_cpu, "x86-64 only"),
+        ("", other_cpu, for_cpu(x86_64="x86-64 only", aarch64="aarch64 only")),
         ("", lambda path: os.chmod(path, 0o4755), "set-uid"),
         ("-static", lambda path: None, "linked statically"),
         ("-static-pie", lambda path: None, "linked statically"),
