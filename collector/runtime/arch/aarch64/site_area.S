@@ -13,6 +13,7 @@
 #include "collector/machine/aarch64/stubs.h"
 #include "collector/runtime/arch/binary.h"
 
+#define DW_CFA_def_cfa_expression 0x0f
 #define DW_CFA_expression 0x10
 #define DW_CFA_val_expression 0x16
 #define DW_OP_deref 0x06
@@ -22,15 +23,18 @@
 #define DW_OP_dup 0x12
 #define DW_OP_drop 0x13
 #define DW_OP_and 0x1a
+#define DW_OP_not 0x20
 #define DW_OP_plus 0x22
 #define DW_OP_bra 0x28
 #define DW_OP_eq 0x29
 #define DW_OP_lit0 0x30
 #define DW_OP_breg0 0x70
 #define DW_OP_bregx 0x92
+#define DW_OP_deref_size 0x94
 #define DWARF_SP 31
 #define DWARF_PC 32
 #define MINUS_FOUR 0x7c
+#define SIGNAL_RETURN_START 0xd2801168 /* mov x8, #__NR_rt_sigreturn */
 #define HALF(value) (value) & 0xff, (value) >> 8 & 0xff
 #define WORD(value) HALF(value), HALF((value) >> 16)
 #define LONG(value) WORD(value), WORD((value) >> 32)
@@ -64,6 +68,12 @@
 vsperf_site_returns:
 	.cfi_startproc
 	.cfi_return_column 17
+	/* libgcc finds a signal's frame at the handler's CFA, so there the 1 is taken from that too. */
+	.cfi_escape DW_CFA_def_cfa_expression, 21, DW_OP_breg0 + DWARF_SP, 0, \
+		DW_OP_breg0 + 16, MINUS_FOUR, DW_OP_deref, DW_OP_dup, DW_OP_lit0, DW_OP_eq, \
+		DW_OP_bra, HALF(8), \
+		DW_OP_deref_size, 4, DW_OP_const4u, WORD(SIGNAL_RETURN_START), DW_OP_eq, \
+		DW_OP_not, DW_OP_and
 	.cfi_escape DW_CFA_val_expression, DWARF_SP, 5, DW_OP_breg0 + DWARF_SP, 0, \
 		DW_OP_const1s, 0xfe, DW_OP_and
 	.cfi_escape DW_CFA_expression, 17, 2, DW_OP_breg0 + 16, MINUS_FOUR
