@@ -263,6 +263,10 @@ def check(shown, certain, doubtful):
 def test_c_calls_show_the_values_that_were_passed(command, spy, tmp_path):
     certain = [*C_CALLS, OLD_STYLE, *calls_around(C_TYPES)]
     doubtful = CHANGED_CALLS + calls_around(DISPUTED_TYPES, 300)
+    if (CPU, command) == ("aarch64", "clang -O2"):
+        # Its DWARF gives a promoted argument no place until that has been converted.
+        certain.remove(OLD_STYLE)
+        doubtful.append(OLD_STYLE)
     check(shown_calls(command, certain + doubtful, spy, tmp_path), certain, doubtful)
 
 

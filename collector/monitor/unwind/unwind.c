@@ -187,6 +187,8 @@ void unwind_stack(struct unwound *unwound, const struct stack_copy *copy,
 			array_push(unwound->extents, extent);
 		else if (step == STEP_LOST_LINK)
 			step = step_over_caller(unwound, &state, space, places);
+		else if (extent.is_sure && !(place && place->rule))
+			unwound->frames.count--; /* the way back from a handler is no function */
 	}
 	unwound->end = step == STEP_OUTERMOST ? UNWIND_WHOLE : UNWIND_TRUNCATED;
 }
