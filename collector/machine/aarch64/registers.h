@@ -74,9 +74,6 @@ struct machine_stopped_call {
 
 enum { MACHINE_STOPPED_CALL_DEPTH = 64 };
 
-/* As a system call's first argument, this tells the monitor that the call is not the program's. */
-#define MACHINE_NO_ARGUMENT 0x7fffffff
-
 /* Ties that note to the svc at this address, and to the call's other arguments. */
 static inline uint64_t machine_call_seal(uint64_t address, uint64_t second, uint64_t third)
 {
@@ -85,7 +82,7 @@ static inline uint64_t machine_call_seal(uint64_t address, uint64_t second, uint
 
 /*
  * If a handler has come between that stop and the call's restart, have it made from its start.
- * This must be the last thing that the handler does, and it must run on a stack of its own.
+ * The handler must run on a stack of its own.
  */
 static inline void machine_context_repeat_call(ucontext_t *context)
 {
@@ -103,7 +100,6 @@ static inline void machine_context_repeat_call(ucontext_t *context)
 		state->regs[8] = note->number;
 		note->seal = 0;
 	}
-	__asm__ volatile("mov x0, %0" : : "i"(MACHINE_NO_ARGUMENT) : "x0", "memory");
 }
 
 /*

@@ -11,7 +11,7 @@
 #include <time.h>
 
 enum {
-	CPU_STATE_WORDS = 42,
+	CPU_STATE_WORDS = 40,
 	CPU_ARGUMENTS = 3,
 	CPU_CALL_BYTES = 8,
 	CPU_FINISH_CODE_BYTES = 32,

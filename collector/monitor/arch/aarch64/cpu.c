@@ -35,18 +35,15 @@ enum {
 	DESCRIPTOR_BYTES = 0x700,
 };
 
-#define QUOTED(text) #text
-#define TEXT_OF(macro) QUOTED(macro)
-#define LOAD_NO_ARGUMENT "mov x0, #" TEXT_OF(MACHINE_NO_ARGUMENT) ";"
-
 /* The function is in x19, the parking in x20, errno in x21 and x22, and the frame in x23. */
 __asm__(".pushsection .rodata; .globl trampoline_start, trampoline_finish, trampoline_end;"
 	".hidden trampoline_start, trampoline_finish, trampoline_end; .p2align 2;"
 	"trampoline_start:"
 	"	blr x19; mov x19, x0; str w21, [x22];"
-	"	ldrb w1, [x20]; add w1, w1, #1; strb w1, [x20];" LOAD_NO_ARGUMENT
-	"	mov x1, #0; add x2, x20, #8; mov x3, #0; mov x8, #73; svc #0;" /* ppoll */
-	LOAD_NO_ARGUMENT "mov sp, x23; mov x8, #139; svc #0;"		       /* rt_sigreturn */
+	"	ldrb w1, [x20]; add w1, w1, #1; strb w1, [x20];"
+	"	mov x0, #0; mov x1, #0; add x2, x20, #8; mov x3, #0;"
+	"	mov x8, #73; svc #0;"		    /* ppoll */
+	"	mov sp, x23; mov x8, #139; svc #0;" /* rt_sigreturn */
 	"trampoline_finish:" FINISHER_BODY FINISHER_END "trampoline_end: .popsection");
 
 static bool has_scalable_vectors(void)

@@ -1,138 +1,77 @@
 /*
  * Works out whether a stopped thread is in a system call, and what that call's first argument was.
  *
- * The kernel keeps the first argument of a thread's last call, and shows it in /proc. But a thread
- * just past an svc may have come there by the return from a signal's handler, which is a call too.
+ * A call's result takes the place of that argument, and ptrace cannot show the kernel's copy. /proc
+ * can, but only while the thread is blocked. So it is read just before the stop, and is believed
+ * if the thread then stands at the same call with the same other arguments.
  */
 #include "collector/monitor/arch/aarch64/state.h"
-#include "collector/monitor/arch/traits.h"
 
-#include <elf.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #define SVC 0xd4000001U
 
 /* A line of /proc/TID/syscall. */
-enum { LINE_NUMBER, LINE_FIRST_ARGUMENT, LINE_SP = 7, LINE_PC, LINE_FIELDS };
-enum { LINE_BYTES = 256, PATH_BYTES = 64, FRAME_RECORD_BYTES = 16 };
-
-static bool read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size)
-{
-	return process_vm_readv((pid_t)tid, &(struct iovec){ bytes, size }, 1,
-				&(struct iovec){ (void *)address, size }, 1, 0) == (ssize_t)size;
-}
+enum { LINE_NUMBER, LINE_ARGUMENTS, LINE_SP = LINE_ARGUMENTS + 6, LINE_PC, LINE_FIELDS };
+enum { LINE_BYTES = 256, PATH_BYTES = 64, LOOKS = 8, LOOK_US = 40 };
 
 uint32_t instruction_at(uint32_t tid, uint64_t address)
 {
 	uint32_t instruction = 0;
 
-	return read_memory(tid, address, &instruction, sizeof(instruction)) ? instruction : 0;
+	process_vm_readv((pid_t)tid, &(struct iovec){ &instruction, sizeof(instruction) }, 1,
+			 &(struct iovec){ (void *)address, sizeof(instruction) }, 1, 0);
+	return instruction;
 }
 
-/* False if the thread runs, or is in no call. */
-static bool read_line(uint32_t tid, uint64_t fields[LINE_FIELDS])
+/* A thread that runs may be on its way into a call, so it is given a moment to block. */
+static void read_line(uint32_t tid, char line[LINE_BYTES])
 {
-	char path[PATH_BYTES], line[LINE_BYTES] = "", *at = line;
-	ssize_t size;
+	char path[PATH_BYTES];
+	ssize_t size = 0;
 	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%u/syscall", tid);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	size = read(fd, line, sizeof(line) - 1);
-	close(fd);
-	for (int i = 0; i < LINE_FIELDS; i++)
-		fields[i] = strtoull(at, &at, 0);
-	return size > 0 && fields[LINE_PC];
+	for (int looks = 1; fd >= 0; looks++) {
+		size = pread(fd, line, LINE_BYTES - 1, 0);
+		if (size <= 0 || *line != 'r' || looks == LOOKS)
+			break;
+		usleep(LOOK_US);
+	}
+	line[size > 0 ? size : 0] = 0;
+	if (fd >= 0)
+		close(fd);
 }
 
+/* Outside a call, the line has fewer fields, and the stack pointer comes out as 0. */
 void cpu_look_ahead(struct cpu_state *state, uint32_t tid)
 {
+	char line[LINE_BYTES], *at = line;
 	uint64_t fields[LINE_FIELDS];
 
-	if (!read_line(tid, fields))
-		return;
-	state->words[SEEN_FIRST_ARGUMENT] = fields[LINE_FIRST_ARGUMENT];
+	read_line(tid, line);
+	for (int i = 0; i < LINE_FIELDS; i++)
+		fields[i] = strtoull(at, &at, 0);
+	state->words[FIRST_ARGUMENT] = fields[LINE_ARGUMENTS];
 	state->words[SEEN_SP] = fields[LINE_SP];
-	state->words[SEEN_PC] = fields[LINE_PC];
+	state->words[SEEN_SEAL] =
+		machine_call_seal(fields[LINE_PC] - WORD_BYTES_A64, fields[LINE_ARGUMENTS + 1],
+				  fields[LINE_ARGUMENTS + 2]) ^
+		fields[LINE_NUMBER];
 }
 
-static bool was_seen(const struct cpu_state *state, uint64_t first_argument, uint64_t past_call)
+static bool was_seen(const struct cpu_state *state, uint64_t call)
 {
-	return state->words[SEEN_FIRST_ARGUMENT] == first_argument &&
-	       state->words[SEEN_SP] == state->words[SP] && state->words[SEEN_PC] == past_call;
-}
+	const uint64_t *words = state->words;
 
-static bool set_call_number(uint32_t tid, int number)
-{
-	return !ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL,
-		       &(struct iovec){ &number, sizeof(number) });
-}
-
-/* /proc shows it only with a call's number. If that stays set, the kernel restarts nothing. */
-static uint64_t last_first_argument(const struct cpu_state *state, uint32_t tid)
-{
-	uint64_t fields[LINE_FIELDS];
-	bool is_read = set_call_number(tid, (int)call_number(state)) && read_line(tid, fields);
-
-	set_call_number(tid, -1);
-	return is_read ? fields[LINE_FIRST_ARGUMENT] : MACHINE_NO_ARGUMENT;
-}
-
-/* A handler that ran on the thread's own stack has left these very registers there. */
-static bool has_left_handler(const struct cpu_state *state, uint32_t tid)
-{
-	uint64_t context = ((state->words[SP] - FRAME_RECORD_BYTES) & -UINT64_C(16)) -
-			   sizeof(ucontext_t),
-		 saved[PSTATE];
-
-	return read_memory(tid, context + offsetof(ucontext_t, uc_mcontext.regs), saved,
-			   sizeof(saved)) &&
-	       !memcmp(saved, state->words, sizeof(saved));
-}
-
-/* A stop fails calls on sockets, epoll sets and rings, but not on pipes or terminals. */
-static bool could_be_first_argument(const struct cpu_state *state, uint32_t tid, uint64_t argument)
-{
-	long number = call_number(state);
-	char path[PATH_BYTES];
-	struct stat file;
-
-	if (number == SYS_rt_sigtimedwait || number == SYS_io_getevents || number == SYS_semop ||
-	    number == SYS_semtimedop || (int64_t)state->words[X0] > 0)
-		return true;
-	snprintf(path, sizeof(path), "/proc/%u/fd/%d", tid, (int)argument);
-	if (stat(path, &file))
-		return false;
-	return S_ISSOCK(file.st_mode) ? number != SYS_epoll_pwait :
-					!S_ISFIFO(file.st_mode) && !S_ISCHR(file.st_mode);
-}
-
-/* Only a call that a stop may have failed or cut short is looked into. */
-static enum phase look_back(struct cpu_state *state, uint32_t tid)
-{
-	int64_t result = (int64_t)state->words[X0];
-	uint64_t argument;
-
-	if (!call_can_repeat(call_number(state)) || (result != -EINTR && result <= 0))
-		return PHASE_PAST;
-	argument = state->words[FIRST_ARGUMENT] = last_first_argument(state, tid);
-	state->words[WAS_SEEN] = was_seen(state, argument, state->words[PC]);
-	return argument != MACHINE_NO_ARGUMENT &&
-			       (state->words[WAS_SEEN] ||
-				(!has_left_handler(state, tid) &&
-				 could_be_first_argument(state, tid, argument))) ?
-		       PHASE_RETURNED :
-		       PHASE_PAST;
+	return words[SEEN_SP] == words[SP] &&
+	       words[SEEN_SEAL] == (machine_call_seal(call, words[X1], words[X2]) ^
+				    (uint64_t)call_number(state));
 }
 
 void history_recover(struct cpu_state *state, uint32_t tid)
@@ -142,9 +81,10 @@ void history_recover(struct cpu_state *state, uint32_t tid)
 	words[PHASE] = PHASE_ELSEWHERE;
 	words[WAS_SEEN] = false;
 	if (instruction_at(tid, words[PC]) == SVC) {
+		words[WAS_SEEN] = was_seen(state, words[PC]);
 		words[PHASE] = PHASE_BEFORE;
-		words[WAS_SEEN] = was_seen(state, words[X0], words[PC] + WORD_BYTES_A64);
 	} else if (instruction_at(tid, words[PC] - WORD_BYTES_A64) == SVC) {
-		words[PHASE] = look_back(state, tid);
+		words[WAS_SEEN] = was_seen(state, words[PC] - WORD_BYTES_A64);
+		words[PHASE] = words[WAS_SEEN] ? PHASE_RETURNED : PHASE_PAST;
 	}
 }

@@ -28,12 +28,11 @@ enum {
 	PSTATE,
 	THREAD_POINTER,
 	PHASE,
-	FIRST_ARGUMENT, /* if the phase is PHASE_RETURNED */
-	WAS_SEEN,	/* whether it was blocked in this very call just before the stop */
-	/* Of the call that it was blocked in then, or zeroes. */
-	SEEN_FIRST_ARGUMENT,
+	WAS_SEEN, /* whether it was blocked in this very call just before the stop */
+	/* Of the call that it was blocked in then. */
+	FIRST_ARGUMENT,
 	SEEN_SP,
-	SEEN_PC,
+	SEEN_SEAL,
 	STATE_WORDS
 };
 

@@ -66,7 +66,8 @@ bool cpu_resume_system_call(struct cpu_state *state, uint32_t tid, bool from_sta
 {
 	uint64_t *words = state->words;
 
-	if (words[PHASE] == PHASE_RETURNED && words[X0] == (uint64_t)-EINTR) {
+	if (words[PHASE] == PHASE_RETURNED && words[X0] == (uint64_t)-EINTR &&
+	    call_can_repeat(call_number(state))) {
 		words[PC] -= WORD_BYTES_A64;
 		words[X0] = words[FIRST_ARGUMENT];
 		words[PHASE] = PHASE_BEFORE_BY_HAND;
