@@ -244,7 +244,7 @@ def shown_calls(command, calls, spy, directory):
 def is_shown_as(line, expected, may_be_unknown):
     pattern = re.escape(expected)
     if may_be_unknown:
-        pattern = re.sub(r"(=(?:\\ )?)(\w+(?:\\\.\d+)?)", r"\1(\2|\\?)", pattern)
+        pattern = re.sub(r"(=(?:\\ )?)('\w'|\w+(?:\\\.\d+)?)", r"\1(\2|\\?)", pattern)
     return re.fullmatch(pattern.replace("ADDRESS", "0x4[0-9a-f]{5}"), line)
 
 
