@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -17,7 +18,8 @@
 
 /* A line of /proc/TID/syscall. */
 enum { LINE_NUMBER, LINE_ARGUMENTS, LINE_SP = LINE_ARGUMENTS + 6, LINE_PC, LINE_FIELDS };
-enum { LINE_BYTES = 256, PATH_BYTES = 64, LOOKS = 8, LOOK_US = 40 };
+enum { LINE_BYTES = 256, PATH_BYTES = 64, STATUS_BYTES = 1 << 14 };
+enum { FEW_LOOKS = 3, MOST_LOOKS = 100, LOOK_US = 40, PREEMPTIONS_TO_A_BLOCK = 4 };
 
 uint32_t instruction_at(uint32_t tid, uint64_t address)
 {
@@ -28,24 +30,48 @@ uint32_t instruction_at(uint32_t tid, uint64_t address)
 	return instruction;
 }
 
-/* A thread that runs may be on its way into a call, so it is given a moment to block. */
-static void read_line(uint32_t tid, char line[LINE_BYTES])
+/* The text is empty if it cannot be read. */
+static void read_text(uint32_t tid, const char *name, char *text, size_t capacity)
 {
 	char path[PATH_BYTES];
 	ssize_t size = 0;
 	int fd;
 
-	snprintf(path, sizeof(path), "/proc/%u/syscall", tid);
+	snprintf(path, sizeof(path), "/proc/%u/%s", tid, name);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	for (int looks = 1; fd >= 0; looks++) {
-		size = pread(fd, line, LINE_BYTES - 1, 0);
-		if (size <= 0 || *line != 'r' || looks == LOOKS)
-			break;
+	if (fd >= 0) {
+		size = read(fd, text, capacity - 1);
+		close(fd);
+	}
+	text[size > 0 ? size : 0] = 0;
+}
+
+static uint64_t number_after(const char *text, const char *key)
+{
+	const char *at = strstr(text, key);
+
+	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
+}
+
+static bool blocks_often(uint32_t tid)
+{
+	char status[STATUS_BYTES];
+
+	read_text(tid, "status", status, sizeof(status));
+	return number_after(status, "\nvoluntary_ctxt_switches:") >
+	       number_after(status, "\nnonvoluntary_ctxt_switches:") / PREEMPTIONS_TO_A_BLOCK;
+}
+
+/* A thread that runs may be within a call, or on its way into one, so it is given time to block. */
+static void read_line(uint32_t tid, char line[LINE_BYTES])
+{
+	for (int looks = 1;; looks++) {
+		read_text(tid, "syscall", line, LINE_BYTES);
+		if (*line != 'r' || looks == MOST_LOOKS ||
+		    (looks == FEW_LOOKS && !blocks_often(tid)))
+			return;
 		usleep(LOOK_US);
 	}
-	line[size > 0 ? size : 0] = 0;
-	if (fd >= 0)
-		close(fd);
 }
 
 /* Outside a call, the line has fewer fields, and the stack pointer comes out as 0. */
