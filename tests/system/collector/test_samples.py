@@ -40,7 +40,7 @@ def test_stacks_are_whole_without_frame_pointers(mode, compiler, sampler):
     found = stacks(trace)
     for path in (
         "main>hard_stacks>sorts>.*>compare>spin$",
-        "main>hard_stacks>raises>(.*kill\\w*|raise>libc[^>]*)>handler>spin$",
+        "main>hard_stacks>raises>.*kill\\w*>handler>spin$",
         "main>hard_stacks>hops>spin$",
         "main>hard_stacks>lands>spin$",
         "on_fiber>spin$",
