@@ -109,7 +109,8 @@ const char *trigger_parse(struct selection_rule *rule, const char *text)
 	*rule = (struct selection_rule){ .role = RULE_TRIGGER, .text = must_strdup(text) };
 	rule->trigger.level = (uint8_t)(1 + level);
 	for (size_t i = 0; level >= 0 && name[name_bytes] && i < COUNT_OF(actions); i++)
-		if (!find_word((const char *[]){ trigger_options[1 + i].name, NULL }, name, name_bytes))
+		if (!find_word((const char *[]){ trigger_options[1 + i].name, NULL }, name,
+			       name_bytes))
 			return parse_value(rule, i, name + name_bytes + 1);
 	return "it is not known";
 }
