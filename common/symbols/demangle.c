@@ -6,6 +6,7 @@
 #include "common/symbols/respell.h"
 #include "common/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -194,8 +195,20 @@ static void name_by_coroutine(char *name)
 	}
 }
 
-char *symbol_display_name(const char *name)
+/* From glibc 2.38, the headers turn a call of strtol, sscanf or their kin into one with a prefix.
+ */
+static const char *name_in_source(const char *name)
 {
+	static const char prefix[] = "__isoc23_";
+
+	return text_begins(name, prefix) && islower((uint8_t)name[strlen(prefix)]) ?
+		       name + strlen(prefix) :
+		       name;
+}
+
+char *symbol_display_name(const char *symbol)
+{
+	const char *name = name_in_source(symbol);
 	char *plain = must(strndup(name, symbol_plain_bytes(name))), *text;
 
 	/* Without the prefix test, a C function named f or i would come out as a type. */

@@ -15,7 +15,7 @@ size_t symbol_plain_bytes(const char *name);
 bool symbol_is_cold(const char *name);
 
 /* A name as reports show it: demangled, and without the suffix of a compiler's clone. */
-char *symbol_display_name(const char *name);
+char *symbol_display_name(const char *symbol);
 
 /* Whether a name is the kind that a function of a stripped module gets, such as "app+0x1040". */
 bool symbol_name_is_address(const char *name, uint64_t address);

@@ -111,6 +111,7 @@ TEST(symbols_are_shown_demangled_and_without_clone_suffixes)
 		{ "_ZN4MyNS3FibEi", "MyNS::Fib(int)" },
 		{ "_ZN4MyNS3FibEi.part.0.cold", "MyNS::Fib(int)" },
 		{ "parse.isra.0", "parse" },
+		{ "__isoc23_strtol@GLIBC_2.38", "strtol" },
 		{ "parse.constprop.3", "parse" },
 		{ "main._omp_fn.0", "main._omp_fn.0" },
 		{ "_Z3maxIiET_S0_S0_", "max<int>(int, int)" },

@@ -272,7 +272,7 @@ def callgrind_counts(program, arguments):
 
 REAL_PROGRAMS = {
     "lua": ("lua_main.c", "-l:liblua5.4.a -lm", ["30"]),
-    "lua-c++": ("lua_main.c", "-l:liblua5.4-c++.a -lstdc++ -lm", ["30"]),
+    "lua-c++": ("lua_main_cxx.cc", "-l:liblua5.4-c++.a -lstdc++ -lm", ["30"]),
     "sqlite": ("sqlite_main.c", "-l:libsqlite3.a -lm", ["3000"]),
     "zstd": ("zstd_main.c", "-l:libzstd.a", []),
     "json": ("json_main.cc", "", []),
@@ -296,7 +296,7 @@ def test_real_programs_are_unchanged_and_nearly_all_probed(name):
 def test_counts_equal_callgrinds(name):
     source, flags, arguments = REAL_PROGRAMS[name]
     if name.startswith("lua"):
-        source += " steady.c"
+        source = f"steady.c {source}"  # first, so that it is compiled as C
         flags += " -no-pie -Wl,--wrap=main,--wrap=time,--wrap=clock,--wrap=free,--wrap=realloc"
     program = build(source, "gcc -O2 binary", flags, link=None)
     trace, expected = record(program, *arguments), callgrind_counts(program, arguments)
