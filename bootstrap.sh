@@ -12,7 +12,7 @@ BUILD_PACKAGES="autoconf automake libtool make gcc libc6-dev:glibc-devel :diffut
 [ "$(uname -m)" = aarch64 ] || BUILD_PACKAGES="$BUILD_PACKAGES libzydis-dev:zydis-devel"
 TEST_PACKAGES="g++:gcc-c++ clang llvm binutils lld mold golang-go:golang mono-mcs:mono-core
 	:glibc-static :libstdc++-static :libasan :libtsan libclang-rt-dev:compiler-rt
-	libc6-dbg: libdebuginfod1:elfutils-debuginfod-client
+	libc6-dbg: libdebuginfod1t64,libdebuginfod1:elfutils-debuginfod-client
 	python3 python3-dev:python3-devel python3-pytest python3-pytest-xdist python3-junitparser
 	python3-pygments libcmocka-dev:libcmocka-devel libxml2-utils:libxml2 duktape-dev:duktape-devel
 	libunwind-dev:libunwind-devel libunwind-14,libunwind-19,libunwind-18:llvm-libunwind
