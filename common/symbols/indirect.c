@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef R_AARCH64_IRELATIVE
+#define R_AARCH64_IRELATIVE 1032
+#endif
+
 struct slots {
 	uint32_t relocation; /* the type of those that fill them */
 	struct map numbers;  /* by address */
