@@ -62,10 +62,10 @@ static const char *inflate_zstd(struct dwarffile *file, Elf *elf, Elf_Scn *secti
 				GElf_Shdr *header, size_t size)
 {
 	size_t head_bytes = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
-	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
 	void *bytes;
 
-	if (!data || data->d_size < head_bytes ||
+	if (!raw || !data || data->d_size < head_bytes ||
 	    (size > ALLOWED_BYTES && size / ALLOWED_RATIO > data->d_size))
 		return "a section that zstd compressed is damaged";
 	bytes = malloc(size + 1);
@@ -79,9 +79,10 @@ static const char *inflate_zstd(struct dwarffile *file, Elf *elf, Elf_Scn *secti
 		return "a section that zstd compressed is damaged";
 	}
 	array_push(file->inflated, bytes);
-	data->d_buf = bytes;
-	data->d_size = size;
-	data->d_type = ELF_T_BYTE;
+	/* An older libdw reads the converted data, and a newer one the raw. */
+	data->d_buf = raw->d_buf = bytes;
+	data->d_size = raw->d_size = size;
+	data->d_type = raw->d_type = ELF_T_BYTE;
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 """Processes in states in which a careless attach would corrupt, hang or kill them."""
 
 import os
+import platform
 import signal
 import threading
 import time
@@ -33,6 +34,9 @@ def awkward(scenario, flags=""):
     "scenario", ["stack_among_data", "fiber_among_data", "busy_loader", "cancelled_write"]
 )
 def test_it_is_whole_afterwards(scenario, mode):
+    glibc = tuple(map(int, platform.libc_ver()[1].split(".")))
+    if scenario == "cancelled_write" and glibc >= (2, 41):
+        pytest.skip("this glibc cancels no write that has moved bytes; see docs/attach.md")
     with awkward(scenario) as program:
         attach_briefly(program.pid, mode=mode)
         program.ask("")

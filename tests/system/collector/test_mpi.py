@@ -18,7 +18,7 @@ OWN_MARKS = ("/markscope:process", "/startmark:solve", "/endmark:exchange")
 # This host alone, over shared memory and loopback.
 MPIRUN = (
     *("mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--host", f"localhost:{RANKS}"),
-    *("--mca", "plm", "isolated", "--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
     *("--mca", "oob_tcp_if_include", "lo", "-n", RANKS),
 )
 
@@ -31,7 +31,9 @@ needs_mpi = pytest.mark.skipif(
 def launch(compiler, *arguments):
     flags = run("mpicc.openmpi", "--showme").stdout.partition(" ")[2]
     output = "/output:run.%q{OMPI_COMM_WORLD_RANK}.vsp"
-    done = run(*MPIRUN, "vsperf", output, build("ranks.c", compiler, flags), *arguments)
+    # Open MPI 5 has no such launcher, and starts local ranks without one.
+    launcher = ["--mca", "plm", "isolated"] * (") 4." in run(MPIRUN[0], "--version").stdout)
+    done = run(*MPIRUN, *launcher, "vsperf", output, build("ranks.c", compiler, flags), *arguments)
     assert done.stdout == f"{SHARE_CELLS * (1 + 2 + 3 + 4)}\n"
     return [f"run.{rank}.vsp" for rank in range(RANKS)]
 

@@ -85,7 +85,8 @@ def test_the_probes_keep_the_rules_of_indirect_branch_tracking():
     run("gcc", "-fcf-protection", f"-I{TOP}", "-c", source, "-o", "code.o")
     listing = run("objdump", "--disassemble", "--no-show-raw-insn", "code.o").stdout
     first = dict(re.findall(r"<(\w+)>:\n.*:\t(\w+)", listing))
-    in_images = re.findall(r"\bvsperf_\w+", source.with_name("patcher.c").read_text())
+    makers = [source.with_name("patcher.c"), source.parents[1] / "images.c"]
+    in_images = re.findall(r"\bvsperf_\w+", "".join(path.read_text() for path in makers))
     entries = set(in_images) & set(first) - {"vsperf_binary_code"}
     assert len(entries) >= 8 and {first[name] for name in entries} == {"endbr64"}
     to_sites_and_bodies = re.findall(r"(\w*) ?jmp +\*\S*\(%rsp\)", listing)
