@@ -18,8 +18,7 @@ OWN_MARKS = ("/markscope:process", "/startmark:solve", "/endmark:exchange")
 # This host alone, over shared memory and loopback.
 MPIRUN = (
     *("mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--host", f"localhost:{RANKS}"),
-    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
-    *("--mca", "oob_tcp_if_include", "lo", "-n", RANKS),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "-n", RANKS),
 )
 
 needs_mpi = pytest.mark.skipif(
@@ -28,12 +27,17 @@ needs_mpi = pytest.mark.skipif(
 )
 
 
+def mpirun():
+    if ") 4." in run(MPIRUN[0], "--version").stdout:
+        return (*MPIRUN, "--mca", "plm", "isolated", "--mca", "oob_tcp_if_include", "lo")
+    # Open MPI 5 takes loopback only where there is no other network.
+    return ("bwrap", "--dev-bind", "/", "/", "--unshare-net", *MPIRUN)
+
+
 def launch(compiler, *arguments):
     flags = run("mpicc.openmpi", "--showme").stdout.partition(" ")[2]
     output = "/output:run.%q{OMPI_COMM_WORLD_RANK}.vsp"
-    # Open MPI 5 has no such launcher, and starts local ranks without one.
-    launcher = ["--mca", "plm", "isolated"] * (") 4." in run(MPIRUN[0], "--version").stdout)
-    done = run(*MPIRUN, *launcher, "vsperf", output, build("ranks.c", compiler, flags), *arguments)
+    done = run(*mpirun(), "vsperf", output, build("ranks.c", compiler, flags), *arguments)
     assert done.stdout == f"{SHARE_CELLS * (1 + 2 + 3 + 4)}\n"
     return [f"run.{rank}.vsp" for rank in range(RANKS)]
 
