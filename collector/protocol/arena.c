@@ -328,7 +328,7 @@ enum control_result vsperf_control_change(const struct arena *arena, struct cont
 					  uint64_t *ticks)
 {
 	struct control *control = control_at(arena, handle.number);
-	uint64_t before = control->word, after;
+	uint64_t before = control->word, after, later_ticks;
 
 	do {
 		if (handle.number && before >> CONTROL_GENERATION_SHIFT != handle.generation)
@@ -341,5 +341,12 @@ enum control_result vsperf_control_change(const struct arena *arena, struct cont
 	} while (!atomic_compare_exchange_weak(&control->word, &before, after));
 	if (control_word_is_off(before) == control_word_is_off(after))
 		return CONTROL_UNCHANGED;
+	/*
+	 * A pause that has read the old word must have begun before the change, or it would undo
+	 * that. So the later time is better, unless the next change may have come by then.
+	 */
+	later_ticks = now();
+	if (control->word == after)
+		*ticks = later_ticks;
 	return control_word_is_off(after) ? CONTROL_TURNED_OFF : CONTROL_TURNED_ON;
 }

@@ -283,7 +283,7 @@ bool vsperf_control_of_process(const struct arena *arena, uint32_t pid,
 bool vsperf_control_of_thread(const struct arena *arena, uint32_t likely_process, uint32_t tid,
 			      struct control_handle *handle);
 
-/* *ticks is set to the time of any change, which is not before that of the change before it. */
+/* *ticks is set to the time of a turn. No earlier turn has a later time than the last one. */
 enum control_result vsperf_control_change(const struct arena *arena, struct control_handle handle,
 					  enum control_action action, uint64_t (*now)(void),
 					  uint64_t *ticks);

@@ -77,7 +77,7 @@ def record(scene, seeds, *options, symbolize=True):
         env={**os.environ, "TSAN_OPTIONS": f"{SANITIZER} symbolize={symbolize:d}"},
         capture_output=True,
         text=True,
-        timeout=TIMEOUT_S,
+        timeout=5 * TIMEOUT_S,
         check=False,
     )
     if "unexpected memory mapping" in done.stderr:

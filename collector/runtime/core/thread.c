@@ -280,13 +280,27 @@ static void begin_again(struct pause *pause)
 	pause->begin_ticks = vsperf_thread.ring.sync_ticks;
 }
 
+/*
+ * A message that comes after the monitor has applied a later stop would undo that, and timed probes
+ * would not notice. So the thread shows its head, and then looks at the controls once more.
+ */
+static void send_controls(struct pause *pause)
+{
+	for (;; begin_again(pause)) {
+		send_sync(pause, 0);
+		vsperf_thread.slot->head = vsperf_thread.ring.head;
+		if (!(vsperf_thread_off() & ~vsperf_thread.ring.off))
+			return;
+	}
+}
+
 /* Counters know nothing of controls. The monitor reads them at a change, while this thread waits.
  */
 static void await_harvest(struct pause *pause)
 {
 	begin_again(pause);
 	vsperf_ring_wait();
-	send_sync(pause, 0);
+	send_controls(pause);
 }
 
 static void write_end(struct pause *pause, uint64_t probe, uintptr_t stack)
@@ -297,7 +311,7 @@ static void write_end(struct pause *pause, uint64_t probe, uintptr_t stack)
 	if (thread->ring.head - thread->calibrated_head >= CALIBRATION_CELLS)
 		vsperf_runtime.calibrate();
 	vsperf_ring_prepare();
-	send_sync(pause, 0);
+	send_controls(pause);
 	if (vsperf_runtime.arena.header->has_counters &&
 	    (thread->changed_control || thread->ring.off != was_off))
 		await_harvest(pause);

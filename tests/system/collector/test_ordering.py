@@ -18,8 +18,8 @@ pytestmark = [
     ),
 ]
 
-SEEDS = {"rings": 8} | dict.fromkeys(
-    ["ids", "slots", "questions", "controls", "log", "counters", "samples", "flags"], 24
+SEEDS = {"rings": 8, "controls": 128} | dict.fromkeys(
+    ["ids", "slots", "questions", "log", "counters", "samples", "flags"], 24
 )
 # A search ends at its first finding, which mostly takes one seed.
 MOST_SEEDS = 400
