@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *name = "vsperf";
 static int failure = EXIT_COULD_NOT;
@@ -72,6 +73,14 @@ void die(const char *format, ...)
 
 void out_of_memory(void)
 {
+	static _Thread_local bool is_exiting;
+
+	/* libxml2's destructor allocates, and a newer glibc runs it again at each call of exit. */
+	if (is_exiting) {
+		fflush(stdout);
+		_exit(failure);
+	}
+	is_exiting = true;
 	if (before_messages)
 		before_messages();
 	fprintf(stderr, "%s: out of memory\n", name);

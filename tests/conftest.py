@@ -24,6 +24,9 @@ def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
     monkeypatch.delenv("NO_COLOR", raising=False)
+    # A newer pytest-xdist sets these in its workers.
+    monkeypatch.delenv("COLUMNS", raising=False)
+    monkeypatch.delenv("LINES", raising=False)
 
 
 @pytest.fixture
