@@ -80,6 +80,7 @@ static void take_reference(struct scan *scan, const struct instruction *instruct
 
 	if (instruction->reference == REFERENCE_SLOT || instruction->reference == REFERENCE_MOVE)
 		survey->direct_imports += import && !libcall_is_left_alone(import);
+	scan->routine->uses_clone_table |= import && strstr(import, "registerTMCloneTable");
 	if (instruction->reference == REFERENCE_MOVE)
 		survey->has_pointer_to_loader |= searches_by_caller(import);
 	if (instruction->flow == FLOW_JUMP)

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { START_FUNCTIONS = 4 };
+
 const char *skip_reason(enum skip skip)
 {
 	static const char *const texts[SKIP_REASONS] = {
@@ -152,6 +154,17 @@ static bool is_compilers_own(const struct symbol *symbol)
 	return false;
 }
 
+/* With no names, gcc's four are known by what the first two import. */
+static void find_start_files(struct survey *survey)
+{
+	struct routine *all = survey->routines.items;
+
+	for (size_t i = 0; i + START_FUNCTIONS <= survey->routines.count; i++)
+		if (all[i].uses_clone_table && all[i + 1].uses_clone_table)
+			for (size_t j = i; j < i + START_FUNCTIONS; j++)
+				all[j].is_from_start_files = !all[j].symbol;
+}
+
 /* The cold part of a frameless function looks like a function, but for how it is reached. */
 static bool is_function(const struct survey *survey, const struct routine *routine)
 {
@@ -269,9 +282,11 @@ void survey_init(struct survey *survey, const struct binary *binary, struct symb
 	array_each(routine, survey->routines)
 		scan_routine(survey, routine);
 	spread_sees_caller(survey);
+	find_start_files(survey);
 	array_each(routine, survey->routines) {
-		routine->is_function = is_function(survey, routine);
-		if (is_doubtful(survey, routine)) {
+		routine->is_function =
+			!routine->is_from_start_files && is_function(survey, routine);
+		if (!routine->is_from_start_files && is_doubtful(survey, routine)) {
 			routine->is_function = true;
 			routine->skipped = SKIP_DOUBTFUL;
 		}

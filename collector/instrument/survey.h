@@ -44,6 +44,7 @@ struct routine {
 	bool is_signed; /* the instruction before those signs the return address */
 	bool is_function;
 	bool may_tail_call_pointer;
+	bool uses_clone_table, is_from_start_files;
 	bool calls_out, sees_caller, joins_another, has_computed_labels;
 };
 

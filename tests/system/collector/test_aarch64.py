@@ -138,6 +138,15 @@ def test_scalable_vectors_and_predicates_survive_the_slow_path(compiler, length,
 
 
 @both_probes
+def test_streaming_mode_and_its_registers_survive_the_slow_path(mode):
+    program = build("aarch64/scalable.c", "gcc -O2 binary", "-march=armv8-a+sve", link=None)
+    if not IS_EMULATED and run(program, "streaming", 128, status=None).returncode:
+        pytest.skip("this CPU has no streaming vectors of 128 bytes")
+    trace = record(program, "streaming", 128, options=[f"/mode:{mode}"])
+    assert calls(trace)["keeps_registers"] == 5000
+
+
+@both_probes
 @pytest.mark.parametrize("flags", ["", "-mbranch-protection=standard"])
 def test_outlined_code_runs_unchanged_and_its_callers_are_counted(flags, mode):
     program = build("aarch64/outlined.c", "clang -Oz binary", flags, link=None)
