@@ -187,7 +187,8 @@ struct message_fork {
 /* Followed by its path, as the process knows it. The answer is the module's id. */
 struct message_module {
 	uint64_t address;
-	uint64_t build_id_bytes;
+	uint32_t build_id_bytes;
+	uint32_t is_program; /* even if the kernel has started a loader or an emulator for it */
 	uint8_t build_id[BUILD_ID_MAX_BYTES];
 	uint64_t first_mapping_bytes; /* a guess */
 	uint64_t bytes;		      /* of all its segments, or 0 */

@@ -5,18 +5,33 @@
 #include "collector/runtime/linking/scan.h"
 
 /*
+ * Where a call pushes nothing, the function saves the return address after its caller's frame
+ * pointer. gcc puts the two at the low end of a frame, so that the caller's own tell where it ends.
+ */
+static uint32_t reach_of_record(const uintptr_t *return_word, uint32_t bytes)
+{
+	uintptr_t to_callers = return_word[-1] - (uintptr_t)return_word;
+
+	return to_callers > bytes && to_callers < FRAME_MAX_BYTES - bytes ?
+		       bytes + (uint32_t)to_callers :
+		       bytes;
+}
+
+/*
  * The distance up to the return address. It tells a large frame from a step to another fiber. In a
  * C++ coroutine, the address that the hook is given may be on no stack at all.
  */
 static uint32_t measure_frame(const uintptr_t *frame, uintptr_t return_address)
 {
-	if (!MACHINE_STACKS_RETURN_ADDRESS || !frame || !return_address)
+	if (!MACHINE_HAS_BINARY_PROBES || !frame || !return_address)
 		return 0;
 	for (uint32_t bytes = 0; bytes < FRAME_MAX_BYTES; bytes += sizeof(*frame), frame++) {
 		if ((uintptr_t)frame % MACHINE_LEAST_PAGE_BYTES == 0 && !vsperf_is_readable(frame))
 			break;
-		if (*frame == return_address)
-			return bytes;
+		if (machine_plain_address(*frame) == machine_plain_address(return_address))
+			return MACHINE_STACKS_RETURN_ADDRESS || !bytes ?
+				       bytes :
+				       reach_of_record(frame, bytes);
 	}
 	return 0;
 }

@@ -40,8 +40,6 @@ def build(sources, compiler="gcc -O2", flags="", name=None, link="shared", hooks
     paths = [PROGRAMS / source for source in sources.split()]
     command = compiler.removesuffix(" binary").split()
     hooks = hooks and not compiler.endswith(" binary")
-    if IS_EMULATED and not hooks and "=mold" in flags and "-shared" not in flags:
-        pytest.skip("only /proc/PID/exe tells mold's program from a library, and it names qemu")
     is_cxx = paths[0].suffix == ".cc"
     if is_cxx:
         command[0] = {"gcc": "g++", "clang": "clang++"}[command[0]]

@@ -43,7 +43,7 @@ static void plan_ahead(const struct subject *subject)
 
 			if (!module || !module->symbols || *module->path != '/')
 				continue;
-			catalog_announce(catalog, number, subject->tid);
+			catalog_announce(catalog, number, subject->tid, false);
 			if (takes_any || module->is_program)
 				add_module(&loaded, number);
 		}

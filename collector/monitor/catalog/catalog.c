@@ -260,7 +260,7 @@ static void add_module(struct catalog *catalog, char *path, int fd,
 }
 
 /* Samples may have met the module earlier, but only the runtime can put it to use. */
-void catalog_announce(struct catalog *catalog, uint32_t number, uint32_t tid)
+void catalog_announce(struct catalog *catalog, uint32_t number, uint32_t tid, bool is_program)
 {
 	struct module *module = catalog_module_numbered(catalog, number);
 	char *executable;
@@ -269,7 +269,7 @@ void catalog_announce(struct catalog *catalog, uint32_t number, uint32_t tid)
 		return;
 	executable = catalog->os->executable(tid);
 	module->is_announced = true;
-	module->is_program = executable && !strcmp(executable, module->path);
+	module->is_program = is_program || (executable && !strcmp(executable, module->path));
 	apply_vsinstr_note(catalog, module);
 	if (module->symbols && symbols_imports(module->symbols, "__cyg_profile_func_enter"))
 		catalog_note_hooks(catalog, module);
@@ -325,7 +325,7 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t tid, const struct mess
 	uint32_t number = path ? catalog_module_file(catalog, path, fd, loaded) : 0;
 
 	if (number)
-		catalog_announce(catalog, number, tid);
+		catalog_announce(catalog, number, tid, loaded->is_program);
 	return number;
 }
 

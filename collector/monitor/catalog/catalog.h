@@ -103,7 +103,7 @@ uint32_t catalog_module(struct catalog *catalog, uint32_t tid, const struct mess
 			const char *own_path);
 
 /* Make ready to probe a module that a thread has, before its runtime asks. */
-void catalog_announce(struct catalog *catalog, uint32_t number, uint32_t tid);
+void catalog_announce(struct catalog *catalog, uint32_t number, uint32_t tid, bool is_program);
 
 /* The same as catalog_module for a file that is open, or with fd -1, one that is not. Takes over
  * path and fd. */

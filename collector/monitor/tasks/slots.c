@@ -26,13 +26,27 @@ void arena_free_process(struct arena *arena, uint32_t index)
 	slot->state = SLOT_FREE;
 }
 
+/* An emulator may take the advice and do nothing, which the first use finds out. */
+static bool remove_pages(uint8_t *start, size_t bytes)
+{
+	static enum { UNTRIED, WORKS, IS_IGNORED } advice;
+
+	if (advice == UNTRIED)
+		*start = 1;
+	if (advice == IS_IGNORED || madvise(start, bytes, MADV_REMOVE))
+		return false;
+	if (advice == UNTRIED)
+		advice = *start ? IS_IGNORED : WORKS;
+	return advice == WORKS;
+}
+
 /* Gives whole pages back too, if that can be done. The page at either end may hold another's. */
 static void clear(void *start, size_t bytes)
 {
 	uintptr_t low = (uintptr_t)start, high = low + bytes;
 	uintptr_t first = page_end(low), end = page_start(high);
 
-	if (first >= end || madvise((void *)first, end - first, MADV_REMOVE))
+	if (first >= end || !remove_pages((uint8_t *)first, end - first))
 		first = end = high;
 	memset(start, 0, first - low);
 	memset((void *)end, 0, high - end);

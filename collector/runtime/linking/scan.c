@@ -50,10 +50,11 @@ static uint64_t mix(uint64_t hash, uint8_t byte)
 static void describe(const struct dl_phdr_info *info, struct module *module,
 		     struct message_module *message)
 {
-	const uint8_t *id =
-		vsperf_find_note(info, "GNU", NT_GNU_BUILD_ID, &message->build_id_bytes);
+	uint64_t id_bytes = 0;
+	const uint8_t *id = vsperf_find_note(info, "GNU", NT_GNU_BUILD_ID, &id_bytes);
 	uintptr_t end = 0;
 
+	message->build_id_bytes = (uint32_t)id_bytes;
 	module->start = UINTPTR_MAX;
 	module->bias = info->dlpi_addr;
 	module->segments = info->dlpi_phdr;
@@ -168,7 +169,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
 
 	(void)size;
 	if (scan->has_unloads || !module || !module->end || module->segments != info->dlpi_phdr) {
-		struct message_module message = { 0 };
+		struct message_module message = { .is_program = (uintptr_t)info->dlpi_phdr ==
+								getauxval(AT_PHDR) };
 		struct module found = { .is_foreign = scan->is_foreign };
 
 		describe(info, &found, &message);

@@ -112,7 +112,7 @@ struct register_uses {
 	uint32_t read, written;
 };
 
-/* operands.c. Those of SVE and SME are not known, and a call's write of x30 does not count. */
+/* operands.c. Most of SVE's and SME's are not known, and a call's write of x30 does not count. */
 struct register_uses register_uses(uint32_t word);
 
 static inline bool has_register(uint32_t registers, int number)

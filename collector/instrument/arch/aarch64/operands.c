@@ -152,8 +152,16 @@ static struct register_uses of_control(uint32_t word)
 			       (struct register_uses){ at(word, 0) };
 }
 
+/* dup, insr and cpy, which bring a general register into a scalable vector. */
+static bool spreads_register(uint32_t word)
+{
+	return (word & 0xff3bfc00) == 0x05203800 || (word & 0xff3fe000) == 0x0528a000;
+}
+
 struct register_uses register_uses(uint32_t word)
 {
+	if (spreads_register(word))
+		return (struct register_uses){ at(word, 5) };
 	if (is_memory_access(word))
 		return of_memory(word);
 	if (a64_field(word, 26, 3) == 4)
@@ -165,12 +173,12 @@ struct register_uses register_uses(uint32_t word)
 	return a64_field(word, 25, 3) == 7 ? of_vector(word) : (struct register_uses){ 0 };
 }
 
-/* Whatever reads the return address can be given another in x30. */
+/* Whatever reads the return address can be given another, but not what takes the place of it. */
 bool arch_only_reads_word(const uint8_t *code, size_t size)
 {
-	(void)code;
-	(void)size;
-	return true;
+	uint32_t word = size < WORD_BYTES_A64 ? 0 : a64_load(code);
+
+	return !is_add_immediate(word) || base_of(word) == LINK;
 }
 
 /* A call by x30 would lose its target to the bl that replaces it. */

@@ -11,7 +11,8 @@ enum form {
 	FORM_PAGE,
 	FORM_ADDRESS,
 	FORM_LOADED, /* what is in the slot at that address */
-	FORM_CASE,   /* where an entry of the trail's table leads */
+	FORM_CONSTANT,
+	FORM_CASE, /* where an entry of the trail's table leads */
 	/* An entry of the table at that address. These are added. */
 	FORM_ENTRY = 8,
 	ENTRY_IS_SIGNED = 4,
@@ -22,7 +23,8 @@ enum {
 	LINK_IS_REUSED = 1,   /* compilers take x30 for anything once they have saved it */
 	SCRATCH_IS_SET = 2,   /* x16 no longer holds what the routine was entered with */
 	HAS_FRAME_RECORD = 4, /* x29 points at the saved x29 and x30 */
-	HAS_BEGUN = 8,	      /* some instruction other than a landing pad has been seen */
+	RECORD_IS_ON_TOP = 8, /* and so does the stack pointer */
+	HAS_BEGUN = 16,	      /* some instruction other than a landing pad has been seen */
 };
 
 static void hold(struct trail *trail, int number, int form, uint64_t value)
@@ -48,6 +50,29 @@ static void complete_reference(const struct trail *trail, uint32_t word,
 		instruction->reference = REFERENCE_SLOT;
 		instruction->target = value;
 	}
+}
+
+/* gcc makes a large frame by subtracting a register. */
+static void complete_frame(const struct trail *trail, uint32_t word,
+			   struct instruction *instruction)
+{
+	if ((word & 0xffe0ffff) != 0xcb2063ff || trail->forms[second_of(word)] != FORM_CONSTANT)
+		return;
+	instruction->frame_bytes = (uint32_t)trail->values[second_of(word)];
+	instruction->shifts_stack = false;
+}
+
+/* movz, or a movk that adds to a constant. */
+static bool takes_constant(const struct trail *trail, uint32_t word, uint64_t *value)
+{
+	const bool keeps = (word & 0x7f800000) == 0x72800000;
+
+	if (keeps ? trail->forms[target_of(word)] != FORM_CONSTANT :
+		    (word & 0x7f800000) != 0x52800000)
+		return false;
+	*value = (keeps ? trail->values[target_of(word)] : 0) |
+		 (uint64_t)a64_field(word, 5, 16) << 16 * a64_field(word, 21, 2);
+	return true;
 }
 
 /* The form of what a load by two registers gives, if the first points at a table. */
@@ -94,6 +119,8 @@ static void follow_values(struct trail *trail, uint32_t word, uint32_t written,
 	} else if (entry_form(trail, word)) {
 		form = entry_form(trail, word);
 		value = trail->values[base_of(word)];
+	} else if (takes_constant(trail, word, &value)) {
+		form = FORM_CONSTANT;
 	} else if (takes_case(trail, word)) {
 		form = FORM_CASE;
 	} else if (instruction->flow == FLOW_JUMP && trail->forms[base_of(word)] != FORM_CASE) {
@@ -118,15 +145,25 @@ static bool saves_link(const uint8_t *code, size_t size)
 	       a64_load(code + restore) == (A64_MOV | (uint32_t)target_of(word) << 16 | LINK);
 }
 
+/* It loads the saved x30 into another register, or takes its address. */
+static bool reaches_saved_link(const struct trail *trail, uint32_t word)
+{
+	const uint32_t needs = base_of(word) == SP ? RECORD_IS_ON_TOP : HAS_FRAME_RECORD;
+
+	return (base_of(word) == SP || base_of(word) == FRAME_POINTER) && trail->flags & needs &&
+	       target_of(word) < LINK &&
+	       (is_word_load(word) ?
+			immediate_of(word) == 1 :
+			is_add_immediate(word) && immediate_of(word) == sizeof(uint64_t));
+}
+
 /* Compilers strip the signature for __builtin_return_address, whether or not there is one. */
 static bool reads_link(const struct trail *trail, const uint8_t *code, size_t size,
 		       struct register_uses uses)
 {
-	const uint32_t word = a64_load(code), saved_link = A64_LDR | 1 << 10 | FRAME_POINTER << 5;
+	const uint32_t word = a64_load(code);
 
-	if (word == A64_XPACLRI)
-		return true;
-	if (trail->flags & HAS_FRAME_RECORD && word - saved_link < LINK)
+	if (word == A64_XPACLRI || reaches_saved_link(trail, word))
 		return true;
 	return has_register(uses.read, LINK) && !(trail->flags & LINK_IS_REUSED) &&
 	       !has_register(uses.read | uses.written, SP) && !saves_link(code, size);
@@ -153,7 +190,9 @@ static void follow_flags(struct trail *trail, uint32_t word, struct register_use
 	if (has_register(uses.written, X16) || (flow != FLOW_NEXT && flow != FLOW_BRANCH))
 		trail->flags |= SCRATCH_IS_SET;
 	if (is_add_immediate(word) && target_of(word) == FRAME_POINTER && base_of(word) == SP)
-		trail->flags |= HAS_FRAME_RECORD;
+		trail->flags |= HAS_FRAME_RECORD | (immediate_of(word) ? 0 : RECORD_IS_ON_TOP);
+	if (has_register(uses.written, SP) || flow == FLOW_END || flow == FLOW_JUMP)
+		trail->flags &= ~(uint32_t)RECORD_IS_ON_TOP;
 }
 
 bool arch_decode_next(struct trail *trail, const uint8_t *code, size_t size, uint64_t address,
@@ -167,6 +206,7 @@ bool arch_decode_next(struct trail *trail, const uint8_t *code, size_t size, uin
 	word = a64_load(code);
 	uses = register_uses(word);
 	complete_reference(trail, word, instruction);
+	complete_frame(trail, word, instruction);
 	instruction->reads_link =
 		instruction->flow == FLOW_NEXT && reads_link(trail, code, size, uses);
 	instruction->reads_scratch =
