@@ -80,6 +80,7 @@ static void take_reference(struct scan *scan, const struct instruction *instruct
 
 	if (instruction->reference == REFERENCE_SLOT || instruction->reference == REFERENCE_MOVE)
 		survey->direct_imports += import && !libcall_is_left_alone(import);
+	scan->routine->uses_clone_table |= import && strstr(import, "registerTMCloneTable");
 	if (instruction->reference == REFERENCE_MOVE)
 		survey->has_pointer_to_loader |= searches_by_caller(import);
 	if (instruction->flow == FLOW_JUMP)
@@ -125,6 +126,8 @@ static void take_instruction(struct scan *scan, const struct instruction *instru
 
 	routine->calls_out |= instruction->flow == FLOW_CALL ||
 			      (is_jump && instruction->reference != REFERENCE_CODE);
+	if (instruction->reads_scratch)
+		routine->skipped = SKIP_ODD_ENTRY;
 	if (instruction->reference == REFERENCE_CODE) {
 		/* A retpoline stands in for any jump by a register, so a frame may be on top. */
 		if (instruction->flow == FLOW_CALL && address == routine->address &&
@@ -133,8 +136,6 @@ static void take_instruction(struct scan *scan, const struct instruction *instru
 		take_branch(scan, instruction->target, instruction->flow == FLOW_CALL);
 		return;
 	}
-	if (instruction->reads_scratch)
-		routine->skipped = SKIP_ODD_ENTRY;
 	if (instruction->reference && instruction->reference != REFERENCE_PART)
 		take_reference(scan, instruction);
 	if (scan->survey->binary->is_fixed && instruction->constant)

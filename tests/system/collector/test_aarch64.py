@@ -26,7 +26,7 @@ def test_each_kind_of_first_instruction_does_the_same_in_a_stub(compiler, flags,
     addresses = """by_adrp by_adrp_x16 by_adr by_adr_x17 loads_x loads_x16 loads_w loads_signed
         loads_s loads_d loads_q loads_nothing prefetches"""
     branches = "by_b by_b_always by_cbz by_cbnz by_tbz by_tbnz"
-    leaving = ["by_br", "by_br>leaf", "by_bl", "by_bl>escapes", "by_blr", "by_blr>escapes"]
+    leaving = ["by_br", "by_br>leaf", "by_bl", "by_blr"]
     expected = {
         **under("exclusive", {"adds_exclusively": 100}),
         **under("addresses", dict.fromkeys(addresses.split(), 2)),
@@ -134,7 +134,16 @@ def test_scalable_vectors_and_predicates_survive_the_slow_path(compiler, length,
         pytest.skip(f"this CPU has no vectors of {length} bytes")
     predicates = ".arch_extension sve;" + "".join(f"pfalse p{n}.b;" for n in range(16))
     trace = record_spoiled(program, length, options=mode, instructions=CLEAR_VECTORS + predicates)
-    assert calls(trace)["add"] == calls(trace)["keeps_registers"] == 20000
+    assert calls(trace)["add"] == calls(trace)["keeps_registers"] == 5000
+
+
+@both_probes
+def test_streaming_mode_and_its_registers_survive_the_slow_path(mode):
+    program = build("aarch64/scalable.c", "gcc -O2 binary", "-march=armv8-a+sve", link=None)
+    if not IS_EMULATED and run(program, "streaming", 128, status=None).returncode:
+        pytest.skip("this CPU has no streaming vectors of 128 bytes")
+    trace = record(program, "streaming", 128, options=[f"/mode:{mode}"])
+    assert calls(trace)["keeps_registers"] == 5000
 
 
 @both_probes
