@@ -24,6 +24,12 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t total, size_t item
 }
 
 /* qsort need not keep equal items in order. glibc's does, and musl's does not. */
+#ifdef __GLIBC__
+enum { QSORT_IS_STABLE = true };
+#else
+enum { QSORT_IS_STABLE = false };
+#endif
+
 struct sorting {
 	size_t item_bytes;
 	int (*compare)(const void *, const void *, void *);
@@ -75,8 +81,8 @@ static void merge_sort(const struct sorting *sorting, char *items, size_t count)
 	merge(sorting, items, right, items + count * sorting->item_bytes);
 }
 
-void array_sort_with(void *items, size_t count, size_t item_bytes,
-		     int (*compare)(const void *, const void *, void *), void *context)
+void array_merge_sort(void *items, size_t count, size_t item_bytes,
+		      int (*compare)(const void *, const void *, void *), void *context)
 {
 	_Alignas(max_align_t) char small[SMALL_SPARE_BYTES];
 	size_t spare_bytes = count / 2 * item_bytes;
@@ -93,6 +99,15 @@ void array_sort_with(void *items, size_t count, size_t item_bytes,
 		free(sorting.spare);
 }
 
+void array_sort_with(void *items, size_t count, size_t item_bytes,
+		     int (*compare)(const void *, const void *, void *), void *context)
+{
+	if (!QSORT_IS_STABLE)
+		array_merge_sort(items, count, item_bytes, compare, context);
+	else if (count > 1)
+		qsort_r(items, count, item_bytes, compare, context);
+}
+
 static int compare_plainly(const void *a, const void *b, void *compare)
 {
 	return (*(int (**)(const void *, const void *))compare)(a, b);
@@ -101,5 +116,8 @@ static int compare_plainly(const void *a, const void *b, void *compare)
 void array_sort_items(void *items, size_t count, size_t item_bytes,
 		      int (*compare)(const void *, const void *))
 {
-	array_sort_with(items, count, item_bytes, compare_plainly, &compare);
+	if (!QSORT_IS_STABLE)
+		array_merge_sort(items, count, item_bytes, compare_plainly, &compare);
+	else if (count > 1)
+		qsort(items, count, item_bytes, compare);
 }

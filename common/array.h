@@ -53,5 +53,8 @@ void array_sort_items(void *items, size_t count, size_t item_bytes,
 		      int (*compare)(const void *, const void *));
 void array_sort_with(void *items, size_t count, size_t item_bytes,
 		     int (*compare)(const void *, const void *, void *), void *context);
+/* What those two use where the C library's own sort is not stable. */
+void array_merge_sort(void *items, size_t count, size_t item_bytes,
+		      int (*compare)(const void *, const void *, void *), void *context);
 
 #endif

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-enum { SMALL_BYTES = 16 << 20 };
+enum { SMALL_BYTES = 16 << 20, NEXT_RECORD_BYTES = 4 << 20 };
 
 /* The number after key on the first line that begins with key, or otherwise. */
 static uint64_t number_in(const char *path, const char *key, uint64_t unit, uint64_t otherwise)
@@ -101,7 +101,9 @@ bool memory_has_room(struct memory_room *room, uint64_t needed_bytes)
 		return true;
 	if (!room->limit)
 		measure(room);
-	return needed_bytes <= room->bytes;
+	/* A record is kept before it is counted, and malloc rounds a large one up to whole pages.
+	 */
+	return needed_bytes + needed_bytes / 64 + NEXT_RECORD_BYTES <= room->bytes;
 }
 
 void memory_explain(const struct memory_room *room, char *message, size_t size)

@@ -1,4 +1,4 @@
-/* Sorting, against a model that picks out the items of each key in turn. */
+/* The merge sort, against a model that picks out the items of each key in turn. */
 #include "common/array.h"
 #include "tests/unit/unit.h"
 
@@ -8,8 +8,9 @@
 enum { KEYS = 7, MOST_ITEMS = 700, MOST_ITEM_BYTES = 24 };
 
 /* An item's first byte is its key. */
-static int compare_keys(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b, void *unused)
 {
+	(void)unused;
 	return COMPARE(*(const uint8_t *)a, *(const uint8_t *)b);
 }
 
@@ -25,7 +26,7 @@ static void sort_random_items(size_t count, size_t item_bytes, unsigned *seed)
 		for (size_t i = 0; i < count; i++)
 			if (items[i * item_bytes] == key)
 				next = mempcpy(next, items + i * item_bytes, item_bytes);
-	array_sort_items(items, count, item_bytes, compare_keys);
+	array_merge_sort(items, count, item_bytes, compare_keys, NULL);
 	assert_memory_equal(items, expected, sizeof(items));
 }
 
