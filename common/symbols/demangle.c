@@ -195,6 +195,12 @@ static void name_by_coroutine(char *name)
 	}
 }
 
+/* A newer libiberty shows what a respelling leaves out. Names must not depend on its version. */
+static bool has_newer_grammar(const char *text)
+{
+	return strstr(text, " requires ") || strstr(text, "(this ");
+}
+
 /* From glibc 2.38, the headers turn a call of strtol, sscanf or their kin into one with a prefix.
  */
 static const char *name_in_source(const char *name)
@@ -216,8 +222,15 @@ char *symbol_display_name(const char *symbol)
 		return plain;
 	name_by_coroutine(plain);
 	text = demangle(plain);
-	for (unsigned how = 0; !text && how < RESPELLINGS; how++)
-		text = demangle_respelled(plain, how);
+	for (unsigned how = 0; (!text || has_newer_grammar(text)) && how < RESPELLINGS; how++) {
+		char *respelled = demangle_respelled(plain, how);
+
+		if (respelled) {
+			free(text);
+			text = respelled;
+			break;
+		}
+	}
 	if (!text)
 		return plain;
 	free(plain);
