@@ -244,7 +244,7 @@ def shown_calls(command, calls, spy, directory):
 def is_shown_as(line, expected, may_be_unknown):
     pattern = re.escape(expected)
     if may_be_unknown:
-        pattern = re.sub(r"(=(?:\\ )?)(\w+(?:\\\.\d+)?)", r"\1(\2|\\?)", pattern)
+        pattern = re.sub(r"(=(?:\\ )?)('\w'|\w+(?:\\\.\d+)?)", r"\1(\2|\\?)", pattern)
     return re.fullmatch(pattern.replace("ADDRESS", "0x4[0-9a-f]{5}"), line)
 
 
@@ -263,6 +263,10 @@ def check(shown, certain, doubtful):
 def test_c_calls_show_the_values_that_were_passed(command, spy, tmp_path):
     certain = [*C_CALLS, OLD_STYLE, *calls_around(C_TYPES)]
     doubtful = CHANGED_CALLS + calls_around(DISPUTED_TYPES, 300)
+    if (CPU, command) == ("aarch64", "clang -O2"):
+        # Its DWARF gives a promoted argument no place until that has been converted.
+        certain.remove(OLD_STYLE)
+        doubtful.append(OLD_STYLE)
     check(shown_calls(command, certain + doubtful, spy, tmp_path), certain, doubtful)
 
 
