@@ -24,6 +24,11 @@ def has_redis() -> bool:
     return all(map(shutil.which, ("redis-server", "redis-cli", "redis-benchmark")))
 
 
+def redis_release() -> int:
+    said = subprocess.check_output(["redis-server", "--version"], text=True)
+    return int(said.partition(" v=")[2].split(".")[0])
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind((HOST, 0))

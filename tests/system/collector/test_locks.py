@@ -137,7 +137,7 @@ def test_a_crowd_keeps_its_exclusion_and_its_waits_have_holders():
 
 def test_a_real_servers_lock_and_holder_are_named():
     """Redis parks its I/O threads on a mutex, until enough clients wait for replies."""
-    if int(run("redis-server", "--version").stdout.partition(" v=")[2].split(".")[0]) >= 8:
+    if redis_release() >= 8:
         pytest.skip("from version 8, Redis has no such mutex")
     with redis("vsperf", "/locks", "/output:out.vsp", options=("--io-threads", "2")) as server:
         server.load(500)
