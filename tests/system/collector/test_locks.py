@@ -13,7 +13,7 @@ from support.places import PROGRAMS
 from support.recordings import record
 from support.reports import Trace
 from support.samples import build
-from support.servers import redis
+from support.servers import redis, redis_release
 
 pytestmark = needs_hidden_probes
 

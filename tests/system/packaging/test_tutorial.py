@@ -12,7 +12,7 @@ from support.markers import needs_hidden_probes
 from support.places import STAGE
 from support.recordings import under
 from support.reports import Trace
-from support.servers import has_redis, redis
+from support.servers import has_redis, redis, redis_release
 
 PAYMENTS = 2000
 SERVER_PART = "## Catching one slow request"
@@ -64,6 +64,8 @@ def test_the_tutorials_commands_give_the_counts_that_it_shows(terminal):
 @pytest.mark.skipif(not has_redis(), reason="redis-server and redis-tools are not installed")
 def test_one_slow_command_among_a_million_is_caught_and_explained():
     needs("vsperf")
+    if redis_release() >= 8:
+        pytest.skip("the tutorial shows the functions of Redis 7")
     (page,) = STAGE.rglob("tutorial.md")
     text = page.read_text().partition(SERVER_PART)[2].replace("\\\n", "")
     wrapper = shlex.split(re.search(r"\$ (vsperf .*) redis-server", text)[1])
