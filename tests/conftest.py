@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 from support.commands import needs  # noqa: E402
-from support.cpus import MACHINE  # noqa: E402
+from support.cpus import IS_EMULATED, MACHINE  # noqa: E402
 from support.places import BINDIR, NATIVE_READERS  # noqa: E402
 from support.terminals import Terminal  # noqa: E402
 
@@ -56,6 +56,8 @@ def pytest_runtest_setup(item):
         needs("vsperftui")
     if item.path.name in ("test_collector_faults.py", "test_fuzz_findings.py"):
         needs("vsperf")
+    for marker in item.iter_markers("native_only") if IS_EMULATED else ():
+        pytest.skip(f"this machine's {marker.args[0]} is for another CPU")
     if item.get_closest_marker("hidden_probes") and MACHINE == "portable":
         pytest.skip("the portable build has no hidden probes")
 

@@ -46,7 +46,7 @@ def process_name(program):
 
 
 def needs_native(tool):
-    return pytest.mark.skipif(IS_EMULATED, reason=f"the cross tools have no {tool} for {CPU}")
+    return pytest.mark.native_only(tool)
 
 
 # Marks the targets of indirect branches, and on aarch64 signs return addresses.

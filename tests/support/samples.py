@@ -8,10 +8,8 @@ import shlex
 import tempfile
 from pathlib import Path
 
-import pytest
-
 from .commands import needs, run
-from .cpus import CPU, IS_EMULATED
+from .cpus import CPU
 from .objects import compiled
 from .places import LIBDIR, PROGRAMS, STAGE
 

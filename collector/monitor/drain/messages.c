@@ -229,6 +229,14 @@ static bool is_sound(const struct recording *recording, enum message_type type,
 	}
 }
 
+/* No handler's frame is that high, but on aarch64, the frame of a function that holds the stack may
+ * be. */
+static struct message_range less_top_word(struct message_range stack)
+{
+	return (struct message_range){ stack.low,
+				       stack.high - at_most(stack.high, sizeof(uint64_t) + 1) };
+}
+
 static void take_body(struct thread *thread, enum message_type type, const union body *body)
 {
 	struct recording *recording = thread->recording;
@@ -243,7 +251,7 @@ static void take_body(struct thread *thread, enum message_type type, const union
 		thread->stacks.own.high = body->range.high;
 		break;
 	case MESSAGE_SIGNAL_STACK:
-		thread->stacks.signal = body->range;
+		thread->stacks.signal = less_top_word(body->range);
 		break;
 	case MESSAGE_MARK:
 		take_mark(thread, body, clock_ns(recording->clock, body->mark.ticks));

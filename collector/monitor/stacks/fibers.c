@@ -4,6 +4,8 @@
  */
 #include "collector/monitor/stacks/fibers.h"
 
+#include "collector/machine/machine.h"
+
 #include <stdlib.h>
 
 enum {
@@ -238,12 +240,16 @@ static struct stack *find_fiber(const struct thread_stacks *stacks, uint64_t add
 	return best;
 }
 
-/* Whether address lies among the local variables of a live frame, as a fiber's stack may. */
+/*
+ * Whether address lies among the local variables of a live frame, as a fiber's stack may. Where a
+ * call pushes nothing, those reach up to the frame's own address.
+ */
 static bool is_carved(const struct thread_stacks *stacks, uint64_t address)
 {
 	for (const struct frame *frame = stack_top(&stacks->own);
 	     frame->id && frame_low(stacks, frame) + CARVED_MIN_BYTES < address; frame--)
-		if (address - frame_low(stacks, frame) < frame_bytes(stacks, frame))
+		if (address - frame_low(stacks, frame) <
+		    frame_bytes(stacks, frame) + !MACHINE_STACKS_RETURN_ADDRESS)
 			return true;
 	return false;
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
-from support.cpus import BRANCH_PROTECTION, CPU, needs_native, needs_real, only_on
+from support.cpus import BRANCH_PROTECTION, CPU, for_cpu, needs_native, needs_real, only_on
 from support.markers import every_compiler_without_hooks, needs_hidden_probes
 from support.places import BUILD, PROGRAMS
 from support.recordings import record, skipped, under, unwinding_paths
@@ -34,8 +34,9 @@ def test_odd_first_bytes_are_moved_rightly_or_skipped_with_the_reason(compiler):
     )
     reasons = skipped(trace)
     assert "loops back" in reasons["loops_to_start"]
-    assert "into its first bytes" in reasons["loops_into_start"]
-    assert "into its first bytes" in reasons["table_into_start"]
+    # A patch of one instruction can be reached only at its start.
+    leads_in = for_cpu(x86_64="into its first bytes", aarch64="loops back")
+    assert leads_in in reasons["loops_into_start"] and leads_in in reasons["table_into_start"]
     assert "return address" in reasons["points_at_return"]
     assert "holds data" in reasons["holds_data"]
     assert re.search(r"Skipped \d+ of \d+ functions", trace.summary())
