@@ -39,7 +39,7 @@ Usage: ./bootstrap.sh build-deps|demo|check|deps [package...]
 
   build-deps  install what the build needs, and no more
   demo        do that, build, record a sample and print its summary
-  check       install what the tests need too, build, and run the tests
+  check       install what the tests need too, build, and run all but the slowest
   deps        only install: all of that, and what make bench needs
 
 It installs with apt or dnf. Any packages named are installed as well.
@@ -182,7 +182,7 @@ check)
 	install_speedscope
 	install_runtimes
 	build check-programs
-	make -s -C build --no-print-directory check
+	make -s -C build --no-print-directory check-quick
 	;;
 deps)
 	install_missing "$BUILD_PACKAGES $TEST_PACKAGES $BENCH_PACKAGES" "$@"

@@ -104,6 +104,14 @@ coverage:
 			--gcov-ignore-parse-errors --fail-under-line 95 common libvsp report || exit; \
 	done
 
+# Between them, these two run every test. The second has what takes long, and the same hazards as
+# clang or -O0 compiles them.
+unhurried = lengthy or O0 or clang
+check-quick:
+	$(MAKE) check TEST_SELECTION='not ($(unhurried))'
+check-rest:
+	$(MAKE) check TEST_SELECTION='$(unhurried)'
+
 # The tests that take their rounds from support.seeds, with ten times as many.
 check-long:
 	VSPERF_TEST_ROUNDS=10 $(MAKE) check PYTEST_FLAGS="-m seeded $(PYTEST_FLAGS)"
@@ -118,4 +126,4 @@ bench: all
 clean-tests:
 	rm -rf stage stage.log bench-work fuzz-work go-cache test-cache
 
-.PHONY: bench check-long check-programs clean-tests coverage promises
+.PHONY: bench check-long check-programs check-quick check-rest clean-tests coverage promises

@@ -313,6 +313,7 @@ def words_for(seed):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("VSPERF_TEST_SEEDS", "19"))))
+@pytest.mark.lengthy
 def test_random_keys_and_resizes_do_no_harm(seed):
     dice = random.Random(seed)
     tui = Pty("vsperftui", *words_for(seed))

@@ -73,6 +73,7 @@ def test_calls_are_those_of_a_run_that_vsperf_starts(scenario, compiler, mode):
 
 @pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=pytest.mark.ci_once)])
 @pytest.mark.parametrize("scenario", scenarios(STEADY, HIDING, VARYING))
+@pytest.mark.lengthy
 def test_attaching_and_letting_go_in_mid_run(scenario, compiler):
     command = command_for(scenario, compiler)
     known = started_by_vsperf(command, "trace") if scenario in scenarios(STEADY) else None
@@ -122,6 +123,7 @@ def survives_a_kill(step, mode, is_first):
         pytest.param("count-timer", True, marks=pytest.mark.ci_once),
     ],
 )
+@pytest.mark.lengthy
 def test_a_kill_of_vsperf_at_any_step_leaves_the_program_running(mode, is_first):
     """A borrowed thread waits half a second for a dead monitor, so several are tried at once."""
     assert survives_a_kill(1, mode, is_first)

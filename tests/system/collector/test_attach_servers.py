@@ -103,6 +103,7 @@ def test_postgresql_with_the_backends_that_it_forks(postgres, mode):
         assert trace.paths()["PostmasterMain>PostgresMain>PortalRun"] == 202
 
 
+@pytest.mark.lengthy
 def test_postgresql_under_load_in_every_mode(postgres):
     with spawn(*postgres.bench("--no-vacuum", "--client=2", "--time=1000")) as load:
         try:

@@ -282,6 +282,7 @@ REAL_PROGRAMS = {
 
 @pytest.mark.parametrize("name", REAL_PROGRAMS)
 @pytest.mark.ci_once
+@pytest.mark.lengthy
 def test_real_programs_are_unchanged_and_nearly_all_probed(name):
     source, flags, arguments = REAL_PROGRAMS[name]
     program = build(source, "gcc -O2 binary", flags, link=None)

@@ -159,6 +159,7 @@ def check_is_a_beginning(paths, steps=STEPS):
 @both_sources
 @pytest.mark.seeded
 @pytest.mark.ci_skip_sanitizers
+@pytest.mark.lengthy
 def test_a_killed_program_leaves_every_call_that_it_had_completed(compiler, start):
     for chance in rounds(50, compiler):
         stages = ["opened", "opened", "in main", "working", "ending"]
@@ -198,6 +199,7 @@ def check_unfinished(path, steps=STEPS, was_killed=True):
 @both_sources
 @pytest.mark.seeded
 @pytest.mark.ci_skip_sanitizers
+@pytest.mark.lengthy
 def test_a_killed_monitor_harms_neither_the_program_nor_the_next_session(compiler, start):
     for chance in rounds(50, compiler):
         stages = ["spawned", "opened", "in main", "working", "ending"]

@@ -92,6 +92,7 @@ def test_a_script_passes_the_session_on():
 @both_sources
 @pytest.mark.ci_once
 @needs_real("robust lists")
+@pytest.mark.lengthy
 def test_a_hundred_thousand_short_threads_stay_apart(compiler):
     trace = record(build("threads.c", compiler), "churn", same_output=False)
     assert trace.paths() == {**under("main>churn", {}), "brief": 100000, "brief>leaf": 100000}

@@ -25,6 +25,7 @@ def recorded(name, command, options):
         for name in scenarios(STEADY, HIDING, ONLY_ONCE)
     ],
 )
+@pytest.mark.lengthy
 def test_output_and_calls_are_those_of_a_plain_trace(scenario):
     command = command_for(scenario, "gcc")
     plain = recorded("plain.vsp", command, [])
@@ -36,6 +37,7 @@ def test_output_and_calls_are_those_of_a_plain_trace(scenario):
 
 @pytest.mark.ci_once
 @pytest.mark.parametrize("scenario", scenarios(VARYING))
+@pytest.mark.lengthy
 def test_storms_and_depths_lose_nothing(scenario):
     trace = recorded("out.vsp", command_for(scenario, "gcc"), MEASURES)
     assert "done" in trace.run.stdout and losses(trace) == []

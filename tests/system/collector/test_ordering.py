@@ -80,6 +80,7 @@ def addresses(scene, function, kind, word=""):
 
 @pytest.mark.seeded
 @pytest.mark.parametrize("scene", SEEDS)
+@pytest.mark.lengthy
 def test_trace_is_exact_on_weak_memory(scene):
     done = record(scene, SEEDS[scene] * int(os.environ.get("VSPERF_TEST_ROUNDS", "1")))
     assert (done.returncode, done.stderr) == (0, "")

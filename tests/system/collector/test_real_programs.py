@@ -15,6 +15,7 @@ pytestmark = pytest.mark.ci_once
 DUKTAPE = Path("/usr/share/duktape")
 
 
+@pytest.mark.lengthy
 def test_duktapes_counts_equal_those_of_a_counting_hook():
     program = build(
         f"duktape_main.c {DUKTAPE}/duktape.c",

@@ -238,6 +238,7 @@ def most_open_frames(excess):
 
 
 @pytest.mark.parametrize("make", [deepest, most_open_frames])
+@pytest.mark.lengthy
 def test_open_frames_are_limited(make):
     assert_valid(make(0))
     assert_over_limit(make(1))
@@ -256,6 +257,7 @@ def numbered(kind, first, count, rest=b""):
 
 
 @pytest.mark.parametrize("kind", ["process", "thread", "module", "function", "mark"])
+@pytest.mark.lengthy
 def test_things_of_one_kind_are_limited(kind):
     """The first fault is in the chunk with the one too many, so all before that are allowed.
 
@@ -490,6 +492,7 @@ def made(make):
 @pytest.mark.parametrize(
     "make, command", [(make, word) for make, words in GREEDY.items() for word in words.split()]
 )
+@pytest.mark.lengthy
 def test_a_small_file_costs_little(make, command):
     assert PATH.write_bytes(made(make)) < 300_000
     done = capped(*COMMANDS[command].split(), PATH, stdout=subprocess.DEVNULL)

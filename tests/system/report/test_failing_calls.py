@@ -117,6 +117,7 @@ def output_without_locale(words):
 
 @needs_no_sanitizers
 @pytest.mark.parametrize("command, sabotage", CASES)
+@pytest.mark.lengthy
 def test_a_failed_call_gives_a_message_or_the_same_output(command, sabotage, inputs):
     words = shlex.split(command.replace("LONG", LONG))
     shim = build("saboteur.c", flags="-shared -fPIC", link=None, hooks=False)
