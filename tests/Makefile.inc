@@ -1,6 +1,6 @@
 EXTRA_DIST += pyproject.toml tests/bench tests/conftest.py $(srcdir)/tests/support/*.py \
 	tests/ordering tests/system tests/unit/test_units.py tests/unit/test_symbols.py \
-	tests/unit/test_signatures.py
+	tests/unit/test_signatures.py tests/unit/test_aarch64_decoder.py
 
 unit_tests = tests/unit/chart tests/unit/container tests/unit/damage tests/unit/failing_reports \
 	tests/unit/failing_container tests/unit/funcspec tests/unit/sorting tests/unit/text
@@ -54,6 +54,12 @@ if COLLECTOR
 check_PROGRAMS += tests/support/list_methods
 endif
 tests_support_list_methods_LDADD = $(monitor_libraries)
+if COLLECTOR
+if AARCH64
+check_PROGRAMS += tests/support/decode_aarch64
+endif
+endif
+tests_support_decode_aarch64_LDADD = $(monitor_libraries)
 
 # The tests use the programs as they are installed, under stage/. PYTEST_FLAGS goes to pytest.
 # TEST_PATHS are folders or files under tests/.
