@@ -81,6 +81,19 @@ static void add_area(struct stub_areas *areas, uintptr_t block, const struct pla
 	vsperf_note_own_code((int64_t)page_end(plan->image_bytes));
 }
 
+/* Each as near as can be, so that it serves the most of its end of the code. */
+static void add_on_each_side(struct stub_areas *areas, struct room room, struct mapping extent,
+			     struct message_range code, const struct plan *plan)
+{
+	const uintptr_t reach = MACHINE_JUMP_REACH_BYTES;
+	const struct room below = { room.lowest, extent.start, room.size };
+	const struct room above = { extent.start + extent.size, room.highest, room.size };
+
+	add_area(areas, map_highest(within(below, code.low, code.low, reach), 0, UINTPTR_MAX),
+		 plan);
+	add_area(areas, map_lowest(within(above, code.high, code.high, reach)), plan);
+}
+
 /* Below the module, or else as far above it as can be, which leaves room for the heap to grow. */
 struct stub_areas vsperf_stub_areas_map(struct mapping extent, uintptr_t bias,
 					const struct plan *plan)
@@ -93,17 +106,12 @@ struct stub_areas vsperf_stub_areas_map(struct mapping extent, uintptr_t bias,
 						  patched_range(plan, bias) :
 						  (struct message_range){ extent.start, end };
 	const struct room near = within(room, code.low, code.high, reach);
-	const struct room below = { room.lowest, extent.start, room.size };
-	const struct room above = { end, room.highest, room.size };
 	uintptr_t block = map_highest(near, 0, extent.start);
 	struct stub_areas areas = { 0 };
 
 	add_area(&areas, block ? block : map_highest(near, end, UINTPTR_MAX), plan);
-	if (STUB_AREAS == 1 || areas.all[0].size)
-		return areas;
-	add_area(&areas, map_highest(within(below, code.low, code.low, reach), 0, UINTPTR_MAX),
-		 plan);
-	add_area(&areas, map_lowest(within(above, code.high, code.high, reach)), plan);
+	if (STUB_AREAS > 1 && !areas.all[0].size)
+		add_on_each_side(&areas, room, extent, code, plan);
 	return areas;
 }
 
