@@ -6,9 +6,10 @@
 
 enum { SHADOW_STACK_STATUS = 74, HAS_SVE = 1 << 22, HAS_SME = 1 << 23 };
 
-_Static_assert(LOOKUP_MASK == 0 && LOOKUP_NONE == LOOKUP_ENTRIES + 8 && RING_LAP == RING_MASK + 8 &&
-		       PAIR_RETURN_ADDRESS == 0 && PAIR_ID == PAIR_WHAT + 4,
-	       "the probe reads these with no offset, or two at a time");
+_Static_assert(LOOKUP_MASK + PAIR_RETURN_ADDRESS == 0, "the probe reads these with no offset");
+_Static_assert(LOOKUP_NONE == LOOKUP_ENTRIES + 8 && RING_LAP == RING_MASK + 8 &&
+		       PAIR_ID == PAIR_WHAT + 4,
+	       "the probe reads these two at a time");
 
 /* A guarded control stack would take a return site for an attack. */
 static bool has_shadow_stack(void)
