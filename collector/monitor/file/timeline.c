@@ -296,8 +296,11 @@ void timeline_estimate(struct timeline *timeline, uint64_t time_ns, bool is_on)
 
 	if (time_ns < from.time_ns)
 		time_ns = from.time_ns;
-	if (inspection.time_ns > from.time_ns && inspection.cpu_ns >= from.cpu_ns)
-		share = (double)(inspection.cpu_ns - from.cpu_ns) /
+	/* A pause is taken to be all CPU time, so the kernel's count may be below the last reading.
+	 */
+	if (inspection.time_ns > from.time_ns && inspection.cpu_ns)
+		share = (double)(inspection.cpu_ns > from.cpu_ns ? inspection.cpu_ns - from.cpu_ns :
+								   0) /
 			(double)(inspection.time_ns - from.time_ns);
 	if (share > 1)
 		share = 1;

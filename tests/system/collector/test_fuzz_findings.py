@@ -10,7 +10,7 @@ from support.cpus import only_on
 from support.markers import needs_hidden_probes
 from support.measured import LEAKED, PEAK, all_blocks, events, lock_rows
 from support.places import BUILD, SOURCE
-from support.reports import Trace
+from support.reports import Trace, table
 
 
 def play(name):
@@ -25,6 +25,13 @@ def play(name):
 )
 def test_the_monitor_counts_every_call_of_a_ring_that_no_runtime_would_write(script, calls):
     assert play(script).functions() == {"unknown+0x1000": calls}
+
+
+def test_a_sleeper_has_no_cpu_time_when_the_kernel_counts_less_than_it_has_read():
+    (row,) = table(play("slept_to_the_end").path, "function")
+    assert (
+        int(row["Elapsed Exclusive Time"]) > 99e6 and int(row["Application Exclusive Time"]) < 1e3
+    )
 
 
 def test_scripted_measures_add_up():
