@@ -130,7 +130,9 @@ def test_a_blocking_transfer_is_not_cut_short():
     with running(serving()) as server:
         server.ask("transfer")
         for mode in ["trace", "count-timer"] * 12:
-            trace = attach_briefly(server.pid, mode=mode)
+            # A sample that is due at the stop must not end the rest of the transfer.
+            often = ["/interval:100us"] * (mode != "trace")
+            trace = attach_briefly(server.pid, *often, mode=mode)
             assert mode != "trace" or {"in_large_transfers", "receives_all"} <= {*trace.paths()}
 
 

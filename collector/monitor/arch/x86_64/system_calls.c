@@ -65,11 +65,12 @@ struct cpu_finish cpu_finish_for(const struct cpu_state *state)
 	};
 }
 
-/* As a restart, so that a signal with a handler still ends the call. */
+/* As a restart, so that a signal with a handler still ends the call. The timer's is not to. */
 void cpu_begin_finish(struct cpu_state *state, uint64_t finisher, uint64_t finish_address,
 		      const struct cpu_system_call *call)
 {
-	state->words[RIP] = finisher + SYSTEM_CALL_BYTES;
+	state->words[RCX] = state->words[RIP] = finisher + SYSTEM_CALL_BYTES;
+	state->words[R11] = MACHINE_STOPPED_CALL | (uint64_t)call->number;
 	state->words[RSP] = finish_address;
 	state->words[RAX] = -RESTART_UNLESS_HANDLED;
 	state->words[RSI] = call->arguments[1];
