@@ -20,6 +20,7 @@ AT(thread, ring.stack_base, RING_STACK_BASE);
 AT(unforked, cycle_window_ticks, UNFORKED_CYCLE_WINDOW);
 AT(thread, counters, THREAD_COUNTERS);
 AT(thread, active_triggers, THREAD_ACTIVE_TRIGGERS);
+AT(thread, pretends, THREAD_PRETENDS);
 AT(unforked, counters_key, UNFORKED_COUNTERS_KEY);
 AT(unforked, header, UNFORKED_HEADER);
 AT(arena_header, epoch, 0);

@@ -38,11 +38,14 @@ static bool run_round(const struct rehearsal *source, uint64_t start, uint64_t *
 	ring->window_start_ticks = vsperf_ticks();
 	if (source->make_calls)
 		source->make_calls();
+	/* Under the portable clock, keeping the registers is a part of every probe's cost. */
+	vsperf_thread.pretends = current_path() != PATH_PORTABLE;
 	for (int i = 0; source->enter && i < CALLS; i++) {
 		source->enter(PRETEND_FUNCTION, NULL);
 		if (source->exit)
 			source->exit(PRETEND_FUNCTION, NULL);
 	}
+	vsperf_thread.pretends = false;
 	*inner = *outer = 0;
 	for (size_t i = 0; i + 2 < CELLS; i += 2) {
 		*inner += ticks_of(cells[i + 1]) - ticks_of(cells[i]);

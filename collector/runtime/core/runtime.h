@@ -108,6 +108,8 @@ struct thread {
 	struct ring ring;
 	uint64_t counters; /* see counters.h */
 	uint32_t active_triggers;
+	bool pretends; /* the runtime itself calls the probes, and has nothing in registers to keep
+			*/
 	struct reading reading;
 	struct thread_slot *slot;
 	uint32_t index; /* the slot's */

@@ -239,6 +239,12 @@ def test_probes_fit_on_small_stacks(compiler):
 
 
 @every_compiler
+def test_probes_fit_on_small_stacks_when_threads_are_preempted(compiler):
+    trace = record(build("signals.c", compiler, "-Wl,-z,now"), "crowded_small_stacks")
+    assert trace.paths()["small_thread>raises>handler>in_handler"] == 48 * 5000
+
+
+@every_compiler
 def test_a_handler_on_a_signal_stack_is_a_child_of_what_it_interrupted(compiler):
     trace = record(build("signals.c", compiler), "escapes_signal_stack")
     assert trace.paths() == under(

@@ -151,9 +151,17 @@
 	JUMP_TO_BODY
 	END vsperf_leap_entry
 
-/* Call x4 with x0 to x3. The runtime is compiled to leave x18 alone, but the C library is not. */
+/*
+ * Call x4 with x0 to x3. The runtime is compiled to leave x18 alone, but the C library is not. A
+ * calibration may run inside such a call, on a stack with no room for a second copy of the vectors.
+ */
 	ROUTINE vsperf_call_keeping_all
-	PUSH x18, x30
+	THREAD
+	ldrb w17, [x16, #THREAD_PRETENDS]
+	cbz w17, 1f
+	mov x16, x4
+	br x16
+1:	PUSH x18, x30
 	.cfi_offset x30, -8
 	PUSH x5, x6
 	PUSH x7, x8
