@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from .commands import TIMEOUT_S, run, spawn, wait_until
+from .commands import TIMEOUT_S, run, spawn, status_of, wait_until
 from .counted import calls, choose, losses
 from .reports import Trace
 from .samples import build, unprobed_in
@@ -173,15 +173,11 @@ def changed_code_bytes(pid):
     return changed
 
 
-def status_of(pid, key):
-    return re.search(rf"^{key}:\s*(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
-
-
 def footprint(pid):
     """Its mappings, its address space and its resident memory in kB, and its descriptors."""
     return {
         "mappings": Path(f"/proc/{pid}/maps").read_text().count("\n"),
-        "size": int(status_of(pid, "VmSize")),
-        "resident": int(status_of(pid, "VmRSS")),
+        "size": int(status_of(pid)["VmSize"]),
+        "resident": int(status_of(pid)["VmRSS"]),
         "descriptors": len(os.listdir(f"/proc/{pid}/fd")),
     }

@@ -1,8 +1,10 @@
 """Runs programs, and skips a test that needs one which configure left out."""
 
 import os
+import re
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -51,3 +53,12 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def status_of(pid):
+    """The first word of each line of its /proc status. One that is gone has only the state X."""
+    try:
+        text = Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        text = "State:\tX"
+    return dict(re.findall(r"^(\w+):[\t ]+(\w+)", text, re.MULTILINE))

@@ -9,19 +9,11 @@ import time
 import uuid
 from pathlib import Path
 
-from .commands import needs, run, wait_until
+from .commands import needs, run, status_of, wait_until
 
 PATIENCE_S = 60
 RIGHT_BUTTON, WITH_CONTROL, WHEEL_UP, WHEEL_DOWN = 2, 16, 64, 65
 FIGURE = r"(?:[~+>-]?[\d,.]+(?: [num]?s|%)?|-)"
-
-
-def status_of(pid):
-    try:
-        text = Path(f"/proc/{pid}/status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        text = "State:\tX"
-    return dict(re.findall(r"^(\w+):\t(\w+)", text, re.MULTILINE))
 
 
 def has_left(pid):

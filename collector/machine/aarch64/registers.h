@@ -9,6 +9,8 @@
 #include <sys/ucontext.h>
 
 #define MACHINE_HAS_SAMPLES 1
+/* A signal frame's first record is that of the vectors, and opens with this magic number and size. */
+#define A64_VECTOR_RECORD_HEAD UINT64_C(0x21046508001)
 
 enum {
 	MACHINE_FRAME_REGISTER = 29,
@@ -55,13 +57,11 @@ static inline size_t machine_signal_registers(const uint8_t *stack, size_t size)
 {
 	const size_t info_bytes = 128;
 	const size_t records = info_bytes + offsetof(ucontext_t, uc_mcontext.__reserved);
-	/* The magic number and the size of the record of vector registers, which comes first. */
-	const uint64_t vector_head = UINT64_C(0x21046508001);
 	uint64_t head = 0;
 
 	if (size >= records + sizeof(head))
 		__builtin_memcpy(&head, stack + records, sizeof(head));
-	return head == vector_head ? info_bytes + offsetof(ucontext_t, uc_mcontext.regs) : 0;
+	return head == A64_VECTOR_RECORD_HEAD ? info_bytes + offsetof(ucontext_t, uc_mcontext.regs) : 0;
 }
 
 /*

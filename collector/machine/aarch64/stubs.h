@@ -6,15 +6,15 @@
  *	stp x17, x30, [sp, #-16]!; adr x17, next; (x16 = the routine); br x16; .word what; next:
  *
  * The routine undoes the push, and goes on at next. Only x16 and the flags are lost, which a
- *linker's veneer may take from any call.
+ * linker's veneer may take from any call.
  *
  * Arm lets an instruction be replaced under a running thread only if the old and the new are both
- * among a few, such as b, bl and nop. So a head begins with a nop, its switch, which can become a
- *b.
+ * among a few, such as b, bl and nop. So a head begins with a nop, its switch, which can become
+ * a branch.
  *
  * A fix-up names an adrp whose page must move by the distance from the image to the module's bias.
- *With FIXUP_JUMP, an add and a ret follow, and a b takes its place if that can reach. A ret needs
- *no landing pad.
+ * With FIXUP_JUMP, an add and a ret follow, and a b takes its place if that can reach. A ret needs
+ * no landing pad.
  */
 #ifndef COLLECTOR_MACHINE_AARCH64_STUBS_H
 #define COLLECTOR_MACHINE_AARCH64_STUBS_H
@@ -71,6 +71,11 @@ static inline uint32_t a64_load(const uint8_t *code)
 static inline void a64_store(uint8_t *code, uint32_t word)
 {
 	__builtin_memcpy(code, &word, sizeof(word));
+}
+
+static inline bool a64_branch_reaches(int64_t distance)
+{
+	return distance >= -(1 << 27) && distance < 1 << 27;
 }
 
 static inline uint32_t a64_field(uint32_t word, int low, int bits)

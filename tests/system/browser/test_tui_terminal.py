@@ -14,12 +14,11 @@ import time
 from pathlib import Path
 
 import pytest
-from support.commands import TIMEOUT_S, run, wait_until
+from support.commands import TIMEOUT_S, run, status_of, wait_until
 from support.places import BUILD, STAGE, TRACES
 from support.recordings import record
 from support.reference import random_trace
 from support.reports import width
-from support.terminals import status_of
 from support.traces import assemble, fixture_trace
 
 pytestmark = [pytest.mark.ci_skip_portable, pytest.mark.ci_skip_coverage]

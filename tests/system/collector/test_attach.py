@@ -20,9 +20,8 @@ from support.attached import (
     refusal,
     running,
     serving,
-    status_of,
 )
-from support.commands import run, spawn, wait_until
+from support.commands import run, spawn, status_of, wait_until
 from support.counted import calls, losses, pairs, stacks, total
 from support.markers import every_compiler_without_hooks, needs_hidden_probes
 from support.recordings import verdict
@@ -323,13 +322,13 @@ def test_a_flight_recorder_can_be_attached():
 def test_a_stopped_or_traced_process_is_left_as_it_is():
     with running(serving()) as server:
         os.kill(server.pid, signal.SIGSTOP)
-        wait_until(lambda: status_of(server.pid, "State") == "T")
+        wait_until(lambda: status_of(server.pid)["State"] == "T")
         assert f"it is stopped; let it go on with kill -CONT {server.pid}" in refusal(server.pid)
-        assert status_of(server.pid, "State") == "T"
+        assert status_of(server.pid)["State"] == "T"
         os.kill(server.pid, signal.SIGCONT)
         seize = f"import ctypes; ctypes.CDLL(None).ptrace(0x4206, {server.pid}, 0, 0); input()"
         tracer = spawn(sys.executable, "-c", seize)
-        wait_until(lambda: status_of(server.pid, "TracerPid") != "0")
+        wait_until(lambda: status_of(server.pid)["TracerPid"] != "0")
         assert f"process {tracer.pid} traces it already" in refusal(server.pid)
         tracer.terminate()
         tracer.wait()

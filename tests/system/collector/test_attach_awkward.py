@@ -14,10 +14,9 @@ from support.attached import (
     refusal,
     running,
     serving,
-    status_of,
     tracer_faults,
 )
-from support.commands import run, spawn
+from support.commands import run, spawn, status_of
 from support.markers import needs_hidden_probes
 from support.samples import build
 
@@ -112,7 +111,7 @@ def test_a_program_that_has_only_just_been_started():
 
 def test_ctrl_z_does_not_leave_a_server_waiting_for_vsperf():
     with running(serving()) as server, attached(server) as trace:
-        assert int(status_of(trace.monitor.pid, "SigIgn"), 16) >> signal.SIGTSTP - 1 & 1
+        assert int(status_of(trace.monitor.pid)["SigIgn"], 16) >> signal.SIGTSTP - 1 & 1
         trace.monitor.send_signal(signal.SIGTSTP)
         server.ask("handle 1000000")
     assert trace.calls() == {"handle": 1, "leaf": 1000000}

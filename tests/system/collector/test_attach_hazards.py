@@ -18,10 +18,9 @@ from support.attached import (
     mode_options,
     running,
     serving,
-    status_of,
     tracer_faults,
 )
-from support.commands import run
+from support.commands import run, status_of
 from support.counted import pairs
 from support.hazards import HIDING, ONLY_ONCE, STEADY, VARYING, command_for, scenarios
 from support.markers import needs_hidden_probes
@@ -109,8 +108,8 @@ def survives_a_kill(step, mode, is_first):
         server.ask("spin", "ring")
         status = run(*words, status=None, env=env).returncode
         server.ask("handle 100000", "join")
-        assert status in (0, -signal.SIGKILL) and status_of(server.pid, "TracerPid") == "0"
-        assert int(status_of(server.pid, "SigBlk"), 16) in (0, 1 << signal.SIGALRM - 1)
+        assert status in (0, -signal.SIGKILL) and status_of(server.pid)["TracerPid"] == "0"
+        assert int(status_of(server.pid)["SigBlk"], 16) in (0, 1 << signal.SIGALRM - 1)
         run(*words)
     return status != 0
 

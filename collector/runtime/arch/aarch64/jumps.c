@@ -30,7 +30,7 @@ struct destination vsperf_cpu_context_place(const ucontext_t *context)
 				     context->uc_mcontext.regs[MACHINE_RETURN_REGISTER] };
 }
 
-/* The record of the vector registers follows the pc, with its magic number and its size first. */
+/* The record of the vector registers follows the pc. */
 bool vsperf_cpu_is_saved_place(const uintptr_t *word, uintptr_t address)
 {
 	enum {
@@ -38,5 +38,5 @@ bool vsperf_cpu_is_saved_place(const uintptr_t *word, uintptr_t address)
 			   sizeof(*word)
 	};
 
-	return *word == UINT64_C(0x21046508001) && word[-DISTANCE] == address;
+	return *word == A64_VECTOR_RECORD_HEAD && word[-DISTANCE] == address;
 }

@@ -46,7 +46,7 @@ static void fix(uint8_t *at, uintptr_t distance, bool is_jump)
 		return;
 	to_target = (int64_t)(a64_adrp_page(word, (uintptr_t)at) +
 			      a64_field(a64_load(at + WORD_BYTES_A64), 10, 12) - (uintptr_t)at);
-	if (to_target >= -MACHINE_JUMP_REACH_BYTES && to_target <= MACHINE_JUMP_REACH_BYTES)
+	if (a64_branch_reaches(to_target))
 		a64_store(at, a64_branch(A64_B, to_target));
 }
 

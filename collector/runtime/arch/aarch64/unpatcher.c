@@ -95,8 +95,7 @@ void vsperf_arch_divert_empty(uintptr_t function, void (*other)(void))
 
 	code += a64_load(code) == A64_BTI_C ? WORD_BYTES_A64 : 0;
 	distance = (int64_t)((uintptr_t)other - (uintptr_t)code);
-	if (a64_load(code) == (A64_RET | LINK << 5) && distance >= -MACHINE_JUMP_REACH_BYTES &&
-	    distance <= MACHINE_JUMP_REACH_BYTES)
+	if (a64_load(code) == (A64_RET | LINK << 5) && a64_branch_reaches(distance))
 		dl_iterate_phdr(divert_in,
 				&(struct diversion){ code, a64_branch(A64_B, distance) });
 }
