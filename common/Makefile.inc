@@ -9,6 +9,7 @@ libcommon_la_SOURCES = \
 	common/map.h \
 	common/memory.c \
 	common/memory.h \
+	common/module_names.c \
 	common/options.c \
 	common/options.h \
 	common/outfile.c \
@@ -93,6 +94,10 @@ libsymbols_la_SOURCES = \
 	common/symbols/statics.h \
 	common/symbols/symbols.c \
 	common/symbols/symbols.h \
+	common/symbols/symbols_clones.c \
+	common/symbols/symbols_dwarf.c \
+	common/symbols/symbols_state.h \
+	common/symbols/symbols_table.c \
 	common/symbols/value.c \
 	common/symbols/value.h \
 	common/symbols/variable.c

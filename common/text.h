@@ -39,9 +39,11 @@ bool text_matches_glob(const char *pattern, size_t size, const char *text);
 void text_from_bytes(char *hex, const uint8_t *bytes, size_t size);
 
 const char *path_base_name(const char *path);
+
 /*
- * Whether a program or a library is not the user's code: it lies in one of the system's own
- * directories, or is a compiler's run-time library or a part of glibc, wherever that lies.
+ * module_names.c. Whether a program or a library is not the user's code: it lies in one of the
+ * system's own directories, or is a compiler's run-time library or a part of glibc, wherever that
+ * lies.
  */
 bool path_is_system_module(const char *path);
 /*

@@ -1,4 +1,4 @@
-/* The DWARF of one ELF file, whichever way its sections are compressed. Start from zeroes. */
+/* The sections of one ELF file, and its DWARF, whichever way that is compressed. */
 #ifndef COMMON_SYMBOLS_DWARFFILE_H
 #define COMMON_SYMBOLS_DWARFFILE_H
 
@@ -6,6 +6,7 @@
 
 #include <elfutils/libdw.h>
 
+/* Start from zeroes. */
 struct dwarffile {
 	Dwarf *dwarf;	     /* NULL if there is none */
 	const char *problem; /* why a section could not be read, or NULL */

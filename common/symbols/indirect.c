@@ -1,4 +1,7 @@
-/* A stub jumps through a slot, which a relocation fills with what the resolver returns. */
+/*
+ * Finds the stubs of indirect functions in a file's PLT. A stub jumps through a slot, which a
+ * relocation fills with what the function's resolver returns.
+ */
 #include "common/symbols/indirect.h"
 
 #include "common/map.h"

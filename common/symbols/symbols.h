@@ -1,4 +1,4 @@
-/* The functions of an ELF file: names, aliases and source lines, by link-time address. */
+/* An ELF file's functions and variables, by link-time address, and the way to its DWARF. */
 #ifndef COMMON_SYMBOLS_SYMBOLS_H
 #define COMMON_SYMBOLS_SYMBOLS_H
 
