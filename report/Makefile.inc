@@ -212,6 +212,8 @@ libreport_la_SOURCES = \
 	report/text/summary.c \
 	report/text/summary.h \
 	report/text/summary_groups.c \
+	report/text/summary_heading.c \
+	report/text/summary_heading.h \
 	report/text/summary_hints.c \
 	report/text/summary_hints.h \
 	report/text/summary_hot_path.c \

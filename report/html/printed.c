@@ -8,7 +8,6 @@
 #include "report/gate/verdict.h"
 #include "report/text/summary.h"
 #include "report/text/summary_hints.h"
-#include "report/trace/snapshot.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -169,8 +168,7 @@ void printed_write(struct sheet *sheet)
 	summary_write(&recorder.page, sheet->plan->overview);
 	json_close(&sheet->json, ']');
 	json_open(&sheet->json, "advice", '[');
-	if (!cut_is_slow_call(&sheet->plan->overview->query.cut))
-		summary_advice(&recorder.page, sheet->plan->overview);
+	summary_advice(&recorder.page, sheet->plan->overview);
 	json_close(&sheet->json, ']');
 	if (sheet->plan->gate)
 		write_verdict(sheet);

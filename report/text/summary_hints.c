@@ -4,19 +4,14 @@
 #include "common/query/funcspec.h"
 #include "common/units.h"
 #include "libvsp/properties.h"
+#include "report/text/summary_heading.h"
 #include "report/text/summary_tables.h"
+#include "report/trace/snapshot.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { HINTED_FUNCTIONS = 3, IDLE_RATIO = 20, LEAST_HINT_CALLS = 10000 };
-
-const char *summary_command(const struct trace *trace)
-{
-	const char *command = trace_property(trace, 0, PROPERTY_COMMAND);
-
-	return *command || !trace->processes.count ? command : trace->processes.items[0].command;
-}
 
 /* The most called function that costs less than its probes, apart from those already chosen. */
 static const struct row *next_tiny(const struct profile *profile, const uint32_t *chosen,
@@ -85,10 +80,16 @@ static bool is_mostly_standard_library(const struct profile *profile)
 	return calls > profile->totals.calls / 2;
 }
 
+/* The overhead without the stalls, which fewer probes would not save. */
+static uint64_t probes_cost_ns(const struct totals *totals)
+{
+	return totals->overhead_ns > totals->stall_ns ? totals->overhead_ns - totals->stall_ns : 0;
+}
+
 static void put_overhead_hint(struct page *page, const struct profile *profile)
 {
 	const struct totals *totals = &profile->totals;
-	uint64_t probes_ns = totals->overhead_ns - totals->stall_ns;
+	uint64_t probes_ns = probes_cost_ns(totals);
 	bool library = is_mostly_standard_library(profile);
 
 	if (profile->trace->mode != RECORDED_TRACE ||
@@ -192,13 +193,15 @@ void summary_advice(struct page *page, const struct profile *profile)
 	const struct totals *totals = &profile->totals;
 	const char *recorded = summary_command(profile->trace);
 	const char *attached = trace_property(profile->trace, 0, PROPERTY_ATTACH);
-	uint64_t probes_ns, busiest_ns = summary_busiest_ns(profile), calls = native_calls(profile);
+	uint64_t busiest_ns = summary_busiest_ns(profile), calls = native_calls(profile);
+	uint64_t probes_ns = probes_cost_ns(totals);
 	char *command;
 
-	probes_ns =
-		totals->overhead_ns > totals->stall_ns ? totals->overhead_ns - totals->stall_ns : 0;
 	if (probes_ns * (profile->query.raw ? 2 : 1) <= busiest_ns || calls < LEAST_HINT_CALLS ||
 	    calls < totals->calls / 2)
+		return;
+	/* Counting would not show one call, or the work of children that have no probes. */
+	if (cut_is_slow_call(&profile->query.cut) || is_mostly_unrecorded(profile))
 		return;
 	page_paragraph(page, STYLE_WARNING, "Note: ",
 		       "the probes cost %s, more than the busiest functions below, so those may be "

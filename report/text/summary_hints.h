@@ -10,7 +10,4 @@ void summary_advice(struct page *page, const struct profile *profile);
 /* After the tables. */
 void summary_hints(struct page *page, const struct profile *profile);
 
-/* The command that was recorded, quoted for a shell; or the empty string. */
-const char *summary_command(const struct trace *trace);
-
 #endif
