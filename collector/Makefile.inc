@@ -483,6 +483,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/stacks/stacks.h \
 	collector/monitor/tasks/activity.c \
 	collector/monitor/tasks/activity.h \
+	collector/monitor/tasks/attribution.c \
+	collector/monitor/tasks/attribution.h \
 	collector/monitor/tasks/audit.c \
 	collector/monitor/tasks/audit.h \
 	collector/monitor/tasks/counts.c \
@@ -491,6 +493,8 @@ libmonitor_la_SOURCES = \
 	collector/monitor/tasks/launches.h \
 	collector/monitor/tasks/measured.c \
 	collector/monitor/tasks/measured.h \
+	collector/monitor/tasks/phases.c \
+	collector/monitor/tasks/phases.h \
 	collector/monitor/tasks/process_notices.c \
 	collector/monitor/tasks/process_notices.h \
 	collector/monitor/tasks/process_table.c \

@@ -4,6 +4,7 @@
 #include "collector/monitor/tasks/activity.h"
 #include "collector/monitor/tasks/audit.h"
 #include "collector/monitor/tasks/launches.h"
+#include "collector/monitor/tasks/phases.h"
 #include "collector/monitor/tasks/processes.h"
 #include "collector/monitor/tasks/threads.h"
 
@@ -125,8 +126,8 @@ static void take_sync(struct thread *thread, const struct message_sync *sync)
 	uint32_t off = (uint32_t)sync->off & ~SYNC_PREEMPTED;
 
 	take_reading(thread, sync->begin_ticks, sync->begin_cpu_ns, sync->off & SYNC_PREEMPTED);
-	if (thread->activity.next_marker) {
-		activity_pass_mark(thread, clock_ns(thread->recording->clock, sync->begin_ticks));
+	if (thread->phases.next_marker) {
+		phases_pass_mark(thread, clock_ns(thread->recording->clock, sync->begin_ticks));
 		thread->activity.stall_until_ns = end_ns;
 	}
 	if (thread->announced_slot)
@@ -190,7 +191,7 @@ static void take_mark(struct thread *thread, const union body *body, uint64_t ti
 		     .origin = body->mark.has_external ? VSP_MARK_PROGRAM_AT : VSP_MARK_PROGRAM,
 		     .external = body->mark.external);
 	if (recording->mode != MODE_TRACE)
-		thread->activity.next_marker = body->mark.marker;
+		thread->phases.next_marker = body->mark.marker;
 }
 
 static bool is_sound(const struct recording *recording, enum message_type type,

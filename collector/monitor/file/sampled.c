@@ -11,6 +11,11 @@ void frame_list_set(struct frame_list *list, const uint32_t *ids, size_t count)
 		list->ids.items[i] = ids[i];
 }
 
+void frame_list_copy(struct frame_list *to, const struct frame_list *from)
+{
+	frame_list_set(to, from->ids.items, from->ids.count);
+}
+
 static size_t common_frames(const struct frame_list *a, const struct frame_list *b)
 {
 	size_t count = 0;

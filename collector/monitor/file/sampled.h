@@ -42,6 +42,7 @@ struct sampled_line {
 };
 
 void frame_list_set(struct frame_list *list, const uint32_t *ids, size_t count);
+void frame_list_copy(struct frame_list *to, const struct frame_list *from);
 bool frame_lists_equal(const struct frame_list *a, const struct frame_list *b);
 
 void sampled_init(struct sampled_line *line, struct recorder *recorder, uint32_t thread,

@@ -25,8 +25,7 @@ static void settle_thread(struct thread *thread, uint64_t now_ns)
 		stacks_turn(&thread->stacks, false, now_ns);
 		timeline_estimate(&thread->timeline, now_ns, false);
 	} else if (thread->is_on) {
-		activity_advance(thread, now_ns);
-		activity_settle(thread, thread->activity.state == STATE_BLOCKED);
+		activity_write_until(thread, now_ns);
 		sampled_turn(&thread->sampled, false);
 	}
 	recorder_flush(&thread->recording->recorder, (uint32_t)thread->record.id);

@@ -3,6 +3,7 @@
 
 #include "collector/monitor/catalog/functions.h"
 #include "collector/monitor/tasks/activity.h"
+#include "collector/monitor/tasks/attribution.h"
 
 #include <stdlib.h>
 
@@ -114,9 +115,8 @@ static void hold_frames(struct samples *samples, struct thread *thread)
 {
 	thread->sampled.is_overhead = samples->unwound.end == UNWIND_OVERHEAD;
 	if (!thread->sampled.is_overhead)
-		frame_list_set(&thread->sampled.running, samples->frames.ids.items,
-			       samples->frames.ids.count);
-	activity_renew(thread);
+		frame_list_copy(&thread->sampled.running, &samples->frames);
+	attribution_renew(thread);
 }
 
 /*
@@ -148,7 +148,7 @@ static void take_for_time(struct samples *samples, struct thread *thread,
 		hold_frames(samples, thread);
 	if (seen->cpu_ns)
 		line->allowance_ns = UINT64_MAX;
-	activity_settle(thread, false);
+	attribution_settle(thread, false);
 	hold_frames(samples, thread);
 	if (line->is_overhead || !line->running.ids.count)
 		return;
@@ -298,11 +298,11 @@ static void look_at(struct samples *samples, struct thread *thread, uint64_t now
 	if (!recording->os->perf && before_ns > line->known_ns &&
 	    !frame_lists_equal(&samples->frames, &line->waiting)) {
 		activity_advance(thread, before_ns);
-		activity_settle(thread, true);
+		attribution_settle(thread, true);
 	}
 	thread->activity.wait_seen_ns = now_ns;
 	thread->activity.wait_read_ns = read_ns;
-	frame_list_set(&line->waiting, samples->frames.ids.items, samples->frames.ids.count);
+	frame_list_copy(&line->waiting, &samples->frames);
 	line->knows_wait = true;
 }
 

@@ -14,18 +14,7 @@ void activity_advance(struct thread *thread, uint64_t time_ns);
 void activity_read(struct thread *thread, struct cpu_reading reading, bool is_ready);
 void activity_set_state(struct thread *thread, enum run_state state, uint64_t time_ns);
 
-/* Write the time that has been gathered. */
-void activity_settle(struct thread *thread, bool ends_in_wait);
-
-/*
- * The thread has set its next marker, in a pause that began at time_ns. No sample from before the
- * mark may stand for time after it, so the last one from after a mark with the same id does.
- */
-void activity_pass_mark(struct thread *thread, uint64_t time_ns);
-
-void activity_release(struct activity *activity);
-
-/* The thread's running stack is that of a new sample from now on. */
-void activity_renew(struct thread *thread);
+/* Gather the time up to time_ns, and write all that has been gathered. */
+void activity_write_until(struct thread *thread, uint64_t time_ns);
 
 #endif

@@ -169,10 +169,8 @@ uint64_t counts_harvest(struct thread *thread, uint64_t time_ns)
 	if (!counts->pairs.count)
 		return 0;
 	time_ns = time_ns > earliest_ns ? time_ns : earliest_ns;
-	if (thread->recording->mode != MODE_TRACE) {
-		activity_advance(thread, time_ns);
-		activity_settle(thread, thread->activity.state == STATE_BLOCKED);
-	}
+	if (thread->recording->mode != MODE_TRACE)
+		activity_write_until(thread, time_ns);
 	for (size_t first = 0; first < counts->pairs.count; first += PAIRS_IN_ESCAPE)
 		write_pairs(thread, first, time_ns);
 	counts->pairs.count = 0;

@@ -108,6 +108,12 @@ struct phase_sample {
 	bool has_sample, is_overhead;
 };
 
+struct phases {
+	ARRAY(struct phase_sample) all;
+	size_t current;	     /* an index plus 1, or 0 */
+	int64_t next_marker; /* of a mark in a pause that has not yet been read to its end, or 0 */
+};
+
 /* What is known of how a sampled thread spends its time. */
 struct activity {
 	enum run_state state;
@@ -117,10 +123,7 @@ struct activity {
 	uint64_t stall_until_ns; /* it waits for the monitor up to this time */
 	uint64_t wait_seen_ns;	 /* when its stack was last read from outside */
 	uint64_t wait_read_ns;	 /* when that reading ended */
-	ARRAY(struct phase_sample) phases;
-	size_t phase;	     /* an index plus 1, or 0 */
-	int64_t next_marker; /* of a mark in a pause that has not yet been read to its end, or 0 */
-	uint64_t ended_ns;   /* 0 until perf events have seen it end */
+	uint64_t ended_ns;	 /* 0 until perf events have seen it end */
 };
 
 struct pair_count {
@@ -157,6 +160,7 @@ struct thread {
 	struct thread_stacks stacks;
 	struct sampled_line sampled; /* in place of the time line, unless this is a trace */
 	struct activity activity;
+	struct phases phases;
 	struct counts counts;
 	struct next_program next_program;
 	struct lock_wait lock_wait;

@@ -5,6 +5,7 @@
 #include "collector/monitor/tasks/activity.h"
 #include "collector/monitor/tasks/counts.h"
 #include "collector/monitor/tasks/measured.h"
+#include "collector/monitor/tasks/phases.h"
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/slots.h"
 #include "common/text.h"
@@ -179,8 +180,7 @@ static void turn(struct thread *thread, bool on, uint64_t time_ns)
 		stacks_turn(&thread->stacks, on, time_ns);
 		return;
 	}
-	activity_advance(thread, time_ns);
-	activity_settle(thread, thread->activity.state == STATE_BLOCKED);
+	activity_write_until(thread, time_ns);
 	sampled_turn(&thread->sampled, on);
 }
 
@@ -309,7 +309,7 @@ void thread_end(struct thread *thread, uint64_t time_ns)
 		arena_free_thread(tasks->recording->arena, thread->slot);
 	timeline_release(&thread->timeline);
 	sampled_release(&thread->sampled);
-	activity_release(&thread->activity);
+	phases_release(&thread->phases);
 	counts_release(&thread->counts);
 	stacks_release(&thread->stacks);
 	next_program_release(&thread->next_program);
