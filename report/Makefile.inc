@@ -177,8 +177,6 @@ libreport_la_SOURCES = \
 	report/table/lookup.c \
 	report/table/lookup.h \
 	report/table/measure_lines.c \
-	report/table/measures.c \
-	report/table/measures.h \
 	report/table/meter_cells.c \
 	report/table/missing.c \
 	report/table/notes.c \
@@ -186,6 +184,8 @@ libreport_la_SOURCES = \
 	report/table/reasons.c \
 	report/table/source_file.c \
 	report/table/source_file.h \
+	report/table/statistics.c \
+	report/table/statistics.h \
 	report/table/tables.c \
 	report/table/tables.h \
 	report/table/warnings.c \

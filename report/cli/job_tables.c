@@ -127,7 +127,7 @@ static void spare_paths(const struct job *job, struct query *query)
 	const struct print_options *print = &job->print;
 
 	if (job->tables >> TABLE_CALL_TREE & 1 || ((job->tree || job->bottom_up) && print->sort &&
-						   measure_needs_single_calls(print->sort)))
+						   statistic_needs_single_calls(print->sort)))
 		return;
 	query->skips_path_extremes = true;
 	if (job->bottom_up || job->tables >> TABLE_BOTTOM_UP & 1)
@@ -147,7 +147,7 @@ static void print_rows_and_write_tables(struct report *report)
 	query.single_calls = job->tables & (of_modules_or_callers | 1U << TABLE_FUNCTION |
 					    1U << TABLE_CALL_TREE) ||
 			     job->functions || job->slowest ||
-			     (job->print.sort && measure_needs_single_calls(job->print.sort));
+			     (job->print.sort && statistic_needs_single_calls(job->print.sort));
 	/* Text takes one more than it prints, to know whether there are more. */
 	if (job->tables >> TABLE_CAPTURE & 1 && report->trace->recorded & RECORDS_CAPTURES) {
 		query.captured_calls = SIZE_MAX;
@@ -214,7 +214,7 @@ static void write_exclude_file(struct report *report)
 /* A table is still written, with no rows, so that one script serves every mode. */
 static void check_mode(const struct job *job, const struct trace *trace)
 {
-	const struct measure *sort = job->print.sort;
+	const struct statistic *sort = job->print.sort;
 
 	if (job->slowest)
 		report_need_known(trace, "/slowest", UNKNOWN_SINGLE_CALLS);
@@ -222,7 +222,7 @@ static void check_mode(const struct job *job, const struct trace *trace)
 		report_need_known(trace, "/calltrace", UNKNOWN_SINGLE_CALLS);
 	if (job->lines || job->annotate)
 		report_need_known(trace, job->lines ? "/lines" : "/annotate", UNKNOWN_SAMPLES);
-	if (sort && (sort == &measures[MEASURE_CALLS] || sort == &measures[MEASURE_AVERAGE])) {
+	if (sort && (sort == &statistics[STATISTIC_CALLS] || sort == &statistics[STATISTIC_AVERAGE])) {
 		report_need_known(trace, "/sort", UNKNOWN_CALLS);
 		if (job->tree || job->bottom_up)
 			report_need_path_calls(trace, job->tree ? "that /sort of /tree" :

@@ -82,20 +82,20 @@ static void read_printing(struct job *job)
 	job_option_for(job, OPTION_WEIGHT, job->tree || job->bottom_up,
 		       "/export, /tree or /bottomup");
 	job->print = (struct print_options){
-		.sort = sort ? measure_named(sort->value) : NULL,
+		.sort = sort ? statistic_named(sort->value) : NULL,
 		.top = option_count(top),
 		.depth = option_count(depth),
 		.threshold = threshold ? (uint64_t)(option_percent(threshold, 100) * 100 + 0.5) : 0,
 		.has_threshold = threshold,
 	};
-	if (job->print.sort == &measures[MEASURE_TOTAL_CPU])
+	if (job->print.sort == &statistics[STATISTIC_TOTAL_CPU])
 		job->print.weight = WEIGHT_CPU;
 	if (sort && !job->print.sort)
 		option_reject(sort, "the columns are " SORT_WORDS);
 	if (sort && job->print.sort->column.quantity == QUANTITY_PERCENTILE &&
 	    (job->tree || job->bottom_up || job->callers))
 		option_reject(sort, "only /functions has percentiles");
-	if (sort && job->bottom_up && measure_needs_single_calls(job->print.sort))
+	if (sort && job->bottom_up && statistic_needs_single_calls(job->print.sort))
 		option_reject(sort, "/bottomup has no figures of single calls");
 }
 

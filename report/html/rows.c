@@ -5,7 +5,7 @@
  */
 #include "report/html/sheet.h"
 
-#include "report/table/measures.h"
+#include "report/table/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -186,8 +186,8 @@ static void write_before(const struct lister *lister, const struct line *line)
 /* Without a call, these are not 0 but unknown. */
 static void write_single_calls(struct json *json, const struct line *line, uint64_t calls)
 {
-	for (int i = MEASURE_AVERAGE; i <= MEASURE_MOST; i++) {
-		struct cell cell = line_cell(line, &measures[i].column);
+	for (int i = STATISTIC_AVERAGE; i <= STATISTIC_MOST; i++) {
+		struct cell cell = line_cell(line, &statistics[i].column);
 
 		json_figure(json, NULL, cell.value, cell.type != CELL_NONE && calls);
 	}

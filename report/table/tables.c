@@ -23,7 +23,7 @@
 	{ "Avg " heading, "Avg" attribute, QUANTITY_AVERAGE, kind }, \
 	{ "Max " heading, "Max" attribute, QUANTITY_MOST, kind }
 
-#define MEASURES \
+#define TIMES_AND_CALLS \
 	EACH_TIME(TOTAL), \
 	EACH_TIME(SHARE), \
 	{ "Time Inclusive Probe Overhead", "InclusiveProbeOverhead", QUANTITY_OVERHEAD, INCLUSIVE }, \
@@ -116,7 +116,7 @@ static const struct column address_columns[] = {
 };
 
 static const struct column function_columns[] = {
-	NAME, MEASURES, SOURCE, ADDRESS, MODULE, PROCESS, PARTIAL,
+	NAME, TIMES_AND_CALLS, SOURCE, ADDRESS, MODULE, PROCESS, PARTIAL,
 	{ NULL, "P50InclusiveElapsedTime", QUANTITY_PERCENTILE, 50 },
 	{ NULL, "P90InclusiveElapsedTime", QUANTITY_PERCENTILE, 90 },
 	{ NULL, "P99InclusiveElapsedTime", QUANTITY_PERCENTILE, 99 },
@@ -124,7 +124,8 @@ static const struct column function_columns[] = {
 };
 
 static const struct column call_tree_columns[] = {
-	COLUMN("Level", "Level", LEVEL), NAME, MEASURES, SOURCE, MODULE, ADDRESS, PROCESS, PARTIAL,
+	COLUMN("Level", "Level", LEVEL), NAME, TIMES_AND_CALLS,
+	SOURCE, MODULE, ADDRESS, PROCESS, PARTIAL,
 	{ 0 }
 };
 
@@ -139,13 +140,13 @@ const struct column ide_call_tree_columns[] = {
 };
 
 static const struct column caller_callee_columns[] = {
-	TEXT("Type", "Type", 0), NAME, MEASURES, SOURCE, MODULE, ADDRESS,
+	TEXT("Type", "Type", 0), NAME, TIMES_AND_CALLS, SOURCE, MODULE, ADDRESS,
 	TEXT("Root Function Name", "RootFunctionName", 1), PROCESS, PARTIAL,
 	{ 0 }
 };
 
 static const struct column module_columns[] = {
-	COLUMN("Module Name", "ModuleName", MODULE_NAME), MEASURES,
+	COLUMN("Module Name", "ModuleName", MODULE_NAME), TIMES_AND_CALLS,
 	COLUMN("Module Path", "ModulePath", MODULE_PATH), PROCESS,
 	{ 0 }
 };

@@ -5,7 +5,7 @@
 #ifndef REPORT_TEXT_FIGURES_H
 #define REPORT_TEXT_FIGURES_H
 
-#include "report/table/measures.h"
+#include "report/table/statistics.h"
 #include "report/text/page.h"
 
 enum { MOST_FIGURES = 16 };
@@ -14,7 +14,7 @@ struct figure_column {
 	struct column column;
 	size_t width;	   /* 0 if it is left out */
 	size_t bar_width;  /* of a bar after a share, or 0 */
-	int importance;	   /* as in struct measure */
+	int importance;	   /* as in struct statistic */
 	size_t name_width; /* it is left out rather than leave a name less room than this */
 };
 

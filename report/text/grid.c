@@ -15,38 +15,38 @@ enum {
 	LEAST_NAME_WIDTH = 24
 };
 
-_Static_assert((int)MEASURES <= MOST_FIGURES, "a grid may show every measure");
+_Static_assert((int)STATISTICS <= MOST_FIGURES, "a grid may show every statistic");
 
-static size_t width_of(const struct profile *profile, int measure)
+static size_t width_of(const struct profile *profile, int statistic)
 {
 	size_t digits = figures_calls_width(profile);
 
-	if (measure == MEASURE_CALLS)
+	if (statistic == STATISTIC_CALLS)
 		return digits > strlen("calls") ? digits : strlen("calls");
-	return measure == MEASURE_SHARE ? SHARE_WIDTH : TIME_WIDTH;
+	return statistic == STATISTIC_SHARE ? SHARE_WIDTH : TIME_WIDTH;
 }
 
 void grid_init(struct grid *grid, struct page *page, const struct profile *profile, unsigned wanted,
-	       const struct measure *kept, bool with_owners)
+	       const struct statistic *kept, bool with_owners)
 {
 	size_t roomy = LEAST_NAME_WIDTH + (with_owners ? LEAST_OWNER_WIDTH : 0);
 	size_t tight = LEAST_NAME_WIDTH / 2, room;
 
 	*grid = (struct grid){ page, profile, .with_owners = with_owners };
-	wanted |= (unsigned)profile->trace->has_samples << MEASURE_SAMPLES;
-	for (int i = 0; i < MEASURE_NAME; i++) {
-		const struct measure *measure = &measures[i];
-		int importance = profile->unknown & quantity_unknown(measure->column.quantity) ?
+	wanted |= (unsigned)profile->trace->has_samples << STATISTIC_SAMPLES;
+	for (int i = 0; i < STATISTIC_NAME; i++) {
+		const struct statistic *statistic = &statistics[i];
+		int importance = profile->unknown & quantity_unknown(statistic->column.quantity) ?
 					 0 :
-					 measure->importance;
+					 statistic->importance;
 		/* The percentiles go only when even a short name has no room. */
-		bool goes_early = importance < measures[MEASURE_P90].importance;
+		bool goes_early = importance < statistics[STATISTIC_P90].importance;
 
-		if (wanted >> i & 1 || measure == kept)
+		if (wanted >> i & 1 || statistic == kept)
 			grid->figures.columns[grid->figures.count++] = (struct figure_column){
-				.column = measure->column,
+				.column = statistic->column,
 				.width = width_of(profile, i),
-				.importance = measure == kept ? ALWAYS_SHOWN : importance,
+				.importance = statistic == kept ? ALWAYS_SHOWN : importance,
 				.name_width = goes_early ? roomy : tight,
 			};
 	}

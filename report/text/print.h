@@ -5,7 +5,7 @@
 #include "report/text/grid.h"
 
 struct print_options {
-	const struct measure *sort; /* NULL for total time */
+	const struct statistic *sort; /* NULL for total time */
 	uint64_t top, depth;	    /* 0 for each table's own default */
 	uint64_t threshold;	    /* in hundredths of a percent of all the weight */
 	bool has_threshold;

@@ -17,7 +17,7 @@ struct printer {
 	const struct profile *profile; /* whose tree is printed */
 	const char *heading;
 	struct grid grid;
-	struct measure order;
+	struct statistic order;
 	uint64_t threshold;
 	struct idle_threads idle;
 	bool has_idle_rows; /* the tree that is printed still has them */
@@ -126,14 +126,14 @@ static void put_pieces(struct printer *printer)
 	}
 }
 
-/* wanted has a bit for each measure. */
+/* wanted has a bit for each statistic. */
 static void put_tree(struct printer *printer, struct page *page, unsigned wanted)
 {
 	const struct print_options *options = printer->options;
 
 	printer->order = options->sort ?
 				 *options->sort :
-				 (struct measure){ weight_column(options->weight, INCLUSIVE) };
+				 (struct statistic){ weight_column(options->weight, INCLUSIVE) };
 	grid_init(&printer->grid, page, printer->profile, wanted, options->sort, false);
 	grid_weigh(&printer->grid, options->weight);
 	put_pieces(printer);

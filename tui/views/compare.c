@@ -9,16 +9,16 @@
 #include <stdlib.h>
 
 static const struct field fields[] = {
-	{ MEASURE_CALLS, 3, SIDE_BEFORE },
-	{ MEASURE_CALLS, 3 },
-	{ MEASURE_CALLS, 7, SIDE_CHANGE },
-	{ MEASURE_TOTAL, 1, SIDE_BEFORE },
-	{ MEASURE_TOTAL, 1 },
-	{ MEASURE_TOTAL, 5, SIDE_CHANGE },
-	{ MEASURE_OWN, 8, SIDE_BEFORE },
-	{ MEASURE_OWN, 9 },
-	{ MEASURE_OWN, 9, SIDE_CHANGE },
-	{ MEASURE_NAME },
+	{ STATISTIC_CALLS, 3, SIDE_BEFORE },
+	{ STATISTIC_CALLS, 3 },
+	{ STATISTIC_CALLS, 7, SIDE_CHANGE },
+	{ STATISTIC_TOTAL, 1, SIDE_BEFORE },
+	{ STATISTIC_TOTAL, 1 },
+	{ STATISTIC_TOTAL, 5, SIDE_CHANGE },
+	{ STATISTIC_OWN, 8, SIDE_BEFORE },
+	{ STATISTIC_OWN, 9 },
+	{ STATISTIC_OWN, 9, SIDE_CHANGE },
+	{ STATISTIC_NAME },
 };
 
 static struct flat_view state = { .compared = { fields, 8 } };

@@ -259,14 +259,14 @@ static void draw_frame(const struct browser *browser, struct canvas *canvas,
 
 static void draw_status(const struct browser *browser, struct canvas *canvas)
 {
-	static const struct field alone[] = { { MEASURE_CALLS, 5 },   { MEASURE_TOTAL, 9 },
-					      { MEASURE_SHARE, 6 },   { MEASURE_OWN, 7 },
-					      { MEASURE_SAMPLES, 4 }, { MEASURE_NAME } };
-	static const struct field compared[] = { { MEASURE_CALLS, 5 },
-						 { MEASURE_TOTAL, 9 },
-						 { MEASURE_TOTAL, 9, SIDE_CHANGE },
-						 { MEASURE_SHARE, 6 },
-						 { MEASURE_NAME } };
+	static const struct field alone[] = { { STATISTIC_CALLS, 5 },   { STATISTIC_TOTAL, 9 },
+					      { STATISTIC_SHARE, 6 },   { STATISTIC_OWN, 7 },
+					      { STATISTIC_SAMPLES, 4 }, { STATISTIC_NAME } };
+	static const struct field compared[] = { { STATISTIC_CALLS, 5 },
+						 { STATISTIC_TOTAL, 9 },
+						 { STATISTIC_TOTAL, 9, SIDE_CHANGE },
+						 { STATISTIC_SHARE, 6 },
+						 { STATISTIC_NAME } };
 	struct fields fields = { flame.outline.rowset.pairs ? compared : alone, 1,
 				 .is_unsorted = true, .application = browser->application,
 				 .meter = browser->meter };
@@ -441,7 +441,7 @@ static bool find(struct browser *browser, int direction)
 
 static void add_options(const struct browser *browser, struct words *words)
 {
-	static const struct field total[] = { { MEASURE_TOTAL }, { MEASURE_NAME } };
+	static const struct field total[] = { { STATISTIC_TOTAL }, { STATISTIC_NAME } };
 
 	if (fields_add_options(&(struct fields){ total, .application = browser->application,
 						 .meter = browser->meter },

@@ -6,10 +6,10 @@
 #include "tui/widgets/call_times.h"
 
 const struct field flat_view_compared_fields[] = {
-	{ MEASURE_CALLS, 6 }, { MEASURE_CALLS, 6, SIDE_CHANGE },
-	{ MEASURE_TOTAL, 4 }, { MEASURE_TOTAL, 4, SIDE_CHANGE },
-	{ MEASURE_OWN, 9 },   { MEASURE_OWN, 9, SIDE_CHANGE },
-	{ MEASURE_SHARE, 2 }, { MEASURE_NAME },
+	{ STATISTIC_CALLS, 6 }, { STATISTIC_CALLS, 6, SIDE_CHANGE },
+	{ STATISTIC_TOTAL, 4 }, { STATISTIC_TOTAL, 4, SIDE_CHANGE },
+	{ STATISTIC_OWN, 9 },   { STATISTIC_OWN, 9, SIDE_CHANGE },
+	{ STATISTIC_SHARE, 2 }, { STATISTIC_NAME },
 };
 
 static struct flat_table *table_of(const struct view *view)

@@ -4,9 +4,9 @@
 #include "tui/views/views.h"
 
 static const struct field fields[] = {
-	{ MEASURE_CALLS, 8 },	{ MEASURE_TOTAL, 9 },	{ MEASURE_OWN, 9 },
-	{ MEASURE_SHARE, 7 },	{ MEASURE_SAMPLES, 6 }, { MEASURE_WAITING, 1 },
-	{ MEASURE_BLOCKED, 2 }, { MEASURE_READY, 1 },	{ MEASURE_NAME },
+	{ STATISTIC_CALLS, 8 },	{ STATISTIC_TOTAL, 9 },	{ STATISTIC_OWN, 9 },
+	{ STATISTIC_SHARE, 7 },	{ STATISTIC_SAMPLES, 6 }, { STATISTIC_WAITING, 1 },
+	{ STATISTIC_BLOCKED, 2 }, { STATISTIC_READY, 1 },	{ STATISTIC_NAME },
 };
 
 static struct flat_view state = {

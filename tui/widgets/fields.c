@@ -1,5 +1,5 @@
 /*
- * Fits, sorts and draws the columns of figures. They are vsperfreport's own measures, turned to
+ * Fits, sorts and draws the columns of figures. They are vsperfreport's own statistics, turned to
  * application time or to a comparison.
  */
 #include "tui/widgets/fields.h"
@@ -29,21 +29,21 @@ enum {
 
 static bool shows_meter(const struct fields *fields, const struct field *field)
 {
-	return fields->meter && (field->measure == MEASURE_TOTAL || field->measure == MEASURE_OWN ||
-				 field->measure == MEASURE_SHARE);
+	return fields->meter && (field->statistic == STATISTIC_TOTAL || field->statistic == STATISTIC_OWN ||
+				 field->statistic == STATISTIC_SHARE);
 }
 
 static struct column column_of(const struct fields *fields, const struct field *field)
 {
-	struct column column = measures[field->measure].column;
+	struct column column = statistics[field->statistic].column;
 
-	if (field->measure == MEASURE_SHARE && fields->own_share) {
+	if (field->statistic == STATISTIC_SHARE && fields->own_share) {
 		column.heading = "own%";
 		column.kind = ELAPSED_EXCLUSIVE;
 	}
 	if (shows_meter(fields, field)) {
 		column.quantity =
-			field->measure == MEASURE_SHARE ? QUANTITY_METER_SHARE : QUANTITY_METER;
+			field->statistic == STATISTIC_SHARE ? QUANTITY_METER_SHARE : QUANTITY_METER;
 		column.kind = METER_KIND(fields->meter - 1,
 					 column.kind == ELAPSED_INCLUSIVE ? INCLUSIVE : EXCLUSIVE);
 	} else if (fields->application && column.quantity != QUANTITY_PERCENTILE &&
@@ -66,14 +66,14 @@ void fields_load(struct fields *fields, const struct profile *profile, bool of_p
 /* Percentiles and waiting are of elapsed time alone. Waiting gives way to its two parts. */
 static bool applies(const struct fields *fields, const struct field *field)
 {
-	enum quantity quantity = measures[field->measure].column.quantity;
+	enum quantity quantity = statistics[field->statistic].column.quantity;
 	unsigned unknown = fields->unknown[field->side];
 
 	if (unknown & quantity_unknown(quantity))
 		return false;
 	if (fields->meter)
-		return shows_meter(fields, field) || field->measure == MEASURE_CALLS ||
-		       field->measure == MEASURE_NAME;
+		return shows_meter(fields, field) || field->statistic == STATISTIC_CALLS ||
+		       field->statistic == STATISTIC_NAME;
 	if (quantity == QUANTITY_WAITING && !(unknown & UNKNOWN_READY))
 		return false;
 	return !fields->application ||
@@ -86,18 +86,18 @@ static const struct field *sorting(const struct fields *fields)
 
 	if (applies(fields, field))
 		return field;
-	for (field = fields->all; field->measure != MEASURE_TOTAL && field->measure != MEASURE_OWN;)
+	for (field = fields->all; field->statistic != STATISTIC_TOTAL && field->statistic != STATISTIC_OWN;)
 		field++;
 	return field;
 }
 
 static size_t width_of(const struct fields *fields, const struct field *field)
 {
-	if (field->measure == MEASURE_CALLS && field->side == SIDE_BEFORE)
+	if (field->statistic == STATISTIC_CALLS && field->side == SIDE_BEFORE)
 		return fields->calls_width > COMPARED_WIDTH ? fields->calls_width : COMPARED_WIDTH;
-	if (field->measure == MEASURE_CALLS)
+	if (field->statistic == STATISTIC_CALLS)
 		return fields->calls_width + (field->side == SIDE_CHANGE ? 2 : 0);
-	if (field->measure == MEASURE_SHARE)
+	if (field->statistic == STATISTIC_SHARE)
 		return SHARE_WIDTH;
 	if (fields->meter)
 		return METER_WIDTH;
@@ -119,12 +119,12 @@ size_t fields_fit(struct fields *fields, const struct profile *profile, size_t w
 	digits = (digits > strlen(" calls") ? digits : strlen(" calls")) + 1;
 	fields->calls_width = digits > fields->calls_width ? digits : fields->calls_width;
 	figures->count = 0;
-	for (const struct field *field = fields->all; field->measure != MEASURE_NAME; field++) {
+	for (const struct field *field = fields->all; field->statistic != STATISTIC_NAME; field++) {
 		assert(figures->count < MOST_FIGURES);
 		figures->columns[figures->count++] = (struct figure_column){
 			.column = column_of(fields, field),
 			.width = applies(fields, field) ? width_of(fields, field) : 0,
-			.bar_width = field->measure == MEASURE_SHARE ? bar_width : 0,
+			.bar_width = field->statistic == STATISTIC_SHARE ? bar_width : 0,
 			.importance = field == sorting(fields) ? ALWAYS_SHOWN : field->importance,
 			.name_width = name_width,
 		};
@@ -146,8 +146,8 @@ bool fields_act(struct fields *fields, enum action action)
 	if (action != ACTION_SORT)
 		return action == ACTION_REVERSE;
 	do
-		field = field->measure == MEASURE_NAME ? fields->all : field + 1;
-	while (field->measure == MEASURE_SHARE || !applies(fields, field));
+		field = field->statistic == STATISTIC_NAME ? fields->all : field + 1;
+	while (field->statistic == STATISTIC_SHARE || !applies(fields, field));
 	fields->sort = (size_t)(field - fields->all);
 	fields->is_reversed = false;
 	return true;
@@ -205,8 +205,8 @@ bool fields_add_options(const struct fields *fields, struct words *words, const 
 		return false;
 	}
 	words_add(words, "%s", option);
-	if (!field->side && field->measure != MEASURE_TOTAL)
-		words_add(words, "/sort:%s", measures[field->measure].column.heading);
+	if (!field->side && field->statistic != STATISTIC_TOTAL)
+		words_add(words, "/sort:%s", statistics[field->statistic].column.heading);
 	return true;
 }
 
@@ -215,14 +215,14 @@ static void draw_heading(const struct fields *fields, struct canvas *canvas,
 {
 	bool sorts = field == sorting(fields) && !fields->is_unsorted;
 	const char *arrow =
-		sorts ? glyph_order((field->measure == MEASURE_NAME) == fields->is_reversed) : "";
+		sorts ? glyph_order((field->statistic == STATISTIC_NAME) == fields->is_reversed) : "";
 	const char *side = !field->side		      ? "" :
 			   field->side == SIDE_BEFORE ? "old " :
 							glyph("Δ", "d-");
 
 	page_skip(&canvas->page,
 		  size_less(width, text_width(side) + strlen(heading) + text_width(arrow)));
-	if (!fields->is_unsorted && field->measure != MEASURE_SHARE)
+	if (!fields->is_unsorted && field->statistic != STATISTIC_SHARE)
 		canvas_add_spot(canvas, text_width(arrow) + text_width(side) + strlen(heading),
 				ACTION_SORT_BY, (size_t)(field - fields->all));
 	canvas_put(canvas, A_BOLD, arrow);

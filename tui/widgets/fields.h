@@ -11,10 +11,10 @@
 #include "tui/screen/canvas.h"
 #include "tui/screen/keys.h"
 
-/* A measure, as one view shows it. An array of fields ends with MEASURE_NAME. */
+/* A statistic, as one view shows it. An array of fields ends with STATISTIC_NAME. */
 struct field {
-	int measure;
-	int importance; /* in this view, in place of the measure's own */
+	int statistic;
+	int importance; /* in this view, in place of the statistic's own */
 	enum side side;
 };
 

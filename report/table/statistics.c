@@ -1,12 +1,12 @@
-/* The table of measures, and the sorting of lines by one of them. */
-#include "report/table/measures.h"
+/* The table of statistics, and the sorting of lines by one of them. */
+#include "report/table/statistics.h"
 
 #include "common/program.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-const struct measure measures[MEASURES] = {
+const struct statistic statistics[STATISTICS] = {
 	{ { "calls", "NumCalls", QUANTITY_CALLS }, ALWAYS_SHOWN },
 	{ { "total", "InclusiveElapsedTime", QUANTITY_TIME, ELAPSED_INCLUSIVE }, ALWAYS_SHOWN },
 	{ { "totalcpu", "InclusiveApplicationTime", QUANTITY_TIME, APPLICATION_INCLUSIVE },
@@ -26,23 +26,23 @@ const struct measure measures[MEASURES] = {
 	{ { "name", "FunctionName", QUANTITY_FUNCTION_NAME }, ALWAYS_SHOWN },
 };
 
-const struct measure *measure_named(const char *name)
+const struct statistic *statistic_named(const char *name)
 {
-	for (const struct measure *measure = measures; measure < measures + MEASURES; measure++)
-		if (!strcasecmp(name, measure->column.heading) ||
-		    !strcasecmp(name, measure->column.attribute))
-			return measure;
+	for (const struct statistic *statistic = statistics; statistic < statistics + STATISTICS; statistic++)
+		if (!strcasecmp(name, statistic->column.heading) ||
+		    !strcasecmp(name, statistic->column.attribute))
+			return statistic;
 	return NULL;
 }
 
 struct column weight_column(unsigned weight, int side)
 {
-	struct column column = measures[side == INCLUSIVE ? MEASURE_TOTAL : MEASURE_OWN].column;
+	struct column column = statistics[side == INCLUSIVE ? STATISTIC_TOTAL : STATISTIC_OWN].column;
 
 	if (weight == WEIGHT_CALLS)
-		return measures[MEASURE_CALLS].column;
+		return statistics[STATISTIC_CALLS].column;
 	if (weight == WEIGHT_CPU)
-		return measures[side == INCLUSIVE ? MEASURE_TOTAL_CPU : MEASURE_CPU].column;
+		return statistics[side == INCLUSIVE ? STATISTIC_TOTAL_CPU : STATISTIC_CPU].column;
 	if (weight >= WEIGHT_METERS) {
 		column.quantity = QUANTITY_METER;
 		column.kind = METER_KIND(weight - WEIGHT_METERS, side);
@@ -50,10 +50,10 @@ struct column weight_column(unsigned weight, int side)
 	return column;
 }
 
-static int compare_lines(const void *left, const void *right, void *measure)
+static int compare_lines(const void *left, const void *right, void *statistic)
 {
 	const struct line *a = left, *b = right;
-	const struct column *column = &((const struct measure *)measure)->column;
+	const struct column *column = &((const struct statistic *)statistic)->column;
 	struct cell first = line_cell(a, column), second = line_cell(b, column);
 	int order = first.type == CELL_TEXT ? strcasecmp(first.text, second.text) :
 					      COMPARE(second.value, first.value);
@@ -61,9 +61,9 @@ static int compare_lines(const void *left, const void *right, void *measure)
 	return order ? order : COMPARE(a->row, b->row);
 }
 
-void lines_sort(struct line *lines, size_t count, const struct measure *measure)
+void lines_sort(struct line *lines, size_t count, const struct statistic *statistic)
 {
 	if (count > 1)
 		array_sort_with(lines, count, sizeof(*lines), compare_lines,
-				(void *)(measure ? measure : &measures[MEASURE_TOTAL]));
+				(void *)(statistic ? statistic : &statistics[STATISTIC_TOTAL]));
 }
