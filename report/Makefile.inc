@@ -182,6 +182,7 @@ libreport_la_SOURCES = \
 	report/table/notes.c \
 	report/table/notes.h \
 	report/table/reasons.c \
+	report/table/row_names.c \
 	report/table/source_file.c \
 	report/table/source_file.h \
 	report/table/statistics.c \

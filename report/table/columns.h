@@ -175,7 +175,7 @@ struct line line_of_pair(const struct profile *profile, const struct rows *rows,
 enum { CELL_MAX_BYTES = 32 };
 size_t cell_print(char out[CELL_MAX_BYTES], struct cell cell);
 
-/* As options and XML spell a grouping and a mark scope. Each list ends in NULL. */
+/* As options and XML spell each enum grouping. The list ends in NULL. */
 extern const char *const grouping_words[];
 
 /* meter_cells.c. For QUANTITY_METER and QUANTITY_METER_SHARE. */
@@ -184,7 +184,7 @@ struct cell meter_cell(const struct line *line, const struct column *column);
 /* A meter's value in its unit, for people to read. */
 struct figure meter_figure(uint32_t meter, uint64_t value);
 
-/* "mutex", "counter" and so on. */
+/* row_names.c has the rest. "mutex", "counter" and so on. */
 const char *subject_kind(const struct trace_subject *subject);
 
 /* What stands for the function of a measure that had no frame. */

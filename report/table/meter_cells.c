@@ -1,9 +1,5 @@
-/* Fetches the cells that show meters, and words the call paths and the subjects that they are of.
- */
-#include "common/program.h"
+/* Fetches the cells that show meters, and tells which columns a recording has the figures for. */
 #include "report/table/columns.h"
-
-#include <stdlib.h>
 
 struct cell meter_cell(const struct line *line, const struct column *column)
 {
@@ -71,30 +67,4 @@ struct figure meter_figure(uint32_t meter, uint64_t value)
 	return unit == UNIT_NS	  ? figure_time(value) :
 	       unit == UNIT_BYTES ? figure_bytes(value) :
 				    figure_count(value);
-}
-
-const char *subject_kind(const struct trace_subject *subject)
-{
-	static const char *const words[] = { "mutex", "rwlock", "semaphore", "condition",
-					     "counter" };
-
-	return subject->kind < COUNT_OF(words) ? words[subject->kind] : "lock";
-}
-
-char *row_path(const struct profile *profile, const struct row *row, const char *separator)
-{
-	const struct row *rows = profile->tree.all.items;
-	const struct row **path = must_calloc(row->level + 1, sizeof(const struct row *));
-	char *text;
-	FILE *out = must_open_text(&text);
-
-	for (const struct row *at = row; at->level; at = &rows[profile->parents[at - rows]])
-		path[at->level - 1] = at;
-	for (uint32_t i = 0; i < row->level; i++)
-		fprintf(out, "%s%s", i ? separator : "", row_name(profile, path[i]));
-	if (row->function == NO_INDEX)
-		fprintf(out, "%s" NO_FUNCTION_NAME, row->level ? separator : "");
-	must_succeed(!fclose(out));
-	free(path);
-	return text;
 }
