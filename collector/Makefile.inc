@@ -323,10 +323,12 @@ libmonitor_la_SOURCES = \
 	collector/monitor/attach/permission.h \
 	collector/monitor/attach/restarts.c \
 	collector/monitor/attach/restarts.h \
-	collector/monitor/attach/subject.c \
-	collector/monitor/attach/subject.h \
 	collector/monitor/attach/surgery.c \
 	collector/monitor/attach/surgery.h \
+	collector/monitor/attach/target.c \
+	collector/monitor/attach/target.h \
+	collector/monitor/attach/thread_view.c \
+	collector/monitor/attach/thread_view.h \
 	collector/monitor/attach/tracee.c \
 	collector/monitor/attach/tracee.h \
 	collector/monitor/attach/trampoline.c \

@@ -15,7 +15,7 @@ struct addresses {
 	ARRAY(uint64_t) all;
 };
 
-static void add_jumps(uint32_t tid, uint64_t start, size_t size, struct addresses *targets)
+static void add_jumps(uint32_t tid, uint64_t start, size_t size, struct addresses *to_follow)
 {
 	uint8_t *code = must(malloc(size + 1));
 	struct instruction step;
@@ -24,20 +24,20 @@ static void add_jumps(uint32_t tid, uint64_t start, size_t size, struct addresse
 	for (size_t at = 0; at < size && arch_decode(code + at, size - at, start + at, &step);
 	     at += step.size) {
 		if (step.flow == FLOW_JUMP && step.reference == REFERENCE_SLOT)
-			array_push(targets->all, remote_word(tid, step.target));
+			array_push(to_follow->all, remote_word(tid, step.target));
 		else if ((step.flow == FLOW_JUMP || step.flow == FLOW_BRANCH) &&
 			 step.reference == REFERENCE_CODE && step.target - start >= size)
-			array_push(targets->all, step.target);
+			array_push(to_follow->all, step.target);
 	}
 	free(code);
 }
 
 /* Code without a symbol may be a linker's stub. */
-static void follow(struct allocators *allocators, uint64_t address, struct addresses *targets)
+static void follow(struct allocators *allocators, uint64_t address, struct addresses *to_follow)
 {
-	const struct subject *subject = allocators->subject;
-	const struct message_mapping *mapping = space_find(&subject->process->space, address);
-	const struct module *module = subject_readable_module(subject, mapping);
+	const struct target *target = allocators->target;
+	const struct message_mapping *mapping = space_find(&target->process->space, address);
+	const struct module *module = target_readable_module(target, mapping);
 	const struct symbol *symbol;
 
 	if (!module || module_is_foundation(module))
@@ -47,24 +47,24 @@ static void follow(struct allocators *allocators, uint64_t address, struct addre
 		return;
 	must_succeed(map_put(&allocators->functions, symbol ? (uintptr_t)symbol : address, 1));
 	if (symbol)
-		add_jumps(subject->tid, mapping->bias + symbol->address,
+		add_jumps(target->tid, mapping->bias + symbol->address,
 			  symbol->size < MOST_FUNCTION_BYTES ? symbol->size : MOST_FUNCTION_BYTES,
-			  targets);
+			  to_follow);
 	else
-		add_jumps(subject->tid, address, LINKER_STUB_BYTES, targets);
+		add_jumps(target->tid, address, LINKER_STUB_BYTES, to_follow);
 }
 
-void allocators_init(struct allocators *allocators, const struct subject *subject)
+void allocators_init(struct allocators *allocators, const struct target *target)
 {
 	static const char *const entries[] = { "malloc",   "calloc",	     "realloc",
 					       "free",	   "posix_memalign", "aligned_alloc",
 					       "memalign", "_Znwm",	     "_Znam",
 					       "_ZdlPv",   "_ZdaPv",	     "_ZdlPvm" };
-	struct addresses targets = { 0 };
+	struct addresses to_follow = { 0 };
 
-	*allocators = (struct allocators){ subject };
-	array_each(mapping, subject->process->space.mappings) {
-		struct module *module = subject_readable_module(subject, mapping);
+	*allocators = (struct allocators){ target };
+	array_each(mapping, target->process->space.mappings) {
+		struct module *module = target_readable_module(target, mapping);
 
 		if (!module || module_is_foundation(module) ||
 		    !exports_find(&module->exports, module->symbols, "malloc"))
@@ -74,13 +74,13 @@ void allocators_init(struct allocators *allocators, const struct subject *subjec
 				exports_find(&module->exports, module->symbols, entries[i]);
 
 			if (entry)
-				array_push(targets.all, mapping->bias + entry->address);
+				array_push(to_follow.all, mapping->bias + entry->address);
 		}
 	}
-	for (size_t i = 0; i < targets.all.count && allocators->functions.count < MOST_FUNCTIONS;
+	for (size_t i = 0; i < to_follow.all.count && allocators->functions.count < MOST_FUNCTIONS;
 	     i++)
-		follow(allocators, targets.all.items[i], &targets);
-	free(targets.all.items);
+		follow(allocators, to_follow.all.items[i], &to_follow);
+	free(to_follow.all.items);
 }
 
 void allocators_release(struct allocators *allocators)
@@ -109,7 +109,7 @@ static bool has_usual_name(const char *name)
 bool allocators_hold(const struct allocators *allocators, const struct place *place,
 		     bool is_innermost)
 {
-	struct module *module = subject_module(allocators->subject, place->module);
+	struct module *module = target_module(allocators->target, place->module);
 	const struct symbol *symbol =
 		module->symbols ? symbols_holding(module->symbols, place->address) : NULL;
 

@@ -2,15 +2,15 @@
 #ifndef COLLECTOR_MONITOR_ATTACH_ALLOCATORS_H
 #define COLLECTOR_MONITOR_ATTACH_ALLOCATORS_H
 
-#include "collector/monitor/attach/subject.h"
+#include "collector/monitor/attach/target.h"
 
 struct allocators {
-	const struct subject *subject;
+	const struct target *target;
 	struct map
 		functions; /* malloc and its like, and those that they jump to, by their symbols */
 };
 
-void allocators_init(struct allocators *allocators, const struct subject *subject);
+void allocators_init(struct allocators *allocators, const struct target *target);
 void allocators_release(struct allocators *allocators);
 
 /* Whether a frame may be of an allocator. An innermost one is judged more strictly. */

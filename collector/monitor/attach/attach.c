@@ -46,34 +46,34 @@ static bool needs_runtime(const struct recording *recording)
 	       recording->catalog.selection->triggers;
 }
 
-static bool bring_in(struct subject *subject)
+static bool bring_in(struct target *target)
 {
-	const struct recording *recording = subject->attacher->tasks->recording;
+	const struct recording *recording = target->attacher->tasks->recording;
 	struct attach_request request = { 0 };
 
 	if (!needs_runtime(recording))
-		return following_begin(subject);
-	subject->process->is_held_off = true;
-	return joining_check(subject, &request) &&
-	       (!recording->os->perf || following_begin(subject)) &&
-	       joining_join(subject, &request) && surgery_perform(subject, PATCHES_IN);
+		return following_begin(target);
+	target->process->is_held_off = true;
+	return joining_check(target, &request) &&
+	       (!recording->os->perf || following_begin(target)) &&
+	       joining_join(target, &request) && surgery_perform(target, PATCHES_IN);
 }
 
 /* Returns NULL, or why it failed. The caller frees that. */
 static char *attach_one(struct attacher *attacher, uint32_t pid, bool *has_left)
 {
 	struct process *process = process_attach(attacher->tasks, pid);
-	struct subject subject;
+	struct target target;
 	char *problem = NULL;
 
 	if (!process)
 		return must_strdup("the session has no room for another process");
-	subject_init(&subject, attacher, process);
-	if (!bring_in(&subject))
-		problem = must_strdup((*has_left = subject_has_left(&subject)) ?
+	target_init(&target, attacher, process);
+	if (!bring_in(&target))
+		problem = must_strdup((*has_left = target_has_left(&target)) ?
 					      "it has ended, or has started another program" :
-					      subject.problem);
-	subject_release(&subject);
+					      target.problem);
+	target_release(&target);
 	process->is_in_hand = process->awaits_patches = false;
 	/* One that has joined may still write to its slots. */
 	if (problem && !process->joined_ns)

@@ -2,7 +2,7 @@
 #ifndef COLLECTOR_MONITOR_ATTACH_ATTACH_H
 #define COLLECTOR_MONITOR_ATTACH_ATTACH_H
 
-#include "collector/monitor/attach/subject.h"
+#include "collector/monitor/attach/target.h"
 
 void attacher_init(struct attacher *attacher, struct tasks *tasks);
 /* Before the catalog is released. */

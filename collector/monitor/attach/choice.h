@@ -6,7 +6,7 @@
 
 /*
  * Borrow a thread that holds none of the locks that dlopen takes, waiting until there is one. The
- * loan's subject is set. If this fails, there is no loan to end.
+ * loan's target is set. If this fails, there is no loan to end.
  */
 bool choice_borrow(struct loan *loan);
 /* The same for this one thread, which is to call only what a signal handler might. It sets no
@@ -14,6 +14,6 @@ bool choice_borrow(struct loan *loan);
 bool choice_borrow_briefly(struct loan *loan, uint32_t tid);
 
 /* Wait until each thread has been seen outside the runtime and the stubs of an earlier session. */
-bool choice_await_quiet(struct subject *subject, struct attach_request *request);
+bool choice_await_quiet(struct target *target, struct attach_request *request);
 
 #endif

@@ -19,25 +19,25 @@ static bool is_running(const struct process *process)
 
 static void perform(struct attacher *attacher, struct process *process, enum patch_goal goal)
 {
-	struct subject subject;
+	struct target target;
 
-	subject_init(&subject, attacher, process);
+	target_init(&target, attacher, process);
 	process->is_in_hand = true;
-	if (!surgery_perform(&subject, goal) && goal == PATCHES_IN && !process->leaving_ns &&
-	    procfs_live_thread(subject.pid))
+	if (!surgery_perform(&target, goal) && goal == PATCHES_IN && !process->leaving_ns &&
+	    procfs_live_thread(target.pid))
 		recorder_notice(
 			&attacher->tasks->recording->recorder, VSP_NOTICE_LOSS,
 			(uint32_t)process->record.id, 0,
 			"process %u was not recorded from here on, since its probes could not "
 			"be put in: %s",
-			subject.pid, subject.problem);
+			target.pid, target.problem);
 	/* Its runtime must still leave its running code alone. */
 	process->awaits_patches &= goal != PATCHES_IN;
 	/* Some probes cannot go, as those of triggers, so each further stop takes more calls. */
 	process->off_stops = goal == PATCHES_IN ? 0 : process->off_stops + 1;
 	process->is_in_hand = false;
 	process->wasted_calls = 0;
-	subject_release(&subject);
+	target_release(&target);
 }
 
 static void patch_those_due(struct attacher *attacher, bool is_dormant)

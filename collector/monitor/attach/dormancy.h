@@ -7,7 +7,7 @@
 #ifndef COLLECTOR_MONITOR_ATTACH_DORMANCY_H
 #define COLLECTOR_MONITOR_ATTACH_DORMANCY_H
 
-#include "collector/monitor/attach/subject.h"
+#include "collector/monitor/attach/target.h"
 
 /* Between passes. Also patches the children that were forked before their parent was. */
 void dormancy_tend(struct attacher *attacher);

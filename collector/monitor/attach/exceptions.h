@@ -5,9 +5,9 @@
 #ifndef COLLECTOR_MONITOR_ATTACH_EXCEPTIONS_H
 #define COLLECTOR_MONITOR_ATTACH_EXCEPTIONS_H
 
-#include "collector/monitor/attach/subject.h"
+#include "collector/monitor/attach/thread_view.h"
 
 /* The view has been unwound. It errs towards true. */
-bool exception_may_be_under_way(const struct subject *subject, const struct thread_view *view);
+bool exception_may_be_under_way(const struct target *target, const struct thread_view *view);
 
 #endif

@@ -47,32 +47,32 @@ static int read_stopped(uint32_t tid, struct filters *filters)
 	}
 }
 
-static bool read_thread(struct subject *subject, uint32_t tid, struct filters *filters)
+static bool read_thread(struct target *target, uint32_t tid, struct filters *filters)
 {
 	uint32_t mode = procfs_status_number(tid, "Seccomp", 0);
 	struct halt halt = { 0 };
 	int error, unread = 0;
 
 	if (mode == SECCOMP_MODE_STRICT)
-		return subject_fail(subject,
+		return target_fail(target,
 				    "it is in seccomp's strict mode, which allows none of "
 				    "the system calls that recording needs; " TRY_SAMPLING);
 	if (!thread_has_own_filter(tid))
 		return true;
-	error = halt_thread(&halt, subject, tid);
+	error = halt_thread(&halt, target, tid);
 	if (!error)
 		unread = read_stopped(tid, filters);
-	halt_end(&halt, subject);
+	halt_end(&halt, target);
 	if (error && error != ESRCH)
-		return subject_fail_to_trace(subject, error);
+		return target_fail_to_trace(target, error);
 	return !unread || unread == ESRCH ||
-	       subject_fail(subject,
+	       target_fail(target,
 			    "it has a seccomp filter, which might kill it for a call of "
 			    "vsperf's, and which only root outside any container may read; "
 			    "run vsperf so, or use /mode:sample");
 }
 
-static bool check_needs(struct subject *subject, const struct attach_request *request)
+static bool check_needs(struct target *target, const struct attach_request *request)
 {
 	char *names = NULL;
 	FILE *out = must_open_text(&names);
@@ -86,8 +86,8 @@ static bool check_needs(struct subject *subject, const struct attach_request *re
 	}
 	fclose(out);
 	if (lacks)
-		subject_fail(
-			subject,
+		target_fail(
+			target,
 			"its seccomp filter forbids calls that recording needs; under systemd, "
 			"add SystemCallFilter=%s to its unit. " TRY_SAMPLING,
 			names);
@@ -95,18 +95,18 @@ static bool check_needs(struct subject *subject, const struct attach_request *re
 	return !lacks;
 }
 
-bool filters_read(struct subject *subject, struct attach_request *request)
+bool filters_read(struct target *target, struct attach_request *request)
 {
 	struct filters filters = { 0 };
 	struct ids threads = { 0 };
 	bool are_read = true;
 
-	procfs_list_threads(subject->pid, &threads);
+	procfs_list_threads(target->pid, &threads);
 	array_each(tid, threads.all) {
 		uint32_t count = procfs_status_number(*tid, "Seccomp_filters", 0);
 
 		request->filters = count > request->filters ? count : request->filters;
-		are_read = are_read && read_thread(subject, *tid, &filters);
+		are_read = are_read && read_thread(target, *tid, &filters);
 	}
 	array_each(filter, filters.all) {
 		vsperf_filter_judge(filter, request->forbidden);
@@ -114,6 +114,6 @@ bool filters_read(struct subject *subject, struct attach_request *request)
 	}
 	free(filters.all.items);
 	free(threads.all.items);
-	subject->may_forbid_restart = !are_read || request_forbids(request, SYS_restart_syscall);
-	return are_read && check_needs(subject, request);
+	target->may_forbid_restart = !are_read || request_forbids(request, SYS_restart_syscall);
+	return are_read && check_needs(target, request);
 }

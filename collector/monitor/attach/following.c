@@ -38,18 +38,18 @@ static int follow(struct process *process, uint32_t tid)
 }
 
 /* A trace hears of no starts, and does without the samples of a thread that came in between. */
-bool following_begin(struct subject *subject)
+bool following_begin(struct target *target)
 {
-	struct process *process = subject->process;
+	struct process *process = target->process;
 	struct ids threads = { 0 };
 	bool has_new = !process->is_followed;
 	int error = 0;
 
 	for (int round = 0; has_new && !error && round < MOST_ROUNDS; round++) {
-		procfs_list_threads(subject->pid, &threads);
+		procfs_list_threads(target->pid, &threads);
 		if (round) {
 			usleep(SETTLE_US);
-			subject_wait(subject, 0);
+			target_wait(target, 0);
 		}
 		has_new = false;
 		array_each(tid, threads.all) {
@@ -60,14 +60,14 @@ bool following_begin(struct subject *subject)
 			has_new = process_has_observed_threads(process);
 		}
 		if (!round)
-			subject_refresh(subject);
+			target_refresh(target);
 	}
 	free(threads.all.items);
 	if (error || !process->is_followed) {
-		char *why = permission_explain_perf(subject->pid, error ? error : ESRCH);
+		char *why = permission_explain_perf(target->pid, error ? error : ESRCH);
 
-		subject_fail(subject, "%s", why);
+		target_fail(target, "%s", why);
 		free(why);
 	}
-	return !subject->problem;
+	return !target->problem;
 }

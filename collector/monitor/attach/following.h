@@ -2,8 +2,8 @@
 #ifndef COLLECTOR_MONITOR_ATTACH_FOLLOWING_H
 #define COLLECTOR_MONITOR_ATTACH_FOLLOWING_H
 
-#include "collector/monitor/attach/subject.h"
+#include "collector/monitor/attach/target.h"
 
-bool following_begin(struct subject *subject);
+bool following_begin(struct target *target);
 
 #endif

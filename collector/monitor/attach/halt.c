@@ -23,10 +23,10 @@ static void begin(struct halt *halt)
 			     !sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
 }
 
-static int seize(struct halt *halt, struct subject *subject, uint32_t tid)
+static int seize(struct halt *halt, struct target *target, uint32_t tid)
 {
-	struct tracee tracee = { subject->pid, tid, .avoids_restart = subject->may_forbid_restart };
-	int error = tracee_seize(&tracee, &subject->attacher->stragglers);
+	struct tracee tracee = { target->pid, tid, .avoids_restart = target->may_forbid_restart };
+	int error = tracee_seize(&tracee, &target->attacher->stragglers);
 
 	if (!error)
 		array_push(halt->threads, tracee);
@@ -34,7 +34,7 @@ static int seize(struct halt *halt, struct subject *subject, uint32_t tid)
 }
 
 /* Those that have ended are taken off the list. */
-static int await_all(struct halt *halt, struct subject *subject, uint64_t deadline_ns)
+static int await_all(struct halt *halt, struct target *target, uint64_t deadline_ns)
 {
 	for (size_t i = 0; i < halt->threads.count;) {
 		struct tracee *tracee = &halt->threads.items[i];
@@ -46,13 +46,13 @@ static int await_all(struct halt *halt, struct subject *subject, uint64_t deadli
 		}
 		if (tracee->state == TRACEE_RUNS && procfs_thread_is_live(tracee->tid))
 			return ETIMEDOUT;
-		tracee_release(tracee, &subject->attacher->stragglers);
+		tracee_release(tracee, &target->attacher->stragglers);
 		*tracee = halt->threads.items[--halt->threads.count];
 	}
 	return halt->threads.count ? 0 : ESRCH;
 }
 
-int halt_process(struct halt *halt, struct subject *subject, uint64_t patience_ns)
+int halt_process(struct halt *halt, struct target *target, uint64_t patience_ns)
 {
 	uint64_t deadline_ns = system_clock_ns(CLOCK_MONOTONIC) + patience_ns;
 	struct map seen = { 0 };
@@ -62,35 +62,35 @@ int halt_process(struct halt *halt, struct subject *subject, uint64_t patience_n
 	begin(halt);
 	for (size_t before = SIZE_MAX; !error && seen.count != before;) {
 		before = seen.count;
-		procfs_list_threads(subject->pid, &threads);
+		procfs_list_threads(target->pid, &threads);
 		array_each(tid, threads.all) {
 			if (error || map_get(&seen, *tid))
 				continue;
 			must_succeed(map_put(&seen, *tid, 1));
-			error = seize(halt, subject, *tid);
+			error = seize(halt, target, *tid);
 			error = error == ESRCH ? 0 : error;
 		}
-		error = error ? error : await_all(halt, subject, deadline_ns);
+		error = error ? error : await_all(halt, target, deadline_ns);
 	}
 	if (!error)
-		subject->tid = halt->threads.items->tid;
+		target->tid = halt->threads.items->tid;
 	map_release(&seen);
 	free(threads.all.items);
 	return error;
 }
 
-int halt_thread(struct halt *halt, struct subject *subject, uint32_t tid)
+int halt_thread(struct halt *halt, struct target *target, uint32_t tid)
 {
 	int error;
 
 	begin(halt);
-	error = seize(halt, subject, tid);
+	error = seize(halt, target, tid);
 	return error ? error :
-		       await_all(halt, subject,
+		       await_all(halt, target,
 				 system_clock_ns(CLOCK_MONOTONIC) + THREAD_PATIENCE_NS);
 }
 
-void halt_end(struct halt *halt, struct subject *subject)
+void halt_end(struct halt *halt, struct target *target)
 {
 	uint64_t taken_signals = 0;
 
@@ -98,10 +98,10 @@ void halt_end(struct halt *halt, struct subject *subject)
 		if (tracee->state == TRACEE_RUNS)
 			tracee_look(tracee);
 		if (tracee->state == TRACEE_STOPPED) {
-			transfer_go_on(subject, tracee);
+			transfer_go_on(target, tracee);
 			restart_before_signals(tracee, &taken_signals);
 		}
-		tracee_release(tracee, &subject->attacher->stragglers);
+		tracee_release(tracee, &target->attacher->stragglers);
 	}
 	if (halt->has_priority)
 		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });

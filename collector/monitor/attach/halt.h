@@ -2,7 +2,7 @@
 #ifndef COLLECTOR_MONITOR_ATTACH_HALT_H
 #define COLLECTOR_MONITOR_ATTACH_HALT_H
 
-#include "collector/monitor/attach/subject.h"
+#include "collector/monitor/attach/target.h"
 
 #include <signal.h>
 
@@ -14,9 +14,9 @@ struct halt {
 };
 
 /* Each returns 0 or an errno, and is to be followed by halt_end either way. */
-int halt_process(struct halt *halt, struct subject *subject, uint64_t patience_ns);
-int halt_thread(struct halt *halt, struct subject *subject, uint32_t tid);
+int halt_process(struct halt *halt, struct target *target, uint64_t patience_ns);
+int halt_thread(struct halt *halt, struct target *target, uint32_t tid);
 /* Leaves it as new. */
-void halt_end(struct halt *halt, struct subject *subject);
+void halt_end(struct halt *halt, struct target *target);
 
 #endif

@@ -30,10 +30,10 @@ static void add_module(struct loaded_modules *loaded, uint32_t number)
 
 /* The borrowed thread would wait for this. Libraries lie in the order of loading, from the top
  * down. */
-static void plan_ahead(const struct subject *subject)
+static void plan_ahead(const struct target *target)
 {
-	struct catalog *catalog = subject->attacher->places.catalog;
-	const struct address_space *space = &subject->process->space;
+	struct catalog *catalog = target->attacher->places.catalog;
+	const struct address_space *space = &target->process->space;
 	struct loaded_modules loaded = { .get_probes = true };
 
 	for (int takes_any = 0; takes_any < 2; takes_any++) {
@@ -43,7 +43,7 @@ static void plan_ahead(const struct subject *subject)
 
 			if (!module || !module->symbols || *module->path != '/')
 				continue;
-			catalog_announce(catalog, number, subject->tid, false);
+			catalog_announce(catalog, number, target->tid, false);
 			if (takes_any || module->is_program)
 				add_module(&loaded, number);
 		}
@@ -54,18 +54,18 @@ static void plan_ahead(const struct subject *subject)
 }
 
 /* A limiter of CPU time stops it again and again, and another vsperf traces it for a moment. */
-static bool await_running(struct subject *subject)
+static bool await_running(struct target *target)
 {
 	for (int looks = 0;
-	     procfs_status_number(subject->tid, "TracerPid", 0) || procfs_is_stopped(subject->tid);
+	     procfs_status_number(target->tid, "TracerPid", 0) || procfs_is_stopped(target->tid);
 	     looks++) {
-		if (looks < STOPPED_LOOKS && subject_wait(subject, LOOK_US))
+		if (looks < STOPPED_LOOKS && target_wait(target, LOOK_US))
 			continue;
-		return procfs_status_number(subject->tid, "TracerPid", 0) ?
-			       subject_fail_to_trace(subject, EPERM) :
-			       subject_fail(subject,
+		return procfs_status_number(target->tid, "TracerPid", 0) ?
+			       target_fail_to_trace(target, EPERM) :
+			       target_fail(target,
 					    "it is stopped; let it go on with kill -CONT %u",
-					    subject->pid);
+					    target->pid);
 	}
 	return true;
 }
@@ -76,27 +76,27 @@ static bool is_go_program(const struct module *module)
 	       elf_has_section(symbols_elf(module->symbols), ".go.buildinfo");
 }
 
-bool joining_check(struct subject *subject, struct attach_request *request)
+bool joining_check(struct target *target, struct attach_request *request)
 {
 	struct loader loader;
 	uint64_t entry;
 
 	if (!cpu_facts().trampoline)
-		return subject_fail(subject, "this build cannot attach on this CPU");
-	if (!await_running(subject))
+		return target_fail(target, "this build cannot attach on this CPU");
+	if (!await_running(target))
 		return false;
-	if (has_shadow_stack(subject->tid))
-		return subject_fail(subject,
+	if (has_shadow_stack(target->tid))
+		return target_fail(target,
 				    "it has a hardware shadow stack, which takes probes for an "
 				    "attack; use /mode:sample");
-	if (!subject_prepare(subject) || !loading_find_entry(subject, &entry) ||
-	    (!entry && !loading_prepare(subject, &loader)))
+	if (!target_prepare(target) || !loading_find_entry(target, &entry) ||
+	    (!entry && !loading_prepare(target, &loader)))
 		return false;
-	plan_ahead(subject);
-	if (subject_find(subject, is_go_program))
-		return subject_fail(subject,
+	plan_ahead(target);
+	if (target_find(target, is_go_program))
+		return target_fail(target,
 				    "it is a Go program, which takes no probes; use /mode:sample");
-	return filters_read(subject, request);
+	return filters_read(target, request);
 }
 
 /* Returns the result, or 0 after a failure. */
@@ -118,23 +118,23 @@ static uint32_t take_step(struct loan *loan, uint64_t entry, struct attach_reque
 	request->step = step;
 	argument = loan_put(loan, request, sizeof(*request));
 	if (!argument || !loan_call(loan, entry, (uint64_t[CPU_ARGUMENTS]){ argument }, &result))
-		return subject_fail(loan->subject, "its stack could not be written");
+		return target_fail(loan->target, "its stack could not be written");
 	result = (uint32_t)result;
 	if (result < COUNT_OF(problems) && problems[result])
-		return subject_fail(loan->subject, "%s", problems[result]);
-	remote_read(loan->subject->tid, argument + offsetof(struct attach_request, uid),
+		return target_fail(loan->target, "%s", problems[result]);
+	remote_read(loan->target->tid, argument + offsetof(struct attach_request, uid),
 		    &request->uid, sizeof(request->uid));
 	return (uint32_t)result;
 }
 
 static bool join(struct loan *loan, uint64_t entry, struct attach_request *request)
 {
-	const struct tasks *tasks = loan->subject->attacher->tasks;
-	const struct message_launching from = { loan->subject->tid, request->uid };
+	const struct tasks *tasks = loan->target->attacher->tasks;
+	const struct message_launching from = { loan->target->tid, request->uid };
 	enum obstacle obstacle = tasks->expect_join(tasks->listeners, &from, true);
 
 	if (obstacle)
-		return subject_fail(loan->subject,
+		return target_fail(loan->target,
 				    "vsperf may not open a socket %s; run it with sudo",
 				    obstacle == OBSTACLE_OTHER_USER ? "as its user" :
 								      "in its network namespace");
@@ -146,22 +146,22 @@ static bool borrow(struct loan *loan, const struct attach_request *request)
 {
 	if (!choice_borrow(loan))
 		return false;
-	if (procfs_status_number(loan->subject->tid, "Seccomp_filters", 0) <= request->filters)
+	if (procfs_status_number(loan->target->tid, "Seccomp_filters", 0) <= request->filters)
 		return true;
 	loan_end(loan);
-	return subject_fail(loan->subject, "it has just installed a seccomp filter; try again");
+	return target_fail(loan->target, "it has just installed a seccomp filter; try again");
 }
 
 /* A thread that is missed sets its timer at its first probe, if it has any. */
-static void set_timers(struct subject *subject, uint64_t entry, struct attach_request *request)
+static void set_timers(struct target *target, uint64_t entry, struct attach_request *request)
 {
-	struct arena_header *header = subject->attacher->tasks->recording->arena->header;
-	struct loan loan = { subject };
+	struct arena_header *header = target->attacher->tasks->recording->arena->header;
+	struct loan loan = { target };
 	struct ids threads = { 0 };
 
-	procfs_list_threads(subject->pid, &threads);
+	procfs_list_threads(target->pid, &threads);
 	array_each(tid, threads.all) {
-		if (subject->problem)
+		if (target->problem)
 			break;
 		if (choice_borrow_briefly(&loan, *tid)) {
 			take_step(&loan, entry, request, ATTACH_ENROL);
@@ -174,30 +174,30 @@ static void set_timers(struct subject *subject, uint64_t entry, struct attach_re
 }
 
 /* The thread is given back while the others are looked at, or while one of them loads. */
-bool joining_join(struct subject *subject, struct attach_request *request)
+bool joining_join(struct target *target, struct attach_request *request)
 {
-	struct loan loan = { subject };
+	struct loan loan = { target };
 	struct loader loader;
 	uint32_t left = 0;
 	uint64_t entry;
 	bool is_due;
 
-	snprintf(request->session, sizeof(request->session), "%s", subject->attacher->guest_name);
-	if (!loading_find_entry(subject, &entry) ||
-	    (!entry && !loading_prepare(subject, &loader)) || !borrow(&loan, request))
+	snprintf(request->session, sizeof(request->session), "%s", target->attacher->guest_name);
+	if (!loading_find_entry(target, &entry) ||
+	    (!entry && !loading_prepare(target, &loader)) || !borrow(&loan, request))
 		return false;
 	if (entry || loading_load(&loan, &loader, request, &entry))
 		left = take_step(&loan, entry, request, ATTACH_LEAVE);
-	is_due = left == ATTACH_DONE || (left == ATTACH_WAS_UNUSED && loader_is_busy(subject));
+	is_due = left == ATTACH_DONE || (left == ATTACH_WAS_UNUSED && loader_is_busy(target));
 	if (left == ATTACH_WAS_UNUSED && !is_due)
 		join(&loan, entry, request);
 	loan_end(&loan);
-	if (is_due && (left == ATTACH_WAS_UNUSED || choice_await_quiet(subject, request)) &&
+	if (is_due && (left == ATTACH_WAS_UNUSED || choice_await_quiet(target, request)) &&
 	    borrow(&loan, request)) {
 		join(&loan, entry, request);
 		loan_end(&loan);
 	}
-	if (!subject->problem && subject->attacher->tasks->recording->arena->layout.timer_ns)
-		set_timers(subject, entry, request);
-	return !subject->problem;
+	if (!target->problem && target->attacher->tasks->recording->arena->layout.timer_ns)
+		set_timers(target, entry, request);
+	return !target->problem;
 }

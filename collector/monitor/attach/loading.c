@@ -64,13 +64,13 @@ static bool read_notes(Elf *elf, struct addresses *addresses)
 }
 
 /* Of several copies, the program's is in charge, or else the first that was loaded: the highest. */
-bool loading_find_entry(struct subject *subject, uint64_t *entry)
+bool loading_find_entry(struct target *target, uint64_t *entry)
 {
 	const struct module *holder = NULL;
 
 	*entry = 0;
-	array_each(mapping, subject->process->space.mappings) {
-		const struct module *module = subject_readable_module(subject, mapping);
+	array_each(mapping, target->process->space.mappings) {
+		const struct module *module = target_readable_module(target, mapping);
 		struct addresses found = { 0 };
 
 		if (!module || (holder && holder->is_program) ||
@@ -78,20 +78,20 @@ bool loading_find_entry(struct subject *subject, uint64_t *entry)
 			continue;
 		holder = module;
 		*entry = found.entry ? mapping->bias + found.entry : 0;
-		subject->finisher = found.entry ? mapping->bias + found.finisher : 0;
+		target->finisher = found.entry ? mapping->bias + found.finisher : 0;
 	}
 	return !holder || *entry ||
-	       subject_fail(subject,
+	       target_fail(target,
 			    "it holds another version of the runtime, in %s; restart it, "
 			    "or use /mode:sample",
 			    holder->path);
 }
 
-static uint64_t find_function(const struct subject *subject, const char *name)
+static uint64_t find_function(const struct target *target, const char *name)
 {
-	for (size_t i = subject->process->space.mappings.count; i--;) {
-		const struct message_mapping *mapping = &subject->process->space.mappings.items[i];
-		struct module *module = subject_readable_module(subject, mapping);
+	for (size_t i = target->process->space.mappings.count; i--;) {
+		const struct message_mapping *mapping = &target->process->space.mappings.items[i];
+		struct module *module = target_readable_module(target, mapping);
 		const struct symbol *symbol =
 			module &&
 					(module_is_foundation(module) ||
@@ -112,31 +112,31 @@ static bool is_unread_libc(const struct module *module)
 }
 
 /* A program that has only just been started may have nothing but its loader yet. */
-static void await_libc(struct subject *subject)
+static void await_libc(struct target *target)
 {
 	for (int looks = 0;
-	     looks < START_LOOKS && !find_function(subject, "syscall") &&
-	     subject_find(subject, module_is_loader) && subject_wait(subject, LOOK_US);
+	     looks < START_LOOKS && !find_function(target, "syscall") &&
+	     target_find(target, module_is_loader) && target_wait(target, LOOK_US);
 	     looks++)
-		subject_refresh(subject);
+		target_refresh(target);
 }
 
 /* Before glibc 2.34, a program that is not linked with libdl has only the C library's own. */
-bool loading_prepare(struct subject *subject, struct loader *loader)
+bool loading_prepare(struct target *target, struct loader *loader)
 {
-	await_libc(subject);
-	*loader = (struct loader){ find_function(subject, "dlopen"),
-				   find_function(subject, "dlerror"),
-				   find_function(subject, "__errno_location"),
-				   find_function(subject, "syscall") };
+	await_libc(target);
+	*loader = (struct loader){ find_function(target, "dlopen"),
+				   find_function(target, "dlerror"),
+				   find_function(target, "__errno_location"),
+				   find_function(target, "syscall") };
 	if (!loader->dlopen)
-		loader->dlopen = find_function(subject, "__libc_dlopen_mode");
-	if (!loader->dlopen && subject_find(subject, is_unread_libc))
-		return subject_fail(subject,
+		loader->dlopen = find_function(target, "__libc_dlopen_mode");
+	if (!loader->dlopen && target_find(target, is_unread_libc))
+		return target_fail(target,
 				    "its C library's file has been replaced, as by an upgrade, and "
 				    "only root can read the old one; run vsperf with sudo");
 	return (loader->dlopen && loader->errno_location && loader->syscall) ||
-	       subject_fail(subject,
+	       target_fail(target,
 			    "it cannot load the runtime, since it is static, 32-bit, or has "
 			    "another C library than glibc; use /mode:sample");
 }
@@ -192,7 +192,7 @@ static bool try_load(struct loan *loan, const struct loader *loader, const char 
 		return false;
 	if (!handle && loader->dlerror &&
 	    loan_call(loan, loader->dlerror, (uint64_t[CPU_ARGUMENTS]){ 0 }, &text))
-		error[remote_read(loan->subject->tid, text, error, ERROR_BYTES - 1)] = 0;
+		error[remote_read(loan->target->tid, text, error, ERROR_BYTES - 1)] = 0;
 	return handle;
 }
 
@@ -235,7 +235,7 @@ static bool load_copy(struct loan *loan, const struct loader *loader, const char
 	if (fd < 0)
 		return false;
 	link = must_format("/proc/self/fd" ATTACH_PATH_MARK "%d", (int)fd);
-	is_loaded = fill(loan->subject->tid, fd, path) && try_load(loan, loader, link, error);
+	is_loaded = fill(loan->target->tid, fd, path) && try_load(loan, loader, link, error);
 	call_kernel(loan, loader, SYS_close, (uint64_t)fd, 0);
 	free(link);
 	return is_loaded;
@@ -244,31 +244,31 @@ static bool load_copy(struct loan *loan, const struct loader *loader, const char
 /* Only what is new is read, since the thread waits meanwhile. */
 static bool add_if_runtime(void *context, const struct code_mapping *mapping, bool is_code)
 {
-	struct subject *subject = context;
+	struct target *target = context;
 
 	return is_code && text_begins(path_base_name(mapping->path), "libvsperf.") &&
-	       space_add_file(&subject->process->space, subject->attacher->places.catalog,
-			      subject->tid, mapping);
+	       space_add_file(&target->process->space, target->attacher->places.catalog,
+			      target->tid, mapping);
 }
 
 bool loading_load(struct loan *loan, const struct loader *loader,
 		  const struct attach_request *request, uint64_t *entry)
 {
-	struct subject *subject = loan->subject;
-	char *path = choose_runtime(subject->tid), error[ERROR_BYTES] = "";
+	struct target *target = loan->target;
+	char *path = choose_runtime(target->tid), error[ERROR_BYTES] = "";
 	bool is_loaded =
 		loan_keep_errno(loan, loader->errno_location) &&
-		((sees_same_file(subject->tid, path) && try_load(loan, loader, path, error)) ||
+		((sees_same_file(target->tid, path) && try_load(loan, loader, path, error)) ||
 		 (!request_forbids(request, SYS_memfd_create) &&
 		  load_copy(loan, loader, path, error)));
 
 	free(path);
 	*entry = 0;
 	if (is_loaded)
-		mappings_each(subject->tid, add_if_runtime, subject);
-	return (is_loaded && loading_find_entry(subject, entry) && *entry) ||
-	       subject_fail(
-		       subject,
+		mappings_each(target->tid, add_if_runtime, target);
+	return (is_loaded && loading_find_entry(target, entry) && *entry) ||
+	       target_fail(
+		       target,
 		       "it could not load the runtime%s%s; it needs a free descriptor, and either "
 		       "vsperf's library at its own path, or /proc and memfd_create",
 		       *error ? ": " : "", error);

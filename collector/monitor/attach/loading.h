@@ -10,9 +10,9 @@ struct loader {
 };
 
 /* *entry is 0 if it has no runtime. Fails for one of another version. Also sets the finisher. */
-bool loading_find_entry(struct subject *subject, uint64_t *entry);
+bool loading_find_entry(struct target *target, uint64_t *entry);
 /* Fails if the process cannot load a library. */
-bool loading_prepare(struct subject *subject, struct loader *loader);
+bool loading_prepare(struct target *target, struct loader *loader);
 bool loading_load(struct loan *loan, const struct loader *loader,
 		  const struct attach_request *request, uint64_t *entry);
 

@@ -37,7 +37,7 @@ static bool save_state(struct loan *loan)
 	loan->vector_bytes = room.iov_len;
 	size = cpu_write_frame(frame, sizeof(frame), loan->call.frame, &loan->registers,
 			       loan->vectors, loan->vector_bytes, loan->signal_mask);
-	return size && remote_write(loan->subject->memory, loan->call.frame, frame, size);
+	return size && remote_write(loan->target->memory, loan->call.frame, frame, size);
 }
 
 bool loan_begin(struct loan *loan)
@@ -51,19 +51,19 @@ bool loan_begin(struct loan *loan)
 	call->parking = call->frame - FRAME_ALIGNMENT;
 	call->errno_address = call->parking + sizeof(struct cpu_parking);
 	call->stack = loan->argument = call->parking - LOAN_ARGUMENT_BYTES;
-	call->trampoline = trampoline_place(loan->subject);
+	call->trampoline = trampoline_place(loan->target);
 	if (!call->trampoline)
-		return subject_fail(loan->subject,
+		return target_fail(loan->target,
 				    "its code may not be written, even by a debugger; "
 				    "use /mode:sample");
 	return save_state(loan) ||
-	       subject_fail(loan->subject, "a thread's state could not be saved");
+	       target_fail(loan->target, "a thread's state could not be saved");
 }
 
 uint64_t loan_put(struct loan *loan, const void *bytes, size_t size)
 {
 	return size <= LOAN_ARGUMENT_BYTES &&
-			       remote_write(loan->subject->memory, loan->argument, bytes, size) ?
+			       remote_write(loan->target->memory, loan->argument, bytes, size) ?
 		       loan->argument :
 		       0;
 }
@@ -88,7 +88,7 @@ static bool send_off(struct loan *loan)
 	struct tracee *thread = thread_of(loan);
 
 	cpu_begin_call(&registers, &loan->call);
-	if (!remote_write(loan->subject->memory, loan->call.parking, &parking, sizeof(parking)) ||
+	if (!remote_write(loan->target->memory, loan->call.parking, &parking, sizeof(parking)) ||
 	    !tracee_set_registers(thread, &registers))
 		return false;
 	loan->is_away = true;
@@ -117,7 +117,7 @@ static void await_parking(struct loan *loan)
 	uint64_t deadline_ns = system_clock_ns(CLOCK_MONOTONIC) + CALL_NS;
 	struct tracee *thread = thread_of(loan);
 
-	while (thread->state != TRACEE_GONE && subject_wait(loan->subject, POLL_US) &&
+	while (thread->state != TRACEE_GONE && target_wait(loan->target, POLL_US) &&
 	       is_at_work(loan) && system_clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
 		tracee_look(thread);
 		if (thread->state != TRACEE_STOPPED || !is_at_work(loan))
@@ -140,12 +140,12 @@ static bool give_up(struct loan *loan)
 
 	loan->is_away = false;
 	if (thread->state == TRACEE_GONE)
-		return subject_fail(loan->subject, "it has ended, or has started another program");
+		return target_fail(loan->target, "it has ended, or has started another program");
 	if (!is_at_work(loan))
-		return subject_fail(loan->subject, "vsperf was stopped or held up; try again");
+		return target_fail(loan->target, "vsperf was stopped or held up; try again");
 	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(loan->signal_mask), &loan->signal_mask);
-	return subject_fail(
-		loan->subject,
+	return target_fail(
+		loan->target,
 		"thread %u has been waiting for %u s in a call that vsperf had it make; unless the "
 		"process was stopped, that thread may be stuck for good",
 		thread->tid, (unsigned)(CALL_NS / NS_PER_S));
@@ -158,11 +158,11 @@ bool loan_call(struct loan *loan, uint64_t function, const uint64_t arguments[CP
 
 	loan->call.function = function;
 	memcpy(loan->call.arguments, arguments, sizeof(loan->call.arguments));
-	if (loan->subject->problem || !send_off(loan))
-		return subject_fail(loan->subject, "a thread of it could not be borrowed");
+	if (loan->target->problem || !send_off(loan))
+		return target_fail(loan->target, "a thread of it could not be borrowed");
 	await_parking(loan);
 	if (thread->state == TRACEE_STOPPED && has_faulted(loan)) {
-		subject_fail(loan->subject,
+		target_fail(loan->target,
 			     "a call in it was given up for a fault at %#" PRIx64 ": %s",
 			     cpu_next_address(&thread->registers), strsignal(thread->signal));
 		thread->signal = 0;
@@ -204,7 +204,7 @@ void loan_end(struct loan *loan)
 		tracee_set_registers(thread_of(loan), &loan->registers);
 		thread_of(loan)->registers = loan->registers;
 	}
-	halt_end(&loan->halt, loan->subject);
+	halt_end(&loan->halt, loan->target);
 	free(loan->vectors);
-	*loan = (struct loan){ loan->subject };
+	*loan = (struct loan){ loan->target };
 }

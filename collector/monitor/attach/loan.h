@@ -14,7 +14,7 @@
 enum { LOAN_STACK_BYTES = 56 << 10, LOAN_ARGUMENT_BYTES = 4200 };
 
 struct loan {
-	struct subject *subject;
+	struct target *target;
 	struct halt halt; /* of the one thread */
 	struct cpu_state registers;
 	uint8_t *vectors;
@@ -25,7 +25,7 @@ struct loan {
 	bool is_away;	   /* its registers are not its own */
 };
 
-/* The subject and the halt are set. loan_end must follow either way. */
+/* The target and the halt are set. loan_end must follow either way. */
 bool loan_begin(struct loan *loan);
 void loan_end(struct loan *loan);
 

@@ -7,13 +7,13 @@
 
 enum { MOST_LOADER_DATA_BYTES = 1 << 20 };
 
-static bool is_in_libc(const struct subject *subject, const struct place *place)
+static bool is_in_libc(const struct target *target, const struct place *place)
 {
-	return place && (module_is_foundation(subject_module(subject, place->module)) ||
-			 *subject_module(subject, place->module)->path == '[');
+	return place && (module_is_foundation(target_module(target, place->module)) ||
+			 *target_module(target, place->module)->path == '[');
 }
 
-static bool takes_no_lock(const struct subject *subject, const struct place *place)
+static bool takes_no_lock(const struct target *target, const struct place *place)
 {
 	static const char *const names[] = {
 		"select",     "pselect",     "poll",	    "ppoll",
@@ -22,7 +22,7 @@ static bool takes_no_lock(const struct subject *subject, const struct place *pla
 		"sleep",      "usleep",	     "read",	    "accept",
 		"accept4",    "waitpid",     "kill",	    "raise"
 	};
-	struct module *module = subject_module(subject, place->module);
+	struct module *module = target_module(target, place->module);
 
 	for (size_t i = 0; module->symbols && i < COUNT_OF(names); i++) {
 		const struct symbol *symbol =
@@ -46,29 +46,29 @@ static bool has_signal(const struct unwound *unwound, size_t first, size_t end)
  * lock. They may be a signal's, and what that has interrupted: PostgreSQL forks its helpers in a
  * handler.
  */
-static size_t pass_library(const struct subject *subject, const struct unwound *unwound,
+static size_t pass_library(const struct target *target, const struct unwound *unwound,
 			   size_t first, bool is_idle)
 {
 	size_t end = first + 1;
 
-	while (is_in_libc(subject, unwound->frames.items[end]))
+	while (is_in_libc(target, unwound->frames.items[end]))
 		end++;
 	if (!first)
 		return is_idle && !has_signal(unwound, 1, end) ? end : 0;
 	return unwound->extents.items[first + 1].was_interrupted &&
 			       (end == first + 1 ||
-				takes_no_lock(subject, unwound->frames.items[end - 1])) ?
+				takes_no_lock(target, unwound->frames.items[end - 1])) ?
 		       end :
 		       0;
 }
 
-size_t frames_of_start_up(const struct subject *subject, const struct unwound *unwound)
+size_t frames_of_start_up(const struct target *target, const struct unwound *unwound)
 {
 	size_t end = unwound->frames.count;
 
 	while (end && unwound->frames.items[end - 1] &&
 	       (unwound->frames.items[end - 1]->is_start_up ||
-		is_in_libc(subject, unwound->frames.items[end - 1])))
+		is_in_libc(target, unwound->frames.items[end - 1])))
 		end--;
 	return unwound->frames.count - end;
 }
@@ -84,19 +84,19 @@ static bool is_harmless(const struct allocators *allocators, const struct place 
 bool frames_hold_no_lock(const struct allocators *allocators, const struct unwound *unwound,
 			 bool is_idle)
 {
-	const struct subject *subject = allocators->subject;
-	size_t end = unwound->frames.count - frames_of_start_up(subject, unwound);
+	const struct target *target = allocators->target;
+	size_t end = unwound->frames.count - frames_of_start_up(target, unwound);
 
 	array_each(place, unwound->frames)
-		if (*place && module_is_loader(subject_module(subject, (*place)->module)))
+		if (*place && module_is_loader(target_module(target, (*place)->module)))
 			return false;
 	if (!end || has_signal(unwound, end, unwound->frames.count))
 		return false;
 	for (size_t i = 0; i < end;) {
 		const struct place *place = unwound->frames.items[i];
 
-		if (is_in_libc(subject, place))
-			i = pass_library(subject, unwound, i, is_idle);
+		if (is_in_libc(target, place))
+			i = pass_library(target, unwound, i, is_idle);
 		else
 			i = is_harmless(allocators, place,
 					unwound->extents.items[i].was_interrupted) ?
@@ -119,7 +119,7 @@ static bool is_held_recursive_lock(const uint8_t *bytes)
 }
 
 /* Its locks are among its variables, at places that differ from one version to the next. */
-static bool holds_lock(const struct subject *subject, Elf *elf, uint64_t bias)
+static bool holds_lock(const struct target *target, Elf *elf, uint64_t bias)
 {
 	GElf_Phdr segment;
 	bool is_held = false;
@@ -133,7 +133,7 @@ static bool holds_lock(const struct subject *subject, Elf *elf, uint64_t bias)
 		    segment.p_memsz > MOST_LOADER_DATA_BYTES)
 			continue;
 		bytes = must(malloc(segment.p_memsz + 1));
-		size = remote_read(subject->tid, start, bytes, segment.p_memsz);
+		size = remote_read(target->tid, start, bytes, segment.p_memsz);
 		for (size_t at = 0; at + sizeof(pthread_mutex_t) <= size;
 		     at += _Alignof(pthread_mutex_t))
 			is_held |= is_held_recursive_lock(bytes + at);
@@ -142,10 +142,10 @@ static bool holds_lock(const struct subject *subject, Elf *elf, uint64_t bias)
 	return is_held;
 }
 
-bool loader_is_busy(const struct subject *subject)
+bool loader_is_busy(const struct target *target)
 {
-	const struct message_mapping *loader = subject_find(subject, module_is_loader);
-	const struct module *module = subject_readable_module(subject, loader);
+	const struct message_mapping *loader = target_find(target, module_is_loader);
+	const struct module *module = target_readable_module(target, loader);
 
-	return module && holds_lock(subject, symbols_elf(module->symbols), loader->bias);
+	return module && holds_lock(target, symbols_elf(module->symbols), loader->bias);
 }

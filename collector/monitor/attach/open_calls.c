@@ -12,19 +12,19 @@
 
 enum { MOST_SITE_BYTES = 1 << 16, STUDIED_BYTES = 256, MOST_JUMPS = 4 };
 
-static struct subject *subject_of(const struct open_calls *calls)
+static struct target *target_of(const struct open_calls *calls)
 {
-	return calls->patches->subject;
+	return calls->patches->target;
 }
 
 static struct catalog *catalog_of(const struct open_calls *calls)
 {
-	return subject_of(calls)->attacher->places.catalog;
+	return target_of(calls)->attacher->places.catalog;
 }
 
 static uint32_t spare_sites(const struct open_calls *calls)
 {
-	const struct message_range spare = subject_of(calls)->process->space.spare_sites;
+	const struct message_range spare = target_of(calls)->process->space.spare_sites;
 
 	return spare.high - spare.low <= MOST_SITE_BYTES ?
 		       (uint32_t)(spare.high - spare.low) / cpu_facts().site_bytes :
@@ -34,13 +34,13 @@ static uint32_t spare_sites(const struct open_calls *calls)
 /* Earlier stops, perhaps of earlier sessions, have filled them from the start. */
 static void read_spare_sites(struct open_calls *calls)
 {
-	const struct subject *subject = subject_of(calls);
+	const struct target *target = target_of(calls);
 	const size_t stride = cpu_facts().site_bytes / sizeof(uint64_t), count = spare_sites(calls);
 	uint64_t *words = must_calloc(count * stride + 1, sizeof(*words));
 
-	calls->site_words = remote_site_word(subject->tid, subject->process->space.spare_sites.low);
+	calls->site_words = remote_site_word(target->tid, target->process->space.spare_sites.low);
 	if (!calls->site_words ||
-	    !remote_read(subject->tid, calls->site_words, words, count * stride * sizeof(*words)))
+	    !remote_read(target->tid, calls->site_words, words, count * stride * sizeof(*words)))
 		calls->site_words = 0;
 	for (; calls->sites_used < count && words[calls->sites_used * stride]; calls->sites_used++)
 		must_succeed(map_put(&calls->sites, words[calls->sites_used * stride],
@@ -51,7 +51,7 @@ static void read_spare_sites(struct open_calls *calls)
 /* What to put in the place of a return address, or 0 if there are no more sites. */
 static uint64_t site_for(struct open_calls *calls, uint64_t return_address)
 {
-	const struct subject *subject = subject_of(calls);
+	const struct target *target = target_of(calls);
 	const struct cpu_facts facts = cpu_facts();
 	uint64_t number;
 
@@ -59,13 +59,13 @@ static uint64_t site_for(struct open_calls *calls, uint64_t return_address)
 		read_spare_sites(calls);
 	number = map_get(&calls->sites, return_address);
 	if (!number && calls->site_words && calls->sites_used < spare_sites(calls) &&
-	    remote_write(subject->memory,
+	    remote_write(target->memory,
 			 calls->site_words + (uint64_t)calls->sites_used * facts.site_bytes,
 			 &return_address, sizeof(return_address))) {
 		number = ++calls->sites_used;
 		must_succeed(map_put(&calls->sites, return_address, calls->sites_used));
 	}
-	return number ? subject->process->space.spare_sites.low + (number - 1) * facts.site_bytes +
+	return number ? target->process->space.spare_sites.low + (number - 1) * facts.site_bytes +
 				facts.site_return_offset :
 			0;
 }
@@ -74,17 +74,17 @@ static uint64_t site_for(struct open_calls *calls, uint64_t return_address)
 static void watch_return(struct open_calls *calls, struct tracee *tracee,
 			 const struct frame_extent *extent, uint64_t return_address)
 {
-	const struct subject *subject = subject_of(calls);
+	const struct target *target = target_of(calls);
 	uint8_t before[CPU_CALL_BYTES];
 	uint64_t site;
 
-	if (remote_read(subject->tid, return_address - sizeof(before), before, sizeof(before)) !=
+	if (remote_read(target->tid, return_address - sizeof(before), before, sizeof(before)) !=
 		    sizeof(before) ||
 	    !cpu_follows_call(before))
 		return;
 	site = site_for(calls, return_address);
 	if (site && extent->return_slot) {
-		remote_write(subject->memory, extent->return_slot, &site, sizeof(site));
+		remote_write(target->memory, extent->return_slot, &site, sizeof(site));
 	} else if (site && extent->returns_by_link) {
 		cpu_set_link(&tracee->registers, site);
 		tracee_set_registers(tracee, &tracee->registers);
@@ -150,7 +150,7 @@ static uint32_t find_hooked(const struct open_calls *calls, const struct place *
 
 	if (place->is_start_up || place->is_runtime ||
 	    (is_innermost &&
-	     !is_between_hooks(subject_of(calls)->tid, bias + place->start, extent->address)))
+	     !is_between_hooks(target_of(calls)->tid, bias + place->start, extent->address)))
 		return 0;
 	return vsperf_function_add(catalog_of(calls)->arena, &key);
 }
@@ -200,9 +200,9 @@ static void find_frames(struct open_calls *calls, struct tracee *tracee,
 			const struct thread_view *view)
 {
 	const struct unwound *unwound = &view->unwound;
-	const struct address_space *space = &subject_of(calls)->process->space;
+	const struct address_space *space = &target_of(calls)->process->space;
 	size_t count = unwound->frames.count, sure = 0, ours = 0;
-	bool takes_new_sites = !exception_may_be_under_way(subject_of(calls), view);
+	bool takes_new_sites = !exception_may_be_under_way(target_of(calls), view);
 
 	while (sure < count && unwound->frames.items[sure] && unwound->extents.items[sure].is_sure)
 		sure++;
@@ -223,7 +223,7 @@ static void find_frames(struct open_calls *calls, struct tracee *tracee,
 		frame.had_site = return_address;
 		if (frame.id && catalog_of(calls)->ids.sources[frame.id] == SOURCE_BINARY &&
 		    i + 1 < sure &&
-		    (frame.had_site ? subject_of(calls)->process->is_held_off : takes_new_sites) &&
+		    (frame.had_site ? target_of(calls)->process->is_held_off : takes_new_sites) &&
 		    word == extent->return_word && !signs_return_address(calls, frame.id))
 			watch_return(calls, tracee, extent, frame.had_site ? return_address : word);
 		array_push(calls->found.all, frame);
@@ -242,7 +242,7 @@ static bool has_calls(const struct found_frames *found)
 void open_calls_adopt(struct open_calls *calls, struct tracee *tracee,
 		      const struct thread_view *view)
 {
-	struct process *process = subject_of(calls)->process;
+	struct process *process = target_of(calls)->process;
 	const struct session_clock *clock = process->tasks->recording->clock;
 	uint64_t ticks = clock->ticks();
 	struct thread *thread;

@@ -9,7 +9,7 @@
 
 static const struct catalog *catalog_of(const struct patches *patches)
 {
-	return patches->subject->attacher->places.catalog;
+	return patches->target->attacher->places.catalog;
 }
 
 static uint64_t address_of(const struct live_module *module, const struct live_patch *live)
@@ -24,7 +24,7 @@ static int lowest_first(const void *left, const void *right)
 }
 
 /* The first write to a page copies it, which takes most of the time. This one changes nothing. */
-static void copy_pages(const struct subject *subject, const struct live_module *module)
+static void copy_pages(const struct target *target, const struct live_module *module)
 {
 	uint64_t last_page = 0;
 
@@ -33,20 +33,20 @@ static void copy_pages(const struct subject *subject, const struct live_module *
 		uint8_t byte;
 
 		if (page_start(address) != last_page &&
-		    remote_read(subject->tid, address, &byte, 1) &&
+		    remote_read(target->tid, address, &byte, 1) &&
 		    byte == live->patch->original[0])
-			remote_write(subject->memory, address, &byte, 1);
+			remote_write(target->memory, address, &byte, 1);
 		last_page = page_start(address);
 	}
 }
 
 /* An image begins with the address of one of the runtime's routines. */
-static bool is_loaded(const struct subject *subject, const struct message_mapping *stubs)
+static bool is_loaded(const struct target *target, const struct message_mapping *stubs)
 {
-	const struct message_mapping *now = space_find(&subject->process->space, stubs->start);
+	const struct message_mapping *now = space_find(&target->process->space, stubs->start);
 
 	return now && !memcmp(now, stubs, sizeof(*now)) &&
-	       subject_is_in_runtime(subject, remote_word(subject->tid, stubs->start));
+	       target_is_in_runtime(target, remote_word(target->tid, stubs->start));
 }
 
 static bool reaches(const struct message_mapping *stubs, const struct patch *patch)
@@ -68,28 +68,28 @@ static bool is_served_by(const struct message_mapping *stubs, const struct messa
 }
 
 /* The other copy of these stubs, or else themselves. */
-static const struct message_mapping *twin_of(const struct subject *subject,
+static const struct message_mapping *twin_of(const struct target *target,
 					     const struct message_mapping *stubs)
 {
-	array_each(other, subject->process->space.mappings)
+	array_each(other, target->process->space.mappings)
 		if (other != stubs && other->kind == MAPPING_STUBS &&
 		    other->module == stubs->module && other->bias == stubs->bias &&
-		    is_loaded(subject, other) &&
+		    is_loaded(target, other) &&
 		    MACHINE_JUMP_REACH_BYTES < MACHINE_DATA_REACH_BYTES)
 			return other;
 	return stubs;
 }
 
-void patches_init(struct patches *patches, struct subject *subject, enum patch_goal goal)
+void patches_init(struct patches *patches, struct target *target, enum patch_goal goal)
 {
-	*patches = (struct patches){ subject, goal };
-	array_each(mapping, subject->process->space.mappings) {
+	*patches = (struct patches){ target, goal };
+	array_each(mapping, target->process->space.mappings) {
 		struct live_module module = { *mapping };
 		const struct message_mapping *twin;
 
-		if (mapping->kind != MAPPING_STUBS || !is_loaded(subject, mapping))
+		if (mapping->kind != MAPPING_STUBS || !is_loaded(target, mapping))
 			continue;
-		twin = twin_of(subject, mapping);
+		twin = twin_of(target, mapping);
 		module.plan =
 			catalog_module_numbered(catalog_of(patches), mapping->module)->plan_copy;
 		for (uint64_t i = 0; i < module.plan->patches; i++)
@@ -98,8 +98,8 @@ void patches_init(struct patches *patches, struct subject *subject, enum patch_g
 				array_push(module.patches,
 					   (struct live_patch){ &plan_patches(module.plan)[i] });
 		array_sort(module.patches, lowest_first);
-		if (subject->process->is_held_off)
-			copy_pages(subject, &module);
+		if (target->process->is_held_off)
+			copy_pages(target, &module);
 		array_push(patches->modules, module);
 	}
 }
@@ -114,7 +114,7 @@ void patches_release(struct patches *patches)
 void patches_check(struct patches *patches)
 {
 	array_each(module, patches->modules) {
-		if (!is_loaded(patches->subject, &module->stubs))
+		if (!is_loaded(patches->target, &module->stubs))
 			module->patches.count = 0;
 		array_each(live, module->patches)
 			live->is_pinned = false;
@@ -259,7 +259,7 @@ bool patches_pin(struct patches *patches, const struct tracee *tracee, struct th
 		live->is_pinned = true;
 	if (!scan(patches, &view->stack, is_within_patch))
 		return any;
-	thread_view_unwind(view, patches->subject);
+	thread_view_unwind(view, patches->target);
 	if (view->unwound.end != UNWIND_WHOLE)
 		return scan(patches, &view->stack, pin);
 	for (size_t i = 1; i < view->unwound.extents.count; i++)
@@ -342,11 +342,11 @@ static const struct live_patch *write_run(struct patches *patches, const struct 
 		if (address_of(module, end) + end->patch->size > high)
 			high = address_of(module, end) + end->patch->size;
 	bytes = must(malloc(high - low + 1));
-	is_there = remote_read(patches->subject->tid, low, bytes, high - low) == high - low;
+	is_there = remote_read(patches->target->tid, low, bytes, high - low) == high - low;
 	for (const struct live_patch *live = first; is_there && live < end; live++)
 		has_changed |=
 			edit(patches, module, live, bytes + (address_of(module, live) - low));
-	if (has_changed && !remote_write(patches->subject->memory, low, bytes, high - low))
+	if (has_changed && !remote_write(patches->target->memory, low, bytes, high - low))
 		patches->missed += (uint64_t)(end - first);
 	free(bytes);
 	return end;

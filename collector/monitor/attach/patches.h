@@ -5,7 +5,7 @@
 #ifndef COLLECTOR_MONITOR_ATTACH_PATCHES_H
 #define COLLECTOR_MONITOR_ATTACH_PATCHES_H
 
-#include "collector/monitor/attach/subject.h"
+#include "collector/monitor/attach/thread_view.h"
 
 enum patch_goal {
 	PATCHES_IN,
@@ -26,7 +26,7 @@ struct live_module {
 };
 
 struct patches {
-	struct subject *subject;
+	struct target *target;
 	enum patch_goal goal;
 	ARRAY(struct live_module) modules;
 	uint64_t pinned,
@@ -34,7 +34,7 @@ struct patches {
 };
 
 /* All that can be done while the threads still run. */
-void patches_init(struct patches *patches, struct subject *subject, enum patch_goal goal);
+void patches_init(struct patches *patches, struct target *target, enum patch_goal goal);
 void patches_release(struct patches *patches);
 
 /* The rest are for the stop. Forget what has been unloaded, and what was pinned in an earlier one.

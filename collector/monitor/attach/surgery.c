@@ -21,7 +21,7 @@
 enum { CHOOSY_TRIES = 8, EAGER_TRIES = 3, FEW_THREADS = 16, RETRY_US = 500 };
 
 struct surgery {
-	struct subject *subject;
+	struct target *target;
 	struct patches patches;
 	struct halt halt;
 	ARRAY(struct thread_view) views; /* at least as many as there are threads */
@@ -31,7 +31,7 @@ struct surgery {
 static bool needs_frames(const struct surgery *surgery)
 {
 	return surgery->patches.goal == PATCHES_IN &&
-	       surgery->subject->attacher->tasks->recording->mode == MODE_TRACE;
+	       surgery->target->attacher->tasks->recording->mode == MODE_TRACE;
 }
 
 /* A handler on a signal stack hides the frames that it has interrupted. */
@@ -55,10 +55,10 @@ static bool look_at_threads(struct surgery *surgery, bool wants_all_frames)
 		const struct tracee *tracee = &surgery->halt.threads.items[i];
 		struct thread_view *view = &surgery->views.items[i];
 
-		thread_view_copy(view, surgery->subject, tracee);
+		thread_view_copy(view, surgery->target, tracee);
 		is_good &= !patches_pin(&surgery->patches, tracee, view);
 		if (needs_frames(surgery)) {
-			thread_view_unwind(view, surgery->subject);
+			thread_view_unwind(view, surgery->target);
 			is_good &= !hides_frames(view) &&
 				   (!wants_all_frames || thread_view_is_whole(view));
 		}
@@ -68,7 +68,7 @@ static bool look_at_threads(struct surgery *surgery, bool wants_all_frames)
 
 static void put_in(struct surgery *surgery)
 {
-	struct process *process = surgery->subject->process;
+	struct process *process = surgery->target->process;
 	struct open_calls calls = { &surgery->patches };
 	uint64_t now_ns;
 
@@ -91,9 +91,9 @@ static void put_in(struct surgery *surgery)
 /* Returns 0, EAGAIN at a bad moment, or another errno. */
 static int operate(struct surgery *surgery, uint64_t patience_ns, int tries)
 {
-	struct process *process = surgery->subject->process;
+	struct process *process = surgery->target->process;
 	const struct arena *arena = process->tasks->recording->arena;
-	int error = halt_process(&surgery->halt, surgery->subject, patience_ns);
+	int error = halt_process(&surgery->halt, surgery->target, patience_ns);
 
 	if (!error) {
 		tasks_pass(process->tasks);
@@ -111,7 +111,7 @@ static int operate(struct surgery *surgery, uint64_t patience_ns, int tries)
 		process_await_patches(process, true);
 		patches_write(&surgery->patches);
 	}
-	halt_end(&surgery->halt, surgery->subject);
+	halt_end(&surgery->halt, surgery->target);
 	return error;
 }
 
@@ -127,21 +127,21 @@ static bool keep_trying(struct surgery *surgery)
 
 	for (int tries = 0; (error == EAGAIN || error == ETIMEDOUT) && taken_ns < limit_ns;
 	     taken_ns = system_clock_ns(CLOCK_MONOTONIC) - start_ns) {
-		if (!subject_wait(surgery->subject, taken_ns ? RETRY_US : 0))
+		if (!target_wait(surgery->target, taken_ns ? RETRY_US : 0))
 			return false;
 		error = operate(surgery, patience_ns, ++tries);
 		if (error == ETIMEDOUT && patience_ns < LONGEST_PATIENCE_NS)
 			patience_ns *= 2;
 	}
 	if (error == EAGAIN)
-		return subject_fail(surgery->subject, "it kept loading or starting other code");
-	return !error || subject_fail_to_trace(surgery->subject, error);
+		return target_fail(surgery->target, "it kept loading or starting other code");
+	return !error || target_fail_to_trace(surgery->target, error);
 }
 
 static void report_losses(const struct surgery *surgery)
 {
 	const struct patches *patches = &surgery->patches;
-	const struct process *process = patches->subject->process;
+	const struct process *process = patches->target->process;
 	struct recording *recording = process->tasks->recording;
 
 	if (patches->goal == PATCHES_IN)
@@ -155,7 +155,7 @@ static void report_losses(const struct surgery *surgery)
 				"code has no unwind tables",
 				figure_count(surgery->partial_stacks).text,
 				plural(surgery->partial_stacks, "thread", "threads"),
-				patches->subject->pid);
+				patches->target->pid);
 	if (patches->pinned)
 		recorder_notice(&recording->recorder, VSP_NOTICE_LOSS, (uint32_t)process->record.id,
 				patches->pinned,
@@ -163,18 +163,18 @@ static void report_losses(const struct surgery *surgery)
 				"return had interrupted a thread just there",
 				figure_count(patches->pinned).text,
 				plural(patches->pinned, "function", "functions"),
-				patches->subject->pid);
+				patches->target->pid);
 }
 
-bool surgery_perform(struct subject *subject, enum patch_goal goal)
+bool surgery_perform(struct target *target, enum patch_goal goal)
 {
-	struct surgery surgery = { subject };
+	struct surgery surgery = { target };
 	uint64_t unused;
 	bool is_done;
 
-	if (!subject_prepare(subject) || !loading_find_entry(subject, &unused))
+	if (!target_prepare(target) || !loading_find_entry(target, &unused))
 		return false;
-	patches_init(&surgery.patches, subject, goal);
+	patches_init(&surgery.patches, target, goal);
 	is_done = keep_trying(&surgery);
 	report_losses(&surgery);
 	patches_release(&surgery.patches);

@@ -5,6 +5,6 @@
 #include "collector/monitor/attach/patches.h"
 
 /* Probes stay in if collection has been turned on by the time that the process has stopped. */
-bool surgery_perform(struct subject *subject, enum patch_goal goal);
+bool surgery_perform(struct target *target, enum patch_goal goal);
 
 #endif

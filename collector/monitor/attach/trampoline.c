@@ -20,15 +20,15 @@ static uint64_t find_room(const struct module *module, const struct message_mapp
 }
 
 /* A module without patches is best, since the runtime checks those pages. */
-uint64_t trampoline_place(const struct subject *subject)
+uint64_t trampoline_place(const struct target *target)
 {
 	const struct cpu_facts facts = cpu_facts();
 
 	for (int takes_any = 0; takes_any < 2; takes_any++) {
-		for (size_t i = subject->process->space.mappings.count; i--;) {
+		for (size_t i = target->process->space.mappings.count; i--;) {
 			const struct message_mapping *mapping =
-				&subject->process->space.mappings.items[i];
-			const struct module *module = subject_module(subject, mapping->module);
+				&target->process->space.mappings.items[i];
+			const struct module *module = target_module(target, mapping->module);
 			uint64_t room =
 				mapping->kind == MAPPING_MODULE && *module->path == '/' &&
 						(takes_any ||
@@ -36,7 +36,7 @@ uint64_t trampoline_place(const struct subject *subject)
 					find_room(module, mapping) :
 					0;
 
-			if (room && remote_write(subject->memory, room, facts.trampoline,
+			if (room && remote_write(target->memory, room, facts.trampoline,
 						 facts.trampoline_bytes))
 				return room;
 		}

@@ -2,9 +2,9 @@
 #ifndef COLLECTOR_MONITOR_ATTACH_TRAMPOLINE_H
 #define COLLECTOR_MONITOR_ATTACH_TRAMPOLINE_H
 
-#include "collector/monitor/attach/subject.h"
+#include "collector/monitor/attach/target.h"
 
-/* The subject is prepared. Returns their address, or 0. They stay there for good. */
-uint64_t trampoline_place(const struct subject *subject);
+/* The target is prepared. Returns their address, or 0. They stay there for good. */
+uint64_t trampoline_place(const struct target *target);
 
 #endif

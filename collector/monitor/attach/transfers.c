@@ -97,26 +97,26 @@ static size_t describe_rest(uint32_t tid, struct cpu_system_call *call, struct r
 }
 
 /* Its wrappers are too small to keep a value in a register that the finisher spoils. */
-static bool is_in_libc(const struct subject *subject, uint64_t address)
+static bool is_in_libc(const struct target *target, uint64_t address)
 {
 	const struct module *module =
-		subject_readable_module(subject, space_find(&subject->process->space, address));
+		target_readable_module(target, space_find(&target->process->space, address));
 
 	return module && module_is_foundation(module);
 }
 
 /* Only the runtime's has unwind tables. */
-static uint64_t find_finisher(const struct subject *subject, uint64_t back)
+static uint64_t find_finisher(const struct target *target, uint64_t back)
 {
 	uint64_t trampoline;
 
-	if (cpu_facts().finisher_spoils_registers && !is_in_libc(subject, back))
+	if (cpu_facts().finisher_spoils_registers && !is_in_libc(target, back))
 		return 0;
-	trampoline = subject->finisher ? 0 : trampoline_place(subject);
-	return trampoline ? trampoline + cpu_facts().finisher_offset : subject->finisher;
+	trampoline = target->finisher ? 0 : trampoline_place(target);
+	return trampoline ? trampoline + cpu_facts().finisher_offset : target->finisher;
 }
 
-void transfer_go_on(const struct subject *subject, struct tracee *tracee)
+void transfer_go_on(const struct target *target, struct tracee *tracee)
 {
 	struct cpu_system_call call = cpu_last_call(&tracee->registers);
 	struct rest rest = { .finish = cpu_finish_for(&tracee->registers) };
@@ -126,10 +126,10 @@ void transfer_go_on(const struct subject *subject, struct tracee *tracee)
 			   -UINT64_C(16);
 	size_t bytes = call.result > 0 ? describe_rest(tracee->tid, &call, &rest, address) : 0;
 	uint64_t finisher = bytes && would_block(tracee->tid, &call) ?
-				    find_finisher(subject, rest.finish.address) :
+				    find_finisher(target, rest.finish.address) :
 				    0;
 
-	if (!finisher || !remote_write(subject->memory, address, &rest, bytes))
+	if (!finisher || !remote_write(target->memory, address, &rest, bytes))
 		return;
 	cpu_begin_finish(&tracee->registers, finisher, address, &call);
 	tracee_set_registers(tracee, &tracee->registers);

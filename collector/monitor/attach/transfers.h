@@ -5,10 +5,10 @@
 #ifndef COLLECTOR_MONITOR_ATTACH_TRANSFERS_H
 #define COLLECTOR_MONITOR_ATTACH_TRANSFERS_H
 
-#include "collector/monitor/attach/subject.h"
+#include "collector/monitor/attach/target.h"
 
 /* For a thread that is about to be let go. */
-void transfer_go_on(const struct subject *subject, struct tracee *tracee);
+void transfer_go_on(const struct target *target, struct tracee *tracee);
 /* For one that has just stopped: put it back into its own code, with what it has moved so far. */
 void transfer_break_off(struct tracee *tracee);
 

@@ -65,13 +65,25 @@ bool module_is_runtime(const struct module *module)
 	return text_begins(path_base_name(module->path), "libvsperf.");
 }
 
-bool module_is_foundation(const struct module *module)
+/* Before glibc 2.34, its files were named by its version, and the usual names were links. */
+bool module_is_libc(const struct module *module)
 {
 	const char *name = path_base_name(module->path);
 
-	return module_is_runtime(module) || text_begins(name, "ld-linux") ||
-	       text_begins(name, "libc.so") || text_begins(name, "libc-2") ||
-	       text_begins(name, "libpthread");
+	return text_begins(name, "libc.so") || text_begins(name, "libc-2");
+}
+
+bool module_is_loader(const struct module *module)
+{
+	const char *name = path_base_name(module->path);
+
+	return text_begins(name, "ld-linux") || text_begins(name, "ld-2.");
+}
+
+bool module_is_foundation(const struct module *module)
+{
+	return module_is_runtime(module) || module_is_libc(module) || module_is_loader(module) ||
+	       text_begins(path_base_name(module->path), "libpthread");
 }
 
 bool module_has_sources(const struct module *module)

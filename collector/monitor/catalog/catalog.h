@@ -112,8 +112,11 @@ uint32_t catalog_module_file(struct catalog *catalog, char *path, int fd,
 /* The same for the code that the kernel maps into every process. */
 uint32_t catalog_vdso(struct catalog *catalog);
 
-/* The runtime itself, and the C library and the loader, on which probes rest. */
+/* Whether it is libvsperf. */
 bool module_is_runtime(const struct module *module);
+bool module_is_libc(const struct module *module);
+bool module_is_loader(const struct module *module);
+/* Any of those three, or libpthread: the modules on which probes rest. */
 bool module_is_foundation(const struct module *module);
 /* The system's debug information is large, and is read only for modules that were asked for. */
 bool module_has_sources(const struct module *module);

@@ -186,7 +186,6 @@ static void describe(struct places *places, struct place *place, const struct mo
 	struct catalog *catalog = places->catalog;
 	Elf *elf = module->symbols ? symbols_elf(module->symbols) : NULL;
 	const struct symbol *symbol = elf ? symbols_holding(module->symbols, place->address) : NULL;
-	const char *file = path_base_name(module->path);
 	GElf_Ehdr header;
 	uint64_t entry = elf && gelf_getehdr(elf, &header) ? header.e_entry : 0;
 
@@ -195,11 +194,11 @@ static void describe(struct places *places, struct place *place, const struct mo
 	if (symbol || place->rule)
 		place->start = symbol ? symbol->address : find_unwind_start(elf, place->address);
 	place->is_frameless = elf && !place->start && is_linker_stub(elf, place->address);
-	place->is_outermost = !place->rule && text_begins(file, "ld-linux") &&
+	place->is_outermost = !place->rule && module_is_loader(module) &&
 			      place->address - entry < LOADER_ENTRY_BYTES;
 	if (place->is_outermost)
 		place->start = entry;
-	place->is_start_up = text_begins(file, "libc.so") || (entry && entry == place->start) ||
+	place->is_start_up = module_is_libc(module) || (entry && entry == place->start) ||
 			     (starts_threads(symbol) && !map_get(&module->probed, place->start));
 	if (places->only_unwinds || catalog->arena->layout.mode == MODE_TRACE ||
 	    place->is_runtime || !place->start || is_signal_return(place) ||

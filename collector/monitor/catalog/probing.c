@@ -345,11 +345,8 @@ static const char *make_plan(struct planning *planning, const struct binary *bin
 /* Before glibc 2.34, dlopen was in libdl. */
 static bool holds_loader_interface(const struct module *module)
 {
-	const char *name = path_base_name(module->path);
-
 	return MACHINE_HAS_BINARY_PROBES && module->symbols &&
-	       (text_begins(name, "libc.so") || text_begins(name, "libc-2") ||
-		text_begins(name, "libdl-2"));
+	       (module_is_libc(module) || text_begins(path_base_name(module->path), "libdl-2"));
 }
 
 /* In a module that gets no probes. */

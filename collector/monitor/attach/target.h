@@ -1,11 +1,14 @@
 /* A running process that the monitor is about to work on from outside. */
-#ifndef COLLECTOR_MONITOR_ATTACH_SUBJECT_H
-#define COLLECTOR_MONITOR_ATTACH_SUBJECT_H
+#ifndef COLLECTOR_MONITOR_ATTACH_TARGET_H
+#define COLLECTOR_MONITOR_ATTACH_TARGET_H
 
 #include "collector/monitor/attach/tracee.h"
 #include "collector/monitor/tasks/tasks.h"
 #include "collector/monitor/unwind/unwind.h"
 #include "collector/protocol/attach.h"
+
+/* No more of a stack is copied. */
+enum { MOST_STACK_BYTES = 8 << 20 };
 
 /* What a session keeps for such work. */
 struct attacher {
@@ -21,7 +24,7 @@ struct region {
 	bool is_main_stack;
 };
 
-struct subject {
+struct target {
 	struct attacher *attacher;
 	struct process *process;
 	uint32_t pid, tid;	      /* tid is any live thread's */
@@ -33,49 +36,32 @@ struct subject {
 	char *problem;		 /* the first reason why the work could not be done */
 };
 
-/* A thread's registers and stack, as it was stopped. Start from zeroes, and use it again. */
-struct thread_view {
-	struct stack_copy stack;
-	struct message_range own_stack; /* zeroes if it is not known */
-	struct unwound unwound;
-	size_t capacity;
-};
-
-void subject_init(struct subject *subject, struct attacher *attacher, struct process *process);
-void subject_release(struct subject *subject);
+void target_init(struct target *target, struct attacher *attacher, struct process *process);
+void target_release(struct target *target);
 /* Returns false. */
-bool subject_fail(struct subject *subject, const char *format, ...) PRINTF(2, 3);
+bool target_fail(struct target *target, const char *format, ...) PRINTF(2, 3);
 /* The same for an errno of ptrace's, or of what takes the same permission. */
-bool subject_fail_to_trace(struct subject *subject, int error);
+bool target_fail_to_trace(struct target *target, int error);
 
 /* Read its mappings anew, and add its modules to the process's address space. */
-void subject_refresh(struct subject *subject);
+void target_refresh(struct target *target);
 /* Open its memory, and read all that unwinding needs, so that no stopped thread waits for that. */
-bool subject_prepare(struct subject *subject);
-struct module *subject_module(const struct subject *subject, uint32_t number);
+bool target_prepare(struct target *target);
+struct module *target_module(const struct target *target, uint32_t number);
 /* NULL if the mapping is NULL, is of no module, or its file could not be read. */
-struct module *subject_readable_module(const struct subject *subject,
+struct module *target_readable_module(const struct target *target,
 				       const struct message_mapping *mapping);
 /* A mapping of the first of its modules that passes the test, or NULL. */
-const struct message_mapping *subject_find(const struct subject *subject,
+const struct message_mapping *target_find(const struct target *target,
 					   bool (*test)(const struct module *module));
-bool module_is_loader(const struct module *module);
 /* Whether it has run another program, or has ended, since it was prepared. */
-bool subject_has_left(const struct subject *subject);
-const struct region *subject_region(const struct subject *subject, uint64_t address);
-bool subject_is_in_runtime(const struct subject *subject, uint64_t address);
+bool target_has_left(const struct target *target);
+const struct region *target_region(const struct target *target, uint64_t address);
+bool target_is_in_runtime(const struct target *target, uint64_t address);
 /* Wait a little, and meanwhile record. False if the process has ended. */
-bool subject_wait(struct subject *subject, uint32_t us);
+bool target_wait(struct target *target, uint32_t us);
 
 /* A seccomp filter that the monitor is not under. */
 bool thread_has_own_filter(uint32_t tid);
-
-void thread_view_copy(struct thread_view *view, const struct subject *subject,
-		      const struct tracee *tracee);
-void thread_view_unwind(struct thread_view *view, const struct subject *subject);
-bool thread_view_is_on_own_stack(const struct thread_view *view);
-/* Whether unwinding has shown all the calls that the thread has open. */
-bool thread_view_is_whole(const struct thread_view *view);
-void thread_view_release(struct thread_view *view);
 
 #endif
