@@ -242,8 +242,6 @@ small_libvsperf_la_LDFLAGS = $(libvsperf_la_LDFLAGS)
 
 libmonitor_la_SOURCES = \
 	$(protocol_sources) \
-	collector/cli/attributes.c \
-	collector/cli/attributes.h \
 	collector/cli/bounds.c \
 	collector/cli/bounds.h \
 	collector/cli/client.c \
@@ -384,14 +382,14 @@ libmonitor_la_SOURCES = \
 	collector/monitor/file/sampled.h \
 	collector/monitor/file/timeline.c \
 	collector/monitor/file/timeline.h \
+	collector/monitor/flight/causes.c \
 	collector/monitor/flight/flight.c \
 	collector/monitor/flight/flight.h \
 	collector/monitor/flight/options.h \
 	collector/monitor/flight/scribe.c \
 	collector/monitor/flight/snapshot.c \
 	collector/monitor/flight/state.h \
-	collector/monitor/flight/triggers.c \
-	collector/monitor/flight/words.c \
+	collector/monitor/flight/status.c \
 	collector/monitor/managed/adapters.c \
 	collector/monitor/managed/adapters.h \
 	collector/monitor/managed/images.c \

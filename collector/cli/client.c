@@ -1,7 +1,6 @@
 /* Finds a session by its name, sends it requests and waits for the replies. */
 #include "collector/cli/client.h"
 
-#include "collector/cli/settings.h"
 #include "collector/monitor/os/procfs.h"
 #include "collector/monitor/session/server.h"
 
@@ -139,6 +138,16 @@ static bool await_reply(int fd, int timeout_ms)
 			return false;
 		if (timeout_ms > 0)
 			timeout_ms -= slice_ms;
+	}
+}
+
+void say_lines(const char *text)
+{
+	while (*(text += strspn(text, "\n"))) {
+		int length = (int)strcspn(text, "\n");
+
+		say("%.*s", length, text);
+		text += length;
 	}
 }
 

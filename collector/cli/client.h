@@ -21,4 +21,7 @@ int client_receive(int fd, int timeout_ms, char **text);
 /* Send a request, and return the text of its reply. The caller frees it. */
 char *client_ask(int fd, struct request *request);
 
+/* Show each line of what a session has said as a message. */
+void say_lines(const char *text);
+
 #endif

@@ -222,13 +222,3 @@ void settings_check_session_name(const char *name)
 	if (strlen(name) > SESSION_NAME_MAX_BYTES)
 		die("the session name %s is longer than %d bytes", name, SESSION_NAME_MAX_BYTES);
 }
-
-void say_lines(const char *text)
-{
-	while (*(text += strspn(text, "\n"))) {
-		int length = (int)strcspn(text, "\n");
-
-		say("%.*s", length, text);
-		text += length;
-	}
-}

@@ -42,7 +42,4 @@ uint64_t settings_duration_ns(const struct arguments *arguments);
 /* End the program if name cannot be a session's. */
 void settings_check_session_name(const char *name);
 
-/* Show each line as a message. */
-void say_lines(const char *text);
-
 #endif

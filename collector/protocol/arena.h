@@ -131,7 +131,7 @@ enum { FRAME_MAX_BYTES = 1 << 20 };
 
 /* A change of a control from on to off or back: lap 2, off 1, control 20, low bits of the ticks 41.
  */
-enum { LOG_TICKS_BITS = 41, LOG_GATE_BITS = 20, LOG_OFF_SHIFT = 61 };
+enum { LOG_TICKS_BITS = 41, LOG_CONTROL_BITS = 20, LOG_OFF_SHIFT = 61 };
 
 /* What was not recorded, and is only counted. */
 enum omission {

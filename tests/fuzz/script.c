@@ -342,7 +342,7 @@ static void log_control(struct play *play, const struct line *line)
 
 	arena->log[cell_field(head, 0, (int)arena->layout.log_shift)] =
 		cell_lap(head, arena->layout.log_shift) | (argument(line, 1) & 1) << LOG_OFF_SHIFT |
-		cell_field(argument(line, 0), 0, LOG_GATE_BITS) << LOG_TICKS_BITS |
+		cell_field(argument(line, 0), 0, LOG_CONTROL_BITS) << LOG_TICKS_BITS |
 		cell_field(stage_ticks - argument(line, 2), 0, LOG_TICKS_BITS);
 }
 

@@ -40,18 +40,12 @@ void attacher_release(struct attacher *attacher)
 	places_release(&attacher->places);
 }
 
-static bool needs_runtime(const struct recording *recording)
-{
-	return recording->mode != MODE_SAMPLE || !recording->os->perf ||
-	       recording->catalog.selection->triggers;
-}
-
 static bool bring_in(struct target *target)
 {
 	const struct recording *recording = target->attacher->tasks->recording;
 	struct attach_request request = { 0 };
 
-	if (!needs_runtime(recording))
+	if (!recording_needs_runtime(recording))
 		return following_begin(target);
 	target->process->is_held_off = true;
 	return joining_check(target, &request) &&
@@ -85,7 +79,7 @@ static bool is_recorded(const struct tasks *tasks, uint32_t pid)
 {
 	const struct process *process = process_by_pid(tasks, pid);
 
-	if (!needs_runtime(tasks->recording))
+	if (!recording_needs_runtime(tasks->recording))
 		return process && process->is_followed;
 	return process ? process->modules.are_all || (process->in_exec && !process->is_held_off) :
 			 vsperf_process_find(tasks->recording->arena, pid) >= 0;

@@ -105,8 +105,8 @@ static bool choose(struct limiter *limiter, double excess_ns)
 {
 	bool any = false;
 
-	qsort_r(limiter->studied.items, limiter->studied.count, sizeof(uint32_t), most_urgent_first,
-		limiter->loads.items);
+	array_sort_with(limiter->studied.items, limiter->studied.count, sizeof(uint32_t),
+			most_urgent_first, limiter->loads.items);
 	array_each(function, limiter->studied) {
 		struct function_load *load = &limiter->loads.items[*function];
 
@@ -254,8 +254,8 @@ void limiter_decide_counters(struct limiter *limiter)
 	array_each(function, limiter->counters)
 		excess_ns += counter_cost_ns(limiter, *function);
 	limiter->counters_debt_ns += excess_ns;
-	qsort_r(limiter->counters.items, limiter->counters.count, sizeof(uint32_t), busiest_first,
-		limiter->loads.items);
+	array_sort_with(limiter->counters.items, limiter->counters.count, sizeof(uint32_t),
+			busiest_first, limiter->loads.items);
 	array_each(function, limiter->counters) {
 		double cost_ns = counter_cost_ns(limiter, *function);
 

@@ -20,7 +20,7 @@ struct flight *flight_new(const struct flight_options *options, struct tasks *ta
 	flight->recorder = &tasks->recording->recorder;
 	flight->complete = complete;
 	snapshot_names_init(&flight->names, path, flight->recorder->fd);
-	triggers_init(flight);
+	causes_init(flight);
 	recorder_property(flight->recorder, PROPERTY_KEEP, keep);
 	free(keep);
 	return flight;
@@ -158,7 +158,7 @@ static void drop_old(struct flight *flight)
 void flight_step(struct flight *flight)
 {
 	note_harvest(flight);
-	triggers_find_hangs(flight);
+	causes_find_hangs(flight);
 	advance(flight, false);
 	drop_old(flight);
 }
@@ -180,7 +180,7 @@ void flight_finish(struct flight *flight)
 	struct cause cause = { CAUSE_END, flight->ending ? flight->ending : "recording stopped",
 			       flight_present_ns(flight) };
 
-	triggers_warn_of_unmatched(flight);
+	causes_warn_of_unmatched(flight);
 	if (!recorder->failure.status)
 		flight->kept_ns =
 			snapshot_write(flight, &cause, "last", recorder->fd, &recorder->failure);

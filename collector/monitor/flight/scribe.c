@@ -3,6 +3,7 @@
  * its name once it is whole, and never takes that of another.
  */
 #include "collector/monitor/flight/state.h"
+#include "collector/monitor/os/descriptors.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -40,29 +41,10 @@ void snapshot_names_release(struct snapshot_names *names)
 	free(names->shown_stem);
 }
 
-struct descriptors {
-	ARRAY(int) all;
-};
-
-static bool note_if_shared(void *context, uint32_t fd)
-{
-	struct stat info;
-
-	if (!fstat((int)fd, &info) && (S_ISSOCK(info.st_mode) || S_ISFIFO(info.st_mode)))
-		array_push(((struct descriptors *)context)->all, (int)fd);
-	return false;
-}
-
 /* A copy of the session's socket would keep its name taken, and one of its file, its lock. */
 static void let_go(const struct flight *flight, int pipe)
 {
-	struct descriptors shared = { 0 };
-
-	procfs_each_number(note_if_shared, &shared, "/proc/self/fd");
-	array_each(fd, shared.all)
-		if (*fd != pipe && *fd > STDERR_FILENO)
-			close(*fd);
-	free(shared.all.items);
+	descriptors_close_channels(pipe);
 	close(flight->recorder->fd);
 }
 
@@ -85,6 +67,10 @@ static void set_problem(struct snapshot_result *result, const char *text)
 		snprintf(result->problem, sizeof(result->problem), "%s", text);
 }
 
+/*
+ * common/outfile.h would end the process at a failure, which must instead go back to the monitor.
+ * It also gives a stream, and a mode by the umask; a snapshot has that of the session's file.
+ */
 static void write_file(struct flight *flight, const struct cause *cause,
 		       struct snapshot_result *result)
 {

@@ -78,10 +78,10 @@ bool flight_admits(struct flight *flight, enum cause_kind kind);
 /* Takes over the cause's text. A time of 0 is the present. */
 void flight_queue(struct flight *flight, struct cause cause);
 
-/* triggers.c */
-void triggers_init(struct flight *flight);
-void triggers_find_hangs(struct flight *flight);
-void triggers_warn_of_unmatched(struct flight *flight);
+/* causes.c */
+void causes_init(struct flight *flight);
+void causes_find_hangs(struct flight *flight);
+void causes_warn_of_unmatched(struct flight *flight);
 
 /* snapshot.c. Where a file would begin. */
 uint64_t snapshot_start_ns(const struct flight *flight, uint64_t time_ns);
@@ -99,7 +99,7 @@ bool scribe_start(struct flight *flight, const struct cause *cause, struct snaps
 /* Whether it has ended, and filled in result. */
 bool scribe_collect(struct scribe *scribe, bool waits, struct snapshot_result *result);
 
-/* words.c. The caller frees these. */
+/* status.c. The caller frees these. */
 char *describe_keep(const struct flight_options *options);
 char *describe_result(const struct flight *flight, const struct cause *cause,
 		      const struct snapshot_result *result);

@@ -26,21 +26,12 @@ static uint32_t stand_in(struct charges *charges)
 	return charges->stand_in;
 }
 
-static bool has_shown_frame(const struct stack *stack)
-{
-	const struct frame *frame = stack_top(stack);
-
-	while (frame->id && !frame->function)
-		frame--;
-	return frame->function;
-}
-
 void charges_add_now(struct charges *charges, struct thread_stacks *stacks, uint64_t time_ns,
 		     const struct amount *amount)
 {
 	struct timeline *timeline = stacks->context.timeline;
 	struct escape *escape = &charges->recorder->escape;
-	bool is_outside = !has_shown_frame(stacks->current);
+	bool is_outside = !stack_shown_function(stacks->current);
 
 	if (!stacks->is_on)
 		return;

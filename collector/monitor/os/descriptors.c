@@ -12,25 +12,45 @@
 /* Many programs close it just before they exit, which is no reason to. */
 #define LOOK_NS (100 * NS_PER_MS)
 
-struct numbers {
-	ARRAY(int) all;
-};
-
-static bool note(void *context, uint32_t fd)
+static bool note(void *ids, uint32_t fd)
 {
-	array_push(((struct numbers *)context)->all, (int)fd);
+	array_push(((struct ids *)ids)->all, fd);
 	return false;
+}
+
+/* They are listed first, since the listing has a descriptor of its own. */
+static void close_those(bool (*is_to_go)(int fd, int keep), int keep)
+{
+	struct ids open = { 0 };
+
+	procfs_each_number(note, &open, "/proc/self/fd");
+	array_each(fd, open.all)
+		if (*fd > STDERR_FILENO && is_to_go((int)*fd, keep))
+			close((int)*fd);
+	free(open.all.items);
+}
+
+static bool is_inherited(int fd, int keep)
+{
+	return keep < 0 ? !fcntl(fd, F_GETFD) : fd != keep;
 }
 
 void descriptors_close(int keep)
 {
-	struct numbers open = { 0 };
+	close_those(is_inherited, keep);
+}
 
-	procfs_each_number(note, &open, "/proc/self/fd");
-	array_each(fd, open.all)
-		if (*fd > STDERR_FILENO && (keep < 0 ? !fcntl(*fd, F_GETFD) : *fd != keep))
-			close(*fd);
-	free(open.all.items);
+static bool is_channel(int fd, int keep)
+{
+	struct stat info;
+
+	return fd != keep && !fstat(fd, &info) &&
+	       (S_ISSOCK(info.st_mode) || S_ISFIFO(info.st_mode));
+}
+
+void descriptors_close_channels(int keep)
+{
+	close_those(is_channel, keep);
 }
 
 /* One that the monitor was started without may be a file of its own by now. */

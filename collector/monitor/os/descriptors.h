@@ -19,6 +19,8 @@ struct shared_error {
 /* Close all above standard error but keep, or with -1, those that the monitor did not open itself.
  */
 void descriptors_close(int keep);
+/* Close all pipes and sockets above standard error but keep. */
+void descriptors_close_channels(int keep);
 /* Point the standard descriptors, up to last, at /dev/null. */
 void descriptors_silence(int last);
 

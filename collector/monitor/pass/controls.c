@@ -79,7 +79,7 @@ void controls_apply_log(struct tasks *tasks, uint64_t position, uint64_t end)
 		uint64_t age = cell_field(now - entry, 0, LOG_TICKS_BITS);
 
 		/* An age in the upper half is a little in the future, by another CPU's clock. */
-		apply(tasks, (uint32_t)cell_field(entry, LOG_TICKS_BITS, LOG_GATE_BITS),
+		apply(tasks, (uint32_t)cell_field(entry, LOG_TICKS_BITS, LOG_CONTROL_BITS),
 		      cell_field(entry, LOG_OFF_SHIFT, 1),
 		      age >> (LOG_TICKS_BITS - 1) || age > now ? now : now - age);
 	}

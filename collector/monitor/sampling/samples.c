@@ -160,16 +160,6 @@ static void take_for_time(struct samples *samples, struct thread *thread,
 	sampled_add_escape(line, &recording->recorder.escape, true);
 }
 
-/* The function of the innermost frame that the trace shows, or 0. */
-static uint32_t traced_function(const struct thread *thread)
-{
-	const struct frame *frame = stack_top(thread->stacks.current);
-
-	while (frame->id && !frame->function)
-		frame--;
-	return frame->function;
-}
-
 /*
  * In a trace, a sample adds the functions whose probes have been removed, below the innermost that
  * has one. That one returns to a site, where the unwinding has stopped.
@@ -179,7 +169,7 @@ static void take_for_trace(struct samples *samples, struct thread *thread,
 {
 	struct recording *recording = thread->recording;
 	struct frame_list *frames = &samples->frames;
-	uint32_t traced = traced_function(thread);
+	uint32_t traced = stack_shown_function(thread->stacks.current);
 	uint64_t cpu_ns = seen->cpu_ns ? seen->cpu_ns - thread->activity.sample_cpu_ns :
 					 recording->interval_ns;
 	struct place *innermost = NULL;

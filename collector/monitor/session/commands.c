@@ -5,6 +5,7 @@
 #include "collector/monitor/pass/controls.h"
 #include "collector/monitor/pass/pass.h"
 #include "collector/monitor/tasks/process_notices.h"
+#include "collector/monitor/tasks/slots.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -40,10 +41,9 @@ static enum reply_code change_control(struct session *session, const struct requ
 static void print_control(FILE *out, const struct control *control, const char *label)
 {
 	uint64_t word = control->word;
-	char name[NAME_MAX_BYTES] = { 0 }, *clean;
+	char name[NAME_MAX_BYTES], *clean;
 
-	if (control->name_ready == control_generation(control) + 1)
-		memcpy(name, control->name, sizeof(name) - 1);
+	control_read_name(control, name);
 	clean = must(text_clean(name[0] ? name : label, TEXT_DOCUMENT));
 	fprintf(out, "%-3s  Start/Stop %d  Suspend/Resume %d%s%s\n",
 		control_word_is_off(word) ? "off" : "on", !(word >> CONTROL_STOPPED_SHIFT & 1),

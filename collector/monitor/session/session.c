@@ -130,8 +130,7 @@ bool session_launch(struct session *session, uint32_t pid, const char *path, con
 
 	if (process)
 		sampler_follow(process, true);
-	*preloads = session->recording.mode != MODE_SAMPLE || !session->recording.os->perf ||
-		    session->options->selection.triggers;
+	*preloads = recording_needs_runtime(&session->recording);
 	return process;
 }
 

@@ -103,6 +103,16 @@ static inline struct frame *stack_top(const struct stack *stack)
 	return &stack->frames.items[stack->frames.count - 1];
 }
 
+/* The function of the innermost frame that the file shows, or 0. */
+static inline uint32_t stack_shown_function(const struct stack *stack)
+{
+	const struct frame *frame = stack_top(stack);
+
+	while (frame->id && !frame->function)
+		frame--;
+	return frame->function;
+}
+
 static inline enum call_source frame_source(const struct thread_stacks *stacks,
 					    const struct frame *frame)
 {

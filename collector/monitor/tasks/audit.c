@@ -119,6 +119,14 @@ static void check_code(struct look *look)
 		coverage_note_generated(&recording->catalog, process->path);
 }
 
+void audit_release(struct audit *findings)
+{
+	array_each(path, findings->suspects)
+		free(*path);
+	free(findings->suspects.items);
+	*findings = (struct audit){ 0 };
+}
+
 static void audit(struct process *process, uint32_t tid, bool is_last)
 {
 	const struct recording *recording = process->tasks->recording;
@@ -137,9 +145,7 @@ static void audit(struct process *process, uint32_t tid, bool is_last)
 	/* A process that has joined by itself passes the runtime on to no child. */
 	if (process->modules.get_probes && !process_has_observed_threads(process))
 		recording->os->each_child((uint32_t)process->record.pid, check_child, process);
-	array_each(path, look.before.suspects)
-		free(*path);
-	free(look.before.suspects.items);
+	audit_release(&look.before);
 	pool_release(&look.announced);
 }
 

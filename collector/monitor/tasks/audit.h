@@ -11,5 +11,7 @@
 void audit_leaving(struct thread *thread);
 /* Look at running processes, less and less often. */
 void audit_those_due(struct tasks *tasks, uint64_t now_ns);
+/* Leaves it as new. */
+void audit_release(struct audit *findings);
 
 #endif

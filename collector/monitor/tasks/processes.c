@@ -2,6 +2,7 @@
 #include "collector/monitor/tasks/processes.h"
 
 #include "collector/monitor/stacks/fibers.h"
+#include "collector/monitor/tasks/audit.h"
 #include "collector/monitor/tasks/measured.h"
 #include "collector/monitor/tasks/process_notices.h"
 #include "collector/monitor/tasks/slots.h"
@@ -17,10 +18,7 @@
 static void forget_image(struct process *process)
 {
 	next_program_release(&process->next);
-	array_each(path, process->audit.suspects)
-		free(*path);
-	free(process->audit.suspects.items);
-	process->audit = (struct audit){ 0 };
+	audit_release(&process->audit);
 	fibers_release(&process->fibers);
 	tokens_release(&process->tokens);
 	measured_release(process);
@@ -137,6 +135,12 @@ uint32_t process_loads(struct thread *thread, const struct message_module *loade
 	return number;
 }
 
+static void inherit_program(struct process *child, const struct process *parent)
+{
+	process_set_program(child, parent->path ? must_strdup(parent->path) : NULL,
+			    parent->command ? must_strdup(parent->command) : NULL);
+}
+
 void process_fork(struct thread *parent, const struct message_fork *fork)
 {
 	struct tasks *tasks = parent->process->tasks;
@@ -152,8 +156,7 @@ void process_fork(struct thread *parent, const struct message_fork *fork)
 	child->has_inherited = true;
 	parent->announced_slot = fork->slot + 1;
 	process_set_parent(child, origin);
-	process_set_program(child, origin->path ? must_strdup(origin->path) : NULL,
-			    origin->command ? must_strdup(origin->command) : NULL);
+	inherit_program(child, origin);
 	tokens_copy(&child->tokens, &origin->tokens);
 	fibers_copy(&child->fibers, &parent->stacks);
 	array_each(number, origin->modules.numbers)
@@ -201,8 +204,7 @@ struct process *process_started(struct process *parent, struct thread *starter, 
 	if (child->record.id)
 		return child;
 	child->found_ns = time_ns;
-	process_set_program(child, parent->path ? must_strdup(parent->path) : NULL,
-			    parent->command ? must_strdup(parent->command) : NULL);
+	inherit_program(child, parent);
 	process_admit(tasks, child, pid);
 	return child;
 }

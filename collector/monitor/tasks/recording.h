@@ -26,4 +26,11 @@ struct recording {
 	bool has_stopped;     /* nothing more is collected, and slots are not reused */
 };
 
+/* Only samples by perf events, with no trigger, need nothing to be loaded into a program. */
+static inline bool recording_needs_runtime(const struct recording *recording)
+{
+	return recording->mode != MODE_SAMPLE || !recording->os->perf ||
+	       recording->catalog.selection->triggers;
+}
+
 #endif

@@ -95,14 +95,23 @@ void arena_free_thread(struct arena *arena, uint32_t index)
 	slot->state = SLOT_FREE;
 }
 
+bool control_read_name(const struct control *control, char name[NAME_MAX_BYTES])
+{
+	bool is_ready = control->name_ready == control_generation(control) + 1;
+
+	name[0] = name[NAME_MAX_BYTES - 1] = 0;
+	if (is_ready)
+		memcpy(name, control->name, NAME_MAX_BYTES - 1);
+	return is_ready;
+}
+
 void control_note_name(struct recorder *recorder, const struct control *control,
 		       struct control_state *state, uint32_t process, uint32_t thread)
 {
-	char name[NAME_MAX_BYTES] = { 0 };
+	char name[NAME_MAX_BYTES];
 
-	if (state->named || control->name_ready != control_generation(control) + 1)
+	if (state->named || !control_read_name(control, name))
 		return;
 	state->named = true;
-	memcpy(name, control->name, sizeof(name) - 1);
 	recorder_put(recorder, NAME, name, process, thread, text_of(name));
 }

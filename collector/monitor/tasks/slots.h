@@ -7,6 +7,8 @@
 void arena_free_process(struct arena *arena, uint32_t index);
 void arena_free_thread(struct arena *arena, uint32_t index);
 
+/* Copy the name that the control has been given. False, with name empty, if it has none. */
+bool control_read_name(const struct control *control, char name[NAME_MAX_BYTES]);
 /* Record the name that the control has been given, once. process and thread are the file's ids. */
 void control_note_name(struct recorder *recorder, const struct control *control,
 		       struct control_state *state, uint32_t process, uint32_t thread);

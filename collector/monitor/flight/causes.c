@@ -150,7 +150,7 @@ static void take_record(void *owner, const struct vsp_record *record)
 		take_end(owner, &record->as.process_end);
 }
 
-void triggers_init(struct flight *flight)
+void causes_init(struct flight *flight)
 {
 	const struct flight_options *options = &flight->options;
 
@@ -171,7 +171,7 @@ void triggers_init(struct flight *flight)
 			(struct deadlines){ .missed = take_overdue, .owner = flight };
 }
 
-void triggers_find_hangs(struct flight *flight)
+void causes_find_hangs(struct flight *flight)
 {
 	const struct tasks *tasks = flight->tasks;
 	uint64_t half_ns = flight->options.keep_ns / 2;
@@ -184,7 +184,7 @@ void triggers_find_hangs(struct flight *flight)
 				half_ns && half_ns < PATIENCE_NS ? half_ns : PATIENCE_NS);
 }
 
-void triggers_warn_of_unmatched(struct flight *flight)
+void causes_warn_of_unmatched(struct flight *flight)
 {
 	for (size_t i = 0; i < flight->options.slow_rule_count; i++)
 		if (!flight->has_matched[i])
