@@ -9,21 +9,15 @@
 /* Sets both sides, as bottom_up.h says. */
 static bool add_readings(struct bottom_up *tree, struct row *sum, const struct row *row, int side)
 {
-	size_t size = 2 * (size_t)meter_count(tree->view.trace), count = tree->view.readings.count;
+	uint32_t size = 2 * meter_count(tree->view.trace);
+	uint64_t *values;
 
 	if (!row->reading || !size)
 		return true;
-	if (!sum->reading) {
-		if (!array_reserve(tree->view.readings, count + size))
-			return false;
-		memset(tree->view.readings.items + count, 0, size * sizeof(uint64_t));
-		tree->view.readings.count += size;
-		sum->reading = (uint32_t)(count / size) + 1;
-	}
-	for (uint32_t i = 0; i < size; i++)
-		tree->view.readings.items[(sum->reading - 1) * size + i] +=
-			row_reading(tree->growth->profile, row, i / 2, side);
-	return true;
+	values = row_make_reading(&tree->view, sum);
+	for (uint32_t i = 0; values && i < size; i++)
+		values[i] += row_reading(tree->growth->profile, row, i / 2, side);
+	return values;
 }
 
 static bool add_group(struct bottom_up *tree, const struct row *row, uint32_t parent)

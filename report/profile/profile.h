@@ -176,6 +176,14 @@ static inline const struct group *row_owner(const struct profile *profile, const
 	return &profile->owners.all.items[row_section(profile, row)->owner];
 }
 
+static inline bool profile_has_several_owners(const struct profile *profile)
+{
+	array_each(section, profile->sections)
+		if (section->owner != profile->sections.items[0].owner)
+			return true;
+	return false;
+}
+
 /* Its descendants, with those that query.tree_threshold has spared. */
 static inline uint32_t row_paths_below(const struct rows *rows, const struct row *row)
 {

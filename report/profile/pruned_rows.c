@@ -150,13 +150,9 @@ static bool place_tallies(const struct pruner *pruner)
 	struct profile *profile = pruner->profile;
 
 	array_each(tally, pruner->walk->rollup->forest->tallies.all) {
-		struct tallies *placed =
-			tally->kind == ESCAPE_MEASURES ? &profile->measured : &profile->tallies;
-		struct tally moved = *tally;
+		uint32_t number = map_get(&pruner->positions, tally->node);
 
-		moved.node = map_get(&pruner->positions, tally->node) - 1;
-		if (tally->kind != ESCAPE_READY && moved.node != NO_INDEX &&
-		    !array_append(placed->all, moved))
+		if (number && !row_take_tally(profile, number - 1, *tally))
 			return false;
 	}
 	tallies_tidy(&profile->tallies);

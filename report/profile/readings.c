@@ -12,8 +12,7 @@ static size_t reading_size(const struct profile *profile)
 	return 2 * (size_t)meter_count(profile->trace);
 }
 
-/* Valid until another row gets its first. NULL for lack of memory. */
-static uint64_t *reading_of(struct profile *profile, struct row *row)
+uint64_t *row_make_reading(struct profile *profile, struct row *row)
 {
 	size_t size = reading_size(profile), count = profile->readings.count;
 
@@ -34,7 +33,7 @@ static bool add_own(struct profile *profile, struct row *row, uint32_t meter, ui
 
 	if (!meter_is_known(profile->trace, meter))
 		return true;
-	reading = reading_of(profile, row);
+	reading = row_make_reading(profile, row);
 	if (!reading)
 		return false;
 	reading[2 * meter + INCLUSIVE] += value;
@@ -58,7 +57,7 @@ static bool take_tally(struct profile *profile, const struct tally *tally)
 
 static bool add_side(struct profile *profile, struct row *into, const struct row *row, int side)
 {
-	uint64_t *sum = reading_of(profile, into);
+	uint64_t *sum = row_make_reading(profile, into);
 
 	for (uint32_t meter = 0; sum && meter < meter_count(profile->trace); meter++)
 		sum[2 * meter + (uint32_t)side] += row_reading(profile, row, meter, side);

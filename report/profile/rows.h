@@ -11,6 +11,8 @@
  */
 bool rows_build_tree(struct profile *profile, const struct rollup *rollup,
 		     uint32_t *section_of_part);
+/* Give a node's tally to that node's row, unless its figure is one that the row has already. */
+bool row_take_tally(struct profile *profile, uint32_t row, struct tally tally);
 /* A node's row, with its inclusive times still equal to its exclusive ones. */
 struct row row_of(const struct profile *profile, const struct rollup *rollup, uint32_t index);
 void row_add_inclusive(struct row *into, const struct row *row);
@@ -40,6 +42,11 @@ bool rows_build_sites(struct profile *profile);
 /* readings.c. From the tallies of measures: the meters of the tree, the functions and the modules.
  */
 bool rows_build_readings(struct profile *profile);
+/*
+ * A row's meters, which begin as zeroes. Valid until another row gets its first. NULL for lack of
+ * memory.
+ */
+uint64_t *row_make_reading(struct profile *profile, struct row *row);
 
 /* recursion.c. After all else has been made from the tree: replace it with the folded one. */
 bool rows_fold_recursion(struct profile *profile);

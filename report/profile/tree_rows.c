@@ -185,21 +185,23 @@ static void lay_out(struct layout *layout, uint32_t *section_of_part)
 					  &rows->all.items[positions[placings[i].node]]);
 }
 
+bool row_take_tally(struct profile *profile, uint32_t row, struct tally tally)
+{
+	struct tallies *kept =
+		tally.kind == ESCAPE_MEASURES ? &profile->measured : &profile->tallies;
+
+	tally.node = row;
+	return tally.kind == ESCAPE_READY || array_append(kept->all, tally);
+}
+
 static bool place_tallies(const struct layout *layout)
 {
 	struct profile *profile = layout->profile;
 
-	array_each(tally, layout->rollup->forest->tallies.all) {
-		struct tallies *placed =
-			tally->kind == ESCAPE_MEASURES ? &profile->measured : &profile->tallies;
-		struct tally moved = *tally;
-
-		moved.node = layout->positions[tally->node];
-		if (tally->kind != ESCAPE_READY &&
-		    rollup_has_tallies(layout->rollup, tally->node) &&
-		    !array_append(placed->all, moved))
+	array_each(tally, layout->rollup->forest->tallies.all)
+		if (rollup_has_tallies(layout->rollup, tally->node) &&
+		    !row_take_tally(profile, layout->positions[tally->node], *tally))
 			return false;
-	}
 	tallies_tidy(&profile->tallies);
 	tallies_tidy(&profile->measured);
 	return true;

@@ -16,8 +16,8 @@ static char *bare_name(const struct profile *profile, const struct row *row)
 	return clean;
 }
 
-char *path_fitted(const struct page *page, const struct profile *profile, const struct row *row,
-		  size_t width)
+static char *path_fitted(const struct page *page, const struct profile *profile,
+			 const struct row *row, size_t width)
 {
 	const struct row *rows = profile->tree.all.items;
 	const char *cut = page->unicode ? "…" : "..";
@@ -53,11 +53,4 @@ void print_path(struct page *page, const struct profile *profile, const struct r
 	page->subject = row->function == NO_INDEX ? NULL : row;
 	page_left(page, STYLE_PLAIN, width, text);
 	free(text);
-}
-
-void print_rest(struct page *page, const char *lead, uint64_t count, uint64_t shown)
-{
-	if (count > shown)
-		page_paragraph(page, STYLE_FAINT, lead, "%s more; see /top:N",
-			       figure_count(count - shown).text);
 }

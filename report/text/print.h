@@ -25,7 +25,10 @@ void print_tree(struct page *page, const struct profile *profile,
 void print_bottom_up(struct page *page, const struct profile *profile,
 		     const struct print_options *options);
 
-/* print_rows.c */
+/* print_rows.c. Under /bymark, a heading for a piece. */
+void print_piece(struct page *page, const struct profile *profile, uint32_t piece);
+/* "12 more; see /top:N", if there are any. */
+void print_rest(struct page *page, uint64_t count, uint64_t shown);
 void print_functions(struct page *page, const struct profile *profile,
 		     const struct print_options *options);
 void print_callers(struct page *page, const struct profile *profile,
@@ -65,12 +68,6 @@ void print_counter(struct page *page, const struct profile *profile, uint32_t me
 void print_path(struct page *page, const struct profile *profile, const struct row *row,
 		size_t width);
 
-/* The same as text, which the caller frees. */
-char *path_fitted(const struct page *page, const struct profile *profile, const struct row *row,
-		  size_t width);
-
-/* "12 more; see /top:N", if there are any. */
-void print_rest(struct page *page, const char *lead, uint64_t count, uint64_t shown);
 
 /* print_processes.c */
 void print_processes(struct page *page, const struct profile *profile,
@@ -94,8 +91,5 @@ void print_site(struct page *page, const struct trace *trace, const struct site 
 
 /* print_removed.c */
 void print_removed(struct page *page, const struct profile *profile);
-
-/* Under /bymark, a heading for a piece. */
-void print_piece(struct page *page, const struct profile *profile, uint32_t piece);
 
 #endif

@@ -258,9 +258,7 @@ static uint64_t put_flat(struct sheet *sheet, const struct pairs *pairs, enum st
 		if (count++ < top)
 			put_pair(sheet, pair, "");
 	}
-	if (count > top)
-		page_paragraph(sheet->page, STYLE_FAINT, "", "%s more; see /top:N",
-			       figure_count(count - top).text);
+	print_rest(sheet->page, count, top);
 	return count;
 }
 
@@ -309,14 +307,6 @@ static uint64_t put_tree(struct sheet *sheet, const struct pairs *pairs, uint64_
 	return pairs->all.count;
 }
 
-static bool has_several_owners(const struct profile *profile)
-{
-	array_each(section, profile->sections)
-		if (section->owner != profile->sections.items[0].owner)
-			return true;
-	return false;
-}
-
 void print_changes(struct page *page, const struct profile *profile, const struct rows *rows,
 		   const struct pairs *pairs, int figure, const struct print_options *options)
 {
@@ -330,8 +320,8 @@ void print_changes(struct page *page, const struct profile *profile, const struc
 			       rows,
 			       figure,
 			       digits > strlen(" change") ? digits : strlen(" change"),
-			       !is_tree && (has_several_owners(profile) ||
-					    has_several_owners(before)) };
+			       !is_tree && (profile_has_several_owners(profile) ||
+					    profile_has_several_owners(before)) };
 	uint64_t count = 0;
 
 	put_heading(&sheet);

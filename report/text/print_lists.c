@@ -204,9 +204,7 @@ static void put_members(struct page *page, const struct profile *profile,
 			GAP, STYLE_PLAIN, title);
 		free(title);
 	}
-	if (members.count > top)
-		page_paragraph(page, STYLE_FAINT, "", "%s more; see /top:N",
-			       figure_count(members.count - top).text);
+	print_rest(page, members.count, top);
 	free(members.items);
 }
 

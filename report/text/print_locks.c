@@ -41,7 +41,7 @@ static void put_uses(struct page *page, const struct profile *profile, const cha
 	}
 	if (count > top)
 		page_skip(page, TIME_WIDTH + COUNT_WIDTH + 2 * GAP + ROLE_WIDTH);
-	print_rest(page, "", count, top);
+	print_rest(page, count, top);
 }
 
 /* A lock that is named for where it was first used has its kind in its name. */
@@ -108,7 +108,7 @@ void print_locks(struct page *page, const struct profile *profile,
 			if (end - first < top)
 				put_lock(page, profile, &all[end],
 					 options->top ? options->top : LISTED_PATHS);
-		print_rest(page, "", end - first, top);
+		print_rest(page, end - first, top);
 	}
 	locks_release(&locks);
 }

@@ -95,7 +95,7 @@ static void put_table(struct listing *listing, const struct meter_table *table, 
 		if (count++ < listing->top)
 			put_item(listing, table, list, item);
 	}
-	print_rest(listing->page, "", count, listing->top);
+	print_rest(listing->page, count, listing->top);
 }
 
 static void listing_init(struct listing *listing, struct page *page, const struct profile *profile,

@@ -16,6 +16,13 @@ static void offer(struct row_list *lines, struct line line, const struct print_o
 	row_list_offer(lines, line, row_share(line.profile, line.row, kind) >= options->threshold);
 }
 
+void print_rest(struct page *page, uint64_t count, uint64_t shown)
+{
+	if (count > shown)
+		page_paragraph(page, STYLE_FAINT, "", "%s more; see /top:N",
+			       figure_count(count - shown).text);
+}
+
 void print_piece(struct page *page, const struct profile *profile, uint32_t piece)
 {
 	const struct phase *phase;
@@ -71,13 +78,10 @@ void print_functions(struct page *page, const struct profile *profile,
 	const struct rows *rows = &profile->functions;
 	struct row_list lines = { 0 };
 	struct grid grid;
-	bool with_owners = false;
 
-	array_each(section, profile->sections)
-		with_owners |= section->owner != profile->sections.items[0].owner;
 	grid_init(&grid, page, profile,
 		  GRID_SUMS | GRID_BIT(MEDIAN) | GRID_BIT(P90) | GRID_BIT(P99) | GRID_BIT(MOST),
-		  options->sort, with_owners);
+		  options->sort, profile_has_several_owners(profile));
 	grid_weigh(&grid, options->weight);
 	for (const struct row *first = rows->all.items, *end;
 	     first && first < rows->all.items + rows->all.count; first = end) {

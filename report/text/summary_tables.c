@@ -46,11 +46,6 @@ static bool is_long_wait(const struct summary *summary, uint64_t ns)
 	       LEAST_WAITING_SHARE;
 }
 
-static bool has_several_owners(const struct profile *profile)
-{
-	return profile->tree.all.items[0].descendants + 1 < profile->tree.all.count;
-}
-
 static struct ranking rank_busy(const struct profile *profile)
 {
 	struct ranking ranking = { .most = BUSY_ROWS };
@@ -96,7 +91,7 @@ void summary_functions(struct summary *summary, bool by_waiting)
 	const struct profile *profile = summary->profile;
 	const struct totals *totals = &profile->totals;
 	uint64_t all_ns = by_waiting ? totals_blocked_ns(totals) : totals->application_ns;
-	size_t owner_width = has_several_owners(profile) ? OWNER_WIDTH : 0;
+	size_t owner_width = profile_has_several_owners(profile) ? OWNER_WIDTH : 0;
 	struct ranking ranking = by_waiting ? rank_waiting(summary) : rank_busy(profile);
 	bool has_calls = !(profile->unknown & UNKNOWN_CALLS);
 	size_t samples_width = is_sampled(profile) && has_calls ? SAMPLES_WIDTH : 0;

@@ -387,7 +387,8 @@ size_t outline_line_of(struct outline *outline, uint32_t node)
 	return size_less(line, 1);
 }
 
-uint32_t outline_hottest_child(struct outline *outline, uint32_t node, unsigned weight)
+/* The root if there is none. */
+static uint32_t hottest_child(struct outline *outline, uint32_t node, unsigned weight)
 {
 	size_t count;
 	const uint32_t *children = children_of(outline, node, &count);
@@ -408,8 +409,8 @@ uint32_t outline_hottest_child(struct outline *outline, uint32_t node, unsigned 
 
 static uint32_t hot_path_start(struct outline *outline, uint32_t node, unsigned weight)
 {
-	if (node == outline->root || outline_hottest_child(outline, node, weight) == outline->root)
-		return outline_hottest_child(outline, outline->root, weight);
+	if (node == outline->root || hottest_child(outline, node, weight) == outline->root)
+		return hottest_child(outline, outline->root, weight);
 	return node;
 }
 
@@ -423,7 +424,7 @@ uint32_t outline_hot_path(struct outline *outline, uint32_t node, unsigned weigh
 		return node;
 	least_ns = outline_weight(outline, node, weight) / HOT_PATH_FRACTION;
 	for (uint32_t child;
-	     (child = outline_hottest_child(outline, node, weight)) != outline->root &&
+	     (child = hottest_child(outline, node, weight)) != outline->root &&
 	     outline_weight(outline, child, weight) >= least_ns;)
 		node = child;
 	return node;

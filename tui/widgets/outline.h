@@ -58,7 +58,6 @@ uint32_t outline_after(struct outline *outline, uint32_t node);
 size_t outline_line_of(struct outline *outline, uint32_t node);
 
 /* These return the root if there is none. */
-uint32_t outline_hottest_child(struct outline *outline, uint32_t node, unsigned weight);
 uint32_t outline_hot_path(struct outline *outline, uint32_t node, unsigned weight);
 /* The same, and it opens each branch on the way that is as hot. */
 uint32_t outline_open_hot_path(struct outline *outline, uint32_t node, unsigned weight);
