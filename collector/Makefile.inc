@@ -27,6 +27,7 @@ protocol_sources = \
 	collector/protocol/attach.h \
 	collector/protocol/blocks.c \
 	collector/protocol/cells.h \
+	collector/protocol/controls.c \
 	collector/protocol/descriptor.h \
 	collector/protocol/function_table.c \
 	collector/protocol/managed.h \
@@ -36,7 +37,9 @@ protocol_sources = \
 	collector/protocol/plan.h \
 	collector/protocol/questions.h \
 	collector/protocol/samples.h \
-	collector/protocol/trigger.h
+	collector/protocol/slots.c \
+	collector/protocol/trigger.h \
+	collector/protocol/waiting.c
 
 libvsperf_la_SOURCES = \
 	$(protocol_sources) \

@@ -9,7 +9,7 @@
  * member is published by one. docs/ordering.md says by which.
  *
  * The monitor maps all of it. A program maps only what it uses, so a table's entry must be reached
- * before it is read.
+ * before it is read. The runtime runs these functions too, so they allocate nothing.
  */
 #ifndef COLLECTOR_PROTOCOL_ARENA_H
 #define COLLECTOR_PROTOCOL_ARENA_H
