@@ -1,4 +1,6 @@
-/* Checks each of those options, and refuses any that could have no effect. */
+/*
+ * Checks /maxsize, /keep and the options for snapshots, and refuses any that could have no effect.
+ */
 #include "collector/cli/bounds.h"
 
 #include "collector/cli/settings.h"

@@ -1,4 +1,7 @@
-/* All but the counters that are sampled need a trace's stacks. */
+/*
+ * Checks the measures' options against the mode and the CPU. All but the counters that are sampled
+ * need a trace's stacks.
+ */
 #include "collector/cli/measure_options.h"
 
 #include <stdlib.h>

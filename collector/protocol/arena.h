@@ -145,7 +145,7 @@ enum omission {
 	OMITTED_TIMERS,
 	OMITTED_COUNTERS,
 	OMITTED_JUMPS,
-	OMITTED_LOCKS,
+	OMITTED_LOCKS, /* of memory: mlockall has failed */
 	OMITTED_LOST_METHODS,
 	OMISSIONS
 };
@@ -153,8 +153,8 @@ enum omission {
 struct arena_header {
 	/* Changes when threads must look at their controls again. No two sessions share a value. */
 	_Alignas(CACHE_LINE_BYTES) _Atomic uint64_t epoch;
-	_Alignas(
-		CACHE_LINE_BYTES) _Atomic uint32_t doorbell; /* futex: 1 while the monitor sleeps */
+	/* A futex, which is 1 while the monitor sleeps. */
+	_Alignas(CACHE_LINE_BYTES) _Atomic uint32_t doorbell;
 	_Atomic uint32_t processes_used, threads_used, functions_used, block_pages_used;
 	_Atomic uint64_t log_head, log_tail;
 	_Atomic uint64_t omissions[OMISSIONS];

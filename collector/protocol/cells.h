@@ -8,8 +8,8 @@
  *   message  kind 2, type 6, argument 54
  *
  * Ticks count from the end of the last MESSAGE_SYNC, or from a MESSAGE_READING after it.
- * A message with a body gives its size as the
- * argument; the body follows, seven bytes to a cell, and is stored before the first cell is.
+ * A message with a body gives its size as the argument. The body follows, seven bytes to a cell,
+ * and is stored before the first cell is.
  *
  * Once it has read a cell, the monitor makes it vacant: it stores the position that the cell will
  * next stand for. That is what a probe expects to replace. Nothing else relies on it.
@@ -38,10 +38,10 @@ enum {
 	STACK_WINDOW_BYTES = 1 << (CELL_STACK_BITS + STACK_WORD_SHIFT),
 };
 
-/* A managed method makes no tail call, so for one the last kind means that an old call goes on. */
+/* A managed method makes no tail call, so it uses that kind for an old call that goes on. */
 enum cell_kind { CELL_EXIT, CELL_ENTER, CELL_MESSAGE, CELL_TAIL, CELL_RESUME = CELL_TAIL };
 
-/* As libvsp numbers them, but for the last: a caller and a function that has a counter. */
+/* As libvsp numbers them. SOURCE_PAIR, which it lacks, is a caller and a counted function. */
 enum call_source {
 	SOURCE_HOOKS = 1,
 	SOURCE_TOKENS,
@@ -111,7 +111,8 @@ enum message_type {
 	MESSAGE_SPAWNED,
 	MESSAGE_LEAVING,
 
-	MESSAGE_PREEMPTED_READING, /* a reading, when the thread has not blocked since the last */
+	/* No body: a MESSAGE_READING, when the thread has not blocked since the last. */
+	MESSAGE_PREEMPTED_READING,
 
 	/* These have a body. But for mappings of stubs and spare sites, they are for samples. */
 	MESSAGE_WAITS,	 /* the ticks from which the thread waits for the monitor */

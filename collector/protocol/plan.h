@@ -30,7 +30,7 @@ static inline uint32_t origin_stack_bytes(uint8_t origin)
 						 origin / ORIGIN_PUSH * (size_t)MACHINE_PUSH_BYTES;
 }
 
-/* All but the last are the addresses of the runtime's routines. */
+/* All but IMAGE_CPUS_OWN are the addresses of the runtime's routines. */
 enum image_word {
 	IMAGE_PROBE,
 	IMAGE_TRIGGER_PROBE,

@@ -1,6 +1,6 @@
 /*
- * Goes by the usual names, and follows the tail calls of the allocator's entries, which leave no
- * frame of such a name.
+ * Finds an allocator's functions by their usual names, and by following the tail calls of its
+ * entries, which leave no frame of such a name.
  */
 #include "collector/monitor/attach/allocators.h"
 

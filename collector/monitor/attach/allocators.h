@@ -6,8 +6,8 @@
 
 struct allocators {
 	const struct target *target;
-	struct map
-		functions; /* malloc and its like, and those that they jump to, by their symbols */
+	/* malloc and its like, and the functions that they jump to, by their symbols. */
+	struct map functions;
 };
 
 void allocators_init(struct allocators *allocators, const struct target *target);

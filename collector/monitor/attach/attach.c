@@ -1,4 +1,7 @@
-/* A parent comes first, so that the children that it forks from then on need no attaching. */
+/*
+ * Goes through each named process and its descendants, and says how that went. A parent comes
+ * first, so that the children that it forks from then on need no attaching.
+ */
 #include "collector/monitor/attach/attach.h"
 
 #include "collector/monitor/attach/following.h"

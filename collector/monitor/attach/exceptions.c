@@ -1,4 +1,7 @@
-/* Looks for a pointer to an exception, which whoever is to pass that on must hold. */
+/*
+ * Looks in a thread's registers and frames for a pointer to an exception, which the code that is to
+ * pass the exception on must hold.
+ */
 #include "collector/monitor/attach/exceptions.h"
 
 #include "common/symbols/dwarffile.h"

@@ -1,6 +1,7 @@
 /*
- * An unwinder knows the frame that is to catch an exception by its stack pointer, which a return
- * site shifts. So none may be put in between the throw and the catch, while destructors run.
+ * Tells whether a stopped thread is between a throw and its catch, as while destructors run. It may
+ * then be given no return site: an unwinder knows the frame that is to catch by its stack pointer,
+ * which a site shifts.
  */
 #ifndef COLLECTOR_MONITOR_ATTACH_EXCEPTIONS_H
 #define COLLECTOR_MONITOR_ATTACH_EXCEPTIONS_H

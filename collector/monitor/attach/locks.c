@@ -1,4 +1,6 @@
-/* Reads a thread's frames for the C library, the loader and the allocator, and the loader's locks.
+/*
+ * Looks for the C library, the loader and the allocator among a thread's frames, and for held locks
+ * among the loader's variables.
  */
 #include "collector/monitor/attach/locks.h"
 

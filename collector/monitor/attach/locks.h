@@ -1,4 +1,6 @@
-/* Whether a thread that is sent into dlopen could wait there for itself. */
+/*
+ * Tells whether a thread that is sent into dlopen could wait there for a lock that it holds itself.
+ */
 #ifndef COLLECTOR_MONITOR_ATTACH_LOCKS_H
 #define COLLECTOR_MONITOR_ATTACH_LOCKS_H
 

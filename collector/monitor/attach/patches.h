@@ -29,8 +29,8 @@ struct patches {
 	struct target *target;
 	enum patch_goal goal;
 	ARRAY(struct live_module) modules;
-	uint64_t pinned,
-		missed; /* how many could not be put in: for a thread, or for other bytes */
+	uint64_t pinned; /* how many could not be put in because a thread was in the way */
+	uint64_t missed; /* how many could not be put in for any other reason */
 };
 
 /* All that can be done while the threads still run. */

@@ -1,7 +1,7 @@
 /*
- * A signal that comes while a blocked thread is stopped is to fail its system call, as it would
- * have. Where the monitor has set the call up anew, the handler would run first, and the thread
- * would then block with the signal spent.
+ * Lets a signal that comes while a blocked thread is stopped fail its system call, as it would have
+ * without the stop. Where the monitor has set the call up anew, the handler would else run first,
+ * and the thread would then block with the signal spent.
  */
 #ifndef COLLECTOR_MONITOR_ATTACH_RESTARTS_H
 #define COLLECTOR_MONITOR_ATTACH_RESTARTS_H

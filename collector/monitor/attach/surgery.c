@@ -1,4 +1,7 @@
-/* A stop at a bad moment changes nothing, and is tried again a little later. */
+/*
+ * Halts the threads, writes the patches and adopts the open calls. A stop at a bad moment changes
+ * nothing, and is tried again a little later.
+ */
 #include "collector/monitor/attach/surgery.h"
 
 #include "collector/monitor/attach/halt.h"

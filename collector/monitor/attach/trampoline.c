@@ -1,4 +1,7 @@
-/* Finds room for it in code that the process has, since a hardened one can be given no more. */
+/*
+ * Puts the trampoline into spare room in a module's code, since a hardened process can be given no
+ * new code.
+ */
 #include "collector/monitor/attach/trampoline.h"
 
 /* Room at the end of a module's code, up to the end of the page, which nothing uses. */

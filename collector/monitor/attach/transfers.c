@@ -1,4 +1,6 @@
-/* Tells a transfer that has been cut short from one that may be, and words the call for its rest.
+/*
+ * Tells whether a short write or read is the stop's doing, and sets up the system call for its
+ * rest.
  */
 #include "collector/monitor/attach/transfers.h"
 

@@ -1,6 +1,7 @@
 /*
- * A stop makes a blocking write return with a part of its data moved, which alone it would not. The
- * thread is then sent to move the rest, and to return the sum, with no further help.
+ * Finishes a transfer that a stop has cut short. A stop makes a blocking write return with only a
+ * part of its data moved. The thread is then sent to move the rest, and to return the sum, with no
+ * further help.
  */
 #ifndef COLLECTOR_MONITOR_ATTACH_TRANSFERS_H
 #define COLLECTOR_MONITOR_ATTACH_TRANSFERS_H

@@ -1,4 +1,6 @@
-/* The runtime copies registers and strings as they are. Only here are they given names and types.
+/*
+ * Turns a captured call's registers and strings into text. The runtime copies them as they are, and
+ * only here are they given names and types.
  */
 #include "collector/monitor/catalog/captures.h"
 

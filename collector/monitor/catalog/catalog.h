@@ -73,9 +73,9 @@ struct catalog {
 	size_t located;		      /* how many of them have had their source lines looked up */
 	uint64_t probed_modules, functions, selected;
 	uint64_t removed; /* functions that have lost their probes */
-	ARRAY(char *)
-	launched;      /* the programs that the user named, which are probed wherever they are */
-	uint32_t vdso; /* its number, once it has one */
+	/* The programs that the user launched or attached to, probed wherever they lie. */
+	ARRAY(char *) launched;
+	uint32_t vdso;		/* its number, once it has one */
 	struct pool generators; /* the names of programs that have made code as they ran */
 	struct runtimes runtimes;
 	ARRAY(struct signature) signatures; /* of the functions that are captured */

@@ -1,4 +1,7 @@
-/* The C++ library's operators call malloc and free, so only an allocator's own need watching. */
+/*
+ * Gives an allocator's functions their roles. The C++ library's operators call malloc and free, so
+ * only an allocator's own operators need watching.
+ */
 #include "collector/monitor/catalog/heap_functions.h"
 
 #include "common/text.h"

@@ -1,4 +1,7 @@
-/* Those are the modules with compiler hooks, static programs, and the system's unwinders. */
+/*
+ * Plans probes for leaps alone: in modules with compiler hooks, in static programs, and in the
+ * system's unwinders.
+ */
 #include "collector/monitor/catalog/leaping.h"
 
 #include "collector/machine/machine.h"

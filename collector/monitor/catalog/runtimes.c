@@ -1,6 +1,7 @@
 /*
- * .NET's own code is always spared. Mono's and Python's is only under /managed, since without it an
- * interpreter's insides are all that there is to see.
+ * Recognises managed runtimes by their symbols and file names. .NET's own code is always spared
+ * probes. Mono's and Python's is only under /managed, since without it an interpreter's insides are
+ * all that there is to see.
  */
 #include "collector/monitor/catalog/runtimes.h"
 

@@ -27,7 +27,8 @@ struct deadlines {
 };
 
 struct timed_call {
-	uint64_t begin_ns, stalled_ns; /* the latter is the thread's, as the call began */
+	uint64_t begin_ns;
+	uint64_t stalled_ns; /* the thread's, as the call began */
 	uint64_t depth;
 	uint32_t function;
 	bool has_hung;

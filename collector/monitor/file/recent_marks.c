@@ -1,4 +1,7 @@
-/* Marks come a thread at a time, so they are sorted when they are next asked for. */
+/*
+ * Keeps the marks' times in an array. They come a thread at a time, so they are sorted when they
+ * are next asked for.
+ */
 #include "collector/monitor/file/recent_marks.h"
 
 #include "common/program.h"

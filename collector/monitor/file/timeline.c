@@ -10,10 +10,9 @@ enum {
 	/* The two clocks are not read at one instant, so differences below this mean nothing. */
 	NOISE_NS = 2000,
 	MAX_WAITS = 32,
-	/* Kinds of held events. The value of one is an index of runs, and of the other, of escapes.
-	 */
-	EVENT_RUN = VSP_EVENT_ESCAPE + 1,
-	EVENT_HELD_ESCAPE,
+	/* Kinds of events that are only held. */
+	EVENT_RUN = VSP_EVENT_ESCAPE + 1, /* its value is an index into runs */
+	EVENT_HELD_ESCAPE,		  /* its value is an offset into escapes */
 };
 
 struct wait {

@@ -1,4 +1,4 @@
-/* Words the flight recorder's state, and what has become of its snapshots. */
+/* Describes the flight recorder's state for the user, and what has become of its snapshots. */
 #include "collector/monitor/flight/state.h"
 #include "common/text.h"
 #include "common/units.h"

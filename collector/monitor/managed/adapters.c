@@ -1,4 +1,4 @@
-/* Words the adapters' news. Many processes with one trouble give one notice. */
+/* Turns the adapters' messages into notices. Many processes with one trouble give one notice. */
 #include "collector/monitor/managed/adapters.h"
 
 #include "common/text.h"

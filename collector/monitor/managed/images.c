@@ -1,4 +1,7 @@
-/* Memory comes first: it holds what was loaded, also for an assembly that never had a file. */
+/*
+ * Reads an assembly from the process's memory, or else from its file. Memory holds what was loaded,
+ * also for an assembly that never had a file.
+ */
 #include "collector/monitor/managed/images.h"
 
 #include <unistd.h>

@@ -1,4 +1,7 @@
-/* Judges by paths and names, which is all that tells an installed package from its runtime's. */
+/*
+ * Judges assemblies and Python files by their paths and names, which is all that tells an installed
+ * package from its runtime's.
+ */
 #include "collector/monitor/managed/origins.h"
 
 #include "common/text.h"

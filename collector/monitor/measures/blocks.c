@@ -1,4 +1,4 @@
-/* An open table, like common/map.h, but with entries that can be taken out. */
+/* A hash table of blocks, like common/map.h, but with entries that can be taken out. */
 #include "collector/monitor/measures/blocks.h"
 
 #include "common/map.h"

@@ -1,4 +1,7 @@
-/* Threads read the kernel's own counters exactly. The others are sampled, by perf events. */
+/*
+ * The table of counters. Threads read the kernel's own counters exactly, and perf events sample the
+ * others.
+ */
 #include "collector/monitor/measures/counters.h"
 
 #include "collector/protocol/measures.h"

@@ -1,4 +1,7 @@
-/* A new peak costs nothing: a source notes what it had then only when it next changes. */
+/*
+ * Keeps the live blocks, and their sums by call path. A new peak costs nothing: a path notes what
+ * it had then only when it next changes.
+ */
 #include "collector/monitor/measures/heap.h"
 
 #include <stdlib.h>

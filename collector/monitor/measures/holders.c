@@ -1,6 +1,7 @@
 /*
- * A release is given all that has been waited since the one before. What is waited after the last,
- * while a thread wakes, is that one's too.
+ * Replays each lock's waits and releases in order of time. A release is given all that has been
+ * waited since the one before. What is waited after the last release, while a thread wakes, is that
+ * release's too.
  */
 #include "collector/monitor/measures/holders.h"
 

@@ -26,9 +26,10 @@ struct lock_event {
 struct held_lock {
 	uint64_t address;
 	uint32_t subject, waiters;
-	uint32_t owner;		      /* its tid, while no release has been seen */
-	uint64_t since_ns, waited_ns; /* the second has not been given to a holder yet */
-	struct origin holder;	      /* the last that released it, or that was seen to hold it */
+	uint32_t owner;	      /* its tid, while no release has been seen */
+	uint64_t since_ns;    /* the time of its latest event */
+	uint64_t waited_ns;   /* up to then, and not yet given to a holder */
+	struct origin holder; /* the last that released it, or that was seen to hold it */
 	bool holder_is_counted;
 };
 

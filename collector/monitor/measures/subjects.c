@@ -1,4 +1,7 @@
-/* A lock is named by its variable, or else by the function that first used it. */
+/*
+ * Writes a record for each lock and counter. A lock is named by its variable, or else by the
+ * function that first used it.
+ */
 #include "collector/monitor/measures/subjects.h"
 
 #include "collector/monitor/catalog/functions.h"

@@ -1,7 +1,7 @@
 /*
- * All that a recording takes from the operating system: a clock, shared memory, waiting, and facts
- * about other processes. The layers above use nothing else of it, so a test can fill in one of its
- * own.
+ * What a recording takes from the operating system: a clock, shared memory, waiting, and facts
+ * about other processes. Tracing reaches those only through struct os, so a test can fill in one of
+ * its own. Attaching, perf events and sockets call this folder's functions directly.
  */
 #ifndef COLLECTOR_MONITOR_OS_OS_H
 #define COLLECTOR_MONITOR_OS_OS_H

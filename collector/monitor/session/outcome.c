@@ -1,4 +1,4 @@
-/* Words what a session could not record, and what it did. */
+/* Describes what a session has recorded, and what it could not. */
 #include "collector/monitor/session/outcome.h"
 
 #include "collector/monitor/catalog/coverage.h"

@@ -28,8 +28,10 @@ struct frame {
 	 * .NET method's caller. Any other frame has that of the one below it.
 	 */
 	uint64_t address;
-	/* Where a jump back into this very frame lands, or 0. An odd one is no address: see
-	 * charges.c. */
+	/*
+	 * Where a jump back into this very frame lands, or 0. An odd value is no address, but the
+	 * number of the frame's call path, which measures/charges.c keeps here.
+	 */
 	uint64_t anchor;
 	uint32_t id;	   /* the runtime's */
 	uint32_t function; /* the file's; 0 for one that is not shown */

@@ -1,5 +1,7 @@
-/* A thread's own waits and allocations go among its events. What needs other threads waits for the
- * pass to end. */
+/*
+ * Passes a thread's notes on to the measures. Its own waits and allocations go among its events at
+ * once, and what needs other threads waits for the pass to end.
+ */
 #include "collector/monitor/tasks/measured.h"
 
 #include "collector/monitor/tasks/threads.h"

@@ -27,13 +27,13 @@ void process_set_path(struct process *process, const char *path);
 /* Whether the session has a process of this id, or has had one since that time. */
 bool process_is_known(const struct tasks *tasks, uint32_t pid, uint64_t time_ns);
 
-/* These three return NULL if the arena is full. The first leaves the process in hand. */
+/* These three return NULL if the arena is full. process_attach sets is_in_hand. */
 struct process *process_attach(struct tasks *tasks, uint32_t pid);
 struct process *process_join(struct tasks *tasks, uint32_t pid);
 struct process *process_launch(struct tasks *tasks, uint32_t pid, const char *path,
 			       const char *command);
 
-/* These take the messages of the same names. The first returns the module's number. */
+/* These take the messages of the same names. process_loads returns the module's number. */
 uint32_t process_loads(struct thread *thread, const struct message_module *loaded,
 		       const char *path);
 void process_fork(struct thread *parent, const struct message_fork *fork);

@@ -1,4 +1,6 @@
-/* A map cannot lose a key, so each is built again from the entries that still matter. */
+/*
+ * Builds each table of ids again from the entries that still matter, since a map cannot lose a key.
+ */
 #include "collector/monitor/tasks/pruning.h"
 
 enum {

@@ -31,8 +31,8 @@ struct next_program {
 /* What looking at a process from outside has found. */
 struct audit {
 	uint64_t due_ns;
-	ARRAY(char *)
-	suspects; /* files of code that the runtime had not announced by the last look */
+	/* The files of code that the runtime had not announced by the last look. */
+	ARRAY(char *) suspects;
 	bool suspects_generated_code;
 };
 
@@ -170,8 +170,8 @@ struct thread {
 	uint32_t forked_slot;	 /* of the child that it is about to fork, plus 1 */
 	uint32_t off;		 /* OFF_ bits */
 	uint64_t seen_ns, inspection_due_ns;
-	uint64_t inspected_ns,
-		inspected_ready_ns; /* the last inspection; its wait for a core by then */
+	uint64_t inspected_ns;	     /* when it was last inspected */
+	uint64_t inspected_ready_ns; /* how long it had waited for a core by then */
 	struct control_state control;
 	bool is_on;	     /* collection is */
 	bool has_been_off;   /* by a control */

@@ -1,4 +1,7 @@
-/* Only a parent can ask about a process that has ended, so the figures are those last seen. */
+/*
+ * Reads a process's usage while it runs. Only a parent can ask about one that has ended, so the
+ * figures are those last seen.
+ */
 #include "collector/monitor/tasks/usage.h"
 
 #include "collector/monitor/tasks/process_table.h"

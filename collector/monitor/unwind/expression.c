@@ -1,4 +1,4 @@
-/* A small stack machine, on which any operation may fail. */
+/* DWARF's stack machine, as far as unwind tables use it. Any operation may fail. */
 #include "collector/monitor/unwind/expression.h"
 
 #include <dwarf.h>

@@ -15,9 +15,9 @@ enum unwind_end {
 
 /* Where a frame lies, and where its function has got to. */
 struct frame_extent {
-	uint64_t address; /* in the program's own code */
-	uint64_t low,
-		high; /* its stack pointer and its caller's, or 0 for that if it is not known */
+	uint64_t address;     /* in the program's own code */
+	uint64_t low;	      /* its stack pointer */
+	uint64_t high;	      /* its caller's, or 0 if that is not known */
 	uint64_t return_word; /* its return address as it is kept, signed or not; or 0 */
 	uint64_t return_slot; /* where that is kept, or 0 */
 	bool returns_by_link; /* it is still in the thread's link register */
@@ -30,8 +30,8 @@ struct frame_extent {
 struct unwound {
 	ARRAY(struct place *) frames; /* innermost first; NULL for code of no module */
 	enum unwind_end end;
-	uint64_t
-		stranger; /* the first address that may be a return site which is not known, or 0 */
+	/* The first address that may be a return site which is not known, or 0. */
+	uint64_t stranger;
 	bool is_thorough; /* go on through our own code, and fill in the extents */
 	ARRAY(struct frame_extent) extents;
 };
