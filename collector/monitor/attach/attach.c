@@ -8,6 +8,7 @@
 #include "collector/monitor/attach/joining.h"
 #include "collector/monitor/attach/surgery.h"
 #include "collector/monitor/pass/pass.h"
+#include "collector/monitor/sampling/sampler.h"
 #include "collector/monitor/tasks/processes.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -43,13 +44,22 @@ void attacher_release(struct attacher *attacher)
 	places_release(&attacher->places);
 }
 
+/* A process that joins is given the events of /counter then. This one never will. */
+static bool follow_from_outside(struct target *target)
+{
+	if (!following_begin(target))
+		return false;
+	sampler_follow(target->process, false);
+	return true;
+}
+
 static bool bring_in(struct target *target)
 {
 	const struct recording *recording = target->attacher->tasks->recording;
 	struct attach_request request = { 0 };
 
 	if (!recording_needs_runtime(recording))
-		return following_begin(target);
+		return follow_from_outside(target);
 	target->process->is_held_off = true;
 	return joining_check(target, &request) &&
 	       (!recording->os->perf || following_begin(target)) &&

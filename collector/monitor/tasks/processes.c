@@ -93,6 +93,8 @@ struct process *process_attach(struct tasks *tasks, uint32_t pid)
 		process_read_program(process, tasks->recording->os->live_thread(pid));
 		process_admit(tasks, process, pid);
 		space_release(&process->space);
+		/* It was forked before its parent was attached, so it has inherited no events. */
+		process->is_counted = false;
 	}
 	if (process)
 		process->is_attached = process->is_in_hand = process->modules.get_probes = true;
