@@ -234,8 +234,10 @@ static bool is_sound(const struct recording *recording, enum message_type type,
  * be. */
 static struct message_range less_top_word(struct message_range stack)
 {
-	return (struct message_range){ stack.low,
-				       stack.high - at_most(stack.high, sizeof(uint64_t) + 1) };
+	const uint64_t top_bytes = sizeof(uint64_t) + 1;
+
+	stack.high = stack.high > top_bytes ? stack.high - top_bytes : 0;
+	return stack;
 }
 
 static void take_body(struct thread *thread, enum message_type type, const union body *body)
