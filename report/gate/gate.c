@@ -26,6 +26,8 @@ static struct query query_for(const struct gate *gate, const struct rule *rule)
 
 	query.grouping = GROUP_BY_LABEL;
 	query.folds_inlined = true;
+	/* A page takes /foldrecursion for its own trees, but a rule needs the calls as they ran. */
+	query.folds_recursion = false;
 	if (rule->has_cut)
 		query.cut = rule->cut;
 	if (rule->process)
