@@ -1,4 +1,4 @@
-/* Messages and exits. */
+/* Prints a command's messages, and ends it on a failure or for lack of memory. */
 #include "common/program.h"
 
 #include "common/text.h"

@@ -25,6 +25,15 @@ struct figure figure_time(uint64_t ns)
 	return scaled(ns, (const char *const[]){ "ns", "us", "ms", "s" });
 }
 
+struct figure figure_timestamp(uint64_t ns)
+{
+	struct figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%" PRIu64 ".%06u", ns / 1000000,
+		 (unsigned)(ns % 1000000));
+	return figure;
+}
+
 struct figure figure_bytes(uint64_t bytes)
 {
 	return scaled(bytes,

@@ -13,6 +13,9 @@ struct figure {
 /* Three significant digits and a unit: "1.25 ms". */
 struct figure figure_time(uint64_t ns);
 struct figure figure_bytes(uint64_t bytes);
+/* In milliseconds, exactly and with no unit, as /starttime reads it: "12.000345". */
+struct figure figure_timestamp(uint64_t ns);
+
 /* "1,234,567" */
 struct figure figure_count(uint64_t count);
 /* From hundredths of a percent: "12.5%". */

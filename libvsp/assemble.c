@@ -1,4 +1,4 @@
-/* The text form to a file. It goes through the writer, so what it produces is valid. */
+/* Makes a file from its text form. It goes through the writer, so what it makes is valid. */
 #include "libvsp/error.h"
 #include "libvsp/escapes.h"
 #include "libvsp/record.h"

@@ -1,4 +1,4 @@
-/* The buffer and the cursor. */
+/* Appends to a growing buffer, and reads through a cursor that never passes its end. */
 #include "libvsp/bytes.h"
 
 #include <stdlib.h>

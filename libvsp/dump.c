@@ -1,4 +1,4 @@
-/* A file to its text form. The output is printable ASCII, whatever the file holds. */
+/* Writes a file in its text form, which is printable ASCII, whatever the file holds. */
 #include "libvsp/error.h"
 #include "libvsp/escape_fields.h"
 #include "libvsp/reader.h"

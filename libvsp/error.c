@@ -1,4 +1,4 @@
-/* Error descriptions. */
+/* Fills in a struct vsp_error, from a format or from errno. */
 #include "libvsp/error.h"
 
 #include <stdarg.h>

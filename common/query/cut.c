@@ -1,4 +1,4 @@
-/* Matching marks, processes and threads. */
+/* Tells whether a mark, a process or a thread is one that a command line names. */
 #include "common/query/cut.h"
 
 #include "common/text.h"

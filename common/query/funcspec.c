@@ -1,4 +1,4 @@
-/* Parses FuncSpecs, and makes them for names. */
+/* Parses FuncSpecs, and makes the one that matches a function's name. */
 #include "common/query/funcspec.h"
 
 #include "common/program.h"

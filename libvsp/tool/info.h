@@ -1,4 +1,4 @@
-/* vsptool info. */
+/* vsptool info: prints what a file holds, and where its bytes go. */
 #ifndef TOOL_INFO_H
 #define TOOL_INFO_H
 

@@ -249,8 +249,7 @@ static int run_cut(void)
 		die("%s: %s", tool.path, tool.message);
 	if (tool.keeping.left_open)
 		say("%s: warning: no end mark %s follows the last start mark, so the slice goes on "
-		    "to "
-		    "the end of the run",
+		    "to the end of the run",
 		    tool.path, choices->cut.end_mark);
 	tool.message = describe_cut();
 	return commit_rewrite(write_rewrite(&(struct rewrite_plan){ &tool.keeping, tool.message },
@@ -282,8 +281,7 @@ static int run_pack(void)
 		    plural(namer->named, "function", "functions"));
 	if (namer->unnamed)
 		say("%s %s known only by address; /symbolpath takes the debug files, which must "
-		    "have "
-		    "the build ids that vsperfreport /debugsympath gives",
+		    "have the build ids that vsperfreport /debugsympath gives",
 		    figure_count(namer->unnamed).text,
 		    plural(namer->unnamed, "function is", "functions are"));
 	return commit_rewrite(code);

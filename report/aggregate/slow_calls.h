@@ -22,7 +22,7 @@ struct slow_calls {
 	bool is_full;
 };
 
-/* Add a copy of the call, if it may be among the most slowest. */
+/* Add a copy of the call, if it may be among the slowest. most is how many are wanted. */
 bool slow_calls_offer(struct slow_calls *calls, const struct slow_call *call, size_t most);
 
 /* Move all of from's calls over. */

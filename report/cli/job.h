@@ -61,8 +61,7 @@ enum {
 	"lock, allocation, counter, capture, bottomup and all"
 #define SORT_WORDS                                                                                 \
 	"total, own, totalcpu, cpu, waiting, blocked, ready, calls, mean, median, p90, p99, max, " \
-	"samples "                                                                                 \
-	"and name"
+	"samples and name"
 
 /* Ends a list of option ids. */
 enum { NO_OPTION = -1 };

@@ -85,8 +85,7 @@ static void read_snapshot_choice(struct request *request, const struct arguments
 		return;
 	if (request->wants_whole_window || cut_is_partial(cut) || cut->scope)
 		die("/slowcall chooses a slice itself, so it cannot be used with /wholewindow, "
-		    "marks "
-		    "or times");
+		    "marks or times");
 	*cut = slow_call_cut();
 }
 

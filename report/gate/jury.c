@@ -67,9 +67,8 @@ static void warn_of_sharing(const struct budget *budget, const struct gate_runs 
 		array_each(limit, rule->limits)
 			if (has_shared && is_of_elapsed_time(limit->gauge))
 				say("%s:%ld: warning: %s is on elapsed time, which misleads if the "
-				    "two "
-				    "runs of a pair shared a core; limit CPU time, or run them in "
-				    "turn",
+				    "two runs of a pair shared a core; limit CPU time, or run them "
+				    "in turn",
 				    budget->path, rule->line, limit->attribute);
 }
 

@@ -175,8 +175,7 @@ const char *limit_parse(struct limit *limit)
 		form = type == GAUGE_CALLS ?
 			       "a percentage, a number of calls, or both, as in \"5% 100\"" :
 			       "both a percentage and a time, as in \"10% 5ms\", since noise "
-			       "passes "
-			       "either alone";
+			       "passes either alone";
 	} else if (unit == UNIT_BYTES) {
 		ok = read_amount(next_term(&at), unit, &limit->amount);
 		form = "a number of bytes, or a size with kB, MB, GB, KiB, MiB or GiB";

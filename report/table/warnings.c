@@ -179,8 +179,7 @@ static void add_removals(struct warnings *warnings, const struct trace *trace)
 	else if (!trace->partial)
 		warn(warnings,
 		     "/maxoverhead left only a counter in %s %s, which /removed lists. From then "
-		     "on "
-		     "their time %s; their counts are exact",
+		     "on their time %s; their counts are exact",
 		     figure_count(trace->removed).text, functions, time);
 	else
 		warn(warnings,

@@ -68,7 +68,6 @@ void print_counter(struct page *page, const struct profile *profile, uint32_t me
 void print_path(struct page *page, const struct profile *profile, const struct row *row,
 		size_t width);
 
-
 /* print_processes.c */
 void print_processes(struct page *page, const struct profile *profile,
 		     const struct print_options *options);

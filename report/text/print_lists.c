@@ -18,13 +18,9 @@ enum {
 	MEMBER_ROWS = 20
 };
 
-/* In milliseconds, as /starttime reads it. */
 static void put_timestamp(struct page *page, uint64_t ns)
 {
-	char text[48];
-
-	snprintf(text, sizeof(text), "%" PRIu64 ".%06u", ns / 1000000, (unsigned)(ns % 1000000));
-	page_right(page, STYLE_PLAIN, START_WIDTH, text);
+	page_right(page, STYLE_PLAIN, START_WIDTH, figure_timestamp(ns).text);
 }
 
 static void put_member(struct page *page, struct member member)

@@ -1,4 +1,4 @@
-/* Prints the functions, and callers and callees, and says how much is left out. */
+/* Prints the functions, and callers and callees, and has the lines that all printers share. */
 #include "common/query/function_name.h"
 #include "common/units.h"
 #include "report/text/print.h"

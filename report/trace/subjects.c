@@ -1,4 +1,7 @@
-/* Subjects with one kind, name, file and line are one, in whichever process or file they are. */
+/*
+ * Merges the locks and counters of a trace's files, and loads the charges. Subjects with one kind,
+ * name, file and line are one, in whichever process or file they are.
+ */
 #include "report/trace/subjects.h"
 
 #include "libvsp/escape_fields.h"

@@ -138,16 +138,6 @@ static void show(struct browser *browser)
 	state.shown = browser->place.query;
 }
 
-/* In milliseconds, as /starttime reads it. */
-static struct figure timestamp(uint64_t ns)
-{
-	struct figure figure;
-
-	snprintf(figure.text, sizeof(figure.text), "%" PRIu64 ".%06u", ns / 1000000,
-		 (unsigned)(ns % 1000000));
-	return figure;
-}
-
 static void draw_count(struct canvas *canvas, uint64_t count, const char *one, const char *many)
 {
 	canvas_put(canvas, A_NORMAL, figure_count(count).text);
@@ -158,7 +148,7 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 {
 	const struct totals *totals = &browser->profile->totals;
 	unsigned unknown = browser->profile->unknown;
-	char *lead = must_format("At %s ms. In the slice: ", timestamp(state.cursor_ns).text);
+	char *lead = must_format("At %s ms. In the slice: ", figure_timestamp(state.cursor_ns).text);
 	char *waits = row_facts_waits(unknown, totals_blocked_ns(totals), totals->ready_ns);
 
 	canvas_put(canvas, A_NORMAL, lead);
@@ -187,7 +177,7 @@ static void draw_mark(const struct browser *browser, struct canvas *canvas, size
 
 	snprintf(id, sizeof(id), "%" PRId64, mark->marker);
 	canvas->is_selected = row == state.scroller.cursor && state.is_on_mark;
-	page_right(page, STYLE_PLAIN, TIME_WIDTH, timestamp(mark->time_ns).text);
+	page_right(page, STYLE_PLAIN, TIME_WIDTH, figure_timestamp(mark->time_ns).text);
 	page_right(page, STYLE_PLAIN, GAP_WIDTH,
 		   figure_time(size_less(next ? next->time_ns : state.trace->end_ns, mark->time_ns))
 			   .text);

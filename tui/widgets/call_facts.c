@@ -29,10 +29,10 @@ static char *describe_times(const struct trace *trace, const struct chart_call *
 			must_format(", with %s %s below", figure_count(call->calls_below).text,
 				    plural(call->calls_below, "call", "calls")) :
 			must_strdup("");
-	char *text = must_format("%s %s, %s on the CPU, from %" PRIu64 ".%06u ms%s", lead,
+	char *text = must_format("%s %s, %s on the CPU, from %s ms%s", lead,
 				 figure_time(call->elapsed_ns).text,
-				 figure_time(call->application_ns).text, call->start_ns / 1000000,
-				 (unsigned)(call->start_ns % 1000000), below);
+				 figure_time(call->application_ns).text,
+				 figure_timestamp(call->start_ns).text, below);
 
 	free(below);
 	return text;
