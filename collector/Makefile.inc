@@ -59,6 +59,7 @@ libvsperf_la_SOURCES = \
 	collector/runtime/arch/patch.h \
 	collector/runtime/core/allocations.c \
 	collector/runtime/core/allocations.h \
+	collector/runtime/core/builtins.c \
 	collector/runtime/core/code.c \
 	collector/runtime/core/code.h \
 	collector/runtime/core/connection.c \
@@ -229,12 +230,12 @@ wrap_archive = -Wl,-u,__wrap_setjmp,-u,__wrap_sigaltstack -l:libvsperf.a
 else
 libvsperf_la_SOURCES += collector/runtime/arch/portable/arch.c collector/runtime/arch/portable/patch.c
 endif
-# -ffreestanding keeps the compiler from calling memcpy, which the program may have replaced.
+# -ffreestanding keeps loops from becoming calls of libc. core/builtins.c takes the calls that remain.
 libvsperf_la_CFLAGS = $(BASE_CFLAGS) -ffreestanding $(machine_cflags)
 # These must not reach the link, where they would add a sanitizer library.
 libvsperf_la_CPPFLAGS = $(AM_CPPFLAGS) $(RUNTIME_SANITIZER_CFLAGS) $(RUNTIME_CFLAGS)
 libvsperf_la_LIBTOOLFLAGS =
-libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete
+libvsperf_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete -Wl,--wrap=memset,--wrap=memcpy
 
 # The same with room for fewer return sites, for programs that have little address space.
 small_libvsperf_la_SOURCES = $(libvsperf_la_SOURCES)

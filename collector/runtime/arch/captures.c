@@ -8,7 +8,6 @@ static bool is_wanted(void)
 	return current_path() != PATH_NONE && !vsperf_thread.ring.off;
 }
 
-/* The runtime must not call memset. */
 static void fill_in(struct message_values *values, const uint64_t *integers, int count,
 		    const uint64_t *floats)
 {
