@@ -180,14 +180,19 @@ static int32_t on_unloading(void *self, uintptr_t module)
 	return CLR_OK;
 }
 
-/* A throw runs no hooks. The callees of the method whose handler now runs have ended. */
+/*
+ * A throw runs no hooks. The callees of the method whose handler now runs have ended. Where a call
+ * pushes its return address, .NET gives that method's own stack pointer, which is its callees'
+ * address. Elsewhere it gives its caller's, which is the method's own address.
+ */
 static int32_t on_handler(void)
 {
+	const uintptr_t above_callees = MACHINE_STACKS_RETURN_ADDRESS ? sizeof(uintptr_t) : 0;
 	struct clr_clause clause;
 
 	if (methods_are_recorded() && CLR_CALL(info, GET_NOTIFIED_EXCEPTION_CLAUSE_INFO,
 					       (void *, struct clr_clause *), &clause) == CLR_OK)
-		vsperf_probe_hidden(HIDDEN_CATCH, clause.frame_pointer + sizeof(uintptr_t));
+		vsperf_probe_hidden(HIDDEN_CATCH, clause.frame_pointer + above_callees);
 	return CLR_OK;
 }
 
