@@ -1,6 +1,6 @@
 /* An ELF file's contents by link-time address, and what its unwind tables say. */
-#ifndef INSTRUMENT_BINARY_H
-#define INSTRUMENT_BINARY_H
+#ifndef COLLECTOR_INSTRUMENT_BINARY_H
+#define COLLECTOR_INSTRUMENT_BINARY_H
 
 #include "collector/instrument/arch/arch.h"
 #include "common/array.h"

@@ -3,8 +3,8 @@
  * by the build id, and is used only if the binary's contents and symbols, and our own rules, are
  * what they were. The cache is never needed: any trouble with it is a miss.
  */
-#ifndef INSTRUMENT_CACHE_H
-#define INSTRUMENT_CACHE_H
+#ifndef COLLECTOR_INSTRUMENT_CACHE_H
+#define COLLECTOR_INSTRUMENT_CACHE_H
 
 #include "collector/instrument/survey.h"
 

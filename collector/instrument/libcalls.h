@@ -1,6 +1,6 @@
 /* Calls into other modules, probed at the linker's stubs for them. */
-#ifndef INSTRUMENT_LIBCALLS_H
-#define INSTRUMENT_LIBCALLS_H
+#ifndef COLLECTOR_INSTRUMENT_LIBCALLS_H
+#define COLLECTOR_INSTRUMENT_LIBCALLS_H
 
 #include "collector/instrument/survey.h"
 

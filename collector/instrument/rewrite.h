@@ -1,6 +1,6 @@
 /* Makes a binary load the runtime by itself. Its code and data stay exactly where they are. */
-#ifndef INSTRUMENT_REWRITE_H
-#define INSTRUMENT_REWRITE_H
+#ifndef COLLECTOR_INSTRUMENT_REWRITE_H
+#define COLLECTOR_INSTRUMENT_REWRITE_H
 
 #include <libelf.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
  * Decodes all of a binary's code, and decides for each function whether its first bytes can be
  * replaced by a jump. What cannot be shown to be safe is skipped, with the reason.
  */
-#ifndef INSTRUMENT_SURVEY_H
-#define INSTRUMENT_SURVEY_H
+#ifndef COLLECTOR_INSTRUMENT_SURVEY_H
+#define COLLECTOR_INSTRUMENT_SURVEY_H
 
 #include "collector/instrument/arch/arch.h"
 #include "collector/instrument/arch/leap.h"

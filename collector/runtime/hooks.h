@@ -1,6 +1,6 @@
 /* The entry points of each source of calls, under names that a program cannot take over. */
-#ifndef VSPERF_HOOKS_H
-#define VSPERF_HOOKS_H
+#ifndef COLLECTOR_RUNTIME_HOOKS_H
+#define COLLECTOR_RUNTIME_HOOKS_H
 
 #pragma GCC visibility push(hidden)
 void vsperf_hook_enter(void *function, void *call_site);

@@ -18,7 +18,7 @@ struct arch {
 				    */
 	uint8_t instruction_alignment, function_alignment, linker_stub_alignment;
 	/* By DWARF's numbers. At a call, the CFA is the stack pointer plus call_bytes. */
-	uint8_t stack_register, frame_register, return_column;
+	uint8_t stack_register, return_column;
 	uint8_t call_bytes;
 	/* Masks, by the numbers of arch_register_use. */
 	uint32_t argument_registers, result_registers, kept_registers;

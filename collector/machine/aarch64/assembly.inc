@@ -3,7 +3,6 @@
  * marked as fit for whatever protection of branches the C files are compiled with.
  */
 #define BTI_C hint #34
-#define BTI_J hint #36
 #define BTI_JC hint #38
 #define XPACLRI hint #7
 

@@ -9,8 +9,8 @@
  *
  * The *return word* is where the probe has the return address: the word below the caller's stack
  * pointer. Its address names the frame. The files in this folder serve every CPU that has binary
- * probes. The layouts below are what each one's binary_probe.S knows of the C structures;
- * slow_paths.c checks them.
+ * probes. The offsets below are what each one's assembly knows of the C structures;
+ * slow_paths.c, lookup.c and pairs.c check them.
  */
 #ifndef COLLECTOR_RUNTIME_ARCH_BINARY_H
 #define COLLECTOR_RUNTIME_ARCH_BINARY_H

@@ -1,4 +1,6 @@
 /*
+ * Calls a function of an allocator, and notes the blocks that it has given or taken back.
+ *
  * One function of an allocator may call another, as realloc does malloc. No state says that a
  * thread is inside one, since an exception would leave it set. Instead a block that an inner call
  * has just noted is not noted again, and the monitor ignores a second free.

@@ -1,4 +1,4 @@
-/* Each cell goes as a probe's does, and needs a pause only where a probe would. */
+/* Writes a note about an allocation or a lock, with a pause only where a probe would need one. */
 #include "collector/runtime/core/notes.h"
 
 ALWAYS_INLINE void put(uint64_t cell)

@@ -1,4 +1,4 @@
-/* getrusage needs no privilege and no descriptor. */
+/* Reads a thread's faults and switches by getrusage, which needs no privilege or descriptor. */
 #include "collector/runtime/core/usage.h"
 
 #include "collector/runtime/core/probe.h"

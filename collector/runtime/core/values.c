@@ -1,4 +1,4 @@
-/* The kernel does all reading of the program's memory, so a bad pointer cannot fault. */
+/* Sends a captured call's values. The kernel reads those in memory, so no pointer can fault. */
 #include "collector/runtime/core/values.h"
 
 #include "collector/runtime/core/memory.h"

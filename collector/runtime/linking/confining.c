@@ -1,4 +1,4 @@
-/* Lets the runtime adapt just before or after each of those functions. */
+/* Stands in for prctl, syscall, _Fork, mlockall and setns, so that the runtime can adapt. */
 #include "collector/runtime/linking/confining.h"
 
 #include "collector/runtime/core/process.h"

@@ -1,4 +1,6 @@
 /*
+ * Walks the loader's lists of modules, and makes sure that each new module announces itself.
+ *
  * The runtime hears of a module when its start-up code calls __gmon_start__. A module in another
  * namespace cannot see the runtime's, and a program built with -pg may export one of its own. In
  * such a process, the empty function that the loader calls for debuggers is led here, and each new

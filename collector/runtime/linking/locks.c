@@ -1,4 +1,6 @@
 /*
+ * The stand-ins for the C library's mutexes, read-write locks, semaphores and conditions.
+ *
  * Each lock is first tried, so only a thread that would block notes a wait. The runtime's own
  * imports of the functions that try are bound as the program's are.
  */

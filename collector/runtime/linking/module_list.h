@@ -1,7 +1,7 @@
 /*
- * The list of loaded modules, for modules.c and scan.c. Changes are made under the loader's own
- * lock, by working inside dl_iterate_phdr. Probes read the list without it: an entry is valid while
- * its end is not 0.
+ * The list of loaded modules. Changes are made under the loader's own lock, by working inside
+ * dl_iterate_phdr. Probes read the list without that lock: an entry is valid while its end is
+ * not 0.
  */
 #ifndef COLLECTOR_RUNTIME_LINKING_MODULE_LIST_H
 #define COLLECTOR_RUNTIME_LINKING_MODULE_LIST_H

@@ -1,4 +1,4 @@
-/* The list of loaded modules, each with its probes. */
+/* Answers what probes ask about the loaded modules, and removes the probes that are given up. */
 #ifndef COLLECTOR_RUNTIME_LINKING_MODULES_H
 #define COLLECTOR_RUNTIME_LINKING_MODULES_H
 

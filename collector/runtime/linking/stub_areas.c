@@ -1,5 +1,7 @@
-/* Asks the kernel for one address after another, a step apart, until it gives one that is near
- * enough. */
+/*
+ * Maps the room for a module's stubs. It asks the kernel for one address after another, a step
+ * apart, until it gets one that is near enough.
+ */
 #include "collector/runtime/linking/stub_areas.h"
 
 #include <sys/mman.h>

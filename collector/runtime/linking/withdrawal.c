@@ -1,4 +1,6 @@
 /*
+ * Takes a module's patches out while its code runs.
+ *
  * A patched page is the process's own copy of a page of a file, so dropping it brings the file's
  * back: all at once for every thread, and with no right to write code. That is done only where
  * nothing but the patches would be lost. What is left is undone a write at a time.

@@ -1,4 +1,7 @@
-/* Most of a probe's cost is on Python's side, so real Python calls are timed, before and after. */
+/*
+ * Measures the cost of Python's probes. Most of it is on Python's side, so real Python calls are
+ * timed, before and after the adapter begins to listen.
+ */
 #include "collector/runtime/managed/python.h"
 #include "collector/runtime/managed/python_code.h"
 

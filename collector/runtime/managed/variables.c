@@ -1,4 +1,6 @@
 /*
+ * Adds variables to the environment for a managed runtime, and takes them back.
+ *
  * The environment is replaced by a copy, and no copy is freed: setenv could free an array that
  * another thread is reading.
  */

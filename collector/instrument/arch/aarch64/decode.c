@@ -13,7 +13,6 @@ const struct arch arch = {
 	.function_alignment = WORD_BYTES_A64,
 	.linker_stub_alignment = WORD_BYTES_A64,
 	.stack_register = SP,
-	.frame_register = FRAME_POINTER,
 	.return_column = LINK,
 	.argument_registers = 0x000401ff, /* x0 to x8, and the static chain in x18 */
 	.result_registers = 0x00000003,

@@ -20,7 +20,6 @@ const struct arch arch = {
 	.function_alignment = 16,
 	.linker_stub_alignment = 8,
 	.stack_register = DWARF_RSP,
-	.frame_register = DWARF_RBP,
 	.return_column = DWARF_RIP,
 	.call_bytes = 8,
 	.argument_registers = 0x07c6, /* rcx, rdx, rsi, rdi, r8, r9 and the static chain in r10 */

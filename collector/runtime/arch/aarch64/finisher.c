@@ -1,4 +1,4 @@
-/* That code with unwind tables, for a thread that is cancelled or sampled there. */
+/* finisher.h's code with unwind tables, for a thread that is cancelled or sampled there. */
 #include "collector/runtime/arch/aarch64/finisher.h"
 
 /*

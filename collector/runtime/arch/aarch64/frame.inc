@@ -1,6 +1,6 @@
 /*
- * The frame that the routines of binary_probe.S share. It begins with what a stub has pushed, and frees
- * x0 to x4, x16, x17 and x30.
+ * The frame of the routines that stubs and return sites lead to. It begins with what a stub has
+ * pushed, and frees x0 to x4, x16, x17 and x30.
  */
 #include "collector/machine/aarch64/assembly.inc"
 #include "collector/runtime/arch/binary.h"

@@ -1,4 +1,4 @@
-/* That code with unwind tables, for a thread that is cancelled or sampled there. */
+/* finisher.h's code with unwind tables, for a thread that is cancelled or sampled there. */
 #include "collector/runtime/arch/x86_64/finisher.h"
 
 /* The nop lets an unwinder look at the byte before. The escapes say where 32(%rsp) and 24(%rsp)

@@ -5,11 +5,6 @@
 
 #include <stddef.h>
 
-static void put_word(uint8_t *at, uint32_t word)
-{
-	__builtin_memcpy(at, &word, sizeof(word));
-}
-
 /* As a linker does for a function that is near. The prefix only keeps the length. */
 static void bypass_slot(uint8_t *code, size_t size)
 {
@@ -39,12 +34,12 @@ void vsperf_arch_patch(const struct patch *patch, uint8_t *bytes, int64_t distan
 	if (patch->kind == PATCH_SLOT_USE)
 		bypass_slot(bytes, patch->size);
 	if (patch->kind == PATCH_BRANCH || patch->kind == PATCH_SLOT_USE) {
-		put_word(bytes + patch->size - sizeof(uint32_t),
-			 (uint32_t)(distance - patch->size));
+		store_word(bytes + patch->size - sizeof(uint32_t),
+			   (uint32_t)(distance - patch->size));
 	} else if (patch->kind != PATCH_STUB_ONLY) {
 		bytes[0] = 0xe9;
-		put_word(bytes + 1, (uint32_t)(distance - JUMP_BYTES));
+		store_word(bytes + 1, (uint32_t)(distance - JUMP_BYTES));
 	}
 	if (patch->kind == PATCH_ENTRY_AND_RELAY)
-		put_word(bytes + patch->size - RELAY_BYTES, relay);
+		store_word(bytes + patch->size - RELAY_BYTES, relay);
 }
