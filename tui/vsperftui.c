@@ -29,7 +29,7 @@ static const struct option_spec options[] = {
 static const struct command command = {
 	.usage = "vsperftui file... [options]",
 	.description =
-		"Browses traces in the terminal; several make one profile. The options choose\n"
+		"Browses recordings in the terminal; several make one profile. The options choose\n"
 		"what is shown first, as they do for vsperfreport. Inside, ? lists the keys.",
 	.tables = { options, cut_options, request_options },
 };

@@ -18,8 +18,6 @@ enum {
 
 #define NO_COUNTERS \
 	"the system's counters and events are not recorded; for a thread's, see /querycounters"
-#define NO_SAMPLING \
-	"samples are taken by CPU time; for page faults by function, write /counter:page-faults"
 #define NO_USERS                                                                               \
 	"a session belongs to the user who starts it; for another user's process, write sudo " \
 	"vsperf /attach:pid"
@@ -75,7 +73,7 @@ const struct option_spec recording_options[] = {
 	{ "interval", OPTION_INTERVAL, ":time",
 	  "take a sample after so much CPU time; by default 500us" },
 	{ "timer", OPTION_TIMER, "[:cycles]",
-	  "the same in clock cycles; 10000000 if none is given" },
+	  "like /interval, but in clock cycles; 10000000 if none is given" },
 	{ "sampler", OPTION_SAMPLER, ":{perf|timer}",
 	  "where samples come from; by default perf events, if they are allowed" },
 	OPTION_HEADING("Turning collection on and off"),
@@ -88,8 +86,11 @@ const struct option_spec recording_options[] = {
 	{ "events", OPTION_REFUSED, "", NO_COUNTERS },
 	{ "gc", OPTION_REFUSED, "",
 	  "/allocs records native allocations; for .NET's, try dotnet-trace" },
-	{ "pf", OPTION_REFUSED, "", NO_SAMPLING },
-	{ "sys", OPTION_REFUSED, "", NO_SAMPLING },
+	{ "pf", OPTION_REFUSED, "",
+	  "samples are taken by CPU time; for page faults by function, write "
+	  "/counter:page-faults" },
+	{ "sys", OPTION_REFUSED, "",
+	  "samples are taken by CPU time; for calls into the C library, write /libcalls" },
 	{ "lineoff", OPTION_IGNORED, "", NULL },
 	{ "user", OPTION_REFUSED, "", NO_USERS },
 	{ "admin", OPTION_REFUSED, "", NO_USERS },

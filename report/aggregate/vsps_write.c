@@ -44,9 +44,23 @@ static struct vsp_text text(const char *string)
 	return (struct vsp_text){ string, size < MAX_TEXT_BYTES ? size : MAX_TEXT_BYTES };
 }
 
-/* The first file speaks for all, but not of a measure that another lacks. */
+static bool is_first_of_its_key(const struct trace *trace, const struct trace_property *property)
+{
+	const struct trace_property *first = trace->properties.items;
+
+	while (strcmp(first->key, property->key) != 0)
+		first++;
+	return first == property;
+}
+
+/*
+ * The first file speaks for all, but not of a measure that another lacks, nor of a part of the run
+ * that another has left out.
+ */
 static bool is_kept(const struct trace *trace, const struct trace_property *property)
 {
+	if (!strcmp(property->key, PROPERTY_CUT) || !strcmp(property->key, PROPERTY_DROPPED))
+		return !property->file || is_first_of_its_key(trace, property);
 	if (property->file)
 		return !strcmp(property->key, PROPERTY_SAMPLER);
 	if (!strcmp(property->key, PROPERTY_ALLOCS))

@@ -85,7 +85,7 @@ static const struct option_spec options[] = {
 	{ "nosource", OPTION_NOSOURCE, "", "leave the text of source lines out of that page" },
 	{ "calltrace", OPTION_CALLTRACE, "", "write every entry, exit and mark in order of time" },
 	{ "summaryfile", OPTION_SUMMARYFILE, "",
-	  "write a small .vsps, to be read in place of the trace" },
+	  "write a small .vsps, to be read in place of the recording" },
 	{ "slices", OPTION_SLICES, ":budget.xml",
 	  "in that .vsps, keep each slice that this budget names" },
 	{ "excludefile", OPTION_EXCLUDEFILE, "",
@@ -104,9 +104,9 @@ static const struct option_spec options[] = {
 static const struct command command = {
 	.usage = "vsperfreport file... [options]",
 	.description =
-		"Reports on traces recorded by vsperf or vsperfcmd; several make one report.\n"
-		"Tables go to files, whose paths are printed. The exit status is 1 if a budget is\n"
-		"not met, and 3 if a trace is damaged or unfinished.",
+		"Reports on recordings of vsperf or vsperfcmd; several make one report. Tables go\n"
+		"to files, whose paths are printed. The exit status is 1 if a budget is not met,\n"
+		"3 if a file is damaged or unfinished, and 4 if the runs are too noisy to tell.",
 	.tables = { options, cut_options, request_options },
 };
 

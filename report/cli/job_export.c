@@ -40,7 +40,8 @@ static bool export_profile(struct report *report)
 
 	for (size_t i = 0; i < COUNT_OF(for_stacks); i++)
 		job_option_for(job, for_stacks[i], exporter->has_stacks,
-			       for_stacks[i] == OPTION_FOLDRECURSION ?
+			       for_stacks[i] == OPTION_FOLDRECURSION ||
+					       for_stacks[i] == OPTION_WEIGHT ?
 				       "/export:folded, flamegraph, pprof or html" :
 				       "/export:folded, flamegraph or pprof");
 	report->trace = request_open(&job->request);

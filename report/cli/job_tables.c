@@ -222,7 +222,8 @@ static void check_mode(const struct job *job, const struct trace *trace)
 		report_need_known(trace, "/calltrace", UNKNOWN_SINGLE_CALLS);
 	if (job->lines || job->annotate)
 		report_need_known(trace, job->lines ? "/lines" : "/annotate", UNKNOWN_SAMPLES);
-	if (sort && (sort == &statistics[STATISTIC_CALLS] || sort == &statistics[STATISTIC_AVERAGE])) {
+	if (sort &&
+	    (sort == &statistics[STATISTIC_CALLS] || sort == &statistics[STATISTIC_AVERAGE])) {
 		report_need_known(trace, "/sort", UNKNOWN_CALLS);
 		if (job->tree || job->bottom_up)
 			report_need_path_calls(trace, job->tree ? "that /sort of /tree" :

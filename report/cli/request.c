@@ -23,7 +23,7 @@ enum { LEAST_MAPPED_BYTES = 256 << 10, LEAST_CACHED_CALLS = 30000000, MAX_JOBS =
 
 const struct option_spec request_options[] = {
 	OPTION_HEADING("A part of the run"),
-	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the pieces between like marks" },
+	{ "bymark", OPTION_BYMARK, "", "cut at every mark, and sum the phases between like marks" },
 	{ "slowcall", OPTION_SLOWCALL, "",
 	  "only the call that /snapshoton caught, on which a snapshot's summary opens" },
 	{ "wholewindow", OPTION_WHOLEWINDOW, "", "open on all of such a snapshot instead" },
@@ -32,14 +32,14 @@ const struct option_spec request_options[] = {
 	  "count system modules and the standard library as their callers" },
 	{ "justmycode", OPTION_JUSTMYCODE, ":0,0", NULL },
 	{ "groupby", OPTION_GROUPBY, ":{name|exe|none}",
-	  "merge those that NameProfile names alike, which is the default; the unnamed too; or "
-	  "nothing" },
+	  "name, the default, merges processes and threads that NameProfile names alike; exe also "
+	  "merges the unnamed of one program; none keeps all apart" },
 	{ "bythread", OPTION_BYTHREAD, "", "make thread groups a level of the call tree" },
 	{ "foldrecursion", OPTION_FOLDRECURSION, "",
 	  "in trees, count a call of a function that is already on the stack in that function's "
 	  "row" },
 	{ "showidle", OPTION_SHOWIDLE, "",
-	  "in the summary and the trees, do not fold the threads that only wait into one line" },
+	  "in the summary and the trees, do not fold the idle threads into one line" },
 	{ "raw", OPTION_RAW, "", "leave the probes' overhead in the times" },
 	OPTION_HEADING("Names for stripped programs"),
 	{ "debugsympath", OPTION_DEBUGSYMPATH, "", "say what /symbolpath has found" },

@@ -28,7 +28,8 @@ const struct statistic statistics[STATISTICS] = {
 
 const struct statistic *statistic_named(const char *name)
 {
-	for (const struct statistic *statistic = statistics; statistic < statistics + STATISTICS; statistic++)
+	for (const struct statistic *statistic = statistics; statistic < statistics + STATISTICS;
+	     statistic++)
 		if (!strcasecmp(name, statistic->column.heading) ||
 		    !strcasecmp(name, statistic->column.attribute))
 			return statistic;
@@ -37,7 +38,8 @@ const struct statistic *statistic_named(const char *name)
 
 struct column weight_column(unsigned weight, int side)
 {
-	struct column column = statistics[side == INCLUSIVE ? STATISTIC_TOTAL : STATISTIC_OWN].column;
+	struct column column =
+		statistics[side == INCLUSIVE ? STATISTIC_TOTAL : STATISTIC_OWN].column;
 
 	if (weight == WEIGHT_CALLS)
 		return statistics[STATISTIC_CALLS].column;

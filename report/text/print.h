@@ -6,8 +6,8 @@
 
 struct print_options {
 	const struct statistic *sort; /* NULL for total time */
-	uint64_t top, depth;	    /* 0 for each table's own default */
-	uint64_t threshold;	    /* in hundredths of a percent of all the weight */
+	uint64_t top, depth;	      /* 0 for each table's own default */
+	uint64_t threshold;	      /* in hundredths of a percent of all the weight */
 	bool has_threshold;
 	unsigned weight;     /* of enum weight: what shares and the threshold are of */
 	const bool *matches; /* by function, for print_callers and print_annotated; or for

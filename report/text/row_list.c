@@ -9,7 +9,8 @@ void row_list_offer(struct row_list *list, struct line line, bool is_wanted)
 		list->left_out += 1 + row_paths_below(line.rows, line.row);
 }
 
-void row_list_choose(struct row_list *list, size_t first, const struct statistic *sort, uint64_t top)
+void row_list_choose(struct row_list *list, size_t first, const struct statistic *sort,
+		     uint64_t top)
 {
 	if (list->all.count > first)
 		lines_sort(list->all.items + first, list->all.count - first, sort);

@@ -15,7 +15,8 @@ struct row_list {
 void row_list_offer(struct row_list *list, struct line line, bool is_wanted);
 
 /* Sort the lines from first on, and keep the top ones, or all for 0. */
-void row_list_choose(struct row_list *list, size_t first, const struct statistic *sort, uint64_t top);
+void row_list_choose(struct row_list *list, size_t first, const struct statistic *sort,
+		     uint64_t top);
 
 /* "3 more rows are left out; see ...", if any are. */
 void row_list_put_left_out(const struct row_list *list, struct page *page, const char *remedy);

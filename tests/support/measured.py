@@ -30,10 +30,10 @@ def lock_rows(trace, column="Count"):
     return dict(found)
 
 
-def events(trace, counter):
+def events(trace, counter, *options):
     """Each function's own events."""
     found = Counter()
-    for row in trace.table("counter"):
+    for row in trace.table("counter", *options):
         if row["Counter Name"] == counter:
             found[row["Function Name"]] += int(row["Exclusive Events"])
     return found

@@ -9,9 +9,9 @@
 enum { FIRST_ROWS = 20000 };
 
 static const struct field all_fields[] = {
-	{ STATISTIC_CALLS, 8 },	{ STATISTIC_OWN, 9 },	{ STATISTIC_SHARE, 7 },
+	{ STATISTIC_CALLS, 8 },	  { STATISTIC_OWN, 9 },	    { STATISTIC_SHARE, 7 },
 	{ STATISTIC_SAMPLES, 4 }, { STATISTIC_WAITING, 2 }, { STATISTIC_BLOCKED, 2 },
-	{ STATISTIC_READY, 1 },	{ STATISTIC_NAME },
+	{ STATISTIC_READY, 1 },	  { STATISTIC_NAME },
 };
 
 static struct fields fields = { all_fields, 1, .own_share = true };

@@ -259,8 +259,8 @@ static void draw_frame(const struct browser *browser, struct canvas *canvas,
 
 static void draw_status(const struct browser *browser, struct canvas *canvas)
 {
-	static const struct field alone[] = { { STATISTIC_CALLS, 5 },   { STATISTIC_TOTAL, 9 },
-					      { STATISTIC_SHARE, 6 },   { STATISTIC_OWN, 7 },
+	static const struct field alone[] = { { STATISTIC_CALLS, 5 },	{ STATISTIC_TOTAL, 9 },
+					      { STATISTIC_SHARE, 6 },	{ STATISTIC_OWN, 7 },
 					      { STATISTIC_SAMPLES, 4 }, { STATISTIC_NAME } };
 	static const struct field compared[] = { { STATISTIC_CALLS, 5 },
 						 { STATISTIC_TOTAL, 9 },

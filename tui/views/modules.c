@@ -4,9 +4,9 @@
 #include "tui/views/views.h"
 
 static const struct field fields[] = {
-	{ STATISTIC_CALLS, 8 },	{ STATISTIC_TOTAL, 9 },	{ STATISTIC_OWN, 9 },
-	{ STATISTIC_SHARE, 7 },	{ STATISTIC_SAMPLES, 6 }, { STATISTIC_WAITING, 1 },
-	{ STATISTIC_BLOCKED, 2 }, { STATISTIC_READY, 1 },	{ STATISTIC_NAME },
+	{ STATISTIC_CALLS, 8 },	  { STATISTIC_TOTAL, 9 },   { STATISTIC_OWN, 9 },
+	{ STATISTIC_SHARE, 7 },	  { STATISTIC_SAMPLES, 6 }, { STATISTIC_WAITING, 1 },
+	{ STATISTIC_BLOCKED, 2 }, { STATISTIC_READY, 1 },   { STATISTIC_NAME },
 };
 
 static struct flat_view state = {

@@ -148,7 +148,8 @@ static void draw_status(const struct browser *browser, struct canvas *canvas)
 {
 	const struct totals *totals = &browser->profile->totals;
 	unsigned unknown = browser->profile->unknown;
-	char *lead = must_format("At %s ms. In the slice: ", figure_timestamp(state.cursor_ns).text);
+	char *lead =
+		must_format("At %s ms. In the slice: ", figure_timestamp(state.cursor_ns).text);
 	char *waits = row_facts_waits(unknown, totals_blocked_ns(totals), totals->ready_ns);
 
 	canvas_put(canvas, A_NORMAL, lead);

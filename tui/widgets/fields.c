@@ -29,8 +29,9 @@ enum {
 
 static bool shows_meter(const struct fields *fields, const struct field *field)
 {
-	return fields->meter && (field->statistic == STATISTIC_TOTAL || field->statistic == STATISTIC_OWN ||
-				 field->statistic == STATISTIC_SHARE);
+	return fields->meter &&
+	       (field->statistic == STATISTIC_TOTAL || field->statistic == STATISTIC_OWN ||
+		field->statistic == STATISTIC_SHARE);
 }
 
 static struct column column_of(const struct fields *fields, const struct field *field)
@@ -86,7 +87,8 @@ static const struct field *sorting(const struct fields *fields)
 
 	if (applies(fields, field))
 		return field;
-	for (field = fields->all; field->statistic != STATISTIC_TOTAL && field->statistic != STATISTIC_OWN;)
+	for (field = fields->all;
+	     field->statistic != STATISTIC_TOTAL && field->statistic != STATISTIC_OWN;)
 		field++;
 	return field;
 }
@@ -215,7 +217,8 @@ static void draw_heading(const struct fields *fields, struct canvas *canvas,
 {
 	bool sorts = field == sorting(fields) && !fields->is_unsorted;
 	const char *arrow =
-		sorts ? glyph_order((field->statistic == STATISTIC_NAME) == fields->is_reversed) : "";
+		sorts ? glyph_order((field->statistic == STATISTIC_NAME) == fields->is_reversed) :
+			"";
 	const char *side = !field->side		      ? "" :
 			   field->side == SIDE_BEFORE ? "old " :
 							glyph("Δ", "d-");

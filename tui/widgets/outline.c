@@ -423,9 +423,8 @@ uint32_t outline_hot_path(struct outline *outline, uint32_t node, unsigned weigh
 	if (node == outline->root)
 		return node;
 	least_ns = outline_weight(outline, node, weight) / HOT_PATH_FRACTION;
-	for (uint32_t child;
-	     (child = hottest_child(outline, node, weight)) != outline->root &&
-	     outline_weight(outline, child, weight) >= least_ns;)
+	for (uint32_t child; (child = hottest_child(outline, node, weight)) != outline->root &&
+			     outline_weight(outline, child, weight) >= least_ns;)
 		node = child;
 	return node;
 }

@@ -9,7 +9,8 @@
 #include <sys/ucontext.h>
 
 #define MACHINE_HAS_SAMPLES 1
-/* A signal frame's first record is that of the vectors, and opens with this magic number and size. */
+/* A signal frame's first record is that of the vectors, and opens with this magic number and size.
+ */
 #define A64_VECTOR_RECORD_HEAD UINT64_C(0x21046508001)
 
 enum {
@@ -61,7 +62,9 @@ static inline size_t machine_signal_registers(const uint8_t *stack, size_t size)
 
 	if (size >= records + sizeof(head))
 		__builtin_memcpy(&head, stack + records, sizeof(head));
-	return head == A64_VECTOR_RECORD_HEAD ? info_bytes + offsetof(ucontext_t, uc_mcontext.regs) : 0;
+	return head == A64_VECTOR_RECORD_HEAD ?
+		       info_bytes + offsetof(ucontext_t, uc_mcontext.regs) :
+		       0;
 }
 
 /*

@@ -121,8 +121,8 @@ bool choice_borrow_briefly(struct loan *loan, uint32_t tid)
 		if (tries && !target_wait(loan->target, RETRY_US))
 			break;
 		error = halt_thread(&loan->halt, loan->target, tid);
-		is_fit = !error && has_room(loan->target, loan->halt.threads.items, &view,
-					    BRIEF_STACK_BYTES);
+		is_fit = !error &&
+			 has_room(loan->target, loan->halt.threads.items, &view, BRIEF_STACK_BYTES);
 		if (!is_fit)
 			halt_end(&loan->halt, loan->target);
 	}

@@ -45,8 +45,7 @@ static bool is_exception(const struct target *target, uint64_t address)
 		return false;
 	for (size_t i = 0; i < sizeof(head.class); i++)
 		letters += isupper(head.class[i]) != 0;
-	return letters >= LEAST_CLASS_LETTERS &&
-	       space_find(&target->process->space, head.clean_up);
+	return letters >= LEAST_CLASS_LETTERS && space_find(&target->process->space, head.clean_up);
 }
 
 bool exception_may_be_under_way(const struct target *target, const struct thread_view *view)

@@ -54,9 +54,8 @@ static bool read_thread(struct target *target, uint32_t tid, struct filters *fil
 	int error, unread = 0;
 
 	if (mode == SECCOMP_MODE_STRICT)
-		return target_fail(target,
-				    "it is in seccomp's strict mode, which allows none of "
-				    "the system calls that recording needs; " TRY_SAMPLING);
+		return target_fail(target, "it is in seccomp's strict mode, which allows none of "
+					   "the system calls that recording needs; " TRY_SAMPLING);
 	if (!thread_has_own_filter(tid))
 		return true;
 	error = halt_thread(&halt, target, tid);
@@ -66,10 +65,9 @@ static bool read_thread(struct target *target, uint32_t tid, struct filters *fil
 	if (error && error != ESRCH)
 		return target_fail_to_trace(target, error);
 	return !unread || unread == ESRCH ||
-	       target_fail(target,
-			    "it has a seccomp filter, which might kill it for a call of "
-			    "vsperf's, and which only root outside any container may read; "
-			    "run vsperf so, or use /mode:sample");
+	       target_fail(target, "it has a seccomp filter, which might kill it for a call of "
+				   "vsperf's, and which only root outside any container may read; "
+				   "run vsperf so, or use /mode:sample");
 }
 
 static bool check_needs(struct target *target, const struct attach_request *request)
@@ -86,11 +84,10 @@ static bool check_needs(struct target *target, const struct attach_request *requ
 	}
 	fclose(out);
 	if (lacks)
-		target_fail(
-			target,
-			"its seccomp filter forbids calls that recording needs; under systemd, "
-			"add SystemCallFilter=%s to its unit. " TRY_SAMPLING,
-			names);
+		target_fail(target,
+			    "its seccomp filter forbids calls that recording needs; under systemd, "
+			    "add SystemCallFilter=%s to its unit. " TRY_SAMPLING,
+			    names);
 	free(names);
 	return !lacks;
 }

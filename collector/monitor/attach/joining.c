@@ -63,9 +63,8 @@ static bool await_running(struct target *target)
 			continue;
 		return procfs_status_number(target->tid, "TracerPid", 0) ?
 			       target_fail_to_trace(target, EPERM) :
-			       target_fail(target,
-					    "it is stopped; let it go on with kill -CONT %u",
-					    target->pid);
+			       target_fail(target, "it is stopped; let it go on with kill -CONT %u",
+					   target->pid);
 	}
 	return true;
 }
@@ -87,15 +86,15 @@ bool joining_check(struct target *target, struct attach_request *request)
 		return false;
 	if (has_shadow_stack(target->tid))
 		return target_fail(target,
-				    "it has a hardware shadow stack, which takes probes for an "
-				    "attack; use /mode:sample");
+				   "it has a hardware shadow stack, which takes probes for an "
+				   "attack; use /mode:sample");
 	if (!target_prepare(target) || !loading_find_entry(target, &entry) ||
 	    (!entry && !loading_prepare(target, &loader)))
 		return false;
 	plan_ahead(target);
 	if (target_find(target, is_go_program))
 		return target_fail(target,
-				    "it is a Go program, which takes no probes; use /mode:sample");
+				   "it is a Go program, which takes no probes; use /mode:sample");
 	return filters_read(target, request);
 }
 
@@ -135,9 +134,9 @@ static bool join(struct loan *loan, uint64_t entry, struct attach_request *reque
 
 	if (obstacle)
 		return target_fail(loan->target,
-				    "vsperf may not open a socket %s; run it with sudo",
-				    obstacle == OBSTACLE_OTHER_USER ? "as its user" :
-								      "in its network namespace");
+				   "vsperf may not open a socket %s; run it with sudo",
+				   obstacle == OBSTACLE_OTHER_USER ? "as its user" :
+								     "in its network namespace");
 	return take_step(loan, entry, request, ATTACH_JOIN);
 }
 
@@ -183,8 +182,8 @@ bool joining_join(struct target *target, struct attach_request *request)
 	bool is_due;
 
 	snprintf(request->session, sizeof(request->session), "%s", target->attacher->guest_name);
-	if (!loading_find_entry(target, &entry) ||
-	    (!entry && !loading_prepare(target, &loader)) || !borrow(&loan, request))
+	if (!loading_find_entry(target, &entry) || (!entry && !loading_prepare(target, &loader)) ||
+	    !borrow(&loan, request))
 		return false;
 	if (entry || loading_load(&loan, &loader, request, &entry))
 		left = take_step(&loan, entry, request, ATTACH_LEAVE);

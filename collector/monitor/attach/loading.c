@@ -82,9 +82,9 @@ bool loading_find_entry(struct target *target, uint64_t *entry)
 	}
 	return !holder || *entry ||
 	       target_fail(target,
-			    "it holds another version of the runtime, in %s; restart it, "
-			    "or use /mode:sample",
-			    holder->path);
+			   "it holds another version of the runtime, in %s; restart it, "
+			   "or use /mode:sample",
+			   holder->path);
 }
 
 static uint64_t find_function(const struct target *target, const char *name)
@@ -114,9 +114,8 @@ static bool is_unread_libc(const struct module *module)
 /* A program that has only just been started may have nothing but its loader yet. */
 static void await_libc(struct target *target)
 {
-	for (int looks = 0;
-	     looks < START_LOOKS && !find_function(target, "syscall") &&
-	     target_find(target, module_is_loader) && target_wait(target, LOOK_US);
+	for (int looks = 0; looks < START_LOOKS && !find_function(target, "syscall") &&
+			    target_find(target, module_is_loader) && target_wait(target, LOOK_US);
 	     looks++)
 		target_refresh(target);
 }
@@ -125,20 +124,19 @@ static void await_libc(struct target *target)
 bool loading_prepare(struct target *target, struct loader *loader)
 {
 	await_libc(target);
-	*loader = (struct loader){ find_function(target, "dlopen"),
-				   find_function(target, "dlerror"),
-				   find_function(target, "__errno_location"),
-				   find_function(target, "syscall") };
+	*loader =
+		(struct loader){ find_function(target, "dlopen"), find_function(target, "dlerror"),
+				 find_function(target, "__errno_location"),
+				 find_function(target, "syscall") };
 	if (!loader->dlopen)
 		loader->dlopen = find_function(target, "__libc_dlopen_mode");
 	if (!loader->dlopen && target_find(target, is_unread_libc))
 		return target_fail(target,
-				    "its C library's file has been replaced, as by an upgrade, and "
-				    "only root can read the old one; run vsperf with sudo");
+				   "its C library's file has been replaced, as by an upgrade, and "
+				   "only root can read the old one; run vsperf with sudo");
 	return (loader->dlopen && loader->errno_location && loader->syscall) ||
-	       target_fail(target,
-			    "it cannot load the runtime, since it is static, 32-bit, or has "
-			    "another C library than glibc; use /mode:sample");
+	       target_fail(target, "it cannot load the runtime, since it is static, 32-bit, or has "
+				   "another C library than glibc; use /mode:sample");
 }
 
 /* How much more it may map. */

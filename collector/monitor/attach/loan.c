@@ -53,11 +53,9 @@ bool loan_begin(struct loan *loan)
 	call->stack = loan->argument = call->parking - LOAN_ARGUMENT_BYTES;
 	call->trampoline = trampoline_place(loan->target);
 	if (!call->trampoline)
-		return target_fail(loan->target,
-				    "its code may not be written, even by a debugger; "
-				    "use /mode:sample");
-	return save_state(loan) ||
-	       target_fail(loan->target, "a thread's state could not be saved");
+		return target_fail(loan->target, "its code may not be written, even by a debugger; "
+						 "use /mode:sample");
+	return save_state(loan) || target_fail(loan->target, "a thread's state could not be saved");
 }
 
 uint64_t loan_put(struct loan *loan, const void *bytes, size_t size)
@@ -163,8 +161,8 @@ bool loan_call(struct loan *loan, uint64_t function, const uint64_t arguments[CP
 	await_parking(loan);
 	if (thread->state == TRACEE_STOPPED && has_faulted(loan)) {
 		target_fail(loan->target,
-			     "a call in it was given up for a fault at %#" PRIx64 ": %s",
-			     cpu_next_address(&thread->registers), strsignal(thread->signal));
+			    "a call in it was given up for a fault at %#" PRIx64 ": %s",
+			    cpu_next_address(&thread->registers), strsignal(thread->signal));
 		thread->signal = 0;
 		return false;
 	}

@@ -48,8 +48,8 @@ static bool has_signal(const struct unwound *unwound, size_t first, size_t end)
  * lock. They may be a signal's, and what that has interrupted: PostgreSQL forks its helpers in a
  * handler.
  */
-static size_t pass_library(const struct target *target, const struct unwound *unwound,
-			   size_t first, bool is_idle)
+static size_t pass_library(const struct target *target, const struct unwound *unwound, size_t first,
+			   bool is_idle)
 {
 	size_t end = first + 1;
 

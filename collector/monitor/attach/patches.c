@@ -33,8 +33,7 @@ static void copy_pages(const struct target *target, const struct live_module *mo
 		uint8_t byte;
 
 		if (page_start(address) != last_page &&
-		    remote_read(target->tid, address, &byte, 1) &&
-		    byte == live->patch->original[0])
+		    remote_read(target->tid, address, &byte, 1) && byte == live->patch->original[0])
 			remote_write(target->memory, address, &byte, 1);
 		last_page = page_start(address);
 	}
@@ -74,8 +73,7 @@ static const struct message_mapping *twin_of(const struct target *target,
 	array_each(other, target->process->space.mappings)
 		if (other != stubs && other->kind == MAPPING_STUBS &&
 		    other->module == stubs->module && other->bias == stubs->bias &&
-		    is_loaded(target, other) &&
-		    MACHINE_JUMP_REACH_BYTES < MACHINE_DATA_REACH_BYTES)
+		    is_loaded(target, other) && MACHINE_JUMP_REACH_BYTES < MACHINE_DATA_REACH_BYTES)
 			return other;
 	return stubs;
 }

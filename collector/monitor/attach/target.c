@@ -49,9 +49,8 @@ static bool take_mapping(void *context, const struct code_mapping *mapping, bool
 {
 	struct target *target = context;
 
-	array_push(target->regions,
-		   (struct region){ mapping->start, mapping->start + mapping->size,
-				    !strcmp(mapping->path, "[stack]") });
+	array_push(target->regions, (struct region){ mapping->start, mapping->start + mapping->size,
+						     !strcmp(mapping->path, "[stack]") });
 	if (is_code)
 		space_add_file(&target->process->space, target->attacher->places.catalog,
 			       target->tid, mapping);
@@ -119,7 +118,7 @@ struct module *target_module(const struct target *target, uint32_t number)
 }
 
 struct module *target_readable_module(const struct target *target,
-				       const struct message_mapping *mapping)
+				      const struct message_mapping *mapping)
 {
 	struct module *module = mapping && mapping->kind == MAPPING_MODULE ?
 					target_module(target, mapping->module) :
@@ -129,11 +128,10 @@ struct module *target_readable_module(const struct target *target,
 }
 
 const struct message_mapping *target_find(const struct target *target,
-					   bool (*test)(const struct module *module))
+					  bool (*test)(const struct module *module))
 {
 	array_each(mapping, target->process->space.mappings)
-		if (mapping->kind == MAPPING_MODULE &&
-		    test(target_module(target, mapping->module)))
+		if (mapping->kind == MAPPING_MODULE && test(target_module(target, mapping->module)))
 			return mapping;
 	return NULL;
 }

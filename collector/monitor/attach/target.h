@@ -50,10 +50,10 @@ bool target_prepare(struct target *target);
 struct module *target_module(const struct target *target, uint32_t number);
 /* NULL if the mapping is NULL, is of no module, or its file could not be read. */
 struct module *target_readable_module(const struct target *target,
-				       const struct message_mapping *mapping);
+				      const struct message_mapping *mapping);
 /* A mapping of the first of its modules that passes the test, or NULL. */
 const struct message_mapping *target_find(const struct target *target,
-					   bool (*test)(const struct module *module));
+					  bool (*test)(const struct module *module));
 /* Whether it has run another program, or has ended, since it was prepared. */
 bool target_has_left(const struct target *target);
 const struct region *target_region(const struct target *target, uint64_t address);

@@ -9,8 +9,7 @@
 enum { FIBER_BYTES = 256 << 10 };
 
 /* A stack's block includes its guard, which is a mapping of its own. */
-static struct message_range find_own_stack(const struct target *target,
-					   const struct tracee *tracee)
+static struct message_range find_own_stack(const struct target *target, const struct tracee *tracee)
 {
 	uint64_t descriptor = cpu_thread_descriptor(&tracee->registers), low;
 	const struct region *region = target_region(target, descriptor);

@@ -57,7 +57,8 @@ static bool set_apart(void)
 
 	for (Elf64_Phdr *segment = all; segment < all + __ehdr_start.e_phnum; segment++) {
 		if (segment->p_type == PT_LOAD && !segment->p_vaddr && segment->p_flags & PF_X)
-			protection |= PROT_EXEC;
+			protection |= PROT_EXEC | vsperf_arch_code_flags(all, __ehdr_start.e_phnum,
+									 (uintptr_t)&__ehdr_start);
 		if (segment->p_type == PT_LOAD &&
 		    page_end(segment->p_vaddr + segment->p_memsz) == start + BOTH_BYTES)
 			data = segment;
@@ -65,11 +66,11 @@ static bool set_apart(void)
 			spare = segment;
 	}
 	if (!data || spare < data ||
-	    system_call(SYS_mprotect, &__ehdr_start, PAGE_BYTES, protection | PROT_WRITE))
+	    system_call(SYS_mprotect, &__ehdr_start, machine_page_bytes(), protection | PROT_WRITE))
 		return false;
 	*spare = (Elf64_Phdr){ PT_LOAD, PF_R, 0, start, start, 0, BOTH_BYTES, PAGE_BYTES };
 	data->p_memsz = start - data->p_vaddr;
-	system_call(SYS_mprotect, &__ehdr_start, PAGE_BYTES, protection);
+	system_call(SYS_mprotect, &__ehdr_start, machine_page_bytes(), protection);
 	return true;
 }
 

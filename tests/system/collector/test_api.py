@@ -254,3 +254,10 @@ def test_the_runtime_exports_its_api_alone_and_needs_only_libc():
     }
     needed = [line for line in run("readelf", "-d", library).stdout.split("\n") if "NEEDED" in line]
     assert all("[libc.so" in line or "[ld-" in line for line in needed)
+
+
+def test_the_compiler_has_added_no_call_of_libc_to_the_runtime():
+    """Such a call would spoil vector registers, or enter a function that has a probe."""
+    needs("vsperf")
+    imports = run("nm", "-D", "--undefined-only", "-j", LIBDIR / "libvsperf.so").stdout.split()
+    assert imports and not {"memset", "memcpy", "memmove"} & {n.split("@")[0] for n in imports}

@@ -1,6 +1,7 @@
 """/counter and /querycounters."""
 
 import pytest
+from support.attached import attached, running, serving
 from support.commands import run
 from support.counted import needs_samples, perf_is_denied
 from support.markers import both_sources
@@ -44,6 +45,21 @@ def test_a_sampled_counter_is_shared_out_by_function(mode):
     found = events(counted("cpu-clock", "spins", f"/mode:{mode}"), "cpu-clock")
     assert 2 < found["spins_long"] / found["spins_briefly"] < 4.5
     assert 0.12e9 < found["spins_long"] + found["spins_briefly"] < 0.4e9
+
+
+@needs_samples
+@pytest.mark.parametrize("mode", ["trace", "count", "sample"])
+def test_a_sampled_counter_counts_in_an_attached_process_and_in_the_children_that_it_had(mode):
+    if perf_is_denied():
+        pytest.skip("perf events are denied here")
+    with running(serving()) as server:
+        server.ask("hire")
+        with attached(server, "/counter:cpu-clock", "/exclude:leaf", mode=mode) as trace:
+            server.ask("handle 50000000", "delegate 50000000")
+    # No CPU makes five calls in a nanosecond.
+    for pid in (process["pid"] for process in trace.records("process")):
+        assert sum(events(trace, "cpu-clock", f"/process:{pid}").values()) > 50000000 / 5
+    assert len(trace.records("process")) == 3
 
 
 def test_the_list_says_what_can_be_counted_and_the_rest_is_refused_with_its_cause():

@@ -364,6 +364,13 @@ def test_a_cut_file_is_no_match_for_a_whole_baseline():
     gate('MaxCalls="99"', root='AllowLoss="true"', files=["new.cut.vsp"])
 
 
+@pytest.mark.parametrize("key, said", [("cut", "only a part"), ("dropped", "the earlier part")])
+def test_a_summary_file_remembers_that_any_of_its_files_was_only_a_part(key, said):
+    parts = [sketch(f"part{n}.vsp", RUN, more=f"property key={key} value={n}") for n in (1, 22)]
+    run("vsperfreport", "new.vsp", *parts, "/summaryfile", "/output:all.vsps")
+    assert gate('MaxCalls="99"', files=["all.vsps"], status=1).count(said) == 1
+
+
 @needs_hidden_probes
 def test_leaving_out_small_functions_is_another_selection():
     program = build("processes.c", "gcc -O2 binary")

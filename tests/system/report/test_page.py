@@ -230,6 +230,28 @@ def test_the_verdict_and_the_status_are_the_gates(most, status, outcome):
     assert piped == Path("in.html").read_text()
 
 
+def test_a_page_that_folds_recursion_has_the_verdict_on_the_calls_as_they_ran():
+    trace = sketch("in.vsp", "main(a(b(a(c(100)))))")
+    rules = budget('Function="b" MaxTime="99ns"')
+    assert page(trace, rules, "/foldrecursion", status=1).report["verdict"]["outcome"] == "failed"
+
+
+@pytest.mark.parametrize("compiler_cpu_ns, is_advised", [(0, True), (2800000000, False)])
+def test_the_page_advises_counting_only_where_the_summary_does(compiler_cpu_ns, is_advised):
+    calls = "".join(f"{100 * n} enter 1\n{100 * n + 50} exit\n" for n in range(20000))
+    trace = assemble(
+        "vsp\nprocess id=1 pid=1 path=/app\nprocess id=2 pid=2 parent=1 path=/usr/bin/cc\n"
+        "thread id=1 process=1 tid=1\nmodule id=1 path=/app source=binary\n"
+        "function id=1 module=1 address=16 source=binary name=tiny\n"
+        "calibration source=binary inner=45000 outer=45000\n"
+        f"events thread=1\n{calls}"
+        f"process-end process=2 time=3000000000 ending=exited cpu={compiler_cpu_ns} peak=1\n"
+        "process-end process=1 time=3000000000 ending=exited cpu=2000000 peak=1\nend\n"
+    )
+    assert ("Note: the probes cost" in run("vsperfreport", trace).stdout) == is_advised
+    assert bool(page(trace).report["advice"]) == is_advised
+
+
 def test_of_several_runs_the_first_is_shown():
     runs = [sketch(f"{n}.vsp", f"main(f({n}))") for n in (1, 2, 3)]
     data = page(*runs, "/median", "/baseline:2.vsp", budget('Function="f" MaxCallsGrowth="1"'))
