@@ -56,10 +56,11 @@ def test_a_sampled_counter_counts_in_an_attached_process_and_in_the_children_tha
         server.ask("hire")
         with attached(server, "/counter:cpu-clock", "/exclude:leaf", mode=mode) as trace:
             server.ask("handle 50000000", "delegate 50000000")
+    pids = {process["pid"] for process in trace.records("process")}
+    assert len(pids) == 3
     # No CPU makes five calls in a nanosecond.
-    for pid in (process["pid"] for process in trace.records("process")):
+    for pid in pids:
         assert sum(events(trace, "cpu-clock", f"/process:{pid}").values()) > 50000000 / 5
-    assert len(trace.records("process")) == 3
 
 
 def test_the_list_says_what_can_be_counted_and_the_rest_is_refused_with_its_cause():

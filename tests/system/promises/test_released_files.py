@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 from support.commands import run
+from support.counted import calls
 from support.places import RELEASED
 from support.promises import assert_report_kept, lines_of, listed
 from support.reports import Trace, validate_report
@@ -41,15 +42,18 @@ def test_a_released_file_reports_as_it_did(folder, report, command):
 
 
 @pytest.mark.parametrize(
-    "name, options, calls",
+    "name, options, counts",
     [
         ("version1.vsp", "", {"write_line": 6 * 6000}),
         ("version1.vsp", "/startmark:1 /endmark:2", {"write_line": 6 * 6000}),
         ("0.1.0/tour.vsp", "", {"recurse": 2 * 3 + 2, "script_caf\xe9": 3, "on_fiber": 1}),
         ("0.1.0/tour.vsp", "/startmark:1 /endmark:2", {"work": 2, "leaf": 2 * 4 + 1 + 2}),
+        ("0.2.0/counted.vsp", "", {"order": 12, "weigh": 12, "pay": 1}),
+        ("0.2.0/measured.vsp", "", {"order": 12, "weigh": 12, "pay": 1}),
+        ("0.2.0/python.vsp", "", {"shop.Shop.order": 12, "shop.Shop.prices": 12}),
     ],
 )
 @pytest.mark.parametrize("ending", ["", "s"], ids=["vsp", "vsps"])
-def test_the_counts_are_those_of_the_recorded_source(name, options, calls, ending):
-    found = Trace(RELEASED / (name + ending)).functions("Number of Calls", *options.split())
-    assert found.items() >= calls.items()
+def test_the_counts_are_those_of_the_recorded_source(name, options, counts, ending):
+    found = calls(Trace(RELEASED / (name + ending)), *options.split())
+    assert found.items() >= counts.items()

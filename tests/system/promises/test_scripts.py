@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import needs, run
+from support.cpus import only_on
 from support.markers import needs_hidden_probes
 from support.places import LIBDIR, RELEASED
 from support.promises import lines_of
@@ -17,11 +18,12 @@ from support.samples import build
 
 pytestmark = pytest.mark.ci_once
 
+NEEDS_A_CPUS_FOLDER = re.compile(r"vsinstr|vsperf(cmd)? .*(sample|/allocs)")
 LINES = [
     pytest.param(
         line,
         id=f"{path.parent.name} {line[:70]}",
-        marks=[needs_hidden_probes] * line.startswith("vsinstr"),
+        marks=[needs_hidden_probes] * bool(NEEDS_A_CPUS_FOLDER.match(line)),
     )
     for path in sorted(RELEASED.glob("*/commands.txt"))
     for line in lines_of(path)
@@ -53,9 +55,11 @@ def test_a_released_command_line_works(line, request):
 
 
 @needs_hidden_probes
-def test_a_program_that_a_release_prepared_joins_a_session_with_its_options(standing):
+@only_on("x86_64", "these programs")
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/prepared")), ids=lambda p: p.parent.name)
+def test_a_program_that_a_release_prepared_joins_a_session_with_its_options(path, standing):
     """It names the runtime where that was installed, so that string alone is replaced."""
-    image = (RELEASED / "0.1.0" / "prepared").read_bytes()
+    image = path.read_bytes()
     then, now = b"/tmp/release/lib/libvsperf.so.0", b"./libvsperf.so.0"
     assert image.count(then) == 1
     Path("prepared").write_bytes(image.replace(then, now.ljust(len(then), b"\0")))
