@@ -14,6 +14,7 @@ CPU = platform.machine() if MACHINE == "portable" and not IS_EMULATED else MACHI
 # What qemu-user lacks, and what needs it.
 LACKING = {
     "ptrace": "by which debuggers and attaching work",
+    "process_vm_readv": "by which the monitor reads a program's memory",
     "robust lists": "by which the kernel tells of a thread's or the monitor's end",
     "vfork": "but forks, with no shared memory and no wait",
     "memory limits": "since they would bind the emulator itself",

@@ -9,6 +9,7 @@ import pytest
 from support.commands import run
 from support.compilers_dotnet import DOTNET, RUNTIMES, csc, mcs, needs_dotnet, newest
 from support.counted import calls, losses, needs_samples
+from support.cpus import needs_real
 from support.managed import COLLECTION, JIT, line_of, native_library, paths, row_of, traced
 from support.markers import needs_assembly, needs_hidden_probes
 from support.places import ASSEMBLY, PROGRAMS, SOURCE
@@ -207,6 +208,7 @@ def test_a_child_with_no_environment_is_recorded(runtime):
 
 
 @both_runtimes
+@needs_real("process_vm_readv")
 def test_an_assembly_that_is_loaded_from_bytes_has_its_names(runtime):
     assert below(scenario(runtime, "FromBytes"), "FromBytes")["Worker > Work > Leaf"] == 2000
 

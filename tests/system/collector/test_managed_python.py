@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support.commands import TIMEOUT_S, run, spawn
 from support.counted import calls, losses, needs_samples, pairs
+from support.cpus import needs_real
 from support.managed import (
     COLLECTION,
     SYSTEM_PYTHON,
@@ -340,6 +341,7 @@ def test_sampling_says_that_it_cannot_see_python():
 @needs_hidden_probes
 @pytest.mark.ci_once
 @both_pythons
+@needs_real("ptrace")
 def test_a_program_outlives_its_session_and_an_attach_says_that_it_is_too_late(interpreter):
     def ask():
         process.stdin.write("\n")
