@@ -53,7 +53,7 @@ def test_a_bad_pointer_never_faults_and_a_long_string_is_cut():
         "NULL",
         "0x1",
         "0xffffffffffffffff",
-        "0x70001000",
+        "0x70010000",
         '"xxx"...',
         f'"{"x" * 512}"...',
         '""',

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.attached import attached, running
 from support.commands import run
+from support.cpus import only_on
 from support.managed import line_of
 from support.markers import both_sources, needs_hidden_probes
 from support.measured import lock_rows
@@ -87,6 +88,7 @@ def test_a_thread_that_times_out_and_waits_for_the_mutex_is_held_up():
     assert times["queues[1].has_work", "Idle", "ticks"] >= HOLD_NS / 2
 
 
+@only_on("x86_64", "that layout")
 def test_the_first_layout_of_conditions_is_left_alone():
     trace = record(build("old_condition.c", "gcc -O2 binary"), options=["/locks"])
     assert trace.run.stdout == "done\n" and lock_rows(trace) == {}
