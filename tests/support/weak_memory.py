@@ -17,7 +17,8 @@ from .places import BUILD, SOURCE
 
 # All that touches what the scenes share. The rest of the monitor comes from the build.
 WATCHED = """
-    protocol/arena protocol/blocks protocol/function_table
+    protocol/arena protocol/blocks protocol/controls protocol/function_table protocol/slots
+    protocol/waiting
     runtime/api runtime/functions runtime/hooks runtime/core/control runtime/core/counters
     runtime/core/function_cache runtime/core/identity runtime/core/memory runtime/core/probe
     runtime/core/process runtime/core/ring runtime/core/runtime runtime/core/text

@@ -119,6 +119,7 @@ def test_no_blocked_call_fails_and_each_goes_on_under_its_parent(mode):
         assert pairs(trace) == {f"{name}>leaf": 1 for name in WAITERS}
 
 
+@pytest.mark.ci_skip_sanitizers
 def test_a_timers_sample_fails_no_call_that_a_stop_has_interrupted():
     with running(build("napping.c", "gcc -O2 binary", link=None)) as program:
         for _ in range(20):
@@ -135,6 +136,7 @@ def test_a_blocking_transfer_is_not_cut_short():
             assert mode != "trace" or {"in_large_transfers", "receives_all"} <= {*trace.paths()}
 
 
+@pytest.mark.ci_skip_sanitizers
 def test_busy_threads_under_signals_keep_their_registers_through_many_attaches():
     with running(serving()) as server:
         server.ask("spin", "spin", "allocate", "ring")

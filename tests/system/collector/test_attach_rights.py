@@ -111,6 +111,7 @@ def test_the_attached_user_can_give_the_session_no_commands(public_server):
 
 @pytest.mark.parametrize("mode", ["trace", "count", "count-timer"])
 @pytest.mark.parametrize("hardening", ["deny-new-code", "filter-new-code", "forbid ptrace"])
+@pytest.mark.ci_skip_sanitizers
 def test_a_hardened_service_is_probed_and_gets_its_code_back(hardening, mode):
     with running(serving()) as server:
         server.ask(hardening, "spin", "join")

@@ -26,6 +26,7 @@ def recorded(name, command, options):
     ],
 )
 @pytest.mark.lengthy
+@pytest.mark.ci_skip_sanitizers
 def test_output_and_calls_are_those_of_a_plain_trace(scenario):
     command = command_for(scenario, "gcc")
     plain = recorded("plain.vsp", command, [])

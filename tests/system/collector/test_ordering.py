@@ -50,7 +50,7 @@ WEAKENINGS = [
     ("slots", RACE, "vsperf_lifeline_broken load"),
     ("slots", RACE, "arena_free_thread store"),
     ("slots", RACE, "name_control store"),
-    ("slots", RACE, "control_note_name load"),
+    ("slots", RACE, "control_read_name load"),
     ("questions", WRONG_ANSWER, "take_body store, publish store"),
     ("questions", WRONG_ANSWER, "vsperf_ring_ask_with load, wait_for_backlog load tail, tail load"),
     ("questions", ASLEEP, "wait_for_backlog store, vsperf_ring_doorbell change"),

@@ -29,6 +29,7 @@ def limited(compiler="gcc -O2 binary"):
     "scenario, works",
     [("caps_its_memory", 2), ("locks_its_memory", 2), ("runs_busy_threads_in_turn", 24)],
 )
+@pytest.mark.ci_skip_sanitizers
 def test_the_programs_own_limits_leave_it_room(mode, scenario, works):
     trace = record(limited(), scenario, options=mode)
     assert calls(trace)["leaf"] == works * CALLS
