@@ -110,32 +110,54 @@ bool frames_hold_no_lock(const struct allocators *allocators, const struct unwou
 	return true;
 }
 
+/* Taking a mutex changes four of its fields. Every other byte stays as it was made. */
 static bool is_held_recursive_lock(const uint8_t *bytes)
 {
+	static const pthread_mutex_t unheld = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 	pthread_mutex_t mutex;
 
 	memcpy(&mutex, bytes, sizeof(mutex));
-	return mutex.__data.__kind == PTHREAD_MUTEX_RECURSIVE &&
-	       (mutex.__data.__lock == 1 || mutex.__data.__lock == 2) && mutex.__data.__owner > 0 &&
-	       mutex.__data.__count && mutex.__data.__nusers == 1;
+	if ((mutex.__data.__lock != 1 && mutex.__data.__lock != 2) || mutex.__data.__owner <= 0 ||
+	    !mutex.__data.__count || mutex.__data.__nusers != 1)
+		return false;
+	mutex.__data.__lock = mutex.__data.__owner = 0;
+	mutex.__data.__count = mutex.__data.__nusers = 0;
+	return !memcmp(mutex.__size, unheld.__size, sizeof(mutex));
 }
 
-/* Its locks are among its variables, at places that differ from one version to the next. */
+/* Where the data ends that the loader has made read-only, or 0. */
+static uint64_t relro_end(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_GNU_RELRO)
+			return segment.p_vaddr + segment.p_memsz;
+	return 0;
+}
+
+/*
+ * Its locks are among its variables, at places that differ from one version to the next. None is
+ * in its read-only data, where the family and model of some CPUs read like a held lock.
+ */
 static bool holds_lock(const struct target *target, Elf *elf, uint64_t bias)
 {
+	const uint64_t first = relro_end(elf);
 	GElf_Phdr segment;
 	bool is_held = false;
 
 	for (int i = 0; !is_held && gelf_getphdr(elf, i, &segment); i++) {
-		uint64_t start = (bias + segment.p_vaddr) & -(uint64_t) _Alignof(pthread_mutex_t);
+		uint64_t start = (segment.p_vaddr > first ? segment.p_vaddr : first) &
+				 -(uint64_t) _Alignof(pthread_mutex_t);
+		uint64_t end = segment.p_vaddr + segment.p_memsz;
 		uint8_t *bytes;
 		size_t size;
 
-		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_W) ||
-		    segment.p_memsz > MOST_LOADER_DATA_BYTES)
+		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_W) || end <= start ||
+		    end - start > MOST_LOADER_DATA_BYTES)
 			continue;
-		bytes = must(malloc(segment.p_memsz + 1));
-		size = remote_read(target->tid, start, bytes, segment.p_memsz);
+		bytes = must(malloc(end - start));
+		size = remote_read(target->tid, bias + start, bytes, end - start);
 		for (size_t at = 0; at + sizeof(pthread_mutex_t) <= size;
 		     at += _Alignof(pthread_mutex_t))
 			is_held |= is_held_recursive_lock(bytes + at);

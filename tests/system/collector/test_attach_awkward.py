@@ -17,6 +17,7 @@ from support.attached import (
     tracer_faults,
 )
 from support.commands import run, spawn, status_of
+from support.cpus import only_on
 from support.markers import needs_hidden_probes
 from support.samples import build
 
@@ -39,6 +40,14 @@ def test_it_is_whole_afterwards(scenario, mode):
     with awkward(scenario) as program:
         attach_briefly(program.pid, mode=mode)
         program.ask("")
+
+
+@only_on("x86_64", "its model among the loader's data")
+def test_a_cpu_whose_model_reads_like_the_loaders_lock():
+    other_model = build("x86_64/other_model.c", "gcc -O2 binary", link=None)
+    with running(other_model) as program, attached(program) as trace:
+        program.ask("")
+    assert trace.paths()["main>leaf"] == 1
 
 
 def test_an_allocator_that_malloc_jumps_to_is_not_entered_twice():
