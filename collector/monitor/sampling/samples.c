@@ -176,12 +176,15 @@ static void take_for_trace(struct samples *samples, struct thread *thread,
 
 	thread->activity.sample_cpu_ns = seen->cpu_ns;
 	cpu_ns = cpu_ns < NS_PER_S ? cpu_ns : NS_PER_S;
-	limiter_note_sample(&recording->limiter, cpu_ns);
-	if (!thread->is_on || !traced || time_ns < thread->timeline.last_ns)
+	if (!thread->is_on || !traced || time_ns < thread->timeline.last_ns) {
+		limiter_note_sample(&recording->limiter, cpu_ns);
 		return;
+	}
 	unwind(samples, thread, &seen->as->stack, seen->time);
+	/* The limit is a share of the program's own time, so overhead must not raise it. */
 	if (samples->unwound.end == UNWIND_OVERHEAD)
 		return;
+	limiter_note_sample(&recording->limiter, cpu_ns);
 	frames->ids.count = 0;
 	array_each(place, samples->unwound.frames) {
 		uint32_t function =
