@@ -110,6 +110,8 @@ void vsperf_probe_hidden(enum hidden_probe hidden, uintptr_t stack)
 {
 	enum probe_path path = current_path();
 
+	/* Above a return site, libgcc's stack address is odd, and would take the slowest path. */
+	stack &= -(uintptr_t)sizeof(uintptr_t);
 	if (path != PATH_NONE && vsperf_thread.active_triggers)
 		vsperf_triggers_hidden(hidden, stack, path);
 	else if (path != PATH_NONE && vsperf_thread.slot)

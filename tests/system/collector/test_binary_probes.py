@@ -108,6 +108,15 @@ def test_exceptions_pass_through_probes_however_the_program_is_linked(flags):
     assert trace.paths().items() >= unwinding_paths().items()
 
 
+@needs_real("speed")
+def test_a_catch_above_a_probed_call_does_not_take_the_slow_path():
+    throws = 20000
+    trace = record(build("exceptions.cc", "gcc -O2 binary", link=None), "many_throws")
+    assert trace.functions()["thrower(int)"] == throws
+    # The slow path leaves a stall in the trace. So does a reading of the CPU clock, each 150 us.
+    assert len(re.findall(r"^\d+ stall ", trace.dump(), re.MULTILINE)) < throws / 2
+
+
 def test_folded_functions_are_one_with_aliases():
     flags = "-ffunction-sections -fuse-ld=lld -Wl,--icf=all"
     trace = record(build("own_libc.c", "clang -O2 binary", f"-fno-builtin {flags}"))
