@@ -102,7 +102,7 @@ def parse_arguments() -> argparse.Namespace:
         help=f"about a minute, for tuning: one round of {', '.join(QUICK_SECTIONS)}, in runs of "
         "0.6 s, whose wrong shares are higher",
     )
-    parser.add_argument("--rounds", type=int, help="by default 7; modes and threads take up to 3")
+    parser.add_argument("--rounds", type=int, help="by default 7")
     parser.add_argument("--seconds", type=float, help="of an unprofiled run; by default 2.5")
     parser.add_argument(
         "--flight-seconds", type=float, help="of flight recording; by default 600, or 20 if quick"

@@ -56,7 +56,6 @@ TIMER_MODES = {
     "zstd": ("count", "maxoverhead"),
 }
 TIMER_LENGTH = 10
-MOST_ROUNDS = 3
 EXPLAINED_FUNCTIONS = 8
 PERF_RECORD = [
     "perf",
@@ -211,7 +210,7 @@ def workload_figures(plan: Plan, workload: Repeated) -> list[Figure]:
     for mode in modes:  # caches the plan of probes
         record(plan.build, plan.work, workload.command(1), *MODES[mode].options)
     plains = []
-    for _ in range(min(plan.rounds, MOST_ROUNDS)):
+    for _ in range(plan.rounds):
         plains.append(measure(workload.command(truth.repeats), plan.work))
         for mode, values in got.items():
             for key, value in sampled_round(plan, workload, mode, plains[-1]).items():
@@ -269,7 +268,7 @@ def thread_figures(plan: Plan) -> list[Figure]:
         record(plan.build, plan.work, workload.command(1), *MODES["count"].options)
         rounds = [
             [counting_ns(plan, workload, repeats, manner) for manner in ("straight", "pair")]
-            for _ in range(min(plan.rounds, MOST_ROUNDS))
+            for _ in range(plan.rounds)
         ]
         figures += [
             Figure(f"{workload.name}, count: added CPU ns a call", [one for one, _ in rounds]),
