@@ -18,7 +18,8 @@ static size_t read_memory(void *to, uintptr_t from, size_t bytes)
 	return got > 0 ? (size_t)got : 0;
 }
 
-static void add_string(struct body *body, uintptr_t address)
+/* Not inlined: the text must be off the stack when the pause ends, which goes deepest. */
+static __attribute__((noinline)) void add_string(struct body *body, uintptr_t address)
 {
 	char text[STRING_MAX_BYTES + 1];
 	size_t got = address ? read_memory(text, address, sizeof(text)) : 0, length = 0;

@@ -3,6 +3,7 @@
 import pytest
 from support.commands import run
 from support.counted import losses
+from support.cpus import only_on
 from support.hazards import HIDING, ONLY_ONCE, STEADY, VARYING, command_for, scenarios
 from support.markers import needs_hidden_probes
 from support.reports import Trace
@@ -34,6 +35,16 @@ def test_output_and_calls_are_those_of_a_plain_trace(scenario):
     calls = {path: count for path, count in trace.paths().items() if count}
     assert calls == {path: count for path, count in plain.paths().items() if count}
     assert trace.run.stdout == plain.run.stdout and losses(trace) == losses(plain)
+
+
+@only_on("x86_64", "frames of these sizes")
+@pytest.mark.ci_once
+@pytest.mark.parametrize("trigger", [[], ["/resumeonly:top,echoes"]])
+def test_a_captured_string_leaves_room_on_a_small_stack(trigger):
+    command = command_for("signals.c stack_depth", "gcc")
+    for _ in range(5):
+        trace = recorded("out.vsp", command, [*MEASURES, "/capture:*", *trigger])
+        assert 512 < trace.said("depth") <= 1792
 
 
 @pytest.mark.ci_once
